@@ -1,0 +1,13 @@
+"""The errors that a user is meant to read: one line that names the cause."""
+
+
+class VueltaError(Exception):
+    """Something went wrong that is no bug of Vuelta's."""
+
+
+class InputError(VueltaError, ValueError):
+    """Bad input. Nothing was stored."""
+
+
+class UnreachableError(VueltaError):
+    """The database or the broker cannot be used at the moment."""

@@ -1,0 +1,39 @@
+"""What a solution looks like, as data. Terminals and drawings each render it in their way."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+from .cells import Cell
+
+QUEEN = "♛"
+
+
+@dataclass(frozen=True)
+class Board:
+    cells: list[list[str]]
+    """What each cell shows; empty text for nothing."""
+    givens: frozenset[Cell] = frozenset()
+    chequered: bool = False
+    box: int = 0
+    """The side of a sudoku's boxes."""
+    route: tuple[Cell, ...] = ()
+    """The squares of a tour in order. A closed tour ends with its first square again."""
+
+
+class Packed(NamedTuple):
+    """An item in a sack. The weight and the value are those of all its copies together."""
+
+    name: str
+    copies: int
+    weight: Decimal
+    value: Decimal
+
+
+@dataclass(frozen=True)
+class Sack:
+    capacity: Decimal
+    items: list[Packed]
+
+
+Picture = Board | Sack

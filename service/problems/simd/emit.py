@@ -1,0 +1,38 @@
+"""Turning a builder of LLVM instructions into a function that kernels call."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Builder = Callable[[Any, Any, Any, Any], Any]
+"""Takes Numba's context, an IR builder, the call's signature and its values."""
+
+
+def instruction(typer: Callable[..., tuple[Any, Builder]]) -> Callable[[Function], Function]:
+    """Give a declared function its code. `typer` maps argument types to (result type, builder)."""
+
+    def declare(declared: Function) -> Function:
+        @wraps(declared)
+        def typed(context: Any, *arguments: Any, **named: Any) -> Any:
+            result, builder = typer(*arguments, *named.values())
+            return result(*arguments, *named.values()), builder
+
+        signature = inspect.signature(declared)
+        context = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        parameters = [context, *signature.parameters.values()]
+        typed.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        return cast(Function, intrinsic(prefer_literal=True)(typed))
+
+    return declare
+
+
+def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Call one of LLVM's own intrinsics."""
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
