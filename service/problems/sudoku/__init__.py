@@ -1,0 +1,1 @@
+"""Sudoku of side 4, 9 or 16, one puzzle or a batch."""

@@ -1,0 +1,33 @@
+"""The rules of sudoku, written out apart from every search."""
+
+from math import isqrt
+
+from ..cells import cell_name
+from ..tree import Solution
+from .grid import digits
+
+
+def check(data: str, solution: Solution) -> str | None:
+    """Say why a list of rows does not solve the puzzle, or None if it does."""
+    side = isqrt(len(data))
+    if len(solution) != side or any(
+        not isinstance(row, list) or len(row) != side for row in solution
+    ):
+        return f"it is not {side} rows of {side} digits"
+    for cell, given in enumerate(digits(data)):
+        row, column = divmod(cell, side)
+        if given and solution[row][column] != given:
+            return f"{cell_name(row, column)} is {solution[row][column]}, but {given} was given"
+    box = isqrt(side)
+    boxes = [
+        [digit for row in solution[top : top + box] for digit in row[left : left + box]]
+        for top in range(0, side, box)
+        for left in range(0, side, box)
+    ]
+    wanted = set(range(1, side + 1))
+    columns = list(zip(*solution, strict=True))
+    for kind, units in ("row", solution), ("column", columns), ("box", boxes):
+        for number, unit in enumerate(units, 1):
+            if missing := wanted.difference(unit):
+                return f"{kind} {number} has no {min(missing)}"
+    return None

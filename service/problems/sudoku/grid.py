@@ -1,0 +1,52 @@
+"""A puzzle as it is stored: one character a cell, in reading order.
+
+`.` is a blank and A to F are 10 to 15. A 16×16 puzzle writes 16 as G, or as 0 if it came in hex.
+A unit is a row, a column or a box.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..pictures import Board
+from ..tree import Solution
+
+BLANK = "."
+SYMBOLS = BLANK + "123456789ABCDEFG"
+SIDES = {16: 4, 81: 9, 256: 16}
+"""The side of a grid, by its number of cells."""
+_DIGITS = bytes.maketrans(f"{SYMBOLS}0".encode(), bytes([*range(len(SYMBOLS)), 16]))
+
+
+def digits(data: str) -> list[int]:
+    """Each cell's digit, and 0 for a blank."""
+    return list(data.encode().translate(_DIGITS))
+
+
+def digit_rows(puzzles: Sequence[str]) -> NDArray[np.uint8]:
+    """The `digits` of puzzles of one size, a row for each."""
+    joined = bytearray("".join(puzzles), "ascii").translate(_DIGITS)
+    return np.frombuffer(joined, np.uint8).reshape(len(puzzles), -1)
+
+
+@cache
+def units(side: int) -> NDArray[np.int64]:
+    """The cells of each row, then of each column, then of each box."""
+    box = isqrt(side)
+    rows = np.arange(side * side, dtype=np.int64).reshape(side, side)
+    boxes = rows.reshape(box, box, box, box).swapaxes(1, 2).reshape(side, side)
+    return np.concatenate([rows, rows.T, boxes])
+
+
+def picture(data: str, solution: Solution) -> Board:
+    """A filled grid in the puzzle's own symbols, with its givens marked."""
+    side = SIDES[len(data)]
+    symbols = SYMBOLS.replace("G", "0") if "0" in data else SYMBOLS
+    return Board(
+        cells=[[symbols[digit] if digit else "" for digit in row] for row in solution],
+        givens=frozenset(divmod(cell, side) for cell, given in enumerate(data) if given != BLANK),
+        box=isqrt(side),
+    )
