@@ -1,0 +1,129 @@
+"""Cell by cell, always on a line that has the fewest empty cells, so that sums bite early."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..cells import Cell, cell_name
+from ..tree import SLICE_OVER, Path, Request, allow
+from .cell_kernel import Plan, search
+from .filling import FillingTree, Walk
+from .square import Givens, lines, magic_sum, shuffle_count
+
+WORD = 64
+MOST_IN_ORDER = 5
+"""Past this order, trying small numbers first leaves too many large ones for the last lines."""
+
+
+class CellTree(FillingTree):
+    """With `symmetric`, only one square is found of those that shuffles turn into each other.
+    At odd orders the centre also stays in the lower half, as v ↔ n² + 1 − v pairs the halves."""
+
+    def __init__(self, order: int, givens: Givens, symmetric: bool = False) -> None:
+        super().__init__(order, givens)
+        self.symmetric = symmetric
+        self.cells = _filling_order(order, self.givens, diagonals_first=symmetric)
+        self.starts = np.zeros(len(self.cells), dtype=np.int64)
+        self._middle = (order * order + 1) // 2 if symmetric and order % 2 else None
+        self._untried = np.zeros(len(self.cells) + 1, dtype=np.int64)
+        if order > MOST_IN_ORDER:
+            self.scramble(0)
+
+    def scramble(self, seed: int) -> None:
+        """Choose afresh the number that each cell tries first."""
+        # NumPy freezes the stream of RandomState, and stored paths depend on it.
+        self.starts[:] = np.random.RandomState(seed).randint(self.order**2, size=len(self.cells))
+
+    def moves(self, path: Path) -> list[int]:
+        if not path:
+            most = self._middle or self.order**2
+            return sorted((n - 1 - int(self.starts[0])) % WORD for n in self.free if n <= most)
+        if not self._search(self._walk(path, Request(allow(SLICE_OVER))))[2]:
+            return []
+        untried = int(self._untried[len(path)])
+        return [move for move in range(WORD) if untried >> move & 1]
+
+    def label(self, path: Path) -> str:
+        text = f"{cell_name(*self.cells[len(path) - 1])}={self._number(path)}"
+        if len(path) > 1 or not self.symmetric:
+            return text
+        if self._is_paired(path):
+            return f"{text} or {self.order**2 + 1 - self._number(path)}"
+        return text if self._middle else f"{text} as the least on the diagonals, and images"
+
+    def _number(self, path: Path) -> int:
+        return (int(self.starts[len(path) - 1]) + path[-1]) % WORD + 1
+
+    def _is_paired(self, path: Path) -> bool:
+        return self._middle is not None and self._number(path[:1]) < self._middle
+
+    def _weight(self, path: Path) -> int:
+        return shuffle_count(self.order) << self._is_paired(path) if self.symmetric else 1
+
+    def _search(self, walk: Walk) -> tuple[int, int, int]:
+        return search(self._plan, walk, self._untried)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        order, steps = self.order, {cell: step for step, cell in enumerate(self.cells)}
+        every_line = list(lines(order).values())
+        crossings = [
+            (step, index)
+            for cell, step in steps.items()
+            for index, line in enumerate(every_line)
+            if cell in line
+        ]
+        latest = [len(crossings) + index for index in range(len(every_line))]
+        left, before = [], []
+        for crossing, (step, index) in enumerate(crossings):
+            left.append(sum(steps.get(cell, -1) > step for cell in every_line[index]))
+            before.append(latest[index])
+            latest[index] = crossing
+        # The kernel's numbers count from 0, which takes 1 off a line for each of its cells.
+        short = [magic_sum(order) - sum(self.givens.get(c, 1) for c in line) for line in every_line]
+        lesser = _lesser_cells(order) if self.symmetric else {}
+        return Plan(
+            grid=self.grid,
+            cell=np.array([row * order + column for row, column in self.cells]),
+            start=self.starts,
+            above=np.array([steps[lesser[cell]] if cell in lesser else -1 for cell in self.cells]),
+            crossings=np.searchsorted([step for step, _ in crossings], range(len(steps) + 1)),
+            left=np.array(left),
+            before=np.array(before),
+            short=np.array([0] * len(crossings) + short),
+        )
+
+
+def _filling_order(order: int, givens: Givens, diagonals_first: bool) -> list[Cell]:
+    every_line = list(lines(order).values())
+    filled = dict.fromkeys(givens)
+    if diagonals_first:
+        centre = [(order // 2, order // 2)] * (order % 2)
+        filled |= dict.fromkeys(centre + every_line[0] + every_line[1])
+
+    while len(filled) < order * order:
+        gaps = [[cell for cell in line if cell not in filled] for line in every_line]
+        tightest = min(filter(None, gaps), key=len)
+        # Among its cells, take the one that brings other lines nearest to their end.
+        pressure = [sum(1 << order - len(gap) for gap in gaps if cell in gap) for cell in tightest]
+        filled[tightest[pressure.index(max(pressure))]] = None
+    return list(filled)[len(givens) :]
+
+
+def _lesser_cells(order: int) -> dict[Cell, Cell]:
+    """For cells of the diagonals, a cell that must hold less. Just one shuffle obeys them all.
+
+    At order 5:   a . . . e      a < b < c     orders the rows, and with them the columns
+                  . b . f .      a < d, f, g   puts the least in the top left corner
+                  . . * . .      a < e < h     settles the transposition
+                  . g . c .
+                  h . . . d
+    """
+    last = order - 1
+    lesser = {(row, last - row): (0, 0) for row in range(last) if 2 * row != last}
+    lesser[last, 0] = (0, last)
+    for row in range(order // 2):
+        lesser[last - row, last - row] = (row, row)
+        if row:
+            lesser[row, row] = (row - 1, row - 1)
+    return lesser

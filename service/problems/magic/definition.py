@@ -1,0 +1,138 @@
+"""Magic squares as a problem: the options, and which tree does which work."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, field_validator
+
+from ...errors import InputError
+from ..cells import Entry, grid_images, parse_cell
+from ..pictures import Board
+from ..problem import Input, Options, Params, Search
+from ..tree import Block, Find, Solution, Tree
+from . import checker
+from .reader import filled_cells, read_grid
+from .square import givens_of, parse_givens, reconcile, spell
+
+MOST_ORDER = 8
+"""A set of numbers is one 64-bit word."""
+MOST_COUNTABLE = 5
+PUBLISHED = {1: (1, 1), 2: (0, 0), 3: (8, 1), 4: (7040, 880), 5: (2202441792, 275305224)}
+"""All squares, and those distinct up to rotation and reflection (OEIS A006052)."""
+
+
+class MagicOptions(Options):
+    n: int = Field(description=f"The order: the side of the square, from 1 to {MOST_ORDER}.")
+    given: list[str] = Field(default=[], description="A number in its cell, such as r4c2=15.")
+    grid: str | tuple[tuple[int | None, ...], ...] | None = Field(
+        default=None, description="A file with a part-filled square; 0 or . is an empty cell."
+    )
+
+    @field_validator("n")
+    @classmethod
+    def _in_range(cls, order: int) -> int:
+        if not 1 <= order <= MOST_ORDER:
+            raise InputError(f"the order must be from 1 to {MOST_ORDER}, not {order}")
+        return order
+
+    @field_validator("given", mode="before")
+    @classmethod
+    def _as_texts(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            return [f"{cell}={number}" for cell, number in given.items()]
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _as_path(cls, grid: Any) -> Any:
+        return os.fspath(grid) if isinstance(grid, os.PathLike) else grid
+
+
+class Magic(Search):
+    """Magic squares: 1 to n² with one sum in every row, column and diagonal.
+
+    Every rotation and reflection is counted; `distinct` counts each class once.
+
+    Examples:
+      vuelta run magic 4 --find all
+      vuelta run magic 4 --given r4c2=15 --given r4c3=14
+      vuelta run magic 7 --find first
+    """
+
+    name = "magic"
+    options = MagicOptions
+    arguments = ("n",)
+    strategies = ("fast", "cells", "textbook")
+    trees = ("series-1", "cells-1", "restarts-1", "numbers-1")
+    property_names = ("pandiagonal", "associative")
+
+    def read(self, options: MagicOptions) -> Input:
+        order, grid = options.n, options.grid
+        entries = parse_givens(options.given, order)
+        if grid is not None:
+            entries += (
+                read_grid(grid, order) if isinstance(grid, str) else filled_cells(grid, order)
+            )
+        given = [spell(cell, number) for cell, number in reconcile(entries, order).items()]
+        notes = [] if grid is None else [f"Givens: {' '.join(given) or 'none'}."]
+        return Input({"n": order, "given": given} if given else {"n": order}, notes=notes)
+
+    def choose(self, params: Params, find: Find, strategy: str) -> str:
+        order = params["n"]
+        if strategy == "textbook":
+            return "numbers-1"
+        if strategy == "cells" or order < 3:
+            return "cells-1"
+        if find == "first":
+            return "restarts-1" if order > MOST_COUNTABLE else "cells-1"
+        # Listing a small order is instant either way, and a cell is the plainer first move.
+        by_series = order == MOST_COUNTABLE or (order < MOST_COUNTABLE and find == "count")
+        return "series-1" if by_series else "cells-1"
+
+    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        order, givens = params["n"], givens_of(params)
+        symmetric = find == "count" and not givens and order >= 3
+        tree: Tree
+        if name == "series-1":
+            from .series_tree import SeriesTree
+
+            tree = SeriesTree(order, givens, symmetric)
+        elif name == "restarts-1":
+            from .restarts import RestartTree
+
+            tree = RestartTree(order, givens)
+        elif name == "cells-1":
+            from .cell_tree import CellTree
+
+            tree = CellTree(order, givens, symmetric)
+        else:
+            from .textbook import NumberTree
+
+            tree = NumberTree(order, givens)
+        tree.group = None if givens else 8
+        return tree
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        return checker.fault(solution, params["n"], givens_of(params))
+
+    def picture(self, params: Params, instance: str | None, solution: Solution) -> Board:
+        cells = [[str(number) for number in row] for row in solution]
+        return Board(cells, frozenset(givens_of(params)))
+
+    def entry(self, params: Params, instance: str | None, name: str) -> Entry:
+        return Entry(parse_cell(name, params["n"], params["n"]))
+
+    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
+        return {
+            "pandiagonal": checker.pandiagonal(block),
+            "associative": checker.associative(block),
+        }
+
+    def images(self, params: Params, block: Block) -> Iterable[Block]:
+        return grid_images(block)
+
+    def published(self, params: Params) -> tuple[int, int | None] | None:
+        return None if params.get("given") else PUBLISHED.get(params["n"])

@@ -1,0 +1,117 @@
+"""Reading a part-filled square, as it is typed or as a spreadsheet saves it.
+
+An empty field may be an empty cell or a margin round the square. It is taken for one or the
+other only where the order leaves no doubt.
+"""
+
+import csv
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...errors import InputError
+from ..cells import Cell
+from ..files import read_text
+
+MOST_MEGABYTES = 1
+DELIMITERS = "|;,\t"
+"""The first of these that the rows contain divides their fields. With none, spaces do."""
+DECORATION = str.maketrans("│┃║", "|||", "[]")
+
+NUMBER = re.compile(r"([0-9]{1,9})([.,]00?)?")
+BLANK = re.compile(r"[._?*·xX–-]{0,2}")
+COMMENT = re.compile(r"(#|//).*")
+RULE = re.compile(r"(?=.*(---|===|\+-|[─━═]))[-=+|:\s\u2500-\u257f]+")
+TITLE = re.compile(r"^\W*(?![xX]+\b)[^\W\d_]|[^\W\d_]{3}")
+"""Text that begins with a letter, other than the x of an empty cell, or that holds a word."""
+ADVICE = "write 0 or . in every empty cell"
+
+
+class Row(NamedTuple):
+    line: int
+    fields: list[str]
+
+
+def read_grid(path: str | os.PathLike[str], order: int) -> list[tuple[Cell, int]]:
+    """The filled cells of a file."""
+    text = read_text(path, MOST_MEGABYTES)
+    try:
+        rows = _crop_columns(_crop_rows(*_table(text), order), order)
+        return filled_cells([[_number(field, line) for field in row] for line, row in rows], order)
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def filled_cells(grid: Sequence[Sequence[int | None]], order: int) -> list[tuple[Cell, int]]:
+    if len(grid) != order or any(len(row) != order for row in grid):
+        raise InputError(f"the grid must be {order} rows of {order} cells")
+    return [((r, c), n) for r, row in enumerate(grid) for c, n in enumerate(row) if n]
+
+
+def _table(text: str) -> tuple[list[Row], list[int]]:
+    """The rows of fields, and the numbers of the lines that were titles."""
+    lines, titles = {}, []
+    for number, whole in enumerate(text.splitlines(), start=1):
+        line = COMMENT.sub("", whole).translate(DECORATION).strip(" ")
+        if TITLE.search(line):
+            titles.append(number)
+        elif line and not RULE.fullmatch(line):
+            lines[number] = line
+    body = "".join(lines.values())
+    delimiter = next((mark for mark in DELIMITERS if mark in body), None)
+    return [Row(number, _fields(line, delimiter)) for number, line in lines.items()], titles
+
+
+def _fields(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        return line.split()
+    if delimiter == "|" and line[0] == line[-1] == "|":
+        line = line[1:-1]
+    fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [word for field in fields for word in field.split() or [""]]
+
+
+def _without_margins(written: Sequence[bool], order: int) -> Sequence[int] | None:
+    """Which rows, or columns, are the square's, if those with writing in them settle it."""
+    used = [index for index, has_writing in enumerate(written) if has_writing]
+    if len(used) == order:
+        return used
+    if used and used[-1] - used[0] + 1 == order:
+        return range(used[0], used[-1] + 1)
+    return None
+
+
+def _crop_rows(rows: list[Row], titles: list[int], order: int) -> list[Row]:
+    if len(rows) == 1 and len(rows[0].fields) == order * order:
+        line, fields = rows[0]
+        return [Row(line, fields[at : at + order]) for at in range(0, len(fields), order)]
+    if kept := _without_margins([any(row.fields) for row in rows], order):
+        return [rows[index] for index in kept]
+    # Beside a title, an empty row may be a gap, and the title itself may be a mistyped row.
+    if len(rows) == order and not titles:
+        return rows
+    aside = f" (line {titles[0]} is not numbers)" if titles else ""
+    found = sum(any(row.fields) for row in rows)
+    raise InputError(f"order {order} needs {order} rows, but {found} have cells{aside}; {ADVICE}")
+
+
+def _crop_columns(rows: list[Row], order: int) -> list[Row]:
+    if all(len(row.fields) == order for row in rows):
+        return rows
+    width = max(len(row.fields) for row in rows)
+    written = [any(any(row.fields[at : at + 1]) for row in rows) for at in range(width)]
+    kept = _without_margins(written, order)
+    for line, fields in rows:
+        if len(fields) <= kept[-1] if kept else len(fields) != order:
+            raise InputError(f"line {line} has {len(fields)} cells, not {order}; {ADVICE}")
+    return [Row(line, [fields[at] for at in kept or ()]) for line, fields in rows]
+
+
+def _number(field: str, line: int) -> int:
+    """A cell's number, or 0 if it is empty."""
+    if match := NUMBER.fullmatch(field):
+        return int(match[1])
+    if BLANK.fullmatch(field):
+        return 0
+    raise InputError(f"line {line}: {field[:20]!r} is not a whole number; {ADVICE}")

@@ -1,0 +1,76 @@
+"""The geometry of a square, and the givens on it."""
+
+import re
+from collections.abc import Iterable
+from math import factorial
+
+from ...errors import InputError
+from ..cells import Cell, cell_name, parse_cell
+from ..problem import Params
+
+Givens = dict[Cell, int]
+
+GIVEN = re.compile(r"(\w+)=([0-9]{1,9})")
+
+
+def magic_sum(order: int) -> int:
+    return order * (order * order + 1) // 2
+
+
+def shuffle_count(order: int) -> int:
+    """Opposite rows move as pairs, each either way up, and columns follow suit. Mirroring and
+    transposing then double that twice: 8 at order 3, and 32 at orders 4 and 5."""
+    pairs = order // 2
+    return 4 * factorial(pairs) << pairs
+
+
+def lines(order: int) -> dict[str, list[Cell]]:
+    """Every line by name: the diagonals, then the rows, then the columns."""
+    side = range(order)
+    return {
+        "the main diagonal": [(step, step) for step in side],
+        "the antidiagonal": [(step, order - 1 - step) for step in side],
+        **{f"row {row + 1}": [(row, column) for column in side] for row in side},
+        **{f"column {column + 1}": [(row, column) for row in side] for column in side},
+    }
+
+
+def parse_givens(texts: Iterable[str], order: int) -> list[tuple[Cell, int]]:
+    """Read texts such as `r4c2=15` or `r4c2=15, r4c3=14`."""
+    entries = []
+    for text in texts:
+        for word in re.sub(r"\s*=\s*", "=", text).replace(",", " ").split():
+            match = GIVEN.fullmatch(word)
+            if not match:
+                raise InputError(f"{word!r} is no given: write a cell and a number, as in r4c2=15")
+            entries.append((parse_cell(match[1], order, order), int(match[2])))
+    return entries
+
+
+def spell(cell: Cell, number: int) -> str:
+    return f"{cell_name(*cell)}={number}"
+
+
+def reconcile(entries: Iterable[tuple[Cell, int]], order: int) -> Givens:
+    """The givens in reading order, or `InputError` if they break a rule as they stand."""
+    givens: Givens = {}
+    homes: dict[int, Cell] = {}
+    for cell, number in sorted(entries):
+        if not 1 <= number <= order * order:
+            raise InputError(f"{spell(cell, number)}: order {order} holds 1 to {order * order}")
+        if givens.setdefault(cell, number) != number:
+            raise InputError(f"{spell(cell, givens[cell])} clashes with {spell(cell, number)}")
+        if homes.setdefault(number, cell) != cell:
+            raise InputError(f"{spell(homes[number], number)} clashes with {spell(cell, number)}")
+    target = magic_sum(order)
+    for name, line in lines(order).items():
+        filled = [cell for cell in line if cell in givens]
+        total = sum(givens[cell] for cell in filled)
+        if total > target or (len(filled) == order and total < target):
+            culprits = ", ".join(spell(cell, givens[cell]) for cell in filled)
+            raise InputError(f"{culprits} clash: {name} must add up to {target}, not {total}")
+    return givens
+
+
+def givens_of(params: Params) -> Givens:
+    return dict(parse_givens(params.get("given", ()), params["n"]))

@@ -1,0 +1,104 @@
+"""The classroom search, compiled. A set of cells is a word, with bit 8·row + column for each."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import inline, kernel, spent
+from ..simd.scalars import trailing_zeros
+from .filling import Walk
+
+TOP_ROW = 0xFF
+LEFT_COLUMN = 0x0101010101010101
+
+
+class Board(NamedTuple):
+    order: int
+    grid: NDArray[np.uint8]
+    short: NDArray[np.int64]
+    """What each row, and then each column, lacks of the magic sum."""
+    empty: NDArray[np.int64]
+    """How many empty cells each has."""
+
+
+@inline
+def tally(board: Board, bit: int, number: int, sign: int) -> None:
+    """Count a number into its row and column or, with a sign of −1, out again."""
+    for line in (bit >> 3, board.order + (bit & 7)):
+        board.short[line] -= sign * number
+        board.empty[line] -= sign
+
+
+@inline
+def allows(board: Board, line: int, number: int) -> bool:
+    short, left = board.short[line] - number, board.empty[line] - 1
+    least = 1 if left == 1 else 0
+    most = left * board.order * board.order if left < 2 else short
+    return bool((least <= short) & (short <= most))
+
+
+@inline
+def cells_for(board: Board, number: int) -> int:
+    """The cells, empty or not, whose row and column both allow the number."""
+    rows = columns = 0
+    for line in range(board.order):
+        rows |= allows(board, line, number) * TOP_ROW << 8 * line
+        columns |= allows(board, board.order + line, number) * LEFT_COLUMN << line
+    return rows & columns
+
+
+@inline
+def is_magic(board: Board, target: int) -> bool:
+    """Of a full square. Givens may have filled a line, but then its sum was checked before."""
+    main = anti = 0
+    for row in range(board.order):
+        main += board.grid[row * board.order + row]
+        anti += board.grid[(row + 1) * (board.order - 1)]
+    return main == target and anti == target
+
+
+@kernel
+def search(
+    order: int, givens: NDArray[np.uint8], numbers: NDArray[np.int64], walk: Walk
+) -> tuple[int, int, int]:
+    """Returns the nodes, the finds, and the depth of the cursor or 0."""
+    path, depth, last = walk.path, walk.depth, len(numbers)
+    target = order * (order * order + 1) // 2
+    board = Board(order, givens.copy(), np.full(2 * order, target), np.full(2 * order, order))
+    for level in range(depth):
+        board.grid[path[level]] = numbers[level]
+    vacant = 0
+    for cell, number in enumerate(board.grid):
+        bit = cell // order * 8 + cell % order
+        if number:
+            tally(board, bit, number, 1)
+        else:
+            vacant |= 1 << bit
+
+    untried = np.zeros(last + 1, dtype=np.int64)
+    taken = np.zeros(last, dtype=np.int64)
+    nodes = finds = 0
+    while True:
+        nodes += 1
+        if depth < last:
+            untried[depth] = vacant & cells_for(board, numbers[depth])
+        elif is_magic(board, target):
+            for cell in range(order * order if len(walk.squares) else 0):
+                walk.squares[finds, cell] = board.grid[cell]
+            finds += 1
+        while not untried[depth]:
+            if depth == walk.depth:
+                return nodes, finds, 0
+            depth -= 1
+            tally(board, taken[depth], numbers[depth], -1)
+            vacant |= 1 << taken[depth]
+        taken[depth] = bit = trailing_zeros(untried[depth])
+        untried[depth] &= untried[depth] - 1
+        path[depth] = (bit >> 3) * order + (bit & 7)
+        if finds >= walk.wanted or spent(walk.allowance, nodes):
+            return nodes, finds, depth + 1
+        board.grid[path[depth]] = numbers[depth]
+        tally(board, bit, numbers[depth], 1)
+        vacant ^= 1 << bit
+        depth += 1
