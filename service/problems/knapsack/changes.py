@@ -1,0 +1,149 @@
+"""The greedy filling, and the changes that lead from it to any other.
+
+K copies of an item make bundles of 1, 2, 4… copies and a rest, so that each bundle is taken or
+left. Sorted by value per weight, the greedy filling takes those before the first that does not
+fit. A change adds a later bundle or removes an earlier one. Changes are ranked outwards from that
+break, where they cost least:
+
+    by value per weight    ■  ■  ■  ■ │ □  □  □  □  □  □
+    rank                   7  5  3  1 │ 0  2  4  6  8  9
+"""
+
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import inline, kernel
+from .ceiling import ROUNDING
+from .items import ANY_NUMBER, HEADER, Integers
+
+ITEM, COPIES, WEIGHT, VALUE = range(4)
+"""The columns of a bundle or a change. The last three are negative in a removal."""
+
+
+class Greedy(NamedTuple):
+    copies: Integers
+    excess: int
+    """Its weight less the capacity."""
+    value: int
+    changes: Integers
+    slack: float
+    """What to add to a bound for the rounding of floats."""
+
+
+@kernel
+def arrange(numbers: Integers) -> Greedy:
+    """Takes an instance as it is stored, which spares small ones the overhead of NumPy calls."""
+    size, capacity = numbers[0], numbers[1]
+    copies = np.zeros(size, np.int64)
+    bundles = _bundles(numbers)
+    keys = np.empty(len(bundles))
+    divisor = all_value = 0
+    for at in range(len(bundles)):
+        keys[at] = bundles[at, WEIGHT] / bundles[at, VALUE]
+        all_value += bundles[at, VALUE]
+        if divisor != 1:
+            divisor = gcd(divisor, bundles[at, WEIGHT])
+    order = _sorted(keys)
+    # No filling can use the part of the capacity beyond a multiple of what divides every weight.
+    excess = capacity % max(divisor, 1) - capacity
+    value = taken = 0
+    while taken < len(order) and excess + bundles[order[taken], WEIGHT] <= 0:
+        bundle = bundles[order[taken]]
+        copies[bundle[ITEM]] += bundle[COPIES]
+        excess += bundle[WEIGHT]
+        value += bundle[VALUE]
+        taken += 1
+    return Greedy(copies, excess, value, _ranked(bundles, order, taken), ROUNDING * all_value)
+
+
+@inline
+def _bundles(numbers: Integers) -> Integers:
+    size, count = numbers[0], 0
+    for item in range(size):
+        left = _useful_copies(numbers, item)
+        while left:
+            count, left = count + 1, left >> 1
+    bundles = np.empty((count, 4), np.int64)
+    at = 0
+    for item in range(size):
+        left, copies = _useful_copies(numbers, item), 1
+        while left:
+            copies = min(copies, left)
+            bundles[at, ITEM] = item
+            bundles[at, COPIES] = copies
+            bundles[at, WEIGHT] = copies * numbers[HEADER + item]
+            bundles[at, VALUE] = copies * numbers[HEADER + size + item]
+            at, left, copies = at + 1, left - copies, 2 * copies
+    return bundles
+
+
+@inline
+def _useful_copies(numbers: Integers, item: int) -> int:
+    size, capacity = numbers[0], numbers[1]
+    weight, value = numbers[HEADER + item], numbers[HEADER + size + item]
+    copies: int = numbers[min(HEADER + 2 * size + item, len(numbers) - 1)]
+    if value == 0 or weight > capacity:
+        return 0
+    if copies == 1 or weight == 0:
+        return copies
+    fitting: int = capacity // weight
+    return fitting if copies == ANY_NUMBER else min(copies, fitting)
+
+
+@inline
+def _sorted(keys: np.ndarray) -> Integers:
+    """A stable argsort by merging, in a fraction of the time that Numba's takes to compile."""
+    size, run = len(keys), 1
+    order, merged = np.arange(size), np.empty(size, np.int64)
+    while run < size:
+        for start in range(0, size, 2 * run):
+            middle, end = min(start + run, size), min(start + 2 * run, size)
+            left, right = start, middle
+            for at in range(start, end):
+                if right == end or (left < middle and keys[order[left]] <= keys[order[right]]):
+                    merged[at], left = order[left], left + 1
+                else:
+                    merged[at], right = order[right], right + 1
+        order, merged, run = merged, order, 2 * run
+    return order
+
+
+@inline
+def _ranked(bundles: Integers, order: Integers, taken: int) -> Integers:
+    changes = np.empty_like(bundles)
+    earlier, later = taken - 1, taken
+    for rank in range(len(order)):
+        if later < len(order) and (rank % 2 == 0 or earlier < 0):
+            bundle, sign, later = order[later], 1, later + 1
+        else:
+            bundle, sign, earlier = order[earlier], -1, earlier - 1
+        changes[rank, ITEM] = bundles[bundle, ITEM]
+        for column in range(COPIES, VALUE + 1):
+            changes[rank, column] = sign * bundles[bundle, column]
+    return changes
+
+
+@inline
+def rates(changes: Integers, first: int) -> tuple[float, float]:
+    """From a rank on, the most that a unit of weight added gains, and the least that one costs."""
+    gain, cost = 0.0, np.inf
+    for rank in range(min(first + 1, len(changes) - 1), first - 1, -1):
+        rate = changes[rank, VALUE] / changes[rank, WEIGHT]
+        if changes[rank, COPIES] > 0:
+            gain = rate
+        else:
+            cost = rate
+    return gain, cost
+
+
+@inline
+def promising(greedy: Greedy, excess: int, margin: int, rate: float) -> bool:
+    """Whether a filling that is `margin` above the best could beat it, trading weight at a rate."""
+    return margin - 1 + greedy.slack >= excess * rate
+
+
+@inline
+def make(copies: Integers, changes: Integers, rank: int) -> None:
+    copies[changes[rank, ITEM]] += changes[rank, COPIES]

@@ -1,0 +1,187 @@
+"""Dynamic programming over an expanding core.
+
+A state is the greedy filling after some of the changes ranked so far, and may be too heavy. Each
+rank merges the states with their changed copies, by weight. A state goes when a lighter one is
+worth as much, or when the changes still to come cannot lift it above the best filling known. The
+best is proved once no state is left, usually long before the ranks run out.
+
+A state's history tells its changes, a page of ranks at a time:
+
+     62        39 38      22 21         0
+    ┌────────────┬──────────┬────────────┐    When a page is full, the history moves to the
+    │    link    │   page   │ a bit each │    archive and the state keeps just the link to it.
+    └────────────┴──────────┴────────────┘
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import abandoned, inline, kernel
+from ..tree import Allowance
+from .changes import VALUE, WEIGHT, Greedy, arrange, make, promising, rates
+from .items import Integers
+
+EXCESS, WORTH, HISTORY = range(3)
+"""The columns of a state: its weight less the capacity, its value and its changes."""
+PAGE, LINK_SHIFT = 22, 39
+PAGE_BITS, PAGE_NUMBERS = 2**PAGE - 1, 2 ** (LINK_SHIFT - PAGE) - 1
+BEYOND = 2**62
+"""The excess of the row that ends the states."""
+NO_RANK = -1
+
+ARCHIVE_PER_STATE = 8
+WORK_PER_STATE = 512
+"""With the most states allowed, these set the archive's size and the states merged in all."""
+
+
+class Table(NamedTuple):
+    """The states as they stood when the method gave way."""
+
+    states: Integers
+    archive: Integers
+    ranks: int
+    """The changes below this rank are all accounted for."""
+
+
+class Best(NamedTuple):
+    value: int
+    history: int
+    further: int
+    """One more change, beyond the core, or NO_RANK."""
+
+
+@kernel
+def tabulate(
+    numbers: Integers, most_states: int, ceiling: int, allowance: Allowance
+) -> tuple[int, Integers, tuple[Integers, Integers, int] | None]:
+    """The best value and filling found, and unless that is proved, the fields of a `Table`."""
+    greedy = arrange(numbers)
+    changes = greedy.changes
+    states = np.empty((most_states + 2, 3), np.int64)
+    merged = np.empty_like(states)
+    archive = np.empty(ARCHIVE_PER_STATE * most_states, np.int64)
+    states[0, EXCESS], states[0, WORTH], states[0, HISTORY] = greedy.excess, greedy.value, 0
+    best = Best(greedy.value, 0, NO_RANK)
+    count = archived = 1
+    rank = page = work = 0
+    pairing_due = len(changes)
+    while count and rank < len(changes) and best.value < ceiling:
+        if _worth_making(greedy, rank, best.value):
+            full = 2 * count > most_states or archived + count > len(archive)
+            if full or work > WORK_PER_STATE * most_states or abandoned(allowance):
+                table = states[:count], archive, rank
+                return best.value, _filling(greedy, archive, best), table
+            if rank // PAGE != page:
+                page, archived = rank // PAGE, _turn_page(states[:count], archive, archived)
+            count = _merge(greedy, rank, states[: count + 1], merged, best.value)
+            states, merged = merged, states
+            best = _improve(best, states[:count], changes, NO_RANK)
+            work += count
+            if work > pairing_due:
+                best = _pair(greedy, rank + 1, states[:count], best)
+                pairing_due = 2 * work + len(changes)
+        rank += 1
+    return best.value, _filling(greedy, archive, best), None
+
+
+@inline
+def _worth_making(greedy: Greedy, rank: int, best: int) -> bool:
+    """Whether the linear relaxation, forced to make this change, still beats the best."""
+    changes = greedy.changes
+    excess, value = greedy.excess + changes[rank, WEIGHT], greedy.value + changes[rank, VALUE]
+    return promising(greedy, excess, value - best, rates(changes, 0)[0])
+
+
+@inline
+def _merge(greedy: Greedy, rank: int, states: Integers, merged: Integers, best: int) -> int:
+    """Merge the states, which have a spare last row, with their changed copies. Gives the count."""
+    weight, value = greedy.changes[rank, WEIGHT], greedy.changes[rank, VALUE]
+    mark = (rank // PAGE) << PAGE | 1 << (rank % PAGE)
+    gain, cost = rates(greedy.changes, rank + 1)
+    size = len(states) - 1
+    states[size, EXCESS] = BEYOND
+    kept = changed = count = 0
+    highest = -1
+    for _ in range(2 * size):
+        if states[kept, EXCESS] <= states[changed, EXCESS] + weight:
+            excess, worth = states[kept, EXCESS], states[kept, WORTH]
+            history = states[kept, HISTORY]
+            kept += 1
+        else:
+            excess, worth = states[changed, EXCESS] + weight, states[changed, WORTH] + value
+            history = states[changed, HISTORY] | mark
+            changed += 1
+        if worth > highest:
+            highest = worth
+            if promising(greedy, excess, worth - best, cost if excess > 0 else gain):
+                if count and merged[count - 1, EXCESS] == excess:
+                    count -= 1
+                merged[count, EXCESS], merged[count, WORTH] = excess, worth
+                merged[count, HISTORY] = history
+                count += 1
+    return count
+
+
+@inline
+def _turn_page(states: Integers, archive: Integers, archived: int) -> int:
+    for state in range(len(states)):
+        if states[state, HISTORY] & PAGE_BITS:
+            archive[archived] = states[state, HISTORY]
+            states[state, HISTORY] = archived << LINK_SHIFT
+            archived += 1
+    return archived
+
+
+@inline
+def _pair(greedy: Greedy, first: int, states: Integers, best: Best) -> Best:
+    """Try each later change alone on the states. It often finds the optimum long before its rank."""
+    for rank in range(first, len(greedy.changes)):
+        if _worth_making(greedy, rank, best.value):
+            best = _improve(best, states, greedy.changes, rank)
+    return best
+
+
+@inline
+def _improve(best: Best, states: Integers, changes: Integers, further: int) -> Best:
+    weight = value = 0
+    if further != NO_RANK:
+        weight, value = changes[further, WEIGHT], changes[further, VALUE]
+    state = heaviest_within(states, -weight)
+    if state >= 0 and states[state, WORTH] + value > best.value:
+        return Best(states[state, WORTH] + value, states[state, HISTORY], further)
+    return best
+
+
+@inline
+def heaviest_within(states: Integers, excess: int) -> int:
+    """The last state of at most this excess, which is also the most valuable; or -1."""
+    low, high = 0, len(states)
+    while low < high:
+        middle = (low + high) >> 1
+        if states[middle, EXCESS] <= excess:
+            low = middle + 1
+        else:
+            high = middle
+    return low - 1
+
+
+@inline
+def _filling(greedy: Greedy, archive: Integers, best: Best) -> Integers:
+    """The greedy copies, changed in place into the best filling, as a block of one solution."""
+    replay(greedy.copies, greedy.changes, archive, best.history)
+    if best.further != NO_RANK:
+        make(greedy.copies, greedy.changes, best.further)
+    return greedy.copies.reshape(1, -1)
+
+
+@inline
+def replay(copies: Integers, changes: Integers, archive: Integers, history: int) -> None:
+    """Make the changes of a history."""
+    while history:
+        first = (history >> PAGE & PAGE_NUMBERS) * PAGE
+        for bit in range(PAGE):
+            if history >> bit & 1:
+                make(copies, changes, first + bit)
+        link = history >> LINK_SHIFT
+        history = archive[link] if link else 0

@@ -1,0 +1,128 @@
+"""The knapsack problem as the engine sees it."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from ...errors import InputError
+from ..cells import Entry
+from ..pictures import Packed, Sack
+from ..problem import Input, Params, Search
+from ..tree import Find, Solution, Tree
+from . import checker, reading
+from .items import Items
+
+NUMBERED = re.compile(r"(?:item|x)([1-9][0-9]{0,8})", re.IGNORECASE)
+
+
+class Knapsack(Search):
+    """Fill a sack with the most valuable items that fit, or count the fillings.
+
+    Give a file, or the capacity, weights and values. Decimals are exact. `count` and `all` range
+    over the fillings that fit, the empty one included.
+
+        vuelta run knapsack --capacity 8 --weights 4,3,5,2 --values 10,40,30,20 --copies unlimited
+
+        vuelta run knapsack items.csv --capacity 12.5
+    """
+
+    name = "knapsack"
+    options = reading.KnapsackOptions
+    arguments = ("file",)
+    trees = ("core-1", "fillings-1", "textbook-1")
+    finds = ("best", "count", "all")
+    by_instance = True
+
+    def read(self, options: reading.KnapsackOptions) -> Input:
+        return reading.read(options)
+
+    def choose(self, params: Params, find: Find, strategy: str) -> str:
+        if strategy == "textbook":
+            return "textbook-1"
+        return "core-1" if find == "best" else "fillings-1"
+
+    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        assert instance is not None
+        return _tree_class(name)(instance, find)  # type: ignore[no-any-return]
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        return checker.fault(_items(instance), solution)
+
+    def describe(
+        self, params: Params, instance: str | None, best: Solution | None, bound: int | None
+    ) -> dict[str, Any]:
+        items = _items(instance)
+        result: dict[str, Any] = {"value": None, "weight": None, "copies": best, "bound": None}
+        if best is not None:
+            result["value"] = _json(items.value(checker.total(items.values, best)))
+            result["weight"] = _json(items.weight(checker.total(items.weights, best)))
+        if bound is not None:
+            result["bound"] = _json(items.value(bound))
+        if items.names:
+            result["items"] = best and {
+                name: copies for name, copies in zip(items.names, best, strict=True) if copies
+            }
+        return result
+
+    def picture(self, params: Params, instance: str | None, solution: Solution) -> Sack:
+        items = _items(instance)
+        packed = [
+            Packed(
+                items.name(item),
+                copies,
+                items.weight(copies * items.weights[item]),
+                items.value(copies * items.values[item]),
+            )
+            for item, copies in enumerate(solution)
+            if copies
+        ]
+        return Sack(items.weight(items.capacity), packed)
+
+    def entry(self, params: Params, instance: str | None, name: str) -> Entry:
+        """`item2`, or an item's name. Alone, it means that the only copy is taken."""
+        items = _items(instance) if instance else None
+        item = _position(items.names if items else [], name.strip())
+        if items is None:
+            return Entry((item,))
+        if item >= len(items.weights):
+            raise InputError(f"there is no {name}: the last is item{len(items.weights)}")
+        return Entry((item,), 1 if items.copies[item] == 1 else None)
+
+
+@lru_cache
+def _tree_class(name: str) -> Any:
+    """Import a tree's kernels when it is first wanted, and only then pay for the import."""
+    if name == "core-1":
+        from .best import BestTree
+
+        return BestTree
+    if name == "fillings-1":
+        from .fillings import FillingsTree
+
+        return FillingsTree
+    from .textbook import TextbookTree
+
+    return TextbookTree
+
+
+@lru_cache(maxsize=1)
+def _items(instance: str | None) -> Items:
+    """Solutions are checked and drawn in their thousands, an instance at a time."""
+    assert instance is not None
+    return Items.from_text(instance)
+
+
+def _json(number: Decimal) -> int | str:
+    return int(number) if number == int(number) else f"{number:f}"
+
+
+def _position(names: list[str], name: str) -> int:
+    if name in names:
+        return names.index(name)
+    alike = [item for item, known in enumerate(names) if known.casefold() == name.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    if match := NUMBERED.fullmatch(name):
+        return int(match[1]) - 1
+    raise InputError(f"no item is called {name!r}: write its name or its number, such as item2>0")

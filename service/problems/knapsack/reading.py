@@ -1,0 +1,138 @@
+"""From what a user types to stored instances, with notes on how they were read."""
+
+import csv
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from ...errors import InputError
+from ..files import read_text
+from ..problem import Input, Instance, Options
+from . import layouts
+from .items import ANY_NUMBER
+from .listing import Listing, amount, copies_of, quoted, to_items
+
+MOST_MEGABYTES = 50
+
+
+class KnapsackOptions(Options):
+    file: str | None = Field(None, description="A file of items or of instances; - for stdin.")
+    capacity: str | None = Field(None, description="The most that the items may weigh together.")
+    weights: str | None = Field(None, description="The weight of each item: 4,3,5,2.")
+    values: str | None = Field(None, description="The value of each item: 10,40,30,20.")
+    copies: str | None = Field(
+        None,
+        description="How many there are of each item: 1, K or unlimited, or a list."
+        " By default 1, or unlimited for a .ukp file.",
+    )
+    names: str | None = Field(None, description="The name of each item: tent,stove,rope,map.")
+    columns: str | None = Field(
+        None, description="The order of a file's columns: value,weight or weight,value."
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> str | None:
+        """Spell what Python passes as the command line would."""
+        if isinstance(given, os.PathLike):
+            return os.fsdecode(given)
+        if given is None or isinstance(given, str):
+            return given
+        return ",".join(map(_cell, given)) if isinstance(given, Iterable) else str(given)
+
+
+def _cell(entry: object) -> str:
+    text = str(entry)
+    return '"{}"'.format(text.replace('"', '""')) if {",", '"'} & set(text) else text
+
+
+def read(options: KnapsackOptions) -> Input:
+    params = options.model_dump(exclude_none=True)
+    stated = _stated(options)
+    if options.file is None:
+        if not (stated.weights and stated.values):
+            raise InputError("give a file, or --capacity, --weights and --values")
+        if options.columns:
+            raise InputError("--columns is the order in a file, and no file is given")
+        instance, notes = _instance(Listing(), stated)
+        return Input(params, [instance], notes)
+    if options.weights is not None or options.values is not None:
+        raise InputError("give either a file or --weights and --values, not both")
+    columns = options.columns and options.columns.lower().replace(" ", "")
+    if columns not in (None, layouts.VALUE_FIRST, layouts.WEIGHT_FIRST):
+        raise InputError(
+            f"--columns is {layouts.VALUE_FIRST} or {layouts.WEIGHT_FIRST}, not {quoted(columns)}"
+        )
+    text = read_text(options.file, MOST_MEGABYTES)
+    unlimited = options.file.lower().endswith(".ukp")
+    try:
+        return Input(params, *_instances(layouts.read(text, columns), stated, unlimited))
+    except InputError as error:
+        source = "standard input" if options.file == "-" else options.file
+        raise InputError(f"{source}: {error}") from None
+
+
+def _stated(options: KnapsackOptions) -> Listing:
+    """What the options say of the items. It goes before what a file says."""
+    capacity = options.capacity
+    return Listing(
+        capacity=None if capacity is None else amount(capacity.strip(), "the capacity"),
+        weights=[amount(text, "the weight") for text in _entries(options.weights)],
+        values=[amount(text, "the value") for text in _entries(options.values)],
+        copies=[copies_of(text, "--copies") for text in _entries(options.copies)],
+        names=_names(options.names),
+    )
+
+
+def _entries(text: str | None) -> list[str]:
+    if text is None:
+        return []
+    return [entry.strip() for entry in text.split(",")] if "," in text else text.split()
+
+
+def _names(text: str | None) -> list[str]:
+    try:
+        names = next(csv.reader([" ".join((text or "").split())], skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"--names: {error}") from None
+    return [name.strip() for name in names]
+
+
+def _instances(
+    listings: Iterable[Listing], stated: Listing, unlimited: bool
+) -> tuple[list[Instance], list[str]]:
+    instances: list[Instance] = []
+    notes: dict[str, None] = {}
+    for listing in listings:
+        if unlimited and not listing.copies:
+            listing.copies = [ANY_NUMBER]
+        try:
+            instance, remarks = _instance(listing, stated)
+        except InputError as error:
+            instance, remarks = Instance("", listing.line, listing.title, str(error)), []
+        instances.append(instance)
+        notes |= dict.fromkeys(remarks)
+    if len(instances) == 1 and instances[0].error:
+        raise InputError(instances[0].error)
+    return instances, list(notes)
+
+
+def _instance(listing: Listing, stated: Listing) -> tuple[Instance, list[str]]:
+    if listing.error:
+        raise InputError(listing.error)
+    whole = replace(listing, **{key: given for key, given in vars(stated).items() if given})
+    whole.copies = whole.copies or [1]
+    notes = [_copies_note(whole.copies), *listing.notes]
+    if listing.capacity and whole.capacity != listing.capacity:
+        notes.append("--capacity replaces the capacity in the file.")
+    return Instance(to_items(whole).text(), listing.line, listing.title), notes
+
+
+def _copies_note(copies: list[int]) -> str:
+    if len(set(copies)) > 1:
+        return "Each item has its own number of copies."
+    spelt = {1: "One copy", ANY_NUMBER: "Unlimited copies"}
+    return f"{spelt.get(copies[0], f'{copies[0]} copies')} of each item."

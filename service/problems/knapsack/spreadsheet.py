@@ -1,0 +1,198 @@
+"""A spreadsheet's CSV: a header that names the columns, then an item a row."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import islice, product
+from typing import Any, NamedTuple
+
+from ...errors import InputError
+from .listing import MOST_ITEMS, Amount, Listing, copies_of, quoted
+
+TITLE_ROWS = 50
+"""How many rows may come above the header."""
+DELIMITERS = ",;\t| "
+HEADINGS = {
+    "weight": ("weight", "wt", "mass", "size", "w"),
+    "value": ("value", "profit", "val", "worth", "benefit", "price", "v", "p"),
+    "copies": ("copies", "quantity", "qty", "count", "pieces", "stock", "available"),
+    "name": ("name", "item", "object", "product", "description", "label"),
+}
+"""The words by which each column is known, the surest first."""
+
+WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+COMMENT = re.compile(r"\s*(#|//)\s*\w")
+TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum):?", re.IGNORECASE)
+CELL = re.compile(r"([$€£¥]?)\s*([0-9.,][0-9.,'’\s]*?)\s*([$€£¥%]|[A-Za-z]{0,6})")
+WRITTEN_WITH = {
+    ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([,'’\s][0-9]{3})+)(\.[0-9]*)?"),
+    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.'’\s][0-9]{3})+)(,[0-9]+)?"),
+}
+"""For each decimal mark, the numbers that can be written with it."""
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Header(NamedTuple):
+    line: int
+    cells: list[str]
+    delimiter: str
+    columns: dict[str, int]
+    """Where each of `HEADINGS` is."""
+
+    def note(self) -> str:
+        used = [f"{role} from {quoted(self.cells[at])}" for role, at in self.columns.items()]
+        rest = [cell for at, cell in enumerate(self.cells) if at not in self.columns.values()]
+        unused = ", ".join(quoted(cell) for cell in rest if cell)
+        return f"Columns read: {', '.join(used)}{unused and f'; not used: {unused}'}."
+
+
+def read(text: str) -> Listing | None:
+    """The items below a header, or None if there is no header."""
+    lines = io.StringIO(text, newline=None)
+    header = _header(list(islice(lines, TITLE_ROWS)))
+    if header is None:
+        return None
+    lines.seek(0)
+    rows = list(islice(_records(lines, header), MOST_ITEMS + 2))
+    listing = Listing(notes=[header.note()])
+    foot = rows.pop() if len(rows) > 1 and _is_total(rows[-1]) else None
+    weights, values = (_numbers(rows, header, role) for role in ("weight", "value"))
+    for (line, cells), weight, value in zip(rows, weights, values, strict=True):
+        listing.add(weight, value, line)
+        if "name" in header.columns:
+            listing.names.append(" ".join(cells[header.columns["name"]].split()))
+        if "copies" in header.columns:
+            copies = cells[header.columns["copies"]]
+            listing.copies.append(copies_of(copies, f"line {line}: the copies"))
+    if foot:
+        listing.notes.append(f"Line {foot.line} is read as totals, not as an item.")
+    _refuse_totals(rows, listing)
+    return listing
+
+
+def _header(lines: list[str]) -> Header | None:
+    """The line that names most columns, as a title may also speak of weights and values."""
+    headers = []
+    for line, content in enumerate(lines, 1):
+        if COMMENT.match(content) or len(content) > csv.field_size_limit():
+            continue
+        for delimiter in DELIMITERS:
+            cells = [cell.strip() for cell in next(_reader([content], delimiter, strict=False))]
+            columns = _columns(Record(line, cells))
+            if columns and (delimiter != " " or len(columns) == len(cells)):
+                headers.append(Header(line, cells, delimiter, columns))
+    return max(headers, key=lambda header: len(header.columns), default=None)
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
+    unpadded = (line.rstrip(" \n") + "\n" for line in lines)
+    return csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _records(lines: Iterable[str], header: Header) -> Iterator[Record]:
+    """The rows below the header, each as wide as it is."""
+    reader = _reader(islice(lines, header.line, None), header.delimiter, strict=True)
+    width, line = len(header.cells), header.line + 1
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row] + [""] * (width - len(row))
+            remark = not cells[0] or COMMENT.match(cells[0])
+            if any(cells[width:]) and not COMMENT.match(cells[0]):
+                raise InputError(
+                    f"line {line} has more cells than the header:"
+                    f" quote any cell that holds {header.delimiter!r}"
+                )
+            if (any(cells[1:]) or not remark) and cells[:width] != header.cells:
+                yield Record(line, cells[:width])
+            line = header.line + reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"line {line}: a quotation mark is misplaced or never closed") from None
+
+
+def _columns(header: Record) -> dict[str, int] | None:
+    """Where each known column is, if this is a header."""
+    words = [
+        [word.lower().removesuffix("s") for word in WORD.findall(cell)] for cell in header.cells
+    ]
+    columns: dict[str, int] = {}
+    rivals = None
+    for role, headings in HEADINGS.items():
+        for heading in (heading.removesuffix("s") for heading in headings):
+            free = [at for at in range(len(words)) if at not in columns.values()]
+            exact = [at for at in free if words[at] == [heading]]
+            found = exact or [at for at in free if len(heading) > 1 and heading in words[at]]
+            if found:
+                columns[role] = found[0]
+                if found[1:] and role != "name":
+                    rivals = role, *(quoted(header.cells[at]) for at in found[:2])
+                break
+    if not {"weight", "value"} <= columns.keys():
+        return None
+    if rivals:
+        role, one, other = rivals
+        raise InputError(f"line {header.line}: the {role} may be {one} or {other}: rename one")
+    return columns
+
+
+def _numbers(rows: list[Record], header: Header, role: str) -> list[str]:
+    """A column as plain decimals: no unit, no thousands separator, and a point for the mark."""
+    cells = [row.cells[header.columns[role]] for row in rows]
+    matches = [CELL.fullmatch(cell) for cell in cells]
+    units = sorted({(match[1] + match[3]).lower() for match in matches if match})
+    if len(units) > 1:
+        both = " and ".join(repr(unit) if unit else "none" for unit in units[:2])
+        raise InputError(f"the {role}s have different units, {both}: write them all in one")
+    mark = _decimal_mark(rows, header)
+    for at, match in enumerate(matches):
+        if match and WRITTEN_WITH[mark].fullmatch(match[2]):
+            cells[at] = re.sub(f"[^0-9{mark}]", "", match[2]).replace(mark, ".")
+    return cells
+
+
+def _decimal_mark(rows: list[Record], header: Header) -> str:
+    """1,5 or 2.25 settles the mark for the whole file. 1,234 alone might be either."""
+    settled: dict[str, str] = {}
+    doubtful = None
+    for row, role in product(rows, ("weight", "value")):
+        match = CELL.fullmatch(row.cells[header.columns[role]])
+        if not match or not {".", ","} & set(match[2]):
+            continue
+        marks = [mark for mark, written in WRITTEN_WITH.items() if written.fullmatch(match[2])]
+        place = f"{quoted(match[2])} on line {row.line}"
+        if len(marks) == 1:
+            settled.setdefault(marks[0], place)
+        elif marks and ("," in match[2] or header.delimiter == ";"):
+            doubtful = doubtful or place
+    if len(settled) > 1:
+        raise InputError(f"decimal points and commas are mixed: {' and '.join(settled.values())}")
+    if doubtful and not settled:
+        raise InputError(
+            f"{doubtful} may be a decimal or thousands: save the numbers without thousands"
+            " separators, and decimals with another number of places"
+        )
+    return next(iter(settled), ".")
+
+
+def _is_total(row: Record) -> bool:
+    return bool(TOTAL.fullmatch(next(cell for cell in row.cells if cell)))
+
+
+def _refuse_totals(rows: list[Record], listing: Listing) -> None:
+    """A sum that was taken for an item would change the answer without a word."""
+    suspects = [row for row in rows if _is_total(row)]
+    nameless = any(listing.names) and not listing.names[-1]
+    if nameless and _ends_with_sum(listing.weights) and _ends_with_sum(listing.values):
+        suspects.append(rows[-1])
+    if suspects:
+        raise InputError(f"line {suspects[0].line} looks like totals: delete it or rename the item")
+
+
+def _ends_with_sum(amounts: list[Amount]) -> bool:
+    *above, last = (Fraction(units, 10**places) for units, places in amounts)
+    return sum(above) == last
