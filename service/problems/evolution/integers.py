@@ -1,0 +1,62 @@
+"""Breeding genomes in which each gene is any of some values, its alleles."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chance import below, draw
+from ..compiled import inline, kernel
+from ..simd.vectors import load, select, store
+from .gaps import NONE_YET, gap_from
+from .loop import choose_parents, crosses, make_way, pick, restarts
+from .population import LANES, Plan, Population
+
+LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
+
+
+@kernel
+def breed(population: Population, plan: Plan, alleles: NDArray[np.uint16]) -> int:
+    """Make the next generation. Give the number of first rows that are new."""
+    if restarts(population, plan):
+        for row in range(len(population.fitness)):
+            for gene in range(plan.genes):
+                population.genomes[row, gene] = alleles[below(population.chance, len(alleles))]
+        return len(population.fitness)
+    children = make_way(population)
+    _cross(population, plan, children)
+    _mutate(population, plan, children, alleles)
+    return children
+
+
+@inline
+def _cross(population: Population, plan: Plan, children: int) -> None:
+    """One-point crossover: the mother's genes before a cut, and the father's from there on."""
+    genomes, parents, chance = population.genomes, population.parents, population.chance
+    fitness, width = population.parent_fitness, genomes.shape[1]
+    cuts = max(plan.genes - 1, 0)
+    for child in range(children):
+        mother, father = choose_parents(fitness, chance)
+        word = draw(chance)
+        cut = 1 + pick(cuts, word)
+        father = father if crosses(plan.crossover, word) else mother
+        numbers = load(LANE_NUMBERS, 0, LANES)
+        for gene in range(0, width, LANES):
+            hers = load(parents, mother * width + gene, LANES)
+            his = load(parents, father * width + gene, LANES)
+            store(genomes, child * width + gene, select(numbers < cut, hers, his))
+            numbers += LANES
+
+
+@inline
+def _mutate(population: Population, plan: Plan, children: int, alleles: NDArray[np.uint16]) -> None:
+    """Draw some genes afresh. The children are one long string, whose padding no one reads."""
+    genes, chance, gaps = population.genomes.reshape(-1), population.chance, plan.gaps
+    at, end = 0, children * population.genomes.shape[1]
+    while True:
+        word = draw(chance)
+        gap = gap_from(gaps, word)
+        at += gap
+        if at >= end:
+            return
+        if gap != NONE_YET:
+            genes[np.uint64(at)] = alleles[pick(len(alleles), word)]
+            at += 1

@@ -1,0 +1,88 @@
+"""Breeding genomes that are permutations of 0, 1, 2, ..., each number within its own group."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chance import Chance, below, draw
+from ..compiled import inline, kernel
+from .gaps import NONE_YET, gap_from
+from .loop import choose_parents, crosses, make_way, pick, restarts
+from .population import Genomes, Plan, Population
+
+Groups = NDArray[np.int64]
+"""For each gene, where its group starts and where it ends."""
+
+UNSET = 2**16 - 1
+
+
+def make_groups(sizes: Sequence[int]) -> Groups:
+    """Groups of these sizes, one after another."""
+    ends = np.cumsum(sizes, dtype=np.int64)
+    return np.repeat(np.column_stack([ends - sizes, ends]), sizes, axis=0)
+
+
+@kernel
+def breed(population: Population, plan: Plan, groups: Groups) -> int:
+    """Make the next generation. Give the number of first rows that are new."""
+    genomes, parents, chance = population.genomes, population.parents, population.chance
+    if restarts(population, plan):
+        for row in range(len(population.fitness)):
+            _shuffle(genomes[row], groups, chance)
+        return len(population.fitness)
+    children = make_way(population)
+    places = np.empty(plan.genes, np.uint16)
+    for child in range(children):
+        mother, father = choose_parents(population.parent_fitness, chance)
+        father = father if crosses(plan.crossover, draw(chance)) else mother
+        _cross(genomes[child], parents[mother], parents[father], places, chance)
+        _mutate(genomes[child], groups, plan.gaps, chance)
+    return children
+
+
+@inline
+def _shuffle(genome: Genomes, groups: Groups, chance: Chance) -> None:
+    """Fisher and Yates's shuffle, inside out."""
+    for gene in range(len(groups)):
+        start = groups[gene, 0]
+        other = start + below(chance, gene - start + 1)
+        genome[gene] = genome[other]
+        genome[other] = gene
+
+
+@inline
+def _cross(
+    child: Genomes, mother: Genomes, father: Genomes, places: Genomes, chance: Chance
+) -> None:
+    """Cycle crossover: every number stands where it does in one of the parents.
+
+    The genes fall into cycles, on each of which both parents hold the same set of numbers.
+    A coin gives each cycle to one parent.
+    """
+    for gene in range(len(places)):
+        places[mother[gene]] = gene
+        child[gene] = UNSET
+    for start in range(len(places)):
+        if child[start] == UNSET:
+            gene, hers = start, below(chance, 2)
+            while child[gene] == UNSET:
+                child[gene] = mother[gene] if hers else father[gene]
+                gene = places[father[gene]]
+
+
+@inline
+def _mutate(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], chance: Chance) -> None:
+    """Swap some genes, each with any gene of its group."""
+    gene = 0
+    while True:
+        word = draw(chance)
+        gap = gap_from(gaps, word)
+        gene += gap
+        if gene >= len(groups):
+            return
+        if gap != NONE_YET:
+            start, end = groups[gene, 0], groups[gene, 1]
+            other = start + pick(end - start, word)
+            genome[gene], genome[other] = genome[other], genome[gene]
+            gene += 1

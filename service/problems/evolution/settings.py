@@ -1,0 +1,67 @@
+"""The settings that every genetic algorithm has, with their limits and defaults."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from ...errors import InputError
+from ..problem import Options, Params
+
+MOST_INDIVIDUALS = 10_000
+MOST_GENERATIONS = 10**9
+MOST_GENES = 10_000
+MOST_GENES_IN_ALL = 1_000_000
+"""In one population. At two bytes a gene, this keeps a checkpoint under 3 MB."""
+NEVER = 2**62
+"""A number of generations that no run reaches."""
+
+
+class Settings(Options):
+    population: int | None = Field(None, description="Individuals in a generation.")
+    elites: int | None = Field(None, description="How many of the best are copied unchanged.")
+    generations: int | None = Field(None, description="Give up after this many generations.")
+    mutation: float | None = Field(None, description="Probability of mutation, per gene.")
+    crossover: float | None = Field(None, description="Probability of crossover, per child.")
+
+
+class Defaults(NamedTuple):
+    population: int = 50
+    elites: int = 5
+    """But at most half the population."""
+    generations: int = 10_000
+    mutations: float = 1.0
+    """In an average child. The probability per gene follows from the genome's size."""
+    crossover: float = 1.0
+
+
+def resolve(given: Settings, defaults: Defaults, genes: int) -> Params:
+    """Every setting, spelt out and within its limits; or `InputError`."""
+    population = defaults.population if given.population is None else given.population
+    config: Params = {
+        "population": population,
+        "elites": min(defaults.elites, population // 2),
+        "generations": defaults.generations,
+        "mutation": float(f"{defaults.mutations / max(genes, defaults.mutations):.3g}"),
+        "crossover": defaults.crossover,
+    }
+    config |= {name: value for name in config if (value := getattr(given, name)) is not None}
+    _refuse_outside(config, "population", 2, MOST_INDIVIDUALS)
+    _refuse_outside(config, "generations", 0, MOST_GENERATIONS)
+    _refuse_outside(config, "mutation", 0, 1)
+    _refuse_outside(config, "crossover", 0, 1)
+    if not 0 <= config["elites"] < population:
+        raise InputError(
+            f"elites must be from 0 to {population - 1:,}, not {config['elites']:,}: "
+            f"a population of {population:,} needs room for a child"
+        )
+    if population * genes > MOST_GENES_IN_ALL:
+        raise InputError(
+            f"population can be at most {MOST_GENES_IN_ALL // genes:,} with {genes:,} genes each: "
+            f"the limit is {MOST_GENES_IN_ALL:,} genes in all"
+        )
+    return config
+
+
+def _refuse_outside(config: Params, name: str, least: int, most: int) -> None:
+    if not least <= config[name] <= most:
+        raise InputError(f"{name} must be from {least} to {most:,}, not {config[name]:,}")

@@ -1,0 +1,69 @@
+"""A puzzle as the kernels see it, and the rows of a history.
+
+A hole is an empty cell, and has a gene. A unit is a row, a column or a box, numbered in that
+order. Digit d is the mark `1 << d - 1`, so that a set of digits is 16 bits.
+"""
+
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import inline
+from ..evolution.population import Population
+from ..simd.scalars import popcount
+from .fitness import WEIGHTS
+
+Marks = NDArray[np.uint16]
+KINDS = 3
+ROW, COLUMN, BOX = range(KINDS)
+HISTORY_COLUMNS = 3 + KINDS
+
+
+class Board(NamedTuple):
+    side: int
+    units: NDArray[np.uint16]
+    """For each hole, its row, column and box."""
+    givens: Marks
+    """For each unit."""
+    weights: NDArray[np.int64]
+    """For each kind of unit."""
+    maximum: int
+
+
+def units_of(cell: int, side: int) -> tuple[int, int, int]:
+    box = isqrt(side)
+    row, column = divmod(cell, side)
+    return row, side + column, 2 * side + row // box * box + column // box
+
+
+def make_board(digits: list[int], holes: list[int], fitness: str) -> Board:
+    side = isqrt(len(digits))
+    givens = [0] * (KINDS * side)
+    for cell, digit in enumerate(digits):
+        for unit in units_of(cell, side):
+            givens[unit] |= 1 << digit >> 1
+    return Board(
+        side,
+        np.array([units_of(hole, side) for hole in holes], np.uint16).reshape(-1, KINDS),
+        np.array(givens, np.uint16),
+        np.array(WEIGHTS[fitness], np.int64),
+        sum(WEIGHTS[fitness]) * len(digits),
+    )
+
+
+@inline
+def write_record(population: Population, board: Board, best: Marks, row: NDArray[np.int64]) -> None:
+    """Fill a row of the history: generation, evaluations, fitness, rows, columns, boxes."""
+    progress = population.progress[0]
+    row[0], row[1] = progress["generation"], progress["evaluations"]
+    row[2] = progress["best_fitness"]
+    seen = board.givens.copy()
+    for kind in range(KINDS):
+        for hole in range(len(board.units)):
+            seen[board.units[hole, kind]] |= best[hole]
+        score = 0
+        for unit in range(kind * board.side, (kind + 1) * board.side):
+            score += popcount(seen[unit])
+        row[3 + kind] = score

@@ -1,0 +1,97 @@
+"""The classic preset: a gene for each hole in reading order, holding the mark of any digit.
+
+Children are bred a row each, and scored 16 at a time with a lane each:
+
+    genomes  child 0: a0 b0 c0 ...       lanes  hole a: a0 a1 a2 ... a15
+             child 1: a1 b1 c1 ...   ->         hole b: b0 b1 b2 ... b15
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import inline, kernel, spent
+from ..evolution.integers import breed
+from ..evolution.loop import finished, take_stock
+from ..evolution.population import LANES, Genomes, Plan, Population
+from ..simd.transpose import COLUMNS, transpose
+from ..simd.vectors import Vector, load, splat, store
+from ..tree import Allowance
+from .board import Board, Marks, write_record
+
+
+class Tables(NamedTuple):
+    alleles: Marks
+    scored: NDArray[np.uint16]
+    """For each unit that counts: its weight, its givens, and where its holes end in `members`."""
+    members: NDArray[np.uint16]
+    """The holes of those units, one unit after another."""
+    given_fitness: int
+    """What the givens score alone."""
+
+
+def order_holes(digits: list[int]) -> list[int]:
+    return [cell for cell, digit in enumerate(digits) if not digit]
+
+
+def make_tables(board: Board) -> Tables:
+    scored, members, given_fitness = [], [], 0
+    for unit, givens in enumerate(board.givens.tolist()):
+        kind = unit // board.side
+        if weight := int(board.weights[kind]):
+            members += np.flatnonzero(board.units[:, kind] == unit).tolist()
+            scored.append((weight, givens, len(members)))
+            given_fitness += weight * givens.bit_count()
+    alleles = 1 << np.arange(board.side, dtype=np.uint16)
+    return Tables(alleles, np.array(scored, np.uint16), np.array(members, np.uint16), given_fitness)
+
+
+def read_digits(tables: Tables, genome: list[int]) -> list[int]:
+    return [mark.bit_length() for mark in genome]
+
+
+@kernel
+def evolve(
+    population: Population,
+    plan: Plan,
+    board: Board,
+    tables: Tables,
+    allowance: Allowance,
+    history: NDArray[np.int64],
+) -> int:
+    """Go on by at least a generation. Give the number of rows written to the history."""
+    lanes = np.empty((population.genomes.shape[1], LANES), np.uint16)
+    totals = np.empty(len(population.genomes), np.uint16)
+    evaluations = records = 0
+    while True:
+        children = breed(population, plan, tables.alleles)
+        for first in range(0, children, LANES):
+            for gene in range(0, plan.genes, COLUMNS):
+                transpose(population.genomes, first, gene, lanes)
+            store(totals, first, _score(lanes, tables))
+        for child in range(children):
+            population.fitness[child] = totals[child]
+        if take_stock(population, children):
+            write_record(population, board, population.best, history[records])
+            records += 1
+        evaluations += children
+        if finished(population, plan) or spent(allowance, evaluations):
+            return records
+
+
+@inline
+def _score(lanes: Genomes, tables: Tables) -> Vector:
+    """The fitness in each lane. A hole scores in a unit if its digit is new there."""
+    scored, members = tables.scored, tables.members
+    total = splat(np.uint16(tables.given_fitness), LANES)
+    member = np.uint64(0)
+    for unit in range(len(scored)):
+        seen, distinct = splat(scored[unit, 1], LANES), splat(np.uint16(0), LANES)
+        while member < scored[unit, 2]:
+            marks = load(lanes, members[member] * LANES, LANES)
+            distinct -= (seen & marks) == 0  # True is all ones, or -1.
+            seen |= marks
+            member += np.uint64(1)
+        total += distinct * scored[unit, 0]
+    return total

@@ -1,0 +1,125 @@
+"""The `ga-sudoku` experiment: its settings, its sweep over puzzles and its checks."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from ...errors import InputError
+from ..evolution.settings import Settings, resolve
+from ..pictures import Picture
+from ..problem import Checkpoint, Experiment, Params, Run
+from ..sudoku.checker import check
+from ..sudoku.grid import BLANK, SIDES, picture
+from ..sudoku.reader import read_puzzles
+from ..tree import Allowance, Solution
+from .fitness import WEIGHTS, fitness
+from .presets import PRESETS
+
+CHOICES = {"preset": list(PRESETS), "fitness": list(WEIGHTS)}
+
+
+class GaSudokuOptions(Settings):
+    puzzle: str = Field(description="A puzzle, or a file of puzzles to sweep.")
+    preset: str = Field("classic", description="The design: classic or strong.")
+    fitness: str = Field("rows-cols", description=f"One of {', '.join(WEIGHTS)}.")
+
+    @field_validator("puzzle", mode="before")
+    @classmethod
+    def _path_as_text(cls, given: Any) -> Any:
+        return os.fspath(given) if isinstance(given, os.PathLike) else given
+
+    @field_validator(*CHOICES)
+    @classmethod
+    def _one_of_the_choices(cls, given: str, field: Any) -> str:
+        *others, last = choices = CHOICES[field.field_name]
+        if given not in choices:
+            wanted = f"{', '.join(others)} or {last}"
+            raise InputError(f"{field.field_name} must be {wanted}, not {given!r}")
+        return given
+
+
+class GaSudoku(Experiment):
+    """Solve a sudoku with a genetic algorithm, once per seed.
+
+    The classic preset is the textbook algorithm: 50 individuals, 5 elites, 10,000 generations and
+    about one mutation a child. The strong one keeps boxes right and improves each child by local
+    search. A comma list sweeps a setting, and a file sweeps its puzzles.
+
+    \b
+    vuelta run ga-sudoku puzzle.txt --seeds 1-100 --fitness rows-cols,weighted
+    vuelta run ga-sudoku puzzles.txt --seeds 1-20 --preset strong
+    """
+
+    name = "ga-sudoku"
+    options = GaSudokuOptions
+    arguments = ("puzzle",)
+    trees = ("evolution-1",)
+    scores = ("rows", "columns", "boxes")
+    _swept: frozenset[str] = frozenset()
+    """The puzzles of the last sweep, which its many configurations need not read again."""
+
+    def sweep(self, setting: str, given: Any) -> Sequence[Any]:
+        if setting != "puzzle":
+            return super().sweep(setting, given)
+        puzzles = [puzzle for source in _sources(given) for puzzle in _valid_puzzles(source)]
+        self._swept = frozenset(puzzles)
+        return puzzles
+
+    def configure(self, options: GaSudokuOptions) -> Params:
+        puzzle = options.puzzle if options.puzzle in self._swept else _one_puzzle(options.puzzle)
+        preset = PRESETS[options.preset]
+        settings = resolve(options, preset.defaults, puzzle.count(BLANK))
+        if settings["population"] > preset.most_individuals:
+            raise InputError(
+                f"population can be at most {preset.most_individuals:,} "
+                f"under the {options.preset} preset"
+            )
+        return {"puzzle": puzzle, "preset": options.preset, **settings, "fitness": options.fitness}
+
+    def run(
+        self, config: Params, seed: int, checkpoint: Checkpoint | None, allowance: Allowance
+    ) -> Run | Checkpoint:
+        from .running import advance
+
+        return advance(config, seed, checkpoint, allowance)
+
+    def fitness(self, config: Params, solution: Solution) -> float:
+        return fitness(config["fitness"], solution)
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        return check(params["puzzle"], solution)
+
+    def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture:
+        return picture(params["puzzle"], solution)
+
+
+def _sources(given: Any) -> list[str]:
+    """The puzzles and files in a list or a comma list. One puzzle may have commas of its own."""
+    if isinstance(given, list | tuple):
+        return [source for each in given for source in _sources(each)]
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a puzzle is text or a path, not {type(given).__name__}")
+    text = os.fspath(given)
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    listed = any(os.path.isfile(part) or len(part) >= min(SIDES) for part in parts)
+    if listed and not os.path.exists(text) and "\n" not in text.strip():
+        return parts
+    return [text]
+
+
+def _valid_puzzles(source: str) -> list[str]:
+    puzzles = read_puzzles(source)
+    for puzzle in puzzles:
+        if puzzle.error:
+            where = source if os.path.exists(source) else "the input"
+            raise InputError(f"{where}, line {puzzle.line}: {puzzle.error}")
+    return [puzzle.data for puzzle in puzzles]
+
+
+def _one_puzzle(source: str) -> str:
+    first, *others = _valid_puzzles(source)
+    if others:
+        raise InputError(f"a configuration takes one puzzle, not {1 + len(others):,}")
+    return first

@@ -1,0 +1,59 @@
+"""One call of a run: from a configuration and a checkpoint to a preset's kernel, and back."""
+
+from functools import lru_cache
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..evolution.loop import finished
+from ..evolution.population import make_checkpoint, make_plan, make_run, open_run
+from ..problem import Checkpoint, Params, Run
+from ..sudoku.grid import digits
+from ..tree import Allowance, Solution
+from . import classic, strong
+from .board import HISTORY_COLUMNS, Board, make_board
+from .presets import PRESETS
+
+GENOMES = {"classic": classic, "strong": strong}
+"""Each has `order_holes`, `make_tables`, `evolve` and `read_digits`."""
+
+
+class Setup(NamedTuple):
+    """What all runs on one puzzle share, given a preset and a fitness."""
+
+    genome: ModuleType
+    digits: list[int]
+    holes: list[int]
+    board: Board
+    tables: Any
+
+    def grid(self, genes: list[int]) -> Solution:
+        cells, side = self.digits.copy(), self.board.side
+        filling = self.genome.read_digits(self.tables, genes)
+        for hole, digit in zip(self.holes, filling, strict=True):
+            cells[hole] = digit
+        return [cells[start : start + side] for start in range(0, len(cells), side)]
+
+
+@lru_cache(maxsize=256)
+def set_up(puzzle: str, preset: str, fitness: str) -> Setup:
+    genome, cells = GENOMES[preset], digits(puzzle)
+    holes = genome.order_holes(cells)
+    board = make_board(cells, holes, fitness)
+    return Setup(genome, cells, holes, board, genome.make_tables(board))
+
+
+def advance(
+    config: Params, seed: int, checkpoint: Checkpoint | None, allowance: Allowance
+) -> Run | Checkpoint:
+    setup = set_up(config["puzzle"], config["preset"], config["fitness"])
+    board, patience = setup.board, PRESETS[config["preset"]].patience
+    plan = make_plan(config, len(setup.holes), board.maximum, patience)
+    population, history = open_run(plan, config["population"], seed, checkpoint)
+    records = np.empty((board.maximum, HISTORY_COLUMNS), np.int64)  # Each gains at least 1.
+    written = setup.genome.evolve(population, plan, board, setup.tables, allowance, records)
+    history += records[:written].tolist()
+    if not finished(population, plan):
+        return make_checkpoint(population, plan, history)
+    return make_run(population, plan, setup.grid(population.best[: plan.genes].tolist()), history)

@@ -1,0 +1,138 @@
+"""The strong preset's local search: a tabu walk by swaps within a box.
+
+A step scores the swaps of every hole whose digit is repeated in its row or column, and makes the
+best one even if it loses. A digit may not go back to a hole that it has just left. A digit is a
+candidate for a hole unless it is given in the hole's row or column, and no swap may leave fewer
+digits on candidate holes. Nothing is deduced, and nothing is undone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..chance import Chance, below
+from ..compiled import inline
+from ..evolution.permutations import Groups
+from ..evolution.population import Genomes
+from .board import COLUMN, ROW, Board
+
+SHORTEST_BAN, LONGEST_BAN = 2, 4
+"""Steps for which a digit stays out of the hole it left. Longer bans solved fewer hard puzzles."""
+CANDIDATE_BONUS = 2
+"""In choosing a swap, the fitness that one more digit on a candidate hole is worth."""
+TIES = 2**16
+"""A swap's merit is its worth times this, plus a random remainder that breaks ties."""
+NO_MERIT = -(2**40)
+
+
+class Tables(NamedTuple):
+    boxes: Groups
+    digits: NDArray[np.uint8]
+    """The digit, from 0, that each number in a genome stands for."""
+    given: NDArray[np.uint8]
+    """For each row and column, and each digit: 1 if it is given there."""
+    barred: NDArray[np.uint8]
+    """For each hole and digit: 1 if it is no candidate."""
+
+
+class Walk(NamedTuple):
+    genome: Genomes
+    counts: NDArray[np.uint8]
+    """For each row and column, how often it holds each digit."""
+    banned_until: NDArray[np.int32]
+    """For each hole and digit, a step."""
+
+
+@inline
+def climb(
+    genome: Genomes, board: Board, tables: Tables, chance: Chance, steps: int
+) -> tuple[int, int]:
+    """Replace a genome by the best on a walk from it. Give its fitness and the evaluations."""
+    holes = len(board.units)
+    walk = Walk(genome.copy(), tables.given.copy(), np.zeros((holes, board.side), np.int32))
+    for hole in range(holes):
+        _count(walk, board, hole, tables.digits[genome[hole]], 1)
+    best = fitness = _fitness(walk, board)
+    evaluations = 1
+    for step in range(1, steps + 1):
+        if fitness == board.maximum:
+            break
+        one, other, gain, scored = _best_swap(walk, board, tables, chance, step, best - fitness)
+        evaluations += scored
+        if one == other:
+            continue
+        until = step + SHORTEST_BAN + below(chance, LONGEST_BAN - SHORTEST_BAN + 1)
+        for source, target in (one, other), (other, one):
+            digit = tables.digits[walk.genome[source]]
+            _count(walk, board, source, digit, -1)
+            _count(walk, board, target, digit, 1)
+            walk.banned_until[source, digit] = until
+        walk.genome[one], walk.genome[other] = walk.genome[other], walk.genome[one]
+        fitness += gain
+        if fitness >= best:
+            best = fitness
+            for hole in range(holes):
+                genome[hole] = walk.genome[hole]
+    return best, evaluations
+
+
+@inline
+def _best_swap(
+    walk: Walk, board: Board, tables: Tables, chance: Chance, step: int, behind: int
+) -> tuple[int, int, int, int]:
+    """Two holes (the same, if no swap is allowed), their swap's gain, and the swaps scored.
+
+    A ban is waived for a swap that gains more than the walk is behind its best.
+    """
+    genome, counts, banned_until = walk
+    units, weights, digits, barred = board.units, board.weights, tables.digits, tables.barred
+    choice, top, scored = (0, 0, 0), NO_MERIT, 0
+    for one in range(len(units)):
+        mine = digits[genome[one]]
+        in_row, in_column = counts[units[one, ROW], mine], counts[units[one, COLUMN], mine]
+        if not weights[ROW] * (in_row > 1) + weights[COLUMN] * (in_column > 1):
+            continue
+        for other in range(tables.boxes[one, 0], tables.boxes[one, 1]):
+            theirs = digits[genome[other]]
+            freed = np.int64(barred[one, mine]) - np.int64(barred[one, theirs])
+            freed += np.int64(barred[other, theirs]) - np.int64(barred[other, mine])
+            if freed < 0 or other == one:
+                continue
+            scored += 1
+            gain = 0
+            for kind in ROW, COLUMN:
+                here, there = units[one, kind], units[other, kind]
+                gain += weights[kind] * _gain(counts, here, there, mine, theirs)
+            banned = max(banned_until[one, theirs], banned_until[other, mine]) >= step
+            merit = (gain + CANDIDATE_BONUS * freed) * TIES
+            if merit + TIES > top and (gain > behind or not banned):
+                merit += below(chance, TIES)
+                if merit > top:
+                    choice, top = (one, other, gain), merit
+    return (*choice, scored)
+
+
+@inline
+def _gain(counts: NDArray[np.uint8], here: int, there: int, mine: int, theirs: int) -> int:
+    """The distinct digits that two parallel lines gain by trading one each."""
+    won = int(counts[here, theirs] == 0) + int(counts[there, mine] == 0)
+    lost = int(counts[here, mine] == 1) + int(counts[there, theirs] == 1)
+    return (won - lost) * int(here != there)
+
+
+@inline
+def _count(walk: Walk, board: Board, hole: int, digit: int, change: int) -> None:
+    walk.counts[board.units[hole, ROW], digit] += change
+    walk.counts[board.units[hole, COLUMN], digit] += change
+
+
+@inline
+def _fitness(walk: Walk, board: Board) -> int:
+    """The maximum, less the digits that lines lack. No box lacks any."""
+    fitness = board.maximum
+    for line in range(len(walk.counts)):
+        weight = board.weights[ROW if line < board.side else COLUMN]
+        for digit in range(board.side):
+            fitness -= weight * (walk.counts[line, digit] == 0)
+    return fitness
