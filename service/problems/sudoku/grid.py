@@ -14,6 +14,10 @@ from numpy.typing import NDArray
 from ..pictures import Board
 from ..tree import Solution
 
+Integers = NDArray[np.int64]
+Grids = NDArray[np.uint8]
+"""Digits in reading order, with 0 for a blank: one grid, or a row for each of many."""
+
 BLANK = "."
 SYMBOLS = BLANK + "123456789ABCDEFG"
 SIDES = {16: 4, 81: 9, 256: 16}
@@ -26,14 +30,14 @@ def digits(data: str) -> list[int]:
     return list(data.encode().translate(_DIGITS))
 
 
-def digit_rows(puzzles: Sequence[str]) -> NDArray[np.uint8]:
+def digit_rows(puzzles: Sequence[str]) -> Grids:
     """The `digits` of puzzles of one size, a row for each."""
     joined = bytearray("".join(puzzles), "ascii").translate(_DIGITS)
     return np.frombuffer(joined, np.uint8).reshape(len(puzzles), -1)
 
 
 @cache
-def units(side: int) -> NDArray[np.int64]:
+def units(side: int) -> Integers:
     """The cells of each row, then of each column, then of each box."""
     box = isqrt(side)
     rows = np.arange(side * side, dtype=np.int64).reshape(side, side)
@@ -41,12 +45,23 @@ def units(side: int) -> NDArray[np.int64]:
     return np.concatenate([rows, rows.T, boxes])
 
 
+@cache
+def homes(side: int) -> Integers:
+    """The row, the column and the box of each cell, as indices of `units`."""
+    return units(side).ravel().argsort(kind="stable").reshape(-1, 3) // side
+
+
+def symbols(data: str) -> str:
+    """How a puzzle writes each digit, from 0 for a blank."""
+    return SYMBOLS.replace("G", "0") if "0" in data else SYMBOLS
+
+
 def picture(data: str, solution: Solution) -> Board:
     """A filled grid in the puzzle's own symbols, with its givens marked."""
     side = SIDES[len(data)]
-    symbols = SYMBOLS.replace("G", "0") if "0" in data else SYMBOLS
+    written = symbols(data)
     return Board(
-        cells=[[symbols[digit] if digit else "" for digit in row] for row in solution],
+        cells=[[written[digit] if digit else "" for digit in row] for row in solution],
         givens=frozenset(divmod(cell, side) for cell, given in enumerate(data) if given != BLANK),
         box=isqrt(side),
     )

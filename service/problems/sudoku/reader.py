@@ -21,8 +21,7 @@ FILE_NAME = re.compile(r"[^\n]*(?:[H-WYZh-wyz]{2}|\.[a-z]{3})[^\n]*|[^\n]{0,11}"
 
 class Reading(NamedTuple):
     puzzles: list[Instance]
-    skipped: list[int]
-    """The lines after the first puzzle that hold words and head no puzzle of a titled file."""
+    notes: list[str]
 
 
 def read_puzzles(source: str) -> list[Instance]:
@@ -45,8 +44,7 @@ def read_source(source: str) -> Reading:
 
 def _collect(text: str, where: str) -> Reading:
     puzzles: list[Instance] = []
-    skipped: list[int] = []
-    title = None
+    title, titles, first_title = None, 0, ""
     for found in find_puzzles(text):
         if isinstance(found, Instance):
             puzzles.append(found._replace(name=title) if title else found)
@@ -54,10 +52,19 @@ def _collect(text: str, where: str) -> Reading:
         else:
             title = found.text[:LONGEST_NAME]
             if puzzles:
-                skipped.append(found.number)
+                titles += 1
+                first_title = first_title or f"line {found.number}, {title!r}"
         if len(puzzles) > MOST_PUZZLES:
             raise InputError(f"{where} is over the limit of {MOST_PUZZLES:,} puzzles")
-    return Reading(puzzles, skipped)
+    notes = []
+    if titles < len(puzzles) - 1 and puzzles:
+        # A lone heading is the file's, and names no puzzle.
+        puzzles[0] = puzzles[0]._replace(name=None)
+    if titles and (titles != len(puzzles) - 1 or not puzzles[0].name):
+        notes.append(f"Lines of text taken for titles: {titles}, from {first_title}.")
+    if any("0" in puzzle.data for puzzle in puzzles):
+        notes.append("The digits are hexadecimal. Solutions give A to F as 10 to 15, and 0 as 16.")
+    return Reading(puzzles, notes)
 
 
 def _mark_clashes(puzzles: list[Instance]) -> None:

@@ -1,0 +1,83 @@
+"""Where to guess: a cell with the fewest candidates, and of those the one that bears on most.
+
+Here a vector holds WIDTH neighbouring cells of one grid, which is padded with zeros.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from ..compiled import inline
+from ..simd.scalars import popcount, trailing_zeros
+from ..simd.vectors import load, mask, splat, store, total
+from .deduction import Words, without_lowest, without_lowest_few
+from .grid import units
+
+WIDTH = 16
+PAIR_WEIGHT, TRIPLE_WEIGHT, OTHER_WEIGHT = 4, 2, 1
+"""What it is worth to take a candidate from a peer that has two, three or more of them."""
+
+
+def padded(cells: int) -> int:
+    return -(-cells // WIDTH) * WIDTH
+
+
+@cache
+def peer_table(side: int) -> Words:
+    """For each cell, a grid with all bits set in the other cells of its units."""
+    peers = np.zeros((side * side, padded(side * side)), np.uint16)
+    for unit in units(side):
+        peers[np.ix_(unit, unit)] = 0xFFFF
+    np.fill_diagonal(peers, 0)
+    return peers
+
+
+@inline
+def count_open(grids: Words, start: int, size: int) -> int:
+    """How many cells have several candidates, in the grid at `grids.flat[start]`."""
+    cells = 0
+    for at in range(0, size, WIDTH):
+        cells += popcount(mask(without_lowest(load(grids, start + at, WIDTH)) != 0))
+    return cells
+
+
+@inline
+def choose_cell(grids: Words, start: int, peers: Words, weights: Words) -> int:
+    """The cell to guess in a grid that has an open one. `weights` is scratch space."""
+    size = peers.shape[1]
+    _weigh(grids, start, size, weights)
+    best, best_score, candidates = -1, -1, 1
+    while best < 0:
+        candidates += 1
+        for at in range(0, size, WIDTH):
+            last = without_lowest_few(load(grids, start + at, WIDTH), candidates - 1)
+            tied = mask((last != 0) & (without_lowest(last) == 0))
+            while tied:
+                cell = at + trailing_zeros(tied)
+                tied &= tied - 1
+                score = _bearing(grids, start, cell, peers, weights)
+                if score > best_score:
+                    best, best_score = cell, score
+    return best
+
+
+@inline
+def _weigh(grids: Words, start: int, size: int, weights: Words) -> None:
+    for at in range(0, size, WIDTH):
+        beyond_two = without_lowest_few(load(grids, start + at, WIDTH), 2)
+        weight = splat(np.uint16(OTHER_WEIGHT), WIDTH)
+        weight += (without_lowest(beyond_two) == 0) & (TRIPLE_WEIGHT - OTHER_WEIGHT)
+        weight += (beyond_two == 0) & (PAIR_WEIGHT - TRIPLE_WEIGHT)
+        store(weights, at, weight)
+
+
+@inline
+def _bearing(grids: Words, start: int, cell: int, peers: Words, weights: Words) -> int:
+    """The total weight of a cell's peers that share a candidate with it."""
+    size = peers.shape[1]
+    digits = splat(grids[start + cell], WIDTH)
+    scores = splat(np.uint16(0), WIDTH)
+    for at in range(0, size, WIDTH):
+        shared = digits & load(grids, start + at, WIDTH) & load(peers, cell * size + at, WIDTH)
+        scores += (shared != 0) & load(weights, at, WIDTH)
+    return total(scores)

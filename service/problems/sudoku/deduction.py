@@ -1,0 +1,164 @@
+"""What follows without guessing, worked out for many grids at once.
+
+A cell's candidates are a 16-bit set, with digit d at bit d − 1. A vector holds one cell of LANES
+unrelated grids, so the rules below have no branch and no shuffle:
+
+    board:  │ cell 0: grid 0, grid 1, … │ cell 1: grid 0, grid 1, … │ …
+
+A band is a row of boxes, or a column of them. It is cut into segments, where a line meets a box:
+
+              box 0   box 1   box 2
+    line 0  │ 0 0 0 │ 1 1 1 │ 2 2 2 │     A segment `owns` a digit that must go in it. No other
+    line 1  │ 3 3 3 │ 4 4 4 │ 5 5 5 │     segment of its line or box may then have that digit.
+    line 2  │ 6 6 6 │ 7 7 7 │ 8 8 8 │     This covers naked singles and locked candidates.
+
+Every rule only gains from fewer candidates, and every dead end that one could hide is flagged.
+So the order of guesses and sweeps never changes where a grid settles.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import inline
+from ..simd.vectors import VECTOR_BITS, Vector, load, mask, select, splat, store
+
+Words = NDArray[np.uint16]
+
+LANES = VECTOR_BITS // 16
+# Rows of the notes on one band. These have a vector for each segment:
+OFFERED, REPEATED, OWNED = 0, 1, 2
+# and these have one for each line or box:
+BY_LINE, BY_BOX = 3, 4
+NOTES_PER_ROW = 16
+NOTES_SIZE = 5 * NOTES_PER_ROW * LANES
+
+
+@inline
+def sweep(board: Words, notes: Words, box: int, by_rows: bool) -> tuple[int, int]:
+    """Apply the rules to all bands of one direction. Return the lanes changed, and those dead."""
+    side = box * box
+    across, along = (side, 1) if by_rows else (1, side)
+    changed = wrong = _nothing()
+    for band in range(box):
+        corner = band * box * across
+        for line in range(box):
+            for part in range(box):
+                first = corner + line * across + part * box * along
+                wrong |= _survey(board, notes, box, line * box + part, (first, along))
+        wrong |= _find_owners(notes, box)
+        for line in range(box):
+            for part in range(box):
+                first = corner + line * across + part * box * along
+                lost, failed = _narrow(board, notes, box, (line, part), (first, along))
+                changed |= lost
+                wrong |= failed
+    return mask(changed != 0), mask(wrong != 0)
+
+
+@inline
+def _survey(board: Words, notes: Words, box: int, segment: int, cells: tuple[int, int]) -> Vector:
+    """Note the digits that a segment's cells offer, offer twice, and are already down to."""
+    first, step = cells
+    offered = repeated = owned = _nothing()
+    for place in range(box):
+        cell = load(board, (first + place * step) * LANES, LANES)
+        repeated |= offered & cell
+        offered |= cell
+        owned |= cell & (without_lowest(cell) == 0)
+    # A segment that is offered as many digits as it has cells owns them all.
+    surplus = without_lowest_few(offered, box - 1)
+    owned |= offered & (without_lowest(surplus) == 0)
+    _note(notes, OFFERED, segment, offered)
+    _note(notes, REPEATED, segment, repeated)
+    _note(notes, OWNED, segment, owned)
+    return surplus == 0
+
+
+@inline
+def _find_owners(notes: Words, box: int) -> Vector:
+    """Give a digit to the only segment of a line or box that offers it; note what is taken."""
+    every_digit = (1 << box * box) - 1
+    wrong = _nothing()
+    for unit in range(box):
+        in_line, twice_in_line = _tally(notes, OFFERED, box, unit * box, 1)
+        in_box, twice_in_box = _tally(notes, OFFERED, box, unit, box)
+        wrong |= (in_line & in_box) ^ every_digit
+        _note(notes, BY_LINE, unit, twice_in_line)
+        _note(notes, BY_BOX, unit, twice_in_box)
+    for line in range(box):
+        for part in range(box):
+            segment = line * box + part
+            elsewhere = _noted(notes, BY_LINE, line) & _noted(notes, BY_BOX, part)
+            only_here = _noted(notes, OFFERED, segment) & ~elsewhere
+            _note(notes, OWNED, segment, _noted(notes, OWNED, segment) | only_here)
+    for unit in range(box):
+        in_line, twice_in_line = _tally(notes, OWNED, box, unit * box, 1)
+        in_box, twice_in_box = _tally(notes, OWNED, box, unit, box)
+        wrong |= twice_in_line | twice_in_box
+        _note(notes, BY_LINE, unit, in_line)
+        _note(notes, BY_BOX, unit, in_box)
+    return wrong
+
+
+@inline
+def _narrow(
+    board: Words, notes: Words, box: int, at: tuple[int, int], cells: tuple[int, int]
+) -> tuple[Vector, Vector]:
+    """Strike candidates from a segment's cells. Return those lost, and any contradiction."""
+    line, part = at
+    first, step = cells
+    owned = _noted(notes, OWNED, line * box + part)
+    taken = _noted(notes, BY_LINE, line) | _noted(notes, BY_BOX, part)
+    # A segment that owns as many digits as it has cells has no room for others.
+    surplus = without_lowest_few(owned, box - 1)
+    allowed = owned | (~taken & (surplus == 0))
+    wrong = without_lowest(surplus)
+    hidden_singles = owned & ~_noted(notes, REPEATED, line * box + part)
+    lost = _nothing()
+    for place in range(box):
+        address = (first + place * step) * LANES
+        cell = load(board, address, LANES)
+        forced = cell & hidden_singles
+        narrowed = select(forced == 0, cell & allowed, forced)
+        store(board, address, narrowed)
+        lost |= cell ^ narrowed
+        wrong |= without_lowest(forced) | (narrowed == 0)
+    return lost, wrong
+
+
+@inline
+def _tally(notes: Words, row: int, box: int, first: int, step: int) -> tuple[Vector, Vector]:
+    """The digits noted for at least one, and for at least two, segments of a line or a box."""
+    once = twice = _nothing()
+    for place in range(box):
+        digits = _noted(notes, row, first + place * step)
+        twice |= once & digits
+        once |= digits
+    return once, twice
+
+
+@inline
+def without_lowest(digits: Vector) -> Vector:
+    return digits & (digits - 1)
+
+
+@inline
+def without_lowest_few(digits: Vector, how_many: int) -> Vector:
+    for _ in range(how_many):
+        digits = without_lowest(digits)
+    return digits
+
+
+@inline
+def _nothing() -> Vector:
+    return splat(np.uint16(0), LANES)
+
+
+@inline
+def _noted(notes: Words, row: int, index: int) -> Vector:
+    return load(notes, (row * NOTES_PER_ROW + index) * LANES, LANES)
+
+
+@inline
+def _note(notes: Words, row: int, index: int, digits: Vector) -> None:
+    store(notes, (row * NOTES_PER_ROW + index) * LANES, digits)

@@ -1,0 +1,103 @@
+"""Sudoku as a problem: its options, its two trees and how a solution is checked and shown."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from ..cells import Entry, grid_images, parse_cell
+from ..pictures import Picture
+from ..problem import Batch, Input, Options, Params, Search
+from ..tree import Block, Find, Request, Solution, Tree
+from . import checker, grid
+from .reader import read_source
+
+FAST, TEXTBOOK = "segments-1", "first-empty-1"
+FULL_GRIDS = {grid.BLANK * 16: 288, grid.BLANK * 81: 6_670_903_752_021_072_936_960}
+"""OEIS A107739."""
+
+
+class SudokuOptions(Options):
+    puzzle: str = Field(description="A puzzle, a file of puzzles, or - for standard input.")
+
+    @field_validator("puzzle", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> Any:
+        """From Python: a path, a list of rows or cells, or a list of puzzles."""
+        if isinstance(given, os.PathLike):
+            return os.fspath(given)
+        return _lines(given) if isinstance(given, list | tuple | np.ndarray) else given
+
+
+def _lines(given: Any) -> str:
+    if not isinstance(given, list | tuple | np.ndarray):
+        return str(given)
+    parts = [_lines(part) for part in given]
+    return ("\n" if any(len(part) > 2 for part in parts) else ",").join(parts)
+
+
+class Sudoku(Search):
+    """Solve 4×4, 9×9 and 16×16 sudokus, one or a batch.
+
+    Write a puzzle row after row, with . or 0 for a blank. A file holds a puzzle a line, perhaps
+    among other fields, or grids of rows. With --limit 2, a count of 1 means a unique solution.
+
+    \b
+    vuelta run sudoku 1....2....3....4 --find all
+    vuelta run sudoku puzzles.txt --find count --limit 2
+    """
+
+    name = "sudoku"
+    options = SudokuOptions
+    arguments = ("puzzle",)
+    trees = (FAST, TEXTBOOK)
+    finds = ("first", "count", "all")
+    by_instance = True
+
+    def read(self, options: SudokuOptions) -> Input:
+        puzzles, notes = read_source(options.puzzle)
+        source = puzzles[0].data if len(puzzles) == 1 else options.puzzle
+        return Input({"puzzle": source}, puzzles, notes)
+
+    def choose(self, params: Params, find: Find, strategy: str) -> str:
+        return TEXTBOOK if strategy == "textbook" else FAST
+
+    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        assert instance is not None
+        if name == TEXTBOOK:
+            from .textbook import TextbookTree
+
+            return TextbookTree(instance)
+        from .fast import FastTree
+
+        return FastTree(instance)
+
+    def solve_many(
+        self, name: str, params: Params, instances: Sequence[str], request: Request
+    ) -> Batch | None:
+        if name == TEXTBOOK or not instances:
+            return None
+        from .batch import solve_many
+
+        return solve_many(instances, request)
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        assert instance is not None
+        return checker.check(instance, solution)
+
+    def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture:
+        assert instance is not None
+        return grid.picture(instance, solution)
+
+    def entry(self, params: Params, instance: str | None, name: str) -> Entry:
+        side = grid.SIDES[len(instance)] if instance else max(grid.SIDES.values())
+        return Entry(parse_cell(name, side, side))
+
+    def images(self, params: Params, block: Block) -> Iterable[Block]:
+        return grid_images(block)
+
+    def published(self, params: Params) -> tuple[int, int | None] | None:
+        count = FULL_GRIDS.get(params["puzzle"])
+        return None if count is None else (count, None)

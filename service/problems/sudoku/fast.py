@@ -1,0 +1,79 @@
+"""The fast tree: deduce, guess a digit, and deduce again.
+
+The root's only move is DEDUCE, so that a job is submitted without compiling anything. Every other
+move is a guess, and a node is the grid that the givens and its path's guesses settle to.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..tree import UNLIMITED, Harvest, Path, Request
+from .grid import Grids
+from .placements import PlacementTree, encode
+from .searcher import Searcher, in_task_order
+
+DEDUCE = 0
+LONG_SEARCH = 1000
+"""A search that may stop within so many nodes or solutions stays in one lane, and stops exactly."""
+ENDGAME_CELLS = {4: 0, 9: 36, 16: 48}
+"""A longer one walks down to grids with so many open cells, and finishes those side by side.
+More cells keep the lanes fuller; fewer make a group of endgames end sooner."""
+ENDGAMES_AT_ONCE = 128
+
+
+class FastTree(PlacementTree):
+    @cached_property
+    def _walker(self) -> Searcher:
+        return Searcher(self.side)
+
+    @cached_property
+    def _finisher(self) -> Searcher:
+        return Searcher(self.side)
+
+    def moves(self, path: Path) -> Sequence[int]:
+        if not path:
+            return (DEDUCE,)
+        self._walker.start(self.grid(path[1:])[np.newaxis], keep=False)
+        self._walker.advance(most_nodes=1)
+        return [encode(cell, digit) for cell, digits in self._walker.guesses() for digit in digits]
+
+    def label(self, path: Path) -> str:
+        return "deduce" if len(path) == 1 else super().label(path)
+
+    def explore(self, path: Path, request: Request) -> Harvest:
+        path = path or (DEDUCE,)
+        wanted = min(request.limit, request.room or UNLIMITED)
+        long = min(wanted, request.allowance[0]) > LONG_SEARCH
+        open_cells = ENDGAME_CELLS[self.side] if long else 0
+        walker, harvest = self._walker, Harvest()
+        walker.start(self.grid(path[1:])[np.newaxis], keep=True, open_cells=open_cells)
+        while True:
+            most_finds = ENDGAMES_AT_ONCE if open_cells else wanted - harvest.count
+            nodes, finds, _ = walker.advance(int(request.allowance[0]) - harvest.nodes, most_finds)
+            harvest.nodes += nodes
+            if open_cells and len(finds):
+                finds = self._finish(finds, harvest, keep=request.room > 0)
+            else:
+                harvest.count += len(finds)
+            if request.room and len(finds):
+                harvest.solutions.append(finds.reshape(-1, self.side, self.side))
+            if not walker.busy:
+                return harvest
+            if harvest.count >= wanted or harvest.nodes >= request.allowance[0]:
+                below = (encode(cell, digits[0]) for cell, digits in walker.guesses())
+                harvest.cursor = (*path, *below)
+                return harvest
+
+    def _finish(self, endgames: Grids, harvest: Harvest, keep: bool) -> Grids:
+        """Add all that lies below these grids to the harvest, and return any solutions kept."""
+        finisher = self._finisher
+        finisher.start(endgames, keep)
+        steps = [finisher.advance()]
+        while finisher.busy:
+            steps.append(finisher.advance())
+        harvest.count += int(finisher.work.counts.sum())
+        # The walker has counted the endgames themselves.
+        harvest.nodes += int(finisher.work.nodes.sum()) - len(endgames)
+        return in_task_order(steps)[0]

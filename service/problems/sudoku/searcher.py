@@ -1,0 +1,88 @@
+"""Driving the lanes from Python, a few milliseconds at a time."""
+
+from collections.abc import Iterator
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from ..tree import UNLIMITED
+from .branching import padded, peer_table
+from .deduction import LANES, NOTES_SIZE, Words
+from .grid import Grids, Integers
+from .lanes import BUSY, IDLE, NEXT_TASK, Lanes, Work, advance
+
+CACHE_LINE = 64
+STEP_NODES = 2048
+"""Nodes between two looks at the allowance: from 1 ms, or 50 for a 16×16 grid in one lane."""
+
+
+def _aligned(size: int) -> Words:
+    """Zeros whose vectors never straddle two cache lines."""
+    words = np.zeros(size + CACHE_LINE, np.uint16)
+    skip = -words.ctypes.data % CACHE_LINE // words.itemsize
+    return words[skip : skip + size]
+
+
+class Step(NamedTuple):
+    nodes: int
+    finds: Grids
+    owners: Integers
+
+
+def in_task_order(steps: list[Step]) -> tuple[Grids, Integers]:
+    """All finds and their tasks, as if the tasks had been searched one after another."""
+    owners = np.concatenate([step.owners for step in steps])
+    order = owners.argsort(kind="stable")
+    return np.concatenate([step.finds for step in steps]).take(order, axis=0), owners[order]
+
+
+class Searcher:
+    """Searches tasks of one size, and can be started again on others."""
+
+    work: Work
+
+    def __init__(self, side: int) -> None:
+        cells = side * side
+        self.lanes = Lanes(
+            box=isqrt(side),
+            peers=peer_table(side),
+            board=_aligned(cells * LANES),
+            notes=_aligned(NOTES_SIZE),
+            weights=_aligned(padded(cells)),
+            saved=_aligned(LANES * cells * padded(cells)),
+            guesses=np.empty((LANES, cells, 2), np.int64),
+            depth=np.empty(LANES, np.int64),
+            task=np.empty(LANES, np.int64),
+            status=np.empty(4, np.int64),
+        )
+
+    def start(self, tasks: Grids, keep: bool, limit: int = UNLIMITED, open_cells: int = 0) -> None:
+        """Drop any searches under way. Unless finds are to be kept, they are only counted."""
+        self.lanes.status.fill(0)
+        self.lanes.task.fill(IDLE)
+        counts, nodes = np.zeros((2, len(tasks)), np.int64)
+        rows = STEP_NODES + LANES if keep else 0
+        finds, owners = np.empty((rows, tasks.shape[1]), np.uint8), np.empty(rows, np.int64)
+        self.work = Work(tasks, counts, nodes, limit, open_cells, finds, owners)
+
+    def advance(self, most_nodes: int = STEP_NODES, most_finds: int = STEP_NODES) -> Step:
+        """Visit at least one node. Each other lane may go one past either bound."""
+        most_nodes = max(1, min(most_nodes, STEP_NODES))
+        nodes, found = advance(self.lanes, self.work, most_nodes, max(1, most_finds))
+        return Step(nodes, self.work.finds[:found].copy(), self.work.owners[:found].copy())
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.lanes.status[BUSY])
+
+    @property
+    def finished(self) -> int:
+        """How many of the first tasks are all finished."""
+        under_way = self.lanes.task[self.lanes.task != IDLE]
+        return int(under_way.min(initial=self.lanes.status[NEXT_TASK]))
+
+    def guesses(self) -> Iterator[tuple[int, list[int]]]:
+        """With one task, its guesses so far: each a cell and the candidates left for it."""
+        for cell, untried in self.lanes.guesses[0, : self.lanes.depth[0]].tolist():
+            yield cell, [bit + 1 for bit in range(untried.bit_length()) if untried >> bit & 1]
