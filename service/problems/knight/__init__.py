@@ -1,0 +1,1 @@
+"""Knight's tours, open and closed, on any rectangle."""

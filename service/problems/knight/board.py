@@ -1,0 +1,162 @@
+"""The board, and which tours of it are wanted.
+
+square   A cell as one number: `row * columns + column`.
+trail    The squares of a tour, or of its beginning, in the order visited.
+grid     A tour as people write it: rows of step numbers, from 1.
+colour   0 for the colour of r1c1, else 1. Every jump changes it.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import InputError
+from ..cells import cell_name, grid_images, parse_cell
+
+Squares = NDArray[np.int32]
+
+JUMPS = ((-2, -1), (-2, 1), (-1, -2), (-1, 2), (1, -2), (1, 2), (2, -1), (2, 1))
+"""In the reading order of the squares that they reach."""
+LONGEST_SIDE = 1_000
+LARGEST_AREA = 250_000
+KEPT_BOARDS = 4
+"""So that a board's tables are not built again for each seed or solution."""
+
+SIZE = re.compile(r"([0-9]{1,18})(?:\s*[x×]\s*([0-9]{1,18}))?", re.IGNORECASE)
+CHESS_SQUARE = re.compile(r"([a-z])([0-9]{1,9})")
+
+
+@dataclass(frozen=True)
+class Board:
+    rows: int
+    columns: int
+
+    @staticmethod
+    @lru_cache(KEPT_BOARDS)
+    def parse(text: str) -> "Board":
+        match = SIZE.fullmatch(text.strip())
+        if not match:
+            raise InputError(f"{text!r} is not a board: write N or ROWSxCOLS, such as 8 or 5x6")
+        board = Board(int(match[1]), int(match[2] or match[1]))
+        if not board.area:
+            raise InputError("a board needs at least one row and one column")
+        if board.length > LONGEST_SIDE or board.area > LARGEST_AREA:
+            raise InputError(
+                f"{board} is too large: a board has at most {LONGEST_SIDE:,} squares on a side "
+                f"and {LARGEST_AREA:,} in all"
+            )
+        return board
+
+    def __str__(self) -> str:
+        return f"{self.rows}x{self.columns}"
+
+    @property
+    def area(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def width(self) -> int:
+        return min(self.rows, self.columns)
+
+    @property
+    def length(self) -> int:
+        return max(self.rows, self.columns)
+
+    def square(self, text: str) -> int:
+        """Read `r1c1`, or a chess square such as `a8`, whose rank counts from the bottom."""
+        name = text.strip().lower()
+        if match := CHESS_SQUARE.fullmatch(name):
+            row, column = self.rows - int(match[2]), ord(match[1]) - ord("a")
+            if not (0 <= row < self.rows and column < self.columns):
+                raise InputError(f"{name} is off the {self.rows}×{self.columns} board")
+        else:
+            row, column = parse_cell(text, self.rows, self.columns)
+        return row * self.columns + column
+
+    def name(self, square: int) -> str:
+        return cell_name(*divmod(square, self.columns))
+
+    @cached_property
+    def cells(self) -> tuple[Squares, Squares]:
+        """The row and the column of each square."""
+        return np.divmod(np.arange(self.area, dtype=np.int32), np.int32(self.columns))
+
+    @cached_property
+    def colours(self) -> Squares:
+        row, column = self.cells
+        return (row + column) % 2
+
+    @cached_property
+    def remoteness(self) -> Squares:
+        """A measure of each square's distance from the centre."""
+        row, column = self.cells
+        down, right = 2 * row + 1 - self.rows, 2 * column + 1 - self.columns
+        return (down**2 + right**2).astype(np.int32)
+
+    @cached_property
+    def inner(self) -> NDArray[np.bool_]:
+        """The two middle lines of a board with a side of 4. Other boards have no such squares."""
+        row, column = self.cells
+        line = row if self.rows == 4 else column
+        return np.isin(line, (1, 2) if 4 in (self.rows, self.columns) else ())
+
+    @cached_property
+    def neighbours(self) -> Squares:
+        """For each square, the eight that `JUMPS` reach. A jump off the board reaches `area`."""
+        row, column = self.cells
+        down, right = np.array(JUMPS, np.int32).T
+        row, column = row[:, None] + down, column[:, None] + right
+        inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
+        return np.where(inside, row * self.columns + column, self.area).astype(np.int32)
+
+    def around(self, square: int) -> list[int]:
+        return [other for other in self.neighbours[square].tolist() if other < self.area]
+
+    @cached_property
+    def symmetries(self) -> Squares:
+        """Where each rotation or reflection takes each square. The identity is first."""
+        squares = np.arange(self.area, dtype=np.int32).reshape(1, self.rows, self.columns)
+        return np.array([image.ravel() for image in grid_images(squares)])
+
+
+@dataclass(frozen=True)
+class Tours:
+    """A job's parameters."""
+
+    board: Board
+    start: int | None = None
+    closed: bool = False
+
+    @classmethod
+    def of(cls, params: Mapping[str, Any]) -> Self:
+        board = Board.parse(params["board"])
+        start = board.square(params["start"]) if "start" in params else None
+        return cls(board, start, params.get("closed", False))
+
+    def origins(self) -> range:
+        """Where searches begin. A cycle passes every square, so its search begins at r1c1."""
+        if self.closed:
+            return range(1)
+        return range(self.board.area) if self.start is None else range(self.start, self.start + 1)
+
+    def ends(self, origin: int) -> NDArray[np.bool_]:
+        """Which squares can be last. A cycle leaves r1c1 by r2c3 and comes back from r3c2."""
+        board = self.board
+        if self.closed:
+            return np.isin(np.arange(board.area), board.around(origin)[1:])
+        last_colour = (board.colours[origin] + board.area - 1) % 2
+        ends: NDArray[np.bool_] = (board.colours == last_colour) & ~board.inner
+        return ends
+
+    def symmetries(self) -> Squares:
+        """The symmetries that take each of these tours to another of them."""
+        every = self.board.symmetries
+        if self.closed or self.start is None:
+            return every
+        keeping: Squares = every[every[:, self.start] == self.start]
+        return keeping

@@ -1,0 +1,114 @@
+"""Knight's tours: the options, and which tree answers which question."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from ...errors import InputError
+from ..cells import Entry, parse_cell
+from ..pictures import Picture
+from ..problem import Input, Params, Search
+from ..tree import Block, Find, Solution, Tree
+from . import checker, grids, published
+from .board import Board, Tours
+from .obstacles import obstacle
+from .options import BoardOptions
+
+WIDEST_FRONTIER = 8
+"""The longest short side of a board whose frontier fits a state of the table."""
+MOST_ORIGINS = 4_096
+"""Each start square is a branch, with a result row of its own."""
+
+
+class KnightOptions(BoardOptions):
+    start: str | None = Field(None, description="The first square, as r1c1 or as a8.")
+    closed: bool = Field(False, description="Only tours that end a knight's move from the start.")
+
+
+class Knight(Search):
+    """Knight's tours: visit every square of a board once.
+
+    Counts directed paths, from every square or from --start. With --closed it counts undirected
+    cycles, each once.
+
+    \b
+    vuelta run knight 6
+    vuelta run knight 6x7 --closed
+    vuelta run knight 8 --start a8 --find first
+    """
+
+    name = "knight"
+    options = KnightOptions
+    arguments = ("board",)
+    strategies = ("fast", "guided", "reachable", "textbook")
+    trees = ("frontier-1", "guided-1", "reachable-1", "textbook-1")
+    property_names = ("closed",)
+
+    def read(self, options: KnightOptions) -> Input:
+        board = Board.parse(options.board)
+        params: Params = {"board": str(board)}
+        if options.start is not None:
+            params["start"] = board.name(board.square(options.start))
+        if options.closed:
+            params["closed"] = True
+            note = "Tours are undirected cycles, each counted once."
+        else:
+            note = f"Tours are directed paths from {params.get('start', 'any square')}."
+        return Input(params, notes=[note])
+
+    def choose(self, params: Params, find: Find, strategy: str) -> str:
+        tours = _wanted(params, find)
+        if len(tours.origins()) > MOST_ORIGINS:
+            raise InputError(
+                f"{tours.board} has more than {MOST_ORIGINS:,} squares to start from: "
+                "give --start, --closed or --find first"
+            )
+        if strategy != "fast":
+            return f"{strategy}-1"
+        by_table = find == "count" and tours.board.width <= WIDEST_FRONTIER
+        return "frontier-1" if by_table else "guided-1"
+
+    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        from .frontier import FrontierTree
+        from .walks import GuidedTree, ReachableTree, TextbookTree
+
+        kinds: dict[str, Callable[[Tours], Tree]] = {
+            "frontier-1": FrontierTree,
+            "guided-1": GuidedTree,
+            "reachable-1": ReachableTree,
+            "textbook-1": TextbookTree,
+        }
+        tours = _wanted(params, find)
+        tree = kinds[name](tours)
+        tree.impossible = obstacle(tours)
+        return tree
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        board = Board.parse(params["board"])
+        start = parse_cell(params["start"]) if "start" in params else None
+        return checker.fault(solution, (board.rows, board.columns), start, "closed" in params)
+
+    def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture:
+        return grids.picture(solution, given_start="start" in params)
+
+    def entry(self, params: Params, instance: str | None, name: str) -> Entry:
+        return grids.entry(Board.parse(params["board"]), name)
+
+    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
+        return {"closed": grids.are_closed(Board.parse(params["board"]), block)}
+
+    def images(self, params: Params, block: Block) -> Iterable[Block]:
+        return grids.images(Tours.of(params), block)
+
+    def published(self, params: Params) -> tuple[int, int | None] | None:
+        count = published.count(Tours.of(params))
+        return None if count is None else (count, None)
+
+
+def _wanted(params: Params, find: Find) -> Tours:
+    """A board that has a tour has one from r1c1, so `first` need look no further."""
+    tours = Tours.of(params)
+    return replace(tours, start=0) if find == "first" and tours.start is None else tours

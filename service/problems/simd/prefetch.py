@@ -1,0 +1,25 @@
+"""Asking for memory ahead of its use."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from .emit import call, instruction
+
+I32 = ir.IntType(32)
+FOR_WRITING, INTO_EVERY_CACHE, AS_DATA = I32(1), I32(3), I32(1)
+
+
+def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    address = builder.bitcast(builder.gep(data, [index]), ir.IntType(8).as_pointer())
+    flags = FOR_WRITING, INTO_EVERY_CACHE, AS_DATA
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *flags)
+    return context.get_dummy_value()
+
+
+@instruction(lambda array, at: (types.none, _build))
+def prefetch(array: Any, at: int) -> None:
+    """Start to fetch `array.flat[at]` of a contiguous array. Out of bounds, it does no harm."""

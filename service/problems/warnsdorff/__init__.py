@@ -1,0 +1,1 @@
+"""Warnsdorff's rule for knight's tours, as an experiment over seeds."""
