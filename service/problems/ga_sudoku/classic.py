@@ -43,7 +43,7 @@ def make_tables(board: Board) -> Tables:
             members += np.flatnonzero(board.units[:, kind] == unit).tolist()
             scored.append((weight, givens, len(members)))
             given_fitness += weight * givens.bit_count()
-    alleles = 1 << np.arange(board.side, dtype=np.uint16)
+    alleles = (1 << np.arange(board.side)).astype(np.uint16)
     return Tables(alleles, np.array(scored, np.uint16), np.array(members, np.uint16), given_fitness)
 
 

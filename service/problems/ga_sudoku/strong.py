@@ -18,7 +18,7 @@ from .board import BOX, COLUMN, ROW, Board, units_of, write_record
 from .tabu import Tables, climb
 
 STEPS_PER_HOLE = 4
-"""The length of each child's walk. Walks a quarter as long took half as much time again."""
+"""The length of each child's walk. Much shorter walks take longer to solve hard puzzles."""
 
 
 def order_holes(digits: list[int]) -> list[int]:

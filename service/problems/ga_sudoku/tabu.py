@@ -18,7 +18,7 @@ from ..evolution.population import Genomes
 from .board import COLUMN, ROW, Board
 
 SHORTEST_BAN, LONGEST_BAN = 2, 4
-"""Steps for which a digit stays out of the hole it left. Longer bans solved fewer hard puzzles."""
+"""Steps for which a digit stays out of the hole it left. Longer bans slow hard puzzles down."""
 CANDIDATE_BONUS = 2
 """In choosing a swap, the fitness that one more digit on a candidate hole is worth."""
 TIES = 2**16
@@ -109,7 +109,7 @@ def _best_swap(
             if merit + TIES > top and (gain > behind or not banned):
                 merit += below(chance, TIES)
                 if merit > top:
-                    choice, top = (one, other, gain), merit
+                    choice, top = (one, other, gain), int(merit)
     return (*choice, scored)
 
 

@@ -1,0 +1,25 @@
+"""Running one seed of an experiment, whole or in slices."""
+
+import json
+
+from vuelta.service.problems.problem import Run
+from vuelta.service.problems.tree import allow
+
+
+def configure(problem, **settings):
+    return problem.configure(problem.options(**settings))
+
+
+def run_whole(problem, config, seed):
+    return problem.run(config, seed, None, allow())
+
+
+def run_sliced(problem, config, seed, allowances):
+    """Each slice starts from stored text, as a worker's does. Give the run and its slices."""
+    config, checkpoint = json.loads(json.dumps(config)), None
+    for slices, allowance in enumerate(allowances, 1):
+        outcome = problem.run(config, seed, checkpoint, allow(allowance))
+        if isinstance(outcome, Run):
+            return outcome, slices
+        checkpoint = json.loads(json.dumps(outcome, allow_nan=False))
+    raise AssertionError("the allowances ran out before the run did")
