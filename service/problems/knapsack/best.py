@@ -17,10 +17,10 @@ from .core import Table, tabulate
 from .items import Integers, Shelf, numbers_of
 from .unlimited import step_off
 
-FEW_STATES = 2**9
-"""A first try with so few solves most instances in less time than the ceiling takes."""
-MOST_STATES = 2**21
-"""100 MB of states, 135 MB of archive and a few seconds."""
+FIRST_TRY = 2**12, 2**17
+"""States and work. So few solve most instances, in less time than the ceiling alone takes."""
+FULL_TRY = 2**21, 2**30
+"""100 MB of states, 135 MB of archive, which links of 24 bits just reach, and a few seconds."""
 
 
 class BestTree(Tree):
@@ -72,16 +72,17 @@ class BestTree(Tree):
     @cached_property
     def _changes(self) -> int:
         shelf = Shelf.of(self._numbers)
-        return sum(map(int.bit_length, shelf.limits[shelf.values > 0].tolist()))
+        limits = shelf.limits[(shelf.values > 0) & (shelf.weights > 0)]
+        return sum(map(int.bit_length, limits.tolist()))
 
     def _tabulate(self, allowance: Allowance) -> tuple[int, Integers] | None:
         """Run the table methods, the cheapest first. Gives None if they were abandoned."""
-        value, filling, table = tabulate(self._numbers, FEW_STATES, UNLIMITED, allowance)
+        value, filling, table = tabulate(self._numbers, *FIRST_TRY, UNLIMITED, allowance)
         if table is None or value == self._ceiling:
             return value, filling
         if found := step_off(Shelf.of(self._numbers), allowance):
             return found
-        value, filling, table = tabulate(self._numbers, MOST_STATES, self._ceiling, allowance)
+        value, filling, table = tabulate(self._numbers, *FULL_TRY, self._ceiling, allowance)
         if table is not None:
             if allowance[0] == ABANDON:
                 return None

@@ -3,7 +3,7 @@
 K copies of an item make bundles of 1, 2, 4… copies and a rest, so that each bundle is taken or
 left. Sorted by value per weight, the greedy filling takes those before the first that does not
 fit. A change adds a later bundle or removes an earlier one. Changes are ranked outwards from that
-break, where they cost least:
+break, where they cost least. Weightless items are simply taken, and worthless ones left.
 
     by value per weight    ■  ■  ■  ■ │ □  □  □  □  □  □
     rank                   7  5  3  1 │ 0  2  4  6  8  9
@@ -49,6 +49,10 @@ def arrange(numbers: Integers) -> Greedy:
     # No filling can use the part of the capacity beyond a multiple of what divides every weight.
     excess = capacity % max(divisor, 1) - capacity
     value = taken = 0
+    for item in range(size):
+        if numbers[HEADER + item] == 0 < numbers[HEADER + size + item]:
+            copies[item] = _copies(numbers, item)
+            value += copies[item] * numbers[HEADER + size + item]
     while taken < len(order) and excess + bundles[order[taken], WEIGHT] <= 0:
         bundle = bundles[order[taken]]
         copies[bundle[ITEM]] += bundle[COPIES]
@@ -83,30 +87,44 @@ def _bundles(numbers: Integers) -> Integers:
 def _useful_copies(numbers: Integers, item: int) -> int:
     size, capacity = numbers[0], numbers[1]
     weight, value = numbers[HEADER + item], numbers[HEADER + size + item]
-    copies: int = numbers[min(HEADER + 2 * size + item, len(numbers) - 1)]
-    if value == 0 or weight > capacity:
+    copies = _copies(numbers, item)
+    if value == 0 or weight == 0 or weight > capacity:
         return 0
-    if copies == 1 or weight == 0:
-        return copies
+    if copies == 1:
+        return 1
     fitting: int = capacity // weight
     return fitting if copies == ANY_NUMBER else min(copies, fitting)
 
 
 @inline
+def _copies(numbers: Integers, item: int) -> int:
+    """One number may stand for all items."""
+    return int(numbers[min(HEADER + 2 * numbers[0] + item, len(numbers) - 1)])
+
+
+@inline
 def _sorted(keys: np.ndarray) -> Integers:
-    """A stable argsort by merging, in a fraction of the time that Numba's takes to compile."""
+    """A stable argsort by merging: faster than Numba's, to run and to compile. It spoils the keys.
+
+    Floats that are not negative compare as their bits do.
+    """
     size, run = len(keys), 1
     order, merged = np.arange(size), np.empty(size, np.int64)
+    bits, merged_bits = keys.view(np.int64), np.empty(size, np.int64)
     while run < size:
         for start in range(0, size, 2 * run):
             middle, end = min(start + run, size), min(start + 2 * run, size)
-            left, right = start, middle
-            for at in range(start, end):
-                if right == end or (left < middle and keys[order[left]] <= keys[order[right]]):
-                    merged[at], left = order[left], left + 1
-                else:
-                    merged[at], right = order[right], right + 1
-        order, merged, run = merged, order, 2 * run
+            left, right, at = start, middle, start
+            while left < middle and right < end:
+                # Arithmetic, because a branch here would be mispredicted half the time.
+                later = int(bits[right] < bits[left])
+                source = np.uint64(left + later * (right - left))
+                merged[at], merged_bits[at] = order[source], bits[source]
+                left, right, at = left + 1 - later, right + later, at + 1
+            rest = (left if left < middle else right) - at
+            for place in range(at, end):
+                merged[place], merged_bits[place] = order[place + rest], bits[place + rest]
+        order, merged, bits, merged_bits, run = merged, order, merged_bits, bits, 2 * run
     return order
 
 

@@ -31,8 +31,7 @@ BEYOND = 2**62
 NO_RANK = -1
 
 ARCHIVE_PER_STATE = 8
-WORK_PER_STATE = 512
-"""With the most states allowed, these set the archive's size and the states merged in all."""
+"""The histories that the archive has space for, as a multiple of the most states allowed."""
 
 
 class Table(NamedTuple):
@@ -53,9 +52,12 @@ class Best(NamedTuple):
 
 @kernel
 def tabulate(
-    numbers: Integers, most_states: int, ceiling: int, allowance: Allowance
+    numbers: Integers, most_states: int, most_work: int, ceiling: int, allowance: Allowance
 ) -> tuple[int, Integers, tuple[Integers, Integers, int] | None]:
-    """The best value and filling found, and unless that is proved, the fields of a `Table`."""
+    """The best value and filling found, and unless that is proved, the fields of a `Table`.
+
+    Work is counted in states merged. Numba passes plain tuples far faster than named ones.
+    """
     greedy = arrange(numbers)
     changes = greedy.changes
     states = np.empty((most_states + 2, 3), np.int64)
@@ -65,11 +67,11 @@ def tabulate(
     best = Best(greedy.value, 0, NO_RANK)
     count = archived = 1
     rank = page = work = 0
-    pairing_due = len(changes)
+    pairing_due = 0
     while count and rank < len(changes) and best.value < ceiling:
         if _worth_making(greedy, rank, best.value):
             full = 2 * count > most_states or archived + count > len(archive)
-            if full or work > WORK_PER_STATE * most_states or abandoned(allowance):
+            if full or work > most_work or abandoned(allowance):
                 table = states[:count], archive, rank
                 return best.value, _filling(greedy, archive, best), table
             if rank // PAGE != page:
@@ -80,7 +82,7 @@ def tabulate(
             work += count
             if work > pairing_due:
                 best = _pair(greedy, rank + 1, states[:count], best)
-                pairing_due = 2 * work + len(changes)
+                pairing_due = 2 * work + len(changes) // 64
         rank += 1
     return best.value, _filling(greedy, archive, best), None
 
@@ -135,7 +137,7 @@ def _turn_page(states: Integers, archive: Integers, archived: int) -> int:
 
 @inline
 def _pair(greedy: Greedy, first: int, states: Integers, best: Best) -> Best:
-    """Try each later change alone on the states. It often finds the optimum long before its rank."""
+    """Try each later change alone on the states, which often finds the optimum early."""
     for rank in range(first, len(greedy.changes)):
         if _worth_making(greedy, rank, best.value):
             best = _improve(best, states, greedy.changes, rank)

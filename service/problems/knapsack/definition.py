@@ -1,6 +1,8 @@
 """The knapsack problem as the engine sees it."""
 
 import re
+import unicodedata
+from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -44,7 +46,7 @@ class Knapsack(Search):
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
         assert instance is not None
-        return _tree_class(name)(instance, find)  # type: ignore[no-any-return]
+        return _tree_class(name)(instance, find)
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         return checker.fault(_items(instance), solution)
@@ -91,7 +93,7 @@ class Knapsack(Search):
 
 
 @lru_cache
-def _tree_class(name: str) -> Any:
+def _tree_class(name: str) -> Callable[[str, Find], Tree]:
     """Import a tree's kernels when it is first wanted, and only then pay for the import."""
     if name == "core-1":
         from .best import BestTree
@@ -117,10 +119,14 @@ def _json(number: Decimal) -> int | str:
     return int(number) if number == int(number) else f"{number:f}"
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _position(names: list[str], name: str) -> int:
     if name in names:
         return names.index(name)
-    alike = [item for item, known in enumerate(names) if known.casefold() == name.casefold()]
+    alike = [item for item, known in enumerate(names) if _folded(known) == _folded(name)]
     if len(alike) == 1:
         return alike[0]
     if match := NUMBERED.fullmatch(name):

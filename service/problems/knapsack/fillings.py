@@ -40,8 +40,11 @@ NO_LOOKUP = Lightest(0, np.zeros(1, np.int64))
 
 
 class FillingsTree(Tree):
-    """Under `all` every filling is a node. Under `count` the items that are looked up are no moves,
-    and a node stands for all its fillings with them."""
+    """Under `all` every filling is a node.
+
+    Under `count` the items that are looked up are no moves, and a node stands for all its fillings
+    with them. If a table holds every item, the root is the only node.
+    """
 
     def __init__(self, instance: str, find: Find) -> None:
         shelf = Shelf.of(numbers_of(instance))
@@ -69,7 +72,7 @@ class FillingsTree(Tree):
         if not request.room and self._table and node.free > self._light:
             counted = self._table.count(node.free, node.room, request.allowance)
             return Harvest(cursor=path) if counted is None else self._harvest(path, counted, 1)
-        found = sheet(request.room, self._size)[:, : len(self._order)].copy()
+        found = sheet(request.room, self._size)
         lightest = NO_LOOKUP if request.room else self._lightest
         most = quota(found, request)
         count, visited, depth = _visit(self._shelf, node, lightest, found, most, request.allowance)
@@ -77,7 +80,7 @@ class FillingsTree(Tree):
         if depth:
             harvest.cursor = self._path(node.stack[:depth], node.copies)
         if request.room:
-            harvest.solutions = [self._in_input_order(narrowed(found[:count]))]
+            harvest.solutions = [self._in_input_order(narrowed(found[:count, : len(self._order)]))]
         return harvest
 
     def label(self, path: Path) -> str:

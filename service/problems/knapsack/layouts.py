@@ -182,6 +182,8 @@ def _bare(rows: Iterator[Row], columns: str | None) -> Listing:
             " or a header with the columns weight and value"
         )
     listing, size = Listing(), _size(head.fields[0], head.line)
+    if head.line > 1:
+        listing.notes.append(f"The number of items is read from line {head.line}.")
     body = list(islice(rows, size + 3))
     if len(head.fields) == 2:
         stated, width = Row(head.line, head.fields[1:]), 2

@@ -98,10 +98,10 @@ def to_items(listing: Listing) -> Items:
     if listing.capacity is None:
         raise InputError("the capacity is missing: give it with --capacity")
     copies = listing.copies * size if len(listing.copies) == 1 else listing.copies
-    lists = {"values": listing.values, "numbers of copies": copies, "names": listing.names}
-    for what, entries in lists.items():
-        if entries and len(entries) != size:
-            raise InputError(f"there are {size} weights but {len(entries)} {what}")
+    lengths = map(len, (listing.values, copies, listing.names))
+    for what, length in zip(("values", "numbers of copies", "names"), lengths, strict=True):
+        if length not in (0, size):
+            raise InputError(f"there are {size} weights but {length} {what}")
     (capacity, *weights), weight_places = _scaled([listing.capacity, *listing.weights])
     values, value_places = _scaled(listing.values)
     names = _distinct(listing.names)

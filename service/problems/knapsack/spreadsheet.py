@@ -13,7 +13,7 @@ from .listing import MOST_ITEMS, Amount, Listing, copies_of, quoted
 
 TITLE_ROWS = 50
 """How many rows may come above the header."""
-DELIMITERS = ",;\t| "
+DELIMITERS = "\t;|, "
 HEADINGS = {
     "weight": ("weight", "wt", "mass", "size", "w"),
     "value": ("value", "profit", "val", "worth", "benefit", "price", "v", "p"),
@@ -25,10 +25,10 @@ HEADINGS = {
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 COMMENT = re.compile(r"\s*(#|//)\s*\w")
 TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum):?", re.IGNORECASE)
-CELL = re.compile(r"([$€£¥]?)\s*([0-9.,][0-9.,'’\s]*?)\s*([$€£¥%]|[A-Za-z]{0,6})")
+CELL = re.compile(r"([$€£¥]?)\s*([0-9.,][0-9.,'\u2019\s]{0,60}?)\s*([$€£¥%]|[A-Za-z]{0,6})")
 WRITTEN_WITH = {
-    ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([,'’\s][0-9]{3})+)(\.[0-9]*)?"),
-    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.'’\s][0-9]{3})+)(,[0-9]+)?"),
+    ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([,'\u2019\s][0-9]{3})+)(\.[0-9]*)?"),
+    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.'\u2019\s][0-9]{3})+)(,[0-9]+)?"),
 }
 """For each decimal mark, the numbers that can be written with it."""
 
@@ -77,17 +77,24 @@ def read(text: str) -> Listing | None:
 
 
 def _header(lines: list[str]) -> Header | None:
-    """The line that names most columns, as a title may also speak of weights and values."""
-    headers = []
+    """The last line that names the columns before the items begin: a title may name them too."""
+    header = None
     for line, content in enumerate(lines, 1):
         if COMMENT.match(content) or len(content) > csv.field_size_limit():
             continue
+        if header and any(map(CELL.fullmatch, _cells(content, header.delimiter))):
+            break
         for delimiter in DELIMITERS:
-            cells = [cell.strip() for cell in next(_reader([content], delimiter, strict=False))]
+            cells = _cells(content, delimiter)
             columns = _columns(Record(line, cells))
             if columns and (delimiter != " " or len(columns) == len(cells)):
-                headers.append(Header(line, cells, delimiter, columns))
-    return max(headers, key=lambda header: len(header.columns), default=None)
+                header = Header(line, cells, delimiter, columns)
+                break
+    return header
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(_reader([line], delimiter, strict=False))]
 
 
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
