@@ -49,8 +49,8 @@ def _cross(population: Population, plan: Plan, children: int) -> None:
 @inline
 def _mutate(population: Population, plan: Plan, children: int, alleles: NDArray[np.uint16]) -> None:
     """Draw some genes afresh. The children are one long string, whose padding no one reads."""
-    genes, chance, gaps = population.genomes.reshape(-1), population.chance, plan.gaps
-    at, end = 0, children * population.genomes.shape[1]
+    genomes, chance, gaps = population.genomes, population.chance, plan.gaps
+    at, end = 0, children * genomes.shape[1]
     while True:
         word = draw(chance)
         gap = gap_from(gaps, word)
@@ -58,5 +58,5 @@ def _mutate(population: Population, plan: Plan, children: int, alleles: NDArray[
         if at >= end:
             return
         if gap != NONE_YET:
-            genes[np.uint64(at)] = alleles[pick(len(alleles), word)]
+            genomes.flat[at] = alleles[pick(len(alleles), word)]
             at += 1
