@@ -19,132 +19,113 @@ Symmetries move the arms around, so they are used thus:
   arm ranks highest and has the innermost row in the west.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations
-from math import comb
+from itertools import accumulate
+from math import ceil, comb
 
 import numpy as np
 
-from ..cells import Cell, cell_name
 from ..tree import Harvest, Path, Request
-from .joins import join_all
+from .joins import Bench, Frame, join_all, new_bench
 from .leaves import LeafTree
-from .quarters import Quarters, empty_quarters
+from .quarters import Integers, cut_quarters, word
 from .start import SYMMETRIES, Start, members
 from .turns import count_turns
 
-
-def joins_in_leaf(side: int) -> int:
-    """As many as take some milliseconds, for quarters of this side."""
-    return int(8 ** (11 - side))
-
-
-class Cross:
-    """The queens between the quarters, and the arms that go with them."""
-
-    def __init__(self, n: int, queens: Sequence[Cell]) -> None:
-        self.n, self.queens, self.side = n, queens, n // 2
-        self.ranked = len(queens) < 2
-
-    @cached_property
-    def ranks(self) -> list[int]:
-        """By arm. Lopsided arms have few halves, and rank high to even out the first moves."""
-        full = (1 << self.side) - 1
-
-        def evenness(arm: int) -> tuple[int, int]:
-            lines = members(arm)
-            imbalance = 2 * sum(lines) - len(lines) * (self.side - 1)
-            return comb(self.side, len(lines)), -abs(imbalance)
-
-        order = sorted(range(1, full + 1, 2), key=evenness, reverse=True)
-        ranks = [0] * (full + 1)
-        for rank, arm in enumerate(order):
-            ranks[arm] = ranks[full ^ arm] = rank
-        return ranks
-
-    @cached_property
-    def tops(self) -> list[int]:
-        arms = range(1 << self.side)
-        if self.ranked:
-            return list(arms[1::2])
-        taken = self.side - 1 - self.queens[0][0]
-        return [arm for arm in arms if not arm >> taken & 1]
-
-    def ceiling(self, top: int) -> int:
-        """The rank that no other arm may exceed."""
-        return self.ranks[top] if self.ranked else len(self.ranks)
-
-    def bottoms(self, top: int) -> list[int]:
-        western_queens = self.side if self.ranked else self.side - 1
-        ceiling = self.ceiling(top)
-        arms = self._by_size[western_queens - top.bit_count()]
-        return [arm for arm in arms if self.ranks[arm] <= ceiling]
-
-    @cached_property
-    def _by_size(self) -> list[list[int]]:
-        arms = range(1 << self.side)
-        return [[arm for arm in arms if arm.bit_count() == size] for size in range(self.side + 1)]
+SHARES = 64
+"""First moves."""
+UNRANKED = 1 << 32
+"""A ceiling that no arm reaches."""
+LIGHTEST = 1 / 8
+"""However few halves a join has, its shelves cost this much of a full join."""
 
 
-def crosses(n: int) -> list[Cross]:
-    middle = n // 2
-    if n % 2 == 0:
-        return [Cross(n, [])]
-    pairs = combinations(range(middle), 2)
-    off_centre = [Cross(n, [(row, middle), (middle, column)]) for row, column in pairs]
-    return [*off_centre, Cross(n, [(middle, middle)])]
+def bottoms_in_leaf(side: int) -> int:
+    """As many as take some ten milliseconds, for quarters of this side."""
+    return {11: 1, 10: 2, 9: 32}.get(side, 128)
 
 
 class HalvesTree(LeafTree):
-    """The moves are a cross (if n is odd), a top arm, and a batch of bottom arms."""
+    """A leaf is a top arm with some of its bottom arms, under every cross that fits them.
+
+    Leaves are cut to be of like weight and numbered through. A first move is an equal share of
+    them, so that a few random descents tell the size of the whole.
+    """
 
     group = SYMMETRIES
 
     def __init__(self, start: Start) -> None:
-        self.n = start.n
-        self.crosses = crosses(self.n)
-        self.batch = joins_in_leaf(self.n // 2)
-        self._loaded: tuple[Cross, Quarters] | None = None
+        self.n, self.side = start.n, start.n // 2
+        self.full = (1 << self.side) - 1
+        self.quarters = cut_quarters(self.n)
+        self.tops = [top for top in self.quarters.arms.tolist() if self.n % 2 or top & 1]
+        self.first_leaves = [0, *accumulate(map(self._leaves, self.tops))]
+        self.shares = min(SHARES, self.first_leaves[-1])
 
-    def _split(self, path: Path) -> tuple[Cross, Path]:
-        return (self.crosses[path[0]], path[1:]) if self.n % 2 else (self.crosses[0], path)
+    @cached_property
+    def _bench(self) -> Bench:
+        return new_bench(self.side)
+
+    def _leaves(self, top: int) -> int:
+        if self.n % 2:
+            joins = float(comb(self.side, top.bit_count() + 1))
+        else:
+            # The lower the top arm ranks, the fewer bottom arms it has, and side arms too.
+            bottoms = len(self._ranked_bottoms(top))
+            joins = bottoms * max(bottoms / comb(self.side, self.side // 2), LIGHTEST)
+        return max(ceil(joins / bottoms_in_leaf(self.side)), 1)
+
+    def _arms(self, size: int) -> Integers:
+        return self.quarters.arms[self.quarters.starts[size] : self.quarters.starts[size + 1]]
+
+    def _ranked_bottoms(self, top: int) -> Integers:
+        arms, ranks = self._arms(self.side - top.bit_count()), self.quarters.ranks
+        return arms[ranks[arms] <= ranks[top]]
+
+    def _frames(self, top: int) -> Iterator[tuple[Frame, Integers]]:
+        """A frame for each cross that fits a top arm, with its bottom arms."""
+        n, side, full = self.n, self.side, self.full
+        if top & 1:
+            centre = word(n, side, side) if n % 2 else 0
+            frame = Frame((top, full ^ top), (full, full), centre, int(self.quarters.ranks[top]))
+            yield frame, self._ranked_bottoms(top)
+        for row in members(full ^ top) if n % 2 else ():
+            for column in range(row):
+                rows, columns = (top, full ^ top ^ 1 << row), (full ^ 1 << column, full)
+                attacked = word(n, side - 1 - row, side) | word(n, side, side - 1 - column)
+                frame = Frame(rows, columns, attacked, UNRANKED)
+                yield frame, self._arms(side - 1 - top.bit_count())
 
     def moves(self, path: Path) -> Sequence[int]:
-        if self.n % 2 and not path:
-            return range(len(self.crosses))
-        cross, below = self._split(path)
-        if not below:
-            return cross.tops
-        return range(0, len(cross.bottoms(below[0])), self.batch) if len(below) == 1 else []
+        if len(path) != 1:
+            return [] if path else range(self.shares)
+        leaves = self.first_leaves[-1]
+        return range(leaves * path[0] // self.shares, leaves * (path[0] + 1) // self.shares)
 
     def is_leaf(self, path: Path) -> bool:
-        return len(path) == 2 + self.n % 2
+        return len(path) == 2
 
     def reap(self, leaf: Path, request: Request, harvest: Harvest) -> None:
-        cross, (top, first) = self._split(leaf)
-        if self._loaded is None or self._loaded[0] is not cross:
-            self._loaded = cross, empty_quarters(self.n, cross.queens, cross.ranks)
-        bottoms = np.array(cross.bottoms(top)[first : first + self.batch], dtype=np.int64)
-        count, halves = join_all(self._loaded[1], top, bottoms, cross.ceiling(top))
-        harvest.count += count
-        harvest.nodes += halves
-        if cross.ranked and first == 0:
+        index = bisect_right(self.first_leaves, leaf[1]) - 1
+        top, (first, end) = self.tops[index], self.first_leaves[index : index + 2]
+        for frame, bottoms in self._frames(top):
+            dealt = bottoms[leaf[1] - first :: end - first].copy()
+            count, halves = join_all(self.quarters, self._bench, frame, dealt)
+            harvest.count += count
+            harvest.nodes += halves
+        if top & 1 and leaf[1] == first:
             harvest.symmetric += 2 * self._turns(top)
 
     def _turns(self, top: int) -> int:
         """The symmetric pairs with this top arm. Its complement, the mirror image, has as many."""
-        side, full = self.n // 2, (1 << self.n) - 1
-        west = (1 << side) - 1
-        allowed = np.full(self.n, full, dtype=np.int64)
-        allowed[:side] = [west if top >> line & 1 else full ^ west for line in range(side)][::-1]
+        allowed = np.full(self.n, (1 << self.n) - 1, dtype=np.int64)
+        for line in range(self.side):
+            allowed[self.side - 1 - line] &= self.full if top >> line & 1 else ~self.full
         return count_turns(allowed)
 
     def label(self, path: Path) -> str:
-        cross, below = self._split(path)
-        if not below:
-            return " ".join(cell_name(*queen) for queen in cross.queens) + " and images"
-        if len(below) == 1:
-            rows = [str(cross.side - line) for line in reversed(members(below[0]))]
-            return f"top-left rows {','.join(rows) or 'none'} and images"
-        return f"joins from {below[1] + 1}"
+        if len(path) == 1:
+            return f"joins {path[0] + 1}/{self.shares}, with images"
+        return f"batch {path[1] + 1}"

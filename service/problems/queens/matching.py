@@ -15,13 +15,13 @@ import numpy as np
 from ..compiled import inline
 from ..simd.scalars import popcount
 from ..simd.vectors import Vector, lane, load, mask, splat, store
-from .quarters import FIELD_BITS, FIELDS, KEY_SHIFT, Integers
+from .quarters import FIELD_BITS, FIELDS, KEY_SHIFT, Integers, field_bits, key_bits
 
 LANES = 8
 BLOCK = 64 * LANES
 """Words in a sieve. A vector is then one cache line."""
 FIELD_VALUES = 1 << FIELD_BITS
-TABLE = FIELD_VALUES + 0
+TABLE = FIELD_VALUES + 13
 """Vectors from the start of one field's table to the next. The key's table comes last."""
 
 
@@ -29,6 +29,8 @@ class Sorted(NamedTuple):
     words: Integers
     starts: Integers
     """Where each run of one key begins, and where the last ends. Tied words come last."""
+    ends: Integers
+    """By tie and key: a tally, and then where the next such word goes."""
 
 
 class Sieve(NamedTuple):
@@ -39,6 +41,22 @@ class Sieve(NamedTuple):
     field_bits: int
 
 
+def new_sorted(side: int, most: int) -> Sorted:
+    runs = 2 << key_bits(side)
+    return Sorted(*(np.zeros(size, dtype=np.int64) for size in (most, runs + 1, runs)))
+
+
+def new_sieve(side: int) -> Sieve:
+    tables = _aligned(FIELDS * TABLE + (1 << key_bits(side)))
+    return Sieve(tables, _aligned(64), key_bits(side), field_bits(side))
+
+
+def _aligned(vectors: int) -> Integers:
+    """Room for vectors, none of which straddles two cache lines."""
+    memory = np.empty((vectors + 1) * LANES, dtype=np.int64)
+    return memory[-memory.ctypes.data // memory.itemsize % LANES :][: vectors * LANES]
+
+
 @inline
 def _gray(run: int) -> int:
     """The key of a run. Neighbours differ in one bit, so a block that spans them loses just one."""
@@ -46,33 +64,21 @@ def _gray(run: int) -> int:
 
 
 @inline
-def sort_by_key(words: Integers, key_bits: int) -> Sorted:
-    keys = 1 << key_bits
-    ends = np.zeros(2 * keys, dtype=np.int64)
+def sort_by_key(words: Integers, target: Sorted) -> None:
+    """A counting sort. Unsigned indices spare Numba's test for a negative one."""
+    ordered, starts, ends = target
+    tie = len(ends) // 2
+    ends[:] = 0
     for word in words:
         ends[np.uint64(word >> KEY_SHIFT)] += 1
-    starts = np.zeros(2 * keys + 1, dtype=np.int64)
-    for run in range(2 * keys):
-        key = run & keys | _gray(run & (keys - 1))
+    for run in range(len(ends)):
+        key = run & tie | _gray(run & ~tie)
         starts[run + 1] = starts[run] + ends[key]
         ends[key] = starts[run]
-    ordered = np.empty(len(words), dtype=np.int64)
     for word in words:
         at = ends[np.uint64(word >> KEY_SHIFT)]
         ordered[np.uint64(at)] = word
         ends[np.uint64(word >> KEY_SHIFT)] = at + 1
-    return Sorted(ordered, starts)
-
-
-@inline
-def _aligned(vectors: int) -> Integers:
-    memory = np.empty((vectors + 1) * LANES, dtype=np.int64)
-    return memory[-np.int64(memory.ctypes.data) // 8 % LANES :]
-
-
-@inline
-def new_sieve(key_bits: int, field_bits: int) -> Sieve:
-    return Sieve(_aligned(FIELDS * TABLE + (1 << key_bits)), _aligned(64), key_bits, field_bits)
 
 
 @inline
