@@ -17,10 +17,12 @@ from .searcher import Searcher, in_task_order
 DEDUCE = 0
 LONG_SEARCH = 1000
 """A search that may stop within so many nodes or solutions stays in one lane, and stops exactly."""
-ENDGAME_CELLS = {4: 0, 9: 36, 16: 48}
+ENDGAME_CELLS = {4: 0, 9: 33, 16: 44}
 """A longer one walks down to grids with so many open cells, and finishes those side by side.
 More cells keep the lanes fuller; fewer make a group of endgames end sooner."""
-ENDGAMES_AT_ONCE = 128
+FEWEST_ENDGAMES, MOST_ENDGAMES = 16, 256
+GROUP_NODES = 20_000
+"""A group cannot be interrupted, so the next is sized to take about so many nodes."""
 
 
 class FastTree(PlacementTree):
@@ -49,12 +51,15 @@ class FastTree(PlacementTree):
         open_cells = ENDGAME_CELLS[self.side] if long else 0
         walker, harvest = self._walker, Harvest()
         walker.start(self.grid(path[1:])[np.newaxis], keep=True, open_cells=open_cells)
+        group = FEWEST_ENDGAMES
         while True:
-            most_finds = ENDGAMES_AT_ONCE if open_cells else wanted - harvest.count
+            most_finds = group if open_cells else wanted - harvest.count
             nodes, finds, _ = walker.advance(int(request.allowance[0]) - harvest.nodes, most_finds)
             harvest.nodes += nodes
             if open_cells and len(finds):
                 finds = self._finish(finds, harvest, keep=request.room > 0)
+                fitting = int(GROUP_NODES / self._finisher.work.nodes.mean())
+                group = max(FEWEST_ENDGAMES, min(fitting, 2 * group, MOST_ENDGAMES))
             else:
                 harvest.count += len(finds)
             if request.room and len(finds):

@@ -2,35 +2,47 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from math import isqrt
 
 from ..problem import Instance
 from .grid import BLANK
 from .lines import Kind, Line, classify
-from .validity import clash, spell
+from .validity import clashes, spell
 
-PLAIN = re.compile(r'(?:[0-9a-f]{1,32}[ ,;\t])?"?([0-9.]{81})(?:$|["\s,;:])')
-"""The usual line of a large file: a 9×9 puzzle, perhaps after an id. It skips `classify`."""
+PLAIN = re.compile(
+    r"""(?: [\w-]{1,40} [ ,;\t] ){0,3}?                  # an id or a hash
+        "? ([0-9.]{81}) "?                               # the puzzle
+        (?: [ ,;:\t] (?: (?:\d+:)? "? [1-9]{81} )?       # its solution
+            .{0,80} )?                                   # a rating or a remark""",
+    re.VERBOSE,
+)
+"""The usual line of a large file. It reads the same as by `classify`, in a tenth of the time."""
 CHARACTERS_AT_ONCE = 2**20
+SMALL_CELLS = ".01234"
 
 
 def find_puzzles(text: str) -> Iterator[Instance | Line]:
     """The puzzles in order, their givens not yet compared, and the lines taken for titles."""
     rows: list[Line] = []
     for number, raw in enumerate(_split(text), 1):
-        if plain := PLAIN.match(raw):
-            if rows:
-                yield from _grids(rows)
-                rows = []
-            yield Instance(plain[1].replace("0", BLANK), number)
+        found: Instance | Line
+        if plain := PLAIN.fullmatch(raw):
+            found = Instance(plain[1].replace("0", BLANK), number)
+        elif (line := classify(number, raw)).kind is Kind.PUZZLE:
+            found = spell(line.text, number)
+        elif line.kind is Kind.FAULT:
+            found = Instance("", number, error=line.text)
+        elif line.kind is Kind.TITLE:
+            found = line
+        else:
+            if line.kind is not Kind.IGNORED:
+                rows.append(line)
             continue
-        line = classify(number, raw)
-        if line.kind in (Kind.PUZZLE, Kind.TITLE):
+        if rows:
             yield from _grids(rows)
             rows = []
-            yield line if line.kind is Kind.TITLE else spell(line.text, number)
-        elif line.kind in (Kind.ROW, Kind.HOLLOW) or (line.kind is Kind.GAP and rows):
-            rows.append(line)
+        yield found
     yield from _grids(rows)
 
 
@@ -39,47 +51,35 @@ def _split(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
-        yield from text[start:end].splitlines()
+        chunk = text[start:end].replace("\r\n", "\n").replace("\r", "\n")
+        yield from chunk.removesuffix("\n").split("\n")
         start = end
 
 
 def _grids(lines: list[Line]) -> Iterator[Instance | Line]:
-    """Read a stretch of rows and gaps. A gap parts two grids, or two bands of one."""
-    grid: list[Line] = []
-    for paragraph in _paragraphs(lines):
-        if grid and not _continues(grid, paragraph):
-            yield from _read_rows(grid)
-            grid = []
-        grid += paragraph
-    yield from _read_rows(grid)
-
-
-def _paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
-    """Rows of about one width with no gap between them."""
+    """Read a stretch of rows and gaps. A gap parts two grids, unless both parts fit in one."""
+    if sides := {_side(row) for row in _filled(lines)}:
+        lines = [line for line in lines if line.kind is not Kind.HOLLOW or _side(line) in sides]
     rows: list[Line] = []
-    for line in lines:
-        if rows and (line.kind is Kind.GAP or _side(line) != _side(rows[0])):
-            yield rows
-            rows = []
-        if line.kind is not Kind.GAP:
-            rows.append(line)
+    filled = 0
+    for side, group in groupby(lines, _side):
+        if not side:
+            continue
+        paragraph = list(group)
+        more = len(_filled(paragraph))
+        if rows and (side != _side(rows[0]) or filled + more > side):
+            yield from _read_rows(rows)
+            rows, filled = [], 0
+        rows += paragraph
+        filled += more
     if rows:
-        yield rows
+        yield from _read_rows(rows)
 
 
 def _side(row: Line) -> int:
-    return 4 if len(row.text) < 7 else 9 if len(row.text) < 13 else 16
-
-
-def _continues(grid: list[Line], paragraph: list[Line]) -> bool:
-    side = _side(grid[0])
-    filled = len(_filled(grid)), len(_filled(paragraph))
-    return (
-        _side(paragraph[0]) == side
-        and sum(filled) <= side
-        and max(len(grid), len(paragraph)) < side
-        and (len(paragraph) == 1 or filled[1] <= 2 * isqrt(side))
-    )
+    """The side of the grid that a row is nearest to fitting, or 0 for a gap."""
+    width = len(row.text)
+    return 16 if width > 12 else 9 if width > 6 else 4 if width else 0
 
 
 def _filled(rows: list[Line]) -> list[Line]:
@@ -87,66 +87,86 @@ def _filled(rows: list[Line]) -> list[Line]:
 
 
 def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
-    filled = _filled(rows)
-    if not filled and (not rows or len(rows) != _side(rows[0])):
-        return
     side = _side(rows[0])
-    if len(rows) != side and len(filled) % side == 0:
-        rows = filled
-    if side == 16:
+    if _hollows_are_rules(rows, side):
+        rows = _filled(rows)
+    if len(rows) == 1 and len(rows[0].text) < 8 and rows[0].text[1:].isdigit():
+        yield rows[0]  # A count of puzzles, or the number of one.
+    elif side == 16:
         yield from _wide_rows(rows)
-    elif len(filled) == 1 and len(rows) < side and _is_count(filled[0]):
-        yield filled[0]
     elif len(rows) % side:
         yield _grid(rows, side)
     else:
         yield from (_grid(rows[top : top + side], side) for top in range(0, len(rows), side))
 
 
-def _is_count(row: Line) -> bool:
-    return len(row.text) < 8 and row.text[1:].isdigit()
+def _hollows_are_rules(rows: list[Line], side: int) -> bool:
+    """They are if the grids are whole without them, and either not with them or ruled by them."""
+    filled, between_bands = 0, True
+    for row in rows:
+        if row.kind is Kind.ROW:
+            filled += 1
+        elif filled % isqrt(side):
+            between_bands = False
+    if not filled:
+        return len(rows) != side
+    return filled % side == 0 and (between_bands or len(rows) % side != 0)
 
 
 def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
     """Lines of 16 cells are rows of a 16×16 grid, or a 4×4 puzzle each."""
+    ragged = len(rows) % 16 and not any(map(_is_small_puzzle, rows))
     top = 0
     while top < len(rows):
-        ahead = rows[top : top + 16]
-        if _is_large_grid(ahead, alone=len(rows) == 16):
-            if len(rows) % 16 and not any(map(_is_small_puzzle, rows)):
-                ahead = rows[top:]
-            yield _grid(ahead, 16)
-            top += len(ahead)
+        if _starts_large_grid(rows, top):
+            # With a row missing, nothing tells where one grid ends and the next begins.
+            end = len(rows) if ragged else top + 16
+            yield _grid(rows[top:end], 16)
+            top = end
         else:
             if rows[top].kind is Kind.ROW:
                 yield spell(rows[top].text, rows[top].number)
             top += 1
 
 
-def _is_large_grid(rows: list[Line], alone: bool) -> bool:
-    if _is_small_puzzle(rows[0]):
+def _starts_large_grid(rows: list[Line], top: int) -> bool:
+    if _is_small_puzzle(rows[top]):
         return False
-    large = sum(bool(row.text.strip(".01234")) for row in rows)
-    if large > max(1, sum(map(_is_small_puzzle, rows))):
-        return True
-    grid = _grid(rows, 16)
-    return alone and not grid.error and not clash(grid.data)
+    ahead = rows[top : top + 16]
+    large = sum(bool(row.text.strip(SMALL_CELLS)) for row in ahead)
+    if large > 1:
+        return large > sum(map(_is_small_puzzle, ahead))
+    if len(rows) != 16:
+        return False
+    sparse = _grid(ahead, 16)
+    return not sparse.error and not clashes([sparse.data])
 
 
 def _is_small_puzzle(row: Line) -> bool:
     """Digits up to 4 with one of them repeated, as no row of a larger grid has."""
-    return not row.text.strip(".01234") and any(row.text.count(digit) > 1 for digit in "1234")
+    return not row.text.strip(SMALL_CELLS) and max(map(row.text.count, "1234")) > 1
 
 
 def _grid(rows: list[Line], side: int) -> Instance:
-    cells, first = "".join(row.text for row in rows), rows[0].number
+    first = rows[0].number
     if len(rows) == 1:
-        return spell(cells, first)
+        return spell(rows[0].text, first)
     if len(rows) != side:
         error = f"lines {first} to {rows[-1].number} hold {len(rows)} rows, but a grid has {side}"
         return Instance("", first, error=error)
-    for row in rows:
-        if len(row.text) != side:
-            error = f"the row on line {row.number} has {len(row.text)} cells, not {side}"
+    texts = _without_margin([row.text for row in rows])
+    for row, text in zip(rows, texts, strict=True):
+        if len(text) != side:
+            error = f"the row on line {row.number} has {len(text)} cells, not {side}"
             return Instance("", first, error=error)
-    return spell(cells, first)
+    return spell("".join(texts), first)
+
+
+def _without_margin(rows: list[str]) -> list[str]:
+    """Drop a table's spare empty column, if only one side of the grid has one."""
+    if any(len(row) != len(rows) + 1 for row in rows):
+        return rows
+    left, right = (all(row[edge] == BLANK for row in rows) for edge in (0, -1))
+    if left == right:
+        return rows
+    return [row[1:] if left else row[:-1] for row in rows]

@@ -10,10 +10,12 @@ from .grid import BLANK, SIDES, SYMBOLS
 class Kind(Enum):
     PUZZLE = auto()
     """A whole puzzle, or nearly one."""
+    FAULT = auto()
+    """Meant for a puzzle, but its cells cannot be told."""
     ROW = auto()
     """A row of a grid. One of 16 cells may also be a whole 4×4 puzzle."""
     HOLLOW = auto()
-    """Only commas or dashes: a row of blanks if a grid needs one, and otherwise a gap."""
+    """Only commas or dashes: a row of blanks if a grid needs one, and otherwise a rule."""
     GAP = auto()
     TITLE = auto()
     IGNORED = auto()
@@ -24,88 +26,102 @@ class Line(NamedTuple):
     number: int
     kind: Kind
     text: str = ""
-    """A character for each cell, with every blank but 0 as a dot; or a title's words."""
+    """A character for each cell, with every blank but 0 as a dot; or a title; or a fault."""
 
 
 BLANKS = "Xx_*?-·"
-_TIDY = str.maketrans(BLANKS + "abcdefg", BLANK * len(BLANKS) + "ABCDEFG")
-_BARS = "|!¦│┃║"
-
-COMMENT = re.compile(r"(?:^\"?|\s)(?:#|//).*")
-FIELD = re.compile(r"[^\s,;:|=\"'()\[\]]+")
-DELIMITER = re.compile(f"[,;\t{_BARS}]")
-SPACING = re.compile(rf"[\s,;:/\"'()\[\]{{}}{_BARS}]+")
-RULE = re.compile(r"[\W_]*?[-=+~─━═][\W_]*")
-DATE = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
-ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d+", re.IGNORECASE)
-"""What a spreadsheet makes of a long string of digits."""
-SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
-NUMBERS = {str(digit): symbol for digit, symbol in enumerate(SYMBOLS) if digit > 9}
+BARS = "|!¦│┃║"
+TIDY = str.maketrans(BLANKS + "abcdefg", BLANK * len(BLANKS) + "ABCDEFG")
+WIDE_CELLS = (
+    {f"{digit:02}": symbol for digit, symbol in enumerate("0" + SYMBOLS[1:])}
+    | {f"{digit}.0": symbol for digit, symbol in enumerate("0" + SYMBOLS[1:])}
+    | {blank * 2: BLANK for blank in BLANK + BLANKS}
+)
+"""Cells of several characters, such as 12, 07 and 5.0, which need something between them."""
+ROW_WIDTHS = {side + spare for side in SIDES.values() for spare in (0, 1)}
+"""A table may have an empty column beside the grid."""
 WIDEST_ROW = 20
+LONGEST_ID = 40
+"""A longer field that is mostly cells is a puzzle, however many it has."""
 LONGEST_LINE = 10_000
-"""Characters of a line that are looked at. A puzzle with its solution takes far fewer."""
+
+BARE_ROW = re.compile(r"[0-9.]{9}|[0-9A-G.]{16}")
+COMMENT = re.compile(r'(?:^"?|\s)(?:#|//).*')
+ALPHANUMERIC = re.compile(r"[^\W_]")
+FIELD = re.compile(r"""[^\s,;:|="'()\[\]]+""")
+DELIMITER = re.compile(f"[,;\t{BARS}]")
+SPACING = re.compile(rf"""[\s,;:/"'()\[\]{{}}{BARS}]+""")
+DATE = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
+ROUNDED = re.compile(r"[\d.]+E\+[1-9]\d+", re.IGNORECASE)
+SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
 
 
 def classify(number: int, line: str) -> Line:
+    if BARE_ROW.fullmatch(line):
+        return Line(number, Kind.ROW, line)
     if len(line) > LONGEST_LINE:
-        return Line(number, Kind.PUZZLE, line)
-    if not line.strip():
+        return Line(number, Kind.FAULT, "the line is too long: give each puzzle a line of its own")
+    if not line.strip(" "):
         return Line(number, Kind.GAP)
     line = COMMENT.sub("", line)
-    if not line.strip():
-        return Line(number, Kind.IGNORED)
-    cells = _cells(line)
-    if not SPACING.sub("", line) or (RULE.fullmatch(line) and not _is_dotted_row(line)):
-        if len(cells) in SIDES.values() and not cells.strip(BLANK):
-            return Line(number, Kind.HOLLOW, cells)
-        return Line(number, Kind.IGNORED if RULE.fullmatch(line) else Kind.GAP)
-    if rounded := ROUNDED.search(line):
-        return Line(number, Kind.PUZZLE, rounded[0])
-    if field := _puzzle_field(line):
-        return Line(number, Kind.PUZZLE, field.translate(_TIDY))
-    title = line.strip().strip(',;"\t')
+    if not ALPHANUMERIC.search(line):
+        cells = _cells(line)
+        if 2 * line.count(BLANK) <= len(cells):
+            hollow = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
+            return Line(number, Kind.HOLLOW if hollow else Kind.IGNORED, cells)
+    if found := _among_fields(number, FIELD.findall(line)):
+        return found
+    cells, title = _cells(line), line.strip(' ,;"\t')
     if DATE.fullmatch(title) or not _mostly_cells(cells):
         return Line(number, Kind.TITLE, title)
     return Line(number, Kind.ROW if len(cells) <= WIDEST_ROW else Kind.PUZZLE, cells)
 
 
-def _is_dotted_row(line: str) -> bool:
-    return line.count(BLANK) > len(line) / 2
-
-
-def _puzzle_field(line: str) -> str | None:
+def _among_fields(number: int, fields: list[str]) -> Line | None:
     """The first field that is a puzzle or nearly one, so never the solution that follows it."""
-    fields: list[str] = FIELD.findall(line)
-    for field in fields:
-        if _is_long_puzzle(field):
-            return field
-    if len(fields) > 1:
-        return next(filter(SMALL_PUZZLE.fullmatch, fields), None)
-    return None
+    puzzles = [field.translate(TIDY) for field in fields if _is_long_puzzle(field)]
+    if not puzzles:
+        if rounded := next(filter(ROUNDED.fullmatch, fields), None):
+            fault = f"a spreadsheet has rounded the puzzle to {rounded}: format its column as text"
+            return Line(number, Kind.FAULT, fault)
+        if len(fields) > 1:
+            puzzles = [field.translate(TIDY) for field in fields if SMALL_PUZZLE.fullmatch(field)]
+    if not puzzles:
+        return None
+    if any(_is_another(puzzles[0], later) for later in puzzles[1:]):
+        return Line(number, Kind.FAULT, "the line holds several puzzles: give each its own line")
+    return Line(number, Kind.PUZZLE, puzzles[0])
 
 
 def _is_long_puzzle(field: str) -> bool:
-    """Whether a field was meant for a 9×9 or 16×16 puzzle. No hash has so many plain cells."""
-    if len(field) <= 40:
+    if len(field) <= LONGEST_ID:
         return False
-    tidy = field.translate(_TIDY)
-    if len(field) > 200:
-        return _strangers(tidy, SYMBOLS) < len(field) / 10
-    return _strangers(tidy, SYMBOLS[:10]) < len(field) / 10
+    # Letters count only at a length that no hash has.
+    symbols = SYMBOLS if len(field) > 200 else SYMBOLS[:10]
+    return _strangers(field.translate(TIDY), symbols) < len(field) / 10
+
+
+def _is_another(puzzle: str, later: str) -> bool:
+    """Whether a later field is neither a solution nor this puzzle partly solved."""
+    puzzle, later = puzzle.replace("0", BLANK), later.replace("0", BLANK)
+    if len(later) != len(puzzle) or BLANK not in later:
+        return False
+    return any(given not in (BLANK, other) for given, other in zip(puzzle, later, strict=True))
 
 
 def _cells(line: str) -> str:
     """The cells of a line that holds nothing else, whether delimited, spaced or run together."""
-    fields = [field.strip().strip("\"'") for field in DELIMITER.split(line.strip().strip(_BARS))]
-    if "\t" in line:
-        fields = [field.strip().strip("\"'") for field in line.split("\t")]
-    delimited = len(fields) in (*SIDES, *SIDES.values()) and all(
-        len(field) < 2 or field in NUMBERS for field in fields
-    )
-    words = [field or BLANK for field in fields] if delimited else SPACING.sub(" ", line).split()
-    if len(words) >= 14 and all(len(word) < 2 or word in NUMBERS for word in words):
-        words = [NUMBERS.get(word, word) for word in words]
-    return "".join(words).translate(_TIDY)
+    fields = [field.strip().strip("\"'") for field in DELIMITER.split(line.strip(" ").strip(BARS))]
+    if len(fields) in (*ROW_WIDTHS, *SIDES) and _one_cell_each(fields):
+        return "".join(WIDE_CELLS.get(field, field or BLANK) for field in fields).translate(TIDY)
+    words = SPACING.sub(" ", line).split()
+    if len(words) >= 9 and _one_cell_each(words):
+        words = [WIDE_CELLS.get(word, word) for word in words]
+    return "".join(words).translate(TIDY)
+
+
+def _one_cell_each(fields: list[str]) -> bool:
+    return all(len(field) < 2 or field in WIDE_CELLS for field in fields)
 
 
 def _mostly_cells(cells: str) -> bool:

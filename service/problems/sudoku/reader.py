@@ -9,14 +9,16 @@ from ..files import read_text
 from ..problem import Instance
 from .grid import SIDES
 from .layouts import find_puzzles
-from .validity import clash, clashing
+from .validity import clashes
 
 MOST_MEGABYTES = 300
-MOST_PUZZLES = 3_000_000
+MOST_LINES = 4_000_000
+LONGEST_PREAMBLE = 1000
+"""Lines of words before the first puzzle. With more, this is some other kind of file."""
 LONGEST_NAME = 100
 CHECKED_AT_ONCE = 4096
-FILE_NAME = re.compile(r"[^\n]*(?:[H-WYZh-wyz]{2}|\.[a-z]{3})[^\n]*|[^\n]{0,11}")
-"""An argument that is more likely a mistyped path than a mistyped puzzle."""
+NO_CELL = re.compile("[h-wyz]", re.IGNORECASE)
+HEX_NOTE = "The digits are hexadecimal. Solutions give A to F as 10 to 15, and 0 as 16."
 
 
 class Reading(NamedTuple):
@@ -30,41 +32,50 @@ def read_puzzles(source: str) -> list[Instance]:
 
 
 def read_source(source: str) -> Reading:
-    in_file = os.path.exists(source) or bool(FILE_NAME.fullmatch(source))
+    in_file = os.path.exists(source) or _looks_like_path(source)
     where = ("standard input" if source == "-" else source) if in_file else "the argument"
-    reading = _collect(read_text(source, MOST_MEGABYTES) if in_file else source, where)
-    puzzles = reading.puzzles
+    text = read_text(source, MOST_MEGABYTES) if in_file else source
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise InputError(f"{where} is over the limit of {MOST_LINES:,} lines")
+    puzzles, notes = reading = _collect(text)
     if not puzzles:
         raise InputError(f"{where} holds no sudoku: write 81 cells on a line, or 9 rows of 9")
     _mark_clashes(puzzles)
     if len(puzzles) == 1 and (error := puzzles[0].error):
         raise InputError(f"{where}, line {puzzles[0].line}: {error}" if in_file else error)
+    if any("0" in puzzle.data for puzzle in puzzles):
+        notes.append(HEX_NOTE)
     return reading
 
 
-def _collect(text: str, where: str) -> Reading:
+def _looks_like_path(source: str) -> bool:
+    """Whether an argument is more likely `-` or a mistyped path than a mistyped puzzle."""
+    if "\n" in source:
+        return False
+    return len(source) < 12 or len(NO_CELL.findall(source)) > max(1, len(source) / 10)
+
+
+def _collect(text: str) -> Reading:
     puzzles: list[Instance] = []
-    title, titles, first_title = None, 0, ""
+    title, preamble, strays = None, 0, []
     for found in find_puzzles(text):
         if isinstance(found, Instance):
             puzzles.append(found._replace(name=title) if title else found)
             title = None
-        else:
-            title = found.text[:LONGEST_NAME]
-            if puzzles:
-                titles += 1
-                first_title = first_title or f"line {found.number}, {title!r}"
-        if len(puzzles) > MOST_PUZZLES:
-            raise InputError(f"{where} is over the limit of {MOST_PUZZLES:,} puzzles")
-    notes = []
-    if titles < len(puzzles) - 1 and puzzles:
-        # A lone heading is the file's, and names no puzzle.
-        puzzles[0] = puzzles[0]._replace(name=None)
-    if titles and (titles != len(puzzles) - 1 or not puzzles[0].name):
-        notes.append(f"Lines of text taken for titles: {titles}, from {first_title}.")
-    if any("0" in puzzle.data for puzzle in puzzles):
-        notes.append("The digits are hexadecimal. Solutions give A to F as 10 to 15, and 0 as 16.")
-    return Reading(puzzles, notes)
+            continue
+        title = found.text[:LONGEST_NAME]
+        if puzzles:
+            strays.append(found.number)
+        elif (preamble := preamble + 1) > LONGEST_PREAMBLE:
+            break
+    if len(strays) == len(puzzles) - 1 and all(puzzle.name for puzzle in puzzles):
+        return Reading(puzzles, [])
+    # Unless every puzzle has a title, the first is the file's, and others may be mistakes.
+    puzzles[:1] = [puzzle._replace(name=None) for puzzle in puzzles[:1]]
+    if not strays:
+        return Reading(puzzles, [])
+    others = f" So were {len(strays) - 1:,} later lines." if len(strays) > 1 else ""
+    return Reading(puzzles, [f"Line {strays[0]} is no puzzle and was taken for a title.{others}"])
 
 
 def _mark_clashes(puzzles: list[Instance]) -> None:
@@ -72,6 +83,6 @@ def _mark_clashes(puzzles: list[Instance]) -> None:
         texts = [puzzle.data for puzzle in puzzles[start : start + CHECKED_AT_ONCE]]
         for size in SIDES.keys() & set(map(len, texts)):
             places = [place for place, text in enumerate(texts) if len(text) == size]
-            for index in clashing([texts[place] for place in places]):
+            for index, error in clashes([texts[place] for place in places]).items():
                 at = start + places[index]
-                puzzles[at] = puzzles[at]._replace(error=clash(puzzles[at].data))
+                puzzles[at] = puzzles[at]._replace(error=error)
