@@ -18,16 +18,17 @@ import numpy as np
 from ..chance import Chance, below, seeded
 from ..compiled import kernel
 from .board import Squares, Tours
-from .steps import borrowing
+from .borrowing import borrowing
 
-ATTEMPTS = 10
+ATTEMPTS = 40
 """Each has its own seed. A second is seldom needed unless there is no tour."""
-SETBACKS = 1_000
+SETBACKS = 256
 """How many one attempt puts up with."""
 RETREAT = 12
-"""The most squares that a setback drops: four lines of the narrowest board."""
-ROTATIONS_PER_LINE = 5
-"""How long to rotate in vain, for each row and column that the end may have to cross."""
+"""The most squares that a setback drops. Every second one may drop twice as many, every fourth
+four times, and so on, since the mistake may lie far back."""
+PATIENCE = 200
+"""How many rotations in a row may bring the end no closer to its goal."""
 WANDER = 3
 """One rotation in so many is at random, to get round what lies in the way."""
 BLIND = 8
@@ -47,7 +48,6 @@ class Terrain(NamedTuple):
     """Ties go to the square farthest from the centre."""
     earliest: Squares
     """The first step at which each square may be visited."""
-    patience: int
 
 
 def guide(tours: Tours, origin: int) -> Squares | None:
@@ -60,8 +60,7 @@ def guide(tours: Tours, origin: int) -> Squares | None:
         # With a side of 4, the outer squares of one colour and the inner ones of the other make
         # half of the board, and a tour must finish that half before it enters the other.
         earliest[(board.colours ^ board.inner) != board.colours[origin]] = board.area // 2
-    patience = ROTATIONS_PER_LINE * (board.rows + board.columns)
-    terrain = Terrain(board.neighbours, *board.cells, board.remoteness, earliest, patience)
+    terrain = Terrain(board.neighbours, *board.cells, board.remoteness, earliest)
     trail = np.empty(board.area, np.int32)
     trail[0] = origin
     return trail if any(_attempt(terrain, trail, seed) for seed in range(ATTEMPTS)) else None
@@ -83,7 +82,8 @@ def _attempt(terrain: Terrain, trail: Squares, seed: int) -> bool:
             setbacks += 1
             if setbacks > SETBACKS:
                 return False
-            for _ in range(min(length - 1, 1 + below(chance, RETREAT))):
+            dropped = 1 + below(chance, RETREAT * (setbacks & -setbacks))
+            for _ in range(min(length - 1, dropped)):
                 length -= 1
                 steps[trail[length]] = UNVISITED
     return True
@@ -94,7 +94,8 @@ def _rotate(terrain: Terrain, trail: Squares, steps: Squares, chance: Chance) ->
     """Rotate until the trail can be extended. Returns whether that came about."""
     length, pivot = len(trail), NONE
     goal = _nearest(terrain, steps, trail[-1], length)
-    for _ in range(terrain.patience):
+    closest, idle = FAR, 0
+    while idle < PATIENCE:
         pivot = _pivot(terrain, trail, steps, (goal, pivot), chance)
         if pivot == NONE:
             break
@@ -102,6 +103,8 @@ def _rotate(terrain: Terrain, trail: Squares, steps: Squares, chance: Chance) ->
         for square in terrain.neighbours[trail[-1]]:
             if _is_open(terrain, steps, square, length):
                 return True
+        distance = _distance(terrain, trail[-1], goal)
+        closest, idle = (distance, 0) if distance < closest else (closest, idle + 1)
     return False
 
 

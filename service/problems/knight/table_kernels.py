@@ -25,7 +25,7 @@ from ..simd.prefetch import prefetch
 from ..simd.scalars import trailing_zeros
 from ..simd.vectors import load, mask
 from ..tree import Allowance
-from .steps import borrowing
+from .borrowing import borrowing
 
 Rows = NDArray[np.int64]
 Index = NDArray[np.uint32]

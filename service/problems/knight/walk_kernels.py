@@ -17,7 +17,7 @@ from ..compiled import kernel, spent
 from ..simd.scalars import popcount, trailing_zeros
 from ..tree import Allowance
 from .board import Squares
-from .steps import borrowing
+from .borrowing import borrowing
 
 Jumps = NDArray[np.uint8]
 

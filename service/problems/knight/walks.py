@@ -72,12 +72,13 @@ class WalkTree(Tree):
         # Only the identity leaves a directed path unchanged, unless the path is a single square.
         symmetries = tours.symmetries()[1 : None if tours.closed or area == 1 else 1]
         neighbours = np.sort(ranks[self.board.neighbours[squares]])
-        beyond = neighbours[np.minimum(neighbours, area - 1)]
+        here = np.arange(area)[:, None]
+        returns = [_as_bits(neighbours[there % area] == here) for there in neighbours.T]
         return Course(
             rule=self.rule.value,
             squares=squares,
             neighbours=neighbours.astype(np.uint32),
-            returns=_as_bits(beyond == np.arange(area)[:, None, None]),
+            returns=np.column_stack(returns),
             jumps=_as_bits(neighbours < area),
             origin=int(ranks[origin]),
             ends=ends,
@@ -87,8 +88,8 @@ class WalkTree(Tree):
 
 
 def _as_bits(flags: NDArray[np.bool_]) -> Jumps:
-    """Turn the last axis, a flag for each jump, into a byte."""
-    return np.packbits(flags, bitorder="little").reshape(flags.shape[:-1])
+    """Turn each row, a flag for each jump, into a byte."""
+    return np.packbits(flags, bitorder="little")
 
 
 class TextbookTree(WalkTree):

@@ -19,6 +19,11 @@ def test_a_tour_is_found_without_backtracking(board, closed):
     assert (totals.count, totals.nodes) == (1, Board.parse(board).area)
 
 
+@pytest.mark.parametrize(("board", "start"), [("3x1000", "r2c998"), ("1000x5", "r2c3")])
+def test_a_start_near_the_end_of_a_long_board(board, start):
+    assert solve(KNIGHT, "first", board=board, start=start).nodes == Board.parse(board).area
+
+
 def test_a_tour_from_every_square_of_6x6():
     for row, column in product(range(1, 7), repeat=2):
         assert solve(KNIGHT, "first", board=6, start=f"r{row}c{column}").count == 1
@@ -42,7 +47,7 @@ def test_only_three_starts_have_neither_an_obstacle_nor_a_guide():
     [
         ({"board": 8}, 3535654043),
         ({"board": 30, "closed": True}, 3965694368),
-        ({"board": "3x40", "start": "r2c17"}, 1302336692),
+        ({"board": "3x40", "start": "r2c17"}, 2929225935),
         ({"board": "4x25", "start": "r4c9"}, 1102271652),
     ],
 )
