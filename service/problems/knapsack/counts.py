@@ -53,7 +53,7 @@ class CountTable:
         self._unit = max(int(np.gcd.reduce(shelf.weights)), 1)
         heavy = shelf.only(np.flatnonzero(shelf.weights))
         # The second limb more is where `_admit` lets its sums grow.
-        self._shape = shelf.capacity // self._unit + 1, _most_bits(heavy) // LIMB_BITS + 2
+        self._shape = _most_bits(heavy) // LIMB_BITS + 2, shelf.capacity // self._unit + 1
         self.fits = prod(self._shape) <= MOST_LIMBS
         self._counts: Integers | None = None
         self._admitted = 0
@@ -61,16 +61,16 @@ class CountTable:
     def count(self, items: int, room: int, allowance: Allowance) -> int | None:
         """The fillings of the first items that fit in a room, or None if abandoned."""
         if self._counts is None or self._admitted > max(items, self._weightless):
-            self._counts = None
+            self._counts = None  # Free the old table first.
             self._counts, self._admitted = np.zeros(self._shape, np.int64), self._weightless
-            self._counts[:, 0] = 1
+            self._counts[0] = 1
         _, weights, _, limits = self._shelf
         for item in range(self._admitted, items):
             if allowance[0] == ABANDON:
                 return None
             _admit(self._counts, weights[item] // self._unit, limits[item])
             self._admitted += 1
-        limbs = self._counts[room // self._unit].tolist()
+        limbs = self._counts[:, room // self._unit].tolist()
         heavy: int = sum(limb << LIMB_BITS * place for place, limb in enumerate(limbs))
         return heavy * unconstrained(limits[: min(items, self._weightless)])
 
@@ -86,26 +86,24 @@ def _most_bits(shelf: Shelf) -> int:
 @kernel
 def _admit(counts: Integers, weight: int, limit: int) -> None:
     """Multiply the generating function by 1 + x^weight + … + x^(limit · weight)."""
-    rooms, limbs = counts.shape
-    while limbs > 2 and counts[rooms - 1, limbs - 2] == counts[rooms - 1, limbs - 1] == 0:
+    limbs, rooms = counts.shape
+    while limbs > 2 and counts[limbs - 2, -1] == counts[limbs - 1, -1] == 0:
         limbs -= 1
     if limit == 1:
-        for room in range(rooms - 1, weight - 1, -1):
-            _add(counts, room, room - weight, 1, limbs)
+        _add_shifted(counts[:limbs], weight, 1, range(rooms - 1, weight - 1, -1))
         return
     # Allow any number of copies, then take away the fillings that have too many.
-    for room in range(weight, rooms):
-        _add(counts, room, room - weight, 1, limbs)
+    _add_shifted(counts[:limbs], weight, 1, range(weight, rooms, 1))
     too_many = (limit + 1) * weight
-    for room in range(rooms - 1, too_many - 1, -1):
-        _add(counts, room, room - too_many, -1, limbs)
+    _add_shifted(counts[:limbs], too_many, -1, range(rooms - 1, too_many - 1, -1))
 
 
 @inline
-def _add(counts: Integers, room: int, other: int, sign: int, limbs: int) -> None:
-    target, source = counts[room], counts[other]
-    carry = 0
-    for limb in range(limbs):
-        carry += target[limb] + sign * source[limb]
-        target[limb] = carry & (2**LIMB_BITS - 1)
-        carry >>= LIMB_BITS
+def _add_shifted(counts: Integers, shift: int, sign: int, rooms: range) -> None:
+    """Add to the count of each room, in turn, that of the room which is `shift` smaller."""
+    carries = np.zeros(counts.shape[1], np.int8)
+    for limb in counts:
+        for room in rooms:
+            at, source = np.uint64(room), np.uint64(room - shift)
+            total = limb[at] + sign * limb[source] + carries[at]
+            limb[at], carries[at] = total & (2**LIMB_BITS - 1), total >> LIMB_BITS

@@ -98,7 +98,7 @@ def to_items(listing: Listing) -> Items:
     if listing.capacity is None:
         raise InputError("the capacity is missing: give it with --capacity")
     copies = listing.copies * size if len(listing.copies) == 1 else listing.copies
-    lengths = map(len, (listing.values, copies, listing.names))
+    lengths = len(listing.values), len(copies), len(listing.names)
     for what, length in zip(("values", "numbers of copies", "names"), lengths, strict=True):
         if length not in (0, size):
             raise InputError(f"there are {size} weights but {length} {what}")
