@@ -107,7 +107,7 @@ def search(plan: Plan, walk: Walk, untried: NDArray[np.int64]) -> tuple[int, int
             path[depth] = trailing_zeros(untried[depth])
             if finds >= walk.wanted or spent(walk.allowance, nodes):
                 return nodes, finds, depth + 1
-            untried[depth] &= untried[depth] - 1
+            untried[depth] ^= 1 << path[depth]
 
         numbers[depth] = number = (plan.start[depth] + path[depth]) & TOP
         free[depth + 1] = free[depth] ^ 1 << number

@@ -11,8 +11,6 @@ from .filling import FillingTree, Walk
 from .square import Givens, lines, magic_sum, shuffle_count
 
 WORD = 64
-MOST_IN_ORDER = 5
-"""Past this order, trying small numbers first leaves too many large ones for the last lines."""
 
 
 class CellTree(FillingTree):
@@ -26,13 +24,6 @@ class CellTree(FillingTree):
         self.starts = np.zeros(len(self.cells), dtype=np.int64)
         self._middle = (order * order + 1) // 2 if symmetric and order % 2 else None
         self._untried = np.zeros(len(self.cells) + 1, dtype=np.int64)
-        if order > MOST_IN_ORDER:
-            self.scramble(0)
-
-    def scramble(self, seed: int) -> None:
-        """Choose afresh the number that each cell tries first."""
-        # NumPy freezes the stream of RandomState, and stored paths depend on it.
-        self.starts[:] = np.random.RandomState(seed).randint(self.order**2, size=len(self.cells))
 
     def moves(self, path: Path) -> list[int]:
         if not path:
@@ -52,7 +43,8 @@ class CellTree(FillingTree):
         return text if self._middle else f"{text} as the least on the diagonals, and images"
 
     def _number(self, path: Path) -> int:
-        return (int(self.starts[len(path) - 1]) + path[-1]) % WORD + 1
+        starts = self.starts if len(path) == 1 else self._plan.start
+        return (int(starts[len(path) - 1]) + path[-1]) % WORD + 1
 
     def _is_paired(self, path: Path) -> bool:
         return self._middle is not None and self._number(path[:1]) < self._middle
@@ -65,6 +57,9 @@ class CellTree(FillingTree):
 
     @cached_property
     def _plan(self) -> Plan:
+        return self._make_plan()
+
+    def _make_plan(self) -> Plan:
         order, steps = self.order, {cell: step for step, cell in enumerate(self.cells)}
         every_line = list(lines(order).values())
         crossings = [

@@ -66,7 +66,7 @@ class Magic(Search):
     options = MagicOptions
     arguments = ("n",)
     strategies = ("fast", "cells", "textbook")
-    trees = ("series-1", "cells-1", "restarts-1", "numbers-1")
+    trees = ("series-1", "cells-1", "scrambled-1", "restarts-1", "numbers-1")
     property_names = ("pandiagonal", "associative")
 
     def read(self, options: MagicOptions) -> Input:
@@ -84,13 +84,12 @@ class Magic(Search):
         order = params["n"]
         if strategy == "textbook":
             return "numbers-1"
-        if strategy == "cells" or order < 3:
+        if order > MOST_COUNTABLE:
+            return "restarts-1" if (strategy, find) == ("fast", "first") else "scrambled-1"
+        if strategy == "cells" or find == "first" or order < 3:
             return "cells-1"
-        if find == "first":
-            return "restarts-1" if order > MOST_COUNTABLE else "cells-1"
         # Listing a small order is instant either way, and a cell is the plainer first move.
-        by_series = order == MOST_COUNTABLE or (order < MOST_COUNTABLE and find == "count")
-        return "series-1" if by_series else "cells-1"
+        return "series-1" if order == MOST_COUNTABLE or find == "count" else "cells-1"
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
         order, givens = params["n"], givens_of(params)
@@ -99,11 +98,15 @@ class Magic(Search):
         if name == "series-1":
             from .series_tree import SeriesTree
 
-            tree = SeriesTree(order, givens, symmetric)
+            tree = SeriesTree(order, givens, counting=find == "count")
         elif name == "restarts-1":
-            from .restarts import RestartTree
+            from .large_orders import RestartTree
 
             tree = RestartTree(order, givens)
+        elif name == "scrambled-1":
+            from .large_orders import ScrambledTree
+
+            tree = ScrambledTree(order, givens, symmetric)
         elif name == "cells-1":
             from .cell_tree import CellTree
 

@@ -15,14 +15,15 @@ from ..cells import Cell
 from ..files import read_text
 
 MOST_MEGABYTES = 1
-DELIMITERS = "|;,\t"
+DELIMITERS = "|;\t,"
 """The first of these that the rows contain divides their fields. With none, spaces do."""
 DECORATION = str.maketrans("│┃║", "|||", "[]")
 
 NUMBER = re.compile(r"([0-9]{1,9})([.,]00?)?")
 BLANK = re.compile(r"[._?*·xX–-]{0,2}")
-COMMENT = re.compile(r"(#|//).*")
-RULE = re.compile(r"(?=.*(---|===|\+-|[─━═]))[-=+|:\s\u2500-\u257f]+")
+COMMENT = re.compile(r"(^|\s)(#(?![A-Z/0]+[!?]|N/A)|//).*")
+"""A spreadsheet's failed formula, such as #REF!, is no comment."""
+RULE = re.compile(r"(?=.*(---|===|```|\+-|[─━═]))[-=+|:`\s\u2500-\u257f]+")
 TITLE = re.compile(r"^\W*(?![xX]+\b)[^\W\d_]|[^\W\d_]{3}")
 """Text that begins with a letter, other than the x of an empty cell, or that holds a word."""
 ADVICE = "write 0 or . in every empty cell"

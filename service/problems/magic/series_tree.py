@@ -1,7 +1,7 @@
 """Row by row, with each row a set of numbers, for orders 3 to 5.
 
 A move is the index of a series. The first is the row that holds the middle number, wherever in
-the square that row lies. A leaf has all rows but three or fewer, and takes about a millisecond.
+the square that row lies. A leaf has two rows at order 5, else one, and takes about a millisecond.
 """
 
 from collections.abc import Iterable
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from ..cells import Cell
 from ..tree import Harvest, Path, Request, Tree
-from .series_kernel import COLUMN, DIAGONAL, DOUBLED, Queue, Tables, Task, search, workspace
-from .series_layout import Layouts, layouts
+from .series_kernel import Queue, Task, new_queue, search
+from .series_layout import Layouts, layouts, survive_transposing
 from .square import Givens, lines, magic_sum
+from .transversals import COLUMN, DIAGONAL, DOUBLED, PARTNER, Tables, new_tables
 
 
 def bits(numbers: Iterable[int]) -> int:
@@ -37,28 +38,41 @@ def magic_series(order: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
 
 
 class SeriesTree(Tree):
-    """With `symmetric`, transposing and, at odd orders, complementing each halve the work.
+    """When `counting`, transposing and complementing each halve the work, if the givens allow.
 
-    Both keep the middle number, so they act on its row and its column. A series and its
-    complement share a rank. The row is the first of such a pair, and ranks no lower than the
-    column; a column that ranks lower stands for the transposed square too.
+    Both keep the middle number of an odd order, so they act on its row and its column. A series
+    and its complement share a rank. The row is the first of such twins, and ranks no lower than
+    the column; a column that ranks lower stands for the transposed square too.
     """
 
-    def __init__(self, order: int, givens: Givens, symmetric: bool) -> None:
-        self.order, self.givens, self.symmetric = order, givens, symmetric
+    def __init__(self, order: int, givens: Givens, counting: bool) -> None:
+        self.order, self.givens = order, givens
         self.series, complements = magic_series(order)
         self.pivot = bits([(order * order + 1) // 2])
         self.leaf_depth = max(1, order - 3)
 
-        indices = np.arange(len(self.series))
-        self.twins = complements if symmetric and order % 2 else indices
-        self.ranks = np.minimum(indices, self.twins)
         every_line = list(lines(order).values())
-        self.diagonals = every_line[:2]
-        self.is_row = self._suiting(every_line[2 : 2 + order])
-        self.flags = self._suiting(every_line[-order:]) << COLUMN
-        self.flags |= self._suiting(self.diagonals) << DIAGONAL
-        self._last_task: tuple[int, Task] | None = None
+        diagonals, rows, columns = every_line[:2], every_line[2:-order], every_line[-order:]
+        self.transposing = counting and survive_transposing(order, givens)
+        indices = np.arange(len(self.series))
+        self.twins = complements if counting and order % 2 and not givens else indices
+        self.ranks = np.minimum(indices, self.twins)
+
+        # The diagonal with more givens has fewer series to try, so it is chosen first.
+        partner, diagonal = sorted(map(self._given_on, diagonals), key=int.bit_count)
+        self.is_row = self._holding(map(self._given_on, rows))
+        flags = self._holding(map(self._given_on, columns)) << COLUMN
+        flags |= self._holding([diagonal]) << DIAGONAL | self._holding([partner]) << PARTNER
+        self._cross_ranks = self.ranks[flags != 0]
+        self._task = Task(
+            order=order,
+            row_series=self.series[self.is_row],
+            cross_series=(self.series | flags)[flags != 0].astype(np.uint32),
+            pivot=self.pivot,
+            has_givens=bool(givens),
+            diagonals_alike=diagonal == partner,
+        )
+        self._tasks: dict[int, Task] = {}
 
     def moves(self, path: Path) -> list[int]:
         if len(path) == self.leaf_depth:
@@ -71,7 +85,7 @@ class SeriesTree(Tree):
     def label(self, path: Path) -> str:
         series = int(self.series[path[-1]])
         numbers = "+".join(str(bit + 1) for bit in range(series.bit_length()) if series >> bit & 1)
-        return f"a row of {numbers}" + (", and images" if self.symmetric else "")
+        return f"a row of {numbers}" + (", and images" if self.transposing else "")
 
     def explore(self, path: Path, request: Request) -> Harvest:
         harvest = Harvest(nodes=1)
@@ -99,31 +113,26 @@ class SeriesTree(Tree):
     def _search(self, leaf: Path, out: Layouts) -> tuple[int, int]:
         tables, queue = self._workspace
         tables.rows[: len(leaf)] = self.series[list(leaf)]
-        out.count[0] = 0
-        return search(self._task(leaf[0]), len(leaf), tables, queue, out), int(out.count[0])
+        out.total[0] = 0
+        return search(self._task_below(leaf[0]), len(leaf), tables, queue, out), int(out.total[0])
 
-    def _task(self, first: int) -> Task:
-        if self._last_task is None or self._last_task[0] != first:
-            flags = self.flags.copy()
-            if self.symmetric:
-                at_pivot = self.series & self.pivot != 0
-                flags[at_pivot & (self.ranks > first)] &= ~(1 << COLUMN)
-                flags[at_pivot & (self.ranks < first)] |= 1 << DOUBLED
-            crosses = (self.series | flags)[flags != 0].astype(np.uint32)
-            given = bits(self.givens.values())
-            on_diagonals = self._given_on(self.diagonals[0]) | self._given_on(self.diagonals[1])
-            rows = self.series[self.is_row]
-            task = Task(self.order, rows, crosses, self.pivot, given, on_diagonals)
-            self._last_task = first, task
-        return self._last_task[1]
+    def _task_below(self, first: int) -> Task:
+        if not self.transposing:
+            return self._task
+        if first not in self._tasks:
+            series = self._task.cross_series.copy()
+            at_pivot = series & self.pivot != 0
+            series[at_pivot & (self._cross_ranks > first)] &= ~np.uint32(1 << COLUMN)
+            series[at_pivot & (self._cross_ranks < first)] |= 1 << DOUBLED
+            self._tasks[first] = self._task._replace(cross_series=series)
+        return self._tasks[first]
 
     def _given_on(self, line: list[Cell]) -> int:
         return bits(self.givens[cell] for cell in line if cell in self.givens)
 
-    def _suiting(self, places: list[list[Cell]]) -> NDArray[np.bool_]:
-        """Which series hold the givens of one of these lines, and no other given."""
-        held = self.series & bits(self.givens.values())
-        return np.isin(held, [self._given_on(line) for line in places])
+    def _holding(self, choices: Iterable[int]) -> NDArray[np.bool_]:
+        """Which series hold one of these sets of givens, and no other given."""
+        return np.isin(self.series & bits(self.givens.values()), list(choices))
 
     @cached_property
     def _layouts(self) -> Layouts:
@@ -131,4 +140,4 @@ class SeriesTree(Tree):
 
     @cached_property
     def _workspace(self) -> tuple[Tables, Queue]:
-        return workspace()
+        return new_tables(self.order), new_queue()

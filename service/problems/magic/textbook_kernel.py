@@ -49,8 +49,7 @@ def cells_for(board: Board, number: int) -> int:
 
 
 @inline
-def is_magic(board: Board, target: int) -> bool:
-    """Of a full square. Givens may have filled a line, but then its sum was checked before."""
+def diagonals_add_up(board: Board, target: int) -> bool:
     main = anti = 0
     for row in range(board.order):
         main += board.grid[row * board.order + row]
@@ -83,7 +82,7 @@ def search(
         nodes += 1
         if depth < last:
             untried[depth] = vacant & cells_for(board, numbers[depth])
-        elif is_magic(board, target):
+        elif diagonals_add_up(board, target):
             for cell in range(order * order if len(walk.squares) else 0):
                 walk.squares[finds, cell] = board.grid[cell]
             finds += 1
@@ -94,7 +93,7 @@ def search(
             tally(board, taken[depth], numbers[depth], -1)
             vacant |= 1 << taken[depth]
         taken[depth] = bit = trailing_zeros(untried[depth])
-        untried[depth] &= untried[depth] - 1
+        untried[depth] ^= 1 << bit
         path[depth] = (bit >> 3) * order + (bit & 7)
         if finds >= walk.wanted or spent(walk.allowance, nodes):
             return nodes, finds, depth + 1

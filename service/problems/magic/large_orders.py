@@ -1,0 +1,78 @@
+"""Finding squares of orders too large to count.
+
+Trying small numbers first leaves too many large ones for the last lines, so each cell starts from
+a number drawn at random. The search is then quick after a lucky draw, about one in two, and
+endless after an unlucky one. Many short attempts beat one long one.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..tree import Harvest, Path, Request, Tree, allow
+from .cell_kernel import Plan
+from .cell_tree import CellTree
+from .square import Givens
+
+ATTEMPT_NODES = 100_000
+"""About two milliseconds. Most attempts that succeed at all do so within this."""
+MOST_ATTEMPTS = 1000
+MOST_TRIALS = 24
+"""The attempts that a tree may make for itself, where nothing can interrupt them."""
+ATTEMPTS, WHOLE_SEARCH = 0, 1
+
+
+def scramble(tree: CellTree, seed: int) -> None:
+    # NumPy freezes the stream of RandomState, on which stored paths depend.
+    tree.starts[:] = np.random.RandomState(seed).randint(tree.order**2, size=len(tree.starts))
+
+
+class ScrambledTree(CellTree):
+    """The whole search, from the first of a few draws that soon leads to a square.
+
+    The first cell takes no part in the draw, so that first moves are known without a search.
+    """
+
+    def __init__(self, order: int, givens: Givens, symmetric: bool = False) -> None:
+        super().__init__(order, givens, symmetric)
+        self.starts[0] = 0 if symmetric else order * order // 2
+
+    def _make_plan(self) -> Plan:
+        trial = CellTree(self.order, self.givens, self.symmetric)
+        for seed in range(MOST_TRIALS):
+            scramble(trial, seed)
+            trial.starts[0] = self.starts[0]
+            harvest = trial.explore((), Request(allow(ATTEMPT_NODES), limit=1))
+            if harvest.count or harvest.cursor is None:
+                break
+        return super()._make_plan()._replace(start=trial.starts)
+
+
+class RestartTree(Tree):
+    """For `first`: a branch of short attempts, then one with the whole search, which is reached
+    only if they all fail and settles whether a square exists."""
+
+    def __init__(self, order: int, givens: Givens) -> None:
+        self.attempt, self.whole = CellTree(order, givens), CellTree(order, givens)
+
+    def moves(self, path: Path) -> list[int]:
+        if not path:
+            return [ATTEMPTS, WHOLE_SEARCH]
+        if path[0] == WHOLE_SEARCH:
+            return self.whole.moves(path[1:])
+        return list(range(MOST_ATTEMPTS)) if len(path) == 1 else []
+
+    def label(self, path: Path) -> str:
+        if len(path) == 1:
+            return "short attempts" if path[0] == ATTEMPTS else "whole search"
+        return f"attempt {path[1] + 1}" if path[0] == ATTEMPTS else self.whole.label(path[1:])
+
+    def explore(self, path: Path, request: Request) -> Harvest:
+        if len(path) == 1:
+            return Harvest(nodes=1, cursor=(*path, self.moves(path)[0]))
+        if path[0] == ATTEMPTS:
+            scramble(self.attempt, path[1])
+            harvest = self.attempt.explore((), replace(request, allowance=allow(ATTEMPT_NODES)))
+            return replace(harvest, cursor=None)
+        harvest = self.whole.explore(path[1:], request)
+        return replace(harvest, cursor=harvest.cursor and (WHOLE_SEARCH, *harvest.cursor))
