@@ -31,20 +31,23 @@ def tally(board: Board, bit: int, number: int, sign: int) -> None:
 
 
 @inline
-def allows(board: Board, line: int, number: int) -> bool:
-    short, left = board.short[line] - number, board.empty[line] - 1
+def viable(order: int, short: int, left: int) -> bool:
+    """Whether a line may lack this much with so many cells left."""
     least = 1 if left == 1 else 0
-    most = left * board.order * board.order if left < 2 else short
+    most = left * order * order if left < 2 else short
     return bool((least <= short) & (short <= most))
 
 
 @inline
 def cells_for(board: Board, number: int) -> int:
     """The cells, empty or not, whose row and column both allow the number."""
+    order, _, short, empty = board
     rows = columns = 0
-    for line in range(board.order):
-        rows |= allows(board, line, number) * TOP_ROW << 8 * line
-        columns |= allows(board, board.order + line, number) * LEFT_COLUMN << line
+    for row in range(order):
+        rows |= viable(order, short[row] - number, empty[row] - 1) * TOP_ROW << 8 * row
+    for column in range(order):
+        line = order + column
+        columns |= viable(order, short[line] - number, empty[line] - 1) * LEFT_COLUMN << column
     return rows & columns
 
 
