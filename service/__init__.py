@@ -1,1 +1,22 @@
 """Vuelta: what a job is, where it is kept, and how people reach it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError, UnreachableError, VueltaError
+
+if TYPE_CHECKING:
+    from .client import Client
+    from .handles import Job
+
+__version__ = "0.1.0"
+__all__ = ["Client", "InputError", "Job", "UnreachableError", "VueltaError"]
+
+_MODULES = {"Client": ".client", "Job": ".handles"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `vuelta --help` does not wait for SQLAlchemy.
+    if name not in _MODULES:
+        raise AttributeError(name)
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,29 +1,45 @@
-"""The CPU time of a search, without the time that Numba takes to compile or load it."""
+"""The time that a search takes, without what Numba takes to compile or load it."""
 
 import time
 from collections.abc import Callable
 
+COMPILING = "compiling for this processor; a built-in problem needs that only once"
+
 on_compile: Callable[[], None] = lambda: None  # noqa: E731
 """Called whenever a kernel is not in the cache, so that a program can say why it is slow."""
 
+
+class _Clock:
+    def __init__(self, source: Callable[[], float]) -> None:
+        self._source = source
+        self._left_out = 0.0
+        self._stopped_at: float | None = None
+
+    def __call__(self) -> float:
+        return self._stopped_at or self._source() - self._left_out
+
+    def stop(self) -> None:
+        self._stopped_at = self()
+
+    def start(self) -> None:
+        self._left_out, self._stopped_at = self._source() - self(), None
+
+
+cpu_seconds = _Clock(time.thread_time)
+wall_seconds = _Clock(time.monotonic)
 _depth = 0
-_suspended_at = 0.0
-_left_out = 0.0
-
-
-def cpu_seconds() -> float:
-    return time.thread_time() - _left_out
 
 
 def suspend() -> None:
-    global _depth, _suspended_at
-    if not _depth:
-        _suspended_at = time.thread_time()
+    global _depth
     _depth += 1
+    cpu_seconds.stop()
+    wall_seconds.stop()
 
 
 def resume() -> None:
-    global _depth, _left_out
+    global _depth
     _depth -= 1
     if not _depth:
-        _left_out += time.thread_time() - _suspended_at
+        cpu_seconds.start()
+        wall_seconds.start()

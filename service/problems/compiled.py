@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.registry import cpu_target
 
 from . import clock
 from .simd.scalars import peek
@@ -33,6 +34,11 @@ def spent(allowance: Allowance, nodes: int) -> bool:
 @inline
 def abandoned(allowance: Allowance) -> bool:
     return peek(allowance) == ABANDON
+
+
+def warm_up() -> None:
+    """Do now the imports that Numba puts off until the first kernel is called."""
+    cpu_target.target_context.refresh()
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]

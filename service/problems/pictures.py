@@ -35,5 +35,13 @@ class Sack:
     capacity: Decimal
     items: list[Packed]
 
+    @property
+    def weight(self) -> Decimal:
+        return sum((item.weight for item in self.items), Decimal())
+
+    @property
+    def value(self) -> Decimal:
+        return sum((item.value for item in self.items), Decimal())
+
 
 Picture = Board | Sack

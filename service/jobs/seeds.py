@@ -1,0 +1,54 @@
+"""Sets of seeds, kept as ranges so that ten million cost no more than one."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from ..errors import InputError
+
+LARGEST_SEED = 2**63 - 1
+RANGE = re.compile(r"\s*([0-9]{1,30})\s*(?:(?:-|–|\.\.)\s*([0-9]{1,30})\s*)?")
+
+
+class Seeds:
+    """Ascending seeds, each once."""
+
+    def __init__(self, ranges: Iterable[Sequence[int]]) -> None:
+        self.ranges: list[list[int]] = []
+        for first, last in sorted(map(tuple, ranges)):
+            if self.ranges and first <= self.ranges[-1][1] + 1:
+                self.ranges[-1][1] = max(last, self.ranges[-1][1])
+            else:
+                self.ranges.append([first, last])
+        self._before = [0, *accumulate(last - first + 1 for first, last in self.ranges)]
+        self.size = self._before[-1]
+
+    @classmethod
+    def parse(cls, given: str | int | Iterable[int]) -> "Seeds":
+        """From `1-100`, `7` or `1-5,9`, or from integers."""
+        if isinstance(given, range) and given and given.step == 1:
+            given = f"{given[0]}-{given[-1]}"
+        text = str(given) if isinstance(given, str | int) else ",".join(map(str, given))
+        return cls(_range(part) for part in text.split(","))
+
+    def __str__(self) -> str:
+        return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in self.ranges)
+
+    def run(self, number: int) -> tuple[int, int]:
+        """The configuration and the seed of a run. Runs and configurations count from 1."""
+        config, index = divmod(number - 1, self.size)
+        within = bisect_right(self._before, index) - 1
+        return config + 1, self.ranges[within][0] + index - self._before[within]
+
+
+def _range(text: str) -> tuple[int, int]:
+    match = RANGE.fullmatch(text)
+    if not match:
+        raise InputError(f"{text!r} is not a seed or a range: write 7, 1-100 or 1-5,9")
+    first, last = int(match[1]), int(match[2] or match[1])
+    if first > last:
+        raise InputError(f"the seed range {match[0].strip()} is reversed")
+    if last > LARGEST_SEED:
+        raise InputError(f"the seed {last} is over the limit of 2^63 - 1")
+    return first, last

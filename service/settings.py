@@ -1,0 +1,72 @@
+"""The settings, read from the environment and handed on to worker processes through it."""
+
+import math
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .errors import InputError
+
+SLICE_SECONDS = 3.0
+"""Long enough that a claim and a commit cost about a hundredth of it."""
+LEASE_SECONDS = 60.0
+BROKER_SCHEMES = ("redis://", "rediss://", "redis+socket://")
+PASSWORD = re.compile(r"(?<=://)([^:/@\s]*):\S*@|(password=)[^&\s]+")
+
+
+@dataclass(frozen=True)
+class Settings:
+    db: str = field(repr=False)
+    broker: str | None = field(default=None, repr=False)
+    slice_seconds: float = SLICE_SECONDS
+    lease_seconds: float = LEASE_SECONDS
+
+    @classmethod
+    def load(
+        cls, db: str | os.PathLike[str] | None = None, broker: str | None = None
+    ) -> "Settings":
+        broker = os.environ.get("VUELTA_BROKER") if broker is None else broker
+        if broker and not broker.startswith(BROKER_SCHEMES):
+            raise InputError("the broker must be a Redis URL, such as redis://localhost:6379/0")
+        return cls(
+            os.fspath(db or os.environ.get("VUELTA_DB") or _default_database()),
+            broker or None,
+            _seconds("VUELTA_SLICE_SECONDS", SLICE_SECONDS),
+            _seconds("VUELTA_LEASE_SECONDS", LEASE_SECONDS),
+        )
+
+    def environment(self) -> dict[str, str]:
+        """For a worker process. A command line would show the passwords to every user."""
+        return {
+            **os.environ,
+            "VUELTA_DB": self.db,
+            "VUELTA_BROKER": self.broker or "",
+            "VUELTA_SLICE_SECONDS": str(self.slice_seconds),
+            "VUELTA_LEASE_SECONDS": str(self.lease_seconds),
+            "OPENBLAS_NUM_THREADS": "1",  # Workers fork, and use one core each.
+        }
+
+
+def redact(text: str) -> str:
+    """The text without the password of any URL in it."""
+    return PASSWORD.sub(lambda found: f"{found[2]}***" if found[2] else f"{found[1]}:***@", text)
+
+
+def _default_database() -> Path:
+    from platformdirs import user_data_path
+
+    try:
+        return user_data_path("vuelta", ensure_exists=True) / "vuelta.db"
+    except OSError as error:
+        raise InputError(f"cannot make {error.filename}: {error.strerror}; set VUELTA_DB") from None
+
+
+def _seconds(variable: str, default: float) -> float:
+    text = os.environ.get(variable) or default
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise InputError(f"{variable} must be a positive number of seconds, not {text!r}")
