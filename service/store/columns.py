@@ -1,0 +1,91 @@
+"""Column types that keep values exact, and the database's clock."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import BigInteger, Double, Integer, Text, TypeDecorator
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.expression import FunctionElement
+
+from ..jobs.records import Path, SolutionRow
+
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Whole(TypeDecorator[int]):
+    """An integer of any size, as text: SQLite silently rounds numbers past 2^63.
+
+    Decimal does the converting, because `str` and `int` refuse more than 4,300 digits.
+    """
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: int | None, dialect: Any) -> str | None:
+        return None if value is None else str(Decimal(value))
+
+    def process_result_value(self, value: str | None, dialect: Any) -> int | None:
+        return None if value is None else int(Decimal(value))
+
+
+class Json(TypeDecorator[Any]):
+    """JSON as text, so that no database reorders its keys or rounds its numbers."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> str | None:
+        return None if value is None else json.dumps(self.plain(value), separators=(",", ":"))
+
+    def process_result_value(self, value: str | None, dialect: Any) -> Any:
+        return None if value is None else self.typed(json.loads(value))
+
+    def plain(self, value: Any) -> Any:
+        return value
+
+    def typed(self, value: Any) -> Any:
+        return value
+
+
+class JsonPath(Json):
+    cache_ok = True
+
+    def plain(self, value: Path) -> list[int]:
+        return [int(move) for move in value]
+
+    def typed(self, value: list[int]) -> Path:
+        return tuple(value)
+
+
+class JsonSolution(Json):
+    cache_ok = True
+    KEYS = ("sort_key", "class_key")
+
+    def plain(self, value: SolutionRow) -> dict[str, Any]:
+        row = value._asdict()
+        return row | {key: row[key].hex() for key in self.KEYS if row[key] is not None}
+
+    def typed(self, value: dict[str, Any]) -> SolutionRow:
+        value |= {key: bytes.fromhex(value[key]) for key in self.KEYS if value[key] is not None}
+        return SolutionRow(**value)
+
+
+class Now(FunctionElement[float]):
+    """Seconds since 1970 by the database's clock, the one clock that all workers share.
+
+    Plain `now()` has steps of a second on SQLite, and stands still in a PostgreSQL transaction.
+    """
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(element: Now, compiler: Any, **options: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(element: Now, compiler: Any, **options: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"

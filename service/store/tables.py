@@ -1,0 +1,234 @@
+"""The schema. Users read the views that the migrations define, never these tables.
+
+What a commit writes has no foreign key to `job`: on PostgreSQL each would lock the job's row.
+"""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    bindparam,
+    text,
+)
+
+from ..jobs.records import Kind, State
+from .columns import Id, Json, JsonPath, JsonSolution, Whole
+
+metadata = MetaData()
+
+
+class PieceState(StrEnum):
+    READY = "ready"
+    """A claim makes it leased."""
+    LEASED = "leased"
+    """A commit makes it ready or done. An error, or the lease running out, makes it ready."""
+    DONE = "done"
+    """Searched to its end, or until nothing in it could change the result."""
+    DROPPED = "dropped"
+    """Left unfinished by a cancelled job."""
+
+
+def _one_of(name: str, column: str, values: type[StrEnum]) -> CheckConstraint:
+    return CheckConstraint(f"{column} IN ({', '.join(repr(v.value) for v in values)})", name=name)
+
+
+def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default)
+
+
+def _key(name: str, kind: Any = BigInteger) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+installation = Table("installation", metadata, _key("id", Text))
+"""One row. Its id names the Celery queue, so that two databases can share a Redis."""
+
+job = Table(
+    "job",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text),
+    _required("problem", Text),
+    _required("kind", Text),
+    _required("params", Json),
+    _required("tree", Text),
+    Column("find", Text),
+    Column("strategy", Text),
+    _required("plan", Json),  # The rest of the Spec.
+    _required("version", Text),
+    _required("priority", Integer),
+    _required("state", Text, State.QUEUED.value),
+    Column("error", Text),
+    Column("survey", Json),
+    _required("surveyed_at_cpu", Double, 0),
+    _required("progress_floor", Double, 0),
+    _required("created_at", Double),
+    Column("started_at", Double),
+    # The rest is written once, when the job becomes final.
+    Column("finished_at", Double),
+    Column("count", Whole),
+    Column("nodes", Whole),
+    Column("result", Json),
+    _one_of("job_state", "state", State),
+    _one_of("job_kind", "kind", Kind),
+    CheckConstraint("(state IN ('done', 'cancelled')) = (result IS NOT NULL)", name="job_result"),
+    Index("job_by_state", "state"),
+    sqlite_autoincrement=True,
+)
+
+instance = Table(
+    "instance",
+    metadata,
+    _key("job_id"),
+    _key("number"),
+    _required("data", Text),
+    Column("line", BigInteger),
+    Column("name", Text),
+    Column("error", Text),
+    sqlite_with_rowid=False,
+)
+
+OPEN = "state IN ('ready', 'leased')"
+piece = Table(
+    "piece",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("job_id", BigInteger, ForeignKey("job.id"), nullable=False),
+    _required("state", Text, PieceState.READY.value),
+    _required("epoch", BigInteger, 0),
+    _required("origin", JsonPath),
+    _required("start", JsonPath),
+    _required("end", JsonPath),
+    _required("low", Double),
+    _required("high", Double),
+    Column("bound", Json),
+    Column("checkpoint", Json),
+    _required("failures", Integer, 0),  # Since the last commit.
+    _required("retries", Integer, 0),
+    Column("worker_id", BigInteger),
+    Column("pid", Integer),
+    _required("claimed_at", Double, 0),
+    Column("lease_until", Double),
+    _one_of("piece_state", "state", PieceState),
+    CheckConstraint("(state = 'leased') = (lease_until IS NOT NULL)", name="piece_lease"),
+    Index("piece_by_job", "job_id"),
+    Index(
+        "piece_open", "job_id", "state", "low", sqlite_where=text(OPEN), postgresql_where=text(OPEN)
+    ),
+    sqlite_autoincrement=True,
+)
+is_open = piece.c.state.in_(bindparam("open", ["ready", "leased"], literal_execute=True))
+"""Spelt out in the statement, or the planner cannot tell that `piece_open` applies."""
+
+tally = Table(
+    "tally",
+    metadata,
+    _key("job_id"),
+    _key("branch"),
+    _key("piece_id"),
+    _required("count", Whole),
+    _required("symmetric", Whole),
+    _required("nodes", Whole),
+    _required("cpu_seconds", Double),
+    _required("stored", BigInteger),
+    Column("value", Whole),
+    Column("details", Json),
+    Column("witness", JsonSolution),
+)
+
+effort = Table(
+    "effort",
+    metadata,
+    _key("job_id"),
+    _key("worker_id"),
+    _key("pid", Integer),
+    _required("slices", BigInteger),
+    _required("cpu_seconds", Double),
+    _required("busy_seconds", Double),
+    _required("stored", BigInteger),
+    _required("finished", BigInteger),
+    _required("solved", BigInteger),
+    _required("invalid", BigInteger),
+    _required("inexact", BigInteger),
+    _required("count", Whole),
+    _required("nodes", Whole),
+    _required("committed_at", Double),
+)
+
+result = Table(
+    "result",
+    metadata,
+    _key("job_id"),
+    _key("branch"),
+    _required("outcome", Text),
+    Column("count", Whole),
+    _required("exact", Boolean),
+    _required("nodes", Whole),
+    _required("cpu_seconds", Double),
+    Column("message", Text),
+    Column("details", Json),
+    Column("label", Text),
+    sqlite_with_rowid=False,
+)
+
+run = Table(
+    "run",
+    metadata,
+    _key("job_id"),
+    _key("config"),
+    _key("seed"),
+    _required("solved", Boolean),
+    _required("false_optimum", Boolean),
+    _required("best_fitness", Double),
+    _required("generations", BigInteger),
+    _required("evaluations", BigInteger),
+    _required("cpu_seconds", Double),
+    _required("best", Json),
+    _required("history", Json),
+)
+
+CLASSED = text("class_key IS NOT NULL")
+solution = Table(
+    "solution",
+    metadata,
+    _key("job_id"),
+    _key("instance"),
+    _key("seed"),
+    _key("sort_key", LargeBinary),
+    Column("class_key", LargeBinary),
+    _required("solution", Text),
+    _required("properties", Text),
+    Index(
+        "solution_by_class", "job_id", "class_key", sqlite_where=CLASSED, postgresql_where=CLASSED
+    ),
+    sqlite_with_rowid=False,
+)
+
+worker = Table(
+    "worker",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("host", Text),
+    _required("pid_space", Text),  # Workers that share it can see each other's processes.
+    _required("pid", Integer),
+    _required("driver", Text),
+    _required("version", Text),
+    _required("slots", Integer),
+    Column("job_id", BigInteger),  # The only job that it claims, if there is just one.
+    _required("started_at", Double),
+    _required("alive_until", Double),
+    Index("worker_by_life", "alive_until"),
+    sqlite_autoincrement=True,
+)
