@@ -1,0 +1,58 @@
+"""`python -m vuelta.workers SLOTS [leashed]`: how the service starts a worker.
+
+Settings come from the environment. A leashed worker serves one `run`: it reads the job's id from
+standard input, and leaves when that closes.
+"""
+
+import gc
+import logging
+import sys
+
+from vuelta.service.errors import VueltaError
+from vuelta.service.settings import Settings, redact
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def main(slots: int, leashed: bool) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Redacting("%(message)s" if leashed else "%(asctime)s %(message)s"))
+    logging.getLogger().addHandler(handler)
+    logging.getLogger("vuelta").setLevel(logging.WARNING if leashed else logging.INFO)
+    settings = Settings.load()
+    _warm_up()
+    if settings.broker and not leashed:
+        from . import celery_worker
+
+        celery_worker.serve(settings, slots)
+        return
+    from . import local
+
+    if not leashed:
+        local.serve(settings, slots)
+        return
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as leash:
+        if job := leash.readline().strip():
+            local.serve(settings, slots, int(job), leash)
+
+
+def _warm_up() -> None:
+    """Load Numba once, before the fork, and not in every process."""
+    gc.disable()
+    from vuelta.service.problems import compiled
+
+    compiled.warm_up()
+    gc.freeze()
+    gc.enable()
+
+
+if __name__ == "__main__":
+    try:
+        main(int(sys.argv[1]), "leashed" in sys.argv)
+    except VueltaError as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
