@@ -1,0 +1,1 @@
+"""Short forms of a search and of an experiment, for users' own problems."""

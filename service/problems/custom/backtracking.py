@@ -1,0 +1,67 @@
+"""A search as a root, moves and a solution test."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from ..problem import Params, Search
+from ..tree import Find, Solution, Tree
+from .base import Custom
+
+
+class Backtracking(Custom, Search):
+    """Subclasses give a `name`, `options`, `root`, `moves`, `play` and `is_solution`."""
+
+    compiled: ClassVar[bool] = False
+    """Whether `fast` compiles `moves`, `play` and `is_solution` with Numba. They must then be
+    static methods, a state a flat list of integers that keeps its length, and a move an integer."""
+    past_solutions: ClassVar[bool] = False
+    """Whether the search goes on below a solution, as it must where one can extend another."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls.trees = (f"plain-{cls.version}", f"compiled-{cls.version}")
+
+    @abstractmethod
+    def root(self, options: Any) -> Any:
+        """The state before any move."""
+
+    @abstractmethod
+    def moves(self, state: Any) -> Iterable[Any]:
+        """The legal moves, always in the same order."""
+
+    @abstractmethod
+    def play(self, state: Any, move: Any) -> Any:
+        """Make a move: change `state`, which is a copy, or return a new one."""
+
+    @abstractmethod
+    def is_solution(self, state: Any) -> bool: ...
+
+    def solution(self, state: Any) -> Any:
+        """What is stored of a solved state: integers, or rows of them."""
+        return state
+
+    def is_valid(self, options: Any, solution: Solution) -> bool:
+        """A test of a stored solution that owes nothing to the search, for `verify`.
+
+        Without one, `is_solution` serves if whole states are stored.
+        """
+        if type(self).solution is not Backtracking.solution:
+            raise NotImplementedError
+        return self.is_solution(solution)
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        return None if self.is_valid(self.typed(params), solution) else "the problem rejects it"
+
+    def choose(self, params: Params, find: Find, strategy: str) -> str:
+        return self.trees[self.compiled and strategy == "fast"]
+
+    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        root = self.root(self.typed(params))
+        if name == self.trees[0]:
+            from .plain import PlainTree
+
+            return PlainTree(self, root)
+        from .jitted import CompiledTree
+
+        return CompiledTree(self, root)
