@@ -1,0 +1,1 @@
+"""What is made of jobs and their results: estimates, audits, statistics and pictures."""

@@ -1,0 +1,40 @@
+"""The rows that `verify` and `check-problem` print."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Check = dict[str, str]
+FAULTS_SHOWN = 3
+
+
+def verdict(check: str, faults: Iterable[str], otherwise: str) -> Check:
+    shown: list[str] = []
+    more = 0
+    for fault in faults:
+        if len(shown) < FAULTS_SHOWN:
+            shown.append(fault)
+        else:
+            more += 1
+    detail = "; ".join(shown) + (f"; and {more:,} more" if more else "")
+    return {"check": check, "outcome": "mismatch" if shown else "ok", "detail": detail or otherwise}
+
+
+def agreement(check: str, found: Mapping[str, Any], expected: Mapping[str, Any]) -> Check:
+    same = ", ".join(f"{key} {value:,}" for key, value in found.items() if type(value) is int)
+    return verdict(check, differences(found, expected), same or "the same")
+
+
+def differences(found: Mapping[str, Any], expected: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{key} is {found.get(key)!s:.60}, not {value!s:.60}"
+        for key, value in expected.items()
+        if found.get(key) != value
+    ]
+
+
+def skipped(check: str, reason: str) -> Check:
+    return {"check": check, "outcome": "skipped", "detail": reason}
+
+
+def passed(checks: Iterable[Check]) -> bool:
+    return all(check["outcome"] != "mismatch" for check in checks)

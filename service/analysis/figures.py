@@ -1,0 +1,57 @@
+"""Matplotlib's figures: one style, and how they are saved."""
+
+import io
+import os
+import warnings
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from ..errors import InputError
+
+COLOURS = [
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9",
+    "#000000", "#882255", "#999933", "#777777", "#332288", "#44aa99",
+]  # fmt: skip
+"""The first seven are Okabe and Ito's, which colour-blind readers can tell apart."""
+STYLE: dict[Any, Any] = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.size": 10,
+    "savefig.dpi": 150,
+    "svg.hashsalt": "vuelta",
+    "text.parse_math": False,  # A name with dollar signs in it stays text.
+}
+
+
+def styled() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(STYLE)
+
+
+def format_of(path: str | os.PathLike[str], *offered: str) -> str:
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in offered:
+        raise InputError(f"{path} must end in {' or '.join('.' + each for each in offered)}")
+    return suffix
+
+
+def render(figure: Figure, format: str) -> bytes:
+    image = io.BytesIO()
+    with styled(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(image, format=format, metadata={"Date": None} if format == "svg" else None)
+    return image.getvalue()
+
+
+def write(path: str | os.PathLike[str], content: bytes) -> None:
+    try:
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    write(path, render(figure, format_of(path, "png", "svg")))

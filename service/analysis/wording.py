@@ -1,0 +1,130 @@
+"""Jobs and figures in words, for terminals and reports alike."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from ..jobs.records import State
+from ..settings import redact
+
+Record = dict[str, Any]
+UNITS = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in UNITS:
+        if seconds >= 2 * size:
+            return f"{number(float(f'{seconds / size:.3g}'))} {unit}"
+    return f"{seconds:.3g} s" if seconds >= 0.01 else f"{seconds * 1000:.2g} ms"
+
+
+def number(value: Any) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def roughly(value: int) -> str:
+    return number(int(float(f"{value:.3g}"))) if value < 10**15 else f"{value:.2e}"
+
+
+def interval(ends: Sequence[Any] | None, show: Any = number) -> str:
+    return "–" if ends is None else " to ".join("∞" if end is None else show(end) for end in ends)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def resume_command(job_id: int, db: str | None) -> str:
+    return shlex.join(
+        ["vuelta", "resume", str(job_id), "--here", *(["--db", redact(db)] if db else [])]
+    )
+
+
+def outcome(job: Record) -> str:
+    """The result on one line. It says whether that is exact, a lower bound or the best so far."""
+    result, done = job["result"], job["state"] == State.DONE
+    so_far = "" if done else " so far"
+    if "runs" in result:
+        return f"{result['solved']} of {plural(result['runs'], 'run')} solved{so_far}"
+    if result.get("instances", 1) > 1:
+        others = [f"{result[key]} {key}" for key in ("unsolvable", "invalid") if result[key]]
+        text = ", ".join([f"{result['solved']} of {result['instances']} instances solved", *others])
+        counted = job["find"] in ("count", "all")
+        return text + so_far + (f"; {_solutions(job)}" if counted else "")
+    if job["find"] == "best":
+        if result["value"] is None:
+            return "nothing found so far"
+        bound = "" if result["bound"] is None else f", bound {result['bound']}"
+        proof = "optimal" if result["exact"] else f"the best so far{bound}"
+        return f"value {result['value']}, weight {result['weight']} ({proof})"
+    if done and not result["count"]:
+        return "no solution exists" + (f": {result['message']}" if "message" in result else "")
+    if job["find"] == "first":
+        return "a solution" if done else "searching for the first solution"
+    return _solutions(job)
+
+
+def _solutions(job: Record) -> str:
+    result = job["result"]
+    text = plural(result["count"], "solution")
+    if not result["exact"]:
+        text = f"at least {text}"
+    if result["distinct"] is not None:
+        text += f" ({result['distinct']} distinct)"
+    return text + (f", {result['stored']} stored" if job["find"] == "all" else "")
+
+
+def arguments(job: Record) -> list[str]:
+    """The problem and its parameters, as they are typed."""
+    from ..problems import registry
+
+    problem = registry.find(job["problem"])
+    positional = problem.arguments if problem else ()
+    words, options = [job["problem"]], []
+    for name, value in job["params"].items():
+        flag = "--" + name.replace("_", "-")
+        swept = isinstance(value, list) and job["find"] is None
+        values = (
+            [",".join(map(str, value))] if swept else value if isinstance(value, list) else [value]
+        )
+        if isinstance(value, bool):
+            field = problem and problem.options.model_fields.get(name)
+            options += [flag] if value else [f"--no-{flag[2:]}"] if field and field.default else []
+        elif name in positional and value is not None:
+            words += map(str, values)
+        elif value is not None:
+            options += [word for each in values for word in (flag, str(each))]
+    return words + options
+
+
+def command(job: Record) -> str:
+    """The command that repeats a job."""
+    chosen = [(key, job[key]) for key in ("find", "strategy", "limit", "keep")]
+    options = [
+        word for key, value in chosen if value is not None for word in (f"--{key}", str(value))
+    ]
+    return shlex.join(["vuelta", "run", *arguments(job), *options])
+
+
+def title(job: Record) -> str:
+    """The problem and its parameters, briefly and without loading the problem."""
+    shown = {key: value for key, value in job["params"].items() if value not in (None, False, [])}
+    texts = [
+        key
+        if value is True
+        else f"{key}={','.join(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in shown.items()
+    ]
+    return " ".join(
+        [job["problem"], *(text if len(text) <= 40 else text[:39] + "…" for text in texts)]
+    )
