@@ -1,0 +1,72 @@
+"""The `vuelta` command. Each command imports what it needs as it runs, so that help is instant."""
+
+import logging
+import os
+import sys
+
+import click
+
+from .. import __version__
+from ..errors import InputError, VueltaError
+from . import examining, experiments, exploring, solving, steering
+from .options import connection_options
+from .output import printable
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="vuelta")
+@connection_options
+def vuelta() -> None:
+    """Long searches and many-seed experiments on any number of workers, with results in SQL.
+
+    \b
+      vuelta run magic 4 --find all
+      vuelta solutions last --where r4c2=15 --where r4c3=14
+
+    JOB is a job's id, or `last`.
+    """
+
+
+for module in (solving, steering, exploring, experiments, examining):
+    for command in module.COMMANDS:
+        vuelta.add_command(command)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def main() -> None:
+    sys.set_int_max_str_digits(0)  # Counts are exact at any size.
+    logging.getLogger("vuelta").addHandler(_Warnings(logging.WARNING))
+    sys.exit(_exit_code())
+
+
+def _exit_code() -> int:
+    try:
+        code = vuelta.main(prog_name="vuelta", standalone_mode=False)
+        sys.stdout.flush()
+        return int(code or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.UsageError as error:
+        help = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+        return _complain(error.format_message() + help, BAD_INPUT)
+    except InputError as error:
+        return _complain(str(error), BAD_INPUT)
+    except (VueltaError, TimeoutError) as error:
+        return _complain(str(error), FAILED)
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _complain(message: str, code: int) -> int:
+    click.echo(f"Error: {printable(message)}", err=True)
+    return code

@@ -1,0 +1,92 @@
+"""Options that many commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ..client import Client
+    from ..handles import Job
+
+Callback = Callable[..., Any]
+FORMATS = ("table", "json", "jsonl", "csv")
+LARGEST = 10**18
+NATURAL = click.IntRange(0, LARGEST)
+
+
+def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value:
+        context.meta[f"vuelta.{option.name}"] = value
+
+
+def connection_options(callback: Callback) -> Callback:
+    """Accepted at every level of a command line."""
+    for flag, help in (
+        ("--broker", "A Redis URL. Default: VUELTA_BROKER, else none."),
+        ("--db", "A database URL or a file. Default: VUELTA_DB, else SQLite in your data folder."),
+    ):
+        option = click.option(
+            flag, metavar="URL", help=help, expose_value=False, callback=_remember
+        )
+        callback = option(callback)
+    return callback
+
+
+def client() -> "Client":
+    from ..client import Client
+
+    meta = click.get_current_context().meta
+    return Client(meta.get("vuelta.db"), meta.get("vuelta.broker"))
+
+
+def one_job(callback: Callback) -> Callback:
+    """The JOB argument, handed over as a `Job`."""
+
+    @wraps(callback)
+    def with_job(job: str, **options: Any) -> Any:
+        return callback(job=client().job(job), **options)
+
+    return click.argument("job")(connection_options(with_job))
+
+
+def many_jobs(callback: Callback) -> Callback:
+    @wraps(callback)
+    def with_jobs(jobs: tuple[str, ...], **options: Any) -> Any:
+        shared = client()
+        found: list[Job] = [shared.job(job) for job in jobs]
+        return callback(jobs=found, **options)
+
+    argument = click.argument("jobs", nargs=-1, required=True, metavar="JOB...")
+    return argument(connection_options(with_jobs))
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+processes_option = click.option(
+    "-j", "--processes", type=int, metavar="N", help="How many processes. Default: one per core."
+)
+
+
+def format_options(callback: Callback) -> Callback:
+    @wraps(callback)
+    def with_format(format: str, as_json: bool, **options: Any) -> Any:
+        return callback(format="json" if as_json else format, **options)
+
+    choice = click.option(
+        "--format", type=click.Choice(FORMATS), default="table", help="Default: table."
+    )
+    return choice(json_option(with_format))
+
+
+def selection_options(callback: Callback) -> Callback:
+    where = click.option(
+        "--where",
+        multiple=True,
+        metavar="COND",
+        help="Such as r4c2=15, 'r1c1<r1c4', seed=3, pandiagonal or 'not closed'. All must hold.",
+    )
+    distinct = click.option("--distinct", is_flag=True, help="One match of each symmetry class.")
+    limit = click.option("--limit", type=NATURAL, metavar="N", help="At most so many.")
+    offset = click.option("--offset", type=NATURAL, default=0, metavar="N", help="Skip so many.")
+    return where(distinct(limit(offset(callback))))

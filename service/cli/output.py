@@ -1,0 +1,93 @@
+"""Printing records as a table, JSON or CSV. Lists are streamed, however long."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+Record = dict[str, Any]
+
+ROWS_MEASURED = 500
+"""The first rows set the widths of a table's columns."""
+WIDEST_LIST = 48
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+DECIMAL = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+compact = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def printable(text: str) -> str:
+    """Users' text stays text: a control character is spelt out, not sent to the terminal."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_records(records: Iterable[Record], format: str, columns: Sequence[str] = ()) -> None:
+    """`columns` head a CSV file that has no records."""
+    if format == "table":
+        _table(iter(records))
+    elif format == "csv":
+        _csv(iter(records), columns)
+    elif format == "jsonl":
+        sys.stdout.writelines(json.dumps(record) + "\n" for record in records)
+    else:
+        separator = "[\n"
+        for record in records:
+            sys.stdout.write(separator + json.dumps(record))
+            separator = ",\n"
+        print("[]" if separator == "[\n" else "\n]")
+
+
+def _csv(records: Iterator[Record], columns: Sequence[str]) -> None:
+    first = list(islice(records, 1))
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(first[0] if first else columns)
+    writer.writerows(map(_csv_cell, record.values()) for record in chain(first, records))
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        # A spreadsheet would run it as a formula; the apostrophe marks it as text.
+        return f"'{value}" if FORMULA.match(value) and not DECIMAL.fullmatch(value) else value
+    return compact(value) if isinstance(value, bool | list | dict) else value
+
+
+def _table(records: Iterator[Record]) -> None:
+    from rich.cells import cell_len
+
+    measured = list(islice(records, ROWS_MEASURED))
+    if not measured:
+        return
+    complete = len(measured) < ROWS_MEASURED
+    columns = [
+        key for key in measured[0] if not complete or any(row[key] is not None for row in measured)
+    ]
+    numeric = [any(type(row[key]) in (int, float) for row in measured) for key in columns]
+    widths = [max(len(key), *(cell_len(_cell(row[key])) for row in measured)) for key in columns]
+    rows = ([_cell(record[key]) for key in columns] for record in chain(measured, records))
+    for cells in chain([columns, ["─" * width for width in widths]], rows):
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True))
+        padded = zip(cells, gaps, numeric, strict=True)
+        print(
+            "  ".join(gap + cell if right else cell + gap for cell, gap, right in padded).rstrip()
+        )
+
+
+def _cell(value: Any) -> str:
+    from ..analysis.wording import number
+
+    if isinstance(value, list | dict):
+        text = printable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+        return text if len(text) <= WIDEST_LIST else text[: WIDEST_LIST - 1] + "…"
+    return str(value) if type(value) is int else printable(number(value))
