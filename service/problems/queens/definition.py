@@ -1,7 +1,7 @@
 """N queens as users meet it: options, strategies, and what can be asked of a solution."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -111,15 +111,15 @@ class Queens(Search):
         from .tightest import TightestTree
         from .vector import MirrorTree, VectorTree
 
-        tree: Tree = {
+        trees: dict[str, Callable[[Start], Tree]] = {
             "halves-1": HalvesTree,
             "mirror-1": MirrorTree,
             "vector-1": VectorTree,
             "tightest-1": TightestTree,
             "rows-1": RowsTree,
             "squares-1": SquaresTree,
-        }[name](Start(params["n"], givens(params)))
-        return tree
+        }
+        return trees[name](Start(params["n"], givens(params)))
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         return checker.fault(params["n"], givens(params), solution)

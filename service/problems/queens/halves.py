@@ -82,7 +82,7 @@ class HalvesTree(LeafTree):
 
     def _ranked_bottoms(self, top: int) -> Integers:
         arms, ranks = self._arms(self.side - top.bit_count()), self.quarters.ranks
-        return arms[ranks[arms] <= ranks[top]]
+        return np.extract(ranks[arms] <= ranks[top], arms)
 
     def _frames(self, top: int) -> Iterator[tuple[Frame, Integers]]:
         """A frame for each cross that fits a top arm, with its bottom arms."""

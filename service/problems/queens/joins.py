@@ -48,7 +48,7 @@ class Bench(NamedTuple):
 
 
 def new_bench(side: int) -> Bench:
-    most = 4**side
+    most = 4**side  # At least four times the halves of the largest join.
     return Bench(
         shelves=new_shelves(side),
         spare=np.empty((2, LONGEST_SHELF + LANES), dtype=np.int64),
@@ -102,7 +102,10 @@ def _list_halves(quarters: Quarters, bench: Bench, frame: Frame, half: int, rows
         if quarters.ranks[arm] > frame.ceiling or arm & ~columns:
             continue
         above, below = quarters.places[arm], quarters.places[columns ^ arm]
-        upper, lower = north[north[above] : north[above + 1]], south[south[below] : south[below + 1]]
+        upper, lower = (
+            north[north[above] : north[above + 1]],
+            south[south[below] : south[below + 1]],
+        )
         if frame.attacked:
             upper = spare[0, : _keep_safe(upper, frame.attacked, spare[0])]
             lower = spare[1, : _keep_safe(lower, frame.attacked, spare[1])]

@@ -21,8 +21,7 @@ LANES = 8
 BLOCK = 64 * LANES
 """Words in a sieve. A vector is then one cache line."""
 FIELD_VALUES = 1 << FIELD_BITS
-TABLE = FIELD_VALUES + 13
-"""Vectors from the start of one field's table to the next. The key's table comes last."""
+"""Vectors in a field's table. The key's table follows those of the fields."""
 
 
 class Sorted(NamedTuple):
@@ -47,7 +46,7 @@ def new_sorted(side: int, most: int) -> Sorted:
 
 
 def new_sieve(side: int) -> Sieve:
-    tables = _aligned(FIELDS * TABLE + (1 << key_bits(side)))
+    tables = _aligned(FIELDS * FIELD_VALUES + (1 << key_bits(side)))
     return Sieve(tables, _aligned(64), key_bits(side), field_bits(side))
 
 
@@ -105,7 +104,7 @@ def sift(sieve: Sieve, block: Integers) -> None:
     sieve.planes[len(block) :] = 0
     _transpose(sieve.planes)
     for field in range(FIELDS + 1):
-        table = sieve.tables[field * TABLE * LANES :]
+        table = sieve.tables[field * FIELD_VALUES * LANES :]
         store(table, 0, splat(np.int64(-1), LANES))
         for bit in range(sieve.field_bits if field < FIELDS else sieve.key_bits):
             lacking = load(sieve.planes, (field * FIELD_BITS + bit) * LANES, LANES)
@@ -129,14 +128,14 @@ def count_disjoint(sieve: Sieve, words: Integers, starts: Integers) -> int:
     # Few pairs agree, so their bits are gathered, and counted only when one would be set twice.
     gathered = splat(np.int64(0), LANES)
     for run in range(len(starts) - 1):
-        by_key = load(sieve.tables, (FIELDS * TABLE + _gray(run)) * LANES, LANES)
+        by_key = load(sieve.tables, (FIELDS * FIELD_VALUES + _gray(run)) * LANES, LANES)
         if not mask(by_key != 0):
             continue
         for at in range(starts[run], starts[run + 1]):
             word, agreeing = words[np.uint64(at)], by_key
             for field in range(FIELDS):
                 value = word >> (field * FIELD_BITS) & (FIELD_VALUES - 1)
-                agreeing &= load(sieve.tables, (field * TABLE + value) * LANES, LANES)
+                agreeing &= load(sieve.tables, (field * FIELD_VALUES + value) * LANES, LANES)
             if mask(gathered & agreeing != 0):
                 count += _bits(gathered)
                 gathered = agreeing

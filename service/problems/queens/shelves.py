@@ -15,8 +15,8 @@ from .quarters import Integers, Quarters
 
 STORE_WORDS = 12_000_000
 """96 MB, of which only the used part is ever touched."""
-LONGEST_SHELF = 500_000
-"""Words. Quarters of 11×11, the largest, come to XXX."""
+LONGEST_SHELF = 150_000
+"""Words. Quarters of 11×11, the largest, come to 143,306."""
 
 
 class Shelves(NamedTuple):

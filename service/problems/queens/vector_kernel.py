@@ -96,7 +96,7 @@ def _spell(stack: Stacks, at: int, last_row: int, solution: NDArray[np.uint8]) -
         if stack[COLUMNS, at] >> column & 1:
             row = 0
             for bit in range(TRAIL_FIELDS):
-                row |= (np.int64(stack[TRAIL + bit, at]) >> column & 1) << bit
+                row |= (stack[TRAIL + bit, at] >> column & 1) << bit
             solution[row] = column + 1
 
 
