@@ -40,7 +40,7 @@ def fill(
 @inline
 def _next_digit(grid: Grids, taken: Integers, homes: Integers, cell: int, side: int) -> bool:
     """Raise a cell to its next legal digit, or else empty it."""
-    digit = np.int64(grid[cell])
+    digit: int = grid[cell]
     if digit:
         _toggle(taken, homes, cell, digit)
     seen = taken[homes[cell, 0]] | taken[homes[cell, 1]] | taken[homes[cell, 2]]

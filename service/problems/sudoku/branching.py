@@ -11,7 +11,7 @@ from ..compiled import inline
 from ..simd.scalars import popcount, trailing_zeros
 from ..simd.vectors import load, mask, splat, store, total
 from .deduction import Words, without_lowest, without_lowest_few
-from .grid import units
+from .grid import MOST_DIGITS, units
 
 WIDTH = 16
 PAIR_WEIGHT, TRIPLE_WEIGHT, OTHER_WEIGHT = 4, 2, 1
@@ -46,9 +46,8 @@ def choose_cell(grids: Words, start: int, peers: Words, weights: Words) -> int:
     """The cell to guess in a grid that has an open one. `weights` is scratch space."""
     size = peers.shape[1]
     _weigh(grids, start, size, weights)
-    best, best_score, candidates = -1, -1, 1
-    while best < 0:
-        candidates += 1
+    best = best_score = -1
+    for candidates in range(2, MOST_DIGITS + 1):
         for at in range(0, size, WIDTH):
             last = without_lowest_few(load(grids, start + at, WIDTH), candidates - 1)
             tied = mask((last != 0) & (without_lowest(last) == 0))
@@ -58,6 +57,8 @@ def choose_cell(grids: Words, start: int, peers: Words, weights: Words) -> int:
                 score = _bearing(grids, start, cell, peers, weights)
                 if score > best_score:
                     best, best_score = cell, score
+        if best >= 0:
+            break
     return best
 
 

@@ -92,7 +92,7 @@ class Sudoku(Search):
         return grid.picture(instance, solution)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        side = grid.SIDES[len(instance)] if instance else max(grid.SIDES.values())
+        side = grid.SIDES[len(instance)] if instance else grid.MOST_DIGITS
         return Entry(parse_cell(name, side, side))
 
     def images(self, params: Params, block: Block) -> Iterable[Block]:

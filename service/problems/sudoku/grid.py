@@ -22,7 +22,8 @@ BLANK = "."
 SYMBOLS = BLANK + "123456789ABCDEFG"
 SIDES = {16: 4, 81: 9, 256: 16}
 """The side of a grid, by its number of cells."""
-_DIGITS = bytes.maketrans(f"{SYMBOLS}0".encode(), bytes([*range(len(SYMBOLS)), 16]))
+MOST_DIGITS = 16
+_DIGITS = bytes.maketrans(f"{SYMBOLS}0".encode(), bytes([*range(len(SYMBOLS)), MOST_DIGITS]))
 
 
 def digits(data: str) -> list[int]:

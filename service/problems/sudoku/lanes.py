@@ -100,10 +100,10 @@ def _sweep(lanes: Lanes) -> tuple[int, int]:
     lanes.status[SWEEPS] += 1
     by_rows = lanes.status[SWEEPS] % 2 == 0
     if lanes.box == 3:
-        return sweep(lanes.board, lanes.notes, np.int64(3), by_rows)
+        return sweep(lanes.board, lanes.notes, 3, by_rows)
     if lanes.box == 4:
-        return sweep(lanes.board, lanes.notes, np.int64(4), by_rows)
-    return sweep(lanes.board, lanes.notes, np.int64(2), by_rows)
+        return sweep(lanes.board, lanes.notes, 4, by_rows)
+    return sweep(lanes.board, lanes.notes, 2, by_rows)
 
 
 @inline
@@ -120,7 +120,7 @@ def _begin(lanes: Lanes, lane: int, tasks: Grids) -> None:
 @inline
 def _start(lanes: Lanes, lane: int, depth: int) -> int:
     cells, size = lanes.peers.shape
-    return (lane * cells + depth) * size
+    return int((lane * cells + depth) * size)
 
 
 @inline

@@ -12,7 +12,7 @@ from .validity import clashes, spell
 
 PLAIN = re.compile(
     r"""(?: [\w-]{1,40} [ ,;\t] ){0,3}?                  # an id or a hash
-        "? ([0-9.]{81}) "?                               # the puzzle
+        "? (?=[1-9]*[0.]) ([0-9.]{81}) "?                # the puzzle, with a blank
         (?: [ ,;:\t] (?: (?:\d+:)? "? [1-9]{81} )?       # its solution
             .{0,80} )?                                   # a rating or a remark""",
     re.VERBOSE,

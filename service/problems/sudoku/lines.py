@@ -78,7 +78,7 @@ def classify(number: int, line: str) -> Line:
 
 
 def _among_fields(number: int, fields: list[str]) -> Line | None:
-    """The first field that is a puzzle or nearly one, so never the solution that follows it."""
+    """The first field that is a puzzle or nearly one. Its solution may stand beside it."""
     puzzles = [field.translate(TIDY) for field in fields if _is_long_puzzle(field)]
     if not puzzles:
         if rounded := next(filter(ROUNDED.fullmatch, fields), None):
@@ -88,9 +88,14 @@ def _among_fields(number: int, fields: list[str]) -> Line | None:
             puzzles = [field.translate(TIDY) for field in fields if SMALL_PUZZLE.fullmatch(field)]
     if not puzzles:
         return None
-    if any(_is_another(puzzles[0], later) for later in puzzles[1:]):
-        return Line(number, Kind.FAULT, "the line holds several puzzles: give each its own line")
-    return Line(number, Kind.PUZZLE, puzzles[0])
+    puzzle = puzzles[0]
+    for later in puzzles[1:]:
+        if len(later) != len(puzzle) or not _has_blanks(later) or _completes(later, puzzle):
+            continue
+        if _has_blanks(puzzle) or not _completes(puzzle, later):
+            return Line(number, Kind.FAULT, "the line holds several puzzles: give each its own")
+        puzzle = later  # The solution came first.
+    return Line(number, Kind.PUZZLE, puzzle)
 
 
 def _is_long_puzzle(field: str) -> bool:
@@ -101,12 +106,13 @@ def _is_long_puzzle(field: str) -> bool:
     return _strangers(field.translate(TIDY), symbols) < len(field) / 10
 
 
-def _is_another(puzzle: str, later: str) -> bool:
-    """Whether a later field is neither a solution nor this puzzle partly solved."""
-    puzzle, later = puzzle.replace("0", BLANK), later.replace("0", BLANK)
-    if len(later) != len(puzzle) or BLANK not in later:
-        return False
-    return any(given not in (BLANK, other) for given, other in zip(puzzle, later, strict=True))
+def _has_blanks(cells: str) -> bool:
+    return BLANK in cells or cells.count("0") > (16 if len(cells) == 256 else 0)
+
+
+def _completes(grid: str, puzzle: str) -> bool:
+    """Whether a grid is the puzzle solved, wholly or in part."""
+    return all(given in (BLANK, "0", cell) for given, cell in zip(puzzle, grid, strict=True))
 
 
 def _cells(line: str) -> str:

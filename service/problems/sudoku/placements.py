@@ -2,9 +2,7 @@
 
 from ..cells import cell_name
 from ..tree import Path, Tree
-from .grid import SIDES, Grids, digit_rows, symbols
-
-MOST_DIGITS = 16
+from .grid import MOST_DIGITS, SIDES, Grids, digit_rows, symbols
 
 
 def encode(cell: int, digit: int) -> int:

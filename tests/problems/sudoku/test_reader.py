@@ -5,7 +5,15 @@ import random
 import numpy as np
 import pytest
 
-from tests.problems.sudoku.puzzles import EASY, SMALL, TWO_WAYS, full_grid, random_puzzle, rows
+from tests.problems.sudoku.puzzles import (
+    EASY,
+    SMALL,
+    TWO_WAYS,
+    brute_force,
+    full_grid,
+    random_puzzle,
+    rows,
+)
 from vuelta.service.errors import InputError
 from vuelta.service.problems.sudoku import reader
 from vuelta.service.problems.sudoku.definition import Sudoku
@@ -14,6 +22,7 @@ from vuelta.service.problems.sudoku.reader import read_puzzles, read_source
 
 ZEROS = EASY.replace(".", "0")
 FULL = full_grid(random.Random(0), 9)
+SOLVED = "".join(str(digit) for row in brute_force(EASY)[0][0] for digit in row)
 OPEN_ROW = EASY[:27] + "." * 9 + EASY[36:]
 LARGE = random_puzzle(random.Random(0), 16, 150)
 HEX = LARGE.replace("G", "0")
@@ -55,6 +64,8 @@ LAYOUTS = {
     "long hash": f"{'0123456789abcdef' * 4} {ZEROS}",
     "count and solution": f"{EASY}:1:{FULL}",
     "csv": f",quizzes,solutions\n0,{ZEROS},{FULL}",
+    "solution first": f"{SOLVED},{ZEROS}",
+    "partly solved": f"{EASY},{SOLVED[:9]}{EASY[9:]}",
     "quoted csv": f'"id";"puzzle"\n"No. 1";"{ZEROS}";"{FULL}"\n;;',
     "spaced line": " ".join(EASY),
     "json": json.dumps(rows(digits(EASY))),
