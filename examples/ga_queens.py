@@ -17,7 +17,6 @@ class GaQueens(Evolution):
 
     name = "ga-queens"
     options = BoardSize
-    arguments = ("n",)
     permutation = True
 
     def size(self, config):

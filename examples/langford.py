@@ -4,7 +4,7 @@ from vuelta.service.plugins import Backtracking, Field, Options
 
 
 class Size(Options):
-    n: int = Field(ge=1, le=64, description="The largest number.")
+    n: int = Field(ge=1, le=31, description="The largest number.")
 
 
 class Langford(Backtracking):
@@ -13,24 +13,26 @@ class Langford(Backtracking):
     name = "langford"
     options = Size
 
-    def root(self, options):
-        return [0] * (2 * options.n) + [options.n]  # The places, then the number to place next.
+    def root(self, options):  # The next number; then, a bit a place: each pair, and what is free.
+        return [options.n] + [0] * options.n + [4**options.n - 1]
 
     def moves(self, state):
-        size, k = len(state) - 1, state[-1]
-        # An odd pair is never centred, so keeping the largest one on the left rules out reversals.
-        halved = k % 2 == 1 and k >= size // 2 - 1
-        for left in range((size - k - 1) // (2 if halved else 1)):
-            if state[left] == 0 and state[left + k + 1] == 0:
-                yield left
+        k, n, free = state[0], len(state) - 2, state[-1]
+        fits = free & free >> (k + 1)
+        if k % 2 and k >= n - 1:  # The largest odd pair is never centred: keep it on the left.
+            fits &= (1 << (2 * n - k - 1) // 2) - 1
+        while fits:
+            yield (fits & -fits) * (1 + (2 << k))
+            fits &= fits - 1
 
-    def play(self, state, left):
-        k = state[-1]
-        state[left] = state[left + k + 1] = k
-        state[-1] = k - 1
+    def play(self, state, pair):
+        state[state[0]] = pair
+        state[0] -= 1
+        state[-1] -= pair
 
     def is_solution(self, state):
-        return state[-1] == 0
+        return state[0] == 0
 
     def solution(self, state):
-        return state[:-1]
+        pairs = list(enumerate(state[1:-1], 1))
+        return [k for place in range(2 * len(pairs)) for k, pair in pairs if pair >> place & 1]

@@ -11,6 +11,9 @@ import sys
 from vuelta.service.errors import VueltaError
 from vuelta.service.settings import Settings, redact
 
+OBJECTS_PER_COLLECTION = 100_000
+"""A slice holds many rows and no cycles, and Python's default would scan them over and over."""
+
 
 class _Redacting(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -40,12 +43,15 @@ def main(slots: int, leashed: bool) -> None:
 
 
 def _warm_up() -> None:
-    """Load Numba once, before the fork, and not in every process."""
+    """Load the libraries once, before the fork, and not in every process."""
     gc.disable()
     from vuelta.service.problems import compiled
 
+    from . import slot  # noqa: F401
+
     compiled.warm_up()
     gc.freeze()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     gc.enable()
 
 

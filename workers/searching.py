@@ -41,6 +41,7 @@ class Searcher(Advancer):
     def advance(self, lease: Lease, standing: Standing, room: int, allowance: Allowance) -> Gains:
         work = _Slice(self, standing, room, allowance)
         path, end = lease.part.start, lease.part.end
+        self.forest.load(path)
         if standing.ends(self.spec, lease.origin):
             path = work.past_instance(path)
         while path < end:

@@ -100,9 +100,10 @@ class Slot:
     def commit(self, lease: Lease, gains: Gains) -> None:
         spec, branch = self.advancer(lease.job).spec, lease.part.start[0]
         self.patiently(commits.commit_if_held, self.database, lease, self.holder, gains)
-        if spec.goal and any(tally.count for tally in gains.tallies.values()):
+        nearer_goal = spec.goal and any(tally.count for tally in gains.tallies.values())
+        if nearer_goal:
             self.patiently(transitions.close_needless, self.database, lease.job, spec, branch)
-        if not gains.remaining:
+        if nearer_goal or not gains.remaining:
             self.patiently(transitions.finish_if_complete, self.database, lease.job)
 
     def _survey_if_due(self, job: int, demand: crew.Demand) -> None:

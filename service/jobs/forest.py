@@ -40,6 +40,7 @@ class Forest:
         self.stem = int(spec.kind == Kind.INSTANCES)
         """How many moves of a path lead to the root of its tree."""
         self._branches = branches(spec)
+        self._loaded = False
         self._latest: tuple[Path, Tree] | None = None
 
     @classmethod
@@ -52,12 +53,20 @@ class Forest:
     def is_invalid(self, path: Path) -> bool:
         return bool(self.stem and self.instances[path[0]].error)
 
+    def load(self, path: Path) -> None:
+        """Import the kernels, by building a tree and dropping it, before a clock starts."""
+        if not (self._loaded or self.is_invalid(path)):
+            self._build(path)
+            self._loaded = True
+
     def tree(self, path: Path) -> Tree:
         if not self._latest or self._latest[0] != path[: self.stem]:
-            spec = self.spec
-            tree = self.problem.tree(spec.tree, spec.params, self.data(path), cast(Find, spec.find))
-            self._latest = path[: self.stem], tree
+            self._latest = path[: self.stem], self._build(path)
         return self._latest[1]
 
     def moves(self, path: Path) -> Sequence[int]:
         return self.tree(path).moves(path[self.stem :]) if path else self._branches
+
+    def _build(self, path: Path) -> Tree:
+        spec = self.spec
+        return self.problem.tree(spec.tree, spec.params, self.data(path), cast(Find, spec.find))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core import event
+from numba.core import entrypoints, event
 from numba.core.registry import cpu_target
 
 from . import clock
@@ -13,16 +13,33 @@ from .tree import ABANDON, Allowance
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+ENTRY = {"cache": True, "nogil": True}
+STEP = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+BORROWING = {"_nrt": False}
+"""Counting references to each array of a tuple at each call can cost ten times the search itself.
+A function that borrows its arrays does not count them, and so can neither make nor return one."""
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function, ENTRY)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    return _compile(function, ENTRY | BORROWING)
 
 
 def inline(function: Function) -> Function:
     """Compile a step that only kernels call, so that naming it costs nothing."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(Function, njit(forceinline=True, **options)(function))
+    return _compile(function, STEP)
+
+
+def borrowing(function: Function) -> Function:
+    return _compile(function, STEP | BORROWING)
+
+
+def _compile(function: Function, options: dict[str, bool]) -> Function:
+    return cast(Function, njit(error_model="numpy", **options)(function))
 
 
 @inline
@@ -38,6 +55,9 @@ def abandoned(allowance: Allowance) -> bool:
 
 def warm_up() -> None:
     """Do now the imports that Numba puts off until the first kernel is called."""
+    import numpy.ma  # noqa: F401
+
+    entrypoints.init_all()
     cpu_target.target_context.refresh()
 
 

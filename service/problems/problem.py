@@ -184,6 +184,10 @@ class Experiment(Problem, ABC):
         The allowance counts evaluations. The outcome depends on `config` and `seed` alone.
         """
 
+    def maximum(self, config: Params) -> float | None:
+        """The highest fitness there can be, if that is known. Plots measure the gap to it."""
+        return None
+
     def fitness(self, config: Params, solution: Solution) -> float | None:
         """Score a solution without the kernels, so that `verify` can check a stored fitness."""
         return None

@@ -9,6 +9,7 @@ from numba import njit
 
 from ...errors import InputError
 from ..compiled import spent
+from ..simd.references import uncounted
 from ..tree import Harvest, Path, Request
 from .backtracking import Backtracking
 from .plain import PlainTree
@@ -47,7 +48,7 @@ def _compile(rules: type[Backtracking]) -> Any:
 
     def search(stack: Any, found: Any, most: int, allowance: Any) -> tuple[int, int, int]:
         # The moves of level d are open[first[d] : stop[d]], and open[taken[d]] is under way.
-        states, open_moves, levels = stack
+        states, open_moves, levels = uncounted(stack[0]), stack[1], stack[2]
         first, taken, stop = levels[0], levels[1], levels[2]
         count = nodes = depth = 0
         while True:

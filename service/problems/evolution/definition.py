@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import create_model
 
 from ...errors import InputError
+from ..custom.base import Custom
 from ..problem import Checkpoint, Experiment, Options, Params, Run
 from ..tree import Allowance, Solution
 from .settings import MOST_GENES, Defaults, Settings, resolve
@@ -14,7 +15,7 @@ from .settings import MOST_GENES, Defaults, Settings, resolve
 MOST_VALUES = 65_536
 
 
-class Evolution(Experiment):
+class Evolution(Custom, Experiment):
     """A genetic algorithm for a fitness function in plain Python.
 
     A subclass gives `name`, `size`, `fitness` and `check`, and as a rule `options`, `values` and
@@ -23,12 +24,12 @@ class Evolution(Experiment):
     """
 
     options: ClassVar[type[Options]] = Settings
-    trees: ClassVar[tuple[str, ...]] = ("evolution-1",)
     permutation: ClassVar[bool] = False
     """Whether a solution holds each of the values exactly once."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
+        cls.trees = (f"evolution-1.{cls.version}",)
         if not issubclass(cls.options, Settings):
             cls.options = create_model(cls.options.__name__, __base__=(cls.options, Settings))
 

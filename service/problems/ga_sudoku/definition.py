@@ -85,6 +85,9 @@ class GaSudoku(Experiment):
 
         return advance(config, seed, checkpoint, allowance)
 
+    def maximum(self, config: Params) -> float:
+        return sum(WEIGHTS[config["fitness"]]) * len(config["puzzle"])
+
     def fitness(self, config: Params, solution: Solution) -> float:
         return fitness(config["fitness"], solution)
 

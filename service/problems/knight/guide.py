@@ -16,9 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..chance import Chance, below, seeded
-from ..compiled import kernel
+from ..compiled import borrowing, kernel
 from .board import Squares, Tours
-from .borrowing import borrowing
 
 ATTEMPTS = 40
 """Each has its own seed. A second is seldom needed unless there is no tour."""

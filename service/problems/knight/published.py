@@ -41,9 +41,10 @@ CYCLES = {
     (6, 6): 9_862,
     (6, 7): 1_067_638,
     (6, 8): 55_488_142,
+    (7, 8): 34_524_432_316,
     (8, 8): 13_267_364_410_532,
 }
-"""Undirected cycles: OEIS A175881, A070030, A001230 and A392000."""
+"""Undirected cycles: OEIS A175881, A070030, A001230, A193054 and A392000."""
 
 
 def count(tours: Tours) -> int | None:

@@ -20,12 +20,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import abandoned, kernel
+from ..compiled import abandoned, borrowing, kernel
 from ..simd.prefetch import prefetch
 from ..simd.scalars import trailing_zeros
 from ..simd.vectors import load, mask
 from ..tree import Allowance
-from .borrowing import borrowing
 
 Rows = NDArray[np.int64]
 Index = NDArray[np.uint32]

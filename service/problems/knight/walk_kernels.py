@@ -13,11 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, spent
+from ..compiled import borrowing, kernel, spent
 from ..simd.scalars import popcount, trailing_zeros
 from ..tree import Allowance
 from .board import Squares
-from .borrowing import borrowing
 
 Jumps = NDArray[np.uint8]
 

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from ..compiled import inline
+from ..compiled import borrowing_kernel, inline
 from ..simd.compress import compress
 from ..simd.scalars import popcount
 from ..simd.vectors import VECTOR_BITS, load, mask, store
@@ -130,8 +129,7 @@ def _join(bench: Bench, weights: Integers) -> int:
     return count
 
 
-# A `kernel` that allocates nothing, and so need not count references to each slice of an array.
-@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[untyped-decorator]
+@borrowing_kernel
 def join_all(quarters: Quarters, bench: Bench, frame: Frame, bottoms: Integers) -> tuple[int, int]:
     """Count the solutions that a frame with each bottom arm stands for, and the halves listed."""
     count = listed = 0
