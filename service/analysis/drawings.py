@@ -62,8 +62,10 @@ def animate(picture: Picture, format: str) -> bytes:
 
 def _gif(figure: Figure, route: np.ndarray) -> bytes:
     axes, canvas = figure.axes[0], FigureCanvasAgg(figure)
-    line = axes.lines[-1]
-    knight = axes.add_line(Line2D([], [], marker="o", color=COLOURS[1], markersize=12, zorder=5))
+    line, size = axes.lines[-1], max(6, 300 / (1 + route.max()))
+    knight = axes.add_line(
+        Line2D([], [], marker="o", color=COLOURS[1], markersize=size, zorder=1.5)
+    )
     frames = []
     for steps in np.unique(np.linspace(1, len(route), MOST_FRAMES).astype(int)):
         line.set_data(route[:steps, 1], route[:steps, 0])

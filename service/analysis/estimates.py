@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..jobs import probes
 from ..jobs.forest import Forest
-from ..jobs.plans import Plan
+from ..jobs.plans import Plan, other_algorithm
 from ..jobs.records import Kind
 from ..problems import clock, serial
 from ..problems.deadlines import Deadline
@@ -51,6 +51,12 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     if spec.goal:
         notes.append("These are the figures of the whole tree. The search may stop far sooner.")
     samples = probes.sample(forest, seconds * (1 - TRIAL_SHARE))
+    if len(samples) < FEWEST_SAMPLES and (other := other_algorithm(plan, "count")):
+        samples = probes.sample(Forest.of(other), seconds)
+        notes.append(
+            f"The steps of --strategy {spec.strategy} are too long to probe. The nodes and the time"
+            f" are those of --strategy {other.spec.strategy}, which may be far slower."
+        )
     if len(samples) < FEWEST_SAMPLES:
         raise InputError(f"too few probes ended in {seconds:g} s: give more with --seconds")
     return _extrapolate(np.array(samples)[:, 1:], notes)
@@ -65,7 +71,7 @@ def _try(forest: Forest, plan: Plan, seconds: float) -> list[Figures]:
     valid = [number for number in numbers if not forest.is_invalid((number,))]
     tried: list[Figures] = []
     if valid:
-        forest.tree((valid[0],))  # Imports its kernels before the clock starts.
+        forest.load((valid[0],))
     with Deadline(seconds) as deadline:
         if stem and valid:
             texts = [plan.instances[number - 1].data for number in valid]

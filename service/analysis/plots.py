@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
 from ..errors import InputError
+from ..problems import registry
+from ..problems.problem import Experiment
 from ..store import results
 from ..store.database import Database
 from .comparisons import instance_settings
@@ -28,14 +30,16 @@ DASHES = ("-", "--", "-.", ":")
 def experiment(database: Database, samples: Sequence[Sample], *, stacked: bool = False) -> Figure:
     curves = _curves(samples)
     longest = max(int(sample.runs["evaluations"].max()) for sample in samples)
+    # Fitness functions have scales of their own, but their gaps can share an axis.
+    gaps = all(_maximum(sample) is not None for sample in samples)
     with styled():
         legend = 0.22 * len(curves)
         figure = Figure((6, 7 + legend) if stacked else (10.5, 4 + legend), layout="constrained")
         lengths, convergence = figure.subplots(*((2, 1) if stacked else (1, 2)))
         for index, (name, pooled) in enumerate(curves.items()):
             line = {"color": COLOURS[index], "linestyle": DASHES[index % len(DASHES)]}
-            histories = _histories(database, pooled)
-            first = min([longest, *(history[0, 1] for history in histories)])
+            histories = _histories(database, pooled, gaps=gaps)
+            first = min([longest, *(spent[0] for spent, _ in histories)])
             grid = np.geomspace(max(1, first), max(2, longest), POINTS)
             costs = np.sort(np.concatenate([sample.costs for sample in pooled]))
             solved = np.searchsorted(costs, grid, side="right") / len(costs)
@@ -43,7 +47,8 @@ def experiment(database: Database, samples: Sequence[Sample], *, stacked: bool =
             _convergence(convergence, grid, histories, line)
         lengths.set(title="Run-length distribution", ylabel="runs solved", ylim=(-0.02, 1.02))
         lengths.yaxis.set_major_formatter(PercentFormatter(1))
-        convergence.set(title="Convergence: median and quartiles", ylabel="best fitness")
+        measure = "best fitness, below its maximum" if gaps else "best fitness"
+        convergence.set(title="Convergence: median and quartiles", ylabel=measure)
         for axes in (lengths, convergence):
             axes.set(xlabel="evaluations", xscale="log")
             axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
@@ -69,7 +74,9 @@ def history(steps: Sequence[dict[str, Any]], seed: int) -> Figure:
                     values = [step[name] for step in rows]
                     axes.step(generations, values, where="post", marker=".", label=name, **line)
                 axes.set(xlabel="generation", ylabel="fitness" if axes is row[0] else "score")
-                axes.locator_params(integer=True)
+                axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+                axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+                axes.yaxis.set_major_locator(MaxNLocator(integer=True))
                 axes.grid(alpha=0.25)
             row[0].set_title(f"Seed {seed} {label(config, settings)}", loc="left")
             if scores:
@@ -98,7 +105,13 @@ def _require_few(curves: int) -> None:
         raise InputError(f"a plot shows up to {len(COLOURS)} configurations, not {curves:,}")
 
 
-def _histories(database: Database, pooled: Sequence[Sample]) -> list[Any]:
+def _maximum(sample: Sample) -> float | None:
+    problem = registry.find(sample.problem)
+    return problem.maximum(sample.config) if isinstance(problem, Experiment) else None
+
+
+def _histories(database: Database, pooled: Sequence[Sample], *, gaps: bool) -> list[Any]:
+    """Of each run, the evaluations and the fitness at each improvement."""
     histories = []
     for sample in pooled:
         most = max(1, MOST_HISTORIES // len(pooled))
@@ -106,7 +119,8 @@ def _histories(database: Database, pooled: Sequence[Sample]) -> list[Any]:
         for job, config in sample.sources:
             runs = islice(results.runs(database, job, ["history"], config=config), most)
             by_seed |= {run["seed"]: np.array(run["history"]) for run in runs if run["history"]}
-        histories += list(by_seed.values())[:most]
+        for steps in islice(by_seed.values(), most):
+            histories.append((steps[:, 1], _maximum(sample) - steps[:, 2] if gaps else steps[:, 2]))
     return histories
 
 
@@ -114,8 +128,8 @@ def _convergence(axes: Axes, grid: Any, histories: Sequence[Any], line: dict[str
     """A run that has ended keeps its last fitness."""
     if histories:
         reached = [
-            each[np.maximum(np.searchsorted(each[:, 1], grid, side="right") - 1, 0), 2]
-            for each in histories
+            fitness[np.maximum(np.searchsorted(spent, grid, side="right") - 1, 0)]
+            for spent, fitness in histories
         ]
         lower, middle, upper = np.quantile(reached, [0.25, 0.5, 0.75], axis=0)
         axes.fill_between(grid, lower, upper, color=line["color"], alpha=0.2, linewidth=0)

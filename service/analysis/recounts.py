@@ -5,10 +5,9 @@ from itertools import zip_longest
 from typing import Any, cast
 
 from ..errors import InputError
-from ..jobs.plans import Plan, SearchOptions, plan_search
+from ..jobs.plans import Plan, other_algorithm
 from ..jobs.records import Kind
-from ..problems import registry
-from ..problems.problem import Input, Instance, Search
+from ..problems.problem import Instance
 from ..problems.tree import Find
 from ..store import jobs, results, status
 from ..store.database import Database
@@ -27,17 +26,9 @@ def plan_recount(database: Database, job_id: int) -> Plan | None:
     result = status.status(database, job_id)["result"]
     if spec.find == "first" and result["count"] == max(1, len(instances)):
         return None
-    problem = cast(Search, registry.get(spec.problem))
     find = cast(Find, "count" if spec.find == "all" else spec.find)
-    same = problem.choose(spec.params, find, str(spec.strategy))
-    for avoided in ({spec.tree, same}, {spec.tree}):
-        for strategy in problem.strategies:
-            asked = SearchOptions(find=find, strategy=strategy, limit=spec.limit)
-            try:
-                if problem.choose(spec.params, find, strategy) not in avoided:
-                    return plan_search(problem, Input(spec.params, instances, spec.notes), asked)
-            except InputError:
-                continue  # This strategy cannot do the job.
+    if plan := other_algorithm(Plan(spec, instances), find):
+        return plan
     raise InputError(f"{spec.problem} has no second algorithm for this job")
 
 

@@ -47,7 +47,11 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
         rng, most = random.Random(cuts), 2 * unsliced.nodes // cuts
         tree = problem.tree(spec.tree, params, instance, find)
         sizes = (rng.randint(0, most) for _ in count())
-        sliced = serial.solve(tree, find, by_instance=problem.by_instance, allowances=sizes)
+        try:
+            sliced = serial.solve(tree, find, by_instance=problem.by_instance, allowances=sizes)
+        except IndexError:
+            yield verdict(f"in {cuts} slices", ["a path could not be played again"], "")
+            continue
         yield agreement(
             f"in {cuts} slices",
             _figures(sliced, find, nodes=True),

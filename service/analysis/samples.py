@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..jobs.records import Kind, State
 from ..store import jobs, results
 from ..store.database import Database
+from .wording import shorten
 
 RUN = np.dtype(
     [
@@ -90,7 +91,4 @@ def varying(configs: Sequence[dict[str, Any]]) -> list[str]:
 
 def label(config: dict[str, Any], settings: Iterable[str]) -> str:
     values = ((name, str(config[name])) for name in settings if config.get(name) is not None)
-    return " ".join(
-        f"{name}={text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + '…'}"
-        for name, text in values
-    )
+    return " ".join(f"{name}={shorten(text, LONGEST_VALUE)}" for name, text in values)

@@ -31,7 +31,7 @@ def statistics(rows: Sequence[Record]) -> list[Record]:
             "ERT (95%)": _with(_cost(row["ert"]), row["ert_interval"], _cost),
             "median": None
             if row["median_evaluations"] is None
-            else round(row["median_evaluations"]),
+            else _cost(row["median_evaluations"]),
         }
         for row in rows
     ]

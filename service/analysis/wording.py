@@ -36,8 +36,12 @@ def interval(ends: Sequence[Any] | None, show: Any = number) -> str:
     return "–" if ends is None else " to ".join("∞" if end is None else show(end) for end in ends)
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)
+def plural(count: int, noun: str, separator: str = "") -> str:
+    return f"{count:{separator}} {noun}" + "s" * (count != 1)
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def sentence(text: str) -> str:
@@ -70,7 +74,7 @@ def outcome(job: Record) -> str:
     if done and not result["count"]:
         return "no solution exists" + (f": {result['message']}" if "message" in result else "")
     if job["find"] == "first":
-        return "a solution" if done else "searching for the first solution"
+        return "found a solution" if done else "searching for the first solution"
     return _solutions(job)
 
 
@@ -125,6 +129,4 @@ def title(job: Record) -> str:
         else f"{key}={','.join(map(str, value)) if isinstance(value, list) else value}"
         for key, value in shown.items()
     ]
-    return " ".join(
-        [job["problem"], *(text if len(text) <= 40 else text[:39] + "…" for text in texts)]
-    )
+    return " ".join([job["problem"], *(shorten(text, 40) for text in texts)])

@@ -1,8 +1,10 @@
 """The `vuelta` command. Each command imports what it needs as it runs, so that help is instant."""
 
+import gc
 import logging
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -15,7 +17,20 @@ from .output import printable
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Program(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            code = super().invoke(context)
+            sys.stdout.flush()
+        except BrokenPipeError:  # `| head` has seen enough, which click would call a failure.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        return code
+
+
+@click.group(
+    cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__, prog_name="vuelta")
 @connection_options
 def vuelta() -> None:
@@ -42,14 +57,14 @@ class _Warnings(logging.Handler):
 def main() -> None:
     sys.set_int_max_str_digits(0)  # Counts are exact at any size.
     logging.getLogger("vuelta").addHandler(_Warnings(logging.WARNING))
-    sys.exit(_exit_code())
+    code = _exit_code()
+    gc.freeze()  # Collecting the libraries on the way out would take a fifth of a second.
+    sys.exit(code)
 
 
 def _exit_code() -> int:
     try:
-        code = vuelta.main(prog_name="vuelta", standalone_mode=False)
-        sys.stdout.flush()
-        return int(code or 0)
+        return int(vuelta.main(prog_name="vuelta", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
@@ -62,9 +77,6 @@ def _exit_code() -> int:
         return _complain(str(error), FAILED)
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
 
 
 def _complain(message: str, code: int) -> int:

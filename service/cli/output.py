@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from ..analysis.wording import number, shorten
+
 Record = dict[str, Any]
 
 ROWS_MEASURED = 500
@@ -15,6 +17,7 @@ ROWS_MEASURED = 500
 WIDEST_LIST = 48
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+FIGURE = re.compile(r"–|-?[0-9][0-9,.e+-]*")
 DECIMAL = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 compact = json.JSONEncoder(separators=(",", ":")).encode
@@ -73,7 +76,7 @@ def _table(records: Iterator[Record]) -> None:
     columns = [
         key for key in measured[0] if not complete or any(row[key] is not None for row in measured)
     ]
-    numeric = [any(type(row[key]) in (int, float) for row in measured) for key in columns]
+    numeric = [all(FIGURE.fullmatch(_cell(row[key])) for row in measured) for key in columns]
     widths = [max(len(key), *(cell_len(_cell(row[key])) for row in measured)) for key in columns]
     rows = ([_cell(record[key]) for key in columns] for record in chain(measured, records))
     for cells in chain([columns, ["─" * width for width in widths]], rows):
@@ -85,9 +88,7 @@ def _table(records: Iterator[Record]) -> None:
 
 
 def _cell(value: Any) -> str:
-    from ..analysis.wording import number
-
     if isinstance(value, list | dict):
         text = printable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
-        return text if len(text) <= WIDEST_LIST else text[: WIDEST_LIST - 1] + "…"
+        return shorten(text, WIDEST_LIST)
     return str(value) if type(value) is int else printable(number(value))

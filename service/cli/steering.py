@@ -42,9 +42,9 @@ def _brief(job: Record) -> Record:
     return {
         "id": job["id"],
         "name": job["name"],
-        "job": wording.title(job),
+        "job": wording.shorten(wording.title(job), 40),
         "state": job["state"] + progress,
-        "result": wording.outcome(job),
+        "result": wording.shorten(wording.outcome(job), 60),
     }
 
 

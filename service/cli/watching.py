@@ -79,13 +79,14 @@ def print_summary(job: Record) -> None:
         say(f"{job['state'].capitalize()} at {job['progress']:.1%}. {_time_left(job)}".strip(" ·"))
     click.secho(printable(wording.sentence(wording.outcome(job))), bold=True)
     figures = [
-        f"{stats['nodes']:,} {'nodes' if job['find'] else 'evaluations'}",
+        wording.plural(stats["nodes"], "node" if job["find"] else "evaluation", ","),
         f"{wording.duration(stats['cpu_seconds'])} CPU",
         f"{wording.duration(stats['wall_seconds'])} wall",
         wording.plural(stats["workers"], "worker"),
         wording.plural(stats["pieces"], "piece"),
     ]
-    say(", ".join(figures + [f"{stats['retries']} retried"] * bool(stats["retries"])))
+    if stats["pieces"]:
+        say(", ".join(figures + [f"{stats['retries']} retried"] * bool(stats["retries"])))
     if job["error"]:
         for line in job["error"].splitlines():
             say(line)

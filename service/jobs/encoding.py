@@ -1,9 +1,17 @@
-"""Solutions as rows: their text, their place in the order, their class and their properties."""
+"""Solutions as rows: their text, their place in the order, their class and their properties.
+
+A key is bytes that sort as solutions do. An integer is one byte if it is small, else nine:
+
+    negative: 00 xxxxxxxx        0 to 253: 01 to fe        larger: ff xxxxxxxx
+
+Nearly all solutions hold only small integers, and NumPy then encodes a whole block at once.
+"""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
 from hashlib import blake2b
-from itertools import compress, repeat
+from itertools import compress, product, repeat
 
 import numpy as np
 
@@ -12,39 +20,55 @@ from ..problems.tree import Block
 from .records import SolutionRow
 
 LARGEST_SMALL = 253
+DIGITS = np.arange(LARGEST_SMALL + 1).astype("S3")
 KEY_BYTES = 200
 """An index cannot hold a key of any length. A longer one ends in a digest of the whole."""
 DIGEST_BYTES = 16
-
-solution_text = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def encode(
     problem: Problem, params: Params, block: Block, instances: Iterable[int]
 ) -> list[SolutionRow]:
-    keys = _keys(block)
-    images = [_keys(image) for image in problem.images(params, block)]
-    classes = map(_shorten, map(min, keys, *images)) if images else repeat(None)
-    properties = problem.properties(params, block)
-    held = zip(*(flags.tolist() for flags in properties.values()), strict=True)
-    tags = (",".join(compress(properties, row)) for row in held) if properties else repeat("")
-    texts = map(solution_text, block.tolist())
-    return list(map(SolutionRow, instances, repeat(0), map(_shorten, keys), classes, texts, tags))
+    small = bool(block.size and block.min() >= 0 and block.max() <= LARGEST_SMALL)
+    least_keys = _least_small_keys if small and block[0].size <= KEY_BYTES else _least_keys
+    images = list(problem.images(params, block))
+    classes = least_keys(images) if images else repeat(None)
+    texts = _small_texts(block) if small else map(_text, block.tolist())
+    tags = _tags(problem, params, block)
+    return list(map(SolutionRow, instances, repeat(0), least_keys([block]), classes, texts, tags))
 
 
-def _keys(block: Block) -> list[bytes]:
-    """Bytes that sort as the solutions do. An integer is one byte if it is small, else nine:
-
-    negative: 00 xxxxxxxx    0..253: 01..fe    larger: ff xxxxxxxx
-    """
-    flat = block.reshape(len(block), block.size // len(block))
-    if flat.size and flat.min() >= 0 and flat.max() <= LARGEST_SMALL:
-        small = np.ascontiguousarray(flat, dtype=np.uint8) + np.uint8(1)
-        keys: list[bytes] = small.view(f"S{flat.shape[1]}").ravel().tolist()
-        return keys
-    return [b"".join(map(_key, row)) for row in flat.tolist()]
+def _text(solution: list[object]) -> str:
+    return json.dumps(solution, separators=(",", ":"))
 
 
+def _small_texts(block: Block) -> list[str]:
+    """Give each number three bytes and what follows it three more, then drop the padding."""
+    cells = np.empty((*block.shape, 2), "S3")
+    cells[..., 0], cells[..., 1] = DIGITS[block], b","
+    cells[..., -1, 1] = b"],["
+    opening, closing = ("[", "]") if block.ndim == 2 else ("[[", "]]")
+    cells.reshape(len(block), -1)[:, -1] = b"\n"
+    lines = cells.tobytes().translate(None, b"\0").decode().splitlines()
+    return [f"{opening}{line}{closing}" for line in lines]
+
+
+def _least_small_keys(images: Sequence[Block]) -> list[bytes]:
+    flat = (
+        np.array(image.reshape(len(image), -1), np.uint8, order="C") + np.uint8(1)
+        for image in images
+    )
+    keys = (each.view(f"S{each.shape[1]}").ravel() for each in flat)
+    least: list[bytes] = reduce(lambda a, b: np.where(b < a, b, a), keys).tolist()
+    return least
+
+
+def _least_keys(images: Sequence[Block]) -> list[bytes]:
+    flat = [image.reshape(len(image), image.size // len(image)).tolist() for image in images]
+    return [_shorten(b"".join(map(_key, min(rows)))) for rows in zip(*flat, strict=True)]
+
+
+@lru_cache(4096)
 def _key(number: int) -> bytes:
     if 0 <= number <= LARGEST_SMALL:
         return bytes([number + 1])
@@ -55,3 +79,11 @@ def _shorten(key: bytes) -> bytes:
     if len(key) <= KEY_BYTES:
         return key
     return key[: KEY_BYTES - DIGEST_BYTES] + blake2b(key, digest_size=DIGEST_BYTES).digest()
+
+
+def _tags(problem: Problem, params: Params, block: Block) -> Iterable[str]:
+    properties = problem.properties(params, block)
+    choices = product((False, True), repeat=len(properties))
+    tags = {held: ",".join(compress(properties, held)) for held in choices}
+    flags = zip(*(each.tolist() for each in properties.values()), strict=True)
+    return map(tags.__getitem__, flags) if properties else repeat("")

@@ -4,8 +4,9 @@ import json
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -103,6 +104,21 @@ def plan_search(problem: Search, read: Input, asked: SearchOptions) -> Plan:
         **shape,
     )
     return Plan(spec, read.instances)
+
+
+def other_algorithm(plan: Plan, find: Find) -> Plan | None:
+    """The same search by the fastest strategy that has another tree."""
+    spec = plan.spec
+    problem = cast(Search, registry.get(spec.problem))
+    read = Input(spec.params, plan.instances, spec.notes)
+    cousin = problem.choose(spec.params, find, str(spec.strategy))
+    for avoided in ({spec.tree, cousin}, {spec.tree}):
+        for strategy in problem.strategies:
+            with suppress(InputError):  # This strategy cannot do the job.
+                if problem.choose(spec.params, find, strategy) not in avoided:
+                    asked = SearchOptions(find=find, strategy=strategy, limit=spec.limit)
+                    return plan_search(problem, read, asked)
+    return None
 
 
 def _plan_experiment(problem: Experiment, given: dict[str, Any]) -> Plan:

@@ -24,7 +24,7 @@ def insert(connection: Connection, table: Table, job: int, rows: Iterable[Sequen
         into = f'INSERT INTO "{table.name}" (job_id, {names})'
         if connection.dialect.name == "sqlite":
             statement = f"{into} VALUES ({job:d}{', ?' * len(columns)})"
-            connection.exec_driver_sql(statement, list(zip(*values, strict=True)))
+            connection.exec_driver_sql(statement, list(zip(*map(_for_sqlite, values), strict=True)))
         else:
             # Not COPY: a worker frozen in the middle of one is not idle, and keeps its locks.
             arrays = ", ".join(f"%b::{each.type.compile(connection.dialect)}[]" for each in columns)
@@ -37,6 +37,18 @@ def _bound(column: Column[Any], values: Sequence[Any]) -> list[Any]:
         bind: Any = column.type.process_bind_param
         return [bind(value, None) for value in values]
     return list(values)
+
+
+def _for_sqlite(values: list[Any]) -> Iterable[Any]:
+    """The driver would seek an adapter for each value of these types, which is slow."""
+    kinds = set(map(type, values))
+    return (
+        map(bytearray, values)
+        if kinds == {bytes}
+        else map(int, values)
+        if kinds == {bool}
+        else values
+    )
 
 
 def pages(

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
 from ..errors import InputError, UnreachableError
@@ -14,6 +14,8 @@ from ..settings import Settings, redact
 from . import schema
 
 BUSY_SECONDS = 60
+CACHE_KILOBYTES = 48_000
+"""Enough for the pages that a commit changes, which SQLite would otherwise write many times."""
 CONNECT_SECONDS = 5
 SILENT_MILLISECONDS = 30_000
 """How long a connection may go unacknowledged before it counts as broken."""
@@ -106,6 +108,10 @@ def _engine(url: URL) -> Engine:
         patience = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": SILENT_MILLISECONDS}
         arguments |= {key: value for key, value in patience.items() if key not in url.query}
     try:
-        return create_engine(url, connect_args=arguments, pool_size=1, hide_parameters=True)
+        engine = create_engine(url, connect_args=arguments, pool_size=1, hide_parameters=True)
     except ImportError:
         raise InputError("PostgreSQL needs psycopg: install Vuelta with [postgres]") from None
+    if url.get_backend_name() == "sqlite":
+        cache = f"PRAGMA cache_size = -{CACHE_KILOBYTES}"
+        event.listen(engine, "connect", lambda connection, record: connection.execute(cache))
+    return engine
