@@ -4,8 +4,31 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.cluster import PROGRAM, Command
+from tests.servers import Postgres, Redis
+from vuelta.service import Client
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+PLUGINS = [*sorted(ROOT.glob("examples/[lg]*.py")), ROOT / "tests/plugins/troubles.py"]
+
+
+def require(present, what):
+    """Skip, unless this is a run in which a missing program is a failure."""
+    if not present:
+        (pytest.fail if os.environ.get("VUELTA_TEST_EVERYTHING") else pytest.skip)(f"no {what}")
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(monkeypatch, tmp_path):
+    """No test sees the user's database, broker or plug-ins."""
+    monkeypatch.setenv("VUELTA_DB", str(tmp_path / "vuelta.db"))
+    monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, PLUGINS)))
+    monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=os.pathsep)
+    for name in ("VUELTA_BROKER", "VUELTA_SLICE_SECONDS", "VUELTA_LEASE_SECONDS"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +37,47 @@ def corpus():
     if not os.environ.get("VUELTA_CORPUS"):
         pytest.skip("VUELTA_CORPUS does not name the folder of public test files")
     return Path(os.environ["VUELTA_CORPUS"])
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(Postgres.initdb, "PostgreSQL server (initdb)")
+    server = Postgres("fsync=off").start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def redis():
+    server = Redis().start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def real_redis(request):
+    require(Redis.program, "redis-server")
+    return request.getfixturevalue("redis")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, monkeypatch):
+    """Each database in turn, as VUELTA_DB."""
+    if request.param == "postgres":
+        monkeypatch.setenv("VUELTA_DB", request.getfixturevalue("postgres").new_database())
+    return os.environ["VUELTA_DB"]
+
+
+@pytest.fixture
+def client():
+    """On VUELTA_DB: SQLite, unless the test asks for `db` first."""
+    client = Client()
+    yield client
+    client.close()
+
+
+@pytest.fixture
+def vuelta(tmp_path):
+    command = Command(tmp_path)
+    yield command
+    command.stop_all()

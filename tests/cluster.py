@@ -1,0 +1,76 @@
+"""The `vuelta` command in processes of its own, and the faults that can befall them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+PROGRAM = Path(sys.executable).with_name("vuelta")
+
+
+class Command:
+    def __init__(self, folder):
+        self.folder = folder
+        self.started = []
+
+    def __call__(self, *words, code=0, input=None):
+        done = subprocess.run(
+            [PROGRAM, *map(str, words)],
+            capture_output=True,
+            text=True,
+            input=input or "",
+            cwd=self.folder,
+            timeout=300,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def json(self, *words, code=0):
+        return json.loads(self(*words, "--json", code=code).stdout)
+
+    def start(self, *words, **environment):
+        """In the background, in a process group of its own, with its output in a file."""
+        log = self.folder / f"process-{len(self.started)}.log"
+        with open(log, "wb") as output:
+            process = subprocess.Popen(
+                [PROGRAM, *map(str, words)],
+                stdout=output,
+                stderr=output,
+                cwd=self.folder,
+                env=os.environ | environment,
+                start_new_session=True,
+            )
+        process.output = log.read_text
+        self.started.append(process)
+        return process
+
+    def stop_all(self):
+        for process in self.started:
+            kill_whole(process)
+
+
+def signal_whole(process, number):
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, number)
+
+
+def kill_whole(process):
+    if process.returncode is None:
+        signal_whole(process, signal.SIGKILL)
+        process.wait()
+
+
+def children(pid):
+    return [child.pid for child in psutil.Process(pid).children() if is_running(child.pid)]
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,126 @@
+"""Redis and PostgreSQL servers of the tests' own, on free loopback ports."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from glob import glob
+from itertools import count
+from pathlib import Path
+
+import psycopg
+import redis
+
+PASSWORD = "s3cret-word"
+
+
+def until(condition, seconds=120):
+    """Wait for a condition. The limit only ends a test that would otherwise hang."""
+    deadline = time.monotonic() + seconds
+    while not (answer := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return answer
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Redis:
+    """The real server where it is installed, and fakeredis elsewhere."""
+
+    program = shutil.which("redis-server")
+
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis("127.0.0.1", self.port, retry=None)
+        self.process = None
+
+    def start(self):
+        real = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        fake = (
+            f"import fakeredis; fakeredis.TcpFakeServer(('127.0.0.1', {self.port})).serve_forever()"
+        )
+        command = real if self.program else [sys.executable, "-c", fake]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        until(self._answers)
+        return self
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self):
+        try:
+            return self.client.ping()
+        except redis.RedisError:
+            return False
+
+
+class Postgres:
+    folders = sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)
+    initdb = shutil.which("initdb", path=os.pathsep.join([os.environ["PATH"], *folders]))
+
+    def __init__(self, *settings, parent=None):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="vuelta-postgres-", dir=parent))
+        self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
+        self.process = None
+        self._numbers = count(1)
+        self._as = {"cwd": self.folder}
+        (self.folder / "password").write_text(PASSWORD)
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            shutil.chown(self.folder, "nobody")
+            self._as["user"] = "nobody"
+        options = (
+            "-D data -U vuelta -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync"
+        )
+        subprocess.run([self.initdb, *options.split()], check=True, capture_output=True, **self._as)
+
+    def url(self, database):
+        return f"postgresql://vuelta:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def start(self):
+        command = [
+            Path(self.initdb).resolve().with_name("postgres"),
+            "-D",
+            "data",
+            "-p",
+            str(self.port),
+        ]
+        command += [f"--{setting}" for setting in self.settings]
+        with open(self.folder / "log", "ab") as log:
+            self.process = subprocess.Popen(command, stderr=log, **self._as)
+        until(self._answers)
+        return self
+
+    def stop(self):
+        """Without a checkpoint, so that the next start recovers from its log."""
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def new_database(self):
+        name = f"test{next(self._numbers)}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        try:
+            psycopg.connect(self.url("postgres"), connect_timeout=2).close()
+        except psycopg.OperationalError:
+            return False
+        return True

@@ -1,0 +1,75 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import CheckConstraint, inspect
+
+from tests.cutting import new_slot, solve
+from tests.fixtures.make import JOBS
+from vuelta.service import Client, VueltaError
+from vuelta.service.problems.registry import BUILT_IN
+from vuelta.service.store import schema, tables
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_migrations_make_the_declared_schema(db, client):
+    with client._database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        for table in tables.metadata.tables.values():
+            made = {each["name"] for each in inspect(connection).get_check_constraints(table.name)}
+            assert made == {
+                each.name for each in table.constraints if isinstance(each, CheckConstraint)
+            }
+
+
+def test_every_revision_is_listed():
+    revisions = [each.revision for each in ScriptDirectory(ROOT / "migrations").walk_revisions()]
+    assert tuple(reversed(revisions)) == schema.REVISIONS
+
+
+def test_eight_processes_start_at_once_on_a_new_database(db, vuelta, client):
+    starts = [vuelta.start("submit", "orders", 3) for _ in range(8)]
+    assert [process.wait() for process in starts] == [0] * 8, [each.output() for each in starts]
+    new_slot(client).drain()
+    assert [job.result["count"] for job in client.jobs()] == [6] * 8
+
+
+def test_a_database_from_a_newer_release_is_refused_untouched(client, tmp_path):
+    client.jobs()
+    with closing(sqlite3.connect(tmp_path / "vuelta.db")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    client.close()
+    before = (tmp_path / "vuelta.db").read_bytes()
+    with pytest.raises(VueltaError, match="newer release"):
+        Client().submit("orders", n=3)
+    assert (tmp_path / "vuelta.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("revision", schema.REVISIONS)
+def test_a_stored_database_opens_and_its_jobs_finish(client, tmp_path, revision):
+    shutil.copy(ROOT / f"tests/fixtures/{revision}.db", tmp_path / "vuelta.db")
+    jobs = client.jobs()
+    halves = [job.status() for job in jobs[1::2]]
+    assert {job["problem"] for job in halves if job["stats"]["slices"]} == set(BUILT_IN)
+    assert [job.state for job in jobs] == ["done", "paused"] * len(JOBS)
+    for (problem, options, expected), done, half in zip(JOBS, jobs[::2], jobs[1::2], strict=True):
+        half.resume()
+        new_slot(client).drain()
+        for job in (done, half):
+            assert {key: job.result[key] for key in expected} == expected, (problem, options)
+            assert "mismatch" not in [check["outcome"] for check in job.verify()]
+        if "value" not in expected and half.result["stored"]:
+            assert half.solutions() == done.solutions()
+
+
+def test_users_text_stays_text(db, client):
+    name = "'; DROP TABLE job; -- 100% _\0"
+    job = solve(client, "orders", n=2, name=name)
+    assert job.status()["name"] == name.replace("\0", "\ufffd")
+    assert [len(client.jobs(name=part)) for part in ("0% _", "drop", "1%0")] == [1, 1, 0]
