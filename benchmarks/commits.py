@@ -6,6 +6,7 @@ the machine with the server, so the server's own CPU time for a commit is shown 
 
 import multiprocessing
 import os
+import random
 import threading
 import time
 
@@ -19,7 +20,7 @@ from vuelta.service.store import pieces
 
 from .bench import row
 
-SECONDS = 20
+SECONDS = 21
 OPEN_PIECES = 1000
 """As in a job for a thousand workers, so that each query has as much to read."""
 PROCESSES = 4
@@ -40,6 +41,7 @@ def _simulate(threads, slice_seconds, stop):
         slot, sleeper = new_slot(client), Sleeper(client.job("last")._spec, slice_seconds)
         slot.advancer = lambda job: sleeper
         slot.holder = slot.holder._replace(pid=number)
+        time.sleep(random.uniform(0, slice_seconds))  # Real workers are not in step.
         while not stop.is_set():
             if lease := slot.claim():
                 slot.commit(lease, slot.advance(lease)[0])
@@ -76,7 +78,7 @@ def commits(bench):
             ]
             for crew in crews:
                 crew.start()
-            time.sleep(5 + workers / 25)
+            time.sleep(4 + workers / 40)
             rate, cpu, waiting = _observe(url, psutil.Process(server.process.pid))
             stop.set()
             for crew in crews:

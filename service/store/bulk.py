@@ -12,6 +12,8 @@ ROWS_PER_INSERT = 10_000
 FIRST_PAGE = 100
 LARGEST_PAGE = 5_000
 PAGE_CHARACTERS = 4_000_000
+BY_THE_INDEX = "SET LOCAL enable_sort = off; SET LOCAL jit = off"
+"""Until a new job's rows are analysed, PostgreSQL would sort them all for each page."""
 
 
 def insert(connection: Connection, table: Table, job: int, rows: Iterable[Sequence[Any]]) -> None:
@@ -63,8 +65,7 @@ def pages(
     while True:
         with database.read() as connection:
             if not database.is_sqlite:
-                # Until a new job's rows are analysed, PostgreSQL would sort them all for each page.
-                connection.exec_driver_sql("SET LOCAL enable_sort = off; SET LOCAL jit = off")
+                connection.exec_driver_sql(BY_THE_INDEX)
             rows = connection.execute(page.limit(size)).all()
         yield from rows
         if len(rows) < size:

@@ -9,7 +9,7 @@ from .. import __version__
 from ..jobs.records import ACTIVE, Lease
 from .columns import Now
 from .database import Database
-from .pieces import is_active, is_leased, is_ready
+from .pieces import held, is_active, is_held, is_leased, is_ready
 from .tables import effort, is_open, job, piece, worker
 
 # A subquery is evaluated once, so that the index serves; the clock itself never holds still.
@@ -57,7 +57,7 @@ _job = bindparam("job", type_=job.c.id.type)
 _this = job.alias()
 _pieces = piece.c.job_id == _job, is_open
 _DEMAND = select(
-    exists().where(piece.c.id == bindparam("piece"), piece.c.epoch == bindparam("epoch")),
+    exists().where(is_held),
     _this.c.state,
     _one(
         func.coalesce(func.sum(worker.c.slots), 1),
@@ -75,9 +75,8 @@ _DEMAND = select(
 
 
 def demand(database: Database, lease: Lease) -> Demand:
-    keys = {"job": lease.job, "piece": lease.piece, "epoch": lease.epoch}
-    with database.read() as connection:
-        row = connection.execute(_DEMAND, keys).first()
+    with database.single() as connection:
+        row = connection.execute(_DEMAND, held(lease) | {"job": lease.job}).first()
     return Demand(*row) if row else Demand()
 
 
@@ -92,7 +91,7 @@ def enlist(database: Database, seconds: float, **columns: Any) -> int:
 
 def beat(database: Database, worker_id: int, seconds: float) -> None:
     """Promise to be heard from again within so many seconds; 0 to leave."""
-    with database.write() as connection:
+    with database.single() as connection:
         beating = update(worker).where(worker.c.id == worker_id)
         connection.execute(beating.values(alive_until=Now() + seconds))
 

@@ -42,18 +42,23 @@ class Database:
         self._check()
         return self._writing()
 
+    def single(self) -> AbstractContextManager[Connection]:
+        """For statements that each stand alone, without the round trips of a transaction."""
+        self._check()
+        return self._transaction(None)
+
     def close(self) -> None:
         self._engine.dispose()
 
     def _reading(self) -> AbstractContextManager[Connection]:
-        snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ"
         return self._transaction("BEGIN" if self.is_sqlite else snapshot)
 
     def _writing(self) -> AbstractContextManager[Connection]:
         # Without IMMEDIATE, SQLite loses updates. Without the time-out, a frozen worker would
         # keep PostgreSQL's locks for ever; LOCAL lets it pass through a connection pooler.
         timeout = f"SET LOCAL idle_in_transaction_session_timeout = {self._idle_seconds * 1000:.0f}"
-        return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else timeout)
+        return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else f"BEGIN; {timeout}")
 
     @contextmanager
     def _transaction(self, opening: str | None) -> Iterator[Connection]:
@@ -101,10 +106,12 @@ def _url(db: str) -> URL:
 
 
 def _engine(url: URL) -> Engine:
+    """The drivers open no transactions of their own: `Database` words each BEGIN."""
     arguments: dict[str, Any] = {"timeout": BUSY_SECONDS, "isolation_level": None}
     if url.get_backend_name() != "sqlite":
-        # Prepared statements would not survive a pooler, nor suit both small and large jobs.
-        arguments = {"prepare_threshold": None}
+        arguments = {"autocommit": True}
+        if "pooled" in url.query:  # Prepared statements save a third, but a pooler loses them.
+            url, arguments["prepare_threshold"] = url.difference_update_query(["pooled"]), None
         patience = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": SILENT_MILLISECONDS}
         arguments |= {key: value for key, value in patience.items() if key not in url.query}
     try:

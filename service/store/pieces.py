@@ -8,15 +8,17 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, selec
 from ..jobs.records import ACTIVE, Holder, Lease, Part, State
 from .columns import Now
 from .database import Database
-from .tables import PieceState, is_open, job, piece, worker
+from .tables import PieceState, in_state, is_open, job, piece, worker
 
 MOST_FAILURES = 5
 """A piece that fails this often without a commit in between fails its job."""
 
 PART = [piece.c[name] for name in Part._fields]
-is_ready = piece.c.state == PieceState.READY.value
-is_leased = piece.c.state == PieceState.LEASED.value
-is_active = job.c.state.in_([state.value for state in ACTIVE])
+is_ready = in_state(piece, PieceState.READY)
+is_leased = in_state(piece, PieceState.LEASED)
+is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.epoch == bindparam("held_epoch"))
+"""The guard on all that a worker writes. Whatever ends a lease raises the epoch."""
+is_active = in_state(job, *ACTIVE)
 
 
 class Offer(NamedTuple):
@@ -35,9 +37,9 @@ def add(connection: Connection, job_id: int, parts: Sequence[Part]) -> None:
         connection.execute(insert(piece), rows)
 
 
-def if_held(lease: Lease) -> ColumnElement[bool]:
-    """The guard on all that a worker writes. Whatever ends a lease raises the epoch."""
-    return (piece.c.id == lease.piece) & (piece.c.epoch == lease.epoch)
+def held(lease: Lease) -> dict[str, Any]:
+    """The parameters of `is_held`."""
+    return {"held_piece": lease.piece, "held_epoch": lease.epoch}
 
 
 def ended(state: PieceState) -> dict[str, Any]:
@@ -59,7 +61,7 @@ _OFFERS = (
 def offers(database: Database, only_job: int | None = None) -> list[Offer]:
     """By priority; then the job with the fewest workers; then the one that has waited longest."""
     query = _OFFERS.where(job.c.id == only_job) if only_job else _OFFERS
-    with database.read() as connection:
+    with database.single() as connection:
         return [Offer(*row) for row in connection.execute(query)]
 
 
@@ -87,7 +89,7 @@ _CLAIM = (
 
 def claim(database: Database, offer: Offer, holder: Holder, seconds: float) -> Lease | None:
     values = {"job": offer.job, "seconds": seconds, "worker_id": holder.worker, "pid": holder.pid}
-    with database.write() as connection:
+    with database.single() as connection:
         if offer.state == State.QUEUED:
             queued = update(job).where(job.c.id == offer.job, job.c.state == State.QUEUED.value)
             connection.execute(queued.values(state=State.RUNNING.value, started_at=Now()))
@@ -96,12 +98,13 @@ def claim(database: Database, offer: Offer, holder: Holder, seconds: float) -> L
 
 
 def renew_if_held(database: Database, lease: Lease, seconds: float) -> None:
-    with database.write() as connection:
-        connection.execute(update(piece).where(if_held(lease)).values(lease_until=Now() + seconds))
+    with database.single() as connection:
+        renewal = update(piece).where(is_held).values(lease_until=Now() + seconds)
+        connection.execute(renewal, held(lease))
 
 
 def fail_if_held(database: Database, lease: Lease, cause: str, *, retry: bool) -> None:
-    _take_back(database, if_held(lease), cause, retry=retry)
+    _take_back(database, is_held.params(held(lease)), cause, retry=retry)
 
 
 def expire(database: Database) -> None:
@@ -115,10 +118,10 @@ def free_from_dead(database: Database, pid_space: str, is_alive: Callable[[int],
         is_open, is_leased, piece.c.worker_id == worker.c.id, worker.c.pid_space == pid_space
     )
     with database.read() as connection:
-        held = connection.execute(query).all()
-    for piece_id, epoch, pid in held:
+        leased = connection.execute(query).all()
+    for piece_id, epoch, pid in leased:
         if not is_alive(pid):
-            unchanged = (piece.c.id == piece_id) & (piece.c.epoch == epoch)
+            unchanged = is_held.params(held_piece=piece_id, held_epoch=epoch)
             _take_back(database, unchanged, "the process working on it crashed or was killed")
 
 

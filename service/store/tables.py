@@ -11,6 +11,7 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
+    ColumnElement,
     Double,
     ForeignKey,
     Index,
@@ -19,7 +20,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    bindparam,
+    literal_column,
     text,
 )
 
@@ -38,6 +39,11 @@ class PieceState(StrEnum):
     """Searched to its end, or until nothing in it could change the result."""
     DROPPED = "dropped"
     """Left unfinished by a cancelled job."""
+
+
+def in_state(table: Table, *states: StrEnum) -> ColumnElement[bool]:
+    """Spelt out in the statement, or the planner cannot tell that a partial index applies."""
+    return table.c.state.in_([literal_column(f"'{state}'") for state in states])
 
 
 def _one_of(name: str, column: str, values: type[StrEnum]) -> CheckConstraint:
@@ -129,8 +135,7 @@ piece = Table(
     ),
     sqlite_autoincrement=True,
 )
-is_open = piece.c.state.in_(bindparam("open", ["ready", "leased"], literal_execute=True))
-"""Spelt out in the statement, or the planner cannot tell that `piece_open` applies."""
+is_open = in_state(piece, PieceState.READY, PieceState.LEASED)
 
 tally = Table(
     "tally",

@@ -9,9 +9,9 @@ from ..jobs.records import ACTIVE, FINAL, Kind, Spec, State
 from . import bulk, jobs, pieces, tables, tallies
 from .columns import Now
 from .database import Database
-from .tables import PieceState, is_open, job, piece, solution
+from .tables import PieceState, in_state, is_open, job, piece, solution
 
-is_unfinished = job.c.state.in_([state.value for state in State if state not in FINAL])
+is_unfinished = in_state(job, *(state for state in State if state not in FINAL))
 
 
 def pause(database: Database, job_id: int) -> None:
