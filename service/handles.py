@@ -99,8 +99,9 @@ class Job:
         offset: int = 0,
     ) -> Iterator[Record]:
         """As `solutions`, in constant memory."""
-        records = self._solution_texts(self._select(where, distinct), limit, offset)
-        return (record | {"solution": json.loads(record["solution"])} for record in records)
+        rows = self._solution_rows(self._select(where, distinct), limit, offset)
+        shown = COLUMNS[self._spec.kind]
+        return (dict(zip(shown, row, strict=False), solution=json.loads(row[3])) for row in rows)
 
     def count_solutions(self, where: Where = (), *, distinct: bool = False) -> int:
         return solutions.count(self._database, self._select(where, distinct))
@@ -133,13 +134,11 @@ class Job:
             )
         conditions = []
         if texts := [where] if isinstance(where, str) else list(where):
-            instance = next(jobs.instances(self._database, self.id), None)
-            sample = next(solutions.rows(self._database, Selection(self.id)), None)
-            parser = Parser(
-                spec,
-                instance.data if instance else None,
-                json.loads(sample.solution) if sample else None,
+            valid = (
+                each.data for each in jobs.instances(self._database, self.id) if not each.error
             )
+            sample = next(solutions.rows(self._database, Selection(self.id)), None)
+            parser = Parser(spec, valid, json.loads(sample.solution) if sample else None)
             conditions = [parser.parse(text) for text in texts]
         if shortfall := self._shortfall():
             log.warning("job %d %s", self.id, shortfall)
@@ -157,14 +156,12 @@ class Job:
             return f"stopped at --limit {shown['limit']}: this covers only part of the solutions"
         return None
 
-    def _solution_texts(
+    def _solution_rows(
         self, selection: Selection, limit: int | None, offset: int
-    ) -> Iterator[Record]:
+    ) -> Iterator[jobs.AnyRow]:
         if offset < 0 or (limit or 0) < 0:
             raise InputError("neither a limit nor an offset can be negative")
-        shown = COLUMNS[self._spec.kind]
-        rows = islice(solutions.rows(self._database, selection, offset), limit)
-        return (dict(zip(shown, row, strict=False), solution=row[3]) for row in rows)
+        return islice(solutions.rows(self._database, selection, offset), limit)
 
     def _reopen(self) -> Self:
         from .problems import registry

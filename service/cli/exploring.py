@@ -1,14 +1,16 @@
 """Commands that show what a job has found."""
 
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import InputError
+from ..jobs.conditions import COLUMNS
 from ..jobs.records import Kind
 from .options import format_options, many_jobs, one_job, selection_options
-from .output import print_records, say
+from .output import print_lines, print_records, say
 
 if TYPE_CHECKING:
     from ..handles import Job
@@ -47,9 +49,9 @@ def solutions(
     if count:
         matches = max(0, job.count_solutions(where, distinct=distinct) - page["offset"])
         say(str(matches if page["limit"] is None else min(matches, page["limit"])))
-    elif format == "csv":  # The stored text is what CSV holds, so it is not parsed.
-        print_records(
-            job._solution_texts(job._select(where, distinct), **page), format, ["solution"]
+    elif format == "csv":
+        _print_csv(
+            COLUMNS[job._spec.kind], job._solution_rows(job._select(where, distinct), **page)
         )
     elif format != "table":
         print_records(job.iter_solutions(where, distinct=distinct, **page), format)
@@ -62,6 +64,13 @@ def solutions(
             print_pictures(pictures(job._database, job.id, chain(first, records)))
         else:
             click.echo("No stored solution matches.", err=True)
+
+
+def _print_csv(columns: Sequence[str], rows: Iterable[Any]) -> None:
+    """The stored text is integers, commas and brackets, so it needs no parsing and no escapes."""
+    print(",".join([*columns, "solution"]))
+    line = "".join(f"{{0[{at}]}}," for at in range(len(columns))) + '"{0[3]}"\n'
+    print_lines(map(line.format, rows))
 
 
 @click.command()

@@ -15,6 +15,7 @@ Record = dict[str, Any]
 ROWS_MEASURED = 500
 """The first rows set the widths of a table's columns."""
 WIDEST_LIST = 48
+LINES_PER_WRITE = 50
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 FIGURE = re.compile(r"–|-?[0-9][0-9,.e+-]*")
@@ -36,6 +37,11 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
+def print_lines(lines: Iterator[str]) -> None:
+    while chunk := "".join(islice(lines, LINES_PER_WRITE)):
+        sys.stdout.write(chunk)
+
+
 def print_records(records: Iterable[Record], format: str, columns: Sequence[str] = ()) -> None:
     """`columns` head a CSV file that has no records."""
     if format == "table":
@@ -43,7 +49,7 @@ def print_records(records: Iterable[Record], format: str, columns: Sequence[str]
     elif format == "csv":
         _csv(iter(records), columns)
     elif format == "jsonl":
-        sys.stdout.writelines(json.dumps(record) + "\n" for record in records)
+        print_lines(json.dumps(record) + "\n" for record in records)
     else:
         separator = "[\n"
         for record in records:

@@ -65,11 +65,11 @@ def _least_small_keys(images: Sequence[Block]) -> list[bytes]:
 
 def _least_keys(images: Sequence[Block]) -> list[bytes]:
     flat = [image.reshape(len(image), image.size // len(image)).tolist() for image in images]
-    return [_shorten(b"".join(map(_key, min(rows)))) for rows in zip(*flat, strict=True)]
+    return [_shorten(b"".join(map(number_key, min(rows)))) for rows in zip(*flat, strict=True)]
 
 
 @lru_cache(4096)
-def _key(number: int) -> bytes:
+def number_key(number: int) -> bytes:
     if 0 <= number <= LARGEST_SMALL:
         return bytes([number + 1])
     return (b"\0" if number < 0 else b"\xff") + number.to_bytes(8, signed=True)

@@ -37,6 +37,9 @@ class Problem:
     trees: ClassVar[tuple[str, ...]]
     """The trees or algorithms that this release can run, each with its version: `rows-1`."""
     property_names: ClassVar[tuple[str, ...]] = ()
+    is_board: ClassVar[bool] = False
+    """Whether a solution's size tells its shape within a job, and its entries are from 0 to that
+    size. `--where` can then read an entry without parsing the solution."""
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         """Say what is wrong with a solution, or None. Shares no code with the kernels."""

@@ -4,7 +4,19 @@ import operator
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, cast, exists, func, literal, select, tuple_
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    LargeBinary,
+    case,
+    cast,
+    exists,
+    func,
+    literal,
+    select,
+    true,
+    tuple_,
+)
 
 from ..jobs.conditions import Comparison, Condition, Operand
 from . import bulk
@@ -29,15 +41,23 @@ def rows(database: Database, selection: Selection, offset: int = 0) -> Iterator[
     query = select(*order, solution.c.solution, solution.c.properties)
     query = query.where(*_matches(database, solution, selection))
     if selection.distinct:
-        other = solution.alias()
-        earlier_twin = exists().where(
-            *_matches(database, other, selection),
-            other.c.class_key == solution.c.class_key,
-            other.c.instance + 0 == solution.c.instance,  # `+ 0` leaves only the class's index.
-            tuple_(other.c.seed, other.c.sort_key) < tuple_(solution.c.seed, solution.c.sort_key),
-        )
-        query = query.where(~earlier_twin)
+        query = query.where(~_has_earlier_twin(database, selection))
     return bulk.pages(database, query, order, offset)
+
+
+def _has_earlier_twin(database: Database, selection: Selection) -> ColumnElement[bool]:
+    """The twin is found by columns of the class's index alone, and only then fetched and tested.
+    Given both at once, SQLite would scan the job for each row."""
+    twin, fetched = solution.alias(), solution.alias()
+    same_row = (fetched.c[key.name] == twin.c[key.name] for key in solution.primary_key)
+    matching = exists().where(*same_row, *_matches(database, fetched, selection))
+    return exists(twin.c.seed).where(
+        twin.c.job_id == selection.job,
+        twin.c.class_key == solution.c.class_key,
+        twin.c.instance + 0 == solution.c.instance,  # `+ 0` rules out the primary key.
+        tuple_(twin.c.seed, twin.c.sort_key) < tuple_(solution.c.seed, solution.c.sort_key),
+        matching if selection.conditions else true(),
+    )
 
 
 def count(database: Database, selection: Selection) -> int:
@@ -57,10 +77,19 @@ def _matches(database: Database, table: Any, selection: Selection) -> list[Colum
             return table.c[operand]
         return _entry(database, table.c.solution, operand)
 
+    def byte(operand: int | bytes) -> Any:
+        if isinstance(operand, bytes):
+            return literal(operand, LargeBinary)
+        return func.substr(table.c.sort_key, operand + 1, 1)
+
     tests = [table.c.job_id == selection.job]
     for each in selection.conditions:
         if isinstance(each, Comparison):
-            tests.append(each.compare(value(each.left), value(each.right)))
+            test = each.compare(value(each.left), value(each.right))
+            if key := each.on_key:  # Several times as fast as reading the text.
+                quick = each.compare(byte(key.left), byte(key.right))
+                test = case((func.length(table.c.sort_key) == key.length, quick), else_=test)
+            tests.append(test)
         else:
             has = ("," + table.c.properties + ",").contains(f",{each.name},", autoescape=True)
             tests.append(has if each.wanted else ~has)

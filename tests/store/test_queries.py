@@ -36,6 +36,30 @@ def test_magic_squares_of_order_4(client):
     ]
 
 
+def test_a_sweep_of_boards_is_filtered(client):
+    job = solve(client, "warnsdorff", board="5,8", seeds="1-20")
+    assert texts(job, "r8c8>0") == [each for each in texts(job) if len(each) == 8] != []
+    with pytest.raises(InputError, match="not the same place"):
+        job.solutions("a1=1")
+
+
+def test_a_batch_of_two_sizes_is_filtered(client):
+    job = solve(client, "sudoku", puzzle=f"{'.' * 80}\n{'.' * 16}\n{'.' * 81}", limit=200)
+    grids = texts(job)
+    assert texts(job, "r2c1=4") == [each for each in grids if each[1][0] == 4] != []
+    assert texts(job, "r9c9<r1c9") == [e for e in grids if len(e) == 9 and e[8][8] < e[0][8]]
+    assert job.count_solutions(["r1c1>-1", "300>r1c1", "r1c1!=256"]) == 400
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_distinct_does_not_scan_the_job_for_each_row(client):
+    job, thousands = solve(client, "magic", n=4, find="all"), []
+    with client._database.read() as connection:
+        connection.connection.set_progress_handler(lambda: thousands.append(1), 1000)
+    assert len(job.solutions("r1c1>1", distinct=True)) == 880
+    assert 0 < len(thousands) < 7040  # A scan takes SQLite over ten thousand steps.
+
+
 def test_queens_are_asked_for_by_square(client):
     job = solve(client, "queens", n=8, find="all")
     assert job.count_solutions(["r5c2", "r4c4"]) == 2

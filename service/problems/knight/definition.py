@@ -41,6 +41,7 @@ class Knight(Search):
     """
 
     name = "knight"
+    is_board = True
     options = KnightOptions
     arguments = ("board",)
     strategies = ("fast", "guided", "reachable", "textbook")

@@ -63,6 +63,7 @@ class Magic(Search):
     """
 
     name = "magic"
+    is_board = True
     options = MagicOptions
     arguments = ("n",)
     strategies = ("fast", "cells", "textbook")

@@ -74,6 +74,7 @@ class Queens(Search):
     """
 
     name = "queens"
+    is_board = True
     options = QueensOptions
     arguments = ("n",)
     strategies = ("fast", "vector", "textbook")

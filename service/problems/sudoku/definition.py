@@ -50,6 +50,7 @@ class Sudoku(Search):
     """
 
     name = "sudoku"
+    is_board = True
     options = SudokuOptions
     arguments = ("puzzle",)
     trees = (FAST, TEXTBOOK)
