@@ -23,7 +23,8 @@ from .watcher import Watcher
 
 JOBS_REMEMBERED = 2
 """Each may hold tables, so few are kept."""
-# A survey falls due whenever a job's CPU time has grown by a factor, and takes a share of it.
+# A survey falls due whenever a job's CPU time has grown by a factor, and takes a share of it. The
+# first takes a share of what the whole job seems to need.
 FIRST_SURVEY_CPU_SECONDS = 2.0
 SURVEY_GROWTH = 8
 SURVEY_SHARE = 0.01
@@ -88,11 +89,9 @@ class Slot:
         began = time.monotonic()
         gains = advancer.advance(lease, standing, room, self.watcher.allowance)
         gains.effort.slices, gains.effort.busy_seconds = 1, time.monotonic() - began
-        if not gains.remaining:
-            return gains, crew.Demand()
         demand = self.patiently(crew.demand, self.database, lease)
         self.watcher.slots = demand.slots
-        if demand.wanted and demand.parts > 1:
+        if gains.remaining and demand.wanted and demand.parts > 1:
             gains.remaining = advancer.divide(gains.remaining[0], demand.parts)
             self._indivisible = lease.piece if len(gains.remaining) == 1 else None
         return gains, demand
@@ -117,7 +116,10 @@ class Slot:
         assert isinstance(advancer, Searcher)
         marks = demand.surveyed_at_cpu, demand.cpu_seconds
         if self.patiently(surveys.reserve_if_unchanged, self.database, job, *marks):
-            seconds = max(SHORTEST_SURVEY_SECONDS, SURVEY_SHARE * demand.cpu_seconds)
+            seconds = SURVEY_SHARE * demand.cpu_seconds
+            if not demand.surveyed_at_cpu:
+                done = self.patiently(surveys.rough_share_done, self.database, job)
+                seconds = max(SHORTEST_SURVEY_SECONDS, seconds / max(done, SURVEY_SHARE**2))
             try:
                 survey = probes.survey(advancer.forest, min(seconds, self.settings.slice_seconds))
             except Exception:  # The search will meet the same error, and report it.

@@ -42,10 +42,11 @@ def sample(forest: Forest, seconds: float, seed: int | None = None) -> list[Samp
 
 
 def survey(forest: Forest, seconds: float) -> Survey:
-    costs = [0.0] * BINS
+    bins = [[0, 0.0] for _ in range(BINS)]
     for each in sample(forest, seconds):
-        costs[int(each.position * BINS)] += each.cpu_seconds
-    return costs
+        probes, cost = bins[at := int(each.position * BINS)]
+        bins[at] = [probes + 1, cost + each.cpu_seconds]
+    return bins
 
 
 class _Prober:
@@ -87,10 +88,12 @@ class _Prober:
         depth = len(path)
         if not is_leaf and self.unfinished[depth] > 1 + 2 * self.finished[depth]:
             return None  # Subtrees at this depth have mostly proved too large.
+        tree = self.forest.tree(path)
         request = Request(self.deadline.allow(UNLIMITED if is_leaf else self.nodes))
-        began = clock.cpu_seconds()
-        harvest = self.forest.tree(path).explore(path[self.forest.stem :], request)
-        seconds = clock.cpu_seconds() - began
+        for _ in range(1 + (is_leaf and tree.shares_tables)):
+            began = clock.cpu_seconds()
+            harvest = tree.explore(path[self.forest.stem :], request)
+            seconds = clock.cpu_seconds() - began
         if harvest.cursor is None:
             self.finished[depth] += 1
             return harvest.nodes, harvest.count, seconds

@@ -75,6 +75,8 @@ class Tree(ABC):
     """How many symmetries `distinct` divides by, or None where `distinct` is not known."""
     impossible: str | None = None
     """Why no solution exists, if that is known without a search. The root then has no moves."""
+    shares_tables = False
+    """Whether a leaf fills tables that later ones reuse. A probe then times a second visit."""
 
     @abstractmethod
     def moves(self, path: Path) -> Sequence[int]:

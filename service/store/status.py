@@ -29,15 +29,16 @@ def status(database: Database, job_id: int) -> dict[str, Any]:
         counts = func.count(), func.sum(piece.c.retries), func.count().filter(is_leased)
         of_pieces = select(*counts).where(piece.c.job_id == job_id)
         pieces, retries, leased = connection.execute(of_pieces).one()
-        recent = func.count().filter(effort.c.committed_at > now - RECENT_SECONDS)
-        of_efforts = select(func.count(), recent).where(effort.c.job_id == job_id)
-        workers, working = connection.execute(of_efforts).one()
+        of_efforts = select(effort.c.committed_at).where(effort.c.job_id == job_id)
+        silences = [now - committed for committed in connection.scalars(of_efforts)]
 
-    working = max(working, leased)
+    uncommitted = [seconds for seconds in silences if seconds < RECENT_SECONDS]
+    working = max(len(uncommitted), leased)
     foreseeable = row.state == State.RUNNING and not spec.goal and spec.find != "best"
     seconds_left = None
     if foreseeable and working and done > 0 and spent.busy_seconds:
-        seconds_left = round(spent.busy_seconds * (1 - done) / done / working, 1)
+        work_left = spent.busy_seconds * (1 - done) / done
+        seconds_left = round(max(work_left - sum(uncommitted), work_left / 2) / working, 1)
     progress = min(max(done, row.progress_floor), ALMOST)
     return {
         "id": job_id,
@@ -63,7 +64,7 @@ def status(database: Database, job_id: int) -> dict[str, Any]:
             "pieces": pieces,
             "slices": spent.slices,
             "retries": int(retries or 0),
-            "workers": workers,
+            "workers": len(silences),
         },
         "notes": spec.notes,
         "tree": spec.tree,

@@ -1,5 +1,7 @@
 """Keeping a job's survey: the probed cost of each stretch of its tree."""
 
+from operator import add
+
 from sqlalchemy import select, update
 
 from ..jobs.progress import Survey, share_done
@@ -15,6 +17,11 @@ def reserve_if_unchanged(database: Database, job_id: int, seen: float, cpu_secon
         return bool(connection.execute(unchanged.values(surveyed_at_cpu=cpu_seconds)).rowcount)
 
 
+def rough_share_done(database: Database, job_id: int) -> float:
+    with database.read() as connection:
+        return share_done(tallies.left(connection, job_id), None)
+
+
 def extend(database: Database, job_id: int, survey: Survey) -> None:
     """Add more probes. Progress is held at what has been shown until the new figure passes it."""
     this = job.c.id == job_id
@@ -27,5 +34,5 @@ def extend(database: Database, job_id: int, survey: Survey) -> None:
         connection.execute(standing_still.with_for_update())
         shown = max(row.progress_floor, share_done(tallies.left(connection, job_id), row.survey))
         if row.survey:
-            survey = [old + new for old, new in zip(row.survey, survey, strict=True)]
+            survey = [list(map(add, *bins)) for bins in zip(row.survey, survey, strict=True)]
         connection.execute(update(job).where(this).values(survey=survey, progress_floor=shown))

@@ -63,4 +63,5 @@ def test_an_experiment_is_refused(client):
 def test_progress_follows_the_surveyed_cost():
     right_half = [Part((), (), 0.5, 1.0)]
     assert share_done(right_half, None) == approx(0.5)
-    assert share_done(right_half, [9, 1]) == approx(0.9, abs=0.01)
+    assert share_done(right_half, [[1, 9], [5, 5]]) == approx(0.9, abs=0.01)
+    assert share_done(right_half, [[1, 9], [0, 0], [0, 0], [1, 1]]) == approx(0.9, abs=0.01)

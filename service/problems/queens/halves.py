@@ -55,6 +55,7 @@ class HalvesTree(LeafTree):
     """
 
     group = SYMMETRIES
+    shares_tables = True
 
     def __init__(self, start: Start) -> None:
         self.n, self.side = start.n, start.n // 2
