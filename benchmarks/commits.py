@@ -1,105 +1,113 @@
 """How many commits a second one PostgreSQL takes, from workers that sleep through their slices.
 
-The workers are threads that claim, ask for the demand and commit with the real code. They share
-the machine with the server, so the server's own CPU time for a commit is shown too.
+Each worker holds a lease, and claims and commits with the real code. Every 32 have a keeper, as on
+a machine with so many cores. A few processes play them all in turn, since a thread for each would
+leave the server little of this machine. Pooled workers share the connection of their process.
 """
 
 import multiprocessing
 import os
-import random
-import threading
 import time
+from collections import deque
 
 import psutil
 import psycopg
 
-from tests.cutting import new_slot
+from tests.servers import until
 from vuelta.service import Client
+from vuelta.service.jobs.plans import plan
 from vuelta.service.jobs.records import Gains, Part, Tally
-from vuelta.service.store import pieces
+from vuelta.service.settings import Settings
+from vuelta.service.store import jobs, pieces
+from vuelta.workers import keeper as keeping
+from vuelta.workers.keeper import Keeper
+from vuelta.workers.slot import Slot
 
 from .bench import row
 
+CASES = [(64, 3, False), (256, 3, False), (1000, 3, False), (1000, 3, True), (1000, 0.1, True)]
+"""Workers, seconds in a slice, and whether they are pooled. The last asks more than can be done."""
 SECONDS = 21
-OPEN_PIECES = 1000
-"""As in a job for a thousand workers, so that each query has as much to read."""
-PROCESSES = 4
+PROCESSES = 8
+SLOTS = 32
+WARM_SLICES = 6
+"""By then a connection has prepared its statements."""
 
 
 class Sleeper:
-    def __init__(self, spec, seconds):
-        self.spec, self.seconds = spec, seconds
+    def __init__(self, spec):
+        self.spec = spec
 
     def advance(self, lease, standing, room, allowance):
-        time.sleep(self.seconds)
         return Gains([lease.part], {lease.part.start[0]: Tally(count=1, nodes=1)})
 
 
-def _simulate(threads, slice_seconds, stop):
-    def work(number):
-        client = Client()
-        slot, sleeper = new_slot(client), Sleeper(client.job("last")._spec, slice_seconds)
-        slot.advancer = lambda job: sleeper
-        slot.holder = slot.holder._replace(pid=number)
-        time.sleep(random.uniform(0, slice_seconds))  # Real workers are not in step.
-        while not stop.is_set():
-            if lease := slot.claim():
-                slot.commit(lease, slot.advance(lease)[0])
-
-    crew = [threading.Thread(target=work, args=[number]) for number in range(threads)]
-    for thread in crew:
-        thread.start()
-    for thread in crew:
-        thread.join()
+def _play(workers, slice_seconds, pooled, stop):
+    keeping._is_alive = lambda pid: True  # The workers' process ids are made up.
+    settings, firsts = Settings.load(), range(0, workers, SLOTS)
+    keepers = [Keeper(settings, "test", min(SLOTS, workers - first)) for first in firsts]
+    sleeper, turns = Sleeper(jobs.spec(keepers[0].database, 1)), deque()
+    for number in range(workers):
+        slot = Slot(settings, keepers[number // SLOTS].worker, stop.is_set)
+        slot.advancer, slot.holder = lambda job: sleeper, slot.holder._replace(pid=number)
+        slot.database = keepers[0].database if pooled else slot.database
+        turns.append((slot, None, time.monotonic() + slice_seconds * number / workers))
+    while not stop.is_set():
+        slot, lease, due = turns.popleft()
+        time.sleep(max(0, due - time.monotonic()))
+        if lease:
+            slot.commit(lease, slot.advance(lease)[0])
+        turns.append((slot, slot.claim(), time.monotonic() + slice_seconds))
+        for keeper in keepers:
+            keeper.tick()
 
 
 def commits(bench):
-    row(
-        "workers",
-        "slice",
-        "commits a second",
-        "of those offered",
-        "server CPU ms each",
-        "waiting on locks",
-    )
+    row("workers", "slice", "pooled", "commits a second", "of those due", "server ms", "locked")
     with bench.postgres("max_connections=1100") as server:
-        for workers, slice_seconds in [(64, 3), (256, 3), (1000, 3), (64, 0.05), (256, 0.05)]:
+        for workers, slice_seconds, pooled in CASES:
             url = os.environ["VUELTA_DB"] = server.new_database()
             client = Client()
-            job = client.submit("queens", n=20)
+            job = client._store(plan("queens", {"n": 20}))
             with client._database.write() as connection:
-                spare = [Part((0, at), (0, at + 1), 0, 0) for at in range(OPEN_PIECES)]
-                pieces.add(connection, job.id, spare)
+                spans = [Part((0, at), (0, at + 1), 0, 0) for at in range(workers)]
+                pieces.add(connection, job.id, spans)
             client.close()
             stop = multiprocessing.Event()
-            share = workers // PROCESSES, slice_seconds, stop
-            crews = [
-                multiprocessing.Process(target=_simulate, args=share) for _ in range(PROCESSES)
-            ]
-            for crew in crews:
-                crew.start()
-            time.sleep(4 + workers / 40)
-            rate, cpu, waiting = _observe(url, psutil.Process(server.process.pid))
-            stop.set()
-            for crew in crews:
-                crew.join()
+            share = workers // PROCESSES, slice_seconds, pooled, stop
+            players = [multiprocessing.Process(target=_play, args=share) for _ in range(PROCESSES)]
+            for player in players:
+                player.start()
+            try:
+                rate, *load = _observe(url, psutil.Process(server.process.pid), workers)
+            finally:
+                stop.set()
+                for player in players:
+                    player.join()
             assert job.result["count"] == job.status()["stats"]["slices"]
             client.close()
-            row(workers, slice_seconds, rate, f"{rate * slice_seconds / workers:.0%}", cpu, waiting)
+            row(
+                workers, slice_seconds, pooled, rate, f"{rate * slice_seconds / workers:.0%}", *load
+            )
 
 
-def _observe(url, server):
+def _observe(url, server, workers):
+    """Commits a second, the server's CPU time for each, and how many wait for a lock."""
+
+    def ask(query):
+        time.sleep(1)
+        return int(connection.execute(query).fetchone()[0])
+
     def reading():
-        cpu = sum(sum(each.cpu_times()[:2]) for each in server.children())
-        (slices,) = connection.execute("SELECT coalesce(sum(slices), 0) FROM effort").fetchone()
-        return time.monotonic(), int(slices), cpu
+        slices, now = ask("SELECT sum(slices) FROM effort"), time.monotonic()
+        return now, slices, sum(sum(each.cpu_times()[:2]) for each in server.children())
 
     with psycopg.connect(url, autocommit=True) as connection:
-        before, waiting = reading(), []
-        for _ in range(SECONDS):
-            time.sleep(1)
-            locked = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
-            waiting.append(connection.execute(locked).fetchone()[0])
+        warm = f"SELECT count(*) FROM effort WHERE slices >= {WARM_SLICES}"
+        until(lambda: ask(warm) == workers, 90)
+        locked = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+        before = reading()
+        waiting = [ask(locked) for _ in range(SECONDS)]
         seconds, slices, cpu = (now - then for now, then in zip(reading(), before, strict=True))
     return slices / seconds, 1000 * cpu / slices, sum(waiting) / len(waiting)
 

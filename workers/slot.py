@@ -2,9 +2,10 @@
 
 import logging
 import os
+import random
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
 
@@ -19,7 +20,7 @@ from .advancing import Advancer
 from .patience import Interrupted, Patience
 from .searching import Searcher
 from .seeding import Seeder
-from .watcher import Watcher
+from .watcher import POLLS_PER_SECOND, Watcher
 
 JOBS_REMEMBERED = 2
 """Each may hold tables, so few are kept."""
@@ -29,6 +30,9 @@ FIRST_SURVEY_CPU_SECONDS = 2.0
 SURVEY_GROWTH = 8
 SURVEY_SHARE = 0.01
 SHORTEST_SURVEY_SECONDS = 0.25
+CROWD = 100
+"""Offers and demand each read all of a job's open pieces. Past so many processes, one that finds
+its job well divided stays with it unasking for a while, so that the crew asks at a fixed rate."""
 
 log = logging.getLogger("vuelta")
 
@@ -49,6 +53,8 @@ class Slot:
         self.watcher = Watcher(self.database, settings, stopping)
         self.advancer = lru_cache(JOBS_REMEMBERED)(self._advancer)
         self._indivisible: int | None = None
+        self._offer: pieces.Offer | None = None
+        self._settled_until = 0.0
 
     def drain(self) -> bool:
         """Work until there is nothing to claim, and tell whether there was anything."""
@@ -60,12 +66,18 @@ class Slot:
         return worked
 
     def claim(self) -> Lease | None:
-        for offer in filter(can_run, pieces.offers(self.database, self.only_job)):
-            if lease := pieces.claim(
-                self.database, offer, self.holder, self.settings.lease_seconds
-            ):
+        seconds = self.settings.lease_seconds
+        for offer in self._offers():
+            if lease := pieces.claim(self.database, offer, self.holder, seconds):
+                self._offer = offer
                 return lease
         return None
+
+    def _offers(self) -> Iterator[pieces.Offer]:
+        if self._offer and time.monotonic() < self._settled_until:
+            yield self._offer
+        self._settled_until = 0.0
+        yield from filter(can_run, pieces.offers(self.database, self.only_job))
 
     def work(self, lease: Lease) -> None:
         self.watcher.start(lease, divisible=lease.piece != self._indivisible)
@@ -89,8 +101,13 @@ class Slot:
         began = time.monotonic()
         gains = advancer.advance(lease, standing, room, self.watcher.allowance)
         gains.effort.slices, gains.effort.busy_seconds = 1, time.monotonic() - began
+        if time.monotonic() < self._settled_until:
+            return gains, crew.Demand()
         demand = self.patiently(crew.demand, self.database, lease)
         self.watcher.slots = demand.slots
+        if demand.slots > CROWD and demand.parts == 1:
+            seconds = random.uniform(0, 2 * demand.slots / POLLS_PER_SECOND)
+            self._settled_until = time.monotonic() + seconds
         if gains.remaining and demand.wanted and demand.parts > 1:
             gains.remaining = advancer.divide(gains.remaining[0], demand.parts)
             self._indivisible = lease.piece if len(gains.remaining) == 1 else None

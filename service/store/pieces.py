@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, insert, select, update
 
 from ..jobs.records import ACTIVE, Holder, Lease, Part, State
 from .columns import Now
@@ -68,6 +68,7 @@ def offers(database: Database, only_job: int | None = None) -> list[Offer]:
 _leftmost_ready = (
     select(piece.c.id)
     .where(piece.c.job_id == bindparam("job"), is_open, is_ready)
+    .where(exists().where(job.c.id == bindparam("job"), is_active))
     .order_by(piece.c.low)
     .limit(1)
     .with_for_update(skip_locked=True)

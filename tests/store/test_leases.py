@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from tests.cutting import new_slot
 from vuelta.service import Client, InputError
-from vuelta.service.jobs.records import Gains, Tally
+from vuelta.service.jobs.records import Gains, Part, Tally
 from vuelta.service.problems.tree import SLICE_OVER, allow
 from vuelta.service.store import commits, pieces, tables, transitions
 
@@ -74,6 +74,19 @@ def test_a_small_job_behind_a_huge_one_has_the_next_slice(client):
     small = client.submit("orders", n=2)
     commit(slot, lease, 0, finished=False)
     assert (lease.job, slot.claim().job) == (huge.id, small.id)
+
+
+def test_one_of_a_crowd_stays_with_its_job_unasking_but_heeds_a_pause(client, monkeypatch):
+    monkeypatch.setattr("random.uniform", lambda least, most: 3600)
+    huge, slot = client.submit("orders", n=20), new_slot(client, slots=101)
+    with client._database.write() as connection:
+        pieces.add(connection, huge.id, [Part((0, at), (0, at + 1), 1, 1) for at in range(101)])
+    slot.watcher.allowance = allow(SLICE_OVER)
+    slot.commit(lease := slot.claim(), slot.advance(lease)[0])
+    small = client.submit("orders", n=2)
+    assert slot.claim().job == huge.id
+    huge.pause()
+    assert slot.claim().job == small.id
 
 
 @pytest.mark.parametrize(("slots", "expected"), [(1, 1), (4, 5)])
