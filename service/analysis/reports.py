@@ -19,7 +19,7 @@ from .figures import render
 if TYPE_CHECKING:
     from ..handles import Job
 
-MOST_ROWS = 50
+MOST_ROWS = 100
 MOST_PICTURES = 12
 LARGE_PICTURE = 400
 """With more cells than this, a gallery has one picture."""

@@ -46,7 +46,8 @@ LONGEST_ID = 40
 LONGEST_LINE = 10_000
 
 BARE_ROW = re.compile(r"[0-9.]{9}|[0-9A-G.]{16}")
-COMMENT = re.compile(r'(?:^"?|\s)(?:#|//).*')
+FAILED_FORMULA = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
+COMMENT = re.compile(rf'(?:^"?|\s)(?!{FAILED_FORMULA.pattern})(?:#|//).*')
 ALPHANUMERIC = re.compile(r"[^\W_]")
 FIELD = re.compile(r"""[^\s,;:|="'()\[\]]+""")
 DELIMITER = re.compile(f"[,;\t{BARS}]")
@@ -69,7 +70,11 @@ def classify(number: int, line: str) -> Line:
         if 2 * line.count(BLANK) <= len(cells):
             hollow = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
             return Line(number, Kind.HOLLOW if hollow else Kind.IGNORED, cells)
-    if found := _among_fields(number, FIELD.findall(line)):
+    found = _among_fields(number, FIELD.findall(line))
+    # Beside a failed formula, a full grid is the solution of the puzzle that is lost.
+    if (failed := FAILED_FORMULA.search(line)) and not (found and _has_blanks(found.text)):
+        return Line(number, Kind.FAULT, f"a spreadsheet's formula has failed: {failed[0]}")
+    if found:
         return found
     cells, title = _cells(line), line.strip(' ,;"\t')
     if DATE.fullmatch(title) or not _mostly_cells(cells):

@@ -210,3 +210,12 @@ def test_python_values(tmp_path):
         assert Sudoku().read(Sudoku.options(puzzle=puzzle)).params == {"puzzle": EASY}
     batch = Sudoku().read(Sudoku.options(puzzle=[EASY, rows(digits(LARGE), 16)]))
     assert [p.data for p in batch.instances] == [EASY, LARGE]
+
+
+@pytest.mark.parametrize("failure", ["#DIV/0!", "#N/A", "#REF!"])
+def test_a_failed_formula_is_no_comment(tmp_path, failure):
+    file = tmp_path / "puzzles.csv"
+    file.write_text(f"{failure},{SOLVED}\n{EASY},{failure}\n{failure}\n# a remark\n")
+    lost, kept, bare = read_puzzles(str(file))
+    assert (kept.data, kept.error) == (EASY, None)
+    assert failure in lost.error and failure in bare.error
