@@ -33,6 +33,7 @@ def audit(database: Database, job_id: int) -> list[Check]:
         verdict("coverage", job.gaps(), "the finished pieces cover the job once, with no gap")
     ]
     stored = f"all {job.result['stored']:,} stored ones are there, intact and valid"
+    stored = stored if job.result["stored"] else "none is stored, and none should be"
     checks.append(verdict("solutions", job.wrong_solutions(), stored))
     if not job.has_checker and passed(checks):
         checks[-1] = skipped(

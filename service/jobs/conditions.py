@@ -4,10 +4,13 @@ import json
 import operator
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
 from .records import Kind, Spec
+
+if TYPE_CHECKING:
+    from ..problems.cells import Entry
 
 COMPARISONS = {
     "=": operator.eq, "==": operator.eq, "!=": operator.ne, "<>": operator.ne,
@@ -82,7 +85,9 @@ class Parser:
         for known in self.problem.property_names:
             if known.lower() == name.lower():
                 return Property(known, not negated)
-        at, implied = self._entry(name)
+        at, implied, is_amount = self._entry(name)
+        if is_amount:
+            return self._comparison(at, operator.eq if negated else operator.gt, 0)
         if implied is None:
             raise InputError(f"compare it with something, as in {name}=1")
         return self._comparison(at, operator.ne if negated else operator.eq, implied)
@@ -108,12 +113,12 @@ class Parser:
             return int(text)
         if text.lower() in COLUMNS[self.spec.kind]:
             return text.lower()
-        at, implied = self._entry(text)
+        at, implied, _ = self._entry(text)
         if implied is not None:
             raise InputError(f"{text} stands alone, without a comparison")
         return at
 
-    def _entry(self, name: str) -> tuple[tuple[int, ...], int | None]:
+    def _entry(self, name: str) -> "Entry":
         entries, errors = [], []
         for params, instance in self.contexts:
             try:

@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     """Its index, or its row and column, from 0."""
     implied: int | None = None
     """The value meant when the name stands alone, as a queen's square does."""
+    is_amount: bool = False
+    """Whether the name may be compared, and alone means more than 0, as a knapsack's item does."""
 
 
 def parse_cell(text: str, rows: int = ANY_SIZE, columns: int = ANY_SIZE) -> Cell:

@@ -60,6 +60,13 @@ def test_distinct_does_not_scan_the_job_for_each_row(client):
     assert 0 < len(thousands) < 7040  # A scan takes SQLite over ten thousand steps.
 
 
+def test_items_are_asked_for_by_name_or_by_amount(client):
+    items = {"weights": [1, 2], "values": [1, 1], "names": ["map", "tent"], "copies": [2, 1]}
+    job = solve(client, "knapsack", capacity=3, **items, find="all")
+    assert texts(job, "tent") == texts(job, "tent>0") == [[0, 1], [1, 1]]
+    assert texts(job, "map", "not item2") == [[1, 0], [2, 0]]
+
+
 def test_queens_are_asked_for_by_square(client):
     job = solve(client, "queens", n=8, find="all")
     assert job.count_solutions(["r5c2", "r4c4"]) == 2

@@ -82,14 +82,12 @@ class Knapsack(Search):
         return Sack(items.weight(items.capacity), packed)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        """`item2`, or an item's name. Alone, it means that the only copy is taken."""
+        """`item2`, or an item's name. Alone, it means that it is taken."""
         items = _items(instance) if instance else None
         item = _position(items.names if items else [], name.strip())
-        if items is None:
-            return Entry((item,))
-        if item >= len(items.weights):
+        if items and item >= len(items.weights):
             raise InputError(f"there is no {name}: the last is item{len(items.weights)}")
-        return Entry((item,), 1 if items.copies[item] == 1 else None)
+        return Entry((item,), is_amount=True)
 
 
 @lru_cache

@@ -231,9 +231,9 @@ def test_a_result_and_its_picture():
 
 def test_items_are_found_by_number_and_by_name():
     instance = given(**CAMP, copies="2,1,1").instances[0].data
-    assert KNAPSACK.entry({}, instance, "item1") == Entry((0,))
-    assert KNAPSACK.entry({}, instance, "gas can") == Entry((1,), 1)
-    assert KNAPSACK.entry({}, None, "item9") == Entry((8,))
+    assert KNAPSACK.entry({}, instance, "item1") == Entry((0,), is_amount=True)
+    assert KNAPSACK.entry({}, instance, "gas can") == Entry((1,), is_amount=True)
+    assert KNAPSACK.entry({}, None, "item9") == Entry((8,), is_amount=True)
     for name in ("item4", "item0", "rope"):
         with pytest.raises(InputError, match=name):
             KNAPSACK.entry({}, instance, name)
