@@ -33,7 +33,7 @@ def startup(bench):
 def scaling(bench):
     """Celery workers on Redis and PostgreSQL, from the submission to the end of the job."""
     bare = float(measure([sys.executable, "-c", BARE_KERNEL]).output)
-    row("queens 20", "wall", "workers' CPU", "in slices", "pieces", "largest process, MB")
+    row("queens 20", "wall", "workers' CPU", "in slices", "wall over that", "pieces", "MB")
     row("bare kernel", "-", bare)
     redis, command, walls = Redis().start(), Command(bench.folder), []
     try:
@@ -55,6 +55,7 @@ def scaling(bench):
                     walls[-1],
                     _cpu(family) - cpu,
                     stats["cpu_seconds"],
+                    count * walls[-1] / stats["cpu_seconds"],
                     stats["pieces"],
                     largest,
                 )
