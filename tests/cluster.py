@@ -44,6 +44,8 @@ class Command:
                 cwd=self.folder,
                 env=os.environ | environment,
                 start_new_session=True,
+                # Tests that were started with `&` would hand down a deafness to Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         process.output = log.read_text
         self.started.append(process)
