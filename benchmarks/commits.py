@@ -16,12 +16,12 @@ import psycopg
 from tests.servers import until
 from vuelta.service import Client
 from vuelta.service.jobs.plans import plan
-from vuelta.service.jobs.records import Gains, Part, Tally
+from vuelta.service.jobs.records import Remainder, SliceResult, Tally
 from vuelta.service.settings import Settings
-from vuelta.service.store import jobs, pieces
-from vuelta.workers import keeper as keeping
-from vuelta.workers.keeper import Keeper
-from vuelta.workers.slot import Slot
+from vuelta.service.store import jobs, leases
+from vuelta.workers import maintenance as keeping
+from vuelta.workers.maintenance import Maintenance
+from vuelta.workers.process import WorkerProcess
 
 from .bench import row
 
@@ -39,27 +39,30 @@ class Sleeper:
         self.spec = spec
 
     def advance(self, lease, standing, room, allowance):
-        return Gains([lease.part], {lease.part.start[0]: Tally(count=1, nodes=1)})
+        return SliceResult([lease.part], {lease.part.start[0]: Tally(count=1, nodes=1)})
 
 
 def _play(workers, slice_seconds, pooled, stop):
     keeping._is_alive = lambda pid: True  # The workers' process ids are made up.
     settings, firsts = Settings.load(), range(0, workers, SLOTS)
-    keepers = [Keeper(settings, "test", min(SLOTS, workers - first)) for first in firsts]
-    sleeper, turns = Sleeper(jobs.spec(keepers[0].database, 1)), deque()
+    maintainers = [Maintenance(settings, "test", min(SLOTS, workers - first)) for first in firsts]
+    sleeper, turns = Sleeper(jobs.spec(maintainers[0].database, 1)), deque()
     for number in range(workers):
-        slot = Slot(settings, keepers[number // SLOTS].worker, stop.is_set)
-        slot.advancer, slot.holder = lambda job: sleeper, slot.holder._replace(pid=number)
-        slot.database = keepers[0].database if pooled else slot.database
-        turns.append((slot, None, time.monotonic() + slice_seconds * number / workers))
+        process = WorkerProcess(settings, maintainers[number // SLOTS].worker, stop.is_set)
+        process.runner, process.process_id = (
+            lambda job: sleeper,
+            process.process_id._replace(pid=number),
+        )
+        process.database = maintainers[0].database if pooled else process.database
+        turns.append((process, None, time.monotonic() + slice_seconds * number / workers))
     while not stop.is_set():
-        slot, lease, due = turns.popleft()
+        process, lease, due = turns.popleft()
         time.sleep(max(0, due - time.monotonic()))
         if lease:
-            slot.commit(lease, slot.advance(lease)[0])
-        turns.append((slot, slot.claim(), time.monotonic() + slice_seconds))
-        for keeper in keepers:
-            keeper.tick()
+            process.commit(lease, process.advance(lease)[0])
+        turns.append((process, process.claim(), time.monotonic() + slice_seconds))
+        for maintenance in maintainers:
+            maintenance.tick()
 
 
 def commits(bench):
@@ -70,8 +73,8 @@ def commits(bench):
             client = Client()
             job = client._store(plan("queens", {"n": 20}))
             with client._database.write() as connection:
-                spans = [Part((0, at), (0, at + 1), 0, 0) for at in range(workers)]
-                pieces.add(connection, job.id, spans)
+                spans = [Remainder((0, at), (0, at + 1), 0, 0) for at in range(workers)]
+                leases.add(connection, job.id, spans)
             client.close()
             stop = multiprocessing.Event()
             share = workers // PROCESSES, slice_seconds, pooled, stop

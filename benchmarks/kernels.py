@@ -5,7 +5,9 @@ import io
 import json
 import sys
 
-from vuelta.service.problems import clock, registry, serial
+from vuelta.service.jobs import serial
+from vuelta.service.problems import registry
+from vuelta.service.problems.contract import clock
 from vuelta.service.problems.sudoku.reader import read_puzzles
 
 from .bench import PUZZLE, ROOT, beside, measure, row, typical

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError, UnreachableError, VueltaError
 
 if TYPE_CHECKING:
-    from .client import Client
-    from .handles import Job
+    from .api.client import Client
+    from .api.job import Job
 
 __version__ = "0.1.0"
 __all__ = ["Client", "InputError", "Job", "UnreachableError", "VueltaError"]
 
-_MODULES = {"Client": ".client", "Job": ".handles"}
+_MODULES = {"Client": ".api.client", "Job": ".api.job"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from .errors import InputError
-from .problems.custom.backtracking import Backtracking
-from .problems.custom.trials import Trial
-from .problems.evolution.definition import Evolution
-from .problems.problem import Options
+from .problems.contract.problem import Options
+from .problems.plugins.backtracking import Backtracking
+from .problems.plugins.evolution import Evolution
+from .problems.plugins.trial import Trial
 
 __all__ = ["Backtracking", "Evolution", "Field", "InputError", "Options", "Trial"]

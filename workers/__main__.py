@@ -28,28 +28,28 @@ def main(slots: int, leashed: bool) -> None:
     settings = Settings.load()
     _warm_up()
     if settings.broker and not leashed:
-        from . import celery_worker
+        from . import celery_driver
 
-        celery_worker.serve(settings, slots)
+        celery_driver.serve(settings, slots)
         return
-    from . import local
+    from . import local_driver
 
     if not leashed:
-        local.serve(settings, slots)
+        local_driver.serve(settings, slots)
         return
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as leash:
         if job := leash.readline().strip():
-            local.serve(settings, slots, int(job), leash)
+            local_driver.serve(settings, slots, int(job), leash)
 
 
 def _warm_up() -> None:
     """Load the libraries once, before the fork, and not in every process."""
     gc.disable()
-    from vuelta.service.problems import compiled
+    from vuelta.service.problems.kernels import decorators
 
-    from . import slot  # noqa: F401
+    from . import process  # noqa: F401
 
-    compiled.warm_up()
+    decorators.warm_up()
     gc.freeze()
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     gc.enable()

@@ -10,7 +10,7 @@ import click
 
 from .. import __version__
 from ..errors import InputError, VueltaError
-from . import examining, experiments, exploring, solving, steering
+from . import jobs, results, run, stats, verify
 from .options import connection_options
 from .output import printable
 
@@ -44,7 +44,7 @@ def vuelta() -> None:
     """
 
 
-for module in (solving, steering, exploring, experiments, examining):
+for module in (run, jobs, results, stats, verify):
     for command in module.COMMANDS:
         vuelta.add_command(command)
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from ..client import Client
-    from ..handles import Job
+    from ..api.client import Client
+    from ..api.job import Job
 
 Callback = Callable[..., Any]
 FORMATS = ("table", "json", "jsonl", "csv")
@@ -35,7 +35,7 @@ def connection_options(callback: Callback) -> Callback:
 
 
 def client() -> "Client":
-    from ..client import Client
+    from ..api.client import Client
 
     meta = click.get_current_context().meta
     return Client(meta.get("vuelta.db"), meta.get("vuelta.broker"))

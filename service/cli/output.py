@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from ..analysis.wording import number, shorten
+from ..render.text import number, shorten
 
 Record = dict[str, Any]
 

@@ -74,7 +74,7 @@ def _own_parameters(problem: Any) -> Iterator[click.Parameter]:
 
 def _engine_parameters(problem: Any) -> Iterator[click.Parameter]:
     from ..jobs.plans import DEFAULT_KEEP, DEFAULT_SEEDS
-    from ..problems.problem import Search
+    from ..problems.contract.problem import Search
 
     if not isinstance(problem, Search):
         help = f"Such as 7, 1-100 or 1-5,9. Default: {DEFAULT_SEEDS}."

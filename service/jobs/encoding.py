@@ -15,8 +15,8 @@ from itertools import compress, product, repeat
 
 import numpy as np
 
-from ..problems.problem import Params, Problem
-from ..problems.tree import Block
+from ..problems.contract.problem import Params, Problem
+from ..problems.contract.tree import Block
 from .records import SolutionRow
 
 LARGEST_SMALL = 253

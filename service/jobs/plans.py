@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..errors import InputError
 from ..problems import registry
-from ..problems.problem import Experiment, Input, Instance, Options, Search
-from ..problems.spans import END
-from ..problems.tree import Find
-from .records import Kind, Part, Spec
+from ..problems.contract.problem import Experiment, Instance, Options, ParsedInput, Search
+from ..problems.contract.spans import END
+from ..problems.contract.tree import Find
+from .records import Kind, Remainder, Spec
 from .seeds import Seeds
 
 DEFAULT_KEEP = 1_000_000
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     instances: Sequence[Instance] = ()
     """The inputs of a batch, or the configurations of an experiment as JSON."""
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Remainder]:
         spec = self.spec
         pieces = min(spec.branches, FIRST_PIECES[spec.kind])
         if not pieces:
@@ -40,7 +40,7 @@ class Plan(NamedTuple):
         cuts = [spec.branches * piece // pieces for piece in range(pieces)]
         ends = [((branches(spec)[cut],), cut / spec.branches) for cut in cuts]
         pairs = pairwise([*ends, (END, 1.0)])
-        return [Part(start, end, low, high) for (start, low), (end, high) in pairs]
+        return [Remainder(start, end, low, high) for (start, low), (end, high) in pairs]
 
 
 def branches(spec: Spec) -> Sequence[int]:
@@ -74,7 +74,7 @@ def plan(name: str, options: Mapping[str, Any]) -> Plan:
     return plan_search(problem, problem.read(validate(problem.options, given)), asked)
 
 
-def plan_search(problem: Search, read: Input, asked: SearchOptions) -> Plan:
+def plan_search(problem: Search, read: ParsedInput, asked: SearchOptions) -> Plan:
     stores = asked.limit is not None or asked.keep is not None
     find = asked.find or ("all" if stores else problem.finds[0])
     strategy = asked.strategy or problem.strategies[0]
@@ -110,7 +110,7 @@ def other_algorithm(plan: Plan, find: Find) -> Plan | None:
     """The same search by the fastest strategy that has another tree."""
     spec = plan.spec
     problem = cast(Search, registry.get(spec.problem))
-    read = Input(spec.params, plan.instances, spec.notes)
+    read = ParsedInput(spec.params, plan.instances, spec.notes)
     cousin = problem.choose(spec.params, find, str(spec.strategy))
     for avoided in ({spec.tree, cousin}, {spec.tree}):
         for strategy in problem.strategies:

@@ -9,11 +9,11 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-from ..problems import clock
-from ..problems.deadlines import Deadline
-from ..problems.tree import UNLIMITED, Request
-from .forest import Forest
-from .progress import BINS, Survey
+from ..problems.contract import clock
+from ..problems.contract.tree import UNLIMITED, Request
+from .deadline import Deadline
+from .job_tree import JobTree
+from .progress import BINS, CostProfile
 from .records import Path
 
 SUBTREE_SECONDS = 0.002
@@ -26,7 +26,7 @@ FINEST = 1e9
 LARGEST = 1e290
 
 
-class Sample(NamedTuple):
+class Probe(NamedTuple):
     """One probe's estimate of the whole tree."""
 
     position: float
@@ -35,28 +35,28 @@ class Sample(NamedTuple):
     cpu_seconds: float
 
 
-def sample(forest: Forest, seconds: float, seed: int | None = None) -> list[Sample]:
+def sample(job_tree: JobTree, seconds: float, seed: int | None = None) -> list[Probe]:
     """Probe for about so many seconds, compiling aside."""
     with Deadline(seconds) as deadline:
-        return _Prober(forest, random.Random(seed), deadline).run()
+        return _Prober(job_tree, random.Random(seed), deadline).run()
 
 
-def survey(forest: Forest, seconds: float) -> Survey:
+def survey(job_tree: JobTree, seconds: float) -> CostProfile:
     bins = [[0, 0.0] for _ in range(BINS)]
-    for each in sample(forest, seconds):
+    for each in sample(job_tree, seconds):
         probes, cost = bins[at := int(each.position * BINS)]
         bins[at] = [probes + 1, cost + each.cpu_seconds]
     return bins
 
 
 class _Prober:
-    def __init__(self, forest: Forest, rng: random.Random, deadline: Deadline) -> None:
-        self.forest, self.rng, self.deadline = forest, rng, deadline
+    def __init__(self, job_tree: JobTree, rng: random.Random, deadline: Deadline) -> None:
+        self.job_tree, self.rng, self.deadline = job_tree, rng, deadline
         self.nodes = FIRST_ALLOWANCE
         self.finished: Counter[int] = Counter()
         self.unfinished: Counter[int] = Counter()
 
-    def run(self) -> list[Sample]:
+    def run(self) -> list[Probe]:
         samples, position = [], self.rng.random()
         while not self.deadline.passed:
             position = (position + GOLDEN) % 1
@@ -64,22 +64,24 @@ class _Prober:
                 samples.append(found)
         return samples
 
-    def _probe(self, position: float) -> Sample | None:
-        forest, rest = self.forest, position
+    def _probe(self, position: float) -> Probe | None:
+        job_tree, rest = self.job_tree, position
         path: Path = ()
         weight, nodes, solutions = 1.0, 0.0, 0.0
         while not self.deadline.passed:
-            moves = () if path and forest.is_invalid(path) else forest.moves(path)
-            if path and not forest.is_invalid(path):
+            moves = () if path and job_tree.is_invalid(path) else job_tree.moves(path)
+            if path and not job_tree.is_invalid(path):
                 if small := self._search_if_small(path, is_leaf=not moves):
                     below = (weight * figure for figure in small)
-                    return Sample(
+                    return Probe(
                         position, nodes + next(below), solutions + next(below), next(below)
                     )
                 nodes += weight
-                solutions += weight * (forest.tree(path).solution(path[forest.stem :]) is not None)
+                solutions += weight * (
+                    job_tree.tree(path).solution(path[job_tree.root_depth :]) is not None
+                )
             if not moves:
-                return None if self.deadline.passed else Sample(position, nodes, solutions, 0.0)
+                return None if self.deadline.passed else Probe(position, nodes, solutions, 0.0)
             index, rest = divmod((rest if weight < FINEST else self.rng.random()) * len(moves), 1)
             path, weight = (*path, moves[int(index)]), min(weight * len(moves), LARGEST)
         return None
@@ -88,15 +90,15 @@ class _Prober:
         depth = len(path)
         if not is_leaf and self.unfinished[depth] > 1 + 2 * self.finished[depth]:
             return None  # Subtrees at this depth have mostly proved too large.
-        tree = self.forest.tree(path)
+        tree = self.job_tree.tree(path)
         request = Request(self.deadline.allow(UNLIMITED if is_leaf else self.nodes))
         for _ in range(1 + (is_leaf and tree.shares_tables)):
             began = clock.cpu_seconds()
-            harvest = tree.explore(path[self.forest.stem :], request)
+            found = tree.explore(path[self.job_tree.root_depth :], request)
             seconds = clock.cpu_seconds() - began
-        if harvest.cursor is None:
+        if found.cursor is None:
             self.finished[depth] += 1
-            return harvest.nodes, harvest.count, seconds
+            return found.nodes, found.count, seconds
         if seconds < SUBTREE_SECONDS / 2:
             self.nodes = max(
                 2 * self.nodes, int(self.nodes * SUBTREE_SECONDS / 4 / max(seconds, 1e-6))

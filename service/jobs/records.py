@@ -65,7 +65,7 @@ class Spec:
         return 1 if self.find == "first" else self.limit
 
 
-class Part(NamedTuple):
+class Remainder(NamedTuple):
     """The open work of a piece: a span, and where it lies in its job, from 0 to 1."""
 
     start: Path
@@ -86,10 +86,10 @@ class Lease(NamedTuple):
     job: int
     origin: Path
     """Where the piece first started. Origins put a job's pieces in depth-first order."""
-    part: Part
+    part: Remainder
 
 
-class Holder(NamedTuple):
+class ProcessId(NamedTuple):
     """One process of a worker."""
 
     worker: int
@@ -155,7 +155,7 @@ class Tally:
             self.value, self.details, self.witness = other.value, other.details, other.witness
 
 
-class Entry(NamedTuple):
+class StoredTally(NamedTuple):
     """A stored tally, with its place in the job."""
 
     origin: Path
@@ -193,10 +193,10 @@ class Effort:
 
 
 @dataclass
-class Gains:
+class SliceResult:
     """All that a slice commits, in one transaction or not at all."""
 
-    remaining: list[Part] = field(default_factory=list)
+    remaining: list[Remainder] = field(default_factory=list)
     """The first stays with the piece, and the others become new pieces."""
     tallies: dict[int, Tally] = field(default_factory=dict)
     results: list[ResultRow] = field(default_factory=list)
@@ -206,7 +206,7 @@ class Gains:
 
 
 @dataclass(frozen=True)
-class Standing:
+class InstanceTotals:
     """What all pieces together have found in one instance."""
 
     count: int = 0

@@ -5,11 +5,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .records import Effort, Entry, Kind, Part, ResultRow, SolutionRow, Spec, Standing, Tally
+from .records import (
+    Effort,
+    InstanceTotals,
+    Kind,
+    Remainder,
+    ResultRow,
+    SolutionRow,
+    Spec,
+    StoredTally,
+    Tally,
+)
 
 
 @dataclass
-class Totals:
+class JobTotals:
     """A job's result so far, and the rows of the branches that exist only as tallies."""
 
     result: dict[str, Any]
@@ -18,13 +28,15 @@ class Totals:
     witnesses: list[SolutionRow] = field(default_factory=list)
 
 
-def standing(entries: Sequence[Entry]) -> Standing:
+def standing(entries: Sequence[StoredTally]) -> InstanceTotals:
     total = _sum(entry.tally for entry in entries)
     leftmost = min((entry.origin for entry in entries if entry.tally.count), default=None)
-    return Standing(total.count, total.value, leftmost)
+    return InstanceTotals(total.count, total.value, leftmost)
 
 
-def add_up(spec: Spec, entries: Sequence[Entry], left: Sequence[Part], effort: Effort) -> Totals:
+def add_up(
+    spec: Spec, entries: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
+) -> JobTotals:
     """`left` is the work that is open, or that was when the job was cancelled."""
     entries = sorted(entries, key=lambda entry: entry.origin)
     if spec.kind == Kind.MOVES:
@@ -32,10 +44,10 @@ def add_up(spec: Spec, entries: Sequence[Entry], left: Sequence[Part], effort: E
     if spec.kind == Kind.INSTANCES:
         return _by_instance(spec, entries, left, effort)
     result = _result(effort.solved, not left, effort.stored)
-    return Totals(result | {"runs": effort.finished, "solved": effort.solved}, effort.nodes)
+    return JobTotals(result | {"runs": effort.finished, "solved": effort.solved}, effort.nodes)
 
 
-def result_row(spec: Spec, branch: int, tally: Tally, left: Sequence[Part] = ()) -> ResultRow:
+def result_row(spec: Spec, branch: int, tally: Tally, left: Sequence[Remainder] = ()) -> ResultRow:
     """The row of an instance, given what is left of its tree."""
     count, exact, details = None, not left, tally.details
     if spec.find != "best":
@@ -48,7 +60,9 @@ def result_row(spec: Spec, branch: int, tally: Tally, left: Sequence[Part] = ())
     return ResultRow(branch, outcome, count, exact, tally.nodes, tally.cpu_seconds, None, details)
 
 
-def _by_move(spec: Spec, entries: list[Entry], left: Sequence[Part], effort: Effort) -> Totals:
+def _by_move(
+    spec: Spec, entries: list[StoredTally], left: Sequence[Remainder], effort: Effort
+) -> JobTotals:
     entries = _as_if_serial(spec, entries)
     by_branch = _grouped(entries)
     total = _sum(entry.tally for entry in entries)
@@ -69,10 +83,12 @@ def _by_move(spec: Spec, entries: list[Entry], left: Sequence[Part], effort: Eff
         result["distinct"] = (total.count + total.symmetric) // spec.group
     if spec.impossible:
         result["message"] = spec.impossible
-    return Totals(result, total.nodes, rows, witnesses)
+    return JobTotals(result, total.nodes, rows, witnesses)
 
 
-def _by_instance(spec: Spec, entries: list[Entry], left: Sequence[Part], effort: Effort) -> Totals:
+def _by_instance(
+    spec: Spec, entries: list[StoredTally], left: Sequence[Remainder], effort: Effort
+) -> JobTotals:
     effort, rows, witnesses = replace(effort), [], []
     for branch, found in sorted(_grouped(entries).items()):
         tally = _sum(entry.tally for entry in _as_if_serial(spec, found))
@@ -91,7 +107,7 @@ def _by_instance(spec: Spec, entries: list[Entry], left: Sequence[Part], effort:
         "unsolvable": effort.finished - effort.solved - effort.invalid,
         "invalid": effort.invalid,
     }
-    return Totals(result, effort.nodes, rows, witnesses)
+    return JobTotals(result, effort.nodes, rows, witnesses)
 
 
 def excess(spec: Spec, stored: int) -> int:
@@ -103,13 +119,13 @@ def _result(count: int | None, exact: bool, stored: int) -> dict[str, Any]:
     return {"count": count, "distinct": None, "exact": exact, "stored": stored}
 
 
-def _as_if_serial(spec: Spec, entries: list[Entry]) -> list[Entry]:
+def _as_if_serial(spec: Spec, entries: list[StoredTally]) -> list[StoredTally]:
     """Under `first`, forget the work done to the right of the leftmost solution."""
     leftmost = standing(entries).leftmost if spec.find == "first" else None
     return [entry for entry in entries if leftmost is None or entry.origin <= leftmost]
 
 
-def _bound(tally: Tally, left: Sequence[Part]) -> Any:
+def _bound(tally: Tally, left: Sequence[Remainder]) -> Any:
     bounds = [part.bound for part in left if part.bound]
     if len(bounds) < len(left):
         return None
@@ -118,11 +134,11 @@ def _bound(tally: Tally, left: Sequence[Part]) -> Any:
     return max(bounds, key=lambda bound: bound[0])[1]
 
 
-def _within(parts: Sequence[Part], branch: int) -> list[Part]:
+def _within(parts: Sequence[Remainder], branch: int) -> list[Remainder]:
     return [part for part in parts if part.start[0] <= branch and (branch,) < part.end]
 
 
-def _grouped(entries: Iterable[Entry]) -> defaultdict[int, list[Entry]]:
+def _grouped(entries: Iterable[StoredTally]) -> defaultdict[int, list[StoredTally]]:
     groups = defaultdict(list)
     for entry in entries:
         groups[entry.branch].append(entry)

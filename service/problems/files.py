@@ -1,12 +1,15 @@
 """Reading a user's file."""
 
 import os
+import re
 import sys
 from contextlib import nullcontext
 
 from ..errors import InputError
 
 MEGABYTE = 10**6
+FAILED_FORMULA = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
+"""What a spreadsheet saves for a formula that failed, such as #REF!. It is not a comment."""
 
 
 def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:

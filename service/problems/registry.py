@@ -16,7 +16,7 @@ from typing import Any
 from zlib import crc32
 
 from ..errors import InputError
-from .problem import Problem
+from .contract.problem import Problem
 
 BUILT_IN = {
     "queens": "queens.definition:Queens",

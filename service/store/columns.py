@@ -13,7 +13,7 @@ from ..jobs.records import Path, SolutionRow
 Id = BigInteger().with_variant(Integer, "sqlite")
 
 
-class Whole(TypeDecorator[int]):
+class ExactInteger(TypeDecorator[int]):
     """An integer of any size, as text: SQLite silently rounds numbers past 2^63.
 
     Decimal does the converting, because `str` and `int` refuse more than 4,300 digits.

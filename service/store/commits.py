@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Table, bindparam, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from ..errors import VueltaError
-from ..jobs.records import Effort, Gains, Holder, Lease, Tally
-from . import bulk, pieces, tables
+from ..jobs.records import Effort, Lease, ProcessId, SliceResult, Tally
+from . import bulk, leases, tables
 from .columns import Now
 from .database import Database
 from .tables import PieceState, piece
@@ -40,28 +40,30 @@ class _Ledger:
 _TALLIES = _Ledger(tables.tally, Tally)
 _EFFORTS = _Ledger(tables.effort, Effort, committed_at=Now())
 _CHECKPOINT, _FINISH = (
-    update(piece).where(pieces.is_held).values(pieces.ended(state) | {"failures": 0})
+    update(piece).where(leases.is_held).values(leases.ended(state) | {"failures": 0})
     for state in (PieceState.READY, PieceState.DONE)
 )
 
 
-def commit_if_held(database: Database, lease: Lease, holder: Holder, gains: Gains) -> bool:
+def commit_if_held(
+    database: Database, lease: Lease, process_id: ProcessId, result: SliceResult
+) -> bool:
     """False if the lease has ended: it was taken back, or this very commit is already in."""
-    if gains.remaining:
-        guarded, values = _CHECKPOINT, gains.remaining[0]._asdict()
+    if result.remaining:
+        guarded, values = _CHECKPOINT, result.remaining[0]._asdict()
     else:
         guarded, values = _FINISH, {"start": lease.part.end, "checkpoint": None}
     with database.write() as connection:
-        if not connection.execute(guarded, pieces.held(lease) | values).rowcount:
+        if not connection.execute(guarded, leases.held(lease) | values).rowcount:
             return False
-        pieces.add(connection, lease.job, gains.remaining[1:])
-        for branch, tally in gains.tallies.items():
+        leases.add(connection, lease.job, result.remaining[1:])
+        for branch, tally in result.tallies.items():
             _TALLIES.add(connection, (lease.job, branch, lease.piece), tally)
-        _EFFORTS.add(connection, (lease.job, *holder), gains.effort)
-        bulk.insert(connection, tables.result, lease.job, gains.results)
-        bulk.insert(connection, tables.run, lease.job, gains.runs)
+        _EFFORTS.add(connection, (lease.job, *process_id), result.effort)
+        bulk.insert(connection, tables.result, lease.job, result.results)
+        bulk.insert(connection, tables.run, lease.job, result.runs)
         try:
-            bulk.insert(connection, tables.solution, lease.job, gains.solutions)
+            bulk.insert(connection, tables.solution, lease.job, result.solutions)
         except IntegrityError:
             raise VueltaError("two paths lead to one solution, so it is counted twice") from None
     return True

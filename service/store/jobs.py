@@ -10,14 +10,14 @@ from sqlalchemy import Connection, Row, func, insert, select
 from .. import __version__
 from ..errors import InputError
 from ..jobs.records import Kind, Spec
-from . import bulk, pieces, tables
+from . import bulk, leases, tables
 from .columns import Now
 from .database import Database
 from .tables import instance, job
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
-    from ..problems.problem import Instance
+    from ..problems.contract.problem import Instance
 
 SPEC_COLUMNS = ("problem", "kind", "params", "tree", "find", "strategy")
 INSTANCES_PER_PAGE = 4096
@@ -39,7 +39,7 @@ def create(database: Database, plan: "Plan", name: str | None, priority: int) ->
         stored = insert(job).values(**columns, version=__version__, created_at=Now())
         job_id: int = connection.execute(stored.returning(job.c.id)).scalar_one()
         bulk.insert(connection, instance, job_id, instances)
-        pieces.add(connection, job_id, plan.parts())
+        leases.add(connection, job_id, plan.parts())
     return job_id
 
 
@@ -99,7 +99,7 @@ def instances(database: Database, job_id: int, first: int = 1) -> Iterator[AnyRo
 
 def instance_page(database: Database, job_id: int, first: int) -> "list[Instance]":
     """Some instances, from this number on."""
-    from ..problems.problem import Instance
+    from ..problems.contract.problem import Instance
 
     numbers = instance.c.number.between(first, first + INSTANCES_PER_PAGE - 1)
     query = select(*list(instance.c)[2:]).where(instance.c.job_id == job_id, numbers)

@@ -18,7 +18,7 @@ from sqlalchemy import (
     tuple_,
 )
 
-from ..jobs.conditions import Comparison, Condition, Operand
+from ..jobs.filters import Comparison, Condition, Operand
 from . import bulk
 from .database import Database
 from .jobs import AnyRow

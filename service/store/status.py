@@ -10,7 +10,7 @@ from ..jobs.records import Spec, State
 from . import jobs, tallies
 from .columns import Now
 from .database import Database
-from .pieces import is_leased
+from .leases import is_leased
 from .tables import effort, piece, worker
 
 ALMOST = 0.999

@@ -25,7 +25,7 @@ from sqlalchemy import (
 )
 
 from ..jobs.records import Kind, State
-from .columns import Id, Json, JsonPath, JsonSolution, Whole
+from .columns import ExactInteger, Id, Json, JsonPath, JsonSolution
 
 metadata = MetaData()
 
@@ -84,8 +84,8 @@ job = Table(
     Column("started_at", Double),
     # The rest is written once, when the job becomes final.
     Column("finished_at", Double),
-    Column("count", Whole),
-    Column("nodes", Whole),
+    Column("count", ExactInteger),
+    Column("nodes", ExactInteger),
     Column("result", Json),
     _one_of("job_state", "state", State),
     _one_of("job_kind", "kind", Kind),
@@ -143,12 +143,12 @@ tally = Table(
     _key("job_id"),
     _key("branch"),
     _key("piece_id"),
-    _required("count", Whole),
-    _required("symmetric", Whole),
-    _required("nodes", Whole),
+    _required("count", ExactInteger),
+    _required("symmetric", ExactInteger),
+    _required("nodes", ExactInteger),
     _required("cpu_seconds", Double),
     _required("stored", BigInteger),
-    Column("value", Whole),
+    Column("value", ExactInteger),
     Column("details", Json),
     Column("witness", JsonSolution),
 )
@@ -167,8 +167,8 @@ effort = Table(
     _required("solved", BigInteger),
     _required("invalid", BigInteger),
     _required("inexact", BigInteger),
-    _required("count", Whole),
-    _required("nodes", Whole),
+    _required("count", ExactInteger),
+    _required("nodes", ExactInteger),
     _required("committed_at", Double),
 )
 
@@ -178,9 +178,9 @@ result = Table(
     _key("job_id"),
     _key("branch"),
     _required("outcome", Text),
-    Column("count", Whole),
+    Column("count", ExactInteger),
     _required("exact", Boolean),
-    _required("nodes", Whole),
+    _required("nodes", ExactInteger),
     _required("cpu_seconds", Double),
     Column("message", Text),
     Column("details", Json),

@@ -6,28 +6,38 @@ from dataclasses import fields
 from sqlalchemy import Connection, func, select
 
 from ..jobs import totals
-from ..jobs.records import BEST_KEYS, Effort, Entry, Kind, Part, Path, Spec, Standing, Tally
+from ..jobs.records import (
+    BEST_KEYS,
+    Effort,
+    InstanceTotals,
+    Kind,
+    Path,
+    Remainder,
+    Spec,
+    StoredTally,
+    Tally,
+)
 from .database import Database
-from .pieces import PART
+from .leases import PART
 from .tables import PieceState, effort, piece, result, tally
 
 EFFORT = [effort.c[field.name] for field in fields(Effort)]
 
 
-def entries(connection: Connection, job_id: int, branch: int | None = None) -> list[Entry]:
+def entries(connection: Connection, job_id: int, branch: int | None = None) -> list[StoredTally]:
     columns = [tally.c[field.name] for field in fields(Tally)]
     query = select(piece.c.origin, tally.c.branch, *columns).where(
         tally.c.job_id == job_id, piece.c.id == tally.c.piece_id
     )
     if branch is not None:
         query = query.where(tally.c.branch == branch)
-    return [Entry(row[0], row[1], Tally(*row[2:])) for row in connection.execute(query)]
+    return [StoredTally(row[0], row[1], Tally(*row[2:])) for row in connection.execute(query)]
 
 
-def left(connection: Connection, job_id: int) -> list[Part]:
+def left(connection: Connection, job_id: int) -> list[Remainder]:
     """The work not done, without its checkpoints."""
     undone = piece.c.job_id == job_id, piece.c.state != PieceState.DONE.value
-    return [Part(*row) for row in connection.execute(select(*PART[:-1]).where(*undone))]
+    return [Remainder(*row) for row in connection.execute(select(*PART[:-1]).where(*undone))]
 
 
 def spans(connection: Connection, job_id: int) -> list[tuple[Path, Path]]:
@@ -43,7 +53,7 @@ def total_effort(connection: Connection, job_id: int) -> Effort:
     return total
 
 
-def add_up(connection: Connection, job_id: int, spec: Spec) -> totals.Totals:
+def add_up(connection: Connection, job_id: int, spec: Spec) -> totals.JobTotals:
     found = entries(connection, job_id), left(connection, job_id), total_effort(connection, job_id)
     added = totals.add_up(spec, *found)
     if spec.find == "best" and spec.branches == 1:
@@ -53,10 +63,10 @@ def add_up(connection: Connection, job_id: int, spec: Spec) -> totals.Totals:
     return added
 
 
-def standing(database: Database, job_id: int, spec: Spec, branch: int) -> Standing:
+def standing(database: Database, job_id: int, spec: Spec, branch: int) -> InstanceTotals:
     """What is known of the instance that this branch is, or belongs to."""
     if not spec.goal and spec.find != "best":
-        return Standing()
+        return InstanceTotals()
     with database.read() as connection:
         only = branch if spec.kind == Kind.INSTANCES else None
         return totals.standing(entries(connection, job_id, only))

@@ -11,8 +11,8 @@ from contextlib import suppress
 import pytest
 
 from tests.cluster import PROGRAM
-from tests.cutting import solve
 from tests.servers import free_port
+from tests.slicing import solve
 
 
 def test_a_job_as_json(vuelta):

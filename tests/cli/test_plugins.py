@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cutting import solve, work_at_random
+from tests.slicing import solve, work_at_random
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from vuelta.service.jobs.encoding import encode
 from vuelta.service.jobs.seeds import Seeds
-from vuelta.service.problems.problem import Problem
+from vuelta.service.problems.contract.problem import Problem
 from vuelta.service.settings import redact
 
 numbers = st.integers(0, 3) | st.integers(250, 256) | st.integers(-(2**63), 2**63 - 1)

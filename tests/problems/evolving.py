@@ -2,8 +2,8 @@
 
 import json
 
-from vuelta.service.problems.problem import Run
-from vuelta.service.problems.tree import allow
+from vuelta.service.problems.contract.problem import Run
+from vuelta.service.problems.contract.tree import allow
 
 
 def configure(problem, **settings):
@@ -11,14 +11,14 @@ def configure(problem, **settings):
 
 
 def run_whole(problem, config, seed):
-    return problem.run(config, seed, None, allow())
+    return problem.run(problem.trees[0], config, seed, None, allow())
 
 
 def run_sliced(problem, config, seed, allowances):
     """Each slice starts from stored text, as a worker's does. Give the run and its slices."""
     config, checkpoint = json.loads(json.dumps(config)), None
     for slices, allowance in enumerate(allowances, 1):
-        outcome = problem.run(config, seed, checkpoint, allow(allowance))
+        outcome = problem.run(problem.trees[0], config, seed, checkpoint, allow(allowance))
         if isinstance(outcome, Run):
             return outcome, slices
         checkpoint = json.loads(json.dumps(outcome, allow_nan=False))

@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 import pytest
 
-from tests.cutting import solve
+from tests.slicing import solve
 from vuelta.service import InputError
 
 pytestmark = pytest.mark.usefixtures("db")

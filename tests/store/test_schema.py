@@ -9,8 +9,8 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, inspect
 
-from tests.cutting import new_slot, solve
 from tests.fixtures.make import JOBS
+from tests.slicing import new_process, solve
 from vuelta.service import Client, VueltaError
 from vuelta.service.problems.registry import BUILT_IN
 from vuelta.service.store import schema, tables
@@ -36,7 +36,7 @@ def test_every_revision_is_listed():
 def test_eight_processes_start_at_once_on_a_new_database(db, vuelta, client):
     starts = [vuelta.start("submit", "orders", 3) for _ in range(8)]
     assert [process.wait() for process in starts] == [0] * 8, [each.output() for each in starts]
-    new_slot(client).drain()
+    new_process(client).drain()
     assert [job.result["count"] for job in client.jobs()] == [6] * 8
 
 
@@ -60,7 +60,7 @@ def test_a_stored_database_opens_and_its_jobs_finish(client, tmp_path, revision)
     assert [job.state for job in jobs] == ["done", "paused"] * len(JOBS)
     for (problem, options, expected), done, half in zip(JOBS, jobs[::2], jobs[1::2], strict=True):
         half.resume()
-        new_slot(client).drain()
+        new_process(client).drain()
         for job in (done, half):
             assert {key: job.result[key] for key in expected} == expected, (problem, options)
             assert "mismatch" not in [check["outcome"] for check in job.verify()]

@@ -1,5 +1,1 @@
-"""A genetic algorithm that knows nothing of what its genomes mean. Importing it needs no Numba."""
-
-from .definition import Evolution
-
-__all__ = ["Evolution"]
+"""The genetic algorithm behind `ga-sudoku` and `Evolution` plug-ins, for any kind of genome."""

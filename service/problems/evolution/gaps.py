@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline
+from ..kernels.decorators import inline
 
 SLOT_BITS = 8
 SLOTS = 1 << SLOT_BITS

@@ -3,41 +3,41 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chance import below, draw
-from ..compiled import inline, kernel
-from ..simd.vectors import load, select, store
+from ..kernels.decorators import inline, kernel
+from ..kernels.random import below, draw
+from ..kernels.simd.vectors import load, select, store
 from .gaps import NONE_YET, gap_from
 from .loop import choose_parents, crosses, make_way, pick, restarts
-from .population import LANES, Plan, Population
+from .population import LANES, Population, RunParameters
 
 LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
 
 
 @kernel
-def breed(population: Population, plan: Plan, alleles: NDArray[np.uint16]) -> int:
+def breed(population: Population, parameters: RunParameters, alleles: NDArray[np.uint16]) -> int:
     """Make the next generation. Give the number of first rows that are new."""
-    if restarts(population, plan):
+    if restarts(population, parameters):
         for row in range(len(population.fitness)):
-            for gene in range(plan.genes):
-                population.genomes[row, gene] = alleles[below(population.chance, len(alleles))]
+            for gene in range(parameters.genes):
+                population.genomes[row, gene] = alleles[below(population.rng, len(alleles))]
         return len(population.fitness)
     children = make_way(population)
-    _cross(population, plan, children)
-    _mutate(population, plan, children, alleles)
+    _cross(population, parameters, children)
+    _mutate(population, parameters, children, alleles)
     return children
 
 
 @inline
-def _cross(population: Population, plan: Plan, children: int) -> None:
+def _cross(population: Population, parameters: RunParameters, children: int) -> None:
     """One-point crossover: the mother's genes before a cut, and the father's from there on."""
-    genomes, parents, chance = population.genomes, population.parents, population.chance
+    genomes, parents, rng = population.genomes, population.parents, population.rng
     fitness, width = population.parent_fitness, genomes.shape[1]
-    cuts = max(plan.genes - 1, 0)
+    cuts = max(parameters.genes - 1, 0)
     for child in range(children):
-        mother, father = choose_parents(fitness, chance)
-        word = draw(chance)
+        mother, father = choose_parents(fitness, rng)
+        word = draw(rng)
         cut = 1 + pick(cuts, word)
-        father = father if crosses(plan.crossover, word) else mother
+        father = father if crosses(parameters.crossover, word) else mother
         numbers = load(LANE_NUMBERS, 0, LANES)
         for gene in range(0, width, LANES):
             hers = load(parents, mother * width + gene, LANES)
@@ -47,12 +47,14 @@ def _cross(population: Population, plan: Plan, children: int) -> None:
 
 
 @inline
-def _mutate(population: Population, plan: Plan, children: int, alleles: NDArray[np.uint16]) -> None:
+def _mutate(
+    population: Population, parameters: RunParameters, children: int, alleles: NDArray[np.uint16]
+) -> None:
     """Draw some genes afresh. The children are one long string, whose padding no one reads."""
-    genomes, chance, gaps = population.genomes, population.chance, plan.gaps
+    genomes, rng, gaps = population.genomes, population.rng, parameters.gaps
     at, end = 0, children * genomes.shape[1]
     while True:
-        word = draw(chance)
+        word = draw(rng)
         gap = gap_from(gaps, word)
         at += gap
         if at >= end:

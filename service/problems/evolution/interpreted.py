@@ -1,48 +1,64 @@
 """The evolutionary loop around a fitness function in plain Python."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ..problem import Checkpoint, Params, Run
-from ..tree import Allowance
+from ..contract.problem import Checkpoint, Params, Run
+from ..contract.tree import Allowance, Solution
 from . import integers, permutations
-from .definition import Evolution
 from .loop import finished, take_stock
-from .population import make_checkpoint, make_plan, make_run, open_run, plain
+from .population import make_checkpoint, make_parameters, make_run, open_run, plain
+
+
+class Objective(NamedTuple):
+    """What is being optimised, for one configuration."""
+
+    name: str
+    genes: int
+    values: Sequence[int]
+    permutation: bool
+    fitness: Callable[[Solution], float]
+    maximum: float | None
 
 
 def evolve(
-    problem: Evolution,
+    objective: Objective,
     config: Params,
     seed: int,
     checkpoint: Checkpoint | None,
     allowance: Allowance,
 ) -> Run | Checkpoint:
-    genes, maximum = problem.size(config), problem.maximum(config)
-    values = np.array(problem.values(config))  # A gene is an index into these.
-    plan = make_plan(config, genes, math.inf if maximum is None else maximum)
-    population, history = open_run(plan, config["population"], seed, checkpoint)
-    if problem.permutation:
+    genes, maximum = objective.genes, objective.maximum
+    values = np.array(objective.values)  # A gene is an index into these.
+    parameters = make_parameters(config, genes, math.inf if maximum is None else maximum)
+    population, history = open_run(parameters, config["population"], seed, checkpoint)
+    if objective.permutation:
         breed = partial(permutations.breed, groups=permutations.make_groups([genes]))
     else:
         breed = partial(integers.breed, alleles=np.arange(len(values), dtype=np.uint16))
 
     evaluations = 0
     while True:
-        children = breed(population, plan)
+        children = breed(population, parameters)
         solutions = values[population.genomes[:children, :genes]].tolist()
-        scores = [float(problem.fitness(config, solution)) for solution in solutions]
+        scores = [float(objective.fitness(solution)) for solution in solutions]
         if not all(map(math.isfinite, scores)):
             culprit = next(score for score in scores if not math.isfinite(score))
-            raise ValueError(f"the fitness of {problem.name} must be finite, but it gave {culprit}")
+            raise ValueError(
+                f"the fitness of {objective.name} must be finite, but it gave {culprit}"
+            )
         population.fitness[:children] = scores
         if take_stock(population, children):
             generation, so_far, fitness, *_ = population.progress.item()
             history.append([generation, so_far, plain(fitness)])
-        if finished(population, plan):
-            return make_run(population, plan, values[population.best[:genes]].tolist(), history)
+        if finished(population, parameters):
+            return make_run(
+                population, parameters, values[population.best[:genes]].tolist(), history
+            )
         evaluations += children
         if evaluations >= allowance[0]:
-            return make_checkpoint(population, plan, history)
+            return make_checkpoint(population, parameters, history)

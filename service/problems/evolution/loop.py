@@ -12,20 +12,20 @@ The caller is a kernel or plain Python, and may stop for a checkpoint between ge
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chance import Chance, draw
-from ..compiled import inline, kernel
-from ..simd.vectors import load, store
-from .population import LANES, Genomes, Plan, Population
+from ..kernels.decorators import inline, kernel
+from ..kernels.random import Rng, draw
+from ..kernels.simd.vectors import load, store
+from .population import LANES, Genomes, Population, RunParameters
 
 HALF = np.uint64(32)
 LOW_HALF = np.uint64(2**32 - 1)
 
 
 @kernel
-def finished(population: Population, plan: Plan) -> bool:
+def finished(population: Population, parameters: RunParameters) -> bool:
     progress = population.progress[0]
-    at_maximum = progress["best_fitness"] >= plan.maximum
-    return bool(at_maximum or progress["generation"] >= plan.generations)
+    at_maximum = progress["best_fitness"] >= parameters.maximum
+    return bool(at_maximum or progress["generation"] >= parameters.generations)
 
 
 @kernel
@@ -54,10 +54,10 @@ def take_stock(population: Population, evaluations: int) -> bool:
 
 
 @inline
-def restarts(population: Population, plan: Plan) -> bool:
+def restarts(population: Population, parameters: RunParameters) -> bool:
     """Whether the coming generation is to be all random, as the first is."""
     progress = population.progress[0]
-    if progress["stalled"] < plan.patience:
+    if progress["stalled"] < parameters.restart_after:
         return False
     progress["peak"] = -np.inf
     return True
@@ -101,9 +101,9 @@ def _rank(fitness: NDArray[np.float64], ranking: NDArray[np.int64]) -> None:
 
 
 @inline
-def choose_parents(fitness: NDArray[np.float64], chance: Chance) -> tuple[int, int]:
+def choose_parents(fitness: NDArray[np.float64], rng: Rng) -> tuple[int, int]:
     """The winners of two tournaments of two."""
-    word = draw(chance)
+    word = draw(rng)
     return _tournament(fitness, word >> HALF), _tournament(fitness, word & LOW_HALF)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chance import Chance, below, draw
-from ..compiled import inline, kernel
+from ..kernels.decorators import inline, kernel
+from ..kernels.random import Rng, below, draw
 from .gaps import NONE_YET, gap_from
 from .loop import choose_parents, crosses, make_way, pick, restarts
-from .population import Genomes, Plan, Population
+from .population import Genomes, Population, RunParameters
 
 Groups = NDArray[np.int64]
 """For each gene, where its group starts and where it ends."""
@@ -24,37 +24,35 @@ def make_groups(sizes: Sequence[int]) -> Groups:
 
 
 @kernel
-def breed(population: Population, plan: Plan, groups: Groups) -> int:
+def breed(population: Population, parameters: RunParameters, groups: Groups) -> int:
     """Make the next generation. Give the number of first rows that are new."""
-    genomes, parents, chance = population.genomes, population.parents, population.chance
-    if restarts(population, plan):
+    genomes, parents, rng = population.genomes, population.parents, population.rng
+    if restarts(population, parameters):
         for row in range(len(population.fitness)):
-            _shuffle(genomes[row], groups, chance)
+            _shuffle(genomes[row], groups, rng)
         return len(population.fitness)
     children = make_way(population)
-    places = np.empty(plan.genes, np.uint16)
+    places = np.empty(parameters.genes, np.uint16)
     for child in range(children):
-        mother, father = choose_parents(population.parent_fitness, chance)
-        father = father if crosses(plan.crossover, draw(chance)) else mother
-        _cross(genomes[child], parents[mother], parents[father], places, chance)
-        _mutate(genomes[child], groups, plan.gaps, chance)
+        mother, father = choose_parents(population.parent_fitness, rng)
+        father = father if crosses(parameters.crossover, draw(rng)) else mother
+        _cross(genomes[child], parents[mother], parents[father], places, rng)
+        _mutate(genomes[child], groups, parameters.gaps, rng)
     return children
 
 
 @inline
-def _shuffle(genome: Genomes, groups: Groups, chance: Chance) -> None:
+def _shuffle(genome: Genomes, groups: Groups, rng: Rng) -> None:
     """Fisher and Yates's shuffle, inside out."""
     for gene in range(len(groups)):
         start = groups[gene, 0]
-        other = start + below(chance, gene - start + 1)
+        other = start + below(rng, gene - start + 1)
         genome[gene] = genome[other]
         genome[other] = gene
 
 
 @inline
-def _cross(
-    child: Genomes, mother: Genomes, father: Genomes, places: Genomes, chance: Chance
-) -> None:
+def _cross(child: Genomes, mother: Genomes, father: Genomes, places: Genomes, rng: Rng) -> None:
     """Cycle crossover: every number stands where it does in one of the parents.
 
     The genes fall into cycles, on each of which both parents hold the same set of numbers.
@@ -65,18 +63,18 @@ def _cross(
         child[gene] = UNSET
     for start in range(len(places)):
         if child[start] == UNSET:
-            gene, hers = start, below(chance, 2)
+            gene, hers = start, below(rng, 2)
             while child[gene] == UNSET:
                 child[gene] = mother[gene] if hers else father[gene]
                 gene = places[father[gene]]
 
 
 @inline
-def _mutate(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], chance: Chance) -> None:
+def _mutate(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], rng: Rng) -> None:
     """Swap some genes, each with any gene of its group."""
     gene = 0
     while True:
-        word = draw(chance)
+        word = draw(rng)
         gap = gap_from(gaps, word)
         gene += gap
         if gene >= len(groups):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chance import STATE_WORDS, Chance, reseed
-from ..compiled import kernel
-from ..problem import Checkpoint, Params, Run
-from ..tree import Solution
+from ..contract.problem import Checkpoint, Params, Run
+from ..contract.tree import Solution
+from ..kernels.decorators import kernel
+from ..kernels.random import STATE_WORDS, Rng, reseed
 from .gaps import CERTAIN, gap_table
 from .settings import NEVER
 
@@ -33,7 +33,7 @@ PROGRESS = np.dtype(
 AT_THE_START = np.array([(-1, 0, -math.inf, -math.inf, NEVER)], PROGRESS)
 
 
-class Plan(NamedTuple):
+class RunParameters(NamedTuple):
     """What stays the same throughout a run."""
 
     genes: int
@@ -43,7 +43,7 @@ class Plan(NamedTuple):
     """A probability, in units of 1 / CERTAIN."""
     gaps: NDArray[np.uint32]
     maximum: float
-    patience: int
+    restart_after: int
     """After this many generations without a rise, start again from random genomes."""
 
 
@@ -55,7 +55,7 @@ class Population(NamedTuple):
     """The best genome so far, which may have left the population."""
     progress: NDArray[Any]
     """One PROGRESS record."""
-    chance: Chance
+    rng: Rng
     parents: Genomes
     """Scratch, like the two below: the last generation, while the next is bred."""
     parent_fitness: NDArray[np.float64]
@@ -63,15 +63,17 @@ class Population(NamedTuple):
     """The rows of the fittest parents, in order."""
 
 
-def make_plan(config: Params, genes: int, maximum: float, patience: int = NEVER) -> Plan:
-    return Plan(
+def make_parameters(
+    config: Params, genes: int, maximum: float, restart_after: int = NEVER
+) -> RunParameters:
+    return RunParameters(
         genes,
         config["elites"],
         config["generations"],
         round(config["crossover"] * CERTAIN),
         gap_table(config["mutation"]),
         float(maximum),
-        patience,
+        restart_after,
     )
 
 
@@ -80,15 +82,15 @@ def padded(count: int) -> int:
 
 
 @kernel
-def _sow(chance: Chance, seed: int) -> None:
-    reseed(chance, seed)
+def _sow(rng: Rng, seed: int) -> None:
+    reseed(rng, seed)
 
 
 def open_run(
-    plan: Plan, size: int, seed: int, checkpoint: Checkpoint | None
+    parameters: RunParameters, size: int, seed: int, checkpoint: Checkpoint | None
 ) -> tuple[Population, History]:
     """A run at its start, or where a checkpoint left it."""
-    shape = padded(size), padded(plan.genes)
+    shape = padded(size), padded(parameters.genes)
     population = Population(
         np.zeros(shape, np.uint16),
         np.zeros(size),
@@ -97,36 +99,42 @@ def open_run(
         np.empty(STATE_WORDS, np.uint64),
         np.empty(shape, np.uint16),
         np.empty(size),
-        np.empty(plan.elites, np.int64),
+        np.empty(parameters.elites, np.int64),
     )
     if checkpoint is None:
-        _sow(population.chance, seed)
+        _sow(population.rng, seed)
         return population, []
     genomes = np.frombuffer(b64decode(checkpoint["genomes"]), "<u2")
-    population.genomes[:size, : plan.genes] = genomes.reshape(size, plan.genes)
+    population.genomes[:size, : parameters.genes] = genomes.reshape(size, parameters.genes)
     population.fitness[:] = checkpoint["fitness"]
-    population.best[: plan.genes] = checkpoint["best"]
+    population.best[: parameters.genes] = checkpoint["best"]
     population.progress[0] = tuple(checkpoint["progress"])
-    population.chance[:] = np.array(checkpoint["chance"], np.uint64)
+    population.rng[:] = np.array(checkpoint["chance"], np.uint64)
     return population, list(checkpoint["history"])
 
 
-def make_checkpoint(population: Population, plan: Plan, history: History) -> Checkpoint:
-    genomes = population.genomes[: len(population.fitness), : plan.genes]
+def make_checkpoint(
+    population: Population, parameters: RunParameters, history: History
+) -> Checkpoint:
+    genomes = population.genomes[: len(population.fitness), : parameters.genes]
     return {
         "genomes": b64encode(genomes.astype("<u2").tobytes()).decode(),
         "fitness": population.fitness.tolist(),
-        "best": population.best[: plan.genes].tolist(),
+        "best": population.best[: parameters.genes].tolist(),
         "progress": list(population.progress.item()),
-        "chance": population.chance.tolist(),
+        "chance": population.rng.tolist(),
         "history": history,
     }
 
 
-def make_run(population: Population, plan: Plan, best: Solution, history: History) -> Run:
+def make_run(
+    population: Population, parameters: RunParameters, best: Solution, history: History
+) -> Run:
     """The end of a run whose best genome stands for the solution `best`."""
     generation, evaluations, fitness, *_ = population.progress.item()
-    return Run(best, plain(fitness), evaluations, generation, fitness >= plan.maximum, history)
+    return Run(
+        best, plain(fitness), evaluations, generation, fitness >= parameters.maximum, history
+    )
 
 
 def plain(fitness: float) -> float:

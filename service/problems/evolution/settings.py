@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from ...errors import InputError
-from ..problem import Options, Params
+from ..contract.problem import Options, Params
 
 MOST_INDIVIDUALS = 10_000
 MOST_GENERATIONS = 10**9
@@ -16,7 +16,7 @@ NEVER = 2**62
 """A number of generations that no run reaches."""
 
 
-class Settings(Options):
+class EvolutionOptions(Options):
     population: int | None = Field(None, description="Individuals in a generation.")
     elites: int | None = Field(None, description="How many of the best are copied unchanged.")
     generations: int | None = Field(None, description="Give up after this many generations.")
@@ -34,7 +34,7 @@ class Defaults(NamedTuple):
     crossover: float = 1.0
 
 
-def resolve(given: Settings, defaults: Defaults, genes: int) -> Params:
+def resolve(given: EvolutionOptions, defaults: Defaults, genes: int) -> Params:
     """Every setting, spelt out and within its limits; or `InputError`."""
     population = defaults.population if given.population is None else given.population
     config: Params = {

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline
 from ..evolution.population import Population
-from ..simd.scalars import popcount
+from ..kernels.decorators import inline
+from ..kernels.simd.scalars import popcount
 from .fitness import WEIGHTS
 
 Marks = NDArray[np.uint16]

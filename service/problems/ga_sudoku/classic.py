@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline, kernel, spent
+from ..contract.tree import Allowance
 from ..evolution.integers import breed
 from ..evolution.loop import finished, take_stock
-from ..evolution.population import LANES, Genomes, Plan, Population
-from ..simd.transpose import COLUMNS, transpose
-from ..simd.vectors import Vector, load, splat, store
-from ..tree import Allowance
+from ..evolution.population import LANES, Genomes, Population, RunParameters
+from ..kernels.decorators import inline, kernel, spent
+from ..kernels.simd.transpose import COLUMNS, transpose
+from ..kernels.simd.vectors import Vector, load, splat, store
 from .board import Board, Marks, write_record
 
 
@@ -54,7 +54,7 @@ def read_digits(tables: Tables, genome: list[int]) -> list[int]:
 @kernel
 def evolve(
     population: Population,
-    plan: Plan,
+    parameters: RunParameters,
     board: Board,
     tables: Tables,
     allowance: Allowance,
@@ -65,9 +65,9 @@ def evolve(
     totals = np.empty(len(population.genomes), np.uint16)
     evaluations = records = 0
     while True:
-        children = breed(population, plan, tables.alleles)
+        children = breed(population, parameters, tables.alleles)
         for first in range(0, children, LANES):
-            for gene in range(0, plan.genes, COLUMNS):
+            for gene in range(0, parameters.genes, COLUMNS):
                 transpose(population.genomes, first, gene, lanes)
             store(totals, first, _score(lanes, tables))
         for child in range(children):
@@ -76,7 +76,7 @@ def evolve(
             write_record(population, board, population.best, history[records])
             records += 1
         evaluations += children
-        if finished(population, plan) or spent(allowance, evaluations):
+        if finished(population, parameters) or spent(allowance, evaluations):
             return records
 
 

@@ -7,20 +7,20 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from ...errors import InputError
-from ..evolution.settings import Settings, resolve
-from ..pictures import Picture
-from ..problem import Checkpoint, Experiment, Params, Run
+from ..contract.pictures import Picture
+from ..contract.problem import Checkpoint, Experiment, Params, Run
+from ..contract.tree import Allowance, Solution
+from ..evolution.settings import EvolutionOptions, resolve
 from ..sudoku.checker import check
 from ..sudoku.grid import BLANK, SIDES, picture
 from ..sudoku.reader import read_puzzles
-from ..tree import Allowance, Solution
 from .fitness import WEIGHTS, fitness
 from .presets import PRESETS
 
 CHOICES = {"preset": list(PRESETS), "fitness": list(WEIGHTS)}
 
 
-class GaSudokuOptions(Settings):
+class GaSudokuOptions(EvolutionOptions):
     puzzle: str = Field(description="A puzzle, or a file of puzzles to sweep.")
     preset: str = Field("classic", description="The design: classic or strong.")
     fitness: str = Field("rows-cols", description=f"One of {', '.join(WEIGHTS)}.")
@@ -79,7 +79,12 @@ class GaSudoku(Experiment):
         return {"puzzle": puzzle, "preset": options.preset, **settings, "fitness": options.fitness}
 
     def run(
-        self, config: Params, seed: int, checkpoint: Checkpoint | None, allowance: Allowance
+        self,
+        algorithm: str,
+        config: Params,
+        seed: int,
+        checkpoint: Checkpoint | None,
+        allowance: Allowance,
     ) -> Run | Checkpoint:
         from .running import advance
 

@@ -9,7 +9,7 @@ class Preset(NamedTuple):
     defaults: Defaults
     most_individuals: int
     """Few enough that a generation, which cannot be interrupted, stays short."""
-    patience: int
+    restart_after: int
     """Generations without a rise in fitness before a restart."""
 
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..contract.problem import Checkpoint, Params, Run
+from ..contract.tree import Allowance, Solution
 from ..evolution.loop import finished
-from ..evolution.population import make_checkpoint, make_plan, make_run, open_run
-from ..problem import Checkpoint, Params, Run
+from ..evolution.population import make_checkpoint, make_parameters, make_run, open_run
 from ..sudoku.grid import digits
-from ..tree import Allowance, Solution
 from . import classic, strong
 from .board import HISTORY_COLUMNS, Board, make_board
 from .presets import PRESETS
@@ -48,12 +48,14 @@ def advance(
     config: Params, seed: int, checkpoint: Checkpoint | None, allowance: Allowance
 ) -> Run | Checkpoint:
     setup = set_up(config["puzzle"], config["preset"], config["fitness"])
-    board, patience = setup.board, PRESETS[config["preset"]].patience
-    plan = make_plan(config, len(setup.holes), board.maximum, patience)
-    population, history = open_run(plan, config["population"], seed, checkpoint)
+    board, restart_after = setup.board, PRESETS[config["preset"]].restart_after
+    parameters = make_parameters(config, len(setup.holes), board.maximum, restart_after)
+    population, history = open_run(parameters, config["population"], seed, checkpoint)
     records = np.empty((board.maximum, HISTORY_COLUMNS), np.int64)  # Each gains at least 1.
-    written = setup.genome.evolve(population, plan, board, setup.tables, allowance, records)
+    written = setup.genome.evolve(population, parameters, board, setup.tables, allowance, records)
     history += records[:written].tolist()
-    if not finished(population, plan):
-        return make_checkpoint(population, plan, history)
-    return make_run(population, plan, setup.grid(population.best[: plan.genes].tolist()), history)
+    if not finished(population, parameters):
+        return make_checkpoint(population, parameters, history)
+    return make_run(
+        population, parameters, setup.grid(population.best[: parameters.genes].tolist()), history
+    )

@@ -9,11 +9,11 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import kernel, spent
+from ..contract.tree import Allowance
 from ..evolution.loop import finished, take_stock
 from ..evolution.permutations import breed, make_groups
-from ..evolution.population import Plan, Population
-from ..tree import Allowance
+from ..evolution.population import Population, RunParameters
+from ..kernels.decorators import kernel, spent
 from .board import BOX, COLUMN, ROW, Board, units_of, write_record
 from .tabu import Tables, climb
 
@@ -46,29 +46,29 @@ def read_digits(tables: Tables, genome: list[int]) -> list[int]:
 @kernel
 def evolve(
     population: Population,
-    plan: Plan,
+    parameters: RunParameters,
     board: Board,
     tables: Tables,
     allowance: Allowance,
     history: NDArray[np.int64],
 ) -> int:
     """Go on by at least a generation. Give the number of rows written to the history."""
-    marks = np.empty(plan.genes, np.uint16)
+    marks = np.empty(parameters.genes, np.uint16)
     so_far = records = 0
     while True:
-        evaluations, steps = 0, STEPS_PER_HOLE * plan.genes
-        for child in range(breed(population, plan, tables.boxes)):
+        evaluations, steps = 0, STEPS_PER_HOLE * parameters.genes
+        for child in range(breed(population, parameters, tables.boxes)):
             genome = population.genomes[child]
-            fitness, scored = climb(genome, board, tables, population.chance, steps)
+            fitness, scored = climb(genome, board, tables, population.rng, steps)
             population.fitness[child] = fitness
             evaluations += scored
             if fitness == board.maximum:
                 steps = 0  # The run is over, so the rest are only scored.
         if take_stock(population, evaluations):
-            for hole in range(plan.genes):
+            for hole in range(parameters.genes):
                 marks[hole] = 1 << tables.digits[population.best[hole]]
             write_record(population, board, marks, history[records])
             records += 1
         so_far += evaluations
-        if finished(population, plan) or spent(allowance, so_far):
+        if finished(population, parameters) or spent(allowance, so_far):
             return records

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chance import Chance, below
-from ..compiled import inline
 from ..evolution.permutations import Groups
 from ..evolution.population import Genomes
+from ..kernels.decorators import inline
+from ..kernels.random import Rng, below
 from .board import COLUMN, ROW, Board
 
 SHORTEST_BAN, LONGEST_BAN = 2, 4
@@ -45,9 +45,7 @@ class Walk(NamedTuple):
 
 
 @inline
-def climb(
-    genome: Genomes, board: Board, tables: Tables, chance: Chance, steps: int
-) -> tuple[int, int]:
+def climb(genome: Genomes, board: Board, tables: Tables, rng: Rng, steps: int) -> tuple[int, int]:
     """Replace a genome by the best on a walk from it. Give its fitness and the evaluations."""
     holes = len(board.units)
     walk = Walk(genome.copy(), tables.given.copy(), np.zeros((holes, board.side), np.int32))
@@ -58,11 +56,11 @@ def climb(
     for step in range(1, steps + 1):
         if fitness == board.maximum:
             break
-        one, other, gain, scored = _best_swap(walk, board, tables, chance, step, best - fitness)
+        one, other, gain, scored = _best_swap(walk, board, tables, rng, step, best - fitness)
         evaluations += scored
         if one == other:
             continue
-        until = step + SHORTEST_BAN + below(chance, LONGEST_BAN - SHORTEST_BAN + 1)
+        until = step + SHORTEST_BAN + below(rng, LONGEST_BAN - SHORTEST_BAN + 1)
         for source, target in (one, other), (other, one):
             digit = tables.digits[walk.genome[source]]
             _count(walk, board, source, digit, -1)
@@ -79,7 +77,7 @@ def climb(
 
 @inline
 def _best_swap(
-    walk: Walk, board: Board, tables: Tables, chance: Chance, step: int, behind: int
+    walk: Walk, board: Board, tables: Tables, rng: Rng, step: int, behind: int
 ) -> tuple[int, int, int, int]:
     """Two holes (the same, if no swap is allowed), their swap's gain, and the swaps scored.
 
@@ -107,7 +105,7 @@ def _best_swap(
             banned = max(banned_until[one, theirs], banned_until[other, mine]) >= step
             merit = (gain + CANDIDATE_BONUS * freed) * TIES
             if merit + TIES > top and (gain > behind or not banned):
-                merit += below(chance, TIES)
+                merit += below(rng, TIES)
                 if merit > top:
                     choice, top = (one, other, gain), int(merit)
     return (*choice, scored)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..tree import ABANDON, UNLIMITED, Allowance, Find, Harvest, Path, Request, Tree
+from ..contract.tree import ABANDON, UNLIMITED, Allowance, Find, Path, Request, SubtreeResult, Tree
 from .branching import Forest, descend, running_sums
 from .ceiling import ceiling
 from .changes import arrange
@@ -35,15 +35,15 @@ class BestTree(Tree):
     def moves(self, path: Path) -> Sequence[int]:
         return range(path[-1] if path else self._changes)
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         found = self._found = self._found or self._tabulate(request.allowance)
         if found is None:
-            return Harvest(cursor=path)
-        harvest = Harvest(nodes=1 if path else 0)
+            return SubtreeResult(cursor=path)
+        result = SubtreeResult(nodes=1 if path else 0)
         floor = -1 if request.floor is None else request.floor
         if found[0] > floor:
-            floor = harvest.value = found[0]
-            harvest.solutions = [found[1]]
+            floor = result.value = found[0]
+            result.solutions = [found[1]]
         if self._forest is not None and floor < self._forest.ceiling:
             stack = np.empty(len(self._forest.greedy.changes), np.int64)
             stack[: len(path)] = path
@@ -53,11 +53,11 @@ class BestTree(Tree):
             visited, depth, value = descend(
                 self._forest, stack, len(path), floor, best[0], allowance
             )
-            harvest.nodes += visited - 1
-            harvest.cursor = tuple(stack[:depth].tolist()) or None
+            result.nodes += visited - 1
+            result.cursor = tuple(stack[:depth].tolist()) or None
             if value > floor:
-                harvest.value, harvest.solutions = value, [best]
-        return harvest
+                result.value, result.solutions = value, [best]
+        return result
 
     def label(self, path: Path) -> str:
         return f"change {path[-1] + 1}"

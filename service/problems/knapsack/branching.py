@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inline, kernel, spent
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import inline, kernel, spent
 from .changes import VALUE, WEIGHT, Greedy, make, promising
 from .core import HISTORY, WORTH, Table, heaviest_within, replay
 from .items import Integers

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inline, kernel
+from ..kernels.decorators import inline, kernel
 from .ceiling import ROUNDING
 from .items import ANY_NUMBER, HEADER, Integers
 

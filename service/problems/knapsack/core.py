@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import abandoned, inline, kernel
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import abandoned, inline, kernel
 from .changes import VALUE, WEIGHT, Greedy, arrange, make, promising, rates
 from .items import Integers
 

@@ -4,8 +4,8 @@ from math import prod
 
 import numpy as np
 
-from ..compiled import inline, kernel
-from ..tree import ABANDON, Allowance
+from ..contract.tree import ABANDON, Allowance
+from ..kernels.decorators import inline, kernel
 from .items import Integers, Shelf
 
 LIMB_BITS = 62

@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 from ...errors import InputError
-from ..cells import Entry
-from ..pictures import Packed, Sack
-from ..problem import Input, Params, Search
-from ..tree import Find, Solution, Tree
+from ..contract.cells import Entry
+from ..contract.pictures import Packed, Sack
+from ..contract.problem import Params, ParsedInput, Search
+from ..contract.tree import Find, Solution, Tree
 from . import checker, reading
 from .items import Items
 
@@ -35,8 +35,9 @@ class Knapsack(Search):
     trees = ("core-1", "fillings-1", "textbook-1")
     finds = ("best", "count", "all")
     by_instance = True
+    optimum_keys = ("value", "weight", "copies", "items", "bound")
 
-    def read(self, options: reading.KnapsackOptions) -> Input:
+    def read(self, options: reading.KnapsackOptions) -> ParsedInput:
         return reading.read(options)
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:

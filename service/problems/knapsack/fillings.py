@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inline, kernel, spent
-from ..tree import Allowance, Find, Harvest, Path, Request, Solution, Tree
+from ..contract.tree import Allowance, Find, Path, Request, Solution, SubtreeResult, Tree
+from ..kernels.decorators import inline, kernel, spent
 from .counts import CountTable, lightest_items, unconstrained, weight_sums
 from .items import Integers, Shelf, numbers_of
 from .records import narrowed, quota, record, sheet
@@ -64,24 +64,24 @@ class FillingsTree(Tree):
         node = self._node(path)
         return range(int(self._fitting(node.free, node.room).sum()))
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         node = self._node(path)
         if not request.room and self._all_weight[node.free] <= node.room and self._may_skip(node):
             count = unconstrained(self._shelf.limits[: node.free])
-            return self._harvest(path, count, 1)
+            return self._result(path, count, 1)
         if not request.room and self._table and node.free > self._light:
             counted = self._table.count(node.free, node.room, request.allowance)
-            return Harvest(cursor=path) if counted is None else self._harvest(path, counted, 1)
+            return SubtreeResult(cursor=path) if counted is None else self._result(path, counted, 1)
         found = sheet(request.room, self._size)
         lightest = NO_LOOKUP if request.room else self._lightest
         most = quota(found, request)
         count, visited, depth = _visit(self._shelf, node, lightest, found, most, request.allowance)
-        harvest = self._harvest(path, count, visited)
+        result = self._result(path, count, visited)
         if depth:
-            harvest.cursor = self._path(node.stack[:depth], node.copies)
+            result.cursor = self._path(node.stack[:depth], node.copies)
         if request.room:
-            harvest.solutions = [self._in_input_order(narrowed(found[:count, : len(self._order)]))]
-        return harvest
+            result.solutions = [self._in_input_order(narrowed(found[:count, : len(self._order)]))]
+        return result
 
     def label(self, path: Path) -> str:
         node = self._node(path)
@@ -95,8 +95,8 @@ class FillingsTree(Tree):
         """Whether the nodes below this one are known without a visit."""
         return self._listing or node.free <= self._first
 
-    def _harvest(self, path: Path, count: int, visited: int) -> Harvest:
-        return Harvest(count, nodes=(count if self._listing else visited) - (not path))
+    def _result(self, path: Path, count: int, visited: int) -> SubtreeResult:
+        return SubtreeResult(count, nodes=(count if self._listing else visited) - (not path))
 
     @cached_property
     def _lightest(self) -> Lightest:

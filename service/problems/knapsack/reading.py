@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from ...errors import InputError
+from ..contract.problem import Instance, Options, ParsedInput
 from ..files import read_text
-from ..problem import Input, Instance, Options
 from . import layouts
 from .items import ANY_NUMBER
 from .listing import Listing, amount, copies_of, quoted, to_items
@@ -49,7 +49,7 @@ def _cell(entry: object) -> str:
     return '"{}"'.format(text.replace('"', '""')) if {",", '"'} & set(text) else text
 
 
-def read(options: KnapsackOptions) -> Input:
+def read(options: KnapsackOptions) -> ParsedInput:
     params = options.model_dump(exclude_none=True)
     stated = _stated(options)
     if options.file is None:
@@ -58,7 +58,7 @@ def read(options: KnapsackOptions) -> Input:
         if options.columns:
             raise InputError("--columns is the order in a file, and no file is given")
         instance, notes = _instance(Listing(), stated)
-        return Input(params, [instance], notes)
+        return ParsedInput(params, [instance], notes)
     if options.weights is not None or options.values is not None:
         raise InputError("give either a file or --weights and --values, not both")
     columns = options.columns and options.columns.lower().replace(" ", "")
@@ -69,7 +69,7 @@ def read(options: KnapsackOptions) -> Input:
     text = read_text(options.file, MOST_MEGABYTES)
     unlimited = options.file.lower().endswith(".ukp")
     try:
-        return Input(params, *_instances(layouts.read(text, columns), stated, unlimited))
+        return ParsedInput(params, *_instances(layouts.read(text, columns), stated, unlimited))
     except InputError as error:
         source = "standard input" if options.file == "-" else options.file
         raise InputError(f"{source}: {error}") from None

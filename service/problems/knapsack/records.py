@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiled import inline
-from ..tree import Block, Request
+from ..contract.tree import Block, Request
+from ..kernels.decorators import inline
 from .items import Integers
 
 SHEET_CELLS = 2**21

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from ..compiled import inline, kernel, spent
-from ..tree import UNLIMITED, Allowance, Find, Harvest, Path, Request, Solution, Tree
+from ..contract.tree import UNLIMITED, Allowance, Find, Path, Request, Solution, SubtreeResult, Tree
+from ..kernels.decorators import inline, kernel, spent
 from .ceiling import ceiling
 from .checker import total
 from .items import Integers, Items, Shelf, numbers_of
@@ -54,7 +54,7 @@ class TextbookTree(Tree):
         moves: list[int] = (first + np.flatnonzero(allowed[first:])).tolist()
         return moves
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         optimising = self._find == "best"
         copies = self._copies(path)
         stack = np.empty(self._depth + 1, np.int64)
@@ -64,14 +64,14 @@ class TextbookTree(Tree):
         floor = UNLIMITED if not optimising else -1 if request.floor is None else request.floor
         most = UNLIMITED if optimising else quota(found, request)
         visited, depth, value = _visit(self._shelf, walk, len(path), floor, most, request.allowance)
-        harvest = Harvest(count=0 if optimising else visited, nodes=visited - (not path))
+        result = SubtreeResult(count=0 if optimising else visited, nodes=visited - (not path))
         if depth:
-            harvest.cursor = tuple(stack[:depth].tolist())
+            result.cursor = tuple(stack[:depth].tolist())
         if value > floor:
-            harvest.value, harvest.solutions = value, [walk.best[None]]
+            result.value, result.solutions = value, [walk.best[None]]
         elif len(found):
-            harvest.solutions = [narrowed(found[:visited])]
-        return harvest
+            result.solutions = [narrowed(found[:visited])]
+        return result
 
     def label(self, path: Path) -> str:
         return self._items.name(path[-1])

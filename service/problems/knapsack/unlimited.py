@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import abandoned, kernel
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import abandoned, kernel
 from .ceiling import ROUNDING
 from .items import Integers, Shelf
 

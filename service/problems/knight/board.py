@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ..cells import cell_name, grid_images, parse_cell
+from ..contract.cells import cell_name, grid_images, parse_cell
 
 Squares = NDArray[np.int32]
 

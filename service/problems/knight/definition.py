@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ...errors import InputError
-from ..cells import Entry, parse_cell
-from ..pictures import Picture
-from ..problem import Input, Params, Search
-from ..tree import Block, Find, Solution, Tree
+from ..contract.cells import Entry, parse_cell
+from ..contract.pictures import Picture
+from ..contract.problem import Params, ParsedInput, Search
+from ..contract.tree import Block, Find, Solution, Tree
 from . import checker, grids, published
 from .board import Board, Tours
 from .obstacles import obstacle
@@ -48,7 +48,7 @@ class Knight(Search):
     trees = ("frontier-1", "guided-1", "reachable-1", "textbook-1")
     property_names = ("closed",)
 
-    def read(self, options: KnightOptions) -> Input:
+    def read(self, options: KnightOptions) -> ParsedInput:
         board = Board.parse(options.board)
         params: Params = {"board": str(board)}
         if options.start is not None:
@@ -58,7 +58,7 @@ class Knight(Search):
             note = "Tours are undirected cycles, each counted once."
         else:
             note = f"Tours are directed paths from {params.get('start', 'any square')}."
-        return Input(params, notes=[note])
+        return ParsedInput(params, notes=[note])
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
         tours = _wanted(params, find)

@@ -14,7 +14,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..tree import ABANDON, Harvest, Path, Request, Tree
+from ..contract.tree import ABANDON, Path, Request, SubtreeResult, Tree
 from .board import Tours
 from .obstacles import obstacle
 from .table import Graph, count_paths
@@ -36,16 +36,16 @@ class FrontierTree(Tree):
             return () if self.impossible else sorted(self._images)
         return range(len(self._turns(self._graph(path), path[0])))
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         origin = path[0]
         if self.board.area == 1:
-            return Harvest(count=1, nodes=1, symmetric=len(self.board.symmetries) - 1)
+            return SubtreeResult(count=1, nodes=1, symmetric=len(self.board.symmetries) - 1)
         tally = count_paths(self._graph(path), origin, self._sweep, request.allowance)
         if tally is not None:
-            return Harvest(tally.paths * self._images[origin], nodes=1 + tally.states)
+            return SubtreeResult(tally.paths * self._images[origin], nodes=1 + tally.states)
         if request.allowance[0] == ABANDON:
-            return Harvest(cursor=path)
-        return Harvest(nodes=1, cursor=(*path, 0) if self.moves(path) else None)
+            return SubtreeResult(cursor=path)
+        return SubtreeResult(nodes=1, cursor=(*path, 0) if self.moves(path) else None)
 
     def label(self, path: Path) -> str:
         if len(path) == 1:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import pictures
-from ..cells import Entry, grid_images
-from ..tree import Block, Solution
+from ..contract import pictures
+from ..contract.cells import Entry, grid_images
+from ..contract.tree import Block, Solution
 from .board import Board, Tours
 from .checker import is_jump, route
 

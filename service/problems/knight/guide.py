@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..chance import Chance, below, seeded
-from ..compiled import borrowing, kernel
+from ..kernels.decorators import borrowing, kernel
+from ..kernels.random import Rng, below, seeded
 from .board import Squares, Tours
 
 ATTEMPTS = 40
@@ -68,20 +68,20 @@ def guide(tours: Tours, origin: int) -> Squares | None:
 @kernel
 def _attempt(terrain: Terrain, trail: Squares, seed: int) -> bool:
     """Try to complete a trail that holds its origin."""
-    chance = seeded(seed)
+    rng = seeded(seed)
     steps = np.full(len(trail) + 1, UNVISITED, np.int32)
     steps[trail[0]] = 0
     length, setbacks = 1, 0
     while length < len(trail):
-        square = _extension(terrain, steps, trail[:length], chance, setbacks + seed > 0)
+        square = _extension(terrain, steps, trail[:length], rng, setbacks + seed > 0)
         if square != NONE:
             trail[length], steps[square] = square, length
             length += 1
-        elif not _rotate(terrain, trail[:length], steps, chance):
+        elif not _rotate(terrain, trail[:length], steps, rng):
             setbacks += 1
             if setbacks > SETBACKS:
                 return False
-            dropped = 1 + below(chance, RETREAT * (setbacks & -setbacks))
+            dropped = 1 + below(rng, RETREAT * (setbacks & -setbacks))
             for _ in range(min(length - 1, dropped)):
                 length -= 1
                 steps[trail[length]] = UNVISITED
@@ -89,13 +89,13 @@ def _attempt(terrain: Terrain, trail: Squares, seed: int) -> bool:
 
 
 @borrowing
-def _rotate(terrain: Terrain, trail: Squares, steps: Squares, chance: Chance) -> bool:
+def _rotate(terrain: Terrain, trail: Squares, steps: Squares, rng: Rng) -> bool:
     """Rotate until the trail can be extended. Returns whether that came about."""
     length, pivot = len(trail), NONE
     goal = _nearest(terrain, steps, trail[-1], length)
     closest, idle = FAR, 0
     while idle < PATIENCE:
-        pivot = _pivot(terrain, trail, steps, (goal, pivot), chance)
+        pivot = _pivot(terrain, trail, steps, (goal, pivot), rng)
         if pivot == NONE:
             break
         _reverse(trail, steps, pivot + 1, length - 1)
@@ -121,19 +121,17 @@ def _distance(terrain: Terrain, one: int, other: int) -> int:
 
 
 @borrowing
-def _extension(
-    terrain: Terrain, steps: Squares, trail: Squares, chance: Chance, shaken: bool
-) -> int:
+def _extension(terrain: Terrain, steps: Squares, trail: Squares, rng: Rng, shaken: bool) -> int:
     """The neighbour of the end that Warnsdorff's rule picks, or NONE."""
     step = len(trail)
-    blind = shaken and below(chance, BLIND) == 0
+    blind = shaken and below(rng, BLIND) == 0
     best, least = NONE, (FAR, 0)
     for square in terrain.neighbours[trail[-1]]:
         if _is_open(terrain, steps, square, step):
             exits = 0
             for beyond in terrain.neighbours[square]:
                 exits += _is_open(terrain, steps, beyond, step)
-            tie = below(chance, LOTS) if shaken else -terrain.remoteness[square]
+            tie = below(rng, LOTS) if shaken else -terrain.remoteness[square]
             cost = (0 if blind else exits, tie)
             if cost < least:
                 best, least = square, cost
@@ -154,18 +152,18 @@ def _nearest(terrain: Terrain, steps: Squares, end: int, step: int) -> int:
 
 @borrowing
 def _pivot(
-    terrain: Terrain, trail: Squares, steps: Squares, bearing: tuple[int, int], chance: Chance
+    terrain: Terrain, trail: Squares, steps: Squares, bearing: tuple[int, int], rng: Rng
 ) -> int:
     """The step to rotate about, or NONE. The previous pivot would only undo the last rotation."""
     goal, previous = bearing
-    end, wander = trail[-1], below(chance, WANDER) == 0
+    end, wander = trail[-1], below(rng, WANDER) == 0
     best, least = previous, FAR
     for square in terrain.neighbours[end]:
         step = np.int64(steps[square])
         if step in (UNVISITED, previous, len(trail) - 2):
             continue
         if terrain.earliest[trail[step + 1]] == terrain.earliest[end]:
-            cost = below(chance, LOTS) if wander else _distance(terrain, trail[step + 1], goal)
+            cost = below(rng, LOTS) if wander else _distance(terrain, trail[step + 1], goal)
             if cost < least:
                 best, least = int(step), cost
     return best

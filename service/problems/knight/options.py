@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field, field_validator, model_validator
 
 from ...errors import InputError
-from ..problem import Options
+from ..contract.problem import Options
 
 
 class BoardOptions(Options):

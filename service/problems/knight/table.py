@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..tree import ABANDON, Allowance
+from ..contract.tree import ABANDON, Allowance
 from .table_kernels import (
     COUNT,
     HUB,

@@ -20,11 +20,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import abandoned, borrowing, kernel
-from ..simd.prefetch import prefetch
-from ..simd.scalars import trailing_zeros
-from ..simd.vectors import load, mask
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import abandoned, borrowing, kernel
+from ..kernels.simd.prefetch import prefetch
+from ..kernels.simd.scalars import trailing_zeros
+from ..kernels.simd.vectors import load, mask
 
 Rows = NDArray[np.int64]
 Index = NDArray[np.uint32]

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import borrowing, kernel, spent
-from ..simd.scalars import popcount, trailing_zeros
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import borrowing, kernel, spent
+from ..kernels.simd.scalars import popcount, trailing_zeros
 from .board import Squares
 
 Jumps = NDArray[np.uint8]

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..tree import Harvest, Path, Request, Solution, Tree
+from ..contract.tree import Path, Request, Solution, SubtreeResult, Tree
 from . import grids
 from .board import Squares, Tours
 from .guide import guide
@@ -38,19 +38,19 @@ class WalkTree(Tree):
             return () if self.impossible else self.tours.origins()
         return onward(self._course(path[0]), self._trail(path))
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         course, area = self._course(path[0]), self.board.area
         room = min(request.room, BLOCK_SQUARES // area)
         found = np.empty((room, area), np.int32)
         count, nodes, symmetric, cursor = walk(
             course, self._trail(path), found, request.limit, request.allowance
         )
-        harvest = Harvest(count, nodes, symmetric)
+        result = SubtreeResult(count, nodes, symmetric)
         if room and count:
-            harvest.solutions = [grids.numbered(self.tours, course.squares[found[:count]])]
+            result.solutions = [grids.numbered(self.tours, course.squares[found[:count]])]
         if len(cursor):
-            harvest.cursor = (path[0], *cursor[1:].tolist())
-        return harvest
+            result.cursor = (path[0], *cursor[1:].tolist())
+        return result
 
     def label(self, path: Path) -> str:
         origin = path[0]
@@ -130,8 +130,8 @@ class GuidedTree(WalkTree):
     def moves(self, path: Path) -> Sequence[int]:
         return () if path and self._barren(path[0]) else super().moves(path)
 
-    def explore(self, path: Path, request: Request) -> Harvest:
-        return Harvest(nodes=1) if self._barren(path[0]) else super().explore(path, request)
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
+        return SubtreeResult(nodes=1) if self._barren(path[0]) else super().explore(path, request)
 
     def _barren(self, origin: int) -> bool:
         return obstacle(replace(self.tours, start=origin)) is not None

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..cells import Cell, cell_name
-from ..tree import SLICE_OVER, Path, Request, allow
+from ..contract.cells import Cell, cell_name
+from ..contract.tree import SLICE_OVER, Path, Request, allow
 from .cell_kernel import Plan, search
 from .filling import FillingTree, Walk
 from .square import Givens, lines, magic_sum, shuffle_count

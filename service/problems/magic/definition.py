@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from ...errors import InputError
-from ..cells import Entry, grid_images, parse_cell
-from ..pictures import Board
-from ..problem import Input, Options, Params, Search
-from ..tree import Block, Find, Solution, Tree
+from ..contract.cells import Entry, grid_images, parse_cell
+from ..contract.pictures import Board
+from ..contract.problem import Options, Params, ParsedInput, Search
+from ..contract.tree import Block, Find, Solution, Tree
 from . import checker
 from .reader import filled_cells, read_grid
 from .square import givens_of, parse_givens, reconcile, spell
@@ -70,7 +70,7 @@ class Magic(Search):
     trees = ("series-1", "cells-1", "scrambled-1", "restarts-1", "numbers-1")
     property_names = ("pandiagonal", "associative")
 
-    def read(self, options: MagicOptions) -> Input:
+    def read(self, options: MagicOptions) -> ParsedInput:
         order, grid = options.n, options.grid
         entries = parse_givens(options.given, order)
         if grid is not None:
@@ -79,7 +79,7 @@ class Magic(Search):
             )
         given = [spell(cell, number) for cell, number in reconcile(entries, order).items()]
         notes = [] if grid is None else [f"Givens: {' '.join(given) or 'none'}."]
-        return Input({"n": order, "given": given} if given else {"n": order}, notes=notes)
+        return ParsedInput({"n": order, "given": given} if given else {"n": order}, notes=notes)
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
         order = params["n"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..tree import Allowance, Harvest, Path, Request, Tree
+from ..contract.tree import Allowance, Path, Request, SubtreeResult, Tree
 from .square import Givens
 
 MOST_SQUARES = 1 << 16
@@ -52,13 +52,13 @@ class FillingTree(Tree):
         squares = np.empty((room, self.order**2), dtype=np.uint8)
         return Walk(moves, len(path), wanted, request.allowance, squares)
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         walk = self._walk(path, request)
         nodes, finds, depth = self._search(walk)
-        harvest = Harvest(finds * self._weight(path), nodes)
+        result = SubtreeResult(finds * self._weight(path), nodes)
         # Numbers differ, so only the single cell is left unchanged by a symmetry: by all seven.
-        harvest.symmetric = 7 * finds if self.order == 1 else 0
+        result.symmetric = 7 * finds if self.order == 1 else 0
         if finds and request.room:
-            harvest.solutions = [walk.squares[:finds].reshape(-1, self.order, self.order).copy()]
-        harvest.cursor = tuple(walk.path[:depth].tolist()) or None
-        return harvest
+            result.solutions = [walk.squares[:finds].reshape(-1, self.order, self.order).copy()]
+        result.cursor = tuple(walk.path[:depth].tolist()) or None
+        return result

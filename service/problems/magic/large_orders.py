@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..tree import Harvest, Path, Request, Tree, allow
+from ..contract.tree import Path, Request, SubtreeResult, Tree, allow
 from .cell_kernel import Plan
 from .cell_tree import CellTree
 from .square import Givens
@@ -42,8 +42,8 @@ class ScrambledTree(CellTree):
         for seed in range(MOST_TRIALS):
             scramble(trial, seed)
             trial.starts[0] = self.starts[0]
-            harvest = trial.explore((), Request(allow(ATTEMPT_NODES), limit=1))
-            if harvest.count or harvest.cursor is None:
+            result = trial.explore((), Request(allow(ATTEMPT_NODES), limit=1))
+            if result.count or result.cursor is None:
                 break
         return super()._make_plan()._replace(start=trial.starts)
 
@@ -67,12 +67,12 @@ class RestartTree(Tree):
             return "short attempts" if path[0] == ATTEMPTS else "whole search"
         return f"attempt {path[1] + 1}" if path[0] == ATTEMPTS else self.whole.label(path[1:])
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         if len(path) == 1:
-            return Harvest(nodes=1, cursor=(*path, self.moves(path)[0]))
+            return SubtreeResult(nodes=1, cursor=(*path, self.moves(path)[0]))
         if path[0] == ATTEMPTS:
             scramble(self.attempt, path[1])
-            harvest = self.attempt.explore((), replace(request, allowance=allow(ATTEMPT_NODES)))
-            return replace(harvest, cursor=None)
-        harvest = self.whole.explore(path[1:], request)
-        return replace(harvest, cursor=harvest.cursor and (WHOLE_SEARCH, *harvest.cursor))
+            result = self.attempt.explore((), replace(request, allowance=allow(ATTEMPT_NODES)))
+            return replace(result, cursor=None)
+        result = self.whole.explore(path[1:], request)
+        return replace(result, cursor=result.cursor and (WHOLE_SEARCH, *result.cursor))

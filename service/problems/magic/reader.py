@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...errors import InputError
-from ..cells import Cell
-from ..files import read_text
+from ..contract.cells import Cell
+from ..files import FAILED_FORMULA, read_text
 
 MOST_MEGABYTES = 1
 DELIMITERS = "|;\t,"
@@ -21,8 +21,7 @@ DECORATION = str.maketrans("│┃║", "|||", "[]")
 
 NUMBER = re.compile(r"([0-9]{1,9})([.,]00?)?")
 BLANK = re.compile(r"[._?*·xX–-]{0,2}")
-COMMENT = re.compile(r"(^|\s)(#(?![A-Z/0]+[!?]|N/A)|//).*")
-"""A spreadsheet's failed formula, such as #REF!, is no comment."""
+COMMENT = re.compile(rf"(^|\s)(?!{FAILED_FORMULA.pattern})(#|//).*")
 RULE = re.compile(r"(?=.*(---|===|```|\+-|[─━═]))[-=+|:`\s\u2500-\u257f]+")
 TITLE = re.compile(r"^\W*(?![xX]+\b)[^\W\d_]|[^\W\d_]{3}")
 """Text that begins with a letter, other than the x of an empty cell, or that holds a word."""

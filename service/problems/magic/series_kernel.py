@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline, kernel
-from ..simd.scalars import popcount, trailing_zeros
-from ..simd.vectors import Vector, lane, splat
+from ..kernels.decorators import inline, kernel
+from ..kernels.simd.scalars import popcount, trailing_zeros
+from ..kernels.simd.vectors import Vector, lane, splat
 from .series_layout import Layouts, keep, lay_out
 from .transversals import (
     COLUMN,

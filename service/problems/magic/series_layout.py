@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline
-from ..simd.scalars import trailing_zeros
+from ..kernels.decorators import inline
+from ..kernels.simd.scalars import trailing_zeros
 from .square import Givens
 
 

@@ -11,8 +11,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cells import Cell
-from ..tree import Harvest, Path, Request, Tree
+from ..contract.cells import Cell
+from ..contract.tree import Path, Request, SubtreeResult, Tree
 from .series_kernel import Queue, Task, new_queue, search
 from .series_layout import Layouts, layouts, survive_transposing
 from .square import Givens, lines, magic_sum
@@ -87,28 +87,28 @@ class SeriesTree(Tree):
         numbers = "+".join(str(bit + 1) for bit in range(series.bit_length()) if series >> bit & 1)
         return f"a row of {numbers}" + (", and images" if self.transposing else "")
 
-    def explore(self, path: Path, request: Request) -> Harvest:
-        harvest = Harvest(nodes=1)
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
+        result = SubtreeResult(nodes=1)
         if len(path) == self.leaf_depth:
-            self._reap(path, request, harvest)
+            self._reap(path, request, result)
         enough = min(request.room or request.limit, request.limit)
         for move in self.moves(path):
-            if harvest.nodes >= request.allowance[0] or harvest.count >= enough:
-                harvest.cursor = (*path, move)
+            if result.nodes >= request.allowance[0] or result.count >= enough:
+                result.cursor = (*path, move)
                 break
-            harvest.nodes += 1
-            self._reap((*path, move), request, harvest)
-        return harvest
+            result.nodes += 1
+            self._reap((*path, move), request, result)
+        return result
 
-    def _reap(self, leaf: Path, request: Request, harvest: Harvest) -> None:
+    def _reap(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
         """Add a leaf to the harvest. Counting its squares first tells how much room they need."""
         nodes, count = self._search(leaf, self._layouts)
-        harvest.nodes += nodes
-        harvest.count += count if self.twins[leaf[0]] == leaf[0] else 2 * count
+        result.nodes += nodes
+        result.count += count if self.twins[leaf[0]] == leaf[0] else 2 * count
         if count and request.room:
             squares = np.empty((count, self.order**2), dtype=np.uint8)
             self._search(leaf, self._layouts._replace(squares=squares))
-            harvest.solutions.append(squares.reshape(count, self.order, self.order))
+            result.solutions.append(squares.reshape(count, self.order, self.order))
 
     def _search(self, leaf: Path, out: Layouts) -> tuple[int, int]:
         tables, queue = self._workspace

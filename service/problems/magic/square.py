@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from math import factorial
 
 from ...errors import InputError
-from ..cells import Cell, cell_name, parse_cell
-from ..problem import Params
+from ..contract.cells import Cell, cell_name, parse_cell
+from ..contract.problem import Params
 
 Givens = dict[Cell, int]
 

@@ -5,8 +5,8 @@ A move is a cell's index in reading order.
 
 import numpy as np
 
-from ..cells import cell_name
-from ..tree import Path, Solution
+from ..contract.cells import cell_name
+from ..contract.tree import Path, Solution
 from .filling import FillingTree, Walk
 from .square import Givens, lines, magic_sum
 from .textbook_kernel import search

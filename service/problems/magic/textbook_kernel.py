@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline, kernel, spent
-from ..simd.scalars import trailing_zeros
+from ..kernels.decorators import inline, kernel, spent
+from ..kernels.simd.scalars import trailing_zeros
 from .filling import Walk
 
 TOP_ROW = 0xFF

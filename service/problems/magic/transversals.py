@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline
-from ..simd.scalars import popcount, trailing_zeros
-from ..simd.vectors import Vector, load, mask, splat, store
+from ..kernels.decorators import inline
+from ..kernels.simd.scalars import popcount, trailing_zeros
+from ..kernels.simd.vectors import Vector, load, mask, splat, store
 
 NUMBERS = (1 << 25) - 1
 COLUMN, DIAGONAL, PARTNER, DOUBLED = range(25, 29)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from ...errors import InputError
-from ..cells import Cell, Entry, cell_name, parse_cell
-from ..pictures import QUEEN, Board
-from ..problem import Input, Options, Params, Search
-from ..tree import Block, Find, Solution, Tree
+from ..contract.cells import Cell, Entry, cell_name, parse_cell
+from ..contract.pictures import QUEEN, Board
+from ..contract.problem import Options, Params, ParsedInput, Search
+from ..contract.tree import Block, Find, Solution, Tree
 from . import checker
 
 LARGEST = 1000
@@ -81,14 +81,14 @@ class Queens(Search):
     trees = ("halves-1", "mirror-1", "vector-1", "tightest-1", "rows-1", "squares-1")
     property_names = ("symmetric",)
 
-    def read(self, options: QueensOptions) -> Input:
+    def read(self, options: QueensOptions) -> ParsedInput:
         n = options.n
         names = [name for text in options.given for name in text.replace(",", " ").split()]
         queens = sorted({parse_cell(name, n, n) for name in names})
         if clash := checker.clash(queens):
             raise InputError(f"the given queens attack each other: {clash}")
         given = {"given": [cell_name(*queen) for queen in queens]} if queens else {}
-        return Input({"n": n, **given})
+        return ParsedInput({"n": n, **given})
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
         n = params["n"]

@@ -27,7 +27,7 @@ from math import ceil, comb
 
 import numpy as np
 
-from ..tree import Harvest, Path, Request
+from ..contract.tree import Path, Request, SubtreeResult
 from .joins import Bench, Frame, join_all, new_bench
 from .leaves import LeafTree
 from .quarters import Integers, cut_quarters, word
@@ -108,16 +108,16 @@ class HalvesTree(LeafTree):
     def is_leaf(self, path: Path) -> bool:
         return len(path) == 2
 
-    def reap(self, leaf: Path, request: Request, harvest: Harvest) -> None:
+    def reap(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
         index = bisect_right(self.first_leaves, leaf[1]) - 1
         top, (first, end) = self.tops[index], self.first_leaves[index : index + 2]
         for frame, bottoms in self._frames(top):
             dealt = bottoms[leaf[1] - first :: end - first].copy()
             count, halves = join_all(self.quarters, self._bench, frame, dealt)
-            harvest.count += count
-            harvest.nodes += halves
+            result.count += count
+            result.nodes += halves
         if top & 1 and leaf[1] == first:
-            harvest.symmetric += 2 * self._turns(top)
+            result.symmetric += 2 * self._turns(top)
 
     def _turns(self, top: int) -> int:
         """The symmetric pairs with this top arm. Its complement, the mirror image, has as many."""

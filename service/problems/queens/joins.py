@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import borrowing_kernel, inline
-from ..simd.compress import compress
-from ..simd.scalars import popcount
-from ..simd.vectors import VECTOR_BITS, load, mask, store
+from ..kernels.decorators import borrowing_kernel, inline
+from ..kernels.simd.compress import compress
+from ..kernels.simd.scalars import popcount
+from ..kernels.simd.vectors import VECTOR_BITS, load, mask, store
 from .matching import BLOCK, Sieve, Sorted, count_disjoint, new_sieve, new_sorted, sift, sort_by_key
 from .quarters import APEX, EAST, KEY_SHIFT, NORTH, SOUTH, WEST, Integers, Quarters
 from .shelves import LONGEST_SHELF, Shelves, find_shelf, make_room, new_shelves

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from ..tree import Harvest, Path, Request, Tree
+from ..contract.tree import Path, Request, SubtreeResult, Tree
 
 
 class LeafTree(Tree):
@@ -14,20 +14,20 @@ class LeafTree(Tree):
         """Whether a kernel takes over at this node, which then has no moves."""
 
     @abstractmethod
-    def reap(self, leaf: Path, request: Request, harvest: Harvest) -> None:
+    def reap(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
         """Add to the harvest all that lies below a leaf."""
 
-    def explore(self, path: Path, request: Request) -> Harvest:
-        harvest = Harvest()
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
+        result = SubtreeResult()
         enough = min(request.limit, request.room or request.limit)
         for node in self._subtree(path):
-            if harvest.nodes and (harvest.nodes >= request.allowance[0] or harvest.count >= enough):
-                harvest.cursor = node
+            if result.nodes and (result.nodes >= request.allowance[0] or result.count >= enough):
+                result.cursor = node
                 break
-            harvest.nodes += 1
+            result.nodes += 1
             if self.is_leaf(node):
-                self.reap(node, request, harvest)
-        return harvest
+                self.reap(node, request, result)
+        return result
 
     def _subtree(self, path: Path) -> Iterator[Path]:
         yield path

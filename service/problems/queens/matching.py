@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inline
-from ..simd.scalars import popcount
-from ..simd.vectors import Vector, lane, load, mask, splat, store
+from ..kernels.decorators import inline
+from ..kernels.simd.scalars import popcount
+from ..kernels.simd.vectors import Vector, lane, load, mask, splat, store
 from .quarters import FIELD_BITS, FIELDS, KEY_SHIFT, Integers, field_bits, key_bits
 
 LANES = 8

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inline
-from ..simd.scalars import popcount, trailing_zeros
+from ..kernels.decorators import inline
+from ..kernels.simd.scalars import popcount, trailing_zeros
 from .quarters import Integers, Quarters
 
 STORE_WORDS = 12_000_000

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..cells import Cell, cell_name
-from ..tree import Path, Tree
+from ..contract.cells import Cell, cell_name
+from ..contract.tree import Path, Tree
 
 SYMMETRIES = 8
 """Rotations and reflections of a square."""

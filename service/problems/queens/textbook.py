@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..cells import Cell, cell_name
-from ..tree import Harvest, Path, Request, Solution, Tree
+from ..contract.cells import Cell, cell_name
+from ..contract.tree import Path, Request, Solution, SubtreeResult, Tree
 from .start import RowByRow, Start, members
 from .textbook_kernels import Walk, search_rows, search_squares
 
@@ -18,13 +18,13 @@ class RowsTree(RowByRow):
         super().__init__(start)
         self.allowed = np.array(start.allowed, dtype=np.int64)
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         queens = np.array(self.columns(path), dtype=np.int64) - 1
         found = np.empty((min(request.room, MOST_AT_ONCE), self.start.n), dtype=np.uint8)
         enough = min(request.limit, len(found) or request.limit)
         walk = Walk(queens, len(path), request.allowance, enough)
         count, nodes, symmetric, depth = search_rows(self.row_array, self.allowed, walk, found)
-        return Harvest(
+        return SubtreeResult(
             count,
             nodes,
             symmetric if self.group else 0,
@@ -56,15 +56,17 @@ class SquaresTree(Tree):
         n = self.start.n
         return [row * n + column for row, mask in enumerate(rows) for column in members(mask)]
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         squares = np.zeros(self.missing, dtype=np.int64)
         squares[: len(path)] = path
         walk = Walk(squares, len(path), request.allowance, 1)
         solved, nodes, depth = search_squares(self.open_squares, walk)
         end = tuple(squares[:depth].tolist())
         if solved:
-            return Harvest(1, nodes, solutions=[np.array([self.solution(end)], dtype=np.uint8)])
-        return Harvest(0, nodes, cursor=end or None)
+            return SubtreeResult(
+                1, nodes, solutions=[np.array([self.solution(end)], dtype=np.uint8)]
+            )
+        return SubtreeResult(0, nodes, cursor=end or None)
 
     def label(self, path: Path) -> str:
         return cell_name(*self._cells(path)[-1])

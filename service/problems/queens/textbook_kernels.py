@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline, kernel, spent
-from ..simd.scalars import trailing_zeros
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import inline, kernel, spent
+from ..kernels.simd.scalars import trailing_zeros
 from .start import SYMMETRIES
 
 Integers = NDArray[np.int64]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..tree import Allowance, Harvest, Path, Request, Tree, allow
+from ..contract.tree import Allowance, Path, Request, SubtreeResult, Tree, allow
 from .start import Start
 from .tightest_kernel import Outcome, search
 
@@ -35,17 +35,19 @@ class TightestTree(Tree):
             return range(ATTEMPTS if len(path) == 1 else 0)
         return range(self._search(path[1:], ATTEMPTS, allow(0)).choices)
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         if path == (RESTARTS,):
-            return Harvest(nodes=1, cursor=(RESTARTS, 0))
+            return SubtreeResult(nodes=1, cursor=(RESTARTS, 0))
         if path[0] == RESTARTS:
             outcome, cursor = self._search((), path[1], allow(self.budget)), None
         else:
             outcome = self._search(path[1:], ATTEMPTS, request.allowance)
             cursor = (EXHAUSTIVE, *outcome.cursor.tolist()) if len(outcome.cursor) else None
         if not outcome.solved:
-            return Harvest(nodes=outcome.nodes, cursor=cursor)
-        return Harvest(1, outcome.nodes, solutions=[outcome.queens[None].astype(np.uint16) + 1])
+            return SubtreeResult(nodes=outcome.nodes, cursor=cursor)
+        return SubtreeResult(
+            1, outcome.nodes, solutions=[outcome.queens[None].astype(np.uint16) + 1]
+        )
 
     def _search(self, path: Path, seed: int, allowance: Allowance) -> Outcome:
         return search(self.givens, np.array(path, dtype=np.int64), seed, allowance)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline, kernel, spent
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import inline, kernel, spent
 
 Integers = NDArray[np.int64]
 

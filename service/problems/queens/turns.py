@@ -7,8 +7,8 @@ leaves a solution unchanged, except on a single square.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline, kernel
-from ..simd.scalars import trailing_zeros
+from ..kernels.decorators import inline, kernel
+from ..kernels.simd.scalars import trailing_zeros
 from .start import SYMMETRIES
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..tree import Harvest, Path, Request
+from ..contract.tree import Path, Request, SubtreeResult
 from .leaves import LeafTree
 from .start import RowByRow, Start
 from .turns import count_turns
@@ -39,7 +39,7 @@ class VectorTree(RowByRow, LeafTree):
     def is_leaf(self, path: Path) -> bool:
         return len(path) == self.leaf_depth
 
-    def reap(self, leaf: Path, request: Request, harvest: Harvest) -> None:
+    def reap(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
         allowed = self.allowed.copy()
         for row, column in zip(self.rows, leaf, strict=False):
             allowed[row] = 1 << column
@@ -52,11 +52,11 @@ class VectorTree(RowByRow, LeafTree):
             block = found[:count]
             for row, column in self.start.givens.items():
                 block[:, row] = column + 1
-            harvest.solutions.append(block[np.lexsort(block.T[::-1])])
-        harvest.count += self.weight * count
-        harvest.nodes += nodes - len(leaf)
+            result.solutions.append(block[np.lexsort(block.T[::-1])])
+        result.count += self.weight * count
+        result.nodes += nodes - len(leaf)
         if self.group and count:
-            harvest.symmetric += self.weight * count_turns(allowed)
+            result.symmetric += self.weight * count_turns(allowed)
 
 
 class MirrorTree(VectorTree):

@@ -17,10 +17,10 @@ children with an open square, are then packed onto their stacks. No branch depen
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline, kernel
-from ..simd.compress import compress
-from ..simd.scalars import popcount, trailing_zeros
-from ..simd.vectors import VECTOR_BITS, Vector, load, mask, splat, store
+from ..kernels.decorators import inline, kernel
+from ..kernels.simd.compress import compress
+from ..kernels.simd.scalars import popcount, trailing_zeros
+from ..kernels.simd.vectors import VECTOR_BITS, Vector, load, mask, splat, store
 
 Stacks = NDArray[np.uint32]
 

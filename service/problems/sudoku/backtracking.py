@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..compiled import inline, kernel, spent
-from ..simd.scalars import trailing_zeros
-from ..tree import Allowance
+from ..contract.tree import Allowance
+from ..kernels.decorators import inline, kernel, spent
+from ..kernels.simd.scalars import trailing_zeros
 from .grid import Grids, Integers
 
 

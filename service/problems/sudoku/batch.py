@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from ..problem import Batch
-from ..tree import Request
+from ..contract.problem import BatchResult
+from ..contract.tree import Request
 from .grid import SIDES, digit_rows
 from .searcher import Searcher, in_task_order
 
@@ -14,7 +14,7 @@ PATIENCE = 10_000
 """Nodes after which a puzzle is left to its tree, which can be checkpointed and divided."""
 
 
-def solve_many(puzzles: Sequence[str], request: Request) -> Batch:
+def solve_many(puzzles: Sequence[str], request: Request) -> BatchResult:
     """Finish the first puzzles, up to one that is long, overfills the room or is another size."""
     cells, alike = next(groupby(puzzles, len))
     side = SIDES[cells]
@@ -36,4 +36,4 @@ def solve_many(puzzles: Sequence[str], request: Request) -> Batch:
     solutions, owners = in_task_order(steps)
     kept = int(np.searchsorted(owners, end))
     block = solutions[:kept].reshape(kept, side, side)
-    return Batch(work.counts[:end], work.nodes[:end], block, owners[:kept])
+    return BatchResult(work.counts[:end], work.nodes[:end], block, owners[:kept])

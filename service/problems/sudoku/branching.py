@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from ..compiled import inline
-from ..simd.scalars import popcount, trailing_zeros
-from ..simd.vectors import load, mask, splat, store, total
+from ..kernels.decorators import inline
+from ..kernels.simd.scalars import popcount, trailing_zeros
+from ..kernels.simd.vectors import load, mask, splat, store, total
 from .deduction import Words, without_lowest, without_lowest_few
 from .grid import MOST_DIGITS, units
 

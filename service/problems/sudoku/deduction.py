@@ -19,8 +19,8 @@ So the order of guesses and sweeps never changes where a grid settles.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import inline
-from ..simd.vectors import VECTOR_BITS, Vector, load, mask, select, splat, store
+from ..kernels.decorators import inline
+from ..kernels.simd.vectors import VECTOR_BITS, Vector, load, mask, select, splat, store
 
 Words = NDArray[np.uint16]
 

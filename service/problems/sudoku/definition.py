@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from ..cells import Entry, grid_images, parse_cell
-from ..pictures import Picture
-from ..problem import Batch, Input, Options, Params, Search
-from ..tree import Block, Find, Request, Solution, Tree
+from ..contract.cells import Entry, grid_images, parse_cell
+from ..contract.pictures import Picture
+from ..contract.problem import BatchResult, Options, Params, ParsedInput, Search
+from ..contract.tree import Block, Find, Request, Solution, Tree
 from . import checker, grid
 from .reader import read_source
 
@@ -57,10 +57,10 @@ class Sudoku(Search):
     finds = ("first", "count", "all")
     by_instance = True
 
-    def read(self, options: SudokuOptions) -> Input:
+    def read(self, options: SudokuOptions) -> ParsedInput:
         puzzles, notes = read_source(options.puzzle)
         source = puzzles[0].data if len(puzzles) == 1 else options.puzzle
-        return Input({"puzzle": source}, puzzles, notes)
+        return ParsedInput({"puzzle": source}, puzzles, notes)
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
         return TEXTBOOK if strategy == "textbook" else FAST
@@ -77,7 +77,7 @@ class Sudoku(Search):
 
     def solve_many(
         self, name: str, params: Params, instances: Sequence[str], request: Request
-    ) -> Batch | None:
+    ) -> BatchResult | None:
         if name == TEXTBOOK or not instances:
             return None
         from .batch import solve_many

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..tree import UNLIMITED, Harvest, Path, Request
+from ..contract.tree import UNLIMITED, Path, Request, SubtreeResult
 from .grid import Grids
 from .placements import PlacementTree, encode
 from .searcher import Searcher, in_task_order
@@ -44,41 +44,41 @@ class FastTree(PlacementTree):
     def label(self, path: Path) -> str:
         return "deduce" if len(path) == 1 else super().label(path)
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         path = path or (DEDUCE,)
         wanted = min(request.limit, request.room or UNLIMITED)
         long = min(wanted, request.allowance[0]) > LONG_SEARCH
         open_cells = ENDGAME_CELLS[self.side] if long else 0
-        walker, harvest = self._walker, Harvest()
+        walker, result = self._walker, SubtreeResult()
         walker.start(self.grid(path[1:])[np.newaxis], keep=True, open_cells=open_cells)
         group = FEWEST_ENDGAMES
         while True:
-            most_finds = group if open_cells else wanted - harvest.count
-            nodes, finds, _ = walker.advance(int(request.allowance[0]) - harvest.nodes, most_finds)
-            harvest.nodes += nodes
+            most_finds = group if open_cells else wanted - result.count
+            nodes, finds, _ = walker.advance(int(request.allowance[0]) - result.nodes, most_finds)
+            result.nodes += nodes
             if open_cells and len(finds):
-                finds = self._finish(finds, harvest, keep=request.room > 0)
+                finds = self._finish(finds, result, keep=request.room > 0)
                 fitting = int(GROUP_NODES / self._finisher.work.nodes.mean())
                 group = max(FEWEST_ENDGAMES, min(fitting, 2 * group, MOST_ENDGAMES))
             else:
-                harvest.count += len(finds)
+                result.count += len(finds)
             if request.room and len(finds):
-                harvest.solutions.append(finds.reshape(-1, self.side, self.side))
+                result.solutions.append(finds.reshape(-1, self.side, self.side))
             if not walker.busy:
-                return harvest
-            if harvest.count >= wanted or harvest.nodes >= request.allowance[0]:
+                return result
+            if result.count >= wanted or result.nodes >= request.allowance[0]:
                 below = (encode(cell, digits[0]) for cell, digits in walker.guesses())
-                harvest.cursor = (*path, *below)
-                return harvest
+                result.cursor = (*path, *below)
+                return result
 
-    def _finish(self, endgames: Grids, harvest: Harvest, keep: bool) -> Grids:
+    def _finish(self, endgames: Grids, result: SubtreeResult, keep: bool) -> Grids:
         """Add all that lies below these grids to the harvest, and return any solutions kept."""
         finisher = self._finisher
         finisher.start(endgames, keep)
         steps = [finisher.advance()]
         while finisher.busy:
             steps.append(finisher.advance())
-        harvest.count += int(finisher.work.counts.sum())
+        result.count += int(finisher.work.counts.sum())
         # The walker has counted the endgames themselves.
-        harvest.nodes += int(finisher.work.nodes.sum()) - len(endgames)
+        result.nodes += int(finisher.work.nodes.sum()) - len(endgames)
         return in_task_order(steps)[0]

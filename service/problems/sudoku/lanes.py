@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inline, kernel
-from ..simd.scalars import trailing_zeros
+from ..kernels.decorators import inline, kernel
+from ..kernels.simd.scalars import trailing_zeros
 from .branching import choose_cell, count_open
 from .deduction import LANES, Words, sweep
 from .grid import Grids, Integers

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from math import isqrt
 
-from ..problem import Instance
+from ..contract.problem import Instance
 from .grid import BLANK
 from .lines import Kind, Line, classify
 from .validity import clashes, spell

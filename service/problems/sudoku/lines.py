@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ..files import FAILED_FORMULA
 from .grid import BLANK, SIDES, SYMBOLS
 
 
@@ -46,7 +47,6 @@ LONGEST_ID = 40
 LONGEST_LINE = 10_000
 
 BARE_ROW = re.compile(r"[0-9.]{9}|[0-9A-G.]{16}")
-FAILED_FORMULA = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 COMMENT = re.compile(rf'(?:^"?|\s)(?!{FAILED_FORMULA.pattern})(?:#|//).*')
 ALPHANUMERIC = re.compile(r"[^\W_]")
 FIELD = re.compile(r"""[^\s,;:|="'()\[\]]+""")

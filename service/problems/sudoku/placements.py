@@ -1,7 +1,7 @@
 """What both trees share: a move puts a digit in a cell, and is `cell * 16 + digit - 1`."""
 
-from ..cells import cell_name
-from ..tree import Path, Tree
+from ..contract.cells import cell_name
+from ..contract.tree import Path, Tree
 from .grid import MOST_DIGITS, SIDES, Grids, digit_rows, symbols
 
 

@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from ...errors import InputError
+from ..contract.problem import Instance
 from ..files import read_text
-from ..problem import Instance
 from .grid import SIDES
 from .layouts import find_puzzles
 from .validity import clashes

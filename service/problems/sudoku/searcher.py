@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..tree import UNLIMITED
+from ..contract.tree import UNLIMITED
 from .branching import padded, peer_table
 from .deduction import LANES, NOTES_SIZE, Words
 from .grid import Grids, Integers

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..tree import UNLIMITED, Harvest, Path, Request, Solution
+from ..contract.tree import UNLIMITED, Path, Request, Solution, SubtreeResult
 from .backtracking import fill
 from .grid import homes, units
 from .placements import PlacementTree, encode
@@ -29,16 +29,16 @@ class TextbookTree(PlacementTree):
         grid = self.grid(path)
         return grid.reshape(self.side, self.side).tolist() if grid.all() else None
 
-    def explore(self, path: Path, request: Request) -> Harvest:
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
         grid = self.grid(path)
         blanks = np.flatnonzero(grid == 0)
         kept = np.empty((min(request.room, MOST_KEPT), len(grid)), np.uint8)
         limit = min(request.limit, len(kept) or UNLIMITED)
         count, nodes, depth = fill(grid, blanks, homes(self.side), kept, limit, request.allowance)
-        harvest = Harvest(count, nodes if path else nodes - 1)
+        result = SubtreeResult(count, nodes if path else nodes - 1)
         if count and request.room:
-            harvest.solutions = [kept[:count].reshape(count, self.side, self.side).copy()]
+            result.solutions = [kept[:count].reshape(count, self.side, self.side).copy()]
         if depth:
             below = (encode(cell, int(grid[cell])) for cell in blanks[:depth].tolist())
-            harvest.cursor = (*path, *below)
-        return harvest
+            result.cursor = (*path, *below)
+        return result

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..cells import cell_name
-from ..problem import Instance
+from ..contract.cells import cell_name
+from ..contract.problem import Instance
 from .grid import BLANK, SIDES, SYMBOLS, digit_rows, units
 
 

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from ..cells import Entry, grid_images, parse_cell
+from ..contract.cells import Entry, grid_images, parse_cell
+from ..contract.pictures import Picture
+from ..contract.problem import Checkpoint, Experiment, Params, Run
+from ..contract.tree import Allowance, Block, Solution
 from ..knight import checker, grids
 from ..knight.board import Board
 from ..knight.options import BoardOptions
-from ..pictures import Picture
-from ..problem import Checkpoint, Experiment, Params, Run
-from ..tree import Allowance, Block, Solution
 
 RANDOM = "random"
 
@@ -45,7 +45,12 @@ class Warnsdorff(Experiment):
         return {"board": str(board), "start": board.name(board.square(options.start))}
 
     def run(
-        self, config: Params, seed: int, checkpoint: Checkpoint | None, allowance: Allowance
+        self,
+        algorithm: str,
+        config: Params,
+        seed: int,
+        checkpoint: Checkpoint | None,
+        allowance: Allowance,
     ) -> Run:
         """A run takes milliseconds on the largest board, so it needs no checkpoint."""
         from .rule import ANYWHERE, ride

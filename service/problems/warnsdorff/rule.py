@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..chance import below, seeded
-from ..compiled import kernel
+from ..kernels.decorators import kernel
+from ..kernels.random import below, seeded
 from ..knight.board import JUMPS, Squares
 
 ANYWHERE = -1
@@ -14,11 +14,11 @@ FAN = len(JUMPS)
 @kernel
 def ride(neighbours: Squares, start: int, seed: int) -> tuple[Squares, int, int]:
     """Jump until stuck. Returns each square's step or 0, and the squares visited and scored."""
-    chance, area = seeded(seed), len(neighbours)
+    rng, area = seeded(seed), len(neighbours)
     steps = np.zeros(area + 1, np.int32)
     steps[area] = -1  # Where jumps off the board land.
     tied = np.empty(FAN, np.int32)
-    here = below(chance, area) if start == ANYWHERE else start
+    here = below(rng, area) if start == ANYWHERE else start
     visited = scored = 0
     while True:
         visited += 1
@@ -39,4 +39,4 @@ def ride(neighbours: Squares, start: int, seed: int) -> tuple[Squares, int, int]
                 ties += 1
         if not ties:
             return steps[:area], visited, scored
-        here = tied[below(chance, ties)]
+        here = tied[below(rng, ties)]

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from tests.problems.evolving import configure, run_sliced, run_whole
 from vuelta.service.errors import InputError
-from vuelta.service.problems.evolution import Evolution
-from vuelta.service.problems.problem import Options
+from vuelta.service.plugins import Evolution
+from vuelta.service.problems.contract.problem import Options
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from tests.problems.evolving import configure, run_sliced, run_whole
 from tests.problems.ga_sudoku.puzzles import PUZZLE, UNSOLVABLE, full_grid, with_holes
+from vuelta.service.problems.contract.tree import allow
 from vuelta.service.problems.ga_sudoku.definition import GaSudoku
 from vuelta.service.problems.ga_sudoku.fitness import WEIGHTS, scores
 from vuelta.service.problems.sudoku.grid import digits
-from vuelta.service.problems.tree import allow
 
 GA = GaSudoku()
 PRESETS = ["classic", "strong"]
@@ -156,4 +156,4 @@ def test_strong_solves_public_puzzles(corpus, name, seeds):
 
 def test_the_largest_checkpoint_is_under_3_mb():
     config = configure(GA, puzzle="." * 100 + full_grid(4)[100:], population=10_000)
-    assert len(json.dumps(GA.run(config, 1, None, allow(0)))) < 3 * 10**6
+    assert len(json.dumps(GA.run("evolution-1", config, 1, None, allow(0)))) < 3 * 10**6

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from vuelta.service.errors import InputError
-from vuelta.service.problems import serial
-from vuelta.service.problems.cells import Entry
+from vuelta.service.jobs import serial
+from vuelta.service.problems.contract.cells import Entry
+from vuelta.service.problems.contract.pictures import Packed, Sack
 from vuelta.service.problems.knapsack import layouts, listing
 from vuelta.service.problems.knapsack.definition import Knapsack
 from vuelta.service.problems.knapsack.items import ANY_NUMBER, Items
-from vuelta.service.problems.pictures import Packed, Sack
 
 KNAPSACK = Knapsack()
 BLOCK = "first\nn 2\nc 8\nz 50\ntime 0.00\n1,10,4,1\n2,40,3,1\n-----\n\n"

@@ -7,10 +7,10 @@ import pytest
 
 from tests.problems.searching import build, solve
 from vuelta.service.errors import InputError
+from vuelta.service.problems.contract.spans import END, following
+from vuelta.service.problems.contract.tree import ABANDON, Request, allow
 from vuelta.service.problems.knapsack import best, counts, unlimited
 from vuelta.service.problems.knapsack.definition import Knapsack
-from vuelta.service.problems.spans import END, following
-from vuelta.service.problems.tree import ABANDON, Request, allow
 
 KNAPSACK = Knapsack()
 SMALL = {"capacity": 8, "weights": "4,3,5,2", "values": "10,40,30,20"}
@@ -157,9 +157,9 @@ def test_counts_agree_with_every_table_cut_and_room(monkeypatch, limbs, sums):
         tree, *_ = build(KNAPSACK, "all", **options)
         path, count, nodes = (), 0, 0
         while path != END:
-            harvest = tree.explore(path, Request(allow(rng.randint(0, 4)), rng.choice([0, 0, 3])))
-            count, nodes = count + harvest.count, nodes + harvest.nodes
-            path = following(tree.moves, path) if harvest.cursor is None else harvest.cursor
+            result = tree.explore(path, Request(allow(rng.randint(0, 4)), rng.choice([0, 0, 3])))
+            count, nodes = count + result.count, nodes + result.nodes
+            path = following(tree.moves, path) if result.cursor is None else result.cursor
         assert (count, nodes) == (expected, expected - 1)
 
 
@@ -222,12 +222,12 @@ def test_workers_can_each_begin_at_any_subtree(monkeypatch):
     values = []
     for move in reversed(root.moves(())):
         tree, *_ = build(KNAPSACK, "best", **options)
-        harvest = tree.explore((move,), Request(allow(), floor=begun.value))
-        assert harvest.cursor is None
-        for block in harvest.solutions:
+        result = tree.explore((move,), Request(allow(), floor=begun.value))
+        assert result.cursor is None
+        for block in result.solutions:
             assert KNAPSACK.check(params, instance, block[0].tolist()) is None
-            assert worth(block[0].tolist(), options["values"]) == harvest.value
-            values.append(harvest.value)
+            assert worth(block[0].tolist(), options["values"]) == result.value
+            values.append(result.value)
     assert max(values) == options["capacity"]
 
 
@@ -248,8 +248,8 @@ def test_an_abandoned_table_can_be_begun_again(find):
     options = subset_sum(25, 4)
     tree, *_ = build(KNAPSACK, find, **options)
     assert tree.explore((), Request(allow(ABANDON))).cursor == ()
-    harvest, expected = tree.explore((), Request(allow(0))), solve(KNAPSACK, find, **options)
-    assert (harvest.cursor, harvest.value, harvest.count) == (None, expected.value, expected.count)
+    result, expected = tree.explore((), Request(allow(0))), solve(KNAPSACK, find, **options)
+    assert (result.cursor, result.value, result.count) == (None, expected.value, expected.count)
 
 
 @pytest.mark.parametrize("bonus", [100, -100])

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from tests.problems.knight import brute
 from tests.problems.searching import build, solve
+from vuelta.service.problems.contract.tree import ABANDON, Request, allow
 from vuelta.service.problems.knight import published, table
 from vuelta.service.problems.knight.definition import Knight
-from vuelta.service.problems.tree import ABANDON, Request, allow
 
 KNIGHT = Knight()
 SMALL = [(1, 1), (1, 4), (2, 5), (3, 3), (3, 4), (4, 3), (4, 4), (3, 6), (3, 7), (8, 3), (5, 4)]
@@ -135,8 +135,8 @@ def test_a_table_that_overflows_gives_way_to_the_tree(monkeypatch, options, coun
 def test_the_table_finishes_its_node_unless_abandoned():
     tree, _, _ = build(KNIGHT, board=6, closed=True)
     assert tree.explore((0,), Request(allow(0))).count == 9862
-    harvest = tree.explore((0,), Request(allow(ABANDON)))
-    assert (harvest.count, harvest.nodes, harvest.cursor) == (0, 0, (0,))
+    result = tree.explore((0,), Request(allow(ABANDON)))
+    assert (result.count, result.nodes, result.cursor) == (0, 0, (0,))
 
 
 @pytest.mark.parametrize("board", ["7x8", "8x8"])
@@ -174,6 +174,6 @@ def test_first_moves_stand_for_their_images():
 
 def test_a_board_too_wide_for_the_table_is_searched():
     tree, _, _ = build(KNIGHT, board=12, closed=True)
-    harvest = tree.explore((0,), Request(allow(), limit=100))
-    assert harvest.count == 100
-    assert harvest.cursor is not None
+    result = tree.explore((0,), Request(allow(), limit=100))
+    assert result.count == 100
+    assert result.cursor is not None

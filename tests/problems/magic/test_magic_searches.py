@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.problems.searching import build, solve
-from vuelta.service.problems import serial
+from vuelta.service.jobs import serial
+from vuelta.service.problems.contract.tree import SLICE_OVER, Request, allow
 from vuelta.service.problems.magic.definition import Magic
 from vuelta.service.problems.magic.large_orders import WHOLE_SEARCH
 from vuelta.service.problems.magic.series_tree import SeriesTree, bits
-from vuelta.service.problems.tree import SLICE_OVER, Request, allow
 
 MAGIC = Magic()
 ORDER_5 = [
@@ -178,10 +178,10 @@ def test_symmetric_cells_agree_with_plain_cells_at_order_5():
 def test_a_leaf_of_order_5_lists_what_it_counts():
     tree, params, _ = build(MAGIC, "all", n=5)
     first = tree.series.tolist().index(bits([1, 7, 13, 19, 25]))
-    harvest = tree.explore((first,), Request(allow(), room=1))
-    squares = np.concatenate(harvest.solutions)
-    assert harvest.cursor is not None
-    assert len({square.tobytes() for square in squares}) == harvest.count
+    result = tree.explore((first,), Request(allow(), room=1))
+    squares = np.concatenate(result.solutions)
+    assert result.cursor is not None
+    assert len({square.tobytes() for square in squares}) == result.count
     assert all(MAGIC.check(params, None, square) is None for square in squares[::97].tolist())
 
 
@@ -196,9 +196,9 @@ def test_first_of_large_orders(n, text):
 @pytest.mark.parametrize("n", [6, 7, 8])
 def test_a_few_squares_of_large_orders(n):
     tree, params, _ = build(MAGIC, "all", n=n, given="r2c3=5")
-    harvest = tree.explore(tuple(tree.moves(())[:1]), Request(allow(10**7), room=10))
-    assert harvest.count == 10
-    assert all(MAGIC.check(params, None, s) is None for s in harvest.solutions[0].tolist())
+    result = tree.explore(tuple(tree.moves(())[:1]), Request(allow(10**7), room=10))
+    assert result.count == 10
+    assert all(MAGIC.check(params, None, s) is None for s in result.solutions[0].tolist())
 
 
 def test_first_proves_that_there_is_none():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.problems.queens.reference import QUEENS, completions, names, scatter, solutions
 from tests.problems.searching import build, solve
-from vuelta.service.problems.tree import Request, allow
+from vuelta.service.problems.contract.tree import Request, allow
 
 SEEDS = st.integers(0, 10**6)
 
@@ -84,10 +84,10 @@ def test_room_changes_neither_counts_nor_nodes():
 @pytest.mark.parametrize("strategy", ["fast", "textbook"])
 def test_a_limit_stops_a_huge_search(strategy):
     tree, params, _ = build(QUEENS, "all", strategy, n=27)
-    harvest = tree.explore((0,), Request(allow(), room=5, limit=5))
-    assert harvest.count >= 5
-    assert harvest.cursor is not None
-    assert QUEENS.check(params, None, harvest.solutions[0][0].tolist()) is None
+    result = tree.explore((0,), Request(allow(), room=5, limit=5))
+    assert result.count >= 5
+    assert result.cursor is not None
+    assert QUEENS.check(params, None, result.solutions[0][0].tolist()) is None
 
 
 @pytest.mark.parametrize("strategy", QUEENS.strategies)
@@ -95,5 +95,5 @@ def test_a_limit_stops_a_huge_search(strategy):
 def test_a_spent_allowance_visits_one_node(n, strategy):
     tree, _, _ = build(QUEENS, "count", strategy, n=n)
     path = (tree.moves(())[1],)
-    harvest = tree.explore(path, Request(allow(0)))
-    assert (harvest.nodes, harvest.cursor) == (1, (*path, tree.moves(path)[0]))
+    result = tree.explore(path, Request(allow(0)))
+    assert (result.nodes, result.cursor) == (1, (*path, tree.moves(path)[0]))

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from tests.problems.queens.reference import QUEENS, completions, names, scatter
 from tests.problems.searching import build, solve
+from vuelta.service.problems.contract.spans import END, following
+from vuelta.service.problems.contract.tree import Request, allow
 from vuelta.service.problems.queens.definition import LARGEST
 from vuelta.service.problems.queens.tightest import EXHAUSTIVE, RESTARTS
-from vuelta.service.problems.spans import END, following
-from vuelta.service.problems.tree import Request, allow
 
 
 @pytest.mark.parametrize("cuts", [None, 1])
@@ -55,9 +55,9 @@ def test_the_exhaustive_search_holds_every_solution(n, most, seed):
     tree, _, _ = build(QUEENS, "first", n=n, given=names(queens))
     path, found = (EXHAUSTIVE,), []
     while path != END:
-        harvest = tree.explore(path, Request(allow(0), room=1, limit=1))
-        found += [block[0].tolist() for block in harvest.solutions]
-        path = harvest.cursor or following(tree.moves, path, floor=1)
+        result = tree.explore(path, Request(allow(0), room=1, limit=1))
+        found += [block[0].tolist() for block in result.solutions]
+        path = result.cursor or following(tree.moves, path, floor=1)
     assert sorted(found) == list(completions(n, queens))
 
 

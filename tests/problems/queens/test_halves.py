@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tests.problems.queens.reference import QUEENS
-from vuelta.service.problems import serial
+from vuelta.service.jobs import serial
+from vuelta.service.problems.contract.tree import Request, allow
 from vuelta.service.problems.queens import shelves
 from vuelta.service.problems.queens.definition import HALVES
 from vuelta.service.problems.queens.halves import UNRANKED, HalvesTree
@@ -12,7 +13,6 @@ from vuelta.service.problems.queens.joins import Frame, join_all, new_bench
 from vuelta.service.problems.queens.quarters import cut_quarters
 from vuelta.service.problems.queens.start import Start
 from vuelta.service.problems.queens.vector_kernel import fill_rows, new_stacks
-from vuelta.service.problems.tree import Request, allow
 
 
 @pytest.mark.parametrize("n", [*range(4, 14), 16])

@@ -6,9 +6,9 @@ import pytest
 
 from tests.problems.searching import build, solve
 from tests.problems.sudoku.puzzles import EASY, NO_WAY, TWO_WAYS, brute_force, random_puzzle
-from vuelta.service.problems.spans import END, Span, divide
+from vuelta.service.problems.contract.spans import END, Span, divide
+from vuelta.service.problems.contract.tree import Request, allow
 from vuelta.service.problems.sudoku.definition import Sudoku
-from vuelta.service.problems.tree import Request, allow
 
 SUDOKU = Sudoku()
 both_strategies = pytest.mark.parametrize("strategy", SUDOKU.strategies)
@@ -36,10 +36,10 @@ def test_a_full_grid_is_its_own_solution(strategy):
 @both_strategies
 def test_an_empty_grid_has_two_solutions_at_once(strategy):
     tree, *_ = build(SUDOKU, "count", strategy, puzzle="." * 81)
-    harvest = tree.explore((), Request(allow(), limit=2))
-    assert harvest.count == 2
-    assert harvest.nodes < 1000
-    assert harvest.cursor
+    result = tree.explore((), Request(allow(), limit=2))
+    assert result.count == 2
+    assert result.nodes < 1000
+    assert result.cursor
 
 
 def test_an_empty_16_by_16_grid_is_filled():
@@ -89,9 +89,9 @@ def test_moves_span_the_tree_that_explore_walks(strategy):
 @pytest.mark.parametrize("cells", [81, 256])
 def test_a_long_count_returns_a_cursor_and_can_be_divided(cells):
     tree, *_ = build(SUDOKU, puzzle="." * cells)
-    harvest = tree.explore((), Request(allow(5000)))
-    assert harvest.count > 0
-    assert len(divide(tree.moves, Span(harvest.cursor, END), 8)) == 8
+    result = tree.explore((), Request(allow(5000)))
+    assert result.count > 0
+    assert len(divide(tree.moves, Span(result.cursor, END), 8)) == 8
 
 
 def test_the_textbook_tree_can_be_traced():

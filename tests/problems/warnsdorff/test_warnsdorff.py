@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vuelta.service.errors import InputError
+from vuelta.service.problems.contract.tree import allow
 from vuelta.service.problems.knight.checker import is_jump, route
-from vuelta.service.problems.tree import allow
 from vuelta.service.problems.warnsdorff.definition import Warnsdorff
 
 RULE = Warnsdorff()
@@ -18,7 +18,7 @@ def configure(**options):
 
 
 def run(seed, **options):
-    return RULE.run(configure(**options), seed, None, allow(0))
+    return RULE.run("warnsdorff-1", configure(**options), seed, None, allow(0))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_runs_are_pinned(options, seed, pinned):
 @given(st.integers(1, 8), st.integers(1, 8), st.integers(0, 10**6))
 def test_every_jump_obeys_the_rule(rows, columns, seed):
     config = configure(board=(rows, columns), start="random")
-    ride = RULE.run(config, seed, None, allow())
+    ride = RULE.run("warnsdorff-1", config, seed, None, allow())
     cells, left = route(ride.best), set(product(range(rows), range(columns)))
     scored = 0
 

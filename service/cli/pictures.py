@@ -1,0 +1,80 @@
+"""Pictures in a terminal."""
+
+import shutil
+import sys
+from collections.abc import Iterable
+from itertools import zip_longest
+
+import click
+
+from ..problems.contract.pictures import Board, Picture, Sack
+from .output import print_records, printable, say
+
+GAP = "    "
+MOST_DRAWN = 64
+"""On a wider board, the few pieces are listed instead."""
+LIGHT, DARK, BLACK = 223, 180, 16  # From the 256 colours.
+
+
+def print_pictures(pictures: Iterable[tuple[str, Picture]]) -> None:
+    """Side by side in a terminal; one below another in a pipe, which is easier to parse."""
+    terminal = sys.stdout.isatty()
+    room = shutil.get_terminal_size().columns if terminal else 0
+    shelf: list[list[str]] = []
+    for caption, picture in pictures:
+        if isinstance(picture, Sack):
+            _print_sack(caption, picture)
+            continue
+        lines = [printable(caption)] * bool(caption) + _lines(picture, coloured=terminal)
+        if shelf and sum(_width(each) + len(GAP) for each in shelf) + _width(lines) > room:
+            _print_shelf(shelf)
+            shelf = []
+        shelf.append(lines)
+    if shelf:
+        _print_shelf(shelf)
+
+
+def _lines(board: Board, *, coloured: bool) -> list[str]:
+    cells = board.cells
+    if len(cells[0]) > MOST_DRAWN and not all(map(all, cells)):
+        filled = ((r, c) for r, row in enumerate(cells, 1) for c, text in enumerate(row, 1) if text)
+        return [" ".join(f"r{row}c{column}" for row, column in filled)]
+    width = max(len(text) for row in cells for text in row) or 1
+    painted = coloured and board.chequered
+    lines = []
+    for r, row in enumerate(cells):
+        if board.box and r and r % board.box == 0:
+            lines.append("─┼─".join(["─" * (board.box * (width + 1) - 1)] * board.box))
+        line = ""
+        for c, text in enumerate(row):
+            given = coloured and (r, c) in board.givens
+            if painted:
+                shade = DARK if (r + c) % 2 else LIGHT
+                line += click.style(f" {text:>{width}} ", BLACK, shade, underline=given)
+                continue
+            line += "" if not c else " │ " if board.box and c % board.box == 0 else " "
+            shown = f"{text or '·':>{width}}"
+            line += click.style(shown, "cyan", bold=True) if given else shown
+        lines.append(line)
+    return lines
+
+
+def _width(lines: list[str]) -> int:
+    return max(len(click.unstyle(line)) for line in lines)
+
+
+def _print_shelf(shelf: list[list[str]]) -> None:
+    widths = [_width(lines) for lines in shelf]
+    for row in zip_longest(*shelf, fillvalue=""):
+        pairs = zip(row, widths, strict=True)
+        print(GAP.join(line + " " * (width - _width([line])) for line, width in pairs).rstrip())
+    print()
+
+
+def _print_sack(caption: str, sack: Sack) -> None:
+    say(
+        f"{caption}: " * bool(caption)
+        + f"weight {sack.weight:f} of {sack.capacity:f}, value {sack.value:f}"
+    )
+    print_records((item._asdict() for item in sack.items), "table")
+    print()

@@ -1,0 +1,138 @@
+"""The conditions of `--where`."""
+
+import json
+import operator
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..errors import InputError
+from .records import Kind, Spec
+
+if TYPE_CHECKING:
+    from ..problems.contract.cells import Entry
+
+COMPARISONS = {
+    "=": operator.eq, "==": operator.eq, "!=": operator.ne, "<>": operator.ne,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+COMPARISON = re.compile(r"(.+?)\s*(==|!=|<>|<=|>=|=|<|>)\s*(.+)")
+NUMBER = re.compile(r"[+-]?[0-9]{1,19}")
+NEGATION = re.compile(r"(?:not\s+|!)(.+)", re.IGNORECASE)
+COLUMNS = {Kind.MOVES: (), Kind.INSTANCES: ("instance",), Kind.SEEDS: ("instance", "seed")}
+
+Operand = int | str | tuple[int, ...]
+"""A number, the name of a column, or a place in the solution."""
+
+
+class OnKey(NamedTuple):
+    """The same operands for solutions whose sort key has this length, a byte for each entry."""
+
+    length: int
+    left: int | bytes
+    """The index of a byte, or the key of a number."""
+    right: int | bytes
+
+
+class Comparison(NamedTuple):
+    left: Operand
+    compare: Callable[[Any, Any], Any]
+    right: Operand
+    on_key: OnKey | None = None
+
+
+class Property(NamedTuple):
+    name: str
+    wanted: bool
+
+
+Condition = Comparison | Property
+
+
+def _contexts(spec: Spec, instances: Iterator[str]) -> Iterator[tuple[dict[str, Any], str | None]]:
+    """Where a name may have its meaning: parameters, and an instance or None for any."""
+    if spec.kind == Kind.SEEDS:
+        yield from ((json.loads(config), None) for config in instances)
+        return
+    yield spec.params, next(instances, None)
+    if spec.kind == Kind.INSTANCES and spec.branches > 1:
+        yield spec.params, None
+
+
+class Parser:
+    def __init__(self, spec: Spec, instances: Iterator[str], sample: list[Any] | None) -> None:
+        """`sample` is any of the job's solutions."""
+        from ..problems import registry
+
+        self.problem = registry.get(spec.problem)
+        self.spec, self.sample = spec, sample
+        self.contexts = list(_contexts(spec, instances))
+
+    def parse(self, text: str) -> Condition:
+        try:
+            return self._condition(text.strip())
+        except InputError as error:
+            names = ", ".join((*self.problem.property_names, *COLUMNS[self.spec.kind]))
+            also = f" (it also knows {names})" if names else ""
+            raise InputError(f"--where {text}: {error}{also}") from None
+
+    def _condition(self, text: str) -> Condition:
+        if match := COMPARISON.fullmatch(text):
+            left, sign, right = match.groups()
+            return self._comparison(self._operand(left), COMPARISONS[sign], self._operand(right))
+        negated = NEGATION.fullmatch(text)
+        name = negated[1] if negated else text
+        for known in self.problem.property_names:
+            if known.lower() == name.lower():
+                return Property(known, not negated)
+        at, implied, is_amount = self._entry(name)
+        if is_amount:
+            return self._comparison(at, operator.eq if negated else operator.gt, 0)
+        if implied is None:
+            raise InputError(f"compare it with something, as in {name}=1")
+        return self._comparison(at, operator.ne if negated else operator.eq, implied)
+
+    def _comparison(self, left: Operand, compare: Any, right: Operand) -> Comparison:
+        import numpy as np
+
+        from .encoding import KEY_BYTES, number_key
+
+        on_key = None
+        if self.problem.is_board and self.sample and np.size(self.sample) < KEY_BYTES:
+            places = np.ndindex(np.shape(self.sample))
+            index: dict[Operand, int] = {at: byte for byte, at in enumerate(places)}
+            keyed: list[Any] = [
+                number_key(each) if isinstance(each, int) else index.get(each)
+                for each in (left, right)
+            ]
+            on_key = None if None in keyed else OnKey(len(index), *keyed)
+        return Comparison(left, compare, right, on_key)
+
+    def _operand(self, text: str) -> Operand:
+        if NUMBER.fullmatch(text) and abs(int(text)) < 2**63:
+            return int(text)
+        if text.lower() in COLUMNS[self.spec.kind]:
+            return text.lower()
+        at, implied, _ = self._entry(text)
+        if implied is not None:
+            raise InputError(f"{text} stands alone, without a comparison")
+        return at
+
+    def _entry(self, name: str) -> "Entry":
+        entries, errors = [], []
+        for params, instance in self.contexts:
+            try:
+                entries.append(self.problem.entry(params, instance, name))
+            except InputError as error:
+                errors.append(error)
+        if not entries:
+            raise errors[0]
+        entry = entries[0]
+        if any(other.at != entry.at for other in entries):
+            raise InputError(f"{name} is not the same place in all the job's configurations")
+        if self.sample and isinstance(self.sample[0], list) != (len(entry.at) == 2):
+            shape = "r1c1" if isinstance(self.sample[0], list) else "x1"
+            raise InputError(
+                f"these solutions have no {name}: their entries are named as {shape} is"
+            )
+        return entry

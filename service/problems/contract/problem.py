@@ -1,0 +1,219 @@
+"""What Vuelta needs to know of a problem: a search or a seeded experiment.
+
+Users' plug-ins subclass these classes, so every member here is a name that their own helpers can
+no longer have. Do not rename members, and give a new one no effect on an older plug-in.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from .cells import Entry, locate
+from .pictures import Picture
+from .tree import Allowance, Block, Find, Request, Solution, Tree
+
+Params = dict[str, Any]
+"""A job's parameters, or one configuration of an experiment, as stored: plain JSON."""
+
+
+class Options(BaseModel):
+    """What a user types. Each field is an option, and its description is the option's help.
+
+    The command line gives every value as text. A `list` field is an option that may be repeated,
+    and a `bool` field is a flag. A validator refuses a value by raising `InputError`.
+    """
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class Problem:
+    """What searches and experiments have in common.
+
+    A subclass's docstring is its `--help`, and the first line is its summary in `vuelta problems`.
+    """
+
+    name: ClassVar[str]
+    options: ClassVar[type[Options]]
+    arguments: ClassVar[tuple[str, ...]] = ()
+    """The options that the command line takes by position."""
+    trees: ClassVar[tuple[str, ...]]
+    """The trees of a search, or the algorithms of an experiment, that this release can run. Each
+    name ends in a version, as `rows-1` does, and a job stores the name that it was planned with."""
+    property_names: ClassVar[tuple[str, ...]] = ()
+    """The yes-or-no properties of a solution that `--where` can ask for, such as `closed`."""
+    is_board: ClassVar[bool] = False
+    """Whether solutions are boards: within one job, those of equal size have the same shape, and
+    every entry is from 0 to that size. `--where` then reads entries from the quicker sort key."""
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        """Say what is wrong with a solution, or return None. Share no code with the kernels."""
+        raise NotImplementedError
+
+    def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture | None:
+        """How a solution looks, in a terminal and in a drawing."""
+        return None
+
+    def entry(self, params: Params, instance: str | None, name: str) -> Entry:
+        """The entry of a solution that a name in `--where` stands for, or `InputError`."""
+        return locate(name)
+
+    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
+        """For each of `property_names`, which solutions of the block have it."""
+        return {}
+
+    def images(self, params: Params, block: Block) -> Iterable[Block]:
+        """The block under every rotation and reflection, for `--distinct`; or nothing.
+
+        Two solutions are in one symmetry class when their lexicographically least images are equal.
+        """
+        return ()
+
+
+class Instance(NamedTuple):
+    """One input of a batch, such as one sudoku. It is stored with the job."""
+
+    data: str
+    line: int | None = None
+    name: str | None = None
+    error: str | None = None
+    """Why it is invalid. It then gets a result row and no search."""
+
+
+@dataclass
+class ParsedInput:
+    """A search's options after its files have been read. Workers see nothing else."""
+
+    params: Params
+    """These must be valid options too: the command that repeats the job is made from them."""
+    instances: Sequence[Instance] = ()
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how the input was read or what is counted."""
+
+
+class BatchResult(NamedTuple):
+    """What `Search.solve_many` found. It finished the first `len(counts)` of its instances."""
+
+    counts: NDArray[np.int64]
+    nodes: NDArray[np.int64]
+    solutions: Block
+    owners: NDArray[np.int64]
+    """For each solution, the index of its instance."""
+
+
+class Search(Problem, ABC):
+    """A problem that is solved by walking a tree."""
+
+    finds: ClassVar[tuple[Find, ...]] = ("count", "all", "first")
+    """What `--find` accepts. The first is the default."""
+    strategies: ClassVar[tuple[str, ...]] = ("fast", "textbook")
+    """What `--strategy` accepts, from the fastest to the slowest. The first is the default."""
+    by_instance: ClassVar[bool] = False
+    """Whether the results have a row for each instance. Otherwise it is for each first move."""
+    optimum_keys: ClassVar[tuple[str, ...]] = ("value", "bound")
+    """The keys that `describe` may give, in order. In a result each is null until it is known."""
+
+    def read(self, options: Any) -> ParsedInput:
+        """Read files, and refuse bad input with `InputError`."""
+        return ParsedInput(options.model_dump(mode="json"))
+
+    @abstractmethod
+    def choose(self, params: Params, find: Find, strategy: str) -> str:
+        """Pick one of `trees` for this work, or raise `InputError`.
+
+        The choice is stored with the job, so it must not depend on the machine.
+        """
+
+    @abstractmethod
+    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        """Build one of `trees`. Import the kernels here: Numba takes a second to load, and most
+        commands need only the problem's definition."""
+
+    def solve_many(
+        self, name: str, params: Params, instances: Sequence[str], request: Request
+    ) -> BatchResult | None:
+        """A short cut for instances that take microseconds each: solve many in one call, in order.
+
+        Stop before an instance that takes long or has more solutions than `request.room`; the
+        engine then searches that one with `tree`. Counts, nodes and solutions must be those that
+        the tree would give. `request.limit` is per instance, and is 1 under `first`.
+        """
+        return None
+
+    def describe(
+        self, params: Params, instance: str | None, best: Solution | None, bound: int | None
+    ) -> dict[str, Any]:
+        """Under `best`, the result as users see it, given the best solution so far and a bound."""
+        return {}
+
+    def published(self, params: Params) -> tuple[int, int | None] | None:
+        """The count and the distinct count in the literature. Only `verify` and tests use them."""
+        return None
+
+
+@dataclass
+class Run:
+    """How one seed of one configuration ended."""
+
+    best: Solution
+    best_fitness: float
+    evaluations: int
+    generations: int = 0
+    at_maximum: bool = False
+    """The fitness can go no higher. If the checker still rejects `best`, it is a false optimum."""
+    history: list[list[float]] = field(default_factory=list)
+    """Each improvement: generation, evaluations, fitness, then the `Experiment.scores`."""
+
+
+Checkpoint = dict[str, Any]
+"""An unfinished run, as plain JSON. Only the same version of the algorithm can read it."""
+
+
+class Experiment(Problem, ABC):
+    """A problem that is run once for each configuration and seed.
+
+    Its `options` are called settings, and a configuration has one value for each. A run counts as
+    solved when `check` accepts its best solution. New jobs take the first of `trees` as their
+    algorithm; to change an algorithm, put a new version first and keep the old one working.
+    """
+
+    scores: ClassVar[tuple[str, ...]] = ()
+    """Names of the further columns of a history."""
+
+    def sweep(self, setting: str, given: Any) -> Sequence[Any]:
+        """The values that one setting takes: those of a list, or of text with commas."""
+        if isinstance(given, str):
+            return [value.strip() for value in given.split(",")]
+        return given if isinstance(given, list | tuple | range) else [given]
+
+    def configure(self, options: Any) -> Params:
+        """One configuration, with every default filled in; or `InputError`."""
+        config: Params = options.model_dump(mode="json")
+        return config
+
+    @abstractmethod
+    def run(
+        self,
+        algorithm: str,
+        config: Params,
+        seed: int,
+        checkpoint: Checkpoint | None,
+        allowance: Allowance,
+    ) -> Run | Checkpoint:
+        """Continue a run until it ends or uses up its allowance of evaluations.
+
+        `algorithm` is the one of `trees` that the job was stored with. Each call does at least
+        one generation. The outcome depends only on `algorithm`, `config` and `seed`.
+        """
+
+    def maximum(self, config: Params) -> float | None:
+        """The highest fitness there can be, if that is known. Plots measure the gap to it."""
+        return None
+
+    def fitness(self, config: Params, solution: Solution) -> float | None:
+        """Score a solution without the kernels, so that `verify` can check a stored fitness."""
+        return None

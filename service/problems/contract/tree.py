@@ -1,0 +1,112 @@
+"""A search tree, apart from any scheduling.
+
+A move is an integer, and a node's moves ascend in the order in which they are tried. Comparing
+two paths as tuples therefore tells which node a depth-first search reaches first.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Path = tuple[int, ...]
+Find = Literal["count", "all", "first", "best"]
+Solution = list[Any]
+"""Integers, or rows of integers."""
+Block = NDArray[np.integer[Any]]
+"""Solutions of one shape, stacked along the first axis."""
+
+Allowance = NDArray[np.int64]
+"""One number, which another thread may lower: the nodes that a kernel may visit in this call."""
+UNLIMITED = 2**62
+SLICE_OVER = 0
+"""The allowance once the slice has ended: return at the next node."""
+ABANDON = -1
+"""The allowance once the work is unwanted: even a table method gives up."""
+
+
+def allow(nodes: int = UNLIMITED) -> Allowance:
+    return np.array([nodes], dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one call of `Tree.explore` is asked for."""
+
+    allowance: Allowance
+    room: int = 0
+    """Solutions wanted. With 0, only count. Otherwise return every solution counted, and stop
+    once there are this many. A kernel that finds them in groups may overshoot by a group."""
+    limit: int = UNLIMITED
+    """Stop once this many are counted. Overshooting is fine, except under `first`."""
+    floor: int | None = None
+    """Under `best`, the value to beat, if one is known."""
+
+
+@dataclass
+class SubtreeResult:
+    """What one call of `Tree.explore` found: all about the nodes from its path up to `cursor`."""
+
+    count: int = 0
+    nodes: int = 0
+    """Moves made, the one that leads to the explored path included. The root is no move."""
+    symmetric: int = 0
+    """Pairs of a solution and a symmetry, other than the identity, that leaves it unchanged.
+    By Burnside's lemma the whole tree holds (count + symmetric) / `Tree.group` classes."""
+    solutions: list[Block] = field(default_factory=list)
+    """Under `best`, just the one that has `value`."""
+    value: int | None = None
+    """Under `best`, the highest value found, if it beats the floor."""
+    cursor: Path | None = None
+    """The next node to visit, below the explored path, or None when the subtree is finished."""
+
+
+class Tree(ABC):
+    """The tree of one instance under one strategy.
+
+    Stored jobs hold its paths, so a released tree never changes its moves or what lies below
+    them. Building one is cheap: tables wait until `explore` needs them.
+    """
+
+    group: int | None = None
+    """How many symmetries `distinct` divides by, or None where `distinct` is not known."""
+    impossible: str | None = None
+    """Why no solution exists, if that is known without a search. The root then has no moves."""
+    shares_tables = False
+    """Whether a leaf fills tables that later ones reuse. A probe then times a second visit."""
+
+    @abstractmethod
+    def moves(self, path: Path) -> Sequence[int]:
+        """The moves from a node, ascending. They depend on nothing but the path.
+
+        A node without moves need not be a dead end: `explore` may count a great deal there.
+        """
+
+    @abstractmethod
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
+        """Visit the node at `path` and its subtree, depth first, until the request says stop.
+
+        Each call visits at least that node, whatever the allowance, and returns soon after the
+        allowance runs out. A table method goes on until ABANDON, and then sets cursor to `path`.
+        A problem whose results are by first move is never asked to explore its root.
+        """
+
+    def label(self, path: Path) -> str:
+        """The last move of a path, in the problem's words."""
+        return str(path[-1])
+
+    def state(self, path: Path) -> str:
+        """A node on one line, for `trace`."""
+        return " ".join(self.label(path[: depth + 1]) for depth in range(len(path)))
+
+    def solution(self, path: Path) -> Solution | None:
+        """The solution at this very node. Textbook trees tell it for `trace`, and so does any
+        tree with solutions at inner nodes, for `estimate`."""
+        return None
+
+    def bound(self, path: Path) -> int | None:
+        """Under `best`, a value that nothing in this subtree exceeds."""
+        return None

@@ -1,0 +1,79 @@
+"""What every Numba kernel is built from. Importing this module imports Numba."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import entrypoints, event
+from numba.core.registry import cpu_target
+
+from ..contract import clock
+from ..contract.tree import ABANDON, Allowance
+from .simd.scalars import peek
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ENTRY = {"cache": True, "nogil": True}
+STEP = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+BORROWING = {"_nrt": False}
+"""Counting references to each array of a tuple at each call can cost ten times the search itself.
+A function that borrows its arrays does not count them, and so can neither make nor return one."""
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    return _compile(function, ENTRY)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    return _compile(function, ENTRY | BORROWING)
+
+
+def inline(function: Function) -> Function:
+    """Compile a step that only kernels call, so that naming it costs nothing."""
+    return _compile(function, STEP)
+
+
+def borrowing(function: Function) -> Function:
+    return _compile(function, STEP | BORROWING)
+
+
+def _compile(function: Function, options: dict[str, bool]) -> Function:
+    return cast(Function, njit(error_model="numpy", **options)(function))
+
+
+@inline
+def spent(allowance: Allowance, nodes: int) -> bool:
+    """Whether a kernel that has visited this many nodes should return."""
+    return nodes >= peek(allowance)
+
+
+@inline
+def abandoned(allowance: Allowance) -> bool:
+    return peek(allowance) == ABANDON
+
+
+def warm_up() -> None:
+    """Do now the imports that Numba puts off until the first kernel is called."""
+    import numpy.ma  # noqa: F401
+
+    entrypoints.init_all()
+    cpu_target.target_context.refresh()
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Numba holds its lock both to compile and to load from its cache."""
+
+    def on_start(self, event: Any) -> None:
+        if event.kind == "numba:compile":
+            clock.on_compile()
+        else:
+            clock.suspend()
+
+    def on_end(self, event: Any) -> None:
+        if event.kind != "numba:compile":
+            clock.resume()
+
+
+event.register("numba:compiler_lock", _Compiling())
+event.register("numba:compile", _Compiling())

@@ -1,0 +1,61 @@
+"""Vuelta's own random numbers, so that a seed means the same on every processor and release.
+
+The generator is Blackman and Vigna's xoshiro256++, seeded by SplitMix64 as they advise. Both use
+integer arithmetic alone. Importing this module imports Numba.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .decorators import inline
+
+Rng = NDArray[np.uint64]
+"""A generator's whole state. `tolist()` gives it as JSON, and `restored` takes it back."""
+
+STATE_WORDS = 4
+
+
+def restored(words: list[int]) -> Rng:
+    return np.array(words, np.uint64)
+
+
+@inline
+def seeded(seed: int) -> Rng:
+    """A new generator, from any seed in 0 .. 2**63 - 1."""
+    rng = np.empty(STATE_WORDS, np.uint64)
+    reseed(rng, seed)
+    return rng
+
+
+@inline
+def reseed(rng: Rng, seed: int) -> None:
+    """Fill a state from a seed. Neighbouring seeds give unrelated states."""
+    counter = np.uint64(seed)
+    for index in range(len(rng)):
+        counter += np.uint64(0x9E3779B97F4A7C15)
+        word = (counter ^ (counter >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        rng[index] = word ^ (word >> np.uint64(31))
+
+
+@inline
+def rotated(word: np.uint64, bits: int) -> np.uint64:
+    return (word << np.uint64(bits)) | (word >> np.uint64(64 - bits))
+
+
+@inline
+def draw(rng: Rng) -> np.uint64:
+    """The next 64 random bits."""
+    a, b, c, d = rng[0], rng[1], rng[2], rng[3]
+    rng[0] = a ^ b ^ d
+    rng[1] = a ^ b ^ c
+    rng[2] = a ^ c ^ (b << np.uint64(17))
+    rng[3] = rotated(b ^ d, 45)
+    word: np.uint64 = rotated(a + d, 23) + a
+    return word
+
+
+@inline
+def below(rng: Rng, bound: int) -> int:
+    """A number in 0 .. bound - 1, for a bound up to 2**32. Each has its share to within 2**-32."""
+    return int(np.int64((draw(rng) >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))

@@ -1,0 +1,1 @@
+"""Results laid out for people: text, tables, drawings, plots and the report."""

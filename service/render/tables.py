@@ -1,0 +1,70 @@
+"""Statistics laid out for people: the settings that vary, then the figures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..stats.samples import label, varying
+from .text import Record, interval, number
+
+
+def shared_settings(configs: Sequence[Record]) -> str:
+    differing = varying(configs)
+    shared = configs[0].items() if configs else ()
+    return " ".join(
+        f"{key}={value}" for key, value in shared if key not in differing and value is not None
+    )
+
+
+def statistics(rows: Sequence[Record]) -> list[Record]:
+    settings = varying([row["config"] for row in rows])
+    mixed = len({(row["problem"], row["algorithm"]) for row in rows}) > 1
+    return [
+        {
+            **({"algorithm": f"{row['problem']} {row['algorithm']}"} if mixed else {}),
+            **{name: row["config"].get(name) for name in settings},
+            "runs": row["runs"],
+            "solved": row["solved"],
+            "false optima": row["false_optima"],
+            "success (95%)": _with(
+                _percent(row["success_rate"]), row["success_interval"], _percent
+            ),
+            "ERT (95%)": _with(_cost(row["ert"]), row["ert_interval"], _cost),
+            "median": None
+            if row["median_evaluations"] is None
+            else _cost(row["median_evaluations"]),
+        }
+        for row in rows
+    ]
+
+
+def comparisons(rows: Sequence[Record]) -> list[Record]:
+    settings = varying([row[side] for row in rows for side in ("first", "second")])
+    return [
+        {
+            "first": label(row["first"], settings),
+            "second": label(row["second"], settings),
+            "solved": " vs ".join(
+                f"{a}/{b}" for a, b in zip(row["solved"], row["runs"], strict=True)
+            ),
+            "success p (Holm)": _p(row["success_p_holm"]),
+            "cost p (Holm)": _p(row["cost_p_holm"]),
+            "P(first is cheaper)": f"{row['effect_size']:.3f}",
+        }
+        for row in rows
+    ]
+
+
+def _with(figure: str, ends: Any, show: Any) -> str:
+    return f"{figure} ({interval(ends, show)})" if ends else figure
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def _cost(evaluations: float | None) -> str:
+    return "∞" if evaluations is None else number(round(evaluations))
+
+
+def _p(value: float) -> str:
+    return "< 0.0001" if value < 0.0001 else f"{value:.4f}"

@@ -1,0 +1,1 @@
+"""Statistics: of runs across seeds, and estimates of a search's size."""

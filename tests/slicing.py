@@ -1,0 +1,56 @@
+"""Working on jobs in this process, with a seeded hand on every choice that timing would make."""
+
+import random
+from unittest.mock import patch
+
+from vuelta.service.problems.contract.tree import SLICE_OVER, allow
+from vuelta.service.store import workers
+from vuelta.workers import search_slice
+from vuelta.workers.process import WorkerProcess
+
+
+def new_process(client, slots=1):
+    """A process of a worker that claims to have so many."""
+    identity = {"host": "here", "pid_space": "none", "pid": 0, "driver": "test"}
+    worker = workers.enlist(client._database, 3600, **identity, slots=slots)
+    process = WorkerProcess(client._settings, worker, lambda: False)
+    process.database = client._database
+    return process
+
+
+def solve(client, problem, **options):
+    job = client.submit(problem, **options)
+    new_process(client).drain()
+    assert job.state == "done", job.status()["error"]
+    return job
+
+
+def work_at_random(client, seed, nodes=40, slices=None):
+    """Several processes, with slices of any length that overlap, and commits that come twice."""
+    rng = random.Random(seed)
+    slots = [new_process(client, rng.randint(1, 3)) for _ in range(rng.randint(1, 3))]
+    step, under_way, commits = search_slice._Slice.step, [], 0
+
+    def short_step(work, path, end):
+        work.allowance[0] = rng.randint(0, nodes)
+        following = step(work, path, end)
+        work.allowance[0] = SLICE_OVER if rng.random() < 0.3 else 1
+        return following
+
+    with patch.object(search_slice._Slice, "step", short_step):
+        while commits != slices:
+            process = rng.choice(slots)
+            if rng.random() < 0.6 or not under_way:
+                if lease := process.claim():
+                    seeded = process.runner(lease.job).spec.find is None
+                    process.monitor.allowance = allow(rng.randint(0, nodes) if seeded else 1)
+                    under_way.append((process, lease, process.advance(lease)[0]))
+                    continue
+                if not under_way:
+                    break
+            process, lease, result = under_way.pop(rng.randrange(len(under_way)))
+            for _ in range(rng.choice([1, 1, 2])):
+                process.commit(lease, result)
+            commits += 1
+        for process, lease, result in under_way:
+            process.commit(lease, result)
