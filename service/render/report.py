@@ -14,7 +14,7 @@ from ..jobs.records import Kind
 from ..stats import comparisons, samples, summary
 from ..store import results, status
 from ..store.database import Database
-from . import drawings, plots, tables, text
+from . import drawings, gallery, plots, tables, text
 from .figures import render
 
 if TYPE_CHECKING:
