@@ -1,4 +1,4 @@
-"""The plain test of a solution."""
+"""Checks a solution against the rules, using no code of the searches."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""N queens as users meet it: options, strategies, and what can be asked of a solution."""
+"""The `queens` problem: its options, which tree does which work, and queries on solutions."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -17,10 +17,10 @@ from . import checker
 
 LARGEST = 1000
 WIDEST_MASK = 32
-"""Every tree but that of a fast `first` holds a row in 32 bits."""
+"""The largest n for every tree but `tightest-1`, since a row is held in 32 bits."""
 HALVES = range(14, 24)
-"""The boards counted by joining halves. Smaller ones take milliseconds by the mirror tree, which
-compiles sooner. On larger ones a single join is too long a step."""
+"""The sizes that are counted by joining halves. Smaller boards take milliseconds by the mirror
+tree, which compiles sooner. On larger ones a single join, which cannot be paused, is too slow."""
 
 # fmt: off
 COUNTS = (  # OEIS A000170, from n = 1
@@ -107,12 +107,12 @@ class Queens(Search):
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
         from .halves import HalvesTree
-        from .start import Start
+        from .starting_board import StartingBoard
         from .textbook import RowsTree, SquaresTree
         from .tightest import TightestTree
         from .vector import MirrorTree, VectorTree
 
-        trees: dict[str, Callable[[Start], Tree]] = {
+        trees: dict[str, Callable[[StartingBoard], Tree]] = {
             "halves-1": HalvesTree,
             "mirror-1": MirrorTree,
             "vector-1": VectorTree,
@@ -120,7 +120,7 @@ class Queens(Search):
             "rows-1": RowsTree,
             "squares-1": SquaresTree,
         }
-        return trees[name](Start(params["n"], givens(params)))
+        return trees[name](StartingBoard(params["n"], givens(params)))
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         return checker.fault(params["n"], givens(params), solution)
@@ -131,7 +131,7 @@ class Queens(Search):
         return Board(cells, frozenset(givens(params)), chequered=True)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        """`r4` is the column of row 4's queen, and `r4c2` alone says that it is 2."""
+        """`r4` is the column of row 4's queen. `r4c2`, with no comparison, means `r4=2`."""
         n = params["n"]
         if match := ROW.fullmatch(name.strip()):
             if not 1 <= int(match[1]) <= n:

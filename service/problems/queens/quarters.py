@@ -1,16 +1,18 @@
-"""How queens in the quarters of a board are written as words, and how arms are ranked.
+"""How the halves tree encodes queens as 64-bit words, and how it ranks arms (see `halves.py`).
 
-Two quarters can share only the diagonals that run from the west into the east: 2·side − 1 in each
-direction. A word has a bit for each of these, so that quarters, and halves, agree exactly when
-their words are disjoint. The longest diagonals clash most often, and make up the key:
+`side` is the side of a quarter, n // 2. Two quarters can share only the diagonals that run from
+the west into the east, 2·side − 1 in each direction. The *word* of some queens has a bit set for
+each of these diagonals that they occupy. Two quarters, or two halves, therefore attack each other
+along a diagonal exactly when their words have a bit in common.
 
     ┌─────┬──────────────┬─────────┬─────────┬─────────┬─────────┐
     │ tie │ key          │ field 3 │ field 2 │ field 1 │ field 0 │
     └─────┴──────────────┴─────────┴─────────┴─────────┴─────────┘
        1     key_bits         8         8         8         8
 
-The other diagonals are dealt out among the fields. `tie` is set in a half whose side arm ranks as
-high as the top arm.
+The longest diagonals clash most often, so they make up the key by which words are sorted. The
+others are spread evenly over the fields. `tie` is set in a half whose left or right arm has the
+same rank as the top arm.
 """
 
 from functools import cache
@@ -21,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .start import members
+from .starting_board import set_bits
 
 Integers = NDArray[np.int64]
 
@@ -31,27 +33,27 @@ NORTH, SOUTH = 0, 2
 FIELDS, FIELD_BITS = 4, 8
 KEY_SHIFT = FIELDS * FIELD_BITS
 APEX = 1 << 62
-"""On an odd board, marks the two diagonals from the middle of the top row. A queen there attacks
-them, but no two quarters share them, so the bit is dropped before quarters meet."""
+"""On an odd board, the bit for the two diagonals through the middle of the top row. A queen on
+the cross can attack them, but no two quarters share one, so the bit is cleared before pairing."""
 
 
-class Quarters(NamedTuple):
+class QuarterTables(NamedTuple):
     """Tables for one size of board. A quarter's rows and columns count from the centre."""
 
     words: Integers
     """By quarter, row and column: the word of one queen."""
     ranks: Integers
-    """By arm."""
+    """By arm: its rank."""
     arms: Integers
-    """Every arm, by size and then by rank."""
+    """Every arm, sorted by size (its number of set bits) and then by rank."""
     starts: Integers
-    """By size: where those arms begin."""
+    """By size: where the arms of that size begin in `arms`."""
     places: Integers
-    """By arm: its place among those of its size."""
+    """By arm: its index among those of its size."""
 
 
 def key_bits(side: int) -> int:
-    """Gives about one key for every hundred halves, and leaves no more than the fields hold."""
+    """Enough for about one key to a hundred halves, and for the rest to fit in the fields."""
     return max(2 * side - 12, 0)
 
 
@@ -72,17 +74,18 @@ def _diagonal_bits(n: int) -> dict[tuple[int, str], int]:
 
 
 def word(n: int, row: int, column: int) -> int:
-    """The word of a queen, given her place on the whole board."""
+    """The word of one queen, whose row and column are those of the whole board."""
     bits = _diagonal_bits(n)
     return bits.get((row + column - (n - 1), "rising"), 0) | bits.get((row - column, "falling"), 0)
 
 
 def _ranks(side: int) -> list[int]:
-    """Lopsided arms have few halves. They rank high, which evens out the work of top arms."""
+    """The rank of each arm. Lopsided arms, which have few halves, rank high. A top arm of high rank
+    has more joins to do, so this evens out the work of the top arms."""
     full = (1 << side) - 1
 
     def evenness(arm: int) -> tuple[int, int]:
-        lines = members(arm)
+        lines = set_bits(arm)
         return comb(side, len(lines)), -abs(2 * sum(lines) - len(lines) * (side - 1))
 
     ranks = [0] * (full + 1)
@@ -91,7 +94,7 @@ def _ranks(side: int) -> list[int]:
     return ranks
 
 
-def cut_quarters(n: int) -> Quarters:
+def quarter_tables(n: int) -> QuarterTables:
     side = n // 2
     near, far = range(side - 1, -1, -1), range(n - side, n)
     words = [
@@ -101,4 +104,4 @@ def cut_quarters(n: int) -> Quarters:
     ranks, sizes = np.array(_ranks(side)), np.bitwise_count(np.arange(1 << side))
     arms = np.lexsort((ranks, sizes))
     starts = np.searchsorted(sizes[arms], range(side + 2))
-    return Quarters(np.array(words), ranks, arms, starts, np.argsort(arms) - starts[sizes])
+    return QuarterTables(np.array(words), ranks, arms, starts, np.argsort(arms) - starts[sizes])

@@ -1,4 +1,4 @@
-"""The classroom searches: row by row to count, square by square for a first solution."""
+"""The plain backtracking searches: row by row to count, square by square for a first solution."""
 
 from collections.abc import Sequence
 
@@ -6,21 +6,23 @@ import numpy as np
 
 from ..contract.cells import Cell, cell_name
 from ..contract.tree import Path, Request, Solution, SubtreeResult, Tree
-from .start import RowByRow, Start, members
-from .textbook_kernels import Walk, search_rows, search_squares
+from .starting_board import RowByRowTree, StartingBoard, set_bits
+from .textbook_kernel import Walk, search_rows, search_squares
 
 MOST_AT_ONCE = 100_000
-"""Solutions in one call, whatever room is asked for."""
+"""The most solutions that one call returns, whatever room is asked for."""
 
 
-class RowsTree(RowByRow):
-    def __init__(self, start: Start) -> None:
-        super().__init__(start)
-        self.allowed = np.array(start.allowed, dtype=np.int64)
+class RowsTree(RowByRowTree):
+    """Tries each unattacked square of the next row, from left to right."""
+
+    def __init__(self, board: StartingBoard) -> None:
+        super().__init__(board)
+        self.allowed = np.array(board.allowed, dtype=np.int64)
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         queens = np.array(self.columns(path), dtype=np.int64) - 1
-        found = np.empty((min(request.room, MOST_AT_ONCE), self.start.n), dtype=np.uint8)
+        found = np.empty((min(request.room, MOST_AT_ONCE), self.board.n), dtype=np.uint8)
         enough = min(request.limit, len(found) or request.limit)
         walk = Walk(queens, len(path), request.allowance, enough)
         count, nodes, symmetric, depth = search_rows(self.row_array, self.allowed, walk, found)
@@ -39,22 +41,22 @@ class RowsTree(RowByRow):
 class SquaresTree(Tree):
     """A move is any unattacked square, numbered in reading order.
 
-    Each set of queens is met in every order, so this tree serves `first` alone.
+    Each set of queens is met in every order, so this tree can find a solution but cannot count.
     """
 
-    def __init__(self, start: Start) -> None:
-        self.start = start
-        self.impossible = start.obstacle()
-        self.missing = start.n - len(start.givens)
-        self.open_squares = np.array(start.open_squares(()), dtype=np.int64)
+    def __init__(self, board: StartingBoard) -> None:
+        self.board = board
+        self.impossible = board.why_impossible()
+        self.missing = board.n - len(board.givens)
+        self.open_squares = np.array(board.open_squares(()), dtype=np.int64)
 
     def _cells(self, path: Path) -> list[Cell]:
-        return [divmod(square, self.start.n) for square in path]
+        return [divmod(square, self.board.n) for square in path]
 
     def moves(self, path: Path) -> Sequence[int]:
-        rows = [] if self.impossible else self.start.open_squares(self._cells(path))
-        n = self.start.n
-        return [row * n + column for row, mask in enumerate(rows) for column in members(mask)]
+        rows = [] if self.impossible else self.board.open_squares(self._cells(path))
+        n = self.board.n
+        return [row * n + column for row, mask in enumerate(rows) for column in set_bits(mask)]
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         squares = np.zeros(self.missing, dtype=np.int64)
@@ -75,5 +77,5 @@ class SquaresTree(Tree):
         if len(path) < self.missing:
             return None
         return [
-            column + 1 for _, column in sorted([*self.start.givens.items(), *self._cells(path)])
+            column + 1 for _, column in sorted([*self.board.givens.items(), *self._cells(path)])
         ]

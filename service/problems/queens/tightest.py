@@ -1,8 +1,8 @@
-"""One solution of a large board, by always filling the row or column with fewest open squares.
+"""Finds one solution of a large board, always filling the row or column with fewest open squares.
 
-Such a search either succeeds almost without going back, or is lost for ages below an early choice.
-So the tree begins with short attempts, each trying the squares in another order. Only then comes
-the search without a budget, which makes the tree complete.
+Such a search either succeeds with almost no backtracking, or spends a very long time below one bad
+early choice. So the tree begins with short attempts, each trying the squares in a different order.
+After them comes a search with no limit on its nodes, so a solution is found whenever one exists.
 """
 
 from collections.abc import Sequence
@@ -10,23 +10,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..contract.tree import Allowance, Path, Request, SubtreeResult, Tree, allow
-from .start import Start
+from .starting_board import StartingBoard
 from .tightest_kernel import Outcome, search
 
 RESTARTS, EXHAUSTIVE = 0, 1
 ATTEMPTS = 200
 SPARE_NODES = 5000
-"""An attempt's budget beyond one node a queen: enough to rearrange the last twenty or so."""
+"""The nodes that an attempt gets beyond one for each queen: enough to rearrange the last twenty."""
 
 
 class TightestTree(Tree):
-    """Below RESTARTS a move is an attempt. Below EXHAUSTIVE, move i takes the i-th open square."""
+    """A path is (RESTARTS, attempt), or EXHAUSTIVE and then moves of the full search, where move i
+    takes the i-th open square of the row or column being filled."""
 
-    def __init__(self, start: Start) -> None:
-        self.impossible = start.obstacle()
-        self.budget = start.n + SPARE_NODES
-        self.givens = np.full(start.n, -1, dtype=np.int64)
-        self.givens[list(start.givens)] = list(start.givens.values())
+    def __init__(self, board: StartingBoard) -> None:
+        self.impossible = board.why_impossible()
+        self.budget = board.n + SPARE_NODES
+        self.givens = np.full(board.n, -1, dtype=np.int64)
+        self.givens[list(board.givens)] = list(board.givens.values())
 
     def moves(self, path: Path) -> Sequence[int]:
         if not path:

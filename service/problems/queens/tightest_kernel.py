@@ -1,6 +1,7 @@
-"""Depth-first search that branches on the line with fewest open squares.
+"""The tightest tree's kernel: a depth-first search that fills the line with fewest open squares.
 
-A line is a row (0 to n − 1) or a column (n to 2n − 1). Each needs exactly one queen.
+A line is a row (numbered 0 to n − 1) or a column (n to 2n − 1), and needs exactly one queen. A
+square is open if no queen attacks it. Each line's count of open squares is kept up to date.
 """
 
 from typing import NamedTuple
@@ -14,17 +15,17 @@ from ..kernels.decorators import inline, kernel, spent
 Integers = NDArray[np.int64]
 
 FILLED = 1 << 32
-"""Added to the room of a line that has its queen, so that it is never the tightest."""
+"""Added to the count of a line that has its queen, so that it never has the fewest."""
 
 
-class Position(NamedTuple):
+class Placement(NamedTuple):
     queens: Integers
     """Each row's column, or -1."""
     rising: NDArray[np.bool_]
     """Whether each diagonal is attacked."""
     falling: NDArray[np.bool_]
-    room: Integers
-    """The open squares of each line."""
+    open_counts: Integers
+    """How many open squares each line has."""
 
 
 class Outcome(NamedTuple):
@@ -38,56 +39,59 @@ class Outcome(NamedTuple):
 
 
 @inline
-def _is_open(position: Position, row: int, column: int) -> bool:
-    n = len(position.queens)
-    filled = (position.room[row] >= FILLED) | (position.room[n + column] >= FILLED)
-    return not (filled | position.rising[row + column] | position.falling[n + row - column])
+def _is_open(state: Placement, row: int, column: int) -> bool:
+    n = len(state.queens)
+    filled = (state.open_counts[row] >= FILLED) | (state.open_counts[n + column] >= FILLED)
+    return not (filled | state.rising[row + column] | state.falling[n + row - column])
 
 
 @inline
-def _mark(position: Position, row: int, column: int, present: bool) -> None:
-    """Put a queen on a square or take it off, and leave the other lines' room as it is."""
-    n = len(position.queens)
-    position.queens[row] = column if present else -1
-    position.rising[row + column] = position.falling[n + row - column] = present
-    position.room[row] += FILLED if present else -FILLED
-    position.room[n + column] += FILLED if present else -FILLED
+def _mark(state: Placement, row: int, column: int, present: bool) -> None:
+    """Put a queen on a square or take it off, without updating the other lines' counts."""
+    n = len(state.queens)
+    state.queens[row] = column if present else -1
+    state.rising[row + column] = state.falling[n + row - column] = present
+    state.open_counts[row] += FILLED if present else -FILLED
+    state.open_counts[n + column] += FILLED if present else -FILLED
 
 
 @inline
-def _change_room(position: Position, row: int, column: int, change: int) -> None:
-    """Close or reopen the squares that a queen on this empty square would be alone to attack."""
-    n = len(position.queens)
+def _update_counts(state: Placement, row: int, column: int, change: int) -> None:
+    """Add `change` to the counts for each open square that a queen here would attack.
+
+    Call it while the square is empty: before the queen is put there, or after it is taken off.
+    """
+    n = len(state.queens)
     for other in range(n):
-        if _is_open(position, row, other):
-            position.room[n + other] += change
-        if other != row and position.queens[other] < 0:
+        if _is_open(state, row, other):
+            state.open_counts[n + other] += change
+        if other != row and state.queens[other] < 0:
             for across in (column - other + row, column, column + other - row):
-                if 0 <= across < n and _is_open(position, other, across):
-                    position.room[other] += change
-                    position.room[n + across] += change
+                if 0 <= across < n and _is_open(state, other, across):
+                    state.open_counts[other] += change
+                    state.open_counts[n + across] += change
 
 
 @inline
-def _start(givens: Integers) -> Position:
+def _start(givens: Integers) -> Placement:
     n = len(givens)
     rising, falling = np.zeros(2 * n, dtype=np.bool_), np.zeros(2 * n, dtype=np.bool_)
-    position = Position(np.full(n, -1), rising, falling, np.full(2 * n, n))
+    state = Placement(np.full(n, -1), rising, falling, np.full(2 * n, n))
     for row in range(n):
         if givens[row] >= 0:
-            _change_room(position, row, givens[row], -1)
-            _mark(position, row, givens[row], True)
-    return position
+            _update_counts(state, row, givens[row], -1)
+            _mark(state, row, givens[row], True)
+    return state
 
 
 @inline
-def _choose(position: Position, line: int, move: int, shuffle: int) -> tuple[int, int]:
-    """A line's open square of this number, counted round from a place that `shuffle` picks."""
-    n = len(position.queens)
+def _nth_open_square(state: Placement, line: int, move: int, shuffle: int) -> tuple[int, int]:
+    """A line's open square number `move`, counting cyclically from a start set by `shuffle`."""
+    n = len(state.queens)
     place = shuffle % n
     while True:
         row, column = (line, place) if line < n else (place, line - n)
-        move -= _is_open(position, row, column)
+        move -= _is_open(state, row, column)
         if move < 0:
             return row, column
         place = place + 1 if place + 1 < n else 0
@@ -95,7 +99,7 @@ def _choose(position: Position, line: int, move: int, shuffle: int) -> tuple[int
 
 @inline
 def _scramble(seed: int, depth: int) -> int:
-    """A number that looks random: SplitMix64's last steps."""
+    """A pseudo-random hash of the arguments, mixed with SplitMix64's constants."""
     word = np.uint64(seed << 32 | depth) * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     return int(np.int64(word >> np.uint64(33)))
@@ -104,14 +108,14 @@ def _scramble(seed: int, depth: int) -> int:
 @kernel
 def search(givens: Integers, path: Integers, seed: int, allowance: Allowance) -> Outcome:
     """Search below a path until a solution is found or the allowance is spent."""
-    position = _start(givens)
+    state = _start(givens)
     lines, widths, moves, rows = np.zeros((4, len(givens) + 1), dtype=np.int64)
     nodes = depth = 0
     while True:
-        lines[depth] = position.room.argmin()
-        room = position.room[lines[depth]]
-        solved = room >= FILLED
-        widths[depth] = 0 if solved else room
+        lines[depth] = state.open_counts.argmin()
+        fewest = state.open_counts[lines[depth]]
+        solved = fewest >= FILLED
+        widths[depth] = 0 if solved else fewest
         if depth < len(path):
             moves[depth] = path[depth]
         else:
@@ -119,16 +123,16 @@ def search(givens: Integers, path: Integers, seed: int, allowance: Allowance) ->
             moves[depth] = 0
             while moves[depth] == widths[depth]:
                 if solved or depth == len(path):
-                    return Outcome(solved, position.queens, nodes, widths[len(path)], moves[:0])
+                    return Outcome(solved, state.queens, nodes, widths[len(path)], moves[:0])
                 depth -= 1
-                row, column = rows[depth], position.queens[rows[depth]]
-                _mark(position, row, column, False)
-                _change_room(position, row, column, 1)
+                row, column = rows[depth], state.queens[rows[depth]]
+                _mark(state, row, column, False)
+                _update_counts(state, row, column, 1)
                 moves[depth] += 1
             if spent(allowance, nodes):
-                return Outcome(False, position.queens, nodes, widths[len(path)], moves[: depth + 1])
-        row, column = _choose(position, lines[depth], moves[depth], _scramble(seed, depth))
-        _change_room(position, row, column, -1)
-        _mark(position, row, column, True)
+                return Outcome(False, state.queens, nodes, widths[len(path)], moves[: depth + 1])
+        row, column = _nth_open_square(state, lines[depth], moves[depth], _scramble(seed, depth))
+        _update_counts(state, row, column, -1)
+        _mark(state, row, column, True)
         rows[depth] = row
         depth += 1

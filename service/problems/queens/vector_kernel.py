@@ -1,4 +1,4 @@
-"""The bitmask search, on many nodes at once.
+"""The usual bit-mask search for n queens, run on several nodes at once in the lanes of a vector.
 
 Each level of the search has a stack of open nodes, kept field by field so that a vector holds one
 field of several nodes. Every field is a mask of columns, as seen from the level's row:
@@ -10,8 +10,9 @@ field of several nodes. Every field is a mask of columns, as seen from the level
     . . . . 1 . 1 .   RIGHTWARD
     . 1 . 1 . . . 1   UNTRIED   open, and not yet tried
 
-A step gives every node of a batch its lowest untried square. The nodes with more to try, and the
-children with an open square, are then packed onto their stacks. No branch depends on a node.
+A step takes nodes from the top of one stack and puts a queen on the lowest untried square of each.
+Nodes with more to try go back on that stack, and children with an open square go on the next one.
+Both are selected by masks, so the processor has no conditional jump on a node to mispredict.
 """
 
 import numpy as np
@@ -25,15 +26,15 @@ from ..kernels.simd.vectors import VECTOR_BITS, Vector, load, mask, splat, store
 Stacks = NDArray[np.uint32]
 
 LANES = VECTOR_BITS // 32
-BATCH = 256
-"""Nodes in a step: enough to hide the loop's own cost, and few enough for the first cache."""
-HEIGHT = 2 * BATCH + LANES
-"""A stack is worked once it holds a batch, so it never holds two."""
+STEP_NODES = 256
+"""Nodes in a step: enough to hide the loop's own cost, and few enough for the L1 cache."""
+HEIGHT = 2 * STEP_NODES + LANES
+"""A stack's capacity. Nothing is added to one that holds STEP_NODES, so twice that is enough."""
 
 UNTRIED, COLUMNS, LEFTWARD, RIGHTWARD, TRAIL = range(5)
 TRAIL_FIELDS = 5
-"""Kept only when solutions are wanted. Field TRAIL + b marks the columns whose queen is in a row
-with bit b set, so the five spell each column's row."""
+"""The trail records where the queens stand, and is kept only when solutions are wanted. Field
+TRAIL + b marks the columns whose queen's row number has bit b set, so five fields give the rows."""
 
 
 def new_stacks(levels: int) -> Stacks:
@@ -42,6 +43,7 @@ def new_stacks(levels: int) -> Stacks:
 
 @inline
 def _push(stack: Stacks, field: int, at: int, nodes: Vector, chosen: int) -> None:
+    """Store the chosen lanes side by side in one field of a stack."""
     store(stack, field * HEIGHT + at, compress(nodes, chosen))
 
 
@@ -49,12 +51,12 @@ def _push(stack: Stacks, field: int, at: int, nodes: Vector, chosen: int) -> Non
 def _step(
     stacks: Stacks, sizes: NDArray[np.int64], level: int, move: tuple[int, int, int], trail: bool
 ) -> int:
-    """Try one more square for a batch of nodes. Returns the number of queens placed."""
+    """Try one more square for up to STEP_NODES nodes. Returns the number of queens placed."""
     row, next_row, allowed = move
     parents, children = stacks[level], stacks[level + 1]
     top = sizes[level]
-    bottom = max(top - BATCH, 0)
-    kept, born = bottom, sizes[level + 1]
+    bottom = max(top - STEP_NODES, 0)
+    kept, added = bottom, sizes[level + 1]
     store(parents, UNTRIED * HEIGHT + top, splat(np.uint32(0), LANES))
     for at in range(bottom, top, LANES):
         untried = load(parents, UNTRIED * HEIGHT + at, LANES)
@@ -73,23 +75,23 @@ def _step(
         _push(parents, COLUMNS, kept, columns, staying)
         _push(parents, LEFTWARD, kept, leftward, staying)
         _push(parents, RIGHTWARD, kept, rightward, staying)
-        _push(children, UNTRIED, born, open_squares, alive)
-        _push(children, COLUMNS, born, new_columns, alive)
-        _push(children, LEFTWARD, born, new_leftward, alive)
-        _push(children, RIGHTWARD, born, new_rightward, alive)
+        _push(children, UNTRIED, added, open_squares, alive)
+        _push(children, COLUMNS, added, new_columns, alive)
+        _push(children, LEFTWARD, added, new_leftward, alive)
+        _push(children, RIGHTWARD, added, new_rightward, alive)
         if trail:
             for bit in range(TRAIL_FIELDS):
                 marked = load(parents, (TRAIL + bit) * HEIGHT + at, LANES)
                 _push(parents, TRAIL + bit, kept, marked, staying)
-                _push(children, TRAIL + bit, born, marked | queen & -(row >> bit & 1), alive)
+                _push(children, TRAIL + bit, added, marked | queen & -(row >> bit & 1), alive)
         kept += popcount(staying)
-        born += popcount(alive)
-    sizes[level], sizes[level + 1] = kept, born
+        added += popcount(alive)
+    sizes[level], sizes[level + 1] = kept, added
     return int(top - bottom)
 
 
 @inline
-def _spell(stack: Stacks, at: int, last_row: int, solution: NDArray[np.uint8]) -> None:
+def _write_solution(stack: Stacks, at: int, last_row: int, solution: NDArray[np.uint8]) -> None:
     """Write out a node of the last level, where the one open square completes a solution."""
     solution[last_row] = trailing_zeros(stack[UNTRIED, at]) + 1
     for column in range(len(solution)):
@@ -114,11 +116,12 @@ def fill_rows(
         stacks[0, field, 0] = 0
     stacks[0, UNTRIED, 0], sizes[0] = allowed[rows[0]], 1
     count = nodes = 0
-    level = draining = 0  # Only the highest level that has nodes left works on short batches.
+    # Only `draining`, the shallowest level with nodes left, takes steps of under STEP_NODES.
+    level = draining = 0
     while draining <= last:
-        if level < last and sizes[level + 1] >= BATCH:
+        if level < last and sizes[level + 1] >= STEP_NODES:
             level += 1
-        elif level > draining and sizes[level] < BATCH:
+        elif level > draining and sizes[level] < STEP_NODES:
             level -= 1
         elif sizes[level] == 0:
             level = draining = draining + 1
@@ -127,7 +130,7 @@ def fill_rows(
             nodes += _step(stacks, sizes, level, move, len(found) > 0)
         else:
             for at in range(min(sizes[last], len(found) - count)):
-                _spell(stacks[last], at, rows[last], found[count + at])
+                _write_solution(stacks[last], at, rows[last], found[count + at])
             count += sizes[last]
             sizes[last] = 0
     return count, nodes + count

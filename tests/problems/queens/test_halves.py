@@ -6,34 +6,34 @@ import pytest
 from tests.problems.queens.reference import QUEENS
 from vuelta.service.jobs import serial
 from vuelta.service.problems.contract.tree import Request, allow
-from vuelta.service.problems.queens import shelves
+from vuelta.service.problems.queens import quarter_cache
 from vuelta.service.problems.queens.definition import HALVES
-from vuelta.service.problems.queens.halves import UNRANKED, HalvesTree
-from vuelta.service.problems.queens.joins import Frame, join_all, new_bench
-from vuelta.service.problems.queens.quarters import cut_quarters
-from vuelta.service.problems.queens.start import Start
+from vuelta.service.problems.queens.halves import ANY_RANK, HalvesTree
+from vuelta.service.problems.queens.joins import JoinSetup, join_all, new_workspace
+from vuelta.service.problems.queens.quarters import quarter_tables
+from vuelta.service.problems.queens.starting_board import StartingBoard
 from vuelta.service.problems.queens.vector_kernel import fill_rows, new_stacks
 
 
 @pytest.mark.parametrize("n", [*range(4, 14), 16])
 def test_joins_give_the_published_counts(n):
-    totals = serial.solve(HalvesTree(Start(n)), "count")
+    totals = serial.solve(HalvesTree(StartingBoard(n)), "count")
     assert (totals.count, totals.distinct) == QUEENS.published({"n": n})
 
 
-def test_a_store_that_keeps_filling_up_changes_nothing(monkeypatch):
-    expected = serial.solve(HalvesTree(Start(15)), "count")
-    monkeypatch.setattr(shelves, "STORE_WORDS", 4 * shelves.LONGEST_SHELF + 5000)
-    assert serial.solve(HalvesTree(Start(15)), "count") == expected
+def test_a_cache_that_keeps_filling_up_changes_nothing(monkeypatch):
+    expected = serial.solve(HalvesTree(StartingBoard(15)), "count")
+    monkeypatch.setattr(quarter_cache, "CACHE_WORDS", 4 * quarter_cache.LONGEST_TABLE + 5000)
+    assert serial.solve(HalvesTree(StartingBoard(15)), "count") == expected
 
 
 @pytest.mark.parametrize("n", HALVES)
 def test_a_leaf_does_not_depend_on_those_before_it(n):
-    tree, rng = HalvesTree(Start(n)), random.Random(n)
+    tree, rng = HalvesTree(StartingBoard(n)), random.Random(n)
     shares = rng.sample(tree.moves(()), 3)
     leaves = [(share, rng.choice(tree.moves((share,)))) for share in shares]
-    harvests = [tree.explore(leaf, Request(allow())) for leaf in leaves]
-    assert HalvesTree(Start(n)).explore(leaves[-1], Request(allow())) == harvests[-1]
+    results = [tree.explore(leaf, Request(allow())) for leaf in leaves]
+    assert HalvesTree(StartingBoard(n)).explore(leaves[-1], Request(allow())) == results[-1]
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,6 @@ def test_one_large_join_agrees_with_the_vector_kernel(n, top, bottom):
     rows = [[west if arm >> line & 1 else east for line in range(side)] for arm in (top, bottom)]
     allowed = np.array(rows[0][::-1] + rows[1])
     expected, _ = fill_rows(np.arange(n), allowed, new_stacks(n), np.empty((0, n), dtype=np.uint8))
-    frame = Frame((top, west ^ top), (west, west), 0, UNRANKED)
-    count, _ = join_all(cut_quarters(n), new_bench(side), frame, np.array([bottom]))
+    setup = JoinSetup((top, west ^ top), (west, west), 0, ANY_RANK)
+    count, _ = join_all(quarter_tables(n), new_workspace(side), setup, np.array([bottom]))
     assert count == 8 * expected > 0

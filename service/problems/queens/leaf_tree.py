@@ -1,4 +1,4 @@
-"""Trees whose upper levels are walked in Python, and whose leaves are each one kernel call."""
+"""The base of trees whose upper levels are walked in Python, with a kernel below each leaf."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -7,15 +7,15 @@ from ..contract.tree import Path, Request, SubtreeResult, Tree
 
 
 class LeafTree(Tree):
-    """A leaf is never cut, so its kernel may search in any order; it takes milliseconds."""
+    """A leaf takes milliseconds and is never paused, so its kernel may search in any order."""
 
     @abstractmethod
     def is_leaf(self, path: Path) -> bool:
         """Whether a kernel takes over at this node, which then has no moves."""
 
     @abstractmethod
-    def reap(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
-        """Add to the harvest all that lies below a leaf."""
+    def search_leaf(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
+        """Search everything below a leaf, and add what is found to `result`."""
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         result = SubtreeResult()
@@ -26,7 +26,7 @@ class LeafTree(Tree):
                 break
             result.nodes += 1
             if self.is_leaf(node):
-                self.reap(node, request, result)
+                self.search_leaf(node, request, result)
         return result
 
     def _subtree(self, path: Path) -> Iterator[Path]:

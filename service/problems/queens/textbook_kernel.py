@@ -1,4 +1,4 @@
-"""Plain depth-first searches that can stop at any node."""
+"""The textbook trees' kernels: depth-first searches on bit masks that can stop at any node."""
 
 from typing import NamedTuple
 
@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 from ..contract.tree import Allowance
 from ..kernels.decorators import inline, kernel, spent
 from ..kernels.simd.scalars import trailing_zeros
-from .start import SYMMETRIES
+from .starting_board import SYMMETRIES
 
 Integers = NDArray[np.int64]
 
 
 class Walk(NamedTuple):
+    """The arguments that both kernels take."""
+
     queens: Integers
-    """Where the queens stand: those of the explored path first, and at the end the cursor's."""
+    """On entry, the queens of the explored path. On return, those of the cursor."""
     depth: int
     """The length of the explored path."""
     allowance: Allowance
@@ -44,7 +46,7 @@ def search_rows(
 ) -> tuple[int, int, int, int]:
     """Try each open square of the next row. `walk.queens` holds each row's column.
 
-    Returns the count, the nodes, the symmetric pairs, and the cursor's depth or 0.
+    Returns the count, the nodes, `SubtreeResult.symmetric`, and the cursor's depth or 0.
     """
     queens, n = walk.queens, len(allowed)
     untried, columns, rising, falling = np.zeros((4, len(rows) + 1), dtype=np.int64)

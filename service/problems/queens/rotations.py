@@ -1,7 +1,7 @@
-"""The solutions that a rotation leaves unchanged, from which `distinct` follows.
+"""Counts the solutions that a rotation leaves unchanged, for Burnside's lemma and `distinct`.
 
-They are so few that a search of their own costs less than a test of every solution. No reflection
-leaves a solution unchanged, except on a single square.
+They are so few that a separate search for them costs less than testing every solution. No
+reflection leaves a solution unchanged, except on the 1×1 board.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..kernels.decorators import inline, kernel
 from ..kernels.simd.scalars import trailing_zeros
-from .start import SYMMETRIES
+from .starting_board import SYMMETRIES
 
 
 @inline
@@ -21,10 +21,12 @@ def _survives_quarter_turn(queens: NDArray[np.int64]) -> bool:
 
 
 @kernel
-def count_turns(allowed: NDArray[np.int64]) -> int:
-    """Count the pairs of a solution on the allowed squares and a symmetry that keeps it.
+def count_symmetric(allowed: NDArray[np.int64]) -> int:
+    """Count the pairs of a solution on the allowed squares and a symmetry, other than the identity,
+    that leaves it unchanged.
 
-    Each queen of the upper half is placed together with its image under a half turn.
+    Each queen of the upper half is placed together with its image under a half turn. A solution
+    that a quarter turn also leaves unchanged counts three times, once for each rotation.
     """
     n = len(allowed)
     half, last = n // 2, n - 1
