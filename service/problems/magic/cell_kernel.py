@@ -1,8 +1,10 @@
-"""Filling cells in a planned order, each with the numbers that all its lines can still take.
+"""The kernel of the cell tree: a depth-first search that fills the cells in a fixed order.
 
-Numbers count from 0 here, and a set of them is a word with a bit for each. The free numbers are
-also kept mirrored, with v at bit 63 − v. One shift of that word gives every v for which s − v is
-free, which is what a line needs when it has two cells left and lacks s:
+In each cell it tries only the numbers with which all its lines can still reach the magic sum.
+
+Numbers count from 0 here, and a set of them is a 64-bit word with a bit for each. When a line has
+two cells left and lacks s, a number v is of use only if s − v is free too. So the free numbers are
+also kept mirrored, with v at bit 63 − v, and one shift of that word gives every such v:
 
     free       ... 0 1 0 1 1 0    {1, 2, 4}
     mirrored   0 1 1 0 1 0 ...
@@ -21,28 +23,34 @@ from .filling import Walk
 TOP = 63
 
 
-class Plan(NamedTuple):
-    """The cells in the order of filling. A crossing is a cell together with one of its lines."""
+class Schedule(NamedTuple):
+    """The order of filling, as tables. Step i fills the i-th cell.
+
+    A *crossing* is a step together with one of the lines through its cell.
+    """
 
     grid: NDArray[np.uint8]
     """The givens, and 0 in the other cells."""
     cell: NDArray[np.int64]
+    """For each step, the index of its cell in reading order."""
     start: NDArray[np.int64]
-    """The number that is tried first. Move m writes (start + m) mod 64."""
+    """For each step, the number that is tried first. Move m writes (start + m) mod 64."""
     above: NDArray[np.int64]
-    """The earlier step whose number this one must exceed, or −1."""
+    """For each step, the earlier step whose number it must exceed, or −1."""
     crossings: NDArray[np.int64]
     """Step i has the crossings from `crossings[i]` up to `crossings[i + 1]`."""
     left: NDArray[np.int64]
     """For each crossing, how many cells of its line are filled later."""
     before: NDArray[np.int64]
-    """For each crossing, the one before it on its line, or else the line's own place in `short`."""
+    """For each crossing, the index in `short` of what its line lacked before it."""
     short: NDArray[np.int64]
-    """What a line lacks after each crossing; then, for each line, what its givens leave."""
+    """For each crossing, what its line then lacks of the magic sum; the kernel updates these.
+    After them, for each line, what it lacks with only the givens."""
 
 
 @inline
 def shift_down(word: int, places: int) -> int:
+    """Shift right, filling with zeros."""
     return int(np.int64(np.uint64(word) >> np.uint64(places & TOP)))
 
 
@@ -52,12 +60,13 @@ def rotate_down(word: int, places: int) -> int:
 
 
 @inline
-def candidates(plan: Plan, step: int, free: int, mirrored: int, least: int) -> int:
-    """The free numbers, from `least` up, that leave each line a sum that others might make."""
+def candidates(schedule: Schedule, step: int, free: int, mirrored: int, least: int) -> int:
+    """The free numbers, from `least` up, after which each of the cell's lines lacks a sum that is
+    neither too small nor too large for its remaining cells."""
     lowest, highest = trailing_zeros(free), TOP - leading_zeros(free)
     most = highest
-    for crossing in range(plan.crossings[step], plan.crossings[step + 1]):
-        short, left = plan.short[plan.before[crossing]], plan.left[crossing]
+    for crossing in range(schedule.crossings[step], schedule.crossings[step + 1]):
+        short, left = schedule.short[schedule.before[crossing]], schedule.left[crossing]
         spread = left * (left - 1) >> 1
         least = max(least, short - left * highest + spread)
         most = min(most, short - left * lowest - spread)
@@ -67,18 +76,18 @@ def candidates(plan: Plan, step: int, free: int, mirrored: int, least: int) -> i
 
 
 @kernel
-def search(plan: Plan, walk: Walk, untried: NDArray[np.int64]) -> tuple[int, int, int]:
-    """Returns the nodes, the finds, and the depth of the cursor or 0.
+def search(schedule: Schedule, walk: Walk, untried: NDArray[np.int64]) -> tuple[int, int, int]:
+    """Search below `walk.path`. Returns the nodes, the finds, and the depth of the cursor or 0.
 
-    `untried` is left holding the cursor and its later siblings, as a set of moves at their level.
+    At the cursor's level, `untried` is left holding the cursor's move and the later ones.
     """
-    path, last = walk.path, len(plan.cell)
-    numbers = np.full(last + 1, -1)  # The spare at the end is what an `above` of −1 reads.
+    path, last = walk.path, len(schedule.cell)
+    numbers = np.full(last + 1, -1)  # An `above` of −1 reads the extra one at the end.
     free, mirrored = np.zeros((2, last + 1), dtype=np.int64)
-    for number in range(len(plan.grid)):
+    for number in range(len(schedule.grid)):
         free[0] |= 1 << number
         mirrored[0] |= 1 << TOP - number
-    for given in plan.grid:
+    for given in schedule.grid:
         if given:
             free[0] ^= 1 << given - 1
             mirrored[0] ^= 1 << TOP - (given - 1)
@@ -87,18 +96,18 @@ def search(plan: Plan, walk: Walk, untried: NDArray[np.int64]) -> tuple[int, int
     while True:
         nodes += depth >= walk.depth
         if depth < last:
-            least = numbers[plan.above[depth]] + 1
-            choices = candidates(plan, depth, free[depth], mirrored[depth], least)
-            untried[depth] = rotate_down(choices, plan.start[depth])
+            least = numbers[schedule.above[depth]] + 1
+            choices = candidates(schedule, depth, free[depth], mirrored[depth], least)
+            untried[depth] = rotate_down(choices, schedule.start[depth])
         else:
             if len(walk.squares):
-                record(plan, numbers, walk.squares[finds])
+                record(schedule, numbers, walk.squares[finds])
             untried[depth] = 0
             finds += 1
 
         if depth < walk.depth:
             if not untried[depth] >> path[depth] & 1:
-                return 1, 0, 0  # The root offers every free number, suitable or not.
+                return 1, 0, 0  # First moves are listed unchecked, so one may be a dead end.
         else:
             while not untried[depth]:
                 if depth == walk.depth:
@@ -109,17 +118,18 @@ def search(plan: Plan, walk: Walk, untried: NDArray[np.int64]) -> tuple[int, int
                 return nodes, finds, depth + 1
             untried[depth] ^= 1 << path[depth]
 
-        numbers[depth] = number = (plan.start[depth] + path[depth]) & TOP
+        numbers[depth] = number = (schedule.start[depth] + path[depth]) & TOP
         free[depth + 1] = free[depth] ^ 1 << number
         mirrored[depth + 1] = mirrored[depth] ^ 1 << TOP - number
-        for crossing in range(plan.crossings[depth], plan.crossings[depth + 1]):
-            plan.short[crossing] = plan.short[plan.before[crossing]] - number
+        for crossing in range(schedule.crossings[depth], schedule.crossings[depth + 1]):
+            schedule.short[crossing] = schedule.short[schedule.before[crossing]] - number
         depth += 1
 
 
 @inline
-def record(plan: Plan, numbers: NDArray[np.int64], square: NDArray[np.uint8]) -> None:
-    for cell, given in enumerate(plan.grid):
+def record(schedule: Schedule, numbers: NDArray[np.int64], square: NDArray[np.uint8]) -> None:
+    """Write out the finished square, with numbers from 1."""
+    for cell, given in enumerate(schedule.grid):
         square[cell] = given
-    for step, cell in enumerate(plan.cell):
+    for step, cell in enumerate(schedule.cell):
         square[cell] = numbers[step] + 1

@@ -1,4 +1,4 @@
-"""What a magic square is, and the properties that some have. No search uses this."""
+"""Checks a square against the rules, and tests its properties, using no code of the searches."""
 
 import numpy as np
 from numpy.typing import NDArray

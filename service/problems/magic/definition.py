@@ -1,4 +1,4 @@
-"""Magic squares as a problem: the options, and which tree does which work."""
+"""The `magic` problem: its options, which tree does which work, and queries on solutions."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -15,11 +15,12 @@ from ..contract.problem import Options, Params, ParsedInput, Search
 from ..contract.tree import Block, Find, Solution, Tree
 from . import checker
 from .reader import filled_cells, read_grid
-from .square import givens_of, parse_givens, reconcile, spell
+from .square import check_givens, format_given, givens_of, parse_givens
 
 MOST_ORDER = 8
-"""A set of numbers is one 64-bit word."""
+"""The kernels hold a set of numbers in one 64-bit word."""
 MOST_COUNTABLE = 5
+"""The largest order whose squares can all be counted."""
 PUBLISHED = {1: (1, 1), 2: (0, 0), 3: (8, 1), 4: (7040, 880), 5: (2202441792, 275305224)}
 """All squares, and those distinct up to rotation and reflection (OEIS A006052)."""
 
@@ -72,12 +73,10 @@ class Magic(Search):
 
     def read(self, options: MagicOptions) -> ParsedInput:
         order, grid = options.n, options.grid
-        entries = parse_givens(options.given, order)
+        pairs = parse_givens(options.given, order)
         if grid is not None:
-            entries += (
-                read_grid(grid, order) if isinstance(grid, str) else filled_cells(grid, order)
-            )
-        given = [spell(cell, number) for cell, number in reconcile(entries, order).items()]
+            pairs += read_grid(grid, order) if isinstance(grid, str) else filled_cells(grid, order)
+        given = [format_given(cell, number) for cell, number in check_givens(pairs, order).items()]
         notes = [] if grid is None else [f"Givens: {' '.join(given) or 'none'}."]
         return ParsedInput({"n": order, "given": given} if given else {"n": order}, notes=notes)
 
@@ -89,7 +88,7 @@ class Magic(Search):
             return "restarts-1" if (strategy, find) == ("fast", "first") else "scrambled-1"
         if strategy == "cells" or find == "first" or order < 3:
             return "cells-1"
-        # Listing a small order is instant either way, and a cell is the plainer first move.
+        # Both trees list a small order at once, and results by cell are easier to read.
         return "series-1" if order == MOST_COUNTABLE or find == "count" else "cells-1"
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:

@@ -1,4 +1,4 @@
-"""What the trees that write one number with each move have in common."""
+"""The base of the cell tree and the textbook tree, in which each move writes one number."""
 
 from abc import abstractmethod
 from typing import NamedTuple
@@ -14,22 +14,23 @@ MOST_SQUARES = 1 << 16
 
 
 class Walk(NamedTuple):
-    """What a kernel is asked, and where it answers."""
+    """The arguments that both kernels take, with the arrays for their answers."""
 
     path: NDArray[np.int64]
-    """The moves to the node to explore and, on return, to the cursor."""
+    """On entry, the moves to the node to explore. On return, the moves to the cursor."""
     depth: int
+    """The length of the explored path."""
     wanted: int
     """The kernel stops at this many finds."""
     allowance: Allowance
     squares: NDArray[np.uint8]
-    """A row of n² numbers for each find; no rows to only count."""
+    """Receives a row of n² numbers for each find. It has no rows when only counting."""
 
 
 class FillingTree(Tree):
     def __init__(self, order: int, givens: Givens) -> None:
         self.order = order
-        # The root cannot be a solution, so a full grid has its last number written again.
+        # The root cannot be a solution, so a full grid leaves its last number to the search.
         self.givens = dict(list(givens.items())[: order * order - 1])
         self.free = sorted(set(range(1, order * order + 1)) - set(self.givens.values()))
         self.grid = np.zeros(order * order, dtype=np.uint8)
@@ -38,7 +39,7 @@ class FillingTree(Tree):
 
     @abstractmethod
     def _search(self, walk: Walk) -> tuple[int, int, int]:
-        """Run the kernel: its nodes, its finds, and the cursor's depth or 0."""
+        """Run the kernel. Returns its nodes, its finds, and the cursor's depth or 0."""
 
     def _weight(self, path: Path) -> int:
         """How many squares a find below this node stands for."""
@@ -56,7 +57,7 @@ class FillingTree(Tree):
         walk = self._walk(path, request)
         nodes, finds, depth = self._search(walk)
         result = SubtreeResult(finds * self._weight(path), nodes)
-        # Numbers differ, so only the single cell is left unchanged by a symmetry: by all seven.
+        # All numbers differ, so no symmetry keeps a square, except that all seven keep the 1×1.
         result.symmetric = 7 * finds if self.order == 1 else 0
         if finds and request.room:
             result.solutions = [walk.squares[:finds].reshape(-1, self.order, self.order).copy()]

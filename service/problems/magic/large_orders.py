@@ -1,8 +1,8 @@
-"""Finding squares of orders too large to count.
+"""The trees that find squares of orders 6 to 8, which have too many to count.
 
-Trying small numbers first leaves too many large ones for the last lines, so each cell starts from
-a number drawn at random. The search is then quick after a lucky draw, about one in two, and
-endless after an unlucky one. Many short attempts beat one long one.
+Both build on the cell tree. Trying small numbers first leaves too many large ones for the last
+lines, so each cell starts from a number drawn at random. About one draw in two then leads quickly
+to a square, and the others take practically for ever. So many short attempts beat one long one.
 """
 
 from dataclasses import replace
@@ -10,34 +10,35 @@ from dataclasses import replace
 import numpy as np
 
 from ..contract.tree import Path, Request, SubtreeResult, Tree, allow
-from .cell_kernel import Plan
+from .cell_kernel import Schedule
 from .cell_tree import CellTree
 from .square import Givens
 
 ATTEMPT_NODES = 100_000
-"""About two milliseconds. Most attempts that succeed at all do so within this."""
+"""The nodes of one attempt: about two milliseconds. Most that succeed at all do so within this."""
 MOST_ATTEMPTS = 1000
 MOST_TRIALS = 24
-"""The attempts that a tree may make for itself, where nothing can interrupt them."""
+"""How many draws a `ScrambledTree` tries. They are few, since they cannot be interrupted."""
 ATTEMPTS, WHOLE_SEARCH = 0, 1
 
 
 def scramble(tree: CellTree, seed: int) -> None:
-    # NumPy freezes the stream of RandomState, on which stored paths depend.
+    """Draw the number that each cell tries first."""
+    # Stored paths depend on these numbers, and NumPy promises never to change RandomState's.
     tree.starts[:] = np.random.RandomState(seed).randint(tree.order**2, size=len(tree.starts))
 
 
 class ScrambledTree(CellTree):
-    """The whole search, from the first of a few draws that soon leads to a square.
+    """The complete cell tree, with the first of a few draws that quickly leads to a square.
 
-    The first cell takes no part in the draw, so that first moves are known without a search.
+    The first cell's starting number is fixed, so that the first moves are known without a search.
     """
 
     def __init__(self, order: int, givens: Givens, symmetric: bool = False) -> None:
         super().__init__(order, givens, symmetric)
         self.starts[0] = 0 if symmetric else order * order // 2
 
-    def _make_plan(self) -> Plan:
+    def _make_schedule(self) -> Schedule:
         trial = CellTree(self.order, self.givens, self.symmetric)
         for seed in range(MOST_TRIALS):
             scramble(trial, seed)
@@ -45,12 +46,12 @@ class ScrambledTree(CellTree):
             result = trial.explore((), Request(allow(ATTEMPT_NODES), limit=1))
             if result.count or result.cursor is None:
                 break
-        return super()._make_plan()._replace(start=trial.starts)
+        return super()._make_schedule()._replace(start=trial.starts)
 
 
 class RestartTree(Tree):
-    """For `first`: a branch of short attempts, then one with the whole search, which is reached
-    only if they all fail and settles whether a square exists."""
+    """The tree for `first`. One branch makes short attempts, each with a different draw. If they
+    all fail, the other branch does the complete search, which settles whether a square exists."""
 
     def __init__(self, order: int, givens: Givens) -> None:
         self.attempt, self.whole = CellTree(order, givens), CellTree(order, givens)

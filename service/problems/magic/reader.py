@@ -1,7 +1,8 @@
-"""Reading a part-filled square, as it is typed or as a spreadsheet saves it.
+"""Reads a part-filled square from a file, typed by hand or saved from a spreadsheet.
 
-An empty field may be an empty cell or a margin round the square. It is taken for one or the
-other only where the order leaves no doubt.
+Comments, titles and ruled lines are dropped, the other lines are split into fields, and empty
+margins are cropped. An empty field could be either an empty cell or margin, so a file is refused
+unless the order leaves only one reading.
 """
 
 import csv
@@ -21,8 +22,10 @@ DECORATION = str.maketrans("│┃║", "|||", "[]")
 
 NUMBER = re.compile(r"([0-9]{1,9})([.,]00?)?")
 BLANK = re.compile(r"[._?*·xX–-]{0,2}")
+"""An empty cell."""
 COMMENT = re.compile(rf"(^|\s)(?!{FAILED_FORMULA.pattern})(#|//).*")
 RULE = re.compile(r"(?=.*(---|===|```|\+-|[─━═]))[-=+|:`\s\u2500-\u257f]+")
+"""A ruled line of a table, or a Markdown fence."""
 TITLE = re.compile(r"^\W*(?![xX]+\b)[^\W\d_]|[^\W\d_]{3}")
 """Text that begins with a letter, other than the x of an empty cell, or that holds a word."""
 ADVICE = "write 0 or . in every empty cell"
@@ -73,7 +76,10 @@ def _fields(line: str, delimiter: str | None) -> list[str]:
 
 
 def _without_margins(written: Sequence[bool], order: int) -> Sequence[int] | None:
-    """Which rows, or columns, are the square's, if those with writing in them settle it."""
+    """The indices of the rows, or columns, that belong to the square, or None if that is in doubt.
+
+    `written` says which of them have anything in them.
+    """
     used = [index for index, has_writing in enumerate(written) if has_writing]
     if len(used) == order:
         return used
@@ -88,7 +94,7 @@ def _crop_rows(rows: list[Row], titles: list[int], order: int) -> list[Row]:
         return [Row(line, fields[at : at + order]) for at in range(0, len(fields), order)]
     if kept := _without_margins([any(row.fields) for row in rows], order):
         return [rows[index] for index in kept]
-    # Beside a title, an empty row may be a gap, and the title itself may be a mistyped row.
+    # With a title this is unsafe: the title may be a mistyped row, and an empty row just a gap.
     if len(rows) == order and not titles:
         return rows
     aside = f" (line {titles[0]} is not numbers)" if titles else ""

@@ -1,4 +1,9 @@
-"""From rows, columns and diagonals in no order to the squares that they stand for."""
+"""Turns a find of the series kernel into squares.
+
+A find is a set of rows, a set of columns and two diagonals. They are first put in one order that
+makes a magic square. Its shuffles are the other squares with those lines, and each counts if it
+has the givens in their cells.
+"""
 
 from itertools import permutations
 from typing import NamedTuple
@@ -12,10 +17,12 @@ from .square import Givens
 
 
 class Layouts(NamedTuple):
+    """The tables and working arrays for laying out squares, and the kernel's output."""
+
     shuffles: NDArray[np.int64]
     """For each shuffle without a transposition, the cell that each cell takes its number from."""
     fitting: NDArray[np.int64]
-    """For a cell and a number in it, the set of shuffles that put no given out of its place."""
+    """By cell and number: a bit mask of the shuffles that agree with the givens if it is there."""
     columns: NDArray[np.int64]
     """The columns to lay out."""
     rows_laid: NDArray[np.int64]
@@ -26,7 +33,7 @@ class Layouts(NamedTuple):
     total: NDArray[np.int64]
     """One number: the squares so far."""
     squares: NDArray[np.uint8]
-    """A row for each square that is to come; no rows to only count."""
+    """Receives a row of n² numbers for each square. It has no rows when only counting."""
 
 
 def shuffled_cells(order: int) -> NDArray[np.int64]:
@@ -42,7 +49,7 @@ def shuffled_cells(order: int) -> NDArray[np.int64]:
     )
 
 
-def survive_transposing(order: int, givens: Givens) -> bool:
+def transposing_keeps_givens(order: int, givens: Givens) -> bool:
     """Whether a transposition, followed by some shuffle, leaves every given where it was."""
     return any(
         all(shuffled[column, row] == row * order + column for row, column in givens)
@@ -65,8 +72,8 @@ def layouts(order: int, givens: Givens) -> Layouts:
 
 
 @inline
-def holding(lines: NDArray[np.int64], order: int, number: int) -> int:
-    """The line that has this bit."""
+def line_holding(lines: NDArray[np.int64], order: int, number: int) -> int:
+    """The one of `lines` that holds a number, given as its bit."""
     found = 0
     for index in range(order):
         found |= lines[index] if lines[index] & number else 0
@@ -79,10 +86,14 @@ def lay_out(out: Layouts, rows: NDArray[np.int64], main: int, anti: int) -> int:
     order = len(out.columns)
     rest = main & ~anti
     for near in range((order + 1) // 2):
-        # From the rim inwards: a corner on the main diagonal settles its rectangle.
+        # Work from the edge inwards. A number of the main diagonal fixes a row and a column, and
+        # where those meet the antidiagonal fixes the opposite column and row.
         corner = rest & -rest if rest else main & anti
-        top, left = holding(rows, order, corner), holding(out.columns, order, corner)
-        bottom, right = holding(rows, order, left & anti), holding(out.columns, order, top & anti)
+        top, left = line_holding(rows, order, corner), line_holding(out.columns, order, corner)
+        bottom, right = (
+            line_holding(rows, order, left & anti),
+            line_holding(out.columns, order, top & anti),
+        )
         out.rows_laid[near], out.rows_laid[order - 1 - near] = top, bottom
         out.columns_laid[near], out.columns_laid[order - 1 - near] = left, right
         rest &= ~(top | bottom)
@@ -97,8 +108,8 @@ def lay_out(out: Layouts, rows: NDArray[np.int64], main: int, anti: int) -> int:
 
 
 @inline
-def keep(out: Layouts, fitting: int) -> None:
-    """Write these shuffles of the square after the squares so far."""
+def write_shuffles(out: Layouts, fitting: int) -> None:
+    """Append to `out.squares` the shuffles of `out.square` whose bits are set in `fitting`."""
     at = out.total[0]
     while fitting:
         shuffle = trailing_zeros(fitting)

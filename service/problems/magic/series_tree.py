@@ -1,7 +1,8 @@
-"""Row by row, with each row a set of numbers, for orders 3 to 5.
+"""The tree that chooses whole rows as sets of numbers, for orders 3 to 5.
 
-A move is the index of a series. The first is the row that holds the middle number, wherever in
-the square that row lies. A leaf has two rows at order 5, else one, and takes about a millisecond.
+A move is the index of a series. The first move picks the row that holds the middle number (the
+*pivot*), wherever in the square that row lies. A leaf has two rows at order 5, and one at smaller
+orders. Below it, `series_kernel.py` chooses the other lines in about a millisecond.
 """
 
 from collections.abc import Iterable
@@ -13,13 +14,14 @@ from numpy.typing import NDArray
 
 from ..contract.cells import Cell
 from ..contract.tree import Path, Request, SubtreeResult, Tree
-from .series_kernel import Queue, Task, new_queue, search
-from .series_layout import Layouts, layouts, survive_transposing
+from .series_kernel import Queue, SeriesInput, new_queue, search
+from .series_layout import Layouts, layouts, transposing_keeps_givens
 from .square import Givens, lines, magic_sum
 from .transversals import COLUMN, DIAGONAL, DOUBLED, PARTNER, Tables, new_tables
 
 
 def bits(numbers: Iterable[int]) -> int:
+    """A set of numbers as a word, with bit v − 1 for each number v."""
     return sum(1 << number - 1 for number in numbers)
 
 
@@ -40,9 +42,12 @@ def magic_series(order: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
 class SeriesTree(Tree):
     """When `counting`, transposing and complementing each halve the work, if the givens allow.
 
-    Both keep the middle number of an odd order, so they act on its row and its column. A series
-    and its complement share a rank. The row is the first of such twins, and ranks no lower than
-    the column; a column that ranks lower stands for the transposed square too.
+    Both are decided by the pivot's row and column. A series' rank is its index or, if complements
+    are used, the lower of its own and its complement's.
+    - Complementing needs an odd order, where it keeps the pivot. Of a row and its complement only
+      the earlier is searched, and it counts for both.
+    - Transposing swaps the pivot's row and column. A column that outranks the row is skipped, and
+      one that ranks lower counts twice.
     """
 
     def __init__(self, order: int, givens: Givens, counting: bool) -> None:
@@ -53,7 +58,7 @@ class SeriesTree(Tree):
 
         every_line = list(lines(order).values())
         diagonals, rows, columns = every_line[:2], every_line[2:-order], every_line[-order:]
-        self.transposing = counting and survive_transposing(order, givens)
+        self.transposing = counting and transposing_keeps_givens(order, givens)
         indices = np.arange(len(self.series))
         self.twins = complements if counting and order % 2 and not givens else indices
         self.ranks = np.minimum(indices, self.twins)
@@ -64,7 +69,7 @@ class SeriesTree(Tree):
         flags = self._holding(map(self._given_on, columns)) << COLUMN
         flags |= self._holding([diagonal]) << DIAGONAL | self._holding([partner]) << PARTNER
         self._cross_ranks = self.ranks[flags != 0]
-        self._task = Task(
+        self._inputs = SeriesInput(
             order=order,
             row_series=self.series[self.is_row],
             cross_series=(self.series | flags)[flags != 0].astype(np.uint32),
@@ -72,7 +77,7 @@ class SeriesTree(Tree):
             has_givens=bool(givens),
             diagonals_alike=diagonal == partner,
         )
-        self._tasks: dict[int, Task] = {}
+        self._inputs_by_first: dict[int, SeriesInput] = {}
 
     def moves(self, path: Path) -> list[int]:
         if len(path) == self.leaf_depth:
@@ -90,18 +95,19 @@ class SeriesTree(Tree):
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         result = SubtreeResult(nodes=1)
         if len(path) == self.leaf_depth:
-            self._reap(path, request, result)
+            self._search_leaf(path, request, result)
         enough = min(request.room or request.limit, request.limit)
         for move in self.moves(path):
             if result.nodes >= request.allowance[0] or result.count >= enough:
                 result.cursor = (*path, move)
                 break
             result.nodes += 1
-            self._reap((*path, move), request, result)
+            self._search_leaf((*path, move), request, result)
         return result
 
-    def _reap(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
-        """Add a leaf to the harvest. Counting its squares first tells how much room they need."""
+    def _search_leaf(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
+        """Add what lies below a leaf to `result`. To list squares, it first counts them to size
+        their array."""
         nodes, count = self._search(leaf, self._layouts)
         result.nodes += nodes
         result.count += count if self.twins[leaf[0]] == leaf[0] else 2 * count
@@ -114,18 +120,19 @@ class SeriesTree(Tree):
         tables, queue = self._workspace
         tables.rows[: len(leaf)] = self.series[list(leaf)]
         out.total[0] = 0
-        return search(self._task_below(leaf[0]), len(leaf), tables, queue, out), int(out.total[0])
+        return search(self._inputs_below(leaf[0]), len(leaf), tables, queue, out), int(out.total[0])
 
-    def _task_below(self, first: int) -> Task:
+    def _inputs_below(self, first: int) -> SeriesInput:
+        """The kernel's inputs below a first move, with the columns flagged for transposing."""
         if not self.transposing:
-            return self._task
-        if first not in self._tasks:
-            series = self._task.cross_series.copy()
+            return self._inputs
+        if first not in self._inputs_by_first:
+            series = self._inputs.cross_series.copy()
             at_pivot = series & self.pivot != 0
             series[at_pivot & (self._cross_ranks > first)] &= ~np.uint32(1 << COLUMN)
             series[at_pivot & (self._cross_ranks < first)] |= 1 << DOUBLED
-            self._tasks[first] = self._task._replace(cross_series=series)
-        return self._tasks[first]
+            self._inputs_by_first[first] = self._inputs._replace(cross_series=series)
+        return self._inputs_by_first[first]
 
     def _given_on(self, line: list[Cell]) -> int:
         return bits(self.givens[cell] for cell in line if cell in self.givens)

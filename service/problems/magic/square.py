@@ -1,4 +1,4 @@
-"""The geometry of a square, and the givens on it."""
+"""The lines and the magic sum of a square, and the parsing and checking of givens."""
 
 import re
 from collections.abc import Iterable
@@ -18,8 +18,11 @@ def magic_sum(order: int) -> int:
 
 
 def shuffle_count(order: int) -> int:
-    """Opposite rows move as pairs, each either way up, and columns follow suit. Mirroring and
-    transposing then double that twice: 8 at order 3, and 32 at orders 4 and 5."""
+    """How many shuffles a square has: 8 at order 3, and 32 at orders 4 and 5.
+
+    Pairs of opposite rows can be put in any order, and each pair either way up, with the columns
+    moved likewise. Mirroring and transposing each double that number.
+    """
     pairs = order // 2
     return 4 * factorial(pairs) << pairs
 
@@ -37,37 +40,43 @@ def lines(order: int) -> dict[str, list[Cell]]:
 
 def parse_givens(texts: Iterable[str], order: int) -> list[tuple[Cell, int]]:
     """Read texts such as `r4c2=15` or `r4c2=15, r4c3=14`."""
-    entries = []
+    pairs = []
     for text in texts:
         for word in re.sub(r"\s*=\s*", "=", text).replace(",", " ").split():
             match = GIVEN.fullmatch(word)
             if not match:
                 raise InputError(f"{word!r} is no given: write a cell and a number, as in r4c2=15")
-            entries.append((parse_cell(match[1], order, order), int(match[2])))
-    return entries
+            pairs.append((parse_cell(match[1], order, order), int(match[2])))
+    return pairs
 
 
-def spell(cell: Cell, number: int) -> str:
+def format_given(cell: Cell, number: int) -> str:
     return f"{cell_name(*cell)}={number}"
 
 
-def reconcile(entries: Iterable[tuple[Cell, int]], order: int) -> Givens:
-    """The givens in reading order, or `InputError` if they break a rule as they stand."""
+def check_givens(pairs: Iterable[tuple[Cell, int]], order: int) -> Givens:
+    """The givens in reading order, or `InputError` if they already break a rule."""
     givens: Givens = {}
     homes: dict[int, Cell] = {}
-    for cell, number in sorted(entries):
+    for cell, number in sorted(pairs):
         if not 1 <= number <= order * order:
-            raise InputError(f"{spell(cell, number)}: order {order} holds 1 to {order * order}")
+            raise InputError(
+                f"{format_given(cell, number)}: order {order} holds 1 to {order * order}"
+            )
         if givens.setdefault(cell, number) != number:
-            raise InputError(f"{spell(cell, givens[cell])} clashes with {spell(cell, number)}")
+            raise InputError(
+                f"{format_given(cell, givens[cell])} clashes with {format_given(cell, number)}"
+            )
         if homes.setdefault(number, cell) != cell:
-            raise InputError(f"{spell(homes[number], number)} clashes with {spell(cell, number)}")
+            raise InputError(
+                f"{format_given(homes[number], number)} clashes with {format_given(cell, number)}"
+            )
     target = magic_sum(order)
     for name, line in lines(order).items():
         filled = [cell for cell in line if cell in givens]
         total = sum(givens[cell] for cell in filled)
         if total > target or (len(filled) == order and total < target):
-            culprits = ", ".join(spell(cell, givens[cell]) for cell in filled)
+            culprits = ", ".join(format_given(cell, givens[cell]) for cell in filled)
             raise InputError(f"{culprits} clash: {name} must add up to {target}, not {total}")
     return givens
 

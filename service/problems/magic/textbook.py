@@ -1,6 +1,7 @@
-"""The classroom search: write n², then n² − 1, and so on, trying each empty cell in turn.
+"""The plain backtracking search: write n², then n² − 1, and so on, trying each empty cell in turn.
 
-A move is a cell's index in reading order.
+A move is a cell's index in reading order. `trace` walks the tree by the Python methods here, so
+they must allow the same moves as the kernel.
 """
 
 import numpy as np
@@ -48,6 +49,7 @@ class NumberTree(FillingTree):
         return list(grid.reshape(self.order, self.order).tolist())
 
     def _allows(self, line: list[int], number: int) -> bool:
+        """Whether a row or column, with 0 in its empty cells, can take this number."""
         short = magic_sum(self.order) - sum(line) - number
         left = line.count(0) - 1
         return short == 0 if left == 0 else 1 <= short <= self.order**2 if left == 1 else short >= 0

@@ -1,4 +1,4 @@
-"""The classroom search, compiled. A set of cells is a word, with bit 8·row + column for each."""
+"""The kernel of the textbook tree. A set of cells is a word, with bit 8·row + column for each."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ TOP_ROW = 0xFF
 LEFT_COLUMN = 0x0101010101010101
 
 
-class Board(NamedTuple):
+class PartialSquare(NamedTuple):
     order: int
     grid: NDArray[np.uint8]
     short: NDArray[np.int64]
@@ -23,11 +23,11 @@ class Board(NamedTuple):
 
 
 @inline
-def tally(board: Board, bit: int, number: int, sign: int) -> None:
-    """Count a number into its row and column or, with a sign of −1, out again."""
-    for line in (bit >> 3, board.order + (bit & 7)):
-        board.short[line] -= sign * number
-        board.empty[line] -= sign
+def update_lines(square: PartialSquare, bit: int, number: int, sign: int) -> None:
+    """Add a number to the sums of its cell's row and column or, with a sign of −1, take it out."""
+    for line in (bit >> 3, square.order + (bit & 7)):
+        square.short[line] -= sign * number
+        square.empty[line] -= sign
 
 
 @inline
@@ -39,9 +39,9 @@ def viable(order: int, short: int, left: int) -> bool:
 
 
 @inline
-def cells_for(board: Board, number: int) -> int:
+def cells_for(square: PartialSquare, number: int) -> int:
     """The cells, empty or not, whose row and column both allow the number."""
-    order, _, short, empty = board
+    order, _, short, empty = square
     rows = columns = 0
     for row in range(order):
         rows |= viable(order, short[row] - number, empty[row] - 1) * TOP_ROW << 8 * row
@@ -52,11 +52,11 @@ def cells_for(board: Board, number: int) -> int:
 
 
 @inline
-def diagonals_add_up(board: Board, target: int) -> bool:
+def diagonals_add_up(square: PartialSquare, target: int) -> bool:
     main = anti = 0
-    for row in range(board.order):
-        main += board.grid[row * board.order + row]
-        anti += board.grid[(row + 1) * (board.order - 1)]
+    for row in range(square.order):
+        main += square.grid[row * square.order + row]
+        anti += square.grid[(row + 1) * (square.order - 1)]
     return main == target and anti == target
 
 
@@ -64,17 +64,19 @@ def diagonals_add_up(board: Board, target: int) -> bool:
 def search(
     order: int, givens: NDArray[np.uint8], numbers: NDArray[np.int64], walk: Walk
 ) -> tuple[int, int, int]:
-    """Returns the nodes, the finds, and the depth of the cursor or 0."""
+    """Search below `walk.path`. Returns the nodes, the finds, and the depth of the cursor or 0."""
     path, depth, last = walk.path, walk.depth, len(numbers)
     target = order * (order * order + 1) // 2
-    board = Board(order, givens.copy(), np.full(2 * order, target), np.full(2 * order, order))
+    square = PartialSquare(
+        order, givens.copy(), np.full(2 * order, target), np.full(2 * order, order)
+    )
     for level in range(depth):
-        board.grid[path[level]] = numbers[level]
+        square.grid[path[level]] = numbers[level]
     vacant = 0
-    for cell, number in enumerate(board.grid):
+    for cell, number in enumerate(square.grid):
         bit = cell // order * 8 + cell % order
         if number:
-            tally(board, bit, number, 1)
+            update_lines(square, bit, number, 1)
         else:
             vacant |= 1 << bit
 
@@ -84,23 +86,23 @@ def search(
     while True:
         nodes += 1
         if depth < last:
-            untried[depth] = vacant & cells_for(board, numbers[depth])
-        elif diagonals_add_up(board, target):
+            untried[depth] = vacant & cells_for(square, numbers[depth])
+        elif diagonals_add_up(square, target):
             for cell in range(order * order if len(walk.squares) else 0):
-                walk.squares[finds, cell] = board.grid[cell]
+                walk.squares[finds, cell] = square.grid[cell]
             finds += 1
         while not untried[depth]:
             if depth == walk.depth:
                 return nodes, finds, 0
             depth -= 1
-            tally(board, taken[depth], numbers[depth], -1)
+            update_lines(square, taken[depth], numbers[depth], -1)
             vacant |= 1 << taken[depth]
         taken[depth] = bit = trailing_zeros(untried[depth])
         untried[depth] ^= 1 << bit
         path[depth] = (bit >> 3) * order + (bit & 7)
         if finds >= walk.wanted or spent(walk.allowance, nodes):
             return nodes, finds, depth + 1
-        board.grid[path[depth]] = numbers[depth]
-        tally(board, bit, numbers[depth], 1)
+        square.grid[path[depth]] = numbers[depth]
+        update_lines(square, bit, numbers[depth], 1)
         vacant ^= 1 << bit
         depth += 1

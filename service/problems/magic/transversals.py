@@ -1,13 +1,16 @@
-"""The series that meet each of a set of rows once, and how they meet each other.
+"""Tables of transversals: the series that share exactly one number with each of the chosen rows.
 
-A series is a word:       28       27        26       25     24 ... 0
-                       doubled  partner  diagonal  column   bit v − 1 for each number v
+A series is a 32-bit word, with flags above its numbers:
 
-There are about 77 transversals, so a set of them is a vector with a bit for each, and a choice of
-them is a tag with a byte for each, the latest lowest. Unused bytes hold NOBODY:
+    bit      28       27        26       25     24 ... 0
+           doubled  partner  diagonal  column   bit v − 1 for each number v
 
-    byte      7       6          5          4       3      2         1           0
-           NOBODY  NOBODY  first column  second  third  fourth  one diagonal  its partner
+A set of rows of order 5 has about 77 transversals, and each gets an index below 255. A *set* of
+them is a vector with a bit for each. A choice of lines is a 64-bit *tag* with the index of one line
+in each byte, the latest in the lowest. Unused bytes hold 255:
+
+    byte     7     6          5          4       3      2         1           0
+            255   255   first column  second  third  fourth  one diagonal  its partner
 """
 
 from typing import NamedTuple
@@ -21,29 +24,31 @@ from ..kernels.simd.vectors import Vector, load, mask, splat, store
 
 NUMBERS = (1 << 25) - 1
 COLUMN, DIAGONAL, PARTNER, DOUBLED = range(25, 29)
-"""The series may be a column; one diagonal; the other; it counts twice as the first column."""
+"""The bits of the flags. The first three say that the givens let a series be a column, the diagonal
+that is chosen first, or the other diagonal. With DOUBLED, it counts twice as the first column."""
 
 WORDS = 4
-"""The size of a set of transversals. No rows of order 5 have more than 229."""
+"""The 64-bit words in a set. No set of rows of order 5 has more than 229 transversals."""
 EMPTY_TAG = -1
-"""NOBODY in every byte. That is transversal 255, which holds no number and suits all others."""
+"""255 in every byte. Transversal 255 is a dummy that holds no number and rules out no other."""
 
 
 class Tables(NamedTuple):
-    """What is known of the rows in hand and of their transversals."""
+    """The chosen rows, their transversals, and how those overlap."""
 
     rows: NDArray[np.int64]
     row_of: NDArray[np.int64]
     """For each number's bit, its row."""
     series: NDArray[np.uint32]
+    """The transversals, by index."""
     holders: NDArray[np.int64]
     """For each bit of a series, the set of transversals that have it."""
     apart: NDArray[np.int64]
     """For each transversal, the set that shares no number with it."""
     once: NDArray[np.int64]
-    """The set that shares just one."""
+    """For each transversal, the set that shares exactly one number with it."""
     later: NDArray[np.int64]
-    """The set that comes after it."""
+    """For each transversal, the set with higher indices."""
 
 
 def new_tables(order: int) -> Tables:
@@ -78,6 +83,7 @@ def common(table: NDArray[np.int64], tag: int) -> Vector:
 
 @inline
 def line(tables: Tables, tag: int, index: int) -> int:
+    """The numbers of the transversal in one byte of a tag, without its flags."""
     return int(np.int64(tables.series[byte(tag, index)])) & NUMBERS
 
 
@@ -92,7 +98,7 @@ def meeting_once(series: NDArray[np.uint32], row: int, kept: NDArray[np.uint32])
 
 
 @inline
-def relate(tables: Tables, order: int, count: int) -> None:
+def fill_tables(tables: Tables, order: int, count: int) -> None:
     """Fill the tables from the rows and their first `count` transversals."""
     for row in tables.rows:
         rest = row
@@ -124,7 +130,7 @@ def relate(tables: Tables, order: int, count: int) -> None:
 
 
 @inline
-def forms_cross(tables: Tables, tag: int) -> bool:
+def can_be_diagonals(tables: Tables, tag: int) -> bool:
     """Whether some order of the rows and columns makes diagonals of the tag's latest two.
 
     It does if their numbers, the centre aside, are the corners of rectangles:      a . . . b
