@@ -36,7 +36,10 @@ def brute_force():
         rest, rest_sets = rows[sets & used == 0], sets[sets & used == 0]
         # The four corners of an order 4 square add up to 34 too, which keeps this quick.
         ends = np.flatnonzero(rest[:, 0] + rest[:, 3] + top[0] + top[3] == 34)
-        seconds, bottoms = np.nonzero(rest_sets[:, None] & rest_sets[ends] == 0)
+        # The main diagonal, with the third row's number on it worked out from its column.
+        upper, lower = top[0] - top[2] + rest[:, 1] - rest[:, 2], rest[ends, 3] - rest[ends, 2]
+        disjoint = rest_sets[:, None] & rest_sets[ends] == 0
+        seconds, bottoms = np.nonzero(disjoint & (upper[:, None] == -lower))
         second, bottom = rest[seconds], rest[ends[bottoms]]
         grids = np.stack(np.broadcast_arrays(top, second, 34 - top - second - bottom, bottom), 1)
         grids = grids[(grids.trace(0, 1, 2) == 34) & (grids[:, ::-1].trace(0, 1, 2) == 34)]
