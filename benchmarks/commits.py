@@ -18,8 +18,8 @@ from vuelta.service import Client
 from vuelta.service.jobs.plans import plan
 from vuelta.service.jobs.records import Remainder, SliceResult, Tally
 from vuelta.service.settings import Settings
-from vuelta.service.store import jobs, leases
-from vuelta.workers import maintenance as keeping
+from vuelta.service.store import jobs, pieces
+from vuelta.workers import maintenance as maintenance_module
 from vuelta.workers.maintenance import Maintenance
 from vuelta.workers.process import WorkerProcess
 
@@ -38,12 +38,12 @@ class Sleeper:
     def __init__(self, spec):
         self.spec = spec
 
-    def advance(self, lease, standing, room, allowance):
-        return SliceResult([lease.part], {lease.part.start[0]: Tally(count=1, nodes=1)})
+    def run(self, lease, totals, room, allowance):
+        return SliceResult([lease.remainder], {lease.remainder.start[0]: Tally(count=1, nodes=1)})
 
 
 def _play(workers, slice_seconds, pooled, stop):
-    keeping._is_alive = lambda pid: True  # The workers' process ids are made up.
+    maintenance_module._is_alive = lambda pid: True  # The workers' process ids are made up.
     settings, firsts = Settings.load(), range(0, workers, SLOTS)
     maintainers = [Maintenance(settings, "test", min(SLOTS, workers - first)) for first in firsts]
     sleeper, turns = Sleeper(jobs.spec(maintainers[0].database, 1)), deque()
@@ -59,7 +59,7 @@ def _play(workers, slice_seconds, pooled, stop):
         process, lease, due = turns.popleft()
         time.sleep(max(0, due - time.monotonic()))
         if lease:
-            process.commit(lease, process.advance(lease)[0])
+            process.commit(lease, process.run_slice(lease)[0])
         turns.append((process, process.claim(), time.monotonic() + slice_seconds))
         for maintenance in maintainers:
             maintenance.tick()
@@ -71,10 +71,10 @@ def commits(bench):
         for workers, slice_seconds, pooled in CASES:
             url = os.environ["VUELTA_DB"] = server.new_database()
             client = Client()
-            job = client._store(plan("queens", {"n": 20}))
+            job = client.job(client._backend.store(plan("queens", {"n": 20})))
             with client._database.write() as connection:
                 spans = [Remainder((0, at), (0, at + 1), 0, 0) for at in range(workers)]
-                leases.add(connection, job.id, spans)
+                pieces.add(connection, job.id, spans)
             client.close()
             stop = multiprocessing.Event()
             share = workers // PROCESSES, slice_seconds, pooled, stop

@@ -1,15 +1,15 @@
-"""Vuelta: what a job is, where it is kept, and how people reach it."""
+"""Vuelta's public Python names. docs/architecture.md has a map of the packages below."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError, UnreachableError, VueltaError
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .api.client import Client
     from .api.job import Job
 
-__version__ = "0.1.0"
 __all__ = ["Client", "InputError", "Job", "UnreachableError", "VueltaError"]
 
 _MODULES = {"Client": ".api.client", "Job": ".api.job"}

@@ -1,4 +1,5 @@
-"""Sending wake-ups. Losing, repeating or reordering them changes no result."""
+"""Sending wake-up messages through Redis. They carry no work, so losing, repeating or reordering
+them changes no result."""
 
 from .errors import UnreachableError
 from .settings import redact

@@ -1,4 +1,4 @@
-"""An outage of the database is no failure: wait, and try again."""
+"""Waiting out an outage of the database or the broker. An outage is never a job's failure."""
 
 import logging
 import time
@@ -16,25 +16,43 @@ Answer = TypeVar("Answer")
 log = logging.getLogger("vuelta")
 
 
-class Interrupted(Exception):
-    """The worker was told to stop while the database was away."""
+class Outage:
+    """Goes around each attempt of a loop. It swallows `UnreachableError`, and warns of it once,
+    however many attempts in a row fail."""
+
+    def __init__(self) -> None:
+        self.ongoing = False
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        unreachable = isinstance(error, UnreachableError)
+        if unreachable and not self.ongoing:
+            log.warning("%s; waiting for it", error)
+        self.ongoing = unreachable
+        return unreachable
 
 
-class Patience:
+class GaveUp(Exception):
+    """The caller was told to stop while the outage lasted."""
+
+
+class Retrier:
+    """Calls a function until it gets through, with waits that double, or until `stopping()`."""
+
     def __init__(self, stopping: Callable[[], bool]) -> None:
         self._stopping = stopping
 
     def __call__(
         self, call: Callable[Arguments, Answer], *args: Arguments.args, **named: Arguments.kwargs
     ) -> Answer:
-        wait = FIRST_WAIT_SECONDS
+        outage, wait = Outage(), FIRST_WAIT_SECONDS
         while True:
-            try:
+            with outage:
                 return call(*args, **named)
-            except UnreachableError as error:
-                if wait == FIRST_WAIT_SECONDS:
-                    log.warning("%s; waiting for it", error)
-                elif self._stopping():
-                    raise Interrupted from None
+            # Always try twice: the first failure may only mean that a connection had gone stale.
+            if wait > FIRST_WAIT_SECONDS and self._stopping():
+                raise GaveUp
             time.sleep(wait)
             wait = min(2 * wait, LONGEST_WAIT_SECONDS)

@@ -1,4 +1,4 @@
-"""The settings, read from the environment and handed on to worker processes through it."""
+"""The settings of the service, read from the environment and passed on to workers through it."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""Working on jobs in this process, with a seeded hand on every choice that timing would make."""
+"""Working on jobs in this process. A seeded generator makes every choice that timing would."""
 
 import random
 from unittest.mock import patch
@@ -9,11 +9,11 @@ from vuelta.workers import search_slice
 from vuelta.workers.process import WorkerProcess
 
 
-def new_process(client, slots=1):
+def new_process(client, processes=1):
     """A process of a worker that claims to have so many."""
     identity = {"host": "here", "pid_space": "none", "pid": 0, "driver": "test"}
-    worker = workers.enlist(client._database, 3600, **identity, slots=slots)
-    process = WorkerProcess(client._settings, worker, lambda: False)
+    worker = workers.register(client._database, 3600, **identity, slots=processes)
+    process = WorkerProcess(client._backend.settings, worker, lambda: False)
     process.database = client._database
     return process
 
@@ -28,7 +28,7 @@ def solve(client, problem, **options):
 def work_at_random(client, seed, nodes=40, slices=None):
     """Several processes, with slices of any length that overlap, and commits that come twice."""
     rng = random.Random(seed)
-    slots = [new_process(client, rng.randint(1, 3)) for _ in range(rng.randint(1, 3))]
+    processes = [new_process(client, rng.randint(1, 3)) for _ in range(rng.randint(1, 3))]
     step, under_way, commits = search_slice._Slice.step, [], 0
 
     def short_step(work, path, end):
@@ -39,12 +39,12 @@ def work_at_random(client, seed, nodes=40, slices=None):
 
     with patch.object(search_slice._Slice, "step", short_step):
         while commits != slices:
-            process = rng.choice(slots)
+            process = rng.choice(processes)
             if rng.random() < 0.6 or not under_way:
                 if lease := process.claim():
                     seeded = process.runner(lease.job).spec.find is None
                     process.monitor.allowance = allow(rng.randint(0, nodes) if seeded else 1)
-                    under_way.append((process, lease, process.advance(lease)[0]))
+                    under_way.append((process, lease, process.run_slice(lease)[0]))
                     continue
                 if not under_way:
                     break

@@ -1,52 +1,154 @@
-"""Imports run one way, heavy libraries load late, and the wheel is whole."""
+"""Imports run one way with no circle, heavy libraries load late, and the wheel is whole."""
 
 import ast
+import re
 import subprocess
 import sys
 import zipfile
+from functools import cache
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+from vuelta.service.problems.registry import BUILT_IN
+
 ROOT = Path(__file__).parents[1]
-BARE = ("service", "workers", "migrations")
-ABOVE_STORE = ["vuelta.service." + each for each in ("analysis", "cli", "client", "handles")]
-FORBIDDEN = {
-    "service": ["vuelta.workers"],
-    "service/analysis": ["vuelta.service.cli", "click"],
-    "service/store": [*ABOVE_STORE, "click", "celery"],
-    "service/jobs": [*ABOVE_STORE, "vuelta.service.store", "sqlalchemy"],
-    "service/problems": [
-        *ABOVE_STORE,
-        "vuelta.service.store",
-        "vuelta.service.jobs",
-        "sqlalchemy",
-        "celery",
-        "click",
-    ],
-    "workers": ["vuelta.service.cli"],
-    "migrations": ["vuelta"],
+FOLDERS = ("service", "workers", "migrations")
+PROBLEMS = [place.partition(".")[0] for place in BUILT_IN.values()]
+LAYERS = [
+    ["workers", "service.cli"],
+    ["service.api"],
+    ["service.render"],
+    ["service.verify"],
+    ["service.stats"],
+    ["service.store"],
+    ["service.jobs"],
+    ["service.problems.registry", "service.problems.descriptions"],
+    [f"service.problems.{name}" for name in PROBLEMS],
+    ["service.problems.plugins"],
+    ["service.problems.evolution"],
+    ["service.problems.kernels"],
+    ["service.problems.contract", "service.problems.files"],
+    ["service.broker", "service.retry"],
+    ["service.settings", "service.errors", "service.compact_json", "service.version"],
+]
+"""From the top down. A module may import from its own layer and from those below it."""
+EXPORTS = {"service", "service.plugins", "service.problems"}
+"""These only gather names, so they are in no layer."""
+ONLY_IN = {
+    "click": ("service.cli",),
+    "sqlalchemy": ("service.store", "migrations"),
+    "celery": ("workers", "service.broker"),
+    "matplotlib": ("service.render",),
+    "numba": ("service.problems",),
+    "service": (),  # The installed names begin with `vuelta.`.
+    "workers": (),
+    "migrations": (),
+}
+BESIDE_THE_API = (
+    "service.render.text",
+    "service.render.tables",
+    "service.compact_json",
+    "service.errors",
+    "service.version",
+    "service.jobs.records",
+    "service.jobs.spec",
+    "service.problems.contract.pictures",
+)
+"""What a command may import for printing: plain data, and functions that only format it."""
+
+FILES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+    for folder in FOLDERS
+    for file in (ROOT / folder).rglob("*.py")
 }
 
 
-def imports(file):
-    package = ".".join(["vuelta", *file.relative_to(ROOT).parent.parts])
-    for node in ast.walk(ast.parse(file.read_text())):
+@cache
+def nodes(module):
+    return list(ast.walk(ast.parse(FILES[module].read_text())))
+
+
+def imported_names(module):
+    """Wherever the import stands: also inside a function, or under TYPE_CHECKING."""
+    package = ".".join(["vuelta", *FILES[module].relative_to(ROOT).parent.parts])
+    for node in nodes(module):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{source}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("folder", FORBIDDEN)
-def test_imports_run_one_way(folder):
-    banned = tuple(f"{name}." for name in (*FORBIDDEN[folder], *BARE))
-    files = (ROOT / folder).rglob("*.py")
+@cache
+def imports(module):
+    """The project's own modules that it imports."""
+    own = (name[len("vuelta.") :] for name in imported_names(module) if name.startswith("vuelta."))
+    return {name if name in FILES else name.rpartition(".")[0] for name in own}
+
+
+def within(module, *packages):
+    return f"{module}.".startswith(tuple(f"{package}." for package in packages))
+
+
+def edges(*packages):
+    return [(each, other) for each in FILES if within(each, *packages) for other in imports(each)]
+
+
+def test_imports_run_down_the_layers():
+    def layer(module):
+        (depth,) = [at for at, packages in enumerate(LAYERS) if within(module, *packages)]
+        return depth
+
+    checked = [edge for edge in edges("service", "workers") if edge[0] not in EXPORTS]
+    assert [(each, other) for each, other in checked if layer(other) < layer(each)] == []
+    assert [edge for edge in edges("service") if within(edge[1], "workers")] == []
+    assert [edge for edge in edges("workers") if within(edge[1], "service.cli")] == []
+    assert edges("migrations") == []
+
+
+def test_there_is_no_circle_of_imports():
+    order = TopologicalSorter({module: imports(module) for module in FILES}).static_order()
+    assert set(order) == set(FILES)  # A circle raises CycleError, which lists its modules.
+
+
+def test_each_library_stays_in_its_layer():
+    used = ((module, name.partition(".")[0]) for module in FILES for name in imported_names(module))
     assert [
-        (file, name) for file in files for name in imports(file) if f"{name}.".startswith(banned)
+        (module, library)
+        for module, library in used
+        if library in ONLY_IN and not within(module, *ONLY_IN[library])
+    ] == []
+
+
+def test_the_engine_imports_no_problem():
+    built_in = [f"service.problems.{name}" for name in PROBLEMS]
+    assert [
+        (each, other)
+        for each, other in edges("service", "workers")
+        if within(other, *built_in) and not within(each, *built_in)
+    ] == []
+
+
+def test_only_the_kinds_ask_which_kind_a_job_is():
+    naming = {name for name, file in FILES.items() if re.search(r"KindName\.", file.read_text())}
+    assert naming == {"service.jobs.kinds", "service.jobs.plans"}
+
+
+def test_the_commands_use_only_the_public_api():
+    allowed = "service.cli", "service.api", *BESIDE_THE_API
+    assert [edge for edge in edges("service.cli") if not within(edge[1], *allowed)] == []
+    assert [
+        (module, ast.unparse(node))
+        for module in FILES
+        if within(module, "service.cli")
+        for node in nodes(module)
+        if isinstance(node, ast.Attribute)
+        and re.fullmatch(r"_(?!_|asdict).*", node.attr)
+        and ast.unparse(node.value) != "self"
     ] == []
 
 
@@ -75,7 +177,7 @@ def test_the_wheel_holds_every_source_file(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     files = (
         file
-        for folder in BARE
+        for folder in FOLDERS
         for file in (ROOT / folder).rglob("*")
         if file.suffix in (".py", ".html")
     )

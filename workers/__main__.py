@@ -1,6 +1,6 @@
-"""`python -m vuelta.workers SLOTS [leashed]`: how the service starts a worker.
+"""`python -m vuelta.workers SLOTS [one-job]`: how the service starts a worker.
 
-Settings come from the environment. A leashed worker serves one `run`: it reads the job's id from
+Settings come from the environment. A one-job worker serves one `run`: it reads the job's id from
 standard input, and leaves when that closes.
 """
 
@@ -20,26 +20,26 @@ class _Redacting(logging.Formatter):
         return redact(super().format(record))
 
 
-def main(slots: int, leashed: bool) -> None:
+def main(processes: int, one_job: bool) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Redacting("%(message)s" if leashed else "%(asctime)s %(message)s"))
+    handler.setFormatter(_Redacting("%(message)s" if one_job else "%(asctime)s %(message)s"))
     logging.getLogger().addHandler(handler)
-    logging.getLogger("vuelta").setLevel(logging.WARNING if leashed else logging.INFO)
+    logging.getLogger("vuelta").setLevel(logging.WARNING if one_job else logging.INFO)
     settings = Settings.load()
     _warm_up()
-    if settings.broker and not leashed:
+    if settings.broker and not one_job:
         from . import celery_driver
 
-        celery_driver.serve(settings, slots)
+        celery_driver.serve(settings, processes)
         return
     from . import local_driver
 
-    if not leashed:
-        local_driver.serve(settings, slots)
+    if not one_job:
+        local_driver.serve(settings, processes)
         return
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as leash:
-        if job := leash.readline().strip():
-            local_driver.serve(settings, slots, int(job), leash)
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as control:
+        if job := control.readline().strip():
+            local_driver.serve(settings, processes, int(job), control)
 
 
 def _warm_up() -> None:
@@ -57,7 +57,7 @@ def _warm_up() -> None:
 
 if __name__ == "__main__":
     try:
-        main(int(sys.argv[1]), "leashed" in sys.argv)
+        main(int(sys.argv[1]), "one-job" in sys.argv)
     except VueltaError as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:

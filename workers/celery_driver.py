@@ -12,7 +12,7 @@ from celery import Celery, bootsteps, signals
 from celery.worker import state
 
 from vuelta.service.broker import WAKE, Broker
-from vuelta.service.errors import UnreachableError
+from vuelta.service.retry import Outage
 from vuelta.service.settings import Settings
 from vuelta.service.store import jobs
 
@@ -42,10 +42,10 @@ WORKER_SETTINGS = {
 log = logging.getLogger("vuelta")
 
 
-def serve(settings: Settings, slots: int) -> None:
+def serve(settings: Settings, processes: int) -> None:
     assert settings.broker
     flags = SharedFlags()
-    maintenance = Maintenance(settings, "celery", slots)
+    maintenance = Maintenance(settings, "celery", processes)
     queue = jobs.queue_name(maintenance.database)
     broker = Broker(settings.broker, queue)
     for variable in [name for name in os.environ if name.startswith("CELERY_")]:
@@ -67,11 +67,11 @@ def serve(settings: Settings, slots: int) -> None:
             log.info(
                 "worker %d is ready: %d Celery processes on %s",
                 maintenance.worker,
-                slots,
+                processes,
                 maintenance.database.name,
             )
             threading.Thread(
-                target=_keep, args=(maintenance, broker, slots, flags), daemon=True
+                target=_keep, args=(maintenance, broker, processes, flags), daemon=True
             ).start()
 
     app.task(name=WAKE)(wake)
@@ -82,7 +82,7 @@ def serve(settings: Settings, slots: int) -> None:
     try:
         app.Worker(
             hostname=f"vuelta-{os.getpid()}@{socket.gethostname()}",
-            concurrency=slots,
+            concurrency=processes,
             pool="prefork",
             quiet=True,
             without_gossip=True,
@@ -94,18 +94,13 @@ def serve(settings: Settings, slots: int) -> None:
         maintenance.leave()
 
 
-def _keep(maintenance: Maintenance, broker: Broker, slots: int, flags: SharedFlags) -> None:
+def _keep(maintenance: Maintenance, broker: Broker, processes: int, flags: SharedFlags) -> None:
     """Do the chores, and wake as many processes as this worker has idle."""
-    reachable = True
+    outage = Outage()
     while not flags.stopping():
         maintenance.tick()
-        idle = slots - len(state.active_requests)
-        try:
-            if idle > 0 and (wanted := min(idle, maintenance.claimable())):
+        idle = processes - len(state.active_requests)
+        if idle > 0 and (wanted := min(idle, maintenance.claimable())):
+            with outage:
                 broker.wake(wanted)
-                reachable = True
-        except UnreachableError as error:
-            if reachable:
-                log.warning("%s; waiting for it", error)
-            reachable = False
         time.sleep(TICK_SECONDS)

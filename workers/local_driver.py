@@ -26,19 +26,19 @@ GRACE_SECONDS = 10.0
 log = logging.getLogger("vuelta")
 
 
-def serve(settings: Settings, slots: int, job: int | None = None, leash: Any = None) -> None:
-    """Work until a signal comes or `leash`, a pipe, is closed: then commit and leave.
+def serve(settings: Settings, processes: int, job: int | None = None, control: Any = None) -> None:
+    """Work until a signal comes or `control`, a pipe, is closed: then commit and leave.
 
-    Anything written to the leash means that the job is over and there is nothing to commit.
+    Anything written to the control means that the job is over and there is nothing to commit.
     """
     flags = SharedFlags()
     signal.signal(signal.SIGTERM, flags.stop)
     signal.signal(signal.SIGINT, flags.stop)
-    maintenance = Maintenance(settings, "local", slots, job)
+    maintenance = Maintenance(settings, "local", processes, job)
     log.info(
         "worker %d is ready: %d local processes on %s",
         maintenance.worker,
-        slots,
+        processes,
         maintenance.database.name,
     )
     children: list[BaseProcess] = []
@@ -50,15 +50,15 @@ def serve(settings: Settings, slots: int, job: int | None = None, leash: Any = N
     try:
         while not flags.stopping():
             children = [child for child in children if child.is_alive()]
-            maintenance.tick(now=len(children) < slots)
+            maintenance.tick(now=len(children) < processes)
             if not job:
                 maintenance.claimable()
-            while len(children) < slots:
+            while len(children) < processes:
                 maintenance.database.close()  # A connection must not cross a fork.
                 children.append(multiprocessing.get_context("fork").Process(target=work))
                 children[-1].start()
-            if wait([leash] if leash else [], TICK_SECONDS):
-                grace = 0 if os.read(leash.fileno(), 1) else grace
+            if wait([control] if control else [], TICK_SECONDS):
+                grace = 0 if os.read(control.fileno(), 1) else grace
                 break
     finally:
         flags.stop()

@@ -32,7 +32,7 @@ class Maintenance:
         self._next_round = self._expire_from = 0.0
         self._declined: set[int] = set()
         identity = {"host": socket.gethostname(), "pid_space": self._pid_space, "pid": os.getpid()}
-        self.worker = workers.enlist(
+        self.worker = workers.register(
             self.database, self._life, **identity, driver=driver, slots=slots, job_id=job
         )
 
@@ -49,7 +49,7 @@ class Maintenance:
     def claimable(self) -> int:
         """How many pieces this worker could claim."""
         try:
-            offers = leases.offers(self.database, self.only_job)
+            offers = leases.claimable_jobs(self.database, self.only_job)
         except UnreachableError:
             return 0
         for offer in offers:
@@ -63,14 +63,14 @@ class Maintenance:
 
     def leave(self) -> None:
         with suppress(UnreachableError):
-            workers.beat(self.database, self.worker, 0)
+            workers.heartbeat(self.database, self.worker, 0)
 
     def _round(self) -> None:
-        workers.beat(self.database, self.worker, self._life)
-        leases.free_from_dead(self.database, self._pid_space, _is_alive)
-        for worker, pid in workers.neighbours(self.database, self._pid_space):
+        workers.heartbeat(self.database, self.worker, self._life)
+        leases.take_back_from_dead(self.database, self._pid_space, _is_alive)
+        for worker, pid in workers.on_same_machine(self.database, self._pid_space):
             if not _is_alive(pid):
-                workers.beat(self.database, worker, 0)
+                workers.heartbeat(self.database, worker, 0)
         if time.monotonic() >= self._expire_from:
             leases.expire(self.database)
         lifecycle.finish_if_complete(self.database, self.only_job)

@@ -7,14 +7,16 @@ from typing import cast
 import numpy as np
 
 from vuelta.service.jobs.encoding import encode
-from vuelta.service.jobs.job_tree import InstanceCache, Pages
-from vuelta.service.jobs.plans import branches
-from vuelta.service.jobs.records import InstanceTotals, Lease, Path, RunRow, SliceResult, Spec
+from vuelta.service.jobs.instances import FetchPage, InstanceCache
+from vuelta.service.jobs.kinds import kind_of
+from vuelta.service.jobs.records import Lease, RunRow, SliceResult
 from vuelta.service.jobs.seeds import Seeds
+from vuelta.service.jobs.spec import Spec
+from vuelta.service.jobs.totals import InstanceTotals
 from vuelta.service.problems import registry
 from vuelta.service.problems.contract import clock
 from vuelta.service.problems.contract.problem import Experiment, Params, Run
-from vuelta.service.problems.contract.tree import SLICE_OVER, Allowance
+from vuelta.service.problems.contract.tree import SLICE_OVER, Allowance, Path
 
 from .slice_runner import SliceRunner
 
@@ -23,23 +25,23 @@ RUNS_PER_SLICE = 5_000
 
 
 class SeedRunner(SliceRunner):
-    def __init__(self, spec: Spec, pages: Pages) -> None:
+    def __init__(self, spec: Spec, fetch_page: FetchPage) -> None:
         self.spec = spec
         self.problem = cast(Experiment, registry.get(spec.problem))
-        self.configs = InstanceCache(pages)
+        self.configs = InstanceCache(fetch_page)
         self.seeds = Seeds(spec.seeds)
 
     def moves(self, path: Path) -> Sequence[int]:
-        return () if path else branches(self.spec)
+        return () if path else kind_of(self.spec).branches()
 
-    def advance(
-        self, lease: Lease, standing: InstanceTotals, room: int, allowance: Allowance
+    def run(
+        self, lease: Lease, totals: InstanceTotals, room: int, allowance: Allowance
     ) -> SliceResult:
-        result, part = SliceResult(), lease.part
-        number, end = part.start[0], min(part.end[0], self.spec.branches + 1)
-        paused = part.checkpoint
+        result, remainder = SliceResult(), lease.remainder
+        number, end = remainder.start[0], min(remainder.end[0], self.spec.branches + 1)
+        paused = remainder.checkpoint
         while number < end:
-            index, seed = self.seeds.run(number)
+            index, seed = self.seeds.locate_run(number)
             config = json.loads(self.configs[index].data)
             began = clock.cpu_seconds()
             outcome = self.problem.run(
@@ -56,7 +58,7 @@ class SeedRunner(SliceRunner):
             if allowance[0] <= SLICE_OVER or len(result.runs) >= RUNS_PER_SLICE:
                 break
         if number < end:
-            result.remaining = [self.rest(part, (number,))[0]._replace(checkpoint=paused)]
+            result.remainders = [self.rest(remainder, (number,))[0]._replace(checkpoint=paused)]
         return result
 
     def _record(

@@ -10,13 +10,14 @@ from vuelta.service.errors import UnreachableError
 from vuelta.service.jobs.records import Lease
 from vuelta.service.problems.contract.tree import ABANDON, SLICE_OVER, Allowance, allow
 from vuelta.service.settings import Settings
-from vuelta.service.store import leases, workers
+from vuelta.service.store import leases
 from vuelta.service.store.database import Database
+from vuelta.service.store.demand import demand_for
 
 TICK_SECONDS = 0.05
 POLL_SECONDS = 0.25
 POLLS_PER_SECOND = 50
-"""For all processes together: a large crew asks less often, and mostly just at its commits."""
+"""For all processes together: the more there are, the less often each one polls."""
 RENEWALS_PER_LEASE = 4
 
 Lower = Callable[[int], None]
@@ -27,7 +28,7 @@ class SliceMonitor:
 
     def __init__(self, database: Database, settings: Settings, stopping: Callable[[], bool]):
         self.database, self.settings, self.stopping = database, settings, stopping
-        self.slots = 1
+        self.processes = 1
         self.allowance = allow()
         self._over = threading.Event()
         self._lock = threading.Lock()
@@ -55,12 +56,12 @@ class SliceMonitor:
     def _listen(self, over: threading.Event, lower: Lower, lease: Lease, divisible: bool) -> None:
         renewal = self.settings.lease_seconds / RENEWALS_PER_LEASE
         renewed = time.monotonic()
-        while not over.wait(min(renewal / 2, max(POLL_SECONDS, self.slots / POLLS_PER_SECOND))):
+        while not over.wait(min(renewal / 2, max(POLL_SECONDS, self.processes / POLLS_PER_SECOND))):
             with suppress(UnreachableError):  # The commit waits for the database, and says so.
                 if time.monotonic() - renewed >= renewal:
                     leases.renew_if_held(self.database, lease, self.settings.lease_seconds)
                     renewed = time.monotonic()
-                demand = workers.demand(self.database, lease)
+                demand = demand_for(self.database, lease)
                 if not demand.wanted:
                     lower(ABANDON)
                 elif demand.starved and divisible:

@@ -1,66 +1,88 @@
-"""The Python API. The command line is a thin layer on it."""
+"""`Client`: submitting and finding jobs, and whatever concerns several of them."""
 
-import logging
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..broker import Broker
-from ..errors import InputError, UnreachableError
+from ..errors import InputError
+from ..jobs.records import Record
 from ..settings import Settings
-from ..store import jobs, lifecycle, workers
-from ..store.database import Database
+from ..store import jobs, workers
+from ..store.results import StoredJob
+from .backend import Backend, OnProgress
 from .job import Job
-from .local_worker import LocalWorker
+from .local_worker import become_worker
+from .problems import OptionsByName, Problems, make_plan
+from .solutions import FilePath
 
 if TYPE_CHECKING:
-    from ..jobs.plans import Plan
+    from ..stats.samples import Sample
 
-LONGEST_NAME = 500
-MOST_PRIORITY = 10**9
-
-log = logging.getLogger("vuelta")
+JobOrId = Job | int | str
 
 
-class Client:
+class Client(Problems):
     """Submits and finds jobs. `db` and `broker` default to VUELTA_DB and VUELTA_BROKER."""
 
     def __init__(self, db: str | os.PathLike[str] | None = None, broker: str | None = None) -> None:
-        self._settings = Settings.load(db, broker)
-        self._database = Database(self._settings)
+        self._backend = Backend(Settings.load(db, broker), names_its_database=bool(db))
+        self._database = self._backend.database
 
     def run(
         self,
         problem: str,
+        options: OptionsByName = None,
         /,
         *,
         name: str | None = None,
         priority: int = 0,
         processes: int | None = None,
-        **options: Any,
+        **named: Any,
     ) -> Job:
         """Store a job and solve it here, on all cores by default."""
-        with self._leash(processes) as worker:
-            return self._store(_plan(problem, options), name, priority)._work(worker)
+
+        def store() -> int:
+            return self._backend.store(make_plan(problem, options, named), name, priority)
+
+        return Job(self._backend, self._backend.solve_here(store, processes))
 
     def submit(
-        self, problem: str, /, *, name: str | None = None, priority: int = 0, **options: Any
+        self,
+        problem: str,
+        options: OptionsByName = None,
+        /,
+        *,
+        name: str | None = None,
+        priority: int = 0,
+        **named: Any,
     ) -> Job:
         """Store a job for the workers, and return at once."""
-        job = self._store(_plan(problem, options), name, priority)
-        self._announce(job.id)
-        return job
+        job_id = self._backend.store(make_plan(problem, options, named), name, priority)
+        self._backend.wake_a_worker(job_id)
+        return Job(self._backend, job_id)
+
+    @contextmanager
+    def on_progress(self, callback: OnProgress) -> Iterator[None]:
+        """Within this block, every call that waits for a job passes its status to `callback`, a
+        few times a second."""
+        before, self._backend.on_progress = self._backend.on_progress, callback
+        try:
+            yield
+        finally:
+            self._backend.on_progress = before
 
     def job(self, id: int | str) -> Job:
         """A job by its id, or `last`."""
         text = str(id).strip().lower()
         if text == "last":
-            if latest := jobs.search(self._database, limit=1):
-                return Job(self, latest[0])
+            if latest := self.jobs(limit=1):
+                return latest[0]
             raise InputError(f"there are no jobs yet in {self._database.name}")
         if not (text.isdecimal() and len(text) < 19):
             raise InputError(f"{id!r} is not a job: give its id, or `last`")
         with self._database.read() as connection:
-            return Job(self, jobs.fetch(connection, int(text)).id)
+            return Job(self._backend, jobs.fetch(connection, int(text)).id)
 
     def jobs(
         self,
@@ -71,64 +93,56 @@ class Client:
         limit: int | None = None,
     ) -> list[Job]:
         """The latest jobs that match, oldest first."""
-        return [Job(self, id) for id in jobs.search(self._database, problem, state, name, limit)]
+        ids = jobs.search(self._database, problem, state, name, limit)
+        return [Job(self._backend, job_id) for job_id in ids]
 
-    def workers(self, *, everyone: bool = False) -> list[dict[str, Any]]:
+    def workers(self, *, everyone: bool = False) -> list[Record]:
         """The workers that are alive, or all that there ever were."""
         return workers.listing(self._database, everyone=everyone)
 
-    def estimate(self, problem: str, /, *, seconds: float = 3, **options: Any) -> dict[str, Any]:
-        """Predict a search's nodes, solutions and CPU time. Nothing is stored."""
-        from ..stats.estimates import estimate
+    def become_worker(self, *, processes: int | None = None) -> NoReturn:
+        """Replace this program by a worker, as `vuelta worker` does."""
+        become_worker(self._backend.settings, processes)
 
-        return estimate(_plan(problem, options), seconds)
+    def stats(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
+        """A row of statistics for each configuration, pooling the runs of these jobs."""
+        from ..stats.summary import summarise
 
-    def stats(self, *jobs: Job | int | str) -> list[dict[str, Any]]:
-        """A row of statistics per configuration, pooling the runs of these jobs."""
-        from ..stats import samples, summary
+        return summarise(self._pool(jobs, plot))
 
-        return summary.summarise(samples.pool(self._database, self._ids(jobs)))
+    def compare(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
+        """A row of significance tests for each pair of configurations."""
+        from ..stats.comparisons import compare
 
-    def compare(self, *jobs: Job | int | str) -> list[dict[str, Any]]:
-        """A row of tests per pair of configurations."""
-        from ..stats import comparisons, samples
+        return compare(self._pool(jobs, plot))
 
-        return comparisons.compare(samples.pool(self._database, self._ids(jobs)))
+    def plot(self, *jobs: JobOrId, path: FilePath) -> None:
+        """Draw the run lengths and the convergence of these jobs, in a PNG or an SVG file."""
+        self._pool(jobs, path)
+
+    def report(self, *jobs: JobOrId, path: FilePath) -> None:
+        """Write one self-contained HTML page about these jobs."""
+        from ..render import figures, report
+
+        if not jobs:
+            raise InputError("a report needs at least one job")
+        figures.format_of(path, "html", "htm")
+        figures.write(path, report.report(self._stored(jobs)).encode())
 
     def close(self) -> None:
         self._database.close()
 
-    def _leash(self, processes: int | None) -> LocalWorker:
-        return LocalWorker(self._settings, processes)
+    def _stored(self, given: Iterable[JobOrId]) -> list[StoredJob]:
+        ids = (each.id if isinstance(each, Job) else self.job(each).id for each in given)
+        return [StoredJob(self._database, job_id) for job_id in ids]
 
-    def _ids(self, given: tuple[Job | int | str, ...]) -> list[int]:
-        return [each.id if isinstance(each, Job) else self.job(each).id for each in given]
+    def _pool(self, given: Iterable[JobOrId], plot: FilePath | None) -> list["Sample"]:
+        """Reading the runs is the slow part, so a table and its plot share one reading."""
+        from ..stats.samples import pool
 
-    def _store(self, plan: "Plan", name: str | None = None, priority: int = 0) -> Job:
-        if name and len(name) > LONGEST_NAME:
-            raise InputError(f"a job's name is over the limit of {LONGEST_NAME} characters")
-        if abs(priority) > MOST_PRIORITY:
-            raise InputError(f"a priority is from -{MOST_PRIORITY:,} to {MOST_PRIORITY:,}")
-        id = jobs.create(self._database, plan, name, priority)
-        if not plan.spec.branches:
-            lifecycle.finish_if_complete(self._database, id)
-        return Job(self, id)
+        samples = pool(self._stored(given))
+        if plot is not None:
+            from ..render import figures, plots
 
-    def _announce(self, id: int) -> None:
-        """Wake a worker. Their own timers would do it soon enough, so failing is harmless."""
-        if self._settings.broker:
-            try:
-                Broker(self._settings.broker, jobs.queue_name(self._database)).wake(1)
-            except UnreachableError as error:
-                log.warning("job %d is stored and will start when it can, but Vuelta %s", id, error)
-                return
-        if jobs.state(self._database, id) != "done" and not workers.anyone_for(self._database, id):
-            log.warning(
-                "no worker is alive: start `vuelta worker`, or `vuelta resume %d --here`", id
-            )
-
-
-def _plan(problem: str, options: dict[str, Any]) -> "Plan":
-    from ..jobs.plans import plan
-
-    return plan(problem, options)
+            figures.save(plots.experiment(samples), plot)
+        return samples

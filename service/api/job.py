@@ -1,49 +1,30 @@
-"""A stored job, as the Python API shows it."""
+"""`Job`: a stored job's state, its results, and the calls that pause, resume or check it."""
 
-import json
-import logging
-import time
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from itertools import islice
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterator
+from typing import Self
 
-from ..errors import InputError, UnreachableError, VueltaError
-from ..jobs.filters import COLUMNS, Parser
-from ..jobs.records import ACTIVE, FINAL, Spec, State
-from ..store import jobs, lifecycle, results, solutions, status
-from ..store.solutions import Selection
-from .local_worker import LocalWorker
-
-if TYPE_CHECKING:
-    from .client import Client
-
-Record = dict[str, Any]
-Onlooker = Callable[[Record], None]
-Where = str | Iterable[str]
-
-# Waiting looks at a job after a pause that grows with the time already waited.
-SHORTEST_PAUSE_SECONDS = 0.02
-LONGEST_PAUSE_SECONDS = 0.25
-
-log = logging.getLogger("vuelta")
+from ..errors import InputError
+from ..jobs.records import Record
+from ..jobs.spec import State
+from ..store import lifecycle, status
+from ..store.results import StoredJob
+from .backend import Backend
+from .solutions import FilePath, Solutions
 
 
-class Job:
-    """Whatever is read from it comes fresh from the database."""
+class Job(Solutions):
+    """Get one from a `Client`. Whatever is read from it comes fresh from the database."""
 
-    def __init__(self, client: "Client", id: int) -> None:
-        self.id = id
-        self._client = client
-        self._database = client._database
+    def __init__(self, backend: Backend, id: int) -> None:
+        super().__init__(backend.database, id)
+        self._backend = backend
 
     def __repr__(self) -> str:
         return f"<Job {self.id}>"
 
     @property
     def state(self) -> str:
-        with self._database.read() as connection:
-            return str(jobs.fetch(connection, self.id).state)
+        return self._backend.state(self.id).value
 
     @property
     def result(self) -> Record:
@@ -56,19 +37,20 @@ class Job:
 
     def wait(self, timeout: float | None = None) -> Self:
         """Return when the job is done, failed or cancelled, or raise `TimeoutError`."""
-        return self._wait(timeout)
+        self._backend.wait(self.id, timeout)
+        return self
 
     def pause(self) -> None:
         lifecycle.pause(self._database, self.id)
 
     def resume(self, *, here: bool = False, processes: int | None = None) -> Self:
         """Let workers go on with a paused or failed job. With `here`, also solve it here."""
-        if not here:
+        if here:
+            self._backend.solve_here(self._resume_if_runnable_here, processes)
+        else:
             lifecycle.resume(self._database, self.id)
-            self._client._announce(self.id)
-            return self
-        with self._client._leash(processes) as worker:
-            return self._reopen()._work(worker)
+            self._backend.wake_a_worker(self.id)
+        return self
 
     def cancel(self) -> None:
         lifecycle.cancel(self._database, self.id)
@@ -77,143 +59,56 @@ class Job:
         lifecycle.remove(self._database, self.id)
 
     def results(self) -> list[Record]:
-        """A row per branch: first move, instance or seed."""
-        return list(self._results())
+        """A row for each branch: first move, instance or run."""
+        return list(self.iter_results())
 
-    def solutions(
-        self,
-        where: Where = (),
-        *,
-        distinct: bool = False,
-        limit: int | None = None,
-        offset: int = 0,
-    ) -> list[Record]:
-        return list(self.iter_solutions(where, distinct=distinct, limit=limit, offset=offset))
+    def iter_results(self) -> Iterator[Record]:
+        """As `results`, in constant memory."""
+        return self._stored.results()
 
-    def iter_solutions(
-        self,
-        where: Where = (),
-        *,
-        distinct: bool = False,
-        limit: int | None = None,
-        offset: int = 0,
-    ) -> Iterator[Record]:
-        """As `solutions`, in constant memory."""
-        rows = self._solution_rows(self._select(where, distinct), limit, offset)
-        shown = COLUMNS[self._spec.kind]
-        return (dict(zip(shown, row, strict=False), solution=json.loads(row[3])) for row in rows)
+    def configurations(self) -> list[Record]:
+        """The configurations of an experiment. A search has none."""
+        return list(self._stored.kind.configurations(self._stored))
 
-    def count_solutions(self, where: Where = (), *, distinct: bool = False) -> int:
-        return solutions.count(self._database, self._select(where, distinct))
-
-    def history(self, seed: int) -> list[Record]:
+    def history(self, seed: int, *, plot: FilePath | None = None) -> list[Record]:
         """The improvements of one seed's run, for each configuration."""
         from ..stats.history import history
 
-        return history(self._database, self.id, seed)
+        steps = history(self._stored, seed)
+        if plot is not None:
+            from ..render import figures, plots
 
-    def verify(self) -> list[Record]:
-        """Audit the job: a row per check, whose `outcome` is `ok`, `skipped` or `mismatch`."""
+            figures.save(plots.history(steps, seed), plot)
+        return steps
+
+    def verify(self, *, recount: bool = False, processes: int | None = None) -> list[Record]:
+        """Audit the job: a row for each check, whose `outcome` is `ok`, `skipped` or `mismatch`.
+
+        With `recount`, also solve it again here, as a new job, by another algorithm.
+        """
         from ..verify.audit import audit
 
-        return audit(self._database, self.id)
+        checks = audit(self._stored)
+        if recount and self.state == State.DONE:
+            checks.append(self._recount(processes))
+        return checks
 
-    @cached_property
-    def _spec(self) -> Spec:
-        return jobs.spec(self._database, self.id)
+    def _recount(self, processes: int | None) -> Record:
+        from ..verify import checks, recount
 
-    def _results(self) -> Iterator[Record]:
-        return results.results(self._database, self.id, self._spec)
+        plan = recount.plan_recount(self._stored)
+        if not plan:
+            return checks.skipped("recount", "the stored solution is its own proof")
+        name = f"recount of job {self.id}"
+        again = self._backend.solve_here(lambda: self._backend.store(plan, name), processes)
+        return recount.compare(self._stored, StoredJob(self._database, again))
 
-    def _select(self, where: Where, distinct: bool) -> Selection:
-        """Read the conditions, and warn if the stored solutions are not all there are."""
-        spec = self._spec
-        if spec.find == "count":
-            raise InputError(
-                f"job {self.id} only counted: run it with --find all to store solutions"
-            )
-        conditions = []
-        if texts := [where] if isinstance(where, str) else list(where):
-            valid = (
-                each.data for each in jobs.instances(self._database, self.id) if not each.error
-            )
-            sample = next(solutions.rows(self._database, Selection(self.id)), None)
-            parser = Parser(spec, valid, json.loads(sample.solution) if sample else None)
-            conditions = [parser.parse(text) for text in texts]
-        if shortfall := self._shortfall():
-            log.warning("job %d %s", self.id, shortfall)
-        return Selection(self.id, conditions, distinct)
-
-    def _shortfall(self) -> str | None:
-        shown = self.status()
-        result = shown["result"]
-        if shown["state"] != State.DONE:
-            return f"is {shown['state']}: this covers only the solutions stored so far"
-        if shown["find"] == "all" and result["stored"] < result["count"]:
-            kept = f"{result['stored']:,} of its {result['count']:,} solutions"
-            return f"kept only {kept}: this covers just those (--keep stores more)"
-        if shown["find"] == "all" and not result["exact"]:
-            return f"stopped at --limit {shown['limit']}: this covers only part of the solutions"
-        return None
-
-    def _solution_rows(
-        self, selection: Selection, limit: int | None, offset: int
-    ) -> Iterator[jobs.AnyRow]:
-        if offset < 0 or (limit or 0) < 0:
-            raise InputError("neither a limit nor an offset can be negative")
-        return islice(solutions.rows(self._database, selection, offset), limit)
-
-    def _reopen(self) -> Self:
+    def _resume_if_runnable_here(self) -> int:
         from ..problems import registry
 
-        if self._spec.tree not in registry.get(self._spec.problem).trees:
-            raise InputError(f"job {self.id} needs {self._spec.tree}, which this version lacks")
+        spec = self._stored.spec
+        if spec.tree not in registry.get(spec.problem).trees:
+            raise InputError(f"job {self.id} needs {spec.tree}, which this version lacks")
         if self.state != State.DONE:
             lifecycle.resume(self._database, self.id)
-        return self
-
-    def _work(self, worker: LocalWorker, onlooker: Onlooker | None = None) -> Self:
-        """Have a local worker solve the job. An interrupt checkpoints and pauses it."""
-        try:
-            if self.state in ACTIVE:
-                worker.assign(self.id)
-            self._follow((*FINAL, State.FAILED, State.PAUSED), None, onlooker, worker)
-        except KeyboardInterrupt:
-            if self.state in ACTIVE:
-                self.pause()
-            raise
-        if self.state in FINAL:
-            worker.dismiss()
-        return self
-
-    def _wait(self, timeout: float | None, onlooker: Onlooker | None = None) -> Self:
-        if self.state == State.PAUSED:
-            log.warning("job %d is paused: `vuelta resume %d` lets it go on", self.id, self.id)
-        return self._follow((*FINAL, State.FAILED), timeout, onlooker)
-
-    def _follow(
-        self,
-        ends: tuple[State, ...],
-        timeout: float | None,
-        onlooker: Onlooker | None = None,
-        worker: LocalWorker | None = None,
-    ) -> Self:
-        began, outage = time.monotonic(), False
-        while True:
-            try:
-                if (state := self.state) in ends:
-                    return self
-                if onlooker:
-                    onlooker(self.status())
-                outage = False
-            except UnreachableError as error:
-                state = "out of reach"
-                if not outage:
-                    log.warning("%s; waiting for it", error)
-                outage = True
-            if worker and not worker.alive:
-                raise VueltaError(f"the worker has died: `vuelta resume {self.id} --here` goes on")
-            waited = time.monotonic() - began
-            if timeout is not None and waited >= timeout:
-                raise TimeoutError(f"job {self.id} is still {state} after {timeout:g} s")
-            time.sleep(min(max(waited / 50, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS))
+        return self.id

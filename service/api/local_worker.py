@@ -1,4 +1,4 @@
-"""Starting workers. They are programs of their own, so the service never imports them."""
+"""Starting a worker on this machine. It is a program of its own, which is never imported here."""
 
 import os
 import subprocess
@@ -27,15 +27,15 @@ def become_worker(settings: Settings, processes: int | None) -> NoReturn:
 
 
 class LocalWorker:
-    """Local processes for one job. They leave when this process does, however it ends.
+    """A worker for one job, told what to do through its standard input.
 
-    Start it before the job is stored: it loads its libraries meanwhile.
+    That pipe closes when this process ends, however it ends, and the worker then leaves too.
     """
 
     def __init__(self, settings: Settings, processes: int | None) -> None:
         self._assigned = False
         self._process = subprocess.Popen(
-            [*_command(processes), "leashed"],
+            [*_command(processes), "one-job"],
             stdin=subprocess.PIPE,
             stdout=sys.__stderr__,  # What a plug-in prints must not spoil `--json`.
             bufsize=0,
@@ -55,11 +55,11 @@ class LocalWorker:
 
     def assign(self, job: int) -> None:
         self._assigned = True
-        self._say(f"{job}\n")
+        self._send(f"{job}\n")
 
     def dismiss(self) -> None:
         """The job is over, so there is nothing to commit."""
-        self._say("over\n")
+        self._send("over\n")
 
     def close(self) -> None:
         """Let the processes commit their slices, and wait for them."""
@@ -69,7 +69,7 @@ class LocalWorker:
         self._process.stdin.close()
         self._process.wait()
 
-    def _say(self, line: str) -> None:
+    def _send(self, line: str) -> None:
         assert self._process.stdin
         with suppress(BrokenPipeError):
             self._process.stdin.write(line.encode())

@@ -1,4 +1,7 @@
-"""The `vuelta` command. Each command imports what it needs as it runs, so that help is instant."""
+"""The `vuelta` command. Each command parses its arguments, calls the API and prints.
+
+Heavy libraries are imported only when a command needs them, so that `--help` is instant.
+"""
 
 import gc
 import logging
@@ -8,9 +11,9 @@ from typing import Any
 
 import click
 
-from .. import __version__
 from ..errors import InputError, VueltaError
-from . import jobs, results, run, stats, verify
+from ..version import __version__
+from . import jobs, problems, results, run, stats, verify
 from .options import connection_options
 from .output import printable
 
@@ -44,7 +47,7 @@ def vuelta() -> None:
     """
 
 
-for module in (run, jobs, results, stats, verify):
+for module in (run, jobs, results, stats, problems, verify):
     for command in module.COMMANDS:
         vuelta.add_command(command)
 

@@ -1,12 +1,13 @@
-"""Commands that watch and steer jobs and workers."""
+"""The commands that list, watch, pause, resume, cancel and delete jobs, and that list workers."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..jobs.records import State
+from ..jobs.records import Record
+from ..jobs.spec import State
 from ..render import text
-from . import job_summary
+from .job_summary import print_ended, print_summary
 from .options import (
     NATURAL,
     client,
@@ -16,7 +17,8 @@ from .options import (
     one_job,
     processes_option,
 )
-from .output import Record, print_json, print_records, say
+from .output import print_json, print_records, say
+from .progress import progress_bar, watch
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -53,7 +55,7 @@ def _brief(job: Record) -> Record:
 @one_job
 def status(job: "Job", as_json: bool) -> None:
     """Show a job: its progress, its result so far and what it has cost."""
-    (print_json if as_json else job_summary.print_summary)(job.status())
+    (print_json if as_json else print_summary)(job.status())
 
 
 @click.command()
@@ -64,8 +66,7 @@ def status(job: "Job", as_json: bool) -> None:
 @one_job
 def wait(job: "Job", timeout: float | None, as_json: bool) -> int:
     """Follow a job to its end. Ctrl-C only stops the watching."""
-    job_summary.follow(job, timeout)
-    return job_summary.conclude(job, as_json)
+    return print_ended(watch(job, timeout), as_json)
 
 
 @click.command()
@@ -99,9 +100,9 @@ def resume(job: "Job", here: bool, processes: int | None, as_json: bool) -> int:
     if not here:
         _confirm(job.resume(), as_json)
         return 0
-    with job._client._leash(processes) as worker:
-        job_summary.work(job._reopen(), worker)
-        return job_summary.conclude(job, as_json)
+    with progress_bar():
+        job.resume(here=True, processes=processes)
+    return print_ended(job, as_json)
 
 
 @click.command()

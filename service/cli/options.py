@@ -35,10 +35,14 @@ def connection_options(callback: Callback) -> Callback:
 
 
 def client() -> "Client":
+    """The one client of this command line."""
     from ..api.client import Client
 
     meta = click.get_current_context().meta
-    return Client(meta.get("vuelta.db"), meta.get("vuelta.broker"))
+    if "vuelta.client" not in meta:
+        meta["vuelta.client"] = Client(meta.get("vuelta.db"), meta.get("vuelta.broker"))
+    shared: Client = meta["vuelta.client"]
+    return shared
 
 
 def one_job(callback: Callback) -> Callback:
@@ -54,8 +58,7 @@ def one_job(callback: Callback) -> Callback:
 def many_jobs(callback: Callback) -> Callback:
     @wraps(callback)
     def with_jobs(jobs: tuple[str, ...], **options: Any) -> Any:
-        shared = client()
-        found: list[Job] = [shared.job(job) for job in jobs]
+        found: list[Job] = [client().job(job) for job in jobs]
         return callback(jobs=found, **options)
 
     argument = click.argument("jobs", nargs=-1, required=True, metavar="JOB...")

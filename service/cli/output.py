@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from ..compact_json import compact, compact_unicode
+from ..jobs.records import Record
 from ..render.text import number, shorten
-
-Record = dict[str, Any]
 
 ROWS_MEASURED = 500
 """The first rows set the widths of a table's columns."""
@@ -20,8 +20,6 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 FIGURE = re.compile(r"–|-?[0-9][0-9,.e+-]*")
 DECIMAL = re.compile(r"-[0-9]+(\.[0-9]+)?")
-
-compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def printable(text: str) -> str:
@@ -95,6 +93,5 @@ def _table(records: Iterator[Record]) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, list | dict):
-        text = printable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
-        return shorten(text, WIDEST_LIST)
+        return shorten(printable(compact_unicode(value)), WIDEST_LIST)
     return str(value) if type(value) is int else printable(number(value))

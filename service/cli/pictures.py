@@ -11,32 +11,41 @@ from ..problems.contract.pictures import Board, Picture, Sack
 from .output import print_records, printable, say
 
 GAP = "    "
-MOST_DRAWN = 64
-"""On a wider board, the few pieces are listed instead."""
+WIDEST_DRAWN = 64
+"""Of a wider board with empty cells, only the names of the filled cells are printed."""
+LONGEST_SHORT_LIST = 30
 LIGHT, DARK, BLACK = 223, 180, 16  # From the 256 colours.
+
+
+def is_long_list(picture: Picture) -> bool:
+    """Whether it would push a job's summary off the screen with a line for each item."""
+    return isinstance(picture, Sack) and len(picture.items) > LONGEST_SHORT_LIST
 
 
 def print_pictures(pictures: Iterable[tuple[str, Picture]]) -> None:
     """Side by side in a terminal; one below another in a pipe, which is easier to parse."""
     terminal = sys.stdout.isatty()
-    room = shutil.get_terminal_size().columns if terminal else 0
-    shelf: list[list[str]] = []
+    columns = shutil.get_terminal_size().columns if terminal else 0
+    row_of_boards: list[list[str]] = []
     for caption, picture in pictures:
         if isinstance(picture, Sack):
             _print_sack(caption, picture)
             continue
         lines = [printable(caption)] * bool(caption) + _lines(picture, coloured=terminal)
-        if shelf and sum(_width(each) + len(GAP) for each in shelf) + _width(lines) > room:
-            _print_shelf(shelf)
-            shelf = []
-        shelf.append(lines)
-    if shelf:
-        _print_shelf(shelf)
+        if (
+            row_of_boards
+            and sum(_width(each) + len(GAP) for each in row_of_boards) + _width(lines) > columns
+        ):
+            _print_side_by_side(row_of_boards)
+            row_of_boards = []
+        row_of_boards.append(lines)
+    if row_of_boards:
+        _print_side_by_side(row_of_boards)
 
 
 def _lines(board: Board, *, coloured: bool) -> list[str]:
     cells = board.cells
-    if len(cells[0]) > MOST_DRAWN and not all(map(all, cells)):
+    if len(cells[0]) > WIDEST_DRAWN and not all(map(all, cells)):
         filled = ((r, c) for r, row in enumerate(cells, 1) for c, text in enumerate(row, 1) if text)
         return [" ".join(f"r{row}c{column}" for row, column in filled)]
     width = max(len(text) for row in cells for text in row) or 1
@@ -63,9 +72,9 @@ def _width(lines: list[str]) -> int:
     return max(len(click.unstyle(line)) for line in lines)
 
 
-def _print_shelf(shelf: list[list[str]]) -> None:
-    widths = [_width(lines) for lines in shelf]
-    for row in zip_longest(*shelf, fillvalue=""):
+def _print_side_by_side(row_of_boards: list[list[str]]) -> None:
+    widths = [_width(lines) for lines in row_of_boards]
+    for row in zip_longest(*row_of_boards, fillvalue=""):
         pairs = zip(row, widths, strict=True)
         print(GAP.join(line + " " * (width - _width([line])) for line, width in pairs).rstrip())
     print()

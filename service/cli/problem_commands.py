@@ -1,12 +1,14 @@
 """Commands of the form `VERB PROBLEM …`, made from each problem's own options."""
 
-import inspect
 from collections.abc import Callable, Iterator
-from typing import Any, get_origin
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from ..api.problems import Problems
+from ..errors import InputError
+from ..jobs.records import Record
 from .options import Callback, connection_options
 
 
@@ -21,6 +23,8 @@ def problem_command(name: str | None = None) -> Callable[[Callback], click.Comma
 
 
 class _Verb(click.Group):
+    """To click, each problem is a subcommand, which is made when it is asked for."""
+
     def __init__(self, template: click.Command) -> None:
         metavar = "PROBLEM [ARGS]..."
         super().__init__(
@@ -29,17 +33,16 @@ class _Verb(click.Group):
         self._callback: Any = template.callback
 
     def list_commands(self, context: click.Context) -> list[str]:
-        from ..problems import registry
-
-        return registry.names()
+        return [problem["name"] for problem in Problems().problems()]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        from ..problems import registry
-
-        problem = registry.find(name) if context.resilient_parsing else registry.get(name)
-        if problem is None:
-            return None
-        own = [*_own_parameters(problem), *_engine_parameters(problem)]
+        try:
+            problem = Problems().problem(name)
+        except InputError:
+            if context.resilient_parsing:  # Shell completion, on a name that is half typed.
+                return None
+            raise
+        own = [*map(_own_parameter, problem["options"]), *_common_parameters(problem)]
 
         def call(**values: Any) -> Any:
             options = {each.name: values.pop(str(each.name)) for each in own}
@@ -50,41 +53,36 @@ class _Verb(click.Group):
             given = {key: value for key, value in options.items() if value not in (None, ())}
             return self._callback(name, given, **values)
 
-        help = inspect.cleandoc(type(problem).__doc__ or "")
-        return click.Command(name, params=[*own, *self.params], callback=call, help=_verbatim(help))
+        help = _verbatim(problem["help"])
+        return click.Command(name, params=[*own, *self.params], callback=call, help=help)
 
 
-def _own_parameters(problem: Any) -> Iterator[click.Parameter]:
-    fields = problem.options.model_fields
-    for name in problem.arguments:
-        yield click.Argument([name], required=fields[name].is_required())
-    for name, field in fields.items():
-        if name in problem.arguments:
-            continue
-        flag, help = name.replace("_", "-"), field.description or ""
-        if field.annotation is bool:
-            spelling = f"--{flag}/--no-{flag}" if field.default else f"--{flag}"
-            yield click.Option([spelling, name], is_flag=True, default=None, help=help)
-            continue
-        if isinstance(field.default, int | float | str) and "default" not in help.lower():
-            help += f" Default: {field.default}."
-        repeated = get_origin(field.annotation) is list
-        yield click.Option([f"--{flag}", name], multiple=repeated, metavar="VALUE", help=help)
+def _own_parameter(option: Record) -> click.Parameter:
+    name, help, default = option["name"], option["help"], option["default"]
+    flag = name.replace("_", "-")
+    if option["form"] == "argument":
+        return click.Argument([name], required=option["required"])
+    if option["form"] == "flag":
+        spelling = f"--{flag}/--no-{flag}" if default else f"--{flag}"
+        return click.Option([spelling, name], is_flag=True, default=None, help=help)
+    if default is not None and "default" not in help.lower():
+        help += f" Default: {default}."
+    repeated = option["form"] == "list"
+    return click.Option([f"--{flag}", name], multiple=repeated, metavar="VALUE", help=help)
 
 
-def _engine_parameters(problem: Any) -> Iterator[click.Parameter]:
-    from ..jobs.plans import DEFAULT_KEEP, DEFAULT_SEEDS
-    from ..problems.contract.problem import Search
-
-    if not isinstance(problem, Search):
-        help = f"Such as 7, 1-100 or 1-5,9. Default: {DEFAULT_SEEDS}."
+def _common_parameters(problem: Record) -> Iterator[click.Parameter]:
+    """The options that every experiment has, or every search."""
+    defaults = problem["defaults"]
+    if "seeds" in defaults:
+        help = f"Such as 7, 1-100 or 1-5,9. Default: {defaults['seeds']}."
         yield click.Option(["--seeds"], metavar="SEEDS", help=help)
         return
-    for flag, choices in (("--find", problem.finds), ("--strategy", problem.strategies)):
+    for flag, choices in (("--find", problem["finds"]), ("--strategy", problem["strategies"])):
         choice = click.Choice(choices, case_sensitive=False)
         yield click.Option([flag], type=choice, help=f"Default: {choices[0]}.")
     yield click.Option(["--limit"], metavar="N", help="Stop at so many solutions per instance.")
-    help = f"Under --find all, store at most so many. Default: {DEFAULT_KEEP:,}."
+    help = f"Under --find all, store at most so many. Default: {defaults['keep']:,}."
     yield click.Option(["--keep"], metavar="N", help=help)
 
 

@@ -1,13 +1,15 @@
-"""Commands that start work."""
+"""The commands that start work: `run`, `submit` and `worker`."""
 
 from typing import Any
 
 import click
 
-from . import job_summary
+from ..jobs.records import Record
+from .job_summary import print_ended
 from .options import Callback, client, connection_options, json_option, processes_option
 from .output import print_json
 from .problem_commands import problem_command
+from .progress import progress_bar, watch
 
 
 def _job_options(callback: Callback) -> Callback:
@@ -19,9 +21,7 @@ def _job_options(callback: Callback) -> Callback:
 @problem_command()
 @processes_option
 @_job_options
-def run(
-    problem: str, options: dict[str, Any], processes: int | None, as_json: bool, **job_options: Any
-) -> int:
+def run(problem: str, options: Record, as_json: bool, **job_options: Any) -> int:
     """Store a job and solve it here. No server is needed.
 
     Ctrl-C checkpoints and pauses it.
@@ -30,30 +30,23 @@ def run(
       vuelta run queens 14
       vuelta run magic 4 --find all --given r1c1=1
     """
-    here = client()
-    with here._leash(processes) as worker:
-        from ..jobs.plans import plan
-
-        job = here._store(plan(problem, options), **job_options)
-        job_summary.work(job, worker)
-        return job_summary.conclude(job, as_json)
+    with progress_bar():
+        job = client().run(problem, options, **job_options)
+    return print_ended(job, as_json)
 
 
 @problem_command()
 @click.option("--wait", is_flag=True, help="Follow the job to its end, and print its result.")
 @_job_options
-def submit(
-    problem: str, options: dict[str, Any], wait: bool, as_json: bool, **job_options: Any
-) -> int:
+def submit(problem: str, options: Record, wait: bool, as_json: bool, **job_options: Any) -> int:
     """Enqueue a job for the workers, and print its id.
 
     \b
       vuelta submit queens 17 --wait
     """
-    job = client().submit(problem, **options, **job_options)
+    job = client().submit(problem, options, **job_options)
     if wait:
-        job_summary.follow(job)
-        return job_summary.conclude(job, as_json)
+        return print_ended(watch(job), as_json)
     print_json(job.status() if as_json else job.id)
     return 0
 
@@ -67,9 +60,7 @@ def worker(processes: int | None) -> None:
     With a broker this is a Celery worker, and without one it is local processes. SIGTERM or
     Ctrl-C makes it commit and leave.
     """
-    from ..api.local_worker import become_worker
-
-    become_worker(client()._settings, processes)
+    client().become_worker(processes=processes)
 
 
 COMMANDS = (run, submit, worker)

@@ -1,17 +1,17 @@
-"""Commands for seeded jobs."""
+"""The commands for experiments: `stats`, `compare` and `history`."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from .options import format_options, many_jobs, one_job
-from .output import Record, print_records, say
+from ..jobs.records import Record
+from ..render import tables
+from .options import client, format_options, many_jobs, one_job
+from .output import print_records, say
 
 if TYPE_CHECKING:
     from ..api.job import Job
-    from ..stats.samples import Sample
 
 plot_option = click.option(
     "--plot", type=click.Path(), help="Also draw it, in a .png or .svg file."
@@ -30,12 +30,11 @@ def stats(jobs: list["Job"], plot: str | None, format: str) -> None:
     \b
       vuelta stats 3 4 --plot runs.png
     """
-    from ..render import tables
-    from ..stats import summary
-
-    pooled = _pool(jobs, plot, format)
-    rows = summary.summarise(pooled)
-    print_records(tables.statistics(rows) if format == "table" else rows, format, ["config"])
+    rows = client().stats(*jobs, plot=plot or None)
+    if format == "table":
+        _print_shared_settings(rows, "config")
+        rows = tables.statistics(rows)
+    print_records(rows, format, ["config"])
 
 
 @click.command()
@@ -44,11 +43,11 @@ def stats(jobs: list["Job"], plot: str | None, format: str) -> None:
 @many_jobs
 def compare(jobs: list["Job"], plot: str | None, format: str) -> None:
     """Test each pair of configurations, on success and on cost."""
-    from ..render import tables
-    from ..stats import comparisons
-
-    rows = comparisons.compare(_pool(jobs, plot, format))
-    print_records(tables.comparisons(rows) if format == "table" else rows, format)
+    rows = client().compare(*jobs, plot=plot or None)
+    if format == "table":
+        _print_shared_settings(rows, "first", "second")
+        rows = tables.comparisons(rows)
+    print_records(rows, format)
 
 
 @click.command()
@@ -58,39 +57,15 @@ def compare(jobs: list["Job"], plot: str | None, format: str) -> None:
 @one_job
 def history(job: "Job", seed: int, plot: str | None, format: str) -> None:
     """List each improvement in one run."""
-    steps = job.history(seed)
-    if plot:
-        from ..render import figures, plots
-
-        figures.save(plots.history(steps, seed), plot)
-    print_records(with_settings(job, steps) if format == "table" else steps, format)
+    steps = job.history(seed, plot=plot or None)
+    shown = tables.with_settings(steps, job.configurations()) if format == "table" else steps
+    print_records(shown, format)
 
 
-def with_settings(job: "Job", rows: Iterable[Record]) -> Iterator[Record]:
-    """For a table: a column for each setting that varies, in place of the whole configuration."""
-    from ..stats.samples import varying
-    from ..store.jobs import instances
-
-    settings = varying([json.loads(each.data) for each in instances(job._database, job.id)])
-    for row in rows:
-        figures = {key: value for key, value in row.items() if key != "config"}
-        yield {f"--{name}": row["config"].get(name) for name in settings} | figures
-
-
-def _pool(jobs: list["Job"], plot: str | None, format: str) -> list["Sample"]:
-    from ..render import tables
-    from ..stats import samples
-
-    database = jobs[0]._database
-    pooled = samples.pool(database, [job.id for job in jobs])
-    if plot:
-        from ..render import figures, plots
-
-        figures.save(plots.experiment(database, pooled), plot)
-    if format == "table" and pooled:
-        provisional = " (provisional)" * any(sample.provisional for sample in pooled)
-        say(tables.shared_settings([sample.config for sample in pooled]) + provisional)
-    return pooled
+def _print_shared_settings(rows: Sequence[Record], *config_keys: str) -> None:
+    if rows:
+        shared = tables.shared_settings([row[key] for row in rows for key in config_keys])
+        say(shared + " (provisional)" * any(row["provisional"] for row in rows))
 
 
 COMMANDS = (stats, compare, history)

@@ -1,1 +1,1 @@
-"""What a job is: its plan, its pieces and how their tallies add up. No SQL here."""
+"""What a job is: its spec, its plan, its kind and how its tallies add up. There is no SQL here."""

@@ -11,7 +11,7 @@ TICK_SECONDS = 0.01
 
 
 class Deadline:
-    """Makes kernels give up after so many seconds, compiling aside."""
+    """Hands out allowances, and ends them after so many seconds, not counting compilation."""
 
     def __init__(self, seconds: float) -> None:
         self.passed = False

@@ -1,13 +1,13 @@
-"""Solutions as rows: their text, their place in the order, their class and their properties.
+"""Turning solutions into rows: their JSON, sort key, symmetry class and properties.
 
-A key is bytes that sort as solutions do. An integer is one byte if it is small, else nine:
+A sort key is bytes that sort in the same order as the solutions. A class key is the least sort key
+among a solution's rotations and reflections. In a key, an integer is one byte if small, else nine:
 
     negative: 00 xxxxxxxx        0 to 253: 01 to fe        larger: ff xxxxxxxx
 
 Nearly all solutions hold only small integers, and NumPy then encodes a whole block at once.
 """
 
-import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, reduce
 from hashlib import blake2b
@@ -15,6 +15,7 @@ from itertools import compress, product, repeat
 
 import numpy as np
 
+from ..compact_json import compact
 from ..problems.contract.problem import Params, Problem
 from ..problems.contract.tree import Block
 from .records import SolutionRow
@@ -33,17 +34,16 @@ def encode(
     least_keys = _least_small_keys if small and block[0].size <= KEY_BYTES else _least_keys
     images = list(problem.images(params, block))
     classes = least_keys(images) if images else repeat(None)
-    texts = _small_texts(block) if small else map(_text, block.tolist())
-    tags = _tags(problem, params, block)
-    return list(map(SolutionRow, instances, repeat(0), least_keys([block]), classes, texts, tags))
-
-
-def _text(solution: list[object]) -> str:
-    return json.dumps(solution, separators=(",", ":"))
+    texts = _small_texts(block) if small else map(compact, block.tolist())
+    properties = _property_lists(problem, params, block)
+    return list(
+        map(SolutionRow, instances, repeat(0), least_keys([block]), classes, texts, properties)
+    )
 
 
 def _small_texts(block: Block) -> list[str]:
-    """Give each number three bytes and what follows it three more, then drop the padding."""
+    """The JSON of a whole block at once. Each number gets three bytes, and the punctuation after it
+    three more; then the unused bytes are dropped."""
     cells = np.empty((*block.shape, 2), "S3")
     cells[..., 0], cells[..., 1] = DIGITS[block], b","
     cells[..., -1, 1] = b"],["
@@ -81,7 +81,7 @@ def _shorten(key: bytes) -> bytes:
     return key[: KEY_BYTES - DIGEST_BYTES] + blake2b(key, digest_size=DIGEST_BYTES).digest()
 
 
-def _tags(problem: Problem, params: Params, block: Block) -> Iterable[str]:
+def _property_lists(problem: Problem, params: Params, block: Block) -> Iterable[str]:
     properties = problem.properties(params, block)
     choices = product((False, True), repeat=len(properties))
     tags = {held: ",".join(compress(properties, held)) for held in choices}

@@ -1,13 +1,12 @@
-"""The conditions of `--where`."""
+"""Parsing the conditions of `--where`. `store/solutions.py` turns them into SQL."""
 
-import json
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
-from .records import Kind, Spec
+from .kinds.base import JobKind, StoredRows
 
 if TYPE_CHECKING:
     from ..problems.contract.cells import Entry
@@ -19,18 +18,18 @@ COMPARISONS = {
 COMPARISON = re.compile(r"(.+?)\s*(==|!=|<>|<=|>=|=|<|>)\s*(.+)")
 NUMBER = re.compile(r"[+-]?[0-9]{1,19}")
 NEGATION = re.compile(r"(?:not\s+|!)(.+)", re.IGNORECASE)
-COLUMNS = {Kind.MOVES: (), Kind.INSTANCES: ("instance",), Kind.SEEDS: ("instance", "seed")}
 
 Operand = int | str | tuple[int, ...]
-"""A number, the name of a column, or a place in the solution."""
+"""A number, the name of a column, or the index of an entry in the solution."""
 
 
-class OnKey(NamedTuple):
-    """The same operands for solutions whose sort key has this length, a byte for each entry."""
+class KeyOperands(NamedTuple):
+    """A comparison's operands again, to be read from the sort key, which is quicker than from the
+    solution's JSON. That works where the key has this length, and so one byte for each entry."""
 
     length: int
     left: int | bytes
-    """The index of a byte, or the key of a number."""
+    """The index of a byte of the key, or a number encoded as it would be in a key."""
     right: int | bytes
 
 
@@ -38,7 +37,7 @@ class Comparison(NamedTuple):
     left: Operand
     compare: Callable[[Any, Any], Any]
     right: Operand
-    on_key: OnKey | None = None
+    on_key: KeyOperands | None = None
 
 
 class Property(NamedTuple):
@@ -49,30 +48,20 @@ class Property(NamedTuple):
 Condition = Comparison | Property
 
 
-def _contexts(spec: Spec, instances: Iterator[str]) -> Iterator[tuple[dict[str, Any], str | None]]:
-    """Where a name may have its meaning: parameters, and an instance or None for any."""
-    if spec.kind == Kind.SEEDS:
-        yield from ((json.loads(config), None) for config in instances)
-        return
-    yield spec.params, next(instances, None)
-    if spec.kind == Kind.INSTANCES and spec.branches > 1:
-        yield spec.params, None
-
-
-class Parser:
-    def __init__(self, spec: Spec, instances: Iterator[str], sample: list[Any] | None) -> None:
-        """`sample` is any of the job's solutions."""
+class ConditionParser:
+    def __init__(self, kind: JobKind, stored: StoredRows, example: list[Any] | None) -> None:
+        """`example` is any one of the job's solutions. It shows what shape they have."""
         from ..problems import registry
 
-        self.problem = registry.get(spec.problem)
-        self.spec, self.sample = spec, sample
-        self.contexts = list(_contexts(spec, instances))
+        self.problem = registry.get(kind.spec.problem)
+        self.columns, self.example = kind.solution_columns, example
+        self.contexts = list(kind.filter_contexts(stored))
 
     def parse(self, text: str) -> Condition:
         try:
             return self._condition(text.strip())
         except InputError as error:
-            names = ", ".join((*self.problem.property_names, *COLUMNS[self.spec.kind]))
+            names = ", ".join((*self.problem.property_names, *self.columns))
             also = f" (it also knows {names})" if names else ""
             raise InputError(f"--where {text}: {error}{also}") from None
 
@@ -98,20 +87,20 @@ class Parser:
         from .encoding import KEY_BYTES, number_key
 
         on_key = None
-        if self.problem.is_board and self.sample and np.size(self.sample) < KEY_BYTES:
-            places = np.ndindex(np.shape(self.sample))
+        if self.problem.is_board and self.example and np.size(self.example) < KEY_BYTES:
+            places = np.ndindex(np.shape(self.example))
             index: dict[Operand, int] = {at: byte for byte, at in enumerate(places)}
             keyed: list[Any] = [
                 number_key(each) if isinstance(each, int) else index.get(each)
                 for each in (left, right)
             ]
-            on_key = None if None in keyed else OnKey(len(index), *keyed)
+            on_key = None if None in keyed else KeyOperands(len(index), *keyed)
         return Comparison(left, compare, right, on_key)
 
     def _operand(self, text: str) -> Operand:
         if NUMBER.fullmatch(text) and abs(int(text)) < 2**63:
             return int(text)
-        if text.lower() in COLUMNS[self.spec.kind]:
+        if text.lower() in self.columns:
             return text.lower()
         at, implied, _ = self._entry(text)
         if implied is not None:
@@ -130,8 +119,8 @@ class Parser:
         entry = entries[0]
         if any(other.at != entry.at for other in entries):
             raise InputError(f"{name} is not the same place in all the job's configurations")
-        if self.sample and isinstance(self.sample[0], list) != (len(entry.at) == 2):
-            shape = "r1c1" if isinstance(self.sample[0], list) else "x1"
+        if self.example and isinstance(self.example[0], list) != (len(entry.at) == 2):
+            shape = "r1c1" if isinstance(self.example[0], list) else "x1"
             raise InputError(
                 f"these solutions have no {name}: their entries are named as {shape} is"
             )

@@ -1,4 +1,4 @@
-"""From what a user asks for to a job that can be stored. All bad input is refused here."""
+"""Turning what a user asks for into a plan that can be stored. Bad input is refused here."""
 
 import json
 import math
@@ -12,19 +12,19 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..errors import InputError
 from ..problems import registry
-from ..problems.contract.problem import Experiment, Instance, Options, ParsedInput, Search
+from ..problems.contract.problem import Experiment, Instance, Options, ParsedInput, Problem, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import Find
-from .records import Kind, Remainder, Spec
+from .kinds import kind_of
+from .records import Remainder
 from .seeds import Seeds
+from .spec import KindName, Spec
 
 DEFAULT_KEEP = 1_000_000
 DEFAULT_SEEDS = "1-100"
 MOST_SOLUTIONS = 10**18
 MOST_RUNS = 10_000_000
 MOST_CONFIGURATIONS = 100_000
-FIRST_PIECES = {Kind.MOVES: 32, Kind.INSTANCES: 4, Kind.SEEDS: 4}
-"""How many pieces a job starts with, at most. Workers divide them further when they need to."""
 
 
 class Plan(NamedTuple):
@@ -32,22 +32,16 @@ class Plan(NamedTuple):
     instances: Sequence[Instance] = ()
     """The inputs of a batch, or the configurations of an experiment as JSON."""
 
-    def parts(self) -> list[Remainder]:
-        spec = self.spec
-        pieces = min(spec.branches, FIRST_PIECES[spec.kind])
+    def first_pieces(self) -> list[Remainder]:
+        """The branches shared out evenly among the pieces that the job starts with."""
+        spec, kind = self.spec, kind_of(self.spec)
+        branches, pieces = kind.branches(), min(spec.branches, kind.first_pieces)
         if not pieces:
             return []
         cuts = [spec.branches * piece // pieces for piece in range(pieces)]
-        ends = [((branches(spec)[cut],), cut / spec.branches) for cut in cuts]
+        ends = [((branches[cut],), cut / spec.branches) for cut in cuts]
         pairs = pairwise([*ends, (END, 1.0)])
         return [Remainder(start, end, low, high) for (start, low), (end, high) in pairs]
-
-
-def branches(spec: Spec) -> Sequence[int]:
-    """The first moves of a job's paths."""
-    if spec.kind == Kind.MOVES:
-        return [move for move, _ in spec.first_moves]
-    return range(1, spec.branches + 1)
 
 
 class SearchOptions(Options):
@@ -57,6 +51,11 @@ class SearchOptions(Options):
     strategy: str | None = None
     limit: int | None = Field(default=None, ge=1, le=MOST_SOLUTIONS)
     keep: int | None = Field(default=None, ge=0, le=MOST_SOLUTIONS)
+
+
+def common_defaults(problem: Problem) -> dict[str, Any]:
+    """The defaults of the options that are Vuelta's, and not the problem's own."""
+    return {"seeds": DEFAULT_SEEDS} if isinstance(problem, Experiment) else {"keep": DEFAULT_KEEP}
 
 
 def plan(name: str, options: Mapping[str, Any]) -> Plan:
@@ -86,11 +85,11 @@ def plan_search(problem: Search, read: ParsedInput, asked: SearchOptions) -> Pla
         raise InputError("--limit does not go with --find best")
 
     name = problem.choose(read.params, find, strategy)
-    shape: dict[str, Any] = {"kind": Kind.INSTANCES, "branches": len(read.instances)}
+    shape: dict[str, Any] = {"kind": KindName.INSTANCES, "branches": len(read.instances)}
     if not problem.by_instance:
         tree = problem.tree(name, read.params, None, find)
         moves = [[int(move), tree.label((move,))] for move in tree.moves(())]
-        shape = {"kind": Kind.MOVES, "branches": len(moves), "first_moves": moves}
+        shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
         shape |= {"group": tree.group, "impossible": tree.impossible}
     spec = Spec(
         problem=problem.name,
@@ -107,12 +106,16 @@ def plan_search(problem: Search, read: ParsedInput, asked: SearchOptions) -> Pla
 
 
 def other_algorithm(plan: Plan, find: Find) -> Plan | None:
-    """The same search by the fastest strategy that has another tree."""
+    """The same search by the fastest strategy that has another tree, for a recount.
+
+    The job's own strategy may pick another tree for this `find`, as when `all` is recounted by
+    `count`. That tree may share code with the job's, so it is taken only if there is no third.
+    """
     spec = plan.spec
     problem = cast(Search, registry.get(spec.problem))
     read = ParsedInput(spec.params, plan.instances, spec.notes)
-    cousin = problem.choose(spec.params, find, str(spec.strategy))
-    for avoided in ({spec.tree, cousin}, {spec.tree}):
+    same_strategy = problem.choose(spec.params, find, str(spec.strategy))
+    for avoided in ({spec.tree, same_strategy}, {spec.tree}):
         for strategy in problem.strategies:
             with suppress(InputError):  # This strategy cannot do the job.
                 if problem.choose(spec.params, find, strategy) not in avoided:
@@ -140,7 +143,7 @@ def _plan_experiment(problem: Experiment, given: dict[str, Any]) -> Plan:
     }
     spec = Spec(
         problem=problem.name,
-        kind=Kind.SEEDS,
+        kind=KindName.SEEDS,
         params={**typed, "seeds": str(seeds)},
         tree=problem.trees[0],
         branches=len(configs) * seeds.size,
@@ -155,7 +158,7 @@ def _require(option: str, value: str, offered: Sequence[str], problem: Search) -
 
 
 def validate(model: type[BaseModel], given: Mapping[str, Any]) -> Any:
-    """The options, or the first thing wrong with them on one line."""
+    """The options as a model, or an `InputError` that names one thing wrong with them."""
     try:
         return model.model_validate(given)
     except ValidationError as errors:

@@ -1,4 +1,8 @@
-"""How far a job has come, by where its open pieces lie and what each stretch of it costs."""
+"""How far a job has come, from where its remainders lie and what each stretch of it costs.
+
+Positions take sibling subtrees to be of one size, which they are not. So the positions from 0 to 1
+are divided into equal bins, and each bin is weighted by what the probes that fell in it cost.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -8,14 +12,14 @@ from .records import Remainder
 
 BINS = 256
 EVEN_SHARE = 0.02
-"""Spread over all bins, so that progress moves even where no probe found any work."""
+"""This share is spread over all bins, so that progress moves even where no probe found work."""
 
 CostProfile = Sequence[Sequence[float]]
-"""For each of BINS equal stretches of a job's positions: its probes, and the sum of their costs."""
+"""For each bin: how many probes fell in it, and the sum of their estimated CPU times."""
 
 
-def share_done(left: Iterable[Remainder], survey: CostProfile | None) -> float:
-    costs = _costs(survey) if survey and any(cost for _, cost in survey) else [1.0]
+def share_done(left: Iterable[Remainder], profile: CostProfile | None) -> float:
+    costs = _costs(profile) if profile and any(cost for _, cost in profile) else [1.0]
     scale, even = (1 - EVEN_SHARE) / sum(costs), EVEN_SHARE / len(costs)
     shares = [cost * scale + even for cost in costs]
     before = [0.0, *accumulate(shares)]
@@ -24,12 +28,12 @@ def share_done(left: Iterable[Remainder], survey: CostProfile | None) -> float:
         index = min(int(position * len(shares)), len(shares) - 1)
         return before[index] + shares[index] * (position * len(shares) - index)
 
-    return max(0.0, 1 - sum(share_before(part.high) - share_before(part.low) for part in left))
+    return max(0.0, 1 - sum(share_before(each.high) - share_before(each.low) for each in left))
 
 
-def _costs(survey: CostProfile) -> list[float]:
-    """Each bin's mean cost. One without a probe takes that of the nearest with one."""
-    probed = [at for at, (probes, _) in enumerate(survey) if probes]
+def _costs(profile: CostProfile) -> list[float]:
+    """Each bin's mean cost. A bin without a probe takes that of the nearest bin with one."""
+    probed = [at for at, (probes, _) in enumerate(profile) if probes]
     borders = [(left + right) / 2 for left, right in pairwise(probed)]
-    nearest = (survey[probed[bisect_left(borders, at)]] for at in range(len(survey)))
+    nearest = (profile[probed[bisect_left(borders, at)]] for at in range(len(profile)))
     return [cost / probes for probes, cost in nearest]

@@ -1,92 +1,41 @@
-"""The records that pass between clients, workers and the store."""
+"""The records that pass between workers and the store.
+
+The fields of `Remainder`, `Tally`, `Effort` and the rows are also the names of columns. A path
+here starts with its branch: a first move, or the number of an instance or a run.
+"""
 
 from dataclasses import dataclass, field, fields
-from enum import StrEnum
 from typing import Any, NamedTuple
 
-Path = tuple[int, ...]
-"""In a job, the first move of a path is its branch: a move, an instance or a run's number."""
+from ..problems.contract.spans import Path
 
-BEST_KEYS = ("value", "weight", "copies", "items", "bound")
-"""The keys of a result under `best`, null until they are known."""
-
-
-class State(StrEnum):
-    QUEUED = "queued"
-    """Stored. The first claim makes it running."""
-    RUNNING = "running"
-    """Done once no piece is open. A user may pause or cancel it, and a piece may fail it."""
-    PAUSED = "paused"
-    """Slices under way commit, and none starts until it is resumed."""
-    FAILED = "failed"
-    """As paused, but by a piece's error. Resuming tries that piece again."""
-    DONE = "done"
-    """Final: the tallies have become result rows."""
-    CANCELLED = "cancelled"
-    """Final: its open pieces are dropped, and its result is what had been committed."""
-
-
-ACTIVE = (State.QUEUED, State.RUNNING)
-FINAL = (State.DONE, State.CANCELLED)
-
-
-class Kind(StrEnum):
-    """What a job's branches are."""
-
-    MOVES = "moves"
-    INSTANCES = "instances"
-    SEEDS = "seeds"
-
-
-@dataclass(frozen=True)
-class Spec:
-    """What a job is to do. It never changes, and with the instances it is all a worker needs."""
-
-    problem: str
-    kind: Kind
-    params: dict[str, Any]
-    tree: str
-    branches: int
-    find: str | None = None
-    strategy: str | None = None
-    limit: int | None = None
-    keep: int | None = None
-    group: int | None = None
-    first_moves: list[list[Any]] = field(default_factory=list)
-    """Each move with its label."""
-    seeds: list[list[int]] = field(default_factory=list)
-    """Ranges, both ends included."""
-    impossible: str | None = None
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def goal(self) -> int | None:
-        """The count at which the search of an instance stops."""
-        return 1 if self.find == "first" else self.limit
+Record = dict[str, Any]
+"""A job or a row as users get it: a dictionary with the keys of the JSON output."""
 
 
 class Remainder(NamedTuple):
-    """The open work of a piece: a span, and where it lies in its job, from 0 to 1."""
+    """What is still to do of a piece: the span from `start` up to `end`."""
 
     start: Path
     end: Path
     low: float
     high: float
+    """The positions of the two ends in the job, from 0 to 1, for progress."""
     bound: list[Any] | None = None
-    """Under `best`: a value that the span cannot beat, in the tree's units and as shown."""
+    """Under `best`, a value that the span cannot beat: in the tree's units, and as users see it."""
     checkpoint: dict[str, Any] | None = None
-    """The unfinished run at `start`."""
+    """In an experiment, the unfinished run at `start`."""
 
 
 class Lease(NamedTuple):
-    """The right to commit a piece, for as long as its epoch stays the same."""
+    """The right to commit a piece, for as long as the piece's epoch stays the same."""
 
     piece: int
     epoch: int
     job: int
     origin: Path
-    """Where the piece first started. Origins put a job's pieces in depth-first order."""
-    part: Remainder
+    """Where the piece started when it was made. Origins put a job's pieces in depth-first order."""
+    remainder: Remainder
 
 
 class ProcessId(NamedTuple):
@@ -98,10 +47,11 @@ class ProcessId(NamedTuple):
 
 class SolutionRow(NamedTuple):
     instance: int
-    """The instance or the configuration, from 1; 0 where the job has neither."""
+    """The number of the instance or the configuration, from 1; 0 where the job has neither."""
     seed: int
     sort_key: bytes
     class_key: bytes | None
+    """The same for all solutions of one symmetry class."""
     solution: str
     properties: str
 
@@ -115,6 +65,7 @@ class ResultRow(NamedTuple):
     cpu_seconds: float = 0.0
     message: str | None = None
     details: dict[str, Any] | None = None
+    """Under `best`, the optimum as the problem describes it."""
 
 
 class RunRow(NamedTuple):
@@ -136,13 +87,14 @@ class Tally:
 
     count: int = 0
     symmetric: int = 0
+    """See `SubtreeResult.symmetric`."""
     nodes: int = 0
     cpu_seconds: float = 0.0
     stored: int = 0
     value: int | None = None
     details: dict[str, Any] | None = None
     witness: SolutionRow | None = None
-    """Under `first` and `best`, the piece's candidate. The winner is stored at the job's end."""
+    """Under `first` and `best`, this piece's solution. The winner is stored when the job ends."""
 
     def add(self, other: "Tally") -> None:
         self.count += other.count
@@ -156,7 +108,7 @@ class Tally:
 
 
 class StoredTally(NamedTuple):
-    """A stored tally, with its place in the job."""
+    """A tally with its place in the job: the origin of its piece, and its branch."""
 
     origin: Path
     branch: int
@@ -165,13 +117,16 @@ class StoredTally(NamedTuple):
 
 @dataclass
 class Effort:
-    """What one process has done for a job. Sums of these spare `status` a million rows."""
+    """What one process has done for one job.
+
+    `status` adds up these few rows, and so need not read a batch's million result rows.
+    """
 
     slices: int = 0
     cpu_seconds: float = 0.0
     busy_seconds: float = 0.0
     stored: int = 0
-    # The rest adds up the result rows and runs, and so leaves out what is still in tallies.
+    # The rest are sums over result rows and runs. They leave out what is still only in tallies.
     finished: int = 0
     solved: int = 0
     invalid: int = 0
@@ -194,28 +149,13 @@ class Effort:
 
 @dataclass
 class SliceResult:
-    """All that a slice commits, in one transaction or not at all."""
+    """Everything that a slice commits, in one transaction or not at all."""
 
-    remaining: list[Remainder] = field(default_factory=list)
-    """The first stays with the piece, and the others become new pieces."""
+    remainders: list[Remainder] = field(default_factory=list)
+    """Empty if the piece is finished. The first stays with the piece; others become new pieces."""
     tallies: dict[int, Tally] = field(default_factory=dict)
-    results: list[ResultRow] = field(default_factory=list)
+    """By branch."""
+    rows: list[ResultRow] = field(default_factory=list)
     runs: list[RunRow] = field(default_factory=list)
     solutions: list[SolutionRow] = field(default_factory=list)
     effort: Effort = field(default_factory=Effort)
-
-
-@dataclass(frozen=True)
-class InstanceTotals:
-    """What all pieces together have found in one instance."""
-
-    count: int = 0
-    value: int | None = None
-    leftmost: Path | None = None
-    """The origin of the leftmost piece with a solution."""
-
-    def ends(self, spec: Spec, origin: Path) -> bool:
-        """Whether the piece with this origin can no longer change the result."""
-        if spec.find == "first":
-            return self.leftmost is not None and self.leftmost < origin
-        return spec.limit is not None and self.count >= spec.limit

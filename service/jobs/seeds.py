@@ -35,7 +35,7 @@ class Seeds:
     def __str__(self) -> str:
         return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in self.ranges)
 
-    def run(self, number: int) -> tuple[int, int]:
+    def locate_run(self, number: int) -> tuple[int, int]:
         """The configuration and the seed of a run. Runs and configurations count from 1."""
         config, index = divmod(number - 1, self.size)
         within = bisect_right(self._before, index) - 1

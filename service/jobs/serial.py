@@ -1,4 +1,4 @@
-"""Solving an instance in this process, with no database: for checks, tests and benchmarks."""
+"""Solving one instance in this process, with no database: for checks, estimates and tests."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,9 +7,11 @@ from itertools import repeat
 
 from ..problems.contract import clock
 from ..problems.contract.spans import END, following
-from ..problems.contract.tree import UNLIMITED, Allowance, Find, Request, Solution, Tree, allow
+from ..problems.contract.tree import UNLIMITED, Allowance, Find, Solution, Tree, allow
+from .requests import tree_request
+from .spec import goal_of
 
-ROOM = 50_000
+SOLUTIONS_PER_CALL = 50_000
 
 
 @dataclass
@@ -40,30 +42,31 @@ def walk(
     limit: int | None = None,
 ) -> SerialResult:
     """Walk a tree until it is finished, or the allowances run out."""
-    totals, symmetric = SerialResult(), 0
+    total, symmetric = SerialResult(), 0
     began = clock.cpu_seconds()
-    room = {"count": 0, "all": ROOM}.get(find, 1)
-    goal = 1 if find == "first" else limit
+    goal = goal_of(find, limit)
     path = () if by_instance else next(((move,) for move in tree.moves(())), END)
     for allowance in allowances:
         if path == END:
             break
-        wanted = goal - totals.count if goal else UNLIMITED
-        found = tree.explore(path, Request(allowance, room, wanted, totals.value))
-        totals.count += found.count
-        totals.nodes += found.nodes
+        request = tree_request(
+            allowance, find, goal, space=SOLUTIONS_PER_CALL, counted=total.count, floor=total.value
+        )
+        found = tree.explore(path, request)
+        total.count += found.count
+        total.nodes += found.nodes
         symmetric += found.symmetric
         if not by_instance:
-            totals.by_first_move[path[0]] += found.count
+            total.by_first_move[path[0]] += found.count
         if found.value is not None:
-            totals.value, totals.solutions = found.value, []
-        totals.solutions += [solution for block in found.solutions for solution in block.tolist()]
-        if goal and totals.count >= goal:
+            total.value, total.solutions = found.value, []
+        total.solutions += [solution for block in found.solutions for solution in block.tolist()]
+        if goal and total.count >= goal:
             path = END
         else:
             path = following(tree.moves, path) if found.cursor is None else found.cursor
     if tree.group and not goal:
-        totals.distinct = (totals.count + symmetric) // tree.group
-    totals.finished = path == END
-    totals.cpu_seconds = clock.cpu_seconds() - began
-    return totals
+        total.distinct = (total.count + symmetric) // tree.group
+    total.finished = path == END
+    total.cpu_seconds = clock.cpu_seconds() - began
+    return total

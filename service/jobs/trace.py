@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import InputError
+from ..problems.contract.spans import Path
 from .job_tree import JobTree
+from .kinds import kind_of
 from .plans import Plan
-from .records import Kind, Path
 
 
 def trace(plan: Plan) -> Iterator[dict[str, Any]]:
-    """The root is node 0, so the last node's number is the search's count of nodes."""
+    """The root is node 0, so the last node's number is the `nodes` that a run would report."""
     spec = plan.spec
-    if spec.kind == Kind.SEEDS:
-        raise InputError(f"{spec.problem} has no tree: `history` shows the course of a run")
+    kind_of(spec).require_tree("`history` shows the course of a run")
     if len(plan.instances) > 1:
         raise InputError(f"a trace is of one instance, and this input has {spec.branches:,}")
     return _nodes(plan)

@@ -1,1 +1,1 @@
-"""One package per problem, and what they share. Nothing here knows of SQL, Celery or click."""
+"""A package for each built-in problem, and what they share. Nothing here knows of jobs or SQL."""

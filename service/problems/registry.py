@@ -49,10 +49,6 @@ def names() -> list[str]:
     return [*BUILT_IN, *_plugins()]
 
 
-def summary(problem: Problem) -> str:
-    return inspect.cleandoc(type(problem).__doc__ or "").partition("\n")[0]
-
-
 @cache
 def _built_in(name: str) -> Problem:
     module, _, attribute = BUILT_IN[name].partition(":")

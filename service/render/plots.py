@@ -16,10 +16,9 @@ from ..problems import registry
 from ..problems.contract.problem import Experiment
 from ..stats.comparisons import instance_settings
 from ..stats.history import COLUMNS
-from ..stats.samples import Sample, label, varying
-from ..store import results
-from ..store.database import Database
+from ..stats.samples import Sample
 from .figures import COLOURS, styled
+from .tables import label, varying
 
 POINTS = 400
 MOST_HISTORIES = 2_000
@@ -27,10 +26,10 @@ MOST_HISTORIES = 2_000
 DASHES = ("-", "--", "-.", ":")
 
 
-def experiment(database: Database, samples: Sequence[Sample], *, stacked: bool = False) -> Figure:
+def experiment(samples: Sequence[Sample], *, stacked: bool = False) -> Figure:
     curves = _curves(samples)
     longest = max(int(sample.runs["evaluations"].max()) for sample in samples)
-    # Fitness functions have scales of their own, but their gaps can share an axis.
+    # Each fitness function has its own scale, but gaps to the maximum can share one axis.
     gaps = all(_maximum(sample) is not None for sample in samples)
     with styled():
         legend = 0.22 * len(curves)
@@ -38,7 +37,7 @@ def experiment(database: Database, samples: Sequence[Sample], *, stacked: bool =
         lengths, convergence = figure.subplots(*((2, 1) if stacked else (1, 2)))
         for index, (name, pooled) in enumerate(curves.items()):
             line = {"color": COLOURS[index], "linestyle": DASHES[index % len(DASHES)]}
-            histories = _histories(database, pooled, gaps=gaps)
+            histories = _histories(pooled, gaps=gaps)
             first = min([longest, *(spent[0] for spent, _ in histories)])
             grid = np.geomspace(max(1, first), max(2, longest), POINTS)
             costs = np.sort(np.concatenate([sample.costs for sample in pooled]))
@@ -110,14 +109,14 @@ def _maximum(sample: Sample) -> float | None:
     return problem.maximum(sample.config) if isinstance(problem, Experiment) else None
 
 
-def _histories(database: Database, pooled: Sequence[Sample], *, gaps: bool) -> list[Any]:
+def _histories(pooled: Sequence[Sample], *, gaps: bool) -> list[Any]:
     """Of each run, the evaluations and the fitness at each improvement."""
     histories = []
     for sample in pooled:
         most = max(1, MOST_HISTORIES // len(pooled))
         by_seed: dict[int, Any] = {}
         for job, config in sample.sources:
-            runs = islice(results.runs(database, job, ["history"], config=config), most)
+            runs = islice(job.runs(["history"], config=config), most)
             by_seed |= {run["seed"]: np.array(run["history"]) for run in runs if run["history"]}
         for steps in islice(by_seed.values(), most):
             histories.append((steps[:, 1], _maximum(sample) - steps[:, 2] if gaps else steps[:, 2]))

@@ -1,64 +1,67 @@
 """`report`: jobs as one page that needs no other file."""
 
 import base64
+import logging
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from .. import __version__
 from ..errors import InputError
-from ..jobs.records import Kind
 from ..stats import comparisons, samples, summary
-from ..store import results, status
-from ..store.database import Database
+from ..store import solutions, status
+from ..store.results import StoredJob
+from ..version import __version__
 from . import drawings, gallery, plots, tables, text
 from .figures import render
-
-if TYPE_CHECKING:
-    from ..api.job import Job
 
 MOST_ROWS = 100
 MOST_PICTURES = 12
 LARGE_PICTURE = 400
 """With more cells than this, a gallery has one picture."""
 
+log = logging.getLogger("vuelta")
 
-def report(database: Database, jobs: Sequence["Job"]) -> str:
+
+def report(jobs: Sequence[StoredJob]) -> str:
     pages = Environment(
         loader=PackageLoader(str(__package__), "."), autoescape=True, undefined=StrictUndefined
     )
     pages.filters |= {"number": text.number, "duration": text.duration}
-    seeded = [job.id for job in jobs if job._spec.kind == Kind.SEEDS]
+    seeded = [job for job in jobs if job.kind.seeded]
     return pages.get_template("report.html").render(
-        jobs=[_section(database, job) for job in jobs],
-        study=_study(database, seeded) if seeded else None,
+        jobs=[_section(job) for job in jobs],
+        study=_study(seeded) if seeded else None,
         version=__version__,
     )
 
 
-def _section(database: Database, job: "Job") -> dict[str, Any]:
-    shown, spec = job.status(), job._spec
-    rows = [] if spec.kind == Kind.SEEDS else results.results(database, job.id, spec)
+def _section(job: StoredJob) -> dict[str, Any]:
+    shown = status.status(job.database, job.id)
+    rows = job.results() if job.kind.results_heading else ()
+    missing = text.missing_solutions(shown)
+    if missing and shown["result"]["stored"]:
+        log.warning("job %d %s", job.id, missing)
     return shown | {
         "title": text.title(shown),
         "outcome": text.outcome(shown),
         "command": text.command(shown),
-        "kind": spec.kind,
-        "branches": spec.branches,
+        "kind": job.kind,
+        "branches": job.spec.branches,
         "rows": list(islice(rows, MOST_ROWS)),
-        "workers": status.contributions(database, job.id),
-        "shortfall": job._shortfall(),
-        "gallery": _gallery(database, job) if shown["result"]["stored"] else [],
+        "workers": status.work_by_process(job.database, job.id),
+        "missing_solutions": missing,
+        "gallery": _gallery(job) if shown["result"]["stored"] else [],
     }
 
 
-def _gallery(database: Database, job: "Job") -> list[dict[str, Any]]:
-    records = job.solutions(distinct=True, limit=MOST_PICTURES)
+def _gallery(job: StoredJob) -> list[dict[str, Any]]:
+    rows = solutions.rows(job.database, solutions.Selection(job.id, distinct=True))
+    records = list(solutions.records(job.kind.solution_columns, islice(rows, MOST_PICTURES)))
     drawn = []
-    for caption, picture in gallery.pictures(database, job.id, records):
+    for caption, picture in gallery.pictures(job, records):
         cells = sum(map(len, getattr(picture, "cells", ())))
         wide = not 0 < cells <= LARGE_PICTURE or len(records) == 1
         figure = drawings.draw([("", picture)], None if wide else 3)
@@ -68,8 +71,8 @@ def _gallery(database: Database, job: "Job") -> list[dict[str, Any]]:
     return drawn
 
 
-def _study(database: Database, job_ids: Sequence[int]) -> dict[str, Any]:
-    pooled = samples.pool(database, job_ids)
+def _study(jobs: Sequence[StoredJob]) -> dict[str, Any]:
+    pooled = samples.pool(jobs)
     study: dict[str, Any] = {
         "shared": tables.shared_settings([sample.config for sample in pooled]),
         "provisional": any(sample.provisional for sample in pooled),
@@ -84,7 +87,7 @@ def _study(database: Database, job_ids: Sequence[int]) -> dict[str, Any]:
     except InputError as error:
         study["omissions"].append(f"No tests: {error}.")
     try:
-        study["plot"] = _embedded(plots.experiment(database, pooled, stacked=True))
+        study["plot"] = _embedded(plots.experiment(pooled, stacked=True))
     except InputError as error:
         study["omissions"].append(f"No plot: {error}.")
     return study

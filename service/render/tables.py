@@ -1,10 +1,31 @@
-"""Statistics laid out for people: the settings that vary, then the figures."""
+"""An experiment's rows laid out for people: the settings that vary, then the figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..stats.samples import label, varying
-from .text import Record, interval, number
+from ..jobs.records import Record
+from .text import interval, number, shorten
+
+LONGEST_VALUE = 24
+
+
+def varying(configs: Sequence[Record]) -> list[str]:
+    """The settings that tell these configurations apart."""
+    settings = dict.fromkeys(setting for config in configs for setting in config)
+    return [name for name in settings if len({str(config.get(name)) for config in configs}) > 1]
+
+
+def label(config: Record, settings: Iterable[str]) -> str:
+    values = ((name, str(config[name])) for name in settings if config.get(name) is not None)
+    return " ".join(f"{name}={shorten(text, LONGEST_VALUE)}" for name, text in values)
+
+
+def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator[Record]:
+    """Replace a row's whole `config`, if it has one, by a column for each setting that varies."""
+    settings = varying(configs)
+    for row in rows:
+        figures = {key: value for key, value in row.items() if key != "config"}
+        yield {f"--{name}": row["config"].get(name) for name in settings} | figures
 
 
 def shared_settings(configs: Sequence[Record]) -> str:

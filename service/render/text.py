@@ -1,13 +1,15 @@
-"""Jobs and figures in words, for terminals and reports alike."""
+"""Numbers and jobs in words, for terminals and reports alike. A `job` here is its status record."""
 
 import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from ..jobs.records import State
+from ..jobs.records import Record
+from ..jobs.spec import State
 from ..settings import redact
 
-Record = dict[str, Any]
+JOB_KEYS = {"count", "distinct", "exact", "stored", "instances", "solved", "unsolvable", "invalid"}
+"""The keys of a search's result that are the engine's. Under `best`, the rest are the problem's."""
 UNITS = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
 
 
@@ -56,6 +58,11 @@ def resume_command(job_id: int, db: str | None) -> str:
     )
 
 
+def time_left(job: Record) -> str:
+    left = job["seconds_left"]
+    return "" if left is None else f"{duration(max(1, round(left)))} left"
+
+
 def outcome(job: Record) -> str:
     """The result on one line. It says whether that is exact, a lower bound or the best so far."""
     result, done = job["result"], job["state"] == State.DONE
@@ -72,12 +79,31 @@ def outcome(job: Record) -> str:
             return "nothing found so far"
         bound = "" if result["bound"] is None else f", bound {result['bound']}"
         proof = "optimal" if result["exact"] else f"the best so far{bound}"
-        return f"value {result['value']}, weight {result['weight']} ({proof})"
+        return f"{_optimum(result)} ({proof})"
     if done and not result["count"]:
         return "no solution exists" + (f": {result['message']}" if "message" in result else "")
     if job["find"] == "first":
         return "found a solution" if done else "searching for the first solution"
     return _solutions(job)
+
+
+def _optimum(result: Record) -> str:
+    """The single numbers with which the problem describes its optimum. Decimals are strings."""
+    own = {key: value for key, value in result.items() if key not in {*JOB_KEYS, "bound"}}
+    return ", ".join(f"{key} {value}" for key, value in own.items() if isinstance(value, int | str))
+
+
+def missing_solutions(job: Record) -> str | None:
+    """Why the stored solutions are not all there are, as words to follow "the job"."""
+    result = job["result"]
+    if job["state"] != State.DONE:
+        return f"is {job['state']}: this covers only the solutions stored so far"
+    if job["find"] == "all" and result["stored"] < result["count"]:
+        kept = f"{result['stored']:,} of its {result['count']:,} solutions"
+        return f"kept only {kept}: this covers just those (--keep stores more)"
+    if job["find"] == "all" and not result["exact"]:
+        return f"stopped at --limit {job['limit']}: this covers only part of the solutions"
+    return None
 
 
 def _solutions(job: Record) -> str:

@@ -1,4 +1,4 @@
-"""Tests between configurations, corrected for their number."""
+"""Significance tests between pairs of configurations, with Holm's correction for many pairs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -66,7 +66,8 @@ def fisher(solved: Sequence[int], runs: Sequence[int]) -> float:
 
 
 def mann_whitney(first: Any, second: Any) -> tuple[float, float]:
-    """The two-sided p, and Vargha and Delaney's chance that the first is cheaper, ties as half."""
+    """The two-sided p-value, and the effect size: the probability that a run of the first is
+    cheaper than one of the second, a tie counting half (Vargha and Delaney's A)."""
     if len(np.unique(np.concatenate([first, second]))) == 1:
         return 1.0, 0.5
     test = stats.mannwhitneyu(second, first)

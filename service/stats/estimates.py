@@ -11,14 +11,15 @@ from ..errors import InputError
 from ..jobs import probes, serial
 from ..jobs.deadline import Deadline
 from ..jobs.job_tree import JobTree
+from ..jobs.kinds import kind_of
 from ..jobs.plans import Plan, other_algorithm
-from ..jobs.records import Kind
+from ..jobs.requests import batch_request
 from ..problems.contract import clock
-from ..problems.contract.tree import UNLIMITED, Find, Request
+from ..problems.contract.tree import Find
 
 FIGURES = ("nodes", "solutions", "cpu_seconds")
 TRIAL_SHARE = 0.15
-"""Of the time, for simply running the search: a small one then has exact figures."""
+"""The share of the time spent on simply running the search. A small one then has exact figures."""
 SAMPLED_INSTANCES = 5_000
 FEWEST_SAMPLES = 5
 Z_95 = 1.96
@@ -30,8 +31,7 @@ Figures = tuple[float, float, float]
 
 def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     spec = plan.spec
-    if spec.kind == Kind.SEEDS:
-        raise InputError(f"{spec.problem} has no tree to probe: run a few seeds and read `stats`")
+    kind_of(spec).require_tree("to estimate its cost, run a few seeds and read `stats`")
     if not 0 < seconds < math.inf:
         raise InputError("the time to probe for must be a positive number of seconds")
     job_tree = JobTree.of(plan)
@@ -40,7 +40,7 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     if spec.find == "all":
         notes.append("The time is that of the search, without storing its solutions.")
 
-    tried = _try(job_tree, plan, seconds * (TRIAL_SHARE if instances == 1 else 1))
+    tried = _solve_some(job_tree, plan, seconds * (TRIAL_SHARE if instances == 1 else 1))
     if len(tried) == instances:
         exact = [sum(column) for column in zip(*tried, strict=True)]
         return _answer(exact, [0, 0, 0], len(tried), notes, exact=True)
@@ -50,9 +50,9 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
         raise InputError("how long a proof of the best takes cannot be foreseen: it is not quick")
     if spec.goal:
         notes.append("These are the figures of the whole tree. The search may stop far sooner.")
-    samples = probes.sample(job_tree, seconds * (1 - TRIAL_SHARE))
+    samples = probes.probe(job_tree, seconds * (1 - TRIAL_SHARE))
     if len(samples) < FEWEST_SAMPLES and (other := other_algorithm(plan, "count")):
-        samples = probes.sample(JobTree.of(other), seconds)
+        samples = probes.probe(JobTree.of(other), seconds)
         notes.append(
             f"The steps of --strategy {spec.strategy} are too long to probe. The nodes and the time"
             f" are those of --strategy {other.spec.strategy}, which may be far slower."
@@ -62,7 +62,7 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     return _extrapolate(np.array(samples)[:, 1:], notes)
 
 
-def _try(job_tree: JobTree, plan: Plan, seconds: float) -> list[Figures]:
+def _solve_some(job_tree: JobTree, plan: Plan, seconds: float) -> list[Figures]:
     """Really solve instances, drawn at random, for as long as there is time."""
     spec, root_depth = plan.spec, job_tree.root_depth
     find = cast(Find, "count" if spec.find == "all" else spec.find)
@@ -71,12 +71,12 @@ def _try(job_tree: JobTree, plan: Plan, seconds: float) -> list[Figures]:
     valid = [number for number in numbers if not job_tree.is_invalid((number,))]
     tried: list[Figures] = []
     if valid:
-        job_tree.load((valid[0],))
+        job_tree.import_kernels((valid[0],))
     with Deadline(seconds) as deadline:
         if root_depth and valid:
             texts = [plan.instances[number - 1].data for number in valid]
-            request = Request(
-                deadline.allow(), len(texts) * (find == "first"), spec.goal or UNLIMITED
+            request = batch_request(
+                deadline.allow(), find, spec.goal, space=0, witnesses=len(texts)
             )
             began = clock.cpu_seconds()
             if batch := job_tree.problem.solve_many(spec.tree, spec.params, texts, request):
@@ -110,7 +110,7 @@ def _extrapolate(samples: Any, notes: list[str]) -> dict[str, Any]:
 def _answer(
     values: Sequence[Any], errors: list[float], samples: int, notes: list[str], *, exact: bool
 ) -> dict[str, Any]:
-    """Errors are relative, and an interval is as many times above as below: costs are skewed."""
+    """Errors are relative. Costs are skewed, so an interval spans the same factor either way."""
     errors[2] = math.hypot(errors[2], TIMING_ERROR)
     answer: dict[str, Any] = {}
     for name, value, error in zip(FIGURES, values, errors, strict=True):

@@ -1,31 +1,23 @@
-"""The course of one run."""
-
-from typing import Any
+"""The history of one run: a row for each improvement of its best fitness."""
 
 from ..errors import InputError
-from ..jobs.records import Kind
-from ..jobs.seeds import Seeds
+from ..jobs.records import Record
 from ..problems import registry
-from ..store import jobs, results
-from ..store.database import Database
+from ..store.results import StoredJob, int_if_whole
 
 COLUMNS = ("generation", "evaluations", "fitness")
 
 
-def history(database: Database, job_id: int, seed: int) -> list[dict[str, Any]]:
-    spec = jobs.spec(database, job_id)
-    if spec.kind != Kind.SEEDS:
-        raise InputError(
-            f"job {job_id} is a search, with no seeds: `trace` shows a search's course"
-        )
-    if not any(first <= seed <= last for first, last in spec.seeds):
-        raise InputError(f"job {job_id} has no seed {seed}: it has {Seeds(spec.seeds)}")
-    runs = list(results.runs(database, job_id, ["history"], seed=seed))
+def history(job: StoredJob, seed: int) -> list[Record]:
+    seeds = job.kind.require_seeds(job.id, "`trace` shows a search's course")
+    if not any(first <= seed <= last for first, last in seeds.ranges):
+        raise InputError(f"job {job.id} has no seed {seed}: it has {seeds}")
+    runs = list(job.runs(["history"], seed=seed))
     if not runs:
-        raise InputError(f"seed {seed} of job {job_id} has not finished")
-    columns = *COLUMNS, *getattr(registry.find(spec.problem), "scores", ())
+        raise InputError(f"seed {seed} of job {job.id} has not finished")
+    columns = *COLUMNS, *getattr(registry.find(job.spec.problem), "scores", ())
     return [
-        {"config": run["config"], **dict(zip(columns, map(results.whole, step), strict=False))}
+        {"config": run["config"], **dict(zip(columns, map(int_if_whole, step), strict=False))}
         for run in runs
         for step in run["history"]
     ]

@@ -12,7 +12,8 @@ from .samples import Sample
 MOST_RESAMPLES = 9_999
 FEWEST_RESAMPLES = 399
 DRAWS = 20_000_000
-"""A large sample is resampled fewer times: its interval is narrow whatever the noise."""
+"""The most runs drawn for one bootstrap. A large sample is resampled fewer times, which does no
+harm, since its interval is narrow anyway."""
 DRAWS_AT_ONCE = 1_000_000
 
 
@@ -30,9 +31,9 @@ def _summary(sample: Sample) -> dict[str, Any]:
         "false_optima": int(runs["false_optimum"].sum()),
         "success_rate": solved / len(runs),
         "success_interval": wilson(solved, len(runs)),
-        "ert": plain(ert(runs["evaluations"], runs["solved"])),
+        "ert": for_json(ert(runs["evaluations"], runs["solved"])),
         "ert_interval": ert_interval(runs["evaluations"], runs["solved"]),
-        "median_evaluations": plain(median(sample.costs)),
+        "median_evaluations": for_json(median(sample.costs)),
         "mean_best_fitness": float(runs["best_fitness"].mean()),
         "cpu_seconds": round(float(runs["cpu_seconds"].sum()), 6),
         "problem": sample.problem,
@@ -66,16 +67,17 @@ def ert_interval(evaluations: Any, solved: Any) -> list[float | None] | None:
             batch=max(1, DRAWS_AT_ONCE // size),
             rng=0,
         ).bootstrap_distribution
-    return [plain(end) for end in np.quantile(resampled, [0.025, 0.975], method="inverted_cdf")]
+    return [for_json(end) for end in np.quantile(resampled, [0.025, 0.975], method="inverted_cdf")]
 
 
 def median(costs: Any) -> float:
-    """With exactly half solved, it is the cost at which the run-length curve reaches a half."""
+    """If exactly half the runs succeeded, the usual median is infinite. Give the cost of the last
+    success instead, which is where the share of runs solved reaches a half."""
     usual = float(np.median(costs))
     return usual if np.isfinite(usual) else float(np.sort(costs)[(len(costs) - 1) // 2])
 
 
-def plain(number: Any) -> float | None:
-    """For JSON: null if infinite, and an integer if whole."""
+def for_json(number: Any) -> float | None:
+    """None if it is infinite, and an integer if it is whole."""
     number = float(number)
     return None if np.isinf(number) else int(number) if number.is_integer() else number

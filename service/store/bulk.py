@@ -12,8 +12,8 @@ ROWS_PER_INSERT = 10_000
 FIRST_PAGE = 100
 LARGEST_PAGE = 5_000
 PAGE_CHARACTERS = 4_000_000
-BY_THE_INDEX = "SET LOCAL enable_sort = off; SET LOCAL jit = off"
-"""Until a new job's rows are analysed, PostgreSQL would sort them all for each page."""
+USE_THE_INDEX = "SET LOCAL enable_sort = off; SET LOCAL jit = off"
+"""Without this, PostgreSQL sorts all of a new job's rows for each page, until it has statistics."""
 
 
 def insert(connection: Connection, table: Table, job: int, rows: Iterable[Sequence[Any]]) -> None:
@@ -28,7 +28,8 @@ def insert(connection: Connection, table: Table, job: int, rows: Iterable[Sequen
             statement = f"{into} VALUES ({job:d}{', ?' * len(columns)})"
             connection.exec_driver_sql(statement, list(zip(*map(_for_sqlite, values), strict=True)))
         else:
-            # Not COPY: a worker frozen in the middle of one is not idle, and keeps its locks.
+            # COPY is not used: the server's idle time-out would not end a worker that froze in the
+            # middle of one, so that worker would keep its locks.
             arrays = ", ".join(f"%b::{each.type.compile(connection.dialect)}[]" for each in columns)
             statement = f"{into} SELECT {job:d}, * FROM unnest({arrays})"
             connection.exec_driver_sql(statement, tuple(values))
@@ -42,7 +43,7 @@ def _bound(column: Column[Any], values: Sequence[Any]) -> list[Any]:
 
 
 def _for_sqlite(values: list[Any]) -> Iterable[Any]:
-    """The driver would seek an adapter for each value of these types, which is slow."""
+    """For each `bytes` or `bool` value, the sqlite3 module would look for an adapter: slow."""
     kinds = set(map(type, values))
     return (
         map(bytearray, values)
@@ -65,7 +66,7 @@ def pages(
     while True:
         with database.read() as connection:
             if not database.is_sqlite:
-                connection.exec_driver_sql(BY_THE_INDEX)
+                connection.exec_driver_sql(USE_THE_INDEX)
             rows = connection.execute(page.limit(size)).all()
         yield from rows
         if len(rows) < size:

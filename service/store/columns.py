@@ -8,7 +8,9 @@ from sqlalchemy import BigInteger, Double, Integer, Text, TypeDecorator
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
-from ..jobs.records import Path, SolutionRow
+from ..compact_json import compact
+from ..jobs.records import SolutionRow
+from ..problems.contract.spans import Path
 
 Id = BigInteger().with_variant(Integer, "sqlite")
 
@@ -36,25 +38,25 @@ class Json(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Any) -> str | None:
-        return None if value is None else json.dumps(self.plain(value), separators=(",", ":"))
+        return None if value is None else compact(self.to_json(value))
 
     def process_result_value(self, value: str | None, dialect: Any) -> Any:
-        return None if value is None else self.typed(json.loads(value))
+        return None if value is None else self.from_json(json.loads(value))
 
-    def plain(self, value: Any) -> Any:
+    def to_json(self, value: Any) -> Any:
         return value
 
-    def typed(self, value: Any) -> Any:
+    def from_json(self, value: Any) -> Any:
         return value
 
 
 class JsonPath(Json):
     cache_ok = True
 
-    def plain(self, value: Path) -> list[int]:
+    def to_json(self, value: Path) -> list[int]:
         return [int(move) for move in value]
 
-    def typed(self, value: list[int]) -> Path:
+    def from_json(self, value: list[int]) -> Path:
         return tuple(value)
 
 
@@ -62,11 +64,11 @@ class JsonSolution(Json):
     cache_ok = True
     KEYS = ("sort_key", "class_key")
 
-    def plain(self, value: SolutionRow) -> dict[str, Any]:
+    def to_json(self, value: SolutionRow) -> dict[str, Any]:
         row = value._asdict()
         return row | {key: row[key].hex() for key in self.KEYS if row[key] is not None}
 
-    def typed(self, value: dict[str, Any]) -> SolutionRow:
+    def from_json(self, value: dict[str, Any]) -> SolutionRow:
         value |= {key: bytes.fromhex(value[key]) for key in self.KEYS if value[key] is not None}
         return SolutionRow(**value)
 

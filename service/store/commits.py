@@ -1,4 +1,4 @@
-"""The one transaction that ends a slice. Its statements are built once: it runs so often."""
+"""The one transaction that ends a slice. It runs often, so its statements are built just once."""
 
 from dataclasses import fields
 from typing import Any
@@ -8,15 +8,18 @@ from sqlalchemy.exc import IntegrityError
 
 from ..errors import VueltaError
 from ..jobs.records import Effort, Lease, ProcessId, SliceResult, Tally
-from . import bulk, leases, tables
+from . import bulk, leases, pieces, tables
 from .columns import Now
 from .database import Database
 from .tables import PieceState, piece
 
 
-class _Ledger:
-    """Rows that are added to in Python, which is exact. Each has one writer: a piece's holder,
-    or the process that it is about."""
+class _Accumulator:
+    """Adds to a row by reading it and writing it back, since only Python adds big counts exactly.
+
+    That needs no lock, as a row has one writer: the process that has the piece's lease, for a
+    tally, or the process whose effort it is.
+    """
 
     def __init__(self, table: Table, record: type[Tally | Effort], **stamps: Any) -> None:
         self._record = record
@@ -37,8 +40,8 @@ class _Ledger:
             connection.execute(self._insert, named | vars(gained))
 
 
-_TALLIES = _Ledger(tables.tally, Tally)
-_EFFORTS = _Ledger(tables.effort, Effort, committed_at=Now())
+_TALLIES = _Accumulator(tables.tally, Tally)
+_EFFORTS = _Accumulator(tables.effort, Effort, committed_at=Now())
 _CHECKPOINT, _FINISH = (
     update(piece).where(leases.is_held).values(leases.ended(state) | {"failures": 0})
     for state in (PieceState.READY, PieceState.DONE)
@@ -48,19 +51,19 @@ _CHECKPOINT, _FINISH = (
 def commit_if_held(
     database: Database, lease: Lease, process_id: ProcessId, result: SliceResult
 ) -> bool:
-    """False if the lease has ended: it was taken back, or this very commit is already in."""
-    if result.remaining:
-        guarded, values = _CHECKPOINT, result.remaining[0]._asdict()
+    """False if the lease has ended: it was taken back, or this same commit was already made."""
+    if result.remainders:
+        guarded, values = _CHECKPOINT, result.remainders[0]._asdict()
     else:
-        guarded, values = _FINISH, {"start": lease.part.end, "checkpoint": None}
+        guarded, values = _FINISH, {"start": lease.remainder.end, "checkpoint": None}
     with database.write() as connection:
         if not connection.execute(guarded, leases.held(lease) | values).rowcount:
             return False
-        leases.add(connection, lease.job, result.remaining[1:])
+        pieces.add(connection, lease.job, result.remainders[1:])
         for branch, tally in result.tallies.items():
             _TALLIES.add(connection, (lease.job, branch, lease.piece), tally)
         _EFFORTS.add(connection, (lease.job, *process_id), result.effort)
-        bulk.insert(connection, tables.result, lease.job, result.results)
+        bulk.insert(connection, tables.result, lease.job, result.rows)
         bulk.insert(connection, tables.run, lease.job, result.runs)
         try:
             bulk.insert(connection, tables.solution, lease.job, result.solutions)

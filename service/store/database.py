@@ -1,4 +1,4 @@
-"""Connections and transactions, and the ways in which the two databases differ over them."""
+"""Connections and transactions, for both SQLite and PostgreSQL."""
 
 import os
 from collections.abc import Iterator
@@ -106,14 +106,14 @@ def _url(db: str) -> URL:
 
 
 def _engine(url: URL) -> Engine:
-    """The drivers open no transactions of their own: `Database` words each BEGIN."""
+    """The drivers are set to open no transactions, since `Database` sends each BEGIN itself."""
     arguments: dict[str, Any] = {"timeout": BUSY_SECONDS, "isolation_level": None}
     if url.get_backend_name() != "sqlite":
         arguments = {"autocommit": True}
         if "pooled" in url.query:  # Prepared statements save a third, but a pooler loses them.
             url, arguments["prepare_threshold"] = url.difference_update_query(["pooled"]), None
-        patience = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": SILENT_MILLISECONDS}
-        arguments |= {key: value for key, value in patience.items() if key not in url.query}
+        timeouts = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": SILENT_MILLISECONDS}
+        arguments |= {key: value for key, value in timeouts.items() if key not in url.query}
     try:
         engine = create_engine(url, connect_args=arguments, pool_size=1, hide_parameters=True)
     except ImportError:

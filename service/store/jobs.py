@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Row, func, insert, select
 
-from .. import __version__
 from ..errors import InputError
-from ..jobs.records import Kind, Spec
-from . import bulk, leases, tables
+from ..jobs.spec import KindName, Spec
+from ..version import __version__
+from . import bulk, pieces, tables
 from .columns import Now
 from .database import Database
 from .tables import instance, job
@@ -39,12 +39,12 @@ def create(database: Database, plan: "Plan", name: str | None, priority: int) ->
         stored = insert(job).values(**columns, version=__version__, created_at=Now())
         job_id: int = connection.execute(stored.returning(job.c.id)).scalar_one()
         bulk.insert(connection, instance, job_id, instances)
-        leases.add(connection, job_id, plan.parts())
+        pieces.add(connection, job_id, plan.first_pieces())
     return job_id
 
 
 def storable(text: str | None) -> str | None:
-    """PostgreSQL holds no NUL, and neither database holds half a surrogate pair."""
+    """Replace what cannot be stored: NUL in PostgreSQL, and a lone surrogate in both databases."""
     return text and UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
@@ -58,7 +58,7 @@ def fetch(connection: Connection, job_id: int, *, lock: bool = False) -> AnyRow:
 
 def spec_of(row: AnyRow) -> Spec:
     columns = {column: getattr(row, column) for column in SPEC_COLUMNS}
-    columns["kind"] = Kind(row.kind)
+    columns["kind"] = KindName(row.kind)
     return Spec(**columns, **row.plan)
 
 

@@ -1,24 +1,26 @@
-"""Pieces and their leases: claiming, renewing and taking back."""
+"""Leases on pieces: claiming one, renewing it, and taking it back when it expires or fails.
 
-from collections.abc import Callable, Sequence
+A lease also ends with its slice's commit, which is in `commits.py`.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 
-from ..jobs.records import ACTIVE, Lease, ProcessId, Remainder, State
+from ..jobs.records import Lease, ProcessId, Remainder
+from ..jobs.spec import State
 from .columns import Now
 from .database import Database
-from .tables import PieceState, in_state, is_open, job, piece, worker
+from .pieces import REMAINDER_COLUMNS
+from .tables import PieceState, is_active, is_leased, is_open, is_ready, job, piece, worker
 
 MOST_FAILURES = 5
 """A piece that fails this often without a commit in between fails its job."""
 
-PART = [piece.c[name] for name in Remainder._fields]
-is_ready = in_state(piece, PieceState.READY)
-is_leased = in_state(piece, PieceState.LEASED)
 is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.epoch == bindparam("held_epoch"))
-"""The guard on all that a worker writes. Whatever ends a lease raises the epoch."""
-is_active = in_state(job, *ACTIVE)
+"""Guards everything that a worker writes to a piece. Whatever ends a lease raises the epoch, so a
+write under an old lease matches no row."""
 
 
 class ClaimableJob(NamedTuple):
@@ -29,12 +31,6 @@ class ClaimableJob(NamedTuple):
     tree: str
     state: str
     ready: int
-
-
-def add(connection: Connection, job_id: int, parts: Sequence[Remainder]) -> None:
-    if parts:
-        rows = [{"job_id": job_id, "origin": part.start, **part._asdict()} for part in parts]
-        connection.execute(insert(piece), rows)
 
 
 def held(lease: Lease) -> dict[str, Any]:
@@ -48,7 +44,7 @@ def ended(state: PieceState) -> dict[str, Any]:
 
 
 _ready = func.count().filter(is_ready)
-_OFFERS = (
+_CLAIMABLE = (
     select(job.c.id, job.c.problem, job.c.tree, job.c.state, _ready)
     .join_from(job, piece)
     .where(is_active, is_open)
@@ -58,9 +54,10 @@ _OFFERS = (
 )
 
 
-def offers(database: Database, only_job: int | None = None) -> list[ClaimableJob]:
-    """By priority; then the job with the fewest workers; then the one that has waited longest."""
-    query = _OFFERS.where(job.c.id == only_job) if only_job else _OFFERS
+def claimable_jobs(database: Database, only_job: int | None = None) -> list[ClaimableJob]:
+    """In the order in which to serve them: by priority, then the job with the fewest processes at
+    work, then the one that has waited longest since its last claim."""
+    query = _CLAIMABLE.where(job.c.id == only_job) if only_job else _CLAIMABLE
     with database.single() as connection:
         return [ClaimableJob(*row) for row in connection.execute(query)]
 
@@ -84,25 +81,25 @@ _CLAIM = (
         claimed_at=Now(),
         lease_until=Now() + bindparam("seconds"),
     )
-    .returning(piece.c.id, piece.c.epoch, piece.c.origin, *PART)
+    .returning(piece.c.id, piece.c.epoch, piece.c.origin, *REMAINDER_COLUMNS)
 )
 
 
 def claim(
-    database: Database, offer: ClaimableJob, process_id: ProcessId, seconds: float
+    database: Database, claimable: ClaimableJob, process_id: ProcessId, seconds: float
 ) -> Lease | None:
     values = {
-        "job": offer.job,
+        "job": claimable.job,
         "seconds": seconds,
         "worker_id": process_id.worker,
         "pid": process_id.pid,
     }
     with database.single() as connection:
-        if offer.state == State.QUEUED:
-            queued = update(job).where(job.c.id == offer.job, job.c.state == State.QUEUED.value)
+        if claimable.state == State.QUEUED:
+            queued = update(job).where(job.c.id == claimable.job, job.c.state == State.QUEUED.value)
             connection.execute(queued.values(state=State.RUNNING.value, started_at=Now()))
         row = connection.execute(_CLAIM, values).first()
-    return Lease(row.id, row.epoch, offer.job, row.origin, Remainder(*row[3:])) if row else None
+    return Lease(row.id, row.epoch, claimable.job, row.origin, Remainder(*row[3:])) if row else None
 
 
 def renew_if_held(database: Database, lease: Lease, seconds: float) -> None:
@@ -116,11 +113,14 @@ def fail_if_held(database: Database, lease: Lease, cause: str, *, retry: bool) -
 
 
 def expire(database: Database) -> None:
+    """Take back every piece whose lease has run out. Each worker's maintenance calls this."""
     overdue = is_open & (piece.c.lease_until < Now())
     _take_back(database, overdue, "its worker fell silent for a whole lease")
 
 
-def free_from_dead(database: Database, pid_space: str, is_alive: Callable[[int], bool]) -> None:
+def take_back_from_dead(
+    database: Database, pid_space: str, is_alive: Callable[[int], bool]
+) -> None:
     """Take back the pieces of dead processes on this machine, without waiting for their leases."""
     query = select(piece.c.id, piece.c.epoch, piece.c.pid).where(
         is_open, is_leased, piece.c.worker_id == worker.c.id, worker.c.pid_space == pid_space
@@ -136,6 +136,7 @@ def free_from_dead(database: Database, pid_space: str, is_alive: Callable[[int],
 def _take_back(
     database: Database, which: ColumnElement[bool], cause: str, *, retry: bool = True
 ) -> None:
+    """Make pieces ready again. Without `retry`, or after too many failures, fail their jobs."""
     with database.read() as connection:
         found = connection.execute(select(piece.c.id, piece.c.job_id).where(which)).all()
     counted = {"failures": piece.c.failures + 1, "retries": piece.c.retries + 1}

@@ -5,7 +5,8 @@ from typing import Any
 from sqlalchemy import Connection, delete, exists, select, tuple_, update
 
 from ..errors import InputError
-from ..jobs.records import ACTIVE, FINAL, Kind, Spec, State
+from ..jobs.kinds import kind_of
+from ..jobs.spec import ACTIVE, FINAL, Spec, State
 from . import bulk, jobs, leases, tables, tallies
 from .columns import Now
 from .database import Database
@@ -35,7 +36,7 @@ def cancel(database: Database, job_id: int) -> None:
         row = _require(connection, job_id, "cancelled", allowed)
         if row.state not in FINAL:
             _drop_pieces(connection, job_id)
-            _conclude(connection, job_id, jobs.spec_of(row), State.CANCELLED)
+            _make_final(connection, job_id, jobs.spec_of(row), State.CANCELLED)
 
 
 def remove(database: Database, job_id: int) -> None:
@@ -49,8 +50,11 @@ def remove(database: Database, job_id: int) -> None:
 
 
 def finish_if_complete(database: Database, only_job: int | None = None) -> None:
-    """Make jobs without an open piece done. It is a transaction apart from the last commit, so
-    that commits need not lock the job's row; a timer repeats it in case a worker dies between."""
+    """Mark the jobs that have no open piece as done.
+
+    This is not part of a job's last commit, so that commits need not lock the job's row. A worker
+    may die between the two, so every worker's maintenance also calls this.
+    """
     query = select(job.c.id).where(
         is_unfinished, ~exists().where(piece.c.job_id == job.c.id, is_open)
     )
@@ -62,13 +66,15 @@ def finish_if_complete(database: Database, only_job: int | None = None) -> None:
         with database.write() as connection:
             locked = select(job).where(job.c.id == job_id, is_unfinished)
             if row := connection.execute(locked.with_for_update(key_share=True)).first():
-                _conclude(connection, job_id, jobs.spec_of(row), State.DONE)
+                _make_final(connection, job_id, jobs.spec_of(row), State.DONE)
 
 
 def close_needless(database: Database, job_id: int, spec: Spec, branch: int) -> None:
-    """End the pieces that a solution in this branch has made needless. If this is never called,
-    each finds out for itself when it is next claimed."""
-    standing = tallies.standing(database, job_id, spec, branch)
+    """End the pieces that a new solution in this branch has made needless.
+
+    It only saves time: such a piece would also end at once when it is next claimed.
+    """
+    kind, totals = kind_of(spec), tallies.of_instance(database, job_id, spec, branch)
     query = select(piece.c.id, piece.c.origin, piece.c.start).where(
         piece.c.job_id == job_id, is_open
     )
@@ -76,8 +82,8 @@ def close_needless(database: Database, job_id: int, spec: Spec, branch: int) -> 
         needless = [
             row.id
             for row in connection.execute(query)
-            if (spec.kind == Kind.MOVES or row.start[0] == branch)
-            and standing.ends(spec, row.origin)
+            if kind.instance_of(row.start[0]) == kind.instance_of(branch)
+            and totals.makes_needless(spec, row.origin)
         ]
     if needless:
         with database.write() as connection:
@@ -108,22 +114,21 @@ def _drop_pieces(connection: Connection, job_id: int) -> None:
         )
 
 
-def _conclude(connection: Connection, job_id: int, spec: Spec, state: State) -> None:
+def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -> None:
     """Turn tallies into result rows, and keep just the solutions that were asked for."""
-    added = tallies.add_up(connection, job_id, spec)
-    labels = [label for _, label in spec.first_moves] or [None] * len(added.rows)
-    rows = [(*row, label) for row, label in zip(added.rows, labels, strict=True)]
+    totals = tallies.add_up(connection, job_id, spec)
+    labels = [label for _, label in spec.first_moves] or [None] * len(totals.rows)
+    rows = [(*row, label) for row, label in zip(totals.rows, labels, strict=True)]
     bulk.insert(connection, tables.result, job_id, rows)
-    bulk.insert(connection, solution, job_id, added.witnesses)
+    bulk.insert(connection, solution, job_id, totals.witnesses)
     if spec.find == "all":
-        surplus = tallies.total_effort(connection, job_id).stored - added.result["stored"]
-        if spec.kind == Kind.INSTANCES:
-            for instance, excess in tallies.excesses(connection, job_id, spec).items():
-                _discard(connection, job_id, excess, solution.c.instance == instance)
-                surplus -= excess
+        surplus = tallies.total_effort(connection, job_id).stored - totals.result["stored"]
+        for instance, excess in tallies.excesses(connection, job_id, spec).items():
+            _discard(connection, job_id, excess, solution.c.instance == instance)
+            surplus -= excess
         _discard(connection, job_id, surplus)
-    count = added.result.pop("count")
-    final = {"count": count, "nodes": added.nodes, "result": added.result, "finished_at": Now()}
+    count = totals.result.pop("count")
+    final = {"count": count, "nodes": totals.nodes, "result": totals.result, "finished_at": Now()}
     _set(connection, job_id, state=state.value, error=None, **final)
 
 

@@ -1,7 +1,9 @@
 """Querying stored solutions. Every filter runs in SQL."""
 
+import json
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -19,6 +21,7 @@ from sqlalchemy import (
 )
 
 from ..jobs.filters import Comparison, Condition, Operand
+from ..jobs.records import Record
 from . import bulk
 from .database import Database
 from .jobs import AnyRow
@@ -45,16 +48,30 @@ def rows(database: Database, selection: Selection, offset: int = 0) -> Iterator[
     return bulk.pages(database, query, order, offset)
 
 
+def records(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[Record]:
+    """Rows as users get them, with the first so many columns."""
+    return (dict(zip(columns, row, strict=False), solution=json.loads(row[3])) for row in rows)
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[str]:
+    """A stored solution is only integers, commas and brackets, so it needs no escapes."""
+    line = "".join(f"{{0[{at}]}}," for at in range(len(columns))) + '"{0[3]}"\n'
+    return chain([",".join([*columns, "solution"]) + "\n"], map(line.format, rows))
+
+
 def _has_earlier_twin(database: Database, selection: Selection) -> ColumnElement[bool]:
-    """The twin is found by columns of the class's index alone, and only then fetched and tested.
-    Given both at once, SQLite would scan the job for each row."""
+    """Whether an earlier match is in the same symmetry class.
+
+    Twins are first found from the class's index alone, and only then fetched and tested against the
+    conditions. Asked for both in one step, SQLite would scan the whole job for each row.
+    """
     twin, fetched = solution.alias(), solution.alias()
     same_row = (fetched.c[key.name] == twin.c[key.name] for key in solution.primary_key)
     matching = exists().where(*same_row, *_matches(database, fetched, selection))
     return exists(twin.c.seed).where(
         twin.c.job_id == selection.job,
         twin.c.class_key == solution.c.class_key,
-        twin.c.instance + 0 == solution.c.instance,  # `+ 0` rules out the primary key.
+        twin.c.instance + 0 == solution.c.instance,  # `+ 0` keeps the planner off that index.
         tuple_(twin.c.seed, twin.c.sort_key) < tuple_(solution.c.seed, solution.c.sort_key),
         matching if selection.conditions else true(),
     )

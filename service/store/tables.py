@@ -1,6 +1,7 @@
 """The schema. Users read the views that the migrations define, never these tables.
 
-What a commit writes has no foreign key to `job`: on PostgreSQL each would lock the job's row.
+The rows that a commit writes have no foreign key to `job`, because on PostgreSQL inserting them
+would then lock the job's row.
 """
 
 from enum import StrEnum
@@ -24,7 +25,7 @@ from sqlalchemy import (
     text,
 )
 
-from ..jobs.records import Kind, State
+from ..jobs.spec import ACTIVE, KindName, State
 from .columns import ExactInteger, Id, Json, JsonPath, JsonSolution
 
 metadata = MetaData()
@@ -42,7 +43,7 @@ class PieceState(StrEnum):
 
 
 def in_state(table: Table, *states: StrEnum) -> ColumnElement[bool]:
-    """Spelt out in the statement, or the planner cannot tell that a partial index applies."""
+    """The states are literals, not parameters, or the planner could not use a partial index."""
     return table.c.state.in_([literal_column(f"'{state}'") for state in states])
 
 
@@ -77,7 +78,7 @@ job = Table(
     _required("priority", Integer),
     _required("state", Text, State.QUEUED.value),
     Column("error", Text),
-    Column("survey", Json),
+    Column("survey", Json),  # The cost profile: see jobs/progress.py.
     _required("surveyed_at_cpu", Double, 0),
     _required("progress_floor", Double, 0),
     _required("created_at", Double),
@@ -88,11 +89,12 @@ job = Table(
     Column("nodes", ExactInteger),
     Column("result", Json),
     _one_of("job_state", "state", State),
-    _one_of("job_kind", "kind", Kind),
+    _one_of("job_kind", "kind", KindName),
     CheckConstraint("(state IN ('done', 'cancelled')) = (result IS NOT NULL)", name="job_result"),
     Index("job_by_state", "state"),
     sqlite_autoincrement=True,
 )
+is_active = in_state(job, *ACTIVE)
 
 instance = Table(
     "instance",
@@ -135,6 +137,8 @@ piece = Table(
     ),
     sqlite_autoincrement=True,
 )
+is_ready = in_state(piece, PieceState.READY)
+is_leased = in_state(piece, PieceState.LEASED)
 is_open = in_state(piece, PieceState.READY, PieceState.LEASED)
 
 tally = Table(
@@ -204,7 +208,7 @@ run = Table(
     _required("history", Json),
 )
 
-CLASSED = text("class_key IS NOT NULL")
+HAS_CLASS = text("class_key IS NOT NULL")
 solution = Table(
     "solution",
     metadata,
@@ -216,7 +220,11 @@ solution = Table(
     _required("solution", Text),
     _required("properties", Text),
     Index(
-        "solution_by_class", "job_id", "class_key", sqlite_where=CLASSED, postgresql_where=CLASSED
+        "solution_by_class",
+        "job_id",
+        "class_key",
+        sqlite_where=HAS_CLASS,
+        postgresql_where=HAS_CLASS,
     ),
     sqlite_with_rowid=False,
 )
@@ -230,7 +238,7 @@ worker = Table(
     _required("pid", Integer),
     _required("driver", Text),
     _required("version", Text),
-    _required("slots", Integer),
+    _required("slots", Integer),  # How many processes it has.
     Column("job_id", BigInteger),  # The only job that it claims, if there is just one.
     _required("started_at", Double),
     _required("alive_until", Double),

@@ -1,132 +1,132 @@
-"""`verify`: everything that is stored of a job, checked against everything else."""
+"""`verify`: checking that all that is stored of a finished job agrees, and is valid."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from itertools import groupby, islice, pairwise, repeat
 from typing import cast
 
 import numpy as np
 
 from ..jobs.encoding import encode
-from ..jobs.job_tree import InstanceCache
-from ..jobs.plans import branches
-from ..jobs.records import Kind, ResultRow, State
+from ..jobs.kinds.base import Context
+from ..jobs.records import Record, ResultRow
+from ..jobs.spec import State
 from ..problems import registry
-from ..problems.contract.problem import Experiment, Params, Search
+from ..problems.contract.problem import Experiment, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import Solution
-from ..store import jobs, results, solutions, status, tallies
-from ..store.database import Database
+from ..store import jobs, pieces, solutions, status, tallies
+from ..store.results import StoredJob
 from .checks import Check, agreement, differences, passed, skipped, verdict
 
-CHUNK = 1000
+SOLUTIONS_AT_ONCE = 1000
+MALFORMED = ValueError, TypeError, IndexError
+"""What a problem's code may raise when it is given a damaged solution."""
 
 
-def audit(database: Database, job_id: int) -> list[Check]:
-    shown = status.status(database, job_id)
+def audit(job: StoredJob) -> list[Check]:
+    shown = status.status(job.database, job.id)
     if shown["state"] != State.DONE:
         return [verdict("state", [f"the job is {shown['state']}, not done"], "")]
-    job = _Audit(database, job_id)
-    checks = [
-        verdict("coverage", job.gaps(), "the finished pieces cover the job once, with no gap")
-    ]
-    stored = f"all {job.result['stored']:,} stored ones are there, intact and valid"
-    stored = stored if job.result["stored"] else "none is stored, and none should be"
-    checks.append(verdict("solutions", job.wrong_solutions(), stored))
-    if not job.has_checker and passed(checks):
-        checks[-1] = skipped(
-            "solutions", "they are there and intact, but there is no is_valid to judge them"
-        )
-    if job.spec.kind == Kind.SEEDS:
-        runs = f"all {job.spec.branches:,} are there, and their best individuals score as stored"
-        return [*checks, verdict("runs", job.wrong_runs(), runs)]
-    rows = f"all {job.spec.branches:,} are there, and they add up to the total"
-    checks.append(verdict("branches", job.wrong_branches(), rows))
-    checks.append(
-        verdict("tallies", job.wrong_tallies(), "the pieces' tallies give the same result")
-    )
-    return [*checks, job.against_literature()]
+    checks = _Audit(job, shown)
+    return [getattr(checks, f"check_{name}")() for name in job.kind.audit_checks]
 
 
 class _Audit:
-    def __init__(self, database: Database, job_id: int) -> None:
-        self.database, self.id = database, job_id
-        self.spec = jobs.spec(database, job_id)
-        self.problem = registry.get(self.spec.problem)
-        shown = status.status(database, job_id)
+    """Each `check_…` gives one row. It collects the faults that a method below it yields."""
+
+    def __init__(self, job: StoredJob, shown: Record) -> None:
+        self.job, self.database, self.spec = job, job.database, job.spec
+        self.problem = registry.get(job.spec.problem)
         self.result, self.nodes = shown["result"], shown["stats"]["nodes"]
-        self.instances = InstanceCache(partial(jobs.instance_page, database, job_id))
-        self.stored: Counter[int] = Counter()
+        self.instances = job.instance_cache()
+        # Both are found out by `check_solutions`.
+        self.stored_by_instance: Counter[int] = Counter()
         self.has_checker = True
 
-    def gaps(self) -> Iterator[str]:
-        with self.database.read() as connection:
-            spans = sorted(tallies.spans(connection, self.id))
-            if unfinished := len(tallies.left(connection, self.id)):
-                yield f"{unfinished} pieces are unfinished"
-        first = (branches(self.spec)[0],) if self.spec.branches else END
-        for (_, end), (origin, _) in pairwise([((), first), *spans, (END, END)]):
-            if end != origin:
-                yield f"one piece ends at {end} and the next starts at {origin}"
+    def check_coverage(self) -> Check:
+        fine = "the finished pieces cover the job once, with no gap"
+        return verdict("coverage", self._gaps(), fine)
 
-    def wrong_solutions(self) -> Iterator[str]:
-        rows = solutions.rows(self.database, solutions.Selection(self.id))
-        while chunk := list(islice(rows, CHUNK)):
-            for number, alike in groupby(chunk, lambda row: row.instance):
-                yield from self._wrong_among(number, list(alike))
-        total, spec = self.stored.total(), self.spec
-        wanted = {"count": 0, "best": self.result.get("solved")}.get(
-            str(spec.find), self.result["count"]
-        )
+    def _gaps(self) -> Iterator[str]:
+        with self.database.read() as connection:
+            spans = sorted(pieces.spans(connection, self.job.id))
+            if unfinished := len(pieces.left(connection, self.job.id)):
+                yield f"{unfinished} pieces are unfinished"
+        first = (self.job.kind.branches()[0],) if self.spec.branches else END
+        for (_, end), (start, _) in pairwise([((), first), *spans, (END, END)]):
+            if end != start:
+                yield f"one piece ends at {end} and the next starts at {start}"
+
+    def check_solutions(self) -> Check:
+        fine = "none is stored, and none should be"
+        if self.result["stored"]:
+            fine = f"all {self.result['stored']:,} stored ones are there, intact and valid"
+        check = verdict("solutions", self._wrong_solutions(), fine)
+        if not self.has_checker and passed([check]):
+            reason = "they are there and intact, but there is no is_valid to judge them"
+            return skipped("solutions", reason)
+        return check
+
+    def _wrong_solutions(self) -> Iterator[str]:
+        everything = solutions.Selection(self.job.id)
+        rows = solutions.rows(self.database, everything)
+        while chunk := list(islice(rows, SOLUTIONS_AT_ONCE)):
+            for number, of_instance in groupby(chunk, lambda row: row.instance):
+                yield from self._wrong_in_instance(number, list(of_instance))
+        total, spec = self.stored_by_instance.total(), self.spec
+        by_find = {"count": 0, "best": self.result.get("solved")}
+        wanted = by_find.get(str(spec.find), self.result["count"])
         wanted = wanted if spec.keep is None else min(wanted, spec.keep)
         if not total == self.result["stored"] == wanted:
             yield f"{total:,} are stored, where there should be {wanted:,}"
         elif total == self.result["count"] and self.result["distinct"] is not None and total:
-            classes = solutions.count(self.database, solutions.Selection(self.id, distinct=True))
+            classes = solutions.count(self.database, everything._replace(distinct=True))
             yield from differences(self.result, {"distinct": classes})
 
-    def _wrong_among(self, number: int, rows: list[jobs.AnyRow]) -> Iterator[str]:
-        self.stored[number] += len(rows)
-        params, instance = self.spec.params, self.instances[number].data if number else None
-        if self.spec.kind == Kind.SEEDS:
-            params, instance = json.loads(str(instance)), None
+    def _wrong_in_instance(self, number: int, rows: list[jobs.AnyRow]) -> Iterator[str]:
+        self.stored_by_instance[number] += len(rows)
+        context = self.job.kind.context(self.instances, number)
         valid = []
         for row in rows:
             try:
                 solution = json.loads(row.solution)
-                fault = self._judge(params, instance, solution)
-            except (ValueError, TypeError, IndexError):
+                fault = self._ask_checker(context, solution)
+            except MALFORMED:
                 fault = "it has not the form of a solution"
             if fault:
                 yield f"{row.solution:.60}: {fault}"
             else:
                 valid.append((np.array(solution), row))
-        # A row's key is made from its solution, so it shows one valid solution swapped for another.
-        for _, alike in groupby(valid, lambda pair: pair[0].shape):
-            arrays, stored = zip(*alike, strict=True)
-            again = encode(self.problem, params, np.array(arrays), repeat(number))
+        # A row's key was made from its solution, so it betrays a swap for another valid solution.
+        for _, same_shape in groupby(valid, lambda pair: pair[0].shape):
+            arrays, stored = zip(*same_shape, strict=True)
+            again = encode(self.problem, context.params, np.array(arrays), repeat(number))
             for row, fresh in zip(stored, again, strict=True):
                 if (row.sort_key, row.properties) != (fresh.sort_key, fresh.properties):
                     yield f"{row.solution:.60} is not what was stored"
 
-    def _judge(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+    def _ask_checker(self, context: Context, solution: Solution) -> str | None:
         try:
-            return self.problem.check(params, instance, solution)
+            return self.problem.check(*context, solution)
         except NotImplementedError:
             self.has_checker = False
             return None
 
-    def wrong_branches(self) -> Iterator[str]:
+    def check_branches(self) -> Check:
+        fine = f"all {self.spec.branches:,} are there, and they add up to the total"
+        return verdict("branches", self._wrong_branches(), fine)
+
+    def _wrong_branches(self) -> Iterator[str]:
         rows = count = nodes = 0
-        all_kept = (
-            self.spec.kind == Kind.INSTANCES and self.result["stored"] == self.result["count"]
-        )
-        for row in results.result_rows(self.database, self.id, self.spec):
+        all_stored = self.result["stored"] == self.result["count"]
+        for row in self.job.result_rows():
             rows, count, nodes = rows + 1, count + (row.count or 0), nodes + row.nodes
-            if all_kept and self.stored[row.branch] != (row.count or 0):
-                yield f"instance {row.branch} has {self.stored[row.branch]} of {row.count} stored"
+            number = self.job.kind.instance_of(row.branch)
+            if all_stored and number and self.stored_by_instance[number] != (row.count or 0):
+                stored = self.stored_by_instance[number]
+                yield f"instance {number} has {stored} of {row.count} stored"
             if row.details:
                 yield from self._wrong_optimum(row)
         if rows != self.spec.branches:
@@ -137,28 +137,29 @@ class _Audit:
             yield f"their nodes add up to {nodes:,}, and the total is {self.nodes:,}"
 
     def _wrong_optimum(self, row: ResultRow) -> Iterator[str]:
-        only = solutions.of_instance(self.id, row.branch)
-        for stored in solutions.rows(self.database, only):
-            instance = self.instances[row.branch].data
+        for stored in solutions.rows(self.database, solutions.of_instance(self.job.id, row.branch)):
+            context = self.job.kind.context(self.instances, row.branch)
             try:
-                again = cast(Search, self.problem).describe(
-                    self.spec.params, instance, json.loads(stored.solution), None
-                )
-            except (ValueError, TypeError, IndexError):
-                return  # The check of the solutions reports it.
+                best = json.loads(stored.solution)
+                again = cast(Search, self.problem).describe(*context, best, None)
+            except MALFORMED:
+                return  # `check_solutions` reports it.
             faults = differences(row.details or {}, again | {"bound": again["value"]})
             yield from (f"instance {row.branch}: {fault}" for fault in faults)
 
-    def wrong_tallies(self) -> Iterator[str]:
+    def check_tallies(self) -> Check:
+        return verdict("tallies", self._wrong_tallies(), "the pieces' tallies give the same result")
+
+    def _wrong_tallies(self) -> Iterator[str]:
         with self.database.read() as connection:
-            again = tallies.add_up(connection, self.id, self.spec)
+            again = tallies.add_up(connection, self.job.id, self.spec)
         yield from differences(self.result, again.result)
         tallied = {row.branch: row for row in again.rows}
-        for row in results.result_rows(self.database, self.id, self.spec) if tallied else ():
+        for row in self.job.result_rows() if tallied else ():
             if (other := tallied.get(row.branch)) and other.count != row.count:
                 yield f"branch {row.branch} counts {row.count}, and its tallies {other.count}"
 
-    def against_literature(self) -> Check:
+    def check_published(self) -> Check:
         published = cast(Search, self.problem).published(self.spec.params)
         if not published or self.spec.find == "best":
             return skipped("published", "no published count is known for this")
@@ -168,16 +169,15 @@ class _Audit:
             expected["distinct"] = distinct
         return agreement("published", {key: self.result[key] for key in expected}, expected)
 
-    def wrong_runs(self) -> Iterator[str]:
+    def check_runs(self) -> Check:
+        fine = f"all {self.spec.branches:,} are there, and their best individuals score as stored"
+        return verdict("runs", self._wrong_runs(), fine)
+
+    def _wrong_runs(self) -> Iterator[str]:
         problem = cast(Experiment, self.problem)
-        columns = "solved", "best", "best_fitness", "evaluations"
-        runs = solved = evaluations = 0
-        for run in results.runs(self.database, self.id, columns):
-            runs, solved, evaluations = (
-                runs + 1,
-                solved + run["solved"],
-                evaluations + run["evaluations"],
-            )
+        found = Counter(runs=0, solved=0, evaluations=0)
+        for run in self.job.runs(["solved", "best", "best_fitness", "evaluations"]):
+            found.update(runs=1, solved=run["solved"], evaluations=run["evaluations"])
             if run["solved"] != (problem.check(run["config"], None, run["best"]) is None):
                 yield f"seed {run['seed']}: the checker disagrees about its success"
             if problem.fitness(run["config"], run["best"]) not in (None, run["best_fitness"]):
@@ -187,6 +187,4 @@ class _Audit:
             "solved": self.result["solved"],
             "evaluations": self.nodes,
         }
-        yield from differences(
-            {"runs": runs, "solved": solved, "evaluations": evaluations}, expected
-        )
+        yield from differences(found, expected)

@@ -11,7 +11,6 @@ from ..errors import InputError
 from ..jobs import serial
 from ..jobs.deadline import Deadline
 from ..jobs.plans import Plan
-from ..jobs.records import Kind
 from ..jobs.seeds import Seeds
 from ..problems import registry
 from ..problems.contract.problem import Experiment, Params, Run, Search
@@ -19,15 +18,15 @@ from ..problems.contract.tree import UNLIMITED, Find, allow
 from .checks import Check, agreement, skipped, verdict
 
 WHOLE_SECONDS = 10
-CUTS = (7, 100, 1000)
-"""About how many slices each rehearsal has."""
+SLICES = (7, 100, 1000)
+"""The search is repeated in about so many slices."""
 RUNS = 5
 
 
-def rehearse(plan: Plan) -> list[Check]:
+def check_problem(plan: Plan) -> list[Check]:
     problem = registry.get(plan.spec.problem)
-    if plan.spec.kind == Kind.SEEDS:
-        return list(_experiment(cast(Experiment, problem), plan))
+    if isinstance(problem, Experiment):
+        return list(_experiment(problem, plan))
     return list(_search(cast(Search, problem), plan))
 
 
@@ -44,17 +43,17 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
     unsliced = whole(spec.tree)
     if not unsliced.finished:
         raise InputError(f"this takes over {WHOLE_SECONDS} s: check a smaller size")
-    for cuts in CUTS:
-        rng, most = random.Random(cuts), 2 * unsliced.nodes // cuts
+    for slices in SLICES:
+        rng, most = random.Random(slices), 2 * unsliced.nodes // slices
         tree = problem.tree(spec.tree, params, instance, find)
         sizes = (rng.randint(0, most) for _ in count())
         try:
             sliced = serial.solve(tree, find, by_instance=problem.by_instance, allowances=sizes)
         except IndexError:
-            yield verdict(f"in {cuts} slices", ["a path could not be played again"], "")
+            yield verdict(f"in {slices} slices", ["a path could not be played again"], "")
             continue
         yield agreement(
-            f"in {cuts} slices",
+            f"in {slices} slices",
             _figures(sliced, find, nodes=True),
             _figures(unsliced, find, nodes=True),
         )
@@ -86,11 +85,11 @@ def _figures(totals: serial.SerialResult, find: Find, *, nodes: bool = False) ->
 
 def _experiment(problem: Experiment, plan: Plan) -> Iterator[Check]:
     seeds = Seeds(plan.spec.seeds)
-    some = [seeds.run(number)[1] for number in range(1, 1 + min(RUNS, seeds.size))]
+    some = [seeds.locate_run(number)[1] for number in range(1, 1 + min(RUNS, seeds.size))]
     for seed, instance in islice(product(some, plan.instances), RUNS):
         config = json.loads(instance.data)
         whole = _run(problem, plan.spec.tree, config, seed, UNLIMITED)
-        sliced = _run(problem, plan.spec.tree, config, seed, whole.evaluations // CUTS[0])
+        sliced = _run(problem, plan.spec.tree, config, seed, whole.evaluations // SLICES[0])
         yield agreement(f"seed {seed} again, in slices", vars(sliced), vars(whole))
 
 

@@ -8,6 +8,7 @@ FAULTS_SHOWN = 3
 
 
 def verdict(check: str, faults: Iterable[str], otherwise: str) -> Check:
+    """A mismatch that shows the first few faults, or if there is none, `ok` with `otherwise`."""
     shown: list[str] = []
     more = 0
     for fault in faults:

@@ -1,54 +1,52 @@
-"""`verify --recount`: the same job again, by another algorithm."""
+"""`verify --recount`: planning the same job by another algorithm, and comparing the two."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import Any, cast
+from typing import cast
 
 from ..errors import InputError
 from ..jobs.plans import Plan, other_algorithm
-from ..jobs.records import Kind
+from ..jobs.records import Record
+from ..jobs.spec import State
 from ..problems.contract.problem import Instance
 from ..problems.contract.tree import Find
-from ..store import jobs, results, status
-from ..store.database import Database
+from ..store.results import StoredJob
+from ..store.status import status
 from .checks import Check, differences, verdict
 
 COMPARED = ("outcome", "count", "value", "solved", "best_fitness", "generations", "evaluations")
 
 
-def plan_recount(database: Database, job_id: int) -> Plan | None:
-    """None if a solution that the checker accepts is all the proof there can be. An experiment
-    has no second algorithm, and is repeated."""
-    spec = jobs.spec(database, job_id)
-    instances = [Instance(*row[1:]) for row in jobs.instances(database, job_id)]
-    if spec.kind == Kind.SEEDS:
-        return Plan(spec, instances)
-    result = status.status(database, job_id)["result"]
-    if spec.find == "first" and result["count"] == max(1, len(instances)):
+def plan_recount(job: StoredJob) -> Plan | None:
+    """None if the job found a first solution for every instance: the checker has proved those."""
+    spec = job.spec
+    same = Plan(spec, [Instance(*row[1:]) for row in job.instances()])
+    if job.kind.seeded:  # Another algorithm would give other runs, so they are repeated.
+        return same
+    result = status(job.database, job.id)["result"]
+    if spec.find == "first" and result["count"] == max(1, len(same.instances)):
         return None
-    find = cast(Find, "count" if spec.find == "all" else spec.find)
-    if plan := other_algorithm(Plan(spec, instances), find):
+    if plan := other_algorithm(same, cast(Find, "count" if spec.find == "all" else spec.find)):
         return plan
     raise InputError(f"{spec.problem} has no second algorithm for this job")
 
 
-def compare(database: Database, job_id: int, recount_id: int) -> Check:
-    again = status.status(database, recount_id)
-    by = f"job {recount_id} ({again['tree']})"
-    if again["state"] != "done":
+def compare(job: StoredJob, recount: StoredJob) -> Check:
+    again = status(recount.database, recount.id)
+    by = f"job {recount.id} ({again['tree']})"
+    if again["state"] != State.DONE:
         return verdict("recount", [f"{by} is {again['state']}"], "")
-    faults = (f"{fault} as in {by}" for fault in _faults(database, job_id, again))
+    faults = (f"{fault} as in {by}" for fault in _faults(job, recount, again["result"]))
     return verdict("recount", faults, f"{by} gives the same result")
 
 
-def _faults(database: Database, job_id: int, again: dict[str, Any]) -> Iterator[str]:
-    result, spec = status.status(database, job_id)["result"], jobs.spec(database, job_id)
-    known = [
-        key for key in ("count", "distinct") if None not in (result[key], again["result"][key])
-    ]
-    yield from differences(result, {key: again["result"][key] for key in known})
-    if spec.kind != Kind.MOVES:  # Two trees have different first moves.
-        both = (results.results(database, id, spec) for id in (job_id, again["id"]))
-        for number, (row, other) in enumerate(zip_longest(*both, fillvalue={}), 1):
+def _faults(job: StoredJob, recount: StoredJob, recounted: Record) -> Iterator[str]:
+    result = status(job.database, job.id)["result"]
+    known = [key for key in ("count", "distinct") if None not in (result[key], recounted[key])]
+    yield from differences(result, {key: recounted[key] for key in known})
+    if job.kind.same_rows_by_any_tree:
+        no_row: Record = {}
+        pairs = zip_longest(job.results(), recount.results(), fillvalue=no_row)
+        for number, (row, other) in enumerate(pairs, 1):
             expected = {key: other[key] for key in COMPARED if key in other}
             yield from (f"row {number}: {fault}" for fault in differences(row, expected))

@@ -42,7 +42,7 @@ def test_long_solutions_have_short_keys_that_differ():
 def test_seeds_are_merged_and_numbered():
     seeds = Seeds.parse("9, 1-3,2-4")
     assert str(seeds) == "1-4,9"
-    assert [seeds.run(number) for number in (1, 5, 6)] == [(1, 1), (1, 9), (2, 1)]
+    assert [seeds.locate_run(number) for number in (1, 5, 6)] == [(1, 1), (1, 9), (2, 1)]
 
 
 def test_passwords_are_redacted():

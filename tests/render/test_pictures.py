@@ -14,8 +14,9 @@ from PIL import Image
 
 from tests.conftest import require
 from tests.slicing import solve
-from vuelta.service.render import drawings, gallery, plots, report, text
+from vuelta.service.render import drawings, plots, text
 from vuelta.service.stats import samples
+from vuelta.service.store.results import StoredJob
 
 NAME = '<script>document.title = "$x^$"</script>'
 PUZZLE = ".36..8..74.91..8322..3.5641.935817.....2671....19435.856873....9148.2.7.3.26.9485"
@@ -23,7 +24,7 @@ SACK = {"capacity": 8, "weights": [4, 3], "values": [10, 40], "names": [NAME, "r
 
 
 def figure_of(job, **selection):
-    return drawings.draw(list(gallery.pictures(job._database, job.id, job.solutions(**selection))))
+    return drawings.draw(list(job.iter_pictures(**selection)))
 
 
 def test_a_gallery_of_queens(client):
@@ -64,19 +65,20 @@ def test_files(vuelta, client, tmp_path):
 
 def test_the_run_length_curve_levels_off_at_the_success_rate(client):
     job = solve(client, "dice", seeds="1-50", patience=4)
-    figure = plots.experiment(client._database, samples.pool(client._database, [job.id]))
+    figure = plots.experiment(samples.pool([StoredJob(client._database, job.id)]))
     assert figure.axes[0].lines[0].get_ydata()[-1] == job.result["solved"] / 50 < 1
 
 
 @pytest.fixture
-def page(client):
+def page(client, tmp_path):
     jobs = [
         solve(client, "queens", n=6, find="all", name=NAME),
         solve(client, "knapsack", **SACK),
         solve(client, "ga-sudoku", puzzle=PUZZLE, seeds="1-4", population="30,50"),
         client.submit("magic", n=4, given=["r1c1=1", "r2c2=5"]),
     ]
-    return report.report(client._database, jobs)
+    client.report(*jobs, path=tmp_path / "report.html")
+    return (tmp_path / "report.html").read_text()
 
 
 def test_a_report_is_self_contained_and_escaped(page):
@@ -96,7 +98,6 @@ def test_a_report_fits_a_phone(page, tmp_path):
         broken: [...page.images].filter(image => !image.naturalWidth).length,
         title: page.title.slice(0, 7)})">
         </iframe>"""
-    (tmp_path / "report.html").write_text(page)
     (tmp_path / "phone.html").write_text(measure)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"

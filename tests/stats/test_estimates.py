@@ -38,7 +38,7 @@ def counted_time(monkeypatch):
     ],
 )
 def test_probes_are_unbiased(counted_time, problem, options, nodes, solutions):
-    samples = probes.sample(JobTree.of(plan(problem, options)), seconds=12, seed=1)
+    samples = probes.probe(JobTree.of(plan(problem, options)), seconds=12, seed=1)
     assert np.mean(samples, axis=0)[1:3] == approx([nodes, solutions], rel=0.1)
 
 

@@ -29,7 +29,7 @@ def test_ert_counts_the_failures():
     [([1, 2, 3, 4], 2.5), ([100, 200, INF, INF], 200), ([100, INF, INF], None), ([5, 1, INF], 5)],
 )
 def test_no_median_under_half_solved(costs, median):
-    assert summary.plain(summary.median(np.array(costs))) == median
+    assert summary.for_json(summary.median(np.array(costs))) == median
 
 
 def test_the_tests():

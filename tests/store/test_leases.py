@@ -9,13 +9,15 @@ from tests.slicing import new_process
 from vuelta.service import Client, InputError
 from vuelta.service.jobs.records import Remainder, SliceResult, Tally
 from vuelta.service.problems.contract.tree import SLICE_OVER, allow
-from vuelta.service.store import commits, leases, lifecycle, tables
+from vuelta.service.store import commits, leases, lifecycle, pieces, tables
 
 pytestmark = pytest.mark.usefixtures("db")
 
 
 def commit(process, lease, count, finished=True):
-    result = SliceResult([] if finished else [lease.part], {lease.part.start[0]: Tally(count)})
+    result = SliceResult(
+        [] if finished else [lease.remainder], {lease.remainder.start[0]: Tally(count)}
+    )
     return commits.commit_if_held(process.database, lease, process.process_id, result)
 
 
@@ -54,10 +56,10 @@ def test_a_renewed_lease_is_kept(client):
 
 def test_no_piece_is_claimed_twice(client):
     client.submit("orders", n=30)
-    slots = [new_process(Client()) for _ in range(6)]
+    processes = [new_process(Client()) for _ in range(6)]
     with ThreadPoolExecutor(6) as threads:
         claims = threads.map(
-            lambda process: [each.piece for each in iter(process.claim, None)], slots
+            lambda process: [each.piece for each in iter(process.claim, None)], processes
         )
         claimed = [piece for some in claims for piece in some]
     assert len(claimed) == len(set(claimed)) == 30
@@ -78,28 +80,31 @@ def test_a_small_job_behind_a_huge_one_has_the_next_slice(client):
     assert (lease.job, process.claim().job) == (huge.id, small.id)
 
 
-def test_one_of_a_crowd_stays_with_its_job_unasking_but_heeds_a_pause(client, monkeypatch):
+def test_one_of_many_processes_keeps_to_its_job_but_heeds_a_pause(client, monkeypatch):
     monkeypatch.setattr("random.uniform", lambda least, most: 3600)
-    huge, process = client.submit("orders", n=20), new_process(client, slots=101)
+    huge, process = client.submit("orders", n=20), new_process(client, processes=101)
     with client._database.write() as connection:
-        leases.add(
+        pieces.add(
             connection, huge.id, [Remainder((0, at), (0, at + 1), 1, 1) for at in range(101)]
         )
     process.monitor.allowance = allow(SLICE_OVER)
-    process.commit(lease := process.claim(), process.advance(lease)[0])
+    process.commit(lease := process.claim(), process.run_slice(lease)[0])
     small = client.submit("orders", n=2)
     assert process.claim().job == huge.id
     huge.pause()
     assert process.claim().job == small.id
 
 
-@pytest.mark.parametrize(("slots", "expected"), [(1, 1), (4, 5)])
-def test_work_is_divided_on_demand_and_otherwise_checkpointed(client, slots, expected):
-    job, process = client.submit("orders", n=12, one_first_move=True), new_process(client, slots)
+@pytest.mark.parametrize(("processes", "expected"), [(1, 1), (4, 5)])
+def test_work_is_divided_on_demand_and_otherwise_checkpointed(client, processes, expected):
+    job, process = (
+        client.submit("orders", n=12, one_first_move=True),
+        new_process(client, processes),
+    )
     for _ in range(8):
         lease = process.claim()
         process.monitor.allowance = allow(SLICE_OVER)
-        process.commit(lease, process.advance(lease)[0])
+        process.commit(lease, process.run_slice(lease)[0])
     assert job.status()["stats"]["pieces"] == expected
 
 

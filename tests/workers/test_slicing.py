@@ -5,6 +5,8 @@ from itertools import permutations, product
 import pytest
 
 from tests.slicing import new_process, solve, work_at_random
+from vuelta.service.problems import registry
+from vuelta.service.problems.contract.problem import Run
 from vuelta.service.problems.contract.tree import SLICE_OVER, allow
 
 SEEDS = range(4)
@@ -165,7 +167,7 @@ def test_a_cancelled_knapsack_is_the_best_so_far(client, vuelta):
     for _ in range(2):
         lease = process.claim()
         process.monitor.allowance = allow(SLICE_OVER)
-        process.commit(lease, process.advance(lease)[0])
+        process.commit(lease, process.run_slice(lease)[0])
     for _ in range(2):
         result = job.result
         assert not result["exact"]
@@ -184,6 +186,19 @@ def test_a_run_depends_on_its_settings_and_seed_alone(db, client, seed):
     assert job.status()["stats"]["slices"] > len(job.results()) == 8
     assert timeless(job.results()) == timeless(whole.results())
     assert job.history(9) == whole.history(9)
+
+
+def test_an_experiment_is_told_the_algorithm_that_its_job_was_stored_with(client, monkeypatch):
+    dice = type(registry.get("dice"))
+    old = client.submit("dice", seeds=1)
+
+    def run(problem, algorithm, *rest):
+        return Run([1], best_fitness=int(algorithm[-1]), evaluations=1)
+
+    monkeypatch.setattr(dice, "trees", ("custom-2", *dice.trees))
+    monkeypatch.setattr(dice, "run", run)
+    new = solve(client, "dice", seeds=1)
+    assert [job.results()[0]["best_fitness"] for job in (old, new)] == [1, 2]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

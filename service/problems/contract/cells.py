@@ -18,14 +18,14 @@ ANY_SIZE = 10**9
 
 
 class Entry(NamedTuple):
-    """One integer of a solution."""
+    """The integer of a solution that a name in `--where` stands for."""
 
     at: tuple[int, ...]
     """Its index, or its row and column, from 0."""
     implied: int | None = None
-    """The value meant when the name stands alone, as a queen's square does."""
+    """The value that the name means by itself. For queens, `r2c5` means that entry 2 is 5."""
     is_amount: bool = False
-    """Whether the name may be compared, and alone means more than 0, as a knapsack's item does."""
+    """Whether the name by itself means "more than 0", as a knapsack's item does."""
 
 
 def parse_cell(text: str, rows: int = ANY_SIZE, columns: int = ANY_SIZE) -> Cell:

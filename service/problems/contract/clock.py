@@ -1,4 +1,4 @@
-"""The time that a search takes, without what Numba takes to compile or load it."""
+"""Clocks that stand still while Numba compiles or loads a kernel, so only the search is timed."""
 
 import time
 from collections.abc import Callable

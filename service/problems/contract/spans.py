@@ -1,4 +1,4 @@
-"""Spans: the stretches of a depth-first order that pieces stand for.
+"""Spans: stretches of a tree's depth-first order. Each piece of a job covers one.
 
 A span holds every node from `start` up to, not including, `end`:
 
@@ -6,7 +6,7 @@ A span holds every node from `start` up to, not including, `end`:
         ┌────┼────┐
         0   [1]   2               The span is the subtrees of (0, 1) and (1,).
       ┌─┴─┐                       A node above `start` or `end` is never in it, so a span
-      0  [1]                      is always a row of whole subtrees, told by just two paths.
+      0  [1]                      is always a row of whole subtrees, given by just two paths.
 """
 
 from bisect import bisect_left, bisect_right
@@ -14,8 +14,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from .tree import Path
-
+Path = tuple[int, ...]
+"""The moves from the root to a node."""
 Moves = Callable[[Path], Sequence[int]]
 
 END: Path = (2**62,)
@@ -31,9 +31,9 @@ class Span(NamedTuple):
     end: Path
 
 
-def following(moves: Moves, path: Path, floor: int = 0) -> Path:
-    """The first node after the subtree of `path`, or END if it is not below `path[:floor]`."""
-    for depth in reversed(range(floor, len(path))):
+def following(moves: Moves, path: Path, top: int = 0) -> Path:
+    """The first node after the subtree of `path`, or END if it is not below `path[:top]`."""
+    for depth in reversed(range(top, len(path))):
         siblings = moves(path[:depth])
         later = bisect_right(siblings, path[depth])
         if later < len(siblings):
@@ -59,17 +59,17 @@ def position(moves: Moves, path: Path) -> float:
     return place
 
 
-def divide(moves: Moves, span: Span, parts: int) -> list[Span]:
-    """Cut a span into at most so many parts, as near to the root as possible.
+def divide(moves: Moves, span: Span, most: int) -> list[Span]:
+    """Cut a span into at most so many spans, as near to the root as possible.
 
-    A level is cut at every sibling before the next is cut at all. So a part that shares a
-    branch with another lies wholly within that branch.
+    One level is cut between all its siblings before the level below is cut at all. So two spans
+    share a branch only if both lie wholly within that branch.
     """
     start, end = span
     cuts: list[Path] = []
     deepest = len(start)
     for depth in range(common_depth(span), len(start)):
-        wanted = parts - 1 - len(cuts)
+        wanted = most - 1 - len(cuts)
         if wanted <= 0 or depth > deepest:
             break
         parent = start[:depth]

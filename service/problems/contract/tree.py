@@ -12,7 +12,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Path = tuple[int, ...]
+from .spans import Path as Path
+
 Find = Literal["count", "all", "first", "best"]
 Solution = list[Any]
 """Integers, or rows of integers."""
@@ -20,12 +21,14 @@ Block = NDArray[np.integer[Any]]
 """Solutions of one shape, stacked along the first axis."""
 
 Allowance = NDArray[np.int64]
-"""One number, which another thread may lower: the nodes that a kernel may visit in this call."""
+"""How many nodes a kernel may visit in this call. It is an array of one number, so that another
+thread can lower it while the kernel runs, and so make the kernel return."""
 UNLIMITED = 2**62
 SLICE_OVER = 0
 """The allowance once the slice has ended: return at the next node."""
 ABANDON = -1
-"""The allowance once the work is unwanted: even a table method gives up."""
+"""The allowance once the work is unwanted. A table method, which has no cursor to stop at and so
+ignores SLICE_OVER, gives up at this."""
 
 
 def allow(nodes: int = UNLIMITED) -> Allowance:
@@ -38,8 +41,8 @@ class Request:
 
     allowance: Allowance
     room: int = 0
-    """Solutions wanted. With 0, only count. Otherwise return every solution counted, and stop
-    once there are this many. A kernel that finds them in groups may overshoot by a group."""
+    """How many solutions to return. With 0, only count. Otherwise return every solution counted,
+    and stop once there are this many. A kernel that finds them in groups may go over by a group."""
     limit: int = UNLIMITED
     """Stop once this many are counted. Overshooting is fine, except under `first`."""
     floor: int | None = None
@@ -48,7 +51,7 @@ class Request:
 
 @dataclass
 class SubtreeResult:
-    """What one call of `Tree.explore` found: all about the nodes from its path up to `cursor`."""
+    """What one call of `Tree.explore` found, in the nodes from its path up to `cursor`."""
 
     count: int = 0
     nodes: int = 0
@@ -76,13 +79,14 @@ class Tree(ABC):
     impossible: str | None = None
     """Why no solution exists, if that is known without a search. The root then has no moves."""
     shares_tables = False
-    """Whether a leaf fills tables that later ones reuse. A probe then times a second visit."""
+    """Whether exploring a leaf fills tables that later leaves reuse. A probe then explores a leaf
+    twice, and times the second visit."""
 
     @abstractmethod
     def moves(self, path: Path) -> Sequence[int]:
         """The moves from a node, ascending. They depend on nothing but the path.
 
-        A node without moves need not be a dead end: `explore` may count a great deal there.
+        A leaf need not be a dead end: `explore` may count many solutions there in one step.
         """
 
     @abstractmethod
@@ -95,7 +99,7 @@ class Tree(ABC):
         """
 
     def label(self, path: Path) -> str:
-        """The last move of a path, in the problem's words."""
+        """The last move of a path as users see it, such as `r1c4`."""
         return str(path[-1])
 
     def state(self, path: Path) -> str:
@@ -103,8 +107,8 @@ class Tree(ABC):
         return " ".join(self.label(path[: depth + 1]) for depth in range(len(path)))
 
     def solution(self, path: Path) -> Solution | None:
-        """The solution at this very node. Textbook trees tell it for `trace`, and so does any
-        tree with solutions at inner nodes, for `estimate`."""
+        """The solution at this node, if it is one. `trace` needs it of a textbook tree, and
+        `estimate` of any tree that has solutions at inner nodes."""
         return None
 
     def bound(self, path: Path) -> int | None:

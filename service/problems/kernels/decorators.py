@@ -1,4 +1,4 @@
-"""What every Numba kernel is built from. Importing this module imports Numba."""
+"""The decorators that compile kernels, and the tests by which a kernel knows to return."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -16,8 +16,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 ENTRY = {"cache": True, "nogil": True}
 STEP = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 BORROWING = {"_nrt": False}
-"""Counting references to each array of a tuple at each call can cost ten times the search itself.
-A function that borrows its arrays does not count them, and so can neither make nor return one."""
+"""Numba counts references to every array that a function is passed, which can cost ten times the
+search itself. A borrowing function skips that, and so can neither make nor return an array."""
 
 
 def kernel(function: Function) -> Function:
@@ -30,7 +30,7 @@ def borrowing_kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a step that only kernels call, so that naming it costs nothing."""
+    """Compile a step that only kernels call. It is inlined, so the call costs nothing."""
     return _compile(function, STEP)
 
 
@@ -62,7 +62,7 @@ def warm_up() -> None:
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
-    """Numba holds its lock both to compile and to load from its cache."""
+    """Stops the clocks while Numba holds its lock, as it does to compile or load a kernel."""
 
     def on_start(self, event: Any) -> None:
         if event.kind == "numba:compile":

@@ -1,1 +1,1 @@
-"""Short forms of a search and of an experiment, for users' own problems."""
+"""The classes that users subclass for their own problems. `service/plugins.py` exports them."""

@@ -1,4 +1,4 @@
-"""What the short forms share."""
+"""What every form of plug-in shares."""
 
 from typing import Any, ClassVar
 
@@ -8,7 +8,7 @@ from ..contract.problem import Options, Params, Problem
 class Plugin(Problem):
     options: ClassVar[type[Options]] = Options
     version: ClassVar[int] = 1
-    """Raise it when the moves or the runs change, so that stored jobs are not mixed with them."""
+    """Raise it when the moves or the runs change. Workers then leave older jobs alone."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)

@@ -11,7 +11,8 @@ from ..contract.tree import Block, Path, Request, Solution, SubtreeResult, Tree
 from .rules import Rules
 
 STAY: Path = (-1,)
-"""A first move that changes nothing, for a root that is a solution: results are by first move."""
+"""Results are by first move, so a root that is itself a solution needs a move to be counted under.
+This one changes nothing."""
 
 
 class PlainTree(Tree):

@@ -1,0 +1,149 @@
+"""The calls of `Job` that query, export and draw its stored solutions."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from ..jobs.filters import ConditionParser
+from ..jobs.records import Record
+from ..render import text
+from ..store import solutions, status
+from ..store.database import Database
+from ..store.jobs import AnyRow
+from ..store.results import StoredJob
+from ..store.solutions import Selection
+
+if TYPE_CHECKING:
+    from ..problems.contract.pictures import Picture
+
+Where = str | Iterable[str]
+FilePath = str | os.PathLike[str]
+
+DEFAULT_GALLERY = 12
+LARGEST_GALLERY = 100
+
+log = logging.getLogger("vuelta")
+
+
+class Solutions:
+    def __init__(self, database: Database, id: int) -> None:
+        self.id = id
+        self._database = database
+
+    def solutions(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Record]:
+        """The stored solutions that meet every condition, always in the same order."""
+        return list(self.iter_solutions(where, distinct=distinct, limit=limit, offset=offset))
+
+    def iter_solutions(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Iterator[Record]:
+        """As `solutions`, in constant memory."""
+        rows = self._rows(where, distinct, limit, offset)
+        return solutions.records(self._stored.kind.solution_columns, rows)
+
+    def iter_solutions_csv(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Iterator[str]:
+        """The same as lines of CSV, the header first. It is quicker, since nothing is parsed."""
+        rows = self._rows(where, distinct, limit, offset)
+        return solutions.csv_lines(self._stored.kind.solution_columns, rows)
+
+    def count_solutions(self, where: Where = (), *, distinct: bool = False) -> int:
+        return solutions.count(self._database, self._select(where, distinct))
+
+    def iter_pictures(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Iterator[tuple[str, "Picture"]]:
+        """A caption and a picture for each solution, as data to lay out."""
+        from ..render.gallery import pictures
+
+        found = self.iter_solutions(where, distinct=distinct, limit=limit, offset=offset)
+        return pictures(self._stored, found)
+
+    def draw(
+        self,
+        path: FilePath,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        animate: bool = False,
+    ) -> Record:
+        """Draw solutions in an SVG, PNG or GIF file. Gives how many are `drawn`, and whether
+        `more` match."""
+        from ..render import drawings, figures
+
+        format = figures.format_of(path, *(("svg", "gif") if animate else ("svg", "png", "gif")))
+        animate = animate or format == "gif"
+        _refuse_negative(limit, offset)
+        if (limit or 0) > LARGEST_GALLERY:
+            raise InputError(f"a gallery has at most {LARGEST_GALLERY} pictures")
+        wanted = 1 if animate else DEFAULT_GALLERY if limit is None else limit
+        found = self.iter_pictures(where, distinct=distinct, limit=wanted + 1, offset=offset)
+        pictures = list(islice(found, wanted))
+        if not pictures:
+            raise InputError("no stored solution matches, so there is nothing to draw")
+        if animate:
+            figures.write(path, drawings.animate(pictures[0][1], format))
+        else:
+            figures.save(drawings.draw(pictures), path)
+        return {"drawn": len(pictures), "more": next(found, None) is not None}
+
+    @cached_property
+    def _stored(self) -> StoredJob:
+        return StoredJob(self._database, self.id)
+
+    def _rows(
+        self, where: Where, distinct: bool, limit: int | None, offset: int
+    ) -> Iterator[AnyRow]:
+        _refuse_negative(limit, offset)
+        return islice(solutions.rows(self._database, self._select(where, distinct), offset), limit)
+
+    def _select(self, where: Where, distinct: bool) -> Selection:
+        """Parse the conditions, and warn if the job has not stored all its solutions."""
+        if self._stored.spec.find == "count":
+            raise InputError(
+                f"job {self.id} only counted: run it with --find all to store solutions"
+            )
+        conditions = []
+        if texts := [where] if isinstance(where, str) else list(where):
+            first = next(solutions.rows(self._database, Selection(self.id)), None)
+            example = json.loads(first.solution) if first else None
+            parser = ConditionParser(self._stored.kind, self._stored, example)
+            conditions = [parser.parse(each) for each in texts]
+        if missing := text.missing_solutions(status.status(self._database, self.id)):
+            log.warning("job %d %s", self.id, missing)
+        return Selection(self.id, conditions, distinct)
+
+
+def _refuse_negative(limit: int | None, offset: int) -> None:
+    if offset < 0 or (limit or 0) < 0:
+        raise InputError("neither a limit nor an offset can be negative")

@@ -1,0 +1,110 @@
+"""The commands that look at a problem and store nothing: `problems`, `estimate` and `trace`."""
+
+import logging
+from collections.abc import Iterable
+from itertools import islice
+
+import click
+
+from ..api.problems import Problems
+from ..compact_json import compact_unicode
+from ..jobs.records import Record
+from ..render import text
+from .options import LARGEST, format_options, json_option
+from .output import print_json, print_records, printable, say
+from .problem_commands import problem_command
+
+log = logging.getLogger("vuelta")
+
+
+@click.command()
+@format_options
+def problems(format: str) -> None:
+    """List the problems, your own included."""
+    rows = Problems().problems()
+    if format == "table":
+        rows = [{key: row[key] for key in ("name", "kind", "summary")} for row in rows]
+    print_records(rows, format)
+
+
+@problem_command()
+@click.option("--seconds", default=3.0, metavar="S", help="How long to probe. Default: 3.")
+@json_option
+def estimate(problem: str, options: Record, seconds: float, as_json: bool) -> None:
+    """Predict a search's nodes, solutions and CPU time, by random probes of its tree.
+
+    \b
+      vuelta estimate queens 20
+    """
+    found = Problems().estimate(problem, options, seconds=seconds)
+    if as_json:
+        print_json(found)
+        return
+    count = text.number if found["exact"] else text.roughly
+    for key, name, show in (
+        ("nodes", "Nodes", count),
+        ("solutions", "Solutions", count),
+        ("cpu_seconds", "CPU time", text.duration),
+    ):
+        ends = "" if found["exact"] else f" ({text.interval(found[f'{key}_interval'], show)})"
+        say(f"{name:10} " + ("unknown" if found[key] is None else show(found[key]) + ends))
+    method = f"From {found['probes']:,} probes, with 95% intervals."
+    for note in [
+        "It is small enough to have been run." if found["exact"] else method,
+        *found["notes"],
+    ]:
+        say(note)
+
+
+@problem_command()
+@click.option(
+    "--max-nodes",
+    type=click.IntRange(1, LARGEST),
+    default=1000,
+    metavar="N",
+    help="Stop after so many moves. Default: 1000.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(["tree", "jsonl", "dot", "json", "csv"]),
+    default="tree",
+    help="Default: tree.",
+)
+@json_option
+def trace(problem: str, options: Record, max_nodes: int, format: str, as_json: bool) -> None:
+    """Print the textbook tree of a search, node by node.
+
+    \b
+      vuelta trace queens 4 --find first
+      vuelta trace queens 4 --format dot | dot -Tsvg > tree.svg
+    """
+    nodes = Problems().trace(problem, options)
+    shown = islice(nodes, max_nodes + 1)
+    if as_json or format not in ("tree", "dot"):
+        print_records(shown, "json" if as_json else format)
+    else:
+        (_print_tree if format == "tree" else _print_dot)(shown)
+    if next(nodes, None):
+        log.warning("cut after %d nodes: --max-nodes shows more", max_nodes)
+
+
+def _print_tree(nodes: Iterable[Record]) -> None:
+    for node in nodes:
+        end = "  solution" if node["solution"] else "  dead end" if node["dead_end"] else ""
+        say(f"{'  ' * node['depth']}{node['move'] or 'root'}  {node['state']}".rstrip() + end)
+
+
+def _print_dot(nodes: Iterable[Record]) -> None:
+    def quoted(label: str) -> str:
+        return compact_unicode(printable(label).replace("&", "&amp;"))
+
+    print('digraph search {\n  node [shape=box, style="rounded,filled", fillcolor=white];')
+    for node in nodes:
+        fill = "palegreen" if node["solution"] else "mistyrose" if node["dead_end"] else "white"
+        print(f"  {node['node']} [label={quoted(node['state'] or 'root')}, fillcolor={fill}];")
+        if node["depth"]:
+            print(f"  {node['parent']} -> {node['node']} [label={quoted(node['move'])}];")
+    print("}")
+
+
+COMMANDS = (problems, estimate, trace)

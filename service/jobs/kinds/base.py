@@ -1,0 +1,124 @@
+"""What a kind of job has to say. The defaults are those of a search."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from ...errors import InputError
+from ..instances import InstanceCache
+from ..records import Effort, Record, Remainder, ResultRow, StoredTally
+from ..seeds import Seeds
+from ..spec import Spec
+from ..totals import JobTotals
+
+
+class StoredRows(Protocol):
+    """Reads one job's rows, in order. The store provides it."""
+
+    def result_rows(self) -> Iterator[ResultRow]: ...
+
+    def runs(self) -> Iterator[Record]: ...
+
+    def instances(self) -> Iterator[Any]:
+        """Each has a `number`, `data`, `line`, `name` and `error`."""
+
+
+class Context(NamedTuple):
+    """What a solution is a solution of: the arguments of a problem's `check` and `picture`."""
+
+    params: dict[str, Any]
+    instance: str | None
+
+
+class JobKind(ABC):
+    seeded: ClassVar[bool] = False
+    """Whether the job is an experiment, with runs in place of a tree."""
+    first_pieces: ClassVar[int] = 4
+    """How many pieces a job starts with, at most. Workers divide them further when they need to."""
+    root_depth: ClassVar[int] = 0
+    """How many moves at the start of a path lead to the root of the problem's own tree."""
+    solution_columns: ClassVar[tuple[str, ...]]
+    """The numbers that are shown beside each solution, and that `--where` can ask for."""
+    audit_checks: ClassVar[tuple[str, ...]] = (
+        "coverage",
+        "solutions",
+        "branches",
+        "tallies",
+        "published",
+    )
+    """What `verify` checks, in order."""
+    same_rows_by_any_tree: ClassVar[bool] = True
+    """Whether a recount by another tree can be compared row by row, or only in total."""
+    branch_noun: ClassVar[str]
+    work_noun: ClassVar[str] = "node"
+    results_heading: ClassVar[str | None] = None
+    """The title of the table of results in a report. With None, a report has no such table."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+
+    def branches(self) -> Sequence[int]:
+        """The first moves of the job's paths."""
+        return range(1, self.spec.branches + 1)
+
+    def instance_of(self, branch: int) -> int | None:
+        """The instance that a branch stands for, or None if branches are not instances."""
+        return None
+
+    def is_one_tree(self) -> bool:
+        """Whether all the work lies in one tree, whose cost can then be probed."""
+        return False
+
+    @abstractmethod
+    def add_up(
+        self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
+    ) -> JobTotals:
+        """The result so far. `left` is the open work, or what a cancel dropped."""
+
+    def excess(self, stored: int) -> int:
+        """Of the solutions stored for one branch, how many are past that branch's own limit."""
+        return 0
+
+    @abstractmethod
+    def results(self, stored: StoredRows) -> Iterator[Record]:
+        """A row for each branch, as `vuelta results` shows it."""
+
+    def configurations(self, stored: StoredRows) -> Iterator[Record]:
+        """An experiment's configurations. A search has none."""
+        return iter(())
+
+    @abstractmethod
+    def context(self, instances: InstanceCache, number: int) -> Context:
+        """The context of the solutions that are stored under this instance number."""
+
+    @abstractmethod
+    def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
+        """The contexts in which to look up a name in `--where`. One that knows it is enough."""
+
+    def caption(self, instances: InstanceCache, solution: Record) -> str:
+        """What tells a solution's picture from those of the job's other instances or runs."""
+        return ""
+
+    def require_tree(self, advice: str) -> None:
+        """Refuse a job that has no tree, saying what to do instead."""
+        return
+
+    def require_seeds(self, job_id: int, advice: str) -> Seeds:
+        """The job's seeds. Refuse a job that has none, saying what to do instead."""
+        raise InputError(f"job {job_id} is a search, with no seeds: {advice}")
+
+    def unknown_optimum(self) -> Record:
+        """Under `best`, the problem's keys for an optimum, each null. Otherwise nothing."""
+        if self.spec.find != "best":
+            return {}
+        from ...problems import registry
+        from ...problems.contract.problem import Search
+
+        problem = registry.find(self.spec.problem)  # This machine may lack a plug-in.
+        return dict.fromkeys((problem if isinstance(problem, Search) else Search).optimum_keys)
+
+
+def figures(row: ResultRow) -> Record:
+    """The keys that a search's result rows have, whatever its kind."""
+    cpu_seconds = round(row.cpu_seconds, 6)
+    return {"count": row.count, "exact": row.exact, "nodes": row.nodes, "cpu_seconds": cpu_seconds}

@@ -1,0 +1,62 @@
+"""A search of one tree, such as `queens 8`. It has a result row for each first move."""
+
+from collections.abc import Iterator, Sequence
+
+from .. import totals
+from ..instances import InstanceCache
+from ..records import Effort, Record, Remainder, ResultRow, StoredTally
+from ..totals import JobTotals
+from .base import Context, JobKind, StoredRows, figures
+
+
+class ByFirstMove(JobKind):
+    first_pieces = 32
+    solution_columns = ()
+    same_rows_by_any_tree = False  # Each tree has its own first moves.
+    branch_noun = "first move"
+    results_heading = "Subtotals by first move"
+
+    def branches(self) -> Sequence[int]:
+        return [move for move, _ in self.spec.first_moves]
+
+    def is_one_tree(self) -> bool:
+        return True
+
+    def add_up(
+        self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
+    ) -> JobTotals:
+        spec = self.spec
+        tallies = totals.as_if_serial(spec, tallies)
+        total = totals.sum_of(tallies)
+        whole = totals.result_row(spec, 0, total, left)
+        witnesses = [total.witness] if total.witness and not left else []
+        stored = min(effort.stored, whole.count or 0, spec.keep or 0) + len(witnesses)
+        result = totals.job_result(whole.count, whole.exact, stored)
+        if spec.group and whole.exact:
+            result["distinct"] = (total.count + total.symmetric) // spec.group
+        if spec.impossible:
+            result["message"] = spec.impossible
+        return JobTotals(result, total.nodes, list(self._rows(tallies, left, whole)), witnesses)
+
+    def _rows(
+        self, tallies: Sequence[StoredTally], left: Sequence[Remainder], whole: ResultRow
+    ) -> Iterator[ResultRow]:
+        """Pieces may together count past `--limit`. The rows share out only the job's count."""
+        by_move, unassigned = totals.by_branch(tallies), whole.count or 0
+        for number, move in enumerate(self.branches(), 1):
+            tally = totals.sum_of(by_move[move])
+            count = min(tally.count, unassigned)
+            unassigned -= count
+            exact = whole.exact or (not self.spec.goal and not totals.touching(left, move))
+            outcome = "solved" if count else "unsolvable" if exact else "unfinished"
+            yield ResultRow(number, outcome, count, exact, tally.nodes, tally.cpu_seconds)
+
+    def results(self, stored: StoredRows) -> Iterator[Record]:
+        labels = [label for _, label in self.spec.first_moves]
+        return ({"branch": labels[row.branch - 1], **figures(row)} for row in stored.result_rows())
+
+    def context(self, instances: InstanceCache, number: int) -> Context:
+        return Context(self.spec.params, None)
+
+    def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
+        yield Context(self.spec.params, None)

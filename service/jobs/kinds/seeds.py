@@ -1,0 +1,49 @@
+"""An experiment, such as `ga-sudoku`. It has a result row for each configuration and seed.
+
+Its configurations are stored where a batch has its instances, as JSON.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from ...errors import InputError
+from ..instances import InstanceCache
+from ..records import Effort, Record, Remainder, StoredTally
+from ..seeds import Seeds
+from ..totals import JobTotals, job_result
+from .base import Context, JobKind, StoredRows
+
+
+class BySeed(JobKind):
+    seeded = True
+    solution_columns = ("instance", "seed")
+    audit_checks = ("coverage", "solutions", "runs")
+    branch_noun = "run"
+    work_noun = "evaluation"
+
+    def add_up(
+        self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
+    ) -> JobTotals:
+        result = job_result(effort.solved, not left, effort.stored)
+        return JobTotals(result | {"runs": effort.finished, "solved": effort.solved}, effort.nodes)
+
+    def results(self, stored: StoredRows) -> Iterator[Record]:
+        return stored.runs()
+
+    def configurations(self, stored: StoredRows) -> Iterator[Record]:
+        return (json.loads(each.data) for each in stored.instances())
+
+    def context(self, instances: InstanceCache, number: int) -> Context:
+        return Context(json.loads(instances[number].data), None)
+
+    def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
+        return (Context(config, None) for config in self.configurations(stored))
+
+    def caption(self, instances: InstanceCache, solution: Record) -> str:
+        return f"configuration {solution['instance']}, seed {solution['seed']}"
+
+    def require_tree(self, advice: str) -> None:
+        raise InputError(f"{self.spec.problem} has no tree: {advice}")
+
+    def require_seeds(self, job_id: int, advice: str) -> Seeds:
+        return Seeds(self.spec.seeds)

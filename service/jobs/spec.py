@@ -1,0 +1,70 @@
+"""What a job is to do, and the states that it goes through."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    """Stored. The first claim of one of its pieces makes it running."""
+    RUNNING = "running"
+    """It is done once no piece is open. A user may pause or cancel it, and an error may fail it."""
+    PAUSED = "paused"
+    """Slices that are under way still commit, but none starts until it is resumed."""
+    FAILED = "failed"
+    """Like paused, but caused by an error in a piece. Resuming tries that piece again."""
+    DONE = "done"
+    """Final. Its tallies have been added up into result rows."""
+    CANCELLED = "cancelled"
+    """Final. Its open pieces are dropped, and its result is what had been committed."""
+
+
+ACTIVE = (State.QUEUED, State.RUNNING)
+FINAL = (State.DONE, State.CANCELLED)
+
+
+class KindName(StrEnum):
+    """How a job's kind is stored. Each kind has its class in `kinds/`."""
+
+    MOVES = "moves"
+    INSTANCES = "instances"
+    SEEDS = "seeds"
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a job is to do. It never changes, and with the instances it is all a worker needs.
+
+    The fields are stored by name, so none can be renamed, and a new one needs a default.
+    """
+
+    problem: str
+    kind: KindName
+    params: dict[str, Any]
+    tree: str
+    """The versioned name of the search's tree, or of the experiment's algorithm."""
+    branches: int
+    """How many first moves, instances or runs there are."""
+    find: str | None = None
+    strategy: str | None = None
+    limit: int | None = None
+    keep: int | None = None
+    group: int | None = None
+    """The number of symmetries, where the tree can count solutions up to symmetry."""
+    first_moves: list[list[Any]] = field(default_factory=list)
+    """Each first move with its label."""
+    seeds: list[list[int]] = field(default_factory=list)
+    """Ranges of seeds, both ends included."""
+    impossible: str | None = None
+    """Why no solution exists, if that was known without a search."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def goal(self) -> int | None:
+        return goal_of(self.find, self.limit)
+
+
+def goal_of(find: str | None, limit: int | None) -> int | None:
+    """The count at which the search of one instance stops, if there is one."""
+    return 1 if find == "first" else limit

@@ -1,0 +1,79 @@
+"""The demand for a job's pieces, by which a process decides whether to divide its own."""
+
+import math
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, exists, func, select
+
+from ..jobs.records import Lease
+from ..jobs.spec import ACTIVE
+from .database import Database
+from .leases import held, is_held
+from .tables import effort, is_active, is_open, is_ready, job, piece, worker
+from .workers import is_alive
+
+
+class Demand(NamedTuple):
+    """What a process with a lease needs to know of the rest of the system."""
+
+    held: bool = False
+    """Whether the lease is still its own."""
+    state: str | None = None
+    processes: int = 1
+    """Live processes that may work on the job."""
+    competing_jobs: int = 1
+    """Active jobs of the same priority, this one included."""
+    open_pieces: int = 1
+    ready_pieces: int = 0
+    cpu_seconds: float = 0.0
+    profiled_at_cpu: float = 0.0
+    """The job's CPU time when its cost profile was last extended."""
+
+    @property
+    def wanted(self) -> bool:
+        return self.held and self.state in ACTIVE
+
+    @property
+    def starved(self) -> bool:
+        """Whether the next process to come free would find nothing to claim."""
+        return self.processes > 1 and not self.ready_pieces
+
+    @property
+    def divide_into(self) -> int:
+        """How many pieces to make of this one. If every process does the same, the job has a
+        piece for each process in its fair share, and one to spare."""
+        if self.processes <= 1:
+            return 1
+        share = math.ceil(self.processes / max(self.competing_jobs, 1))
+        return max(math.ceil((share + 1) / max(self.open_pieces, 1)), 1 + self.starved)
+
+
+def _one(column: Any, *where: Any) -> Any:
+    return select(column).where(*where).correlate(None).scalar_subquery()
+
+
+_job = bindparam("job", type_=job.c.id.type)
+_this = job.alias()
+_pieces = piece.c.job_id == _job, is_open
+_DEMAND = select(
+    exists().where(is_held),
+    _this.c.state,
+    _one(
+        func.coalesce(func.sum(worker.c.slots), 1),
+        is_alive,
+        func.coalesce(worker.c.job_id, _job) == _job,
+    ),
+    select(func.count(job.c.id))
+    .where(is_active, job.c.priority == _this.c.priority)
+    .scalar_subquery(),
+    _one(func.count(piece.c.id), *_pieces),
+    _one(func.count(piece.c.id), *_pieces, is_ready),
+    _one(func.coalesce(func.sum(effort.c.cpu_seconds), 0), effort.c.job_id == _job),
+    _this.c.surveyed_at_cpu,
+).where(_this.c.id == _job)
+
+
+def demand_for(database: Database, lease: Lease) -> Demand:
+    with database.single() as connection:
+        row = connection.execute(_DEMAND, held(lease) | {"job": lease.job}).first()
+    return Demand(*row) if row else Demand()
