@@ -1,9 +1,13 @@
-"""The board, and which tours of it are wanted.
+"""The board's geometry, and the set of tours that a job asks for.
+
+The whole package uses these words:
 
 square   A cell as one number: `row * columns + column`.
+origin   The square on which a search begins.
 trail    The squares of a tour, or of its beginning, in the order visited.
 grid     A tour as people write it: rows of step numbers, from 1.
 colour   0 for the colour of r1c1, else 1. Every jump changes it.
+image    What a rotation or reflection of the board makes of a square or a tour.
 """
 
 import re
@@ -21,10 +25,10 @@ from ..contract.cells import cell_name, grid_images, parse_cell
 Squares = NDArray[np.int32]
 
 JUMPS = ((-2, -1), (-2, 1), (-1, -2), (-1, 2), (1, -2), (1, 2), (2, -1), (2, 1))
-"""In the reading order of the squares that they reach."""
+"""The knight's jumps as (down, right), in the reading order of the squares that they reach."""
 LONGEST_SIDE = 1_000
 LARGEST_AREA = 250_000
-KEPT_BOARDS = 4
+CACHED_BOARDS = 4
 """So that a board's tables are not built again for each seed or solution."""
 
 SIZE = re.compile(r"([0-9]{1,18})(?:\s*[x×]\s*([0-9]{1,18}))?", re.IGNORECASE)
@@ -32,17 +36,19 @@ CHESS_SQUARE = re.compile(r"([a-z])([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
-class Board:
+class Chessboard:
+    """A rectangular board. Its lookup tables are built when they are first used."""
+
     rows: int
     columns: int
 
     @staticmethod
-    @lru_cache(KEPT_BOARDS)
-    def parse(text: str) -> "Board":
+    @lru_cache(CACHED_BOARDS)
+    def parse(text: str) -> "Chessboard":
         match = SIZE.fullmatch(text.strip())
         if not match:
             raise InputError(f"{text!r} is not a board: write N or ROWSxCOLS, such as 8 or 5x6")
-        board = Board(int(match[1]), int(match[2] or match[1]))
+        board = Chessboard(int(match[1]), int(match[2] or match[1]))
         if not board.area:
             raise InputError("a board needs at least one row and one column")
         if board.length > LONGEST_SIDE or board.area > LARGEST_AREA:
@@ -92,22 +98,25 @@ class Board:
         return (row + column) % 2
 
     @cached_property
-    def remoteness(self) -> Squares:
-        """A measure of each square's distance from the centre."""
+    def centre_distances(self) -> Squares:
+        """For each square, its squared distance from the centre, in half squares."""
         row, column = self.cells
         down, right = 2 * row + 1 - self.rows, 2 * column + 1 - self.columns
         return (down**2 + right**2).astype(np.int32)
 
     @cached_property
     def inner(self) -> NDArray[np.bool_]:
-        """The two middle lines of a board with a side of 4. Other boards have no such squares."""
+        """Which squares lie on the two middle lines of a board that has a side of 4.
+
+        On any other board, none do.
+        """
         row, column = self.cells
         line = row if self.rows == 4 else column
         return np.isin(line, (1, 2) if 4 in (self.rows, self.columns) else ())
 
     @cached_property
     def neighbours(self) -> Squares:
-        """For each square, the eight that `JUMPS` reach. A jump off the board reaches `area`."""
+        """For each square, where each of `JUMPS` lands, or `area` if that is off the board."""
         row, column = self.cells
         down, right = np.array(JUMPS, np.int32).T
         row, column = row[:, None] + down, column[:, None] + right
@@ -115,6 +124,7 @@ class Board:
         return np.where(inside, row * self.columns + column, self.area).astype(np.int32)
 
     def around(self, square: int) -> list[int]:
+        """The squares that are one jump from this one, in reading order."""
         return [other for other in self.neighbours[square].tolist() if other < self.area]
 
     @cached_property
@@ -126,26 +136,30 @@ class Board:
 
 @dataclass(frozen=True)
 class Tours:
-    """A job's parameters."""
+    """The tours that a job asks for: its parameters, parsed."""
 
-    board: Board
+    board: Chessboard
     start: int | None = None
     closed: bool = False
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> Self:
-        board = Board.parse(params["board"])
+        board = Chessboard.parse(params["board"])
         start = board.square(params["start"]) if "start" in params else None
         return cls(board, start, params.get("closed", False))
 
     def origins(self) -> range:
-        """Where searches begin. A cycle passes every square, so its search begins at r1c1."""
+        """The squares on which searches begin. Every cycle passes r1c1, so it needs no other."""
         if self.closed:
             return range(1)
         return range(self.board.area) if self.start is None else range(self.start, self.start + 1)
 
     def ends(self, origin: int) -> NDArray[np.bool_]:
-        """Which squares can be last. A cycle leaves r1c1 by r2c3 and comes back from r3c2."""
+        """Which squares can be the last of a tour from this origin.
+
+        A corner has only two neighbours, so every cycle can be taken to leave r1c1 by r2c3 and end
+        on r3c2. A path must end on the right colour, and not on an `inner` square.
+        """
         board = self.board
         if self.closed:
             return np.isin(np.arange(board.area), board.around(origin)[1:])
@@ -154,7 +168,7 @@ class Tours:
         return ends
 
     def symmetries(self) -> Squares:
-        """The symmetries that take each of these tours to another of them."""
+        """The board's symmetries that map this set of tours onto itself."""
         every = self.board.symmetries
         if self.closed or self.start is None:
             return every

@@ -1,4 +1,4 @@
-"""Checking a tour, with no code of the searches."""
+"""Checks a tour in plain Python, sharing no code with the searches."""
 
 from itertools import pairwise
 
@@ -16,8 +16,8 @@ def is_jump(here: Cell, there: Cell) -> bool:
     return abs((here[0] - there[0]) * (here[1] - there[1])) == 2
 
 
-def reach(grid: Solution) -> int:
-    """How many squares a knight visits by following the steps from 1 for as long as it can."""
+def squares_reached(grid: Solution) -> int:
+    """How many squares a knight visits by following steps 1, 2, 3… until one is no legal jump."""
     cells = route(grid)
     for step, (row, column) in enumerate(cells):
         if grid[row][column] != step + 1 or (step and not is_jump(cells[step - 1], cells[step])):
@@ -26,6 +26,7 @@ def reach(grid: Solution) -> int:
 
 
 def fault(grid: Solution, shape: tuple[int, int], start: Cell | None, closed: bool) -> str | None:
+    """Say why a grid is not a tour of the wanted sort, or return None."""
     rows, columns = shape
     if len(grid) != rows or any(not isinstance(row, list) or len(row) != columns for row in grid):
         return f"it is not {rows} rows of {columns} numbers"

@@ -1,4 +1,4 @@
-"""Knight's tours: the options, and which tree answers which question."""
+"""The `knight` problem: its options, and which tree serves each request."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -13,14 +13,14 @@ from ..contract.pictures import Picture
 from ..contract.problem import Params, ParsedInput, Search
 from ..contract.tree import Block, Find, Solution, Tree
 from . import checker, grids, published
-from .board import Board, Tours
-from .obstacles import obstacle
+from .board import Chessboard, Tours
+from .impossibility import why_impossible
 from .options import BoardOptions
 
 WIDEST_FRONTIER = 8
-"""The longest short side of a board whose frontier fits a state of the table."""
+"""The frontier table handles boards whose shorter side is at most this long."""
 MOST_ORIGINS = 4_096
-"""Each start square is a branch, with a result row of its own."""
+"""The limit on start squares, each of which is a branch with its own row in `results`."""
 
 
 class KnightOptions(BoardOptions):
@@ -49,7 +49,7 @@ class Knight(Search):
     property_names = ("closed",)
 
     def read(self, options: KnightOptions) -> ParsedInput:
-        board = Board.parse(options.board)
+        board = Chessboard.parse(options.board)
         params: Params = {"board": str(board)}
         if options.start is not None:
             params["start"] = board.name(board.square(options.start))
@@ -73,22 +73,23 @@ class Knight(Search):
         return "frontier-1" if by_table else "guided-1"
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        from .depth_first import GuidedTree, ReachableTree
         from .frontier import FrontierTree
-        from .walks import GuidedTree, ReachableTree, TextbookTree
+        from .textbook import TextbookTree
 
-        kinds: dict[str, Callable[[Tours], Tree]] = {
+        classes: dict[str, Callable[[Tours], Tree]] = {
             "frontier-1": FrontierTree,
             "guided-1": GuidedTree,
             "reachable-1": ReachableTree,
             "textbook-1": TextbookTree,
         }
         tours = _wanted(params, find)
-        tree = kinds[name](tours)
-        tree.impossible = obstacle(tours)
+        tree = classes[name](tours)
+        tree.impossible = why_impossible(tours)
         return tree
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
-        board = Board.parse(params["board"])
+        board = Chessboard.parse(params["board"])
         start = parse_cell(params["start"]) if "start" in params else None
         return checker.fault(solution, (board.rows, board.columns), start, "closed" in params)
 
@@ -96,10 +97,10 @@ class Knight(Search):
         return grids.picture(solution, given_start="start" in params)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        return grids.entry(Board.parse(params["board"]), name)
+        return grids.entry(Chessboard.parse(params["board"]), name)
 
     def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
-        return {"closed": grids.are_closed(Board.parse(params["board"]), block)}
+        return {"closed": grids.are_closed(Chessboard.parse(params["board"]), block)}
 
     def images(self, params: Params, block: Block) -> Iterable[Block]:
         return grids.images(Tours.of(params), block)
@@ -110,6 +111,9 @@ class Knight(Search):
 
 
 def _wanted(params: Params, find: Find) -> Tours:
-    """A board that has a tour has one from r1c1, so `first` need look no further."""
+    """The tours to search for. Under `first`, an open choice of start becomes r1c1.
+
+    That loses nothing: a board that has any tour has one from a corner.
+    """
     tours = Tours.of(params)
     return replace(tours, start=0) if find == "first" and tours.start is None else tours

@@ -1,4 +1,4 @@
-"""Tours as grids of step numbers, a block at a time."""
+"""Turns trails into grids of step numbers, and supports filtering and drawing those grids."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..contract import pictures
 from ..contract.cells import Entry, grid_images
 from ..contract.tree import Block, Solution
-from .board import Board, Tours
+from .board import Chessboard, Tours
 from .checker import is_jump, route
 
 
@@ -22,7 +22,11 @@ def numbered(tours: Tours, trails: Block) -> Block:
 
 
 def _from_square(cycles: Block, square: int) -> Block:
-    """Give each cycle its one form: 1 on the square, and 2 before the last in reading order."""
+    """Renumber cycles into their standard form, so that each has just one grid.
+
+    Step 1 is on `square`. Of the two directions, take the one that puts step 2 before the last step
+    in reading order.
+    """
     area = cycles.shape[1] * cycles.shape[2]
     steps = cycles.reshape(-1, area).astype(np.int32)
     steps = (steps - steps[:, [square]]) % area
@@ -33,11 +37,12 @@ def _from_square(cycles: Block, square: int) -> Block:
 
 
 def images(tours: Tours, grids: Block) -> Iterator[Block]:
+    """The grids under each rotation and reflection, with cycles in their standard form."""
     for image in grid_images(grids):
         yield _from_square(image, 0) if tours.closed else image
 
 
-def are_closed(board: Board, grids: Block) -> NDArray[np.bool_]:
+def are_closed(board: Chessboard, grids: Block) -> NDArray[np.bool_]:
     """Which tours are complete, and end a knight's move from where they began."""
     steps = grids.reshape(-1, board.area)
     first, last = (steps == 1).argmax(axis=1), steps.argmax(axis=1)
@@ -46,7 +51,7 @@ def are_closed(board: Board, grids: Block) -> NDArray[np.bool_]:
     return closed
 
 
-def entry(board: Board, name: str) -> Entry:
+def entry(board: Chessboard, name: str) -> Entry:
     return Entry(divmod(board.square(name), board.columns))
 
 

@@ -1,4 +1,4 @@
-"""The option that the search and Warnsdorff's rule share."""
+"""The `board` option, which `knight` and `warnsdorff` share."""
 
 from typing import Any
 
@@ -24,4 +24,5 @@ class BoardOptions(Options):
     @field_validator("board", mode="before")
     @classmethod
     def _spell(cls, given: Any) -> str:
+        """From Python, a board may also be a number or a pair such as `(5, 6)`."""
         return "x".join(map(str, given)) if isinstance(given, tuple | list) else str(given)

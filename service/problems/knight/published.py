@@ -1,4 +1,7 @@
-"""Counts from the literature, by a board's width and length. No search reads them."""
+"""Published counts of tours, for `verify` and the tests. No search reads them.
+
+Boards are keyed by (shorter side, longer side).
+"""
 
 from .board import Tours
 

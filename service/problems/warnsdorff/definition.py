@@ -1,4 +1,4 @@
-"""Warnsdorff's rule: its settings, and what one run comes to."""
+"""The `warnsdorff` experiment: its settings, and how a run is recorded and checked."""
 
 from collections.abc import Iterable, Mapping
 
@@ -11,7 +11,7 @@ from ..contract.pictures import Picture
 from ..contract.problem import Checkpoint, Experiment, Params, Run
 from ..contract.tree import Allowance, Block, Solution
 from ..knight import checker, grids
-from ..knight.board import Board
+from ..knight.board import Chessboard
 from ..knight.options import BoardOptions
 
 RANDOM = "random"
@@ -39,7 +39,7 @@ class Warnsdorff(Experiment):
     property_names = ("closed",)
 
     def configure(self, options: WarnsdorffOptions) -> Params:
-        board = Board.parse(options.board)
+        board = Chessboard.parse(options.board)
         if options.start.strip().lower() == RANDOM:
             return {"board": str(board), "start": RANDOM}
         return {"board": str(board), "start": board.name(board.square(options.start))}
@@ -53,11 +53,11 @@ class Warnsdorff(Experiment):
         allowance: Allowance,
     ) -> Run:
         """A run takes milliseconds on the largest board, so it needs no checkpoint."""
-        from .rule import ANYWHERE, ride
+        from .rule import ANYWHERE, follow_rule
 
-        board = Board.parse(config["board"])
+        board = Chessboard.parse(config["board"])
         start = ANYWHERE if config["start"] == RANDOM else board.square(config["start"])
-        steps, visited, evaluations = ride(board.neighbours, start, seed)
+        steps, visited, evaluations = follow_rule(board.neighbours, start, seed)
         return Run(
             best=steps.reshape(board.rows, board.columns).tolist(),
             best_fitness=visited,
@@ -68,10 +68,10 @@ class Warnsdorff(Experiment):
         )
 
     def fitness(self, config: Params, solution: Solution) -> float:
-        return checker.reach(solution)
+        return checker.squares_reached(solution)
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
-        board = Board.parse(params["board"])
+        board = Chessboard.parse(params["board"])
         start = None if params["start"] == RANDOM else parse_cell(params["start"])
         return checker.fault(solution, (board.rows, board.columns), start, closed=False)
 
@@ -79,10 +79,10 @@ class Warnsdorff(Experiment):
         return grids.picture(solution, given_start=params["start"] != RANDOM)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        return grids.entry(Board.parse(params["board"]), name)
+        return grids.entry(Chessboard.parse(params["board"]), name)
 
     def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
-        return {"closed": grids.are_closed(Board.parse(params["board"]), block)}
+        return {"closed": grids.are_closed(Chessboard.parse(params["board"]), block)}
 
     def images(self, params: Params, block: Block) -> Iterable[Block]:
         return grid_images(block)

@@ -1,4 +1,4 @@
-"""One ride by Warnsdorff's rule."""
+"""The kernel of Warnsdorff's rule: always jump to the square with the fewest onward moves."""
 
 import numpy as np
 
@@ -7,30 +7,34 @@ from ..kernels.random import below, seeded
 from ..knight.board import JUMPS, Squares
 
 ANYWHERE = -1
-"""The start when the seed picks it."""
-FAN = len(JUMPS)
+"""As a start square, this lets the seed pick one."""
+MOST_JUMPS = len(JUMPS)
 
 
 @kernel
-def ride(neighbours: Squares, start: int, seed: int) -> tuple[Squares, int, int]:
-    """Jump until stuck. Returns each square's step or 0, and the squares visited and scored."""
+def follow_rule(neighbours: Squares, start: int, seed: int) -> tuple[Squares, int, int]:
+    """Jump by the rule until the knight is stuck, breaking ties at random.
+
+    Returns the step number of each square (0 if unvisited), the number of squares visited, and the
+    number of squares whose onward moves were counted.
+    """
     rng, area = seeded(seed), len(neighbours)
     steps = np.zeros(area + 1, np.int32)
     steps[area] = -1  # Where jumps off the board land.
-    tied = np.empty(FAN, np.int32)
+    tied = np.empty(MOST_JUMPS, np.int32)
     here = below(rng, area) if start == ANYWHERE else start
     visited = scored = 0
     while True:
         visited += 1
         steps[here] = visited
-        fewest, ties = FAN, 0
-        for k in range(FAN):
+        fewest, ties = MOST_JUMPS, 0
+        for k in range(MOST_JUMPS):
             there = neighbours[here, k]
             if steps[there]:
                 continue
             scored += 1
             exits = 0
-            for j in range(FAN):
+            for j in range(MOST_JUMPS):
                 exits += steps[neighbours[there, j]] == 0
             if exits < fewest:
                 fewest, ties = exits, 0

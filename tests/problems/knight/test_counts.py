@@ -105,7 +105,7 @@ def test_limbs_carry_as_integers_do():
 def _cycles_without_limbs(board):
     """The same stages, a state at a time, with the counts in Python's integers."""
     tree, _, _ = build(KNIGHT, board=board, closed=True)
-    rows = table.opening()
+    rows = table.initial_table()
     counts = {tuple(rows[0, : table.COUNT]): 1}
     after, index = rows.repeat(64, axis=0), np.empty(128, np.uint32)
     for stage in table._stages(tree._graph((0,)), 0, tree._sweep):

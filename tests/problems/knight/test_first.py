@@ -4,10 +4,10 @@ from itertools import product
 import pytest
 
 from tests.problems.searching import build, solve
-from vuelta.service.problems.knight.board import Board, Tours
+from vuelta.service.problems.knight.board import Chessboard, Tours
 from vuelta.service.problems.knight.definition import Knight
-from vuelta.service.problems.knight.guide import guide
-from vuelta.service.problems.knight.obstacles import obstacle
+from vuelta.service.problems.knight.guide import build_guide
+from vuelta.service.problems.knight.impossibility import why_impossible
 
 KNIGHT = Knight()
 
@@ -16,12 +16,12 @@ KNIGHT = Knight()
 @pytest.mark.parametrize("board", ["8", "100", "3x200", "200x5", "6x51"])
 def test_a_tour_is_found_without_backtracking(board, closed):
     totals = solve(KNIGHT, "first", board=board, closed=closed, start="r3c3")
-    assert (totals.count, totals.nodes) == (1, Board.parse(board).area)
+    assert (totals.count, totals.nodes) == (1, Chessboard.parse(board).area)
 
 
 @pytest.mark.parametrize(("board", "start"), [("3x1000", "r2c998"), ("1000x5", "r2c3")])
 def test_a_start_near_the_end_of_a_long_board(board, start):
-    assert solve(KNIGHT, "first", board=board, start=start).nodes == Board.parse(board).area
+    assert solve(KNIGHT, "first", board=board, start=start).nodes == Chessboard.parse(board).area
 
 
 def test_a_tour_from_every_square_of_6x6():
@@ -29,12 +29,12 @@ def test_a_tour_from_every_square_of_6x6():
         assert solve(KNIGHT, "first", board=6, start=f"r{row}c{column}").count == 1
 
 
-def test_only_three_starts_have_neither_an_obstacle_nor_a_guide():
+def test_only_three_starts_have_no_guide_without_a_known_reason():
     unguided = []
     for rows, columns in product(range(3, 9), range(7, 17)):
-        board = Board(rows, columns)
+        board = Chessboard(rows, columns)
         for tours in [Tours(board, closed=True), *(Tours(board, s) for s in range(board.area))]:
-            if obstacle(tours) is None and guide(tours, tours.start or 0) is None:
+            if why_impossible(tours) is None and build_guide(tours, tours.start or 0) is None:
                 unguided.append((str(board), board.name(tours.start)))
     assert unguided == [("3x7", "r2c4"), ("3x8", "r2c3"), ("3x8", "r2c6")]
     for board, start in unguided:

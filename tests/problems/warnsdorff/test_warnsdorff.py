@@ -30,15 +30,19 @@ def run(seed, **options):
     ],
 )
 def test_runs_are_pinned(options, seed, pinned):
-    ride = run(seed, **options)
-    assert (ride.best_fitness, ride.evaluations, zlib.crc32(str(ride.best).encode())) == pinned
+    outcome = run(seed, **options)
+    assert (
+        outcome.best_fitness,
+        outcome.evaluations,
+        zlib.crc32(str(outcome.best).encode()),
+    ) == pinned
 
 
 @given(st.integers(1, 8), st.integers(1, 8), st.integers(0, 10**6))
 def test_every_jump_obeys_the_rule(rows, columns, seed):
     config = configure(board=(rows, columns), start="random")
-    ride = RULE.run("warnsdorff-1", config, seed, None, allow())
-    cells, left = route(ride.best), set(product(range(rows), range(columns)))
+    outcome = RULE.run("warnsdorff-1", config, seed, None, allow())
+    cells, left = route(outcome.best), set(product(range(rows), range(columns)))
     scored = 0
 
     def exits(cell):
@@ -49,9 +53,9 @@ def test_every_jump_obeys_the_rule(rows, columns, seed):
         scored += len(exits(here))
         assert len(exits(there)) == min(len(exits(cell)) for cell in exits(here))
     assert not exits(cells[-1])
-    assert ride.evaluations == scored
-    assert ride.best_fitness == RULE.fitness(config, ride.best) == len(cells)
-    assert ride.at_maximum == (RULE.check(config, None, ride.best) is None)
+    assert outcome.evaluations == scored
+    assert outcome.best_fitness == RULE.fitness(config, outcome.best) == len(cells)
+    assert outcome.at_maximum == (RULE.check(config, None, outcome.best) is None)
 
 
 def test_the_rule_mostly_succeeds_but_can_fail_where_a_tour_exists():

@@ -1,10 +1,10 @@
-"""The arguments that rule a tour out without a search."""
+"""Proofs that a tour cannot exist, which spare a search that might never end."""
 
-from .board import Board, Tours
+from .board import Chessboard, Tours
 
 
-def obstacle(tours: Tours) -> str | None:
-    """Why there is no such tour, if an argument tells."""
+def why_impossible(tours: Tours) -> str | None:
+    """The reason why there is no such tour, or None if no general argument rules one out."""
     board = tours.board
     if tours.closed:
         return _against_cycles(board)
@@ -13,7 +13,7 @@ def obstacle(tours: Tours) -> str | None:
     return None if tours.start is None else _against_start(board, tours.start)
 
 
-def _against_cycles(board: Board) -> str | None:
+def _against_cycles(board: Chessboard) -> str | None:
     if board.area % 2:
         return (
             f"a closed tour alternates square colours, so it needs an even number of squares, "
@@ -26,7 +26,7 @@ def _against_cycles(board: Board) -> str | None:
     return None
 
 
-def _against_start(board: Board, start: int) -> str | None:
+def _against_start(board: Chessboard, start: int) -> str | None:
     if board.area % 2 and board.colours[start]:
         return (
             f"a tour alternates square colours, so on {board} it must start on the colour of the "
