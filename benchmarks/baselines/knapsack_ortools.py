@@ -14,7 +14,7 @@ from ortools.algorithms.python.knapsack_solver import KnapsackSolver, SolverType
 from ortools.sat.python import cp_model
 
 from vuelta.service.problems.knapsack.definition import Knapsack
-from vuelta.service.problems.knapsack.items import Items, Shelf, numbers_of
+from vuelta.service.problems.knapsack.items import ItemArrays, Items, numbers_of
 
 LARGEST_TABLE = 10**9
 """Items times capacity. The dynamic programming solvers heed no time limit."""
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     cpu_seconds: float
 
 
-def dedicated(shelf: Shelf, kind: SolverType, seconds: float) -> Outcome:
+def dedicated(shelf: ItemArrays, kind: SolverType, seconds: float) -> Outcome:
     solver = KnapsackSolver(kind, "baseline")
     solver.set_time_limit(seconds)
     values, weights = shelf.values.tolist(), shelf.weights.tolist()
@@ -38,7 +38,7 @@ def dedicated(shelf: Shelf, kind: SolverType, seconds: float) -> Outcome:
     return Outcome(kind.name, value, solver.is_solution_optimal(), took)
 
 
-def cp_sat(shelf: Shelf, seconds: float) -> Outcome:
+def cp_sat(shelf: ItemArrays, seconds: float) -> Outcome:
     model = cp_model.CpModel()
     copies = [model.new_int_var(0, limit, "") for limit in shelf.limits.tolist()]
     model.add(cp_model.LinearExpr.weighted_sum(copies, shelf.weights.tolist()) <= shelf.capacity)
@@ -54,7 +54,7 @@ def cp_sat(shelf: Shelf, seconds: float) -> Outcome:
     return Outcome("CP_SAT", value, status == cp_model.OPTIMAL, took)
 
 
-def best_fitting(shelf: Shelf, seconds: float) -> Outcome:
+def best_fitting(shelf: ItemArrays, seconds: float) -> Outcome:
     kinds = []
     if shelf.limits.max() <= 1:
         shelf = shelf.only(shelf.limits.nonzero()[0])
@@ -74,7 +74,7 @@ def main() -> None:
     arguments = parser.parse_args()
     problem = Knapsack()
     instance = problem.read(problem.options(file=arguments.file)).instances[0].data
-    outcome = best_fitting(Shelf.of(numbers_of(instance)), arguments.seconds)
+    outcome = best_fitting(ItemArrays.of(numbers_of(instance)), arguments.seconds)
     value = Items.from_text(instance).value(outcome.value)
     whole = value == int(value)
     print(json.dumps({**outcome._asdict(), "value": int(value) if whole else f"{value:f}"}))

@@ -1,7 +1,11 @@
-"""The most valuable filling: by a table if that is quick, else by branch and bound beyond it.
+"""The tree `core-1`, which finds the most valuable filling.
 
-A move is the rank of a change to the greedy filling, lower than that of the move before. The table
-depends on the instance alone, so each worker builds the same one and the cursor skips its ranks.
+Dynamic programming solves most instances at the root: see `expanding_core.py`, and `unlimited.py`
+for unlimited copies. If its table outgrows the limits, branch and bound searches the rest.
+
+A move is the rank of a change to the greedy filling (see `greedy.py`), and ranks fall along a path.
+The table depends only on the instance, so every process builds the same one. The search skips the
+moves whose ranks the table covers.
 """
 
 from collections.abc import Sequence
@@ -10,33 +14,35 @@ from functools import cached_property
 import numpy as np
 
 from ..contract.tree import ABANDON, UNLIMITED, Allowance, Find, Path, Request, SubtreeResult, Tree
-from .branching import Forest, descend, running_sums
-from .ceiling import ceiling
-from .changes import arrange
-from .core import Table, tabulate
-from .items import Integers, Shelf, numbers_of
+from .bound import upper_bound
+from .branch_and_bound import SearchData, branch_and_bound, running_sums
+from .expanding_core import CoreTable, expand_core
+from .greedy import fill_greedily
+from .items import Integers, ItemArrays, numbers_of
 from .unlimited import step_off
 
 FIRST_TRY = 2**12, 2**17
-"""States and work. So few solve most instances, in less time than the ceiling alone takes."""
+"""Limits on states and work for a first, small table. It solves most instances in less time than
+computing the upper bound would take."""
 FULL_TRY = 2**21, 2**30
-"""100 MB of states, 135 MB of archive, which links of 24 bits just reach, and a few seconds."""
+"""The limits for the full table: 100 MB of states, a few seconds of work, and 135 MB of archive,
+which is all that the 24 bits of a history's link can address."""
 
 
 class BestTree(Tree):
     _found: tuple[int, Integers] | None = None
-    """The best value and filling that the table method found."""
-    _forest: Forest | None = None
-    """What is left to search, unless that filling is proved."""
+    """The best value and filling that the table methods found."""
+    _search_data: SearchData | None = None
+    """What branch and bound needs, or None if that filling is already proved best."""
 
     def __init__(self, instance: str, find: Find) -> None:
         self._numbers = numbers_of(instance)
 
     def moves(self, path: Path) -> Sequence[int]:
-        return range(path[-1] if path else self._changes)
+        return range(path[-1] if path else self._change_count)
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
-        found = self._found = self._found or self._tabulate(request.allowance)
+        found = self._found = self._found or self._run_table_methods(request.allowance)
         if found is None:
             return SubtreeResult(cursor=path)
         result = SubtreeResult(nodes=1 if path else 0)
@@ -44,14 +50,14 @@ class BestTree(Tree):
         if found[0] > floor:
             floor = result.value = found[0]
             result.solutions = [found[1]]
-        if self._forest is not None and floor < self._forest.ceiling:
-            stack = np.empty(len(self._forest.greedy.changes), np.int64)
+        if self._search_data is not None and floor < self._search_data.upper_bound:
+            stack = np.empty(len(self._search_data.greedy.changes), np.int64)
             stack[: len(path)] = path
             best = np.empty_like(found[1])
-            # The root returns at once, so that other workers can join in.
+            # The root returns at once, so that its subtrees can be shared among processes.
             allowance = request.allowance if path else np.zeros(1, np.int64)
-            visited, depth, value = descend(
-                self._forest, stack, len(path), floor, best[0], allowance
+            visited, depth, value = branch_and_bound(
+                self._search_data, stack, len(path), floor, best[0], allowance
             )
             result.nodes += visited - 1
             result.cursor = tuple(stack[:depth].tolist()) or None
@@ -63,30 +69,31 @@ class BestTree(Tree):
         return f"change {path[-1] + 1}"
 
     def bound(self, path: Path) -> int:
-        return self._ceiling
+        return self._upper_bound
 
     @cached_property
-    def _ceiling(self) -> int:
-        return ceiling(Shelf.of(self._numbers))
+    def _upper_bound(self) -> int:
+        return upper_bound(ItemArrays.of(self._numbers))
 
     @cached_property
-    def _changes(self) -> int:
-        shelf = Shelf.of(self._numbers)
-        limits = shelf.limits[(shelf.values > 0) & (shelf.weights > 0)]
+    def _change_count(self) -> int:
+        """The number of bundles that `greedy.py` makes, worked out without its kernel."""
+        arrays = ItemArrays.of(self._numbers)
+        limits = arrays.limits[(arrays.values > 0) & (arrays.weights > 0)]
         return sum(map(int.bit_length, limits.tolist()))
 
-    def _tabulate(self, allowance: Allowance) -> tuple[int, Integers] | None:
-        """Run the table methods, the cheapest first. Gives None if they were abandoned."""
-        value, filling, table = tabulate(self._numbers, *FIRST_TRY, UNLIMITED, allowance)
-        if table is None or value == self._ceiling:
+    def _run_table_methods(self, allowance: Allowance) -> tuple[int, Integers] | None:
+        """Try the table methods, the cheapest first. Returns None if the work was abandoned."""
+        value, filling, table = expand_core(self._numbers, *FIRST_TRY, UNLIMITED, allowance)
+        if table is None or value == self._upper_bound:
             return value, filling
-        if found := step_off(Shelf.of(self._numbers), allowance):
+        if found := step_off(ItemArrays.of(self._numbers), allowance):
             return found
-        value, filling, table = tabulate(self._numbers, *FULL_TRY, self._ceiling, allowance)
+        value, filling, table = expand_core(self._numbers, *FULL_TRY, self._upper_bound, allowance)
         if table is not None:
             if allowance[0] == ABANDON:
                 return None
-            greedy = arrange(self._numbers)
+            greedy = fill_greedily(self._numbers)
             sums = running_sums(greedy.changes)
-            self._forest = Forest(greedy, Table(*table), sums, self._ceiling)
+            self._search_data = SearchData(greedy, CoreTable(*table), sums, self._upper_bound)
         return value, filling

@@ -1,4 +1,4 @@
-"""Whether a filling fits, in plain Python."""
+"""Checks that a filling fits, in plain Python and sharing no code with the searches."""
 
 from operator import mul
 
@@ -7,10 +7,12 @@ from .items import ANY_NUMBER, Items
 
 
 def total(amounts: list[int], filling: Solution) -> int:
+    """The weight or the value of a filling, given that of each item."""
     return sum(map(mul, amounts, filling))
 
 
 def fault(items: Items, filling: Solution) -> str | None:
+    """Say what is wrong with a filling, or return None."""
     if len(filling) != len(items.weights):
         return f"it has {len(filling)} entries for {len(items.weights)} items"
     for item, (taken, copies) in enumerate(zip(filling, items.copies, strict=True)):

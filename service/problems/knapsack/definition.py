@@ -1,4 +1,4 @@
-"""The knapsack problem as the engine sees it."""
+"""The `knapsack` problem: which tree serves each request, and how results are shown."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from ..contract.cells import Entry
 from ..contract.pictures import Packed, Sack
 from ..contract.problem import Params, ParsedInput, Search
 from ..contract.tree import Find, Solution, Tree
-from . import checker, reading
+from . import checker, reader
 from .items import Items
 
 NUMBERED = re.compile(r"(?:item|x)([1-9][0-9]{0,8})", re.IGNORECASE)
@@ -30,15 +30,15 @@ class Knapsack(Search):
     """
 
     name = "knapsack"
-    options = reading.KnapsackOptions
+    options = reader.KnapsackOptions
     arguments = ("file",)
     trees = ("core-1", "fillings-1", "textbook-1")
     finds = ("best", "count", "all")
     by_instance = True
     optimum_keys = ("value", "weight", "copies", "items", "bound")
 
-    def read(self, options: reading.KnapsackOptions) -> ParsedInput:
-        return reading.read(options)
+    def read(self, options: reader.KnapsackOptions) -> ParsedInput:
+        return reader.read(options)
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
         if strategy == "textbook":
@@ -83,9 +83,9 @@ class Knapsack(Search):
         return Sack(items.weight(items.capacity), packed)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        """`item2`, or an item's name. Alone, it means that it is taken."""
+        """An item by number, as `item2`, or by name. With no comparison, it asks for any copy."""
         items = _items(instance) if instance else None
-        item = _position(items.names if items else [], name.strip())
+        item = _item_index(items.names if items else [], name.strip())
         if items and item >= len(items.weights):
             raise InputError(f"there is no {name}: the last is item{len(items.weights)}")
         return Entry((item,), is_amount=True)
@@ -93,7 +93,7 @@ class Knapsack(Search):
 
 @lru_cache
 def _tree_class(name: str) -> Callable[[str, Find], Tree]:
-    """Import a tree's kernels when it is first wanted, and only then pay for the import."""
+    """Import only the tree that is wanted, since loading its kernels takes time."""
     if name == "core-1":
         from .best import BestTree
 
@@ -109,12 +109,13 @@ def _tree_class(name: str) -> Callable[[str, Find], Tree]:
 
 @lru_cache(maxsize=1)
 def _items(instance: str | None) -> Items:
-    """Solutions are checked and drawn in their thousands, an instance at a time."""
+    """Parse an instance. It is cached because thousands of its solutions are checked in a row."""
     assert instance is not None
     return Items.from_text(instance)
 
 
 def _json(number: Decimal) -> int | str:
+    """A whole number as an integer, and any other as text so that it stays exact."""
     return int(number) if number == int(number) else f"{number:f}"
 
 
@@ -122,7 +123,8 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _position(names: list[str], name: str) -> int:
+def _item_index(names: list[str], name: str) -> int:
+    """Find an item by its exact name, else by its name in any case, else by its number."""
     if name in names:
         return names.index(name)
     alike = [item for item, known in enumerate(names) if _folded(known) == _folded(name)]

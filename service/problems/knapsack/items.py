@@ -1,10 +1,12 @@
 """An instance in whole numbers, and the text in which a job stores it.
 
-4 80 1 0          items, capacity, decimal places of the weights and of the values
-40 35 50 20       weights, here in tenths like the capacity
-10 40 30 20       values
-1                 copies, for all items or for each; -1 is unlimited
-["a", "b", …]     names, if there are any
+Decimals are scaled up to integers, so all arithmetic is exact. The text has four or five lines:
+
+    4 80 1 0          items, capacity, decimal places of the weights and of the values
+    40 35 50 20       weights, here in tenths like the capacity
+    10 40 30 20       values
+    1                 copies, for all items or for each; -1 is unlimited
+    ["a", "b", …]     names, if there are any
 """
 
 import json
@@ -17,12 +19,14 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 
 ANY_NUMBER = -1
-"""The copies of an item of which there is no end."""
+"""As an item's number of copies, this means unlimited."""
 HEADER = 4
 """How many numbers come before the weights."""
 
 
 class Items(NamedTuple):
+    """An instance in Python's own types, for checking and showing solutions."""
+
     capacity: int
     weights: list[int]
     values: list[int]
@@ -67,8 +71,8 @@ def numbers_of(text: str) -> Integers:
     return np.fromstring(text.partition("\n[")[0], np.int64, sep=" ")
 
 
-class Shelf(NamedTuple):
-    """An instance as kernels take it."""
+class ItemArrays(NamedTuple):
+    """An instance as NumPy arrays, which kernels can take."""
 
     capacity: int
     weights: Integers
@@ -77,21 +81,23 @@ class Shelf(NamedTuple):
     """The copies of each item that exist and would fit in the empty sack."""
 
     @classmethod
-    def of(cls, numbers: Integers) -> "Shelf":
+    def of(cls, numbers: Integers) -> "ItemArrays":
         size, capacity = numbers[:2].tolist()
         weights, values, copies = np.split(numbers[HEADER:], [size, 2 * size])
         fitting = np.where(weights > 0, capacity // np.maximum(weights, 1), copies)
         limits = np.where(copies == ANY_NUMBER, fitting, np.minimum(copies, fitting))
         return cls(capacity, weights, values, limits)
 
-    def only(self, items: NDArray[np.intp]) -> "Shelf":
-        return Shelf(self.capacity, self.weights[items], self.values[items], self.limits[items])
+    def only(self, items: NDArray[np.intp]) -> "ItemArrays":
+        return ItemArrays(
+            self.capacity, self.weights[items], self.values[items], self.limits[items]
+        )
 
     def fill(self, order: NDArray[np.intp]) -> Integers:
-        """The copies of the items of `order` that go in before the first that does not fit."""
+        """Take items in this order until a copy does not fit. Returns the copies, in that order."""
         weights, limits = self.weights[order], self.limits[order]
-        room = self.capacity - (np.cumsum(weights * limits) - weights * limits)
-        return np.where(weights > 0, np.clip(room // np.maximum(weights, 1), 0, limits), limits)
+        space = self.capacity - (np.cumsum(weights * limits) - weights * limits)
+        return np.where(weights > 0, np.clip(space // np.maximum(weights, 1), 0, limits), limits)
 
     def most_copies(self) -> int:
         """How many copies, of all items together, a filling can hold."""

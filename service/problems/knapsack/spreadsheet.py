@@ -1,4 +1,8 @@
-"""A spreadsheet's CSV: a header that names the columns, then an item a row."""
+"""Reads items from a spreadsheet's CSV: a header that names the columns, then one item a row.
+
+The delimiter, the meaning of each column and the decimal mark are all inferred. Where a wrong guess
+would silently change the answer, the file is refused instead.
+"""
 
 import csv
 import io
@@ -9,7 +13,7 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from .listing import MOST_ITEMS, Amount, Listing, copies_of, quoted
+from .raw_instance import MOST_ITEMS, Amount, RawInstance, copies_of, quoted
 
 TITLE_ROWS = 50
 """How many rows may come above the header."""
@@ -20,12 +24,13 @@ HEADINGS = {
     "copies": ("copies", "quantity", "qty", "count", "pieces", "stock", "available"),
     "name": ("name", "item", "object", "product", "description", "label"),
 }
-"""The words by which each column is known, the surest first."""
+"""The headings by which each column is recognised, in order of preference."""
 
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 COMMENT = re.compile(r"\s*(#|//)\s*\w")
 TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum):?", re.IGNORECASE)
 CELL = re.compile(r"([$€£¥]?)\s*([0-9.,][0-9.,'\u2019\s]{0,60}?)\s*([$€£¥%]|[A-Za-z]{0,6})")
+"""A number with its unit, in three groups: a currency sign, the digits and a suffix."""
 WRITTEN_WITH = {
     ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([,'\u2019\s][0-9]{3})+)(\.[0-9]*)?"),
     ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.'\u2019\s][0-9]{3})+)(,[0-9]+)?"),
@@ -33,7 +38,7 @@ WRITTEN_WITH = {
 """For each decimal mark, the numbers that can be written with it."""
 
 
-class Record(NamedTuple):
+class CsvRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -43,7 +48,7 @@ class Header(NamedTuple):
     cells: list[str]
     delimiter: str
     columns: dict[str, int]
-    """Where each of `HEADINGS` is."""
+    """For each key of `HEADINGS` that was found, the index of its column."""
 
     def note(self) -> str:
         used = [f"{role} from {quoted(self.cells[at])}" for role, at in self.columns.items()]
@@ -52,32 +57,32 @@ class Header(NamedTuple):
         return f"Columns read: {', '.join(used)}{unused and f'; not used: {unused}'}."
 
 
-def read(text: str) -> Listing | None:
+def read(text: str) -> RawInstance | None:
     """The items below a header, or None if there is no header."""
     lines = io.StringIO(text, newline=None)
     header = _header(list(islice(lines, TITLE_ROWS)))
     if header is None:
         return None
     lines.seek(0)
-    rows = list(islice(_records(lines, header), MOST_ITEMS + 2))
-    listing = Listing(notes=[header.note()])
+    rows = list(islice(_item_rows(lines, header), MOST_ITEMS + 2))
+    raw = RawInstance(notes=[header.note()])
     foot = rows.pop() if len(rows) > 1 and _is_total(rows[-1]) else None
     weights, values = (_numbers(rows, header, role) for role in ("weight", "value"))
     for (line, cells), weight, value in zip(rows, weights, values, strict=True):
-        listing.add(weight, value, line)
+        raw.add(weight, value, line)
         if "name" in header.columns:
-            listing.names.append(" ".join(cells[header.columns["name"]].split()))
+            raw.names.append(" ".join(cells[header.columns["name"]].split()))
         if "copies" in header.columns:
             copies = cells[header.columns["copies"]]
-            listing.copies.append(copies_of(copies, f"line {line}: the copies"))
+            raw.copies.append(copies_of(copies, f"line {line}: the copies"))
     if foot:
-        listing.notes.append(f"Line {foot.line} is read as totals, not as an item.")
-    _refuse_totals(rows, listing)
-    return listing
+        raw.notes.append(f"Line {foot.line} is read as totals, not as an item.")
+    _refuse_totals(rows, raw)
+    return raw
 
 
 def _header(lines: list[str]) -> Header | None:
-    """The last line that names the columns before the items begin: a title may name them too."""
+    """The last line before the items that names the columns. An earlier one may be a title."""
     header = None
     for line, content in enumerate(lines, 1):
         if COMMENT.match(content) or len(content) > csv.field_size_limit():
@@ -86,7 +91,7 @@ def _header(lines: list[str]) -> Header | None:
             break
         for delimiter in DELIMITERS:
             cells = _cells(content, delimiter)
-            columns = _columns(Record(line, cells))
+            columns = _columns(CsvRow(line, cells))
             if columns and (delimiter != " " or len(columns) == len(cells)):
                 header = Header(line, cells, delimiter, columns)
                 break
@@ -102,8 +107,8 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
     return csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _records(lines: Iterable[str], header: Header) -> Iterator[Record]:
-    """The rows below the header, each as wide as it is."""
+def _item_rows(lines: Iterable[str], header: Header) -> Iterator[CsvRow]:
+    """The rows below the header, padded to its width, without comments or repeated headers."""
     reader = _reader(islice(lines, header.line, None), header.delimiter, strict=True)
     width, line = len(header.cells), header.line + 1
     try:
@@ -116,14 +121,14 @@ def _records(lines: Iterable[str], header: Header) -> Iterator[Record]:
                     f" quote any cell that holds {header.delimiter!r}"
                 )
             if (any(cells[1:]) or not remark) and cells[:width] != header.cells:
-                yield Record(line, cells[:width])
+                yield CsvRow(line, cells[:width])
             line = header.line + reader.line_num + 1
     except csv.Error:
         raise InputError(f"line {line}: a quotation mark is misplaced or never closed") from None
 
 
-def _columns(header: Record) -> dict[str, int] | None:
-    """Where each known column is, if this is a header."""
+def _columns(header: CsvRow) -> dict[str, int] | None:
+    """The index of each recognised column, or None if this row is not a header."""
     words = [
         [word.lower().removesuffix("s") for word in WORD.findall(cell)] for cell in header.cells
     ]
@@ -147,8 +152,8 @@ def _columns(header: Record) -> dict[str, int] | None:
     return columns
 
 
-def _numbers(rows: list[Record], header: Header, role: str) -> list[str]:
-    """A column as plain decimals: no unit, no thousands separator, and a point for the mark."""
+def _numbers(rows: list[CsvRow], header: Header, role: str) -> list[str]:
+    """A column as plain decimals, with a decimal point and no unit or thousands separator."""
     cells = [row.cells[header.columns[role]] for row in rows]
     matches = [CELL.fullmatch(cell) for cell in cells]
     units = sorted({(match[1] + match[3]).lower() for match in matches if match})
@@ -162,8 +167,11 @@ def _numbers(rows: list[Record], header: Header, role: str) -> list[str]:
     return cells
 
 
-def _decimal_mark(rows: list[Record], header: Header) -> str:
-    """1,5 or 2.25 settles the mark for the whole file. 1,234 alone might be either."""
+def _decimal_mark(rows: list[CsvRow], header: Header) -> str:
+    """Whether the file's decimal mark is a point or a comma.
+
+    A number such as 1,5 or 2.25 settles it for the whole file. 1,234 alone might be either.
+    """
     settled: dict[str, str] = {}
     doubtful = None
     for row, role in product(rows, ("weight", "value")):
@@ -186,15 +194,15 @@ def _decimal_mark(rows: list[Record], header: Header) -> str:
     return next(iter(settled), ".")
 
 
-def _is_total(row: Record) -> bool:
+def _is_total(row: CsvRow) -> bool:
     return bool(TOTAL.fullmatch(next(cell for cell in row.cells if cell)))
 
 
-def _refuse_totals(rows: list[Record], listing: Listing) -> None:
-    """A sum that was taken for an item would change the answer without a word."""
+def _refuse_totals(rows: list[CsvRow], raw: RawInstance) -> None:
+    """Refuse a row that looks like a sum, since as an item it would silently change the answer."""
     suspects = [row for row in rows if _is_total(row)]
-    nameless = any(listing.names) and not listing.names[-1]
-    if nameless and _ends_with_sum(listing.weights) and _ends_with_sum(listing.values):
+    nameless = any(raw.names) and not raw.names[-1]
+    if nameless and _ends_with_sum(raw.weights) and _ends_with_sum(raw.values):
         suspects.append(rows[-1])
     if suspects:
         raise InputError(f"line {suspects[0].line} looks like totals: delete it or rename the item")

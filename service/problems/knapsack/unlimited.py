@@ -1,9 +1,12 @@
-"""Gilmore and Gomory's step-off, for items that never run out.
+"""Finds the best filling when copies are unlimited, by Gilmore and Gomory's step-off method.
 
-For each weight, keep the most valuable filling of just that weight. Go up the weights, and step off
-from each filling that beats all lighter ones by adding an item. Items are only added in descending
-order, so a filling is built once. They are sorted by loss, which is what an item is worth less than
-its weight of the best item, so the first that loses too much ends a step.
+A table holds, for each weight, the most valuable filling of exactly that weight. The method goes up
+through the weights. From each filling that beats all lighter ones it "steps off": it adds one item,
+and updates the table at the weight reached.
+
+Items are sorted by loss: how much less an item is worth than the same weight of the item with the
+best value per weight. The first item that loses too much to beat the best filling therefore ends a
+step. A filling only gains items that come no later than its last, so each is built once.
 """
 
 from typing import NamedTuple
@@ -13,48 +16,53 @@ from numpy.typing import NDArray
 
 from ..contract.tree import Allowance
 from ..kernels.decorators import abandoned, kernel
-from .ceiling import ROUNDING
-from .items import Integers, Shelf
+from .bound import ROUNDING
+from .items import Integers, ItemArrays
 
 MOST_CAPACITY = 2**24
-"""200 MB of table."""
+"""The table for this capacity takes 200 MB."""
 MOST_STEPS = 2**31
-"""A few seconds."""
+"""The method gives up after this many, which take a few seconds."""
 
 
 class Steps(NamedTuple):
+    """The table, and the losses that prune it."""
+
     losses: NDArray[np.float64]
-    """Of each item."""
+    """The loss of each item, ascending."""
     worth: Integers
-    """Of the best filling of each weight, or 0."""
+    """For each weight, the value of its best filling, or 0 if none is known."""
     last: NDArray[np.int32]
     """The item last added to that filling."""
 
 
-def step_off(shelf: Shelf, allowance: Allowance) -> tuple[int, Integers] | None:
-    """The best value and filling, or None if this method does not apply or gives way."""
-    items = np.flatnonzero((shelf.limits > 0) & (shelf.values > 0))
-    capacity, weights, values, limits = shelf.only(items)
+def step_off(arrays: ItemArrays, allowance: Allowance) -> tuple[int, Integers] | None:
+    """The best value and filling, or None if this method does not apply or gives up.
+
+    It applies if the capacity is small enough and no item can run out before the sack is full.
+    """
+    items = np.flatnonzero((arrays.limits > 0) & (arrays.values > 0))
+    capacity, weights, values, limits = arrays.only(items)
     if capacity > MOST_CAPACITY or np.any(weights * (limits + 1) <= capacity):
         return None
     ratios = values / weights
     losses = weights * (ratios.max() - ratios)
     order = np.lexsort((weights, losses))
-    useful = shelf.only(items[order])
+    useful = arrays.only(items[order])
     steps = Steps(losses[order], np.zeros(capacity + 1, np.int64), np.zeros(capacity + 1, np.int32))
     copies = np.zeros(len(items), np.int64)
     value = _step_off(useful, steps, copies, allowance)
     if value < 0:
         return None
-    filling = np.zeros((1, len(shelf.limits)), np.int64)
+    filling = np.zeros((1, len(arrays.limits)), np.int64)
     filling[0, items[order]] = copies
     return value, filling
 
 
 @kernel
-def _step_off(shelf: Shelf, steps: Steps, copies: Integers, allowance: Allowance) -> int:
-    """Give the best value and write its copies, or give -1."""
-    capacity, weights, values, _ = shelf
+def _step_off(arrays: ItemArrays, steps: Steps, copies: Integers, allowance: Allowance) -> int:
+    """Return the best value and write its filling into `copies`, or return -1 on giving up."""
+    capacity, weights, values, _ = arrays
     losses, worth, last = steps
     rate = values[0] / weights[0]
     slack = ROUNDING * rate * capacity
@@ -64,16 +72,16 @@ def _step_off(shelf: Shelf, steps: Steps, copies: Integers, allowance: Allowance
     for weight in range(capacity + 1):
         if worth[weight] <= highest:
             continue
-        highest, room = worth[weight], capacity - weight
-        topped_up = highest + room // weights[0] * values[0]
+        highest, space = worth[weight], capacity - weight
+        topped_up = highest + space // weights[0] * values[0]
         if topped_up > best:
             best, best_weight = topped_up, weight
-        bearable = highest - best - 1 + room * rate + slack
+        allowed_loss = highest - best - 1 + space * rate + slack
         for item in range(last[weight] + 1):
-            if losses[item] > bearable:
+            if losses[item] > allowed_loss:
                 break
             work += 1
-            if weights[item] <= room:
+            if weights[item] <= space:
                 reached, value = weight + weights[item], highest + values[item]
                 if value > worth[reached] or (value == worth[reached] and item < last[reached]):
                     worth[reached], last[reached] = value, item

@@ -1,16 +1,21 @@
-"""Dynamic programming over an expanding core.
+"""Finds the best filling by dynamic programming over an expanding core.
 
-A state is the greedy filling after some of the changes ranked so far, and may be too heavy. Each
-rank merges the states with their changed copies, by weight. A state goes when a lighter one is
-worth as much, or when the changes still to come cannot lift it above the best filling known. The
-best is proved once no state is left, usually long before the ranks run out.
+The best filling usually differs from the greedy one only by changes of low rank (see `greedy.py`).
+The core is the changes considered so far, and it grows by one rank at a time.
 
-A state's history tells its changes, a page of ranks at a time:
+A state is the greedy filling after some of the core's changes, and may be too heavy. States are
+sorted by weight, and each new change merges the list with a changed copy of itself. A state is
+dropped when one that is no heavier is worth as much, or when the remaining changes cannot lift it
+above the best filling known. That filling is proved best once no state is left, which is usually
+long before the ranks run out.
+
+A state's history records its changes in one word. Ranks are grouped into pages of 22, and the word
+has a bit for each rank of one page:
 
      62        39 38      22 21         0
-    ┌────────────┬──────────┬────────────┐    When a page is full, the history moves to the
-    │    link    │   page   │ a bit each │    archive and the state keeps just the link to it.
-    └────────────┴──────────┴────────────┘
+    ┌────────────┬──────────┬────────────┐    When the core moves on to a new page, the word is
+    │    link    │   page   │ a bit each │    appended to an array, the archive. The state keeps
+    └────────────┴──────────┴────────────┘    only the link, which is the word's index there.
 """
 
 from typing import NamedTuple
@@ -19,46 +24,50 @@ import numpy as np
 
 from ..contract.tree import Allowance
 from ..kernels.decorators import abandoned, inline, kernel
-from .changes import VALUE, WEIGHT, Greedy, arrange, make, promising, rates
+from .greedy import VALUE, WEIGHT, Greedy, apply_change, fill_greedily, promising, rates
 from .items import Integers
 
 EXCESS, WORTH, HISTORY = range(3)
-"""The columns of a state: its weight less the capacity, its value and its changes."""
+"""The columns of a state: its weight minus the capacity, its value and its history."""
 PAGE, LINK_SHIFT = 22, 39
 PAGE_BITS, PAGE_NUMBERS = 2**PAGE - 1, 2 ** (LINK_SHIFT - PAGE) - 1
 BEYOND = 2**62
-"""The excess of the row that ends the states."""
+"""The excess of the sentinel row after the last state."""
 NO_RANK = -1
 
 ARCHIVE_PER_STATE = 8
 """The histories that the archive has space for, as a multiple of the most states allowed."""
 
 
-class Table(NamedTuple):
-    """The states as they stood when the method gave way."""
+class CoreTable(NamedTuple):
+    """The states at the point where the method hit a limit. Branch and bound goes on from them."""
 
     states: Integers
     archive: Integers
     ranks: int
-    """The changes below this rank are all accounted for."""
+    """The size of the core: the states account for every change below this rank."""
 
 
 class Best(NamedTuple):
+    """The best filling known: a state, and perhaps one more change."""
+
     value: int
     history: int
     further: int
-    """One more change, beyond the core, or NO_RANK."""
+    """The rank of that change, which lies outside the core, or NO_RANK."""
 
 
 @kernel
-def tabulate(
-    numbers: Integers, most_states: int, most_work: int, ceiling: int, allowance: Allowance
+def expand_core(
+    numbers: Integers, most_states: int, most_work: int, upper_bound: int, allowance: Allowance
 ) -> tuple[int, Integers, tuple[Integers, Integers, int] | None]:
-    """The best value and filling found, and unless that is proved, the fields of a `Table`.
+    """Grow the core until the best filling is proved or a limit is hit.
 
-    Work is counted in states merged. Numba passes plain tuples far faster than named ones.
+    Returns the best value and filling found, and unless they are proved best, the fields of a
+    `CoreTable`. Those are a plain tuple, which Numba returns far faster than a named one. Work is
+    counted in states merged.
     """
-    greedy = arrange(numbers)
+    greedy = fill_greedily(numbers)
     changes = greedy.changes
     states = np.empty((most_states + 2, 3), np.int64)
     merged = np.empty_like(states)
@@ -68,7 +77,7 @@ def tabulate(
     count = archived = 1
     rank = page = work = 0
     pairing_due = 0
-    while count and rank < len(changes) and best.value < ceiling:
+    while count and rank < len(changes) and best.value < upper_bound:
         if _worth_making(greedy, rank, best.value):
             full = 2 * count > most_states or archived + count > len(archive)
             if full or work > most_work or abandoned(allowance):
@@ -89,7 +98,7 @@ def tabulate(
 
 @inline
 def _worth_making(greedy: Greedy, rank: int, best: int) -> bool:
-    """Whether the linear relaxation, forced to make this change, still beats the best."""
+    """Whether the linear relaxation, forced to make this change, still beats the best value."""
     changes = greedy.changes
     excess, value = greedy.excess + changes[rank, WEIGHT], greedy.value + changes[rank, VALUE]
     return promising(greedy, excess, value - best, rates(changes, 0)[0])
@@ -97,7 +106,10 @@ def _worth_making(greedy: Greedy, rank: int, best: int) -> bool:
 
 @inline
 def _merge(greedy: Greedy, rank: int, states: Integers, merged: Integers, best: int) -> int:
-    """Merge the states, which have a spare last row, with their changed copies. Gives the count."""
+    """Merge the states with their changed copies, dropping useless ones. Returns how many remain.
+
+    The last row of `states` is spare, for the sentinel.
+    """
     weight, value = greedy.changes[rank, WEIGHT], greedy.changes[rank, VALUE]
     mark = (rank // PAGE) << PAGE | 1 << (rank % PAGE)
     gain, cost = rates(greedy.changes, rank + 1)
@@ -127,6 +139,7 @@ def _merge(greedy: Greedy, rank: int, states: Integers, merged: Integers, best: 
 
 @inline
 def _turn_page(states: Integers, archive: Integers, archived: int) -> int:
+    """Move the histories of the finished page to the archive, and return its new length."""
     for state in range(len(states)):
         if states[state, HISTORY] & PAGE_BITS:
             archive[archived] = states[state, HISTORY]
@@ -146,6 +159,7 @@ def _pair(greedy: Greedy, first: int, states: Integers, best: Best) -> Best:
 
 @inline
 def _improve(best: Best, states: Integers, changes: Integers, further: int) -> Best:
+    """The better of `best` and the best state that fits, after the change `further` if any."""
     weight = value = 0
     if further != NO_RANK:
         weight, value = changes[further, WEIGHT], changes[further, VALUE]
@@ -157,7 +171,7 @@ def _improve(best: Best, states: Integers, changes: Integers, further: int) -> B
 
 @inline
 def heaviest_within(states: Integers, excess: int) -> int:
-    """The last state of at most this excess, which is also the most valuable; or -1."""
+    """The last state with at most this excess, which is the most valuable of those; or -1."""
     low, high = 0, len(states)
     while low < high:
         middle = (low + high) >> 1
@@ -173,17 +187,17 @@ def _filling(greedy: Greedy, archive: Integers, best: Best) -> Integers:
     """The greedy copies, changed in place into the best filling, as a block of one solution."""
     replay(greedy.copies, greedy.changes, archive, best.history)
     if best.further != NO_RANK:
-        make(greedy.copies, greedy.changes, best.further)
+        apply_change(greedy.copies, greedy.changes, best.further)
     return greedy.copies.reshape(1, -1)
 
 
 @inline
 def replay(copies: Integers, changes: Integers, archive: Integers, history: int) -> None:
-    """Make the changes of a history."""
+    """Apply all the changes of a history, following its links through the archive."""
     while history:
         first = (history >> PAGE & PAGE_NUMBERS) * PAGE
         for bit in range(PAGE):
             if history >> bit & 1:
-                make(copies, changes, first + bit)
+                apply_change(copies, changes, first + bit)
         link = history >> LINK_SHIFT
         history = archive[link] if link else 0

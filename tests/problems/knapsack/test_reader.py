@@ -11,12 +11,12 @@ from vuelta.service.errors import InputError
 from vuelta.service.jobs import serial
 from vuelta.service.problems.contract.cells import Entry
 from vuelta.service.problems.contract.pictures import Packed, Sack
-from vuelta.service.problems.knapsack import layouts, listing
+from vuelta.service.problems.knapsack import layouts, raw_instance
 from vuelta.service.problems.knapsack.definition import Knapsack
 from vuelta.service.problems.knapsack.items import ANY_NUMBER, Items
 
 KNAPSACK = Knapsack()
-BLOCK = "first\nn 2\nc 8\nz 50\ntime 0.00\n1,10,4,1\n2,40,3,1\n-----\n\n"
+SECTION = "first\nn 2\nc 8\nz 50\ntime 0.00\n1,10,4,1\n2,40,3,1\n-----\n\n"
 UKP = "## c: 1\nm: 2\n\nc: 8 \nbegin data\n4\t10\n3\t40\nend data \nbest 80\n7 7\n"
 CAMP = {"capacity": "5.5", "weights": "4,1.25,2", "values": "10,4.5,3", "names": "tent,Gas can,map"}
 
@@ -66,7 +66,7 @@ def test_public_files_give_their_answers(corpus):
         ("2\n0 10 4\n1 40 3\n8\n", {}),
         ("2\n8\n10 4\n40 3\n", {"columns": "value,weight"}),
         ("2\n4 10\n3 40\n8\n", {"columns": "weight,value"}),
-        (BLOCK, {}),
+        (SECTION, {}),
         ("first,,,\nn 2,,,\nc 8,,,\n1,10,4,1\n2,40,3,1\n", {}),
         (UKP, {}),
         ("weight,value\n4,10\n3,40\n", {"capacity": 8}),
@@ -132,7 +132,7 @@ def test_decimal_marks(read, text):
         ("99999999999 8\n", "over the limit"),
         (UKP.partition("end")[0], "'end data' is missing"),
         (UKP + UKP, "a second 'begin data'"),
-        (BLOCK.replace("2,40,3,1", "2,40,3"), "line 7: expected index"),
+        (SECTION.replace("2,40,3,1", "2,40,3"), "line 7: expected index"),
         ("name,weight,value\ntent,4\n", "line 2: the value is missing"),
         ("name,weight,value\ntent,4,5,10\n", "line 2 has more cells"),
         ('weight,value,name\n4,10,"tent\n3,40,map\n', "line 2: a quotation mark"),
@@ -154,8 +154,8 @@ def test_bad_files_are_refused(read, text, message):
 
 @pytest.mark.parametrize("rule", ["-----\n", ""])
 def test_a_bad_instance_of_a_batch_is_kept_with_its_line(read, rule):
-    blocks = [BLOCK, BLOCK.replace("first", "second").replace("n 2", "n 3"), BLOCK]
-    first, second, third = read("".join(blocks).replace("-----\n", rule or "\n")).instances
+    sections = [SECTION, SECTION.replace("first", "second").replace("n 2", "n 3"), SECTION]
+    first, second, third = read("".join(sections).replace("-----\n", rule or "\n")).instances
     assert (first.name, first.error, best_value(third.data)) == ("first", None, 50)
     assert (second.name, second.line) == ("second", 10)
     assert second.error == "3 items are announced, but 2 are listed"
@@ -189,10 +189,10 @@ def test_bad_options_are_refused(options, message):
 @pytest.mark.parametrize(
     ("module", "limit", "text"),
     [
-        (listing, "MOST_ITEMS", "weight,value\n1,1\n1,1"),
-        (listing, "MOST_BUNDLES", BLOCK),
-        (layouts, "MOST_INSTANCES", BLOCK * 2),
-        (layouts, "LONGEST_LINE", BLOCK),
+        (raw_instance, "MOST_ITEMS", "weight,value\n1,1\n1,1"),
+        (raw_instance, "MOST_BUNDLES", SECTION),
+        (layouts, "MOST_INSTANCES", SECTION * 2),
+        (layouts, "LONGEST_LINE", SECTION),
     ],
 )
 def test_limits(read, monkeypatch, module, limit, text):

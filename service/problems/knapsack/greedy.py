@@ -1,9 +1,12 @@
-"""The greedy filling, and the changes that lead from it to any other.
+"""The greedy filling, and the changes that lead from it to any other filling.
 
-K copies of an item make bundles of 1, 2, 4… copies and a rest, so that each bundle is taken or
-left. Sorted by value per weight, the greedy filling takes those before the first that does not
-fit. A change adds a later bundle or removes an earlier one. Changes are ranked outwards from that
-break, where they cost least. Weightless items are simply taken, and worthless ones left.
+The copies of an item are split into bundles of 1, 2, 4… copies and what is left over. Any number of
+copies is a sum of bundles, so each bundle is simply taken or left. Weightless items are always
+taken and worthless ones never, so neither has bundles.
+
+The greedy filling takes bundles in order of value per weight, up to the first that does not fit. A
+change either adds a later bundle (□) or removes an earlier one (■). Changes near that break lose
+the least value, so they are ranked outwards from it:
 
     by value per weight    ■  ■  ■  ■ │ □  □  □  □  □  □
     rank                   7  5  3  1 │ 0  2  4  6  8  9
@@ -15,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.decorators import inline, kernel
-from .ceiling import ROUNDING
+from .bound import ROUNDING
 from .items import ANY_NUMBER, HEADER, Integers
 
 ITEM, COPIES, WEIGHT, VALUE = range(4)
@@ -23,18 +26,25 @@ ITEM, COPIES, WEIGHT, VALUE = range(4)
 
 
 class Greedy(NamedTuple):
+    """The greedy filling, with the changes that can be made to it."""
+
     copies: Integers
     excess: int
-    """Its weight less the capacity."""
+    """Its weight minus the capacity."""
     value: int
     changes: Integers
+    """One row for each change, in order of rank."""
     slack: float
-    """What to add to a bound for the rounding of floats."""
+    """What to add to a bound to cover floating-point error."""
 
 
 @kernel
-def arrange(numbers: Integers) -> Greedy:
-    """Takes an instance as it is stored, which spares small ones the overhead of NumPy calls."""
+def fill_greedily(numbers: Integers) -> Greedy:
+    """Build the greedy filling and rank its changes.
+
+    It reads the array of `numbers_of` directly. On a small instance, the NumPy calls that make
+    `ItemArrays` would cost more than solving it.
+    """
     size, capacity = numbers[0], numbers[1]
     copies = np.zeros(size, np.int64)
     bundles = _bundles(numbers)
@@ -46,7 +56,7 @@ def arrange(numbers: Integers) -> Greedy:
         if divisor != 1:
             divisor = gcd(divisor, bundles[at, WEIGHT])
     order = _sorted(keys)
-    # No filling can use the part of the capacity beyond a multiple of what divides every weight.
+    # Every filling weighs a multiple of the weights' gcd, so round the capacity down to one.
     excess = capacity % max(divisor, 1) - capacity
     value = taken = 0
     for item in range(size):
@@ -85,6 +95,7 @@ def _bundles(numbers: Integers) -> Integers:
 
 @inline
 def _useful_copies(numbers: Integers, item: int) -> int:
+    """How many copies of an item go into bundles."""
     size, capacity = numbers[0], numbers[1]
     weight, value = numbers[HEADER + item], numbers[HEADER + size + item]
     copies = _copies(numbers, item)
@@ -98,15 +109,16 @@ def _useful_copies(numbers: Integers, item: int) -> int:
 
 @inline
 def _copies(numbers: Integers, item: int) -> int:
-    """One number may stand for all items."""
+    """The stored copies of an item. An instance may store one number for all its items."""
     return int(numbers[min(HEADER + 2 * numbers[0] + item, len(numbers) - 1)])
 
 
 @inline
 def _sorted(keys: np.ndarray) -> Integers:
-    """A stable argsort by merging: faster than Numba's, to run and to compile. It spoils the keys.
+    """A stable argsort by merge sort, which overwrites the keys.
 
-    Floats that are not negative compare as their bits do.
+    It runs and compiles faster than Numba's own. Keys are compared as integers, since floats that
+    are not negative have the same order as their bits.
     """
     size, run = len(keys), 1
     order, merged = np.arange(size), np.empty(size, np.int64)
@@ -116,7 +128,7 @@ def _sorted(keys: np.ndarray) -> Integers:
             middle, end = min(start + run, size), min(start + 2 * run, size)
             left, right, at = start, middle, start
             while left < middle and right < end:
-                # Arithmetic, because a branch here would be mispredicted half the time.
+                # Select by arithmetic, because an `if` would be mispredicted half the time.
                 later = int(bits[right] < bits[left])
                 source = np.uint64(left + later * (right - left))
                 merged[at], merged_bits[at] = order[source], bits[source]
@@ -130,6 +142,7 @@ def _sorted(keys: np.ndarray) -> Integers:
 
 @inline
 def _ranked(bundles: Integers, order: Integers, taken: int) -> Integers:
+    """The bundles as changes, alternating between additions and removals while both last."""
     changes = np.empty_like(bundles)
     earlier, later = taken - 1, taken
     for rank in range(len(order)):
@@ -145,7 +158,10 @@ def _ranked(bundles: Integers, order: Integers, taken: int) -> Integers:
 
 @inline
 def rates(changes: Integers, first: int) -> tuple[float, float]:
-    """From a rank on, the most that a unit of weight added gains, and the least that one costs."""
+    """The best value per weight that changes from rank `first` on can offer.
+
+    Returns the most that adding a unit of weight gains, and the least that removing one costs.
+    """
     gain, cost = 0.0, np.inf
     for rank in range(min(first + 1, len(changes) - 1), first - 1, -1):
         rate = changes[rank, VALUE] / changes[rank, WEIGHT]
@@ -158,10 +174,13 @@ def rates(changes: Integers, first: int) -> tuple[float, float]:
 
 @inline
 def promising(greedy: Greedy, excess: int, margin: int, rate: float) -> bool:
-    """Whether a filling that is `margin` above the best could beat it, trading weight at a rate."""
+    """Whether a filling could beat the best known, if weight could be traded for value at `rate`.
+
+    `margin` is its value minus the best value. Values are whole, so it must get ahead by 1.
+    """
     return margin - 1 + greedy.slack >= excess * rate
 
 
 @inline
-def make(copies: Integers, changes: Integers, rank: int) -> None:
+def apply_change(copies: Integers, changes: Integers, rank: int) -> None:
     copies[changes[rank, ITEM]] += changes[rank, COPIES]

@@ -1,4 +1,7 @@
-"""From what a user types to stored instances, with notes on how they were read."""
+"""The options of `knapsack`, and how they and a file become stored instances.
+
+Options override what a file says. Notes tell the user how the input was understood.
+"""
 
 import csv
 import os
@@ -13,7 +16,7 @@ from ..contract.problem import Instance, Options, ParsedInput
 from ..files import read_text
 from . import layouts
 from .items import ANY_NUMBER
-from .listing import Listing, amount, copies_of, quoted, to_items
+from .raw_instance import RawInstance, amount, copies_of, quoted, to_items
 
 MOST_MEGABYTES = 50
 
@@ -36,7 +39,7 @@ class KnapsackOptions(Options):
     @field_validator("*", mode="before")
     @classmethod
     def _as_text(cls, given: Any) -> str | None:
-        """Spell what Python passes as the command line would."""
+        """Turn a value from Python, such as a list, into the text that the command line gives."""
         if isinstance(given, os.PathLike):
             return os.fsdecode(given)
         if given is None or isinstance(given, str):
@@ -44,20 +47,21 @@ class KnapsackOptions(Options):
         return ",".join(map(_cell, given)) if isinstance(given, Iterable) else str(given)
 
 
-def _cell(entry: object) -> str:
-    text = str(entry)
+def _cell(part: object) -> str:
+    """One element of a list, quoted as in CSV if it needs to be."""
+    text = str(part)
     return '"{}"'.format(text.replace('"', '""')) if {",", '"'} & set(text) else text
 
 
 def read(options: KnapsackOptions) -> ParsedInput:
     params = options.model_dump(exclude_none=True)
-    stated = _stated(options)
+    stated = _from_options(options)
     if options.file is None:
         if not (stated.weights and stated.values):
             raise InputError("give a file, or --capacity, --weights and --values")
         if options.columns:
             raise InputError("--columns is the order in a file, and no file is given")
-        instance, notes = _instance(Listing(), stated)
+        instance, notes = _instance(RawInstance(), stated)
         return ParsedInput(params, [instance], notes)
     if options.weights is not None or options.values is not None:
         raise InputError("give either a file or --weights and --values, not both")
@@ -75,22 +79,22 @@ def read(options: KnapsackOptions) -> ParsedInput:
         raise InputError(f"{source}: {error}") from None
 
 
-def _stated(options: KnapsackOptions) -> Listing:
-    """What the options say of the items. It goes before what a file says."""
+def _from_options(options: KnapsackOptions) -> RawInstance:
+    """What the options say about the items. It overrides what a file says."""
     capacity = options.capacity
-    return Listing(
+    return RawInstance(
         capacity=None if capacity is None else amount(capacity.strip(), "the capacity"),
-        weights=[amount(text, "the weight") for text in _entries(options.weights)],
-        values=[amount(text, "the value") for text in _entries(options.values)],
-        copies=[copies_of(text, "--copies") for text in _entries(options.copies)],
+        weights=[amount(text, "the weight") for text in _split_list(options.weights)],
+        values=[amount(text, "the value") for text in _split_list(options.values)],
+        copies=[copies_of(text, "--copies") for text in _split_list(options.copies)],
         names=_names(options.names),
     )
 
 
-def _entries(text: str | None) -> list[str]:
+def _split_list(text: str | None) -> list[str]:
     if text is None:
         return []
-    return [entry.strip() for entry in text.split(",")] if "," in text else text.split()
+    return [part.strip() for part in text.split(",")] if "," in text else text.split()
 
 
 def _names(text: str | None) -> list[str]:
@@ -102,17 +106,18 @@ def _names(text: str | None) -> list[str]:
 
 
 def _instances(
-    listings: Iterable[Listing], stated: Listing, unlimited: bool
+    raws: Iterable[RawInstance], stated: RawInstance, unlimited: bool
 ) -> tuple[list[Instance], list[str]]:
+    """The instances and notes of a file. In a batch, an invalid instance does not stop the rest."""
     instances: list[Instance] = []
     notes: dict[str, None] = {}
-    for listing in listings:
-        if unlimited and not listing.copies:
-            listing.copies = [ANY_NUMBER]
+    for raw in raws:
+        if unlimited and not raw.copies:
+            raw.copies = [ANY_NUMBER]
         try:
-            instance, remarks = _instance(listing, stated)
+            instance, remarks = _instance(raw, stated)
         except InputError as error:
-            instance, remarks = Instance("", listing.line, listing.title, str(error)), []
+            instance, remarks = Instance("", raw.line, raw.title, str(error)), []
         instances.append(instance)
         notes |= dict.fromkeys(remarks)
     if len(instances) == 1 and instances[0].error:
@@ -120,15 +125,15 @@ def _instances(
     return instances, list(notes)
 
 
-def _instance(listing: Listing, stated: Listing) -> tuple[Instance, list[str]]:
-    if listing.error:
-        raise InputError(listing.error)
-    whole = replace(listing, **{key: given for key, given in vars(stated).items() if given})
+def _instance(raw: RawInstance, stated: RawInstance) -> tuple[Instance, list[str]]:
+    if raw.error:
+        raise InputError(raw.error)
+    whole = replace(raw, **{key: given for key, given in vars(stated).items() if given})
     whole.copies = whole.copies or [1]
-    notes = [_copies_note(whole.copies), *listing.notes]
-    if listing.capacity and whole.capacity != listing.capacity:
+    notes = [_copies_note(whole.copies), *raw.notes]
+    if raw.capacity and whole.capacity != raw.capacity:
         notes.append("--capacity replaces the capacity in the file.")
-    return Instance(to_items(whole).text(), listing.line, listing.title), notes
+    return Instance(to_items(whole).text(), raw.line, raw.title), notes
 
 
 def _copies_note(copies: list[int]) -> str:

@@ -1,4 +1,8 @@
-"""An instance as somebody wrote it down, and its exact translation into whole numbers."""
+"""An instance as it was read, with exact decimals, and its conversion to whole numbers.
+
+Every layout and the options produce a `RawInstance`. `to_items` scales it to integers, and refuses
+an instance that is too large for the kernels' memory or their 64-bit arithmetic.
+"""
 
 import re
 from collections import Counter
@@ -14,10 +18,11 @@ MOST_BUNDLES = 2_000_000
 MOST_COPIES = 10**9
 DIGITS = 18
 LARGEST = 10**DIGITS
-"""Of the capacity and the totals, in units of the last decimal place: a few add up in 64 bits."""
+"""The limit on the capacity and on the total weight and value, in units of the last decimal place.
+A sum of a few such numbers still fits in 64 bits."""
 
 NUMBER = re.compile(r"\+?(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,4}))?")
-NO_END = ("unlimited", "unbounded", "inf", "infinite", "∞")
+WORDS_FOR_UNLIMITED = ("unlimited", "unbounded", "inf", "infinite", "∞")
 
 
 class Amount(NamedTuple):
@@ -28,8 +33,8 @@ class Amount(NamedTuple):
 
 
 @dataclass
-class Listing:
-    """Items as read from a file or the options, before anything is made of them."""
+class RawInstance:
+    """Items as read from a file or the options, before they are scaled and checked."""
 
     capacity: Amount | None = None
     weights: list[Amount] = field(default_factory=list)
@@ -51,11 +56,12 @@ class Listing:
 
 
 def quoted(text: str) -> str:
+    """Quote input for a message, shortening it if it is long."""
     return repr(text if len(text) <= 40 else f"{text[:40]}…")
 
 
 def amount(text: str, what: str) -> Amount:
-    """Read a decimal. `what` begins the message if it is none."""
+    """Parse a decimal that is not negative. `what` names it in an error message."""
     if len(text) <= DIGITS and text.isascii() and text.isdigit():
         return Amount(int(text), 0)
     match = NUMBER.fullmatch(text)
@@ -77,7 +83,7 @@ def amount(text: str, what: str) -> Amount:
 
 
 def copies_of(text: str, what: str) -> int:
-    if text.lower() in NO_END:
+    if text.lower() in WORDS_FOR_UNLIMITED:
         return ANY_NUMBER
     if NUMBER.fullmatch(text):
         copies, places = amount(text, what)
@@ -88,35 +94,36 @@ def copies_of(text: str, what: str) -> int:
     )
 
 
-def to_items(listing: Listing) -> Items:
+def to_items(raw: RawInstance) -> Items:
     """Scale to whole numbers, and refuse what the kernels could not solve exactly."""
-    size = len(listing.weights)
+    size = len(raw.weights)
     if not size:
         raise InputError("there are no items")
     if size > MOST_ITEMS:
         raise InputError(f"{size:,} items are over the limit of {MOST_ITEMS:,}")
-    if listing.capacity is None:
+    if raw.capacity is None:
         raise InputError("the capacity is missing: give it with --capacity")
-    copies = listing.copies * size if len(listing.copies) == 1 else listing.copies
-    lengths = len(listing.values), len(copies), len(listing.names)
+    copies = raw.copies * size if len(raw.copies) == 1 else raw.copies
+    lengths = len(raw.values), len(copies), len(raw.names)
     for what, length in zip(("values", "numbers of copies", "names"), lengths, strict=True):
         if length not in (0, size):
             raise InputError(f"there are {size} weights but {length} {what}")
-    (capacity, *weights), weight_places = _scaled([listing.capacity, *listing.weights])
-    values, value_places = _scaled(listing.values)
-    names = _distinct(listing.names)
+    (capacity, *weights), weight_places = _scaled([raw.capacity, *raw.weights])
+    values, value_places = _scaled(raw.values)
+    names = _distinct(raw.names)
     items = Items(capacity, weights, values, copies, weight_places, value_places, names)
     _check_range(items)
     return items
 
 
 def _scaled(amounts: list[Amount]) -> tuple[list[int], int]:
+    """The amounts as integers in one common unit, and that unit's decimal places."""
     most = max(places for _, places in amounts)
     return [units * 10 ** (most - places) for units, places in amounts], most
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Tell apart, by their positions, items that have no name or the same name."""
+    """Make names unique, by adding the item's number to an empty or repeated one."""
     uses = Counter(names)
     distinct = [
         f"item{item}" if not name else name if uses[name] == 1 else f"{name} (item{item})"
