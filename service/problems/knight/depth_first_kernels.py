@@ -25,7 +25,6 @@ Jumps = NDArray[np.uint8]
 
 NOWHERE = -1
 MOST_JUMPS = 8
-"""The most jumps from a square."""
 
 
 class Rule(IntEnum):
