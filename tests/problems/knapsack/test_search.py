@@ -3,6 +3,7 @@ from itertools import product
 from math import comb
 from operator import mul
 
+import numpy as np
 import pytest
 
 from tests.problems.searching import build, solve
@@ -54,12 +55,11 @@ def correlated_instance(rng, size, copies):
 
 
 def bellman(capacity, weights, values, copies):
-    table = [0] * (capacity + 1)
+    """The best value by the plain table over capacities, adding one copy at a time."""
+    table = np.zeros(capacity + 1, np.int64)
     for weight, value in zip(weights, values, strict=True):
-        rooms = range(weight, capacity + 1)
-        for order in [rooms] if copies == "unlimited" else [rooms[::-1]] * copies:
-            for room in order:
-                table[room] = max(table[room], table[room - weight] + value)
+        for _ in range(capacity // weight if copies == "unlimited" else copies):
+            table[weight:] = np.maximum(table[weight:], table[:-weight] + value)
     return table[capacity]
 
 

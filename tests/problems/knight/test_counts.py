@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from tests.problems.knight import brute
 from tests.problems.searching import build, solve
 from vuelta.service.problems.contract.tree import ABANDON, Request, allow
-from vuelta.service.problems.knight import published, table
+from vuelta.service.problems.knight import depth_first, published, table
 from vuelta.service.problems.knight.definition import Knight
 
 KNIGHT = Knight()
@@ -40,6 +41,15 @@ def test_paths_from_a_square(board, start, count):
     assert solve(KNIGHT, board=board, start=start).count == count
 
 
+@pytest.fixture(scope="module")
+def cached_guides():
+    """Looking in vain for guides on 3×6 or 4×4 takes far longer than searching those boards."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(depth_first, "build_guide", cache(depth_first.build_guide))
+        yield
+
+
+@pytest.mark.usefixtures("cached_guides")
 @given(
     st.sampled_from(SMALL), st.sampled_from(KNIGHT.strategies), st.integers(0, 999), st.booleans()
 )
@@ -52,8 +62,10 @@ def test_every_strategy_agrees_with_brute_force(shape, strategy, seed, from_one_
     whole = solve(KNIGHT, "all", strategy, **options)
     assert sorted(whole.solutions) == sorted(brute.grid(path, *shape) for path in paths)
     assert +whole.by_first_move == Counter(path[0][0] * shape[1] + path[0][1] for path in paths)
-    assert solve(KNIGHT, "all", strategy, cuts=seed, **options) == whole
-    counted = solve(KNIGHT, "count", strategy, cuts=seed, **options)
+    # The largest trees are cut about a thousand times.
+    cuts = {"cuts": seed, "most": max(200, whole.nodes // 500)}
+    assert solve(KNIGHT, "all", strategy, **cuts, **options) == whole
+    counted = solve(KNIGHT, "count", strategy, **cuts, **options)
     assert (counted.count, counted.distinct) == (whole.count, whole.distinct)
     assert solve(KNIGHT, "first", strategy, cuts=seed, **options).solutions == whole.solutions[:1]
 
