@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from ..kernels.decorators import inline, kernel
 from ..kernels.random import below, draw
 from ..kernels.simd.vectors import load, select, store
-from .gaps import NONE_YET, gap_from
-from .loop import choose_parents, crosses, make_way, pick, restarts
+from .loop import choose_parents, crosses, pick, should_restart, start_generation
+from .mutation_gaps import NO_MUTATION, gap_from
 from .population import LANES, Population, RunParameters
 
 LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
@@ -16,12 +16,12 @@ LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
 @kernel
 def breed(population: Population, parameters: RunParameters, alleles: NDArray[np.uint16]) -> int:
     """Make the next generation. Give the number of first rows that are new."""
-    if restarts(population, parameters):
+    if should_restart(population, parameters):
         for row in range(len(population.fitness)):
             for gene in range(parameters.genes):
                 population.genomes[row, gene] = alleles[below(population.rng, len(alleles))]
         return len(population.fitness)
-    children = make_way(population)
+    children = start_generation(population)
     _cross(population, parameters, children)
     _mutate(population, parameters, children, alleles)
     return children
@@ -59,6 +59,6 @@ def _mutate(
         at += gap
         if at >= end:
             return
-        if gap != NONE_YET:
+        if gap != NO_MUTATION:
             genomes.flat[at] = alleles[pick(len(alleles), word)]
             at += 1

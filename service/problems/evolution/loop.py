@@ -3,7 +3,7 @@
     while not finished(population, plan):
         children = breed(population, plan, ...)  # From integers.py or permutations.py.
         ...  # Set the fitness of that many first rows.
-        if take_stock(population, evaluations):
+        if end_generation(population, evaluations):
             ...  # Add a row to the history.
 
 The caller is a kernel or plain Python, and may stop for a checkpoint between generations.
@@ -29,7 +29,7 @@ def finished(population: Population, parameters: RunParameters) -> bool:
 
 
 @kernel
-def take_stock(population: Population, evaluations: int) -> bool:
+def end_generation(population: Population, evaluations: int) -> bool:
     """Close a generation that took so many evaluations. Say whether it set a record."""
     progress, fitness = population.progress[0], population.fitness
     progress["generation"] += 1
@@ -54,7 +54,7 @@ def take_stock(population: Population, evaluations: int) -> bool:
 
 
 @inline
-def restarts(population: Population, parameters: RunParameters) -> bool:
+def should_restart(population: Population, parameters: RunParameters) -> bool:
     """Whether the coming generation is to be all random, as the first is."""
     progress = population.progress[0]
     if progress["stalled"] < parameters.restart_after:
@@ -64,7 +64,7 @@ def restarts(population: Population, parameters: RunParameters) -> bool:
 
 
 @inline
-def make_way(population: Population) -> int:
+def start_generation(population: Population) -> int:
     """Turn a generation into parents, keeping its elites. Give the number of children wanted."""
     genomes, fitness, ranking = population.genomes, population.fitness, population.ranking
     parents, parent_fitness = population.parents, population.parent_fitness

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ..kernels.decorators import inline, kernel
 from ..kernels.random import Rng, below, draw
-from .gaps import NONE_YET, gap_from
-from .loop import choose_parents, crosses, make_way, pick, restarts
+from .loop import choose_parents, crosses, pick, should_restart, start_generation
+from .mutation_gaps import NO_MUTATION, gap_from
 from .population import Genomes, Population, RunParameters
 
 Groups = NDArray[np.int64]
@@ -27,11 +27,11 @@ def make_groups(sizes: Sequence[int]) -> Groups:
 def breed(population: Population, parameters: RunParameters, groups: Groups) -> int:
     """Make the next generation. Give the number of first rows that are new."""
     genomes, parents, rng = population.genomes, population.parents, population.rng
-    if restarts(population, parameters):
+    if should_restart(population, parameters):
         for row in range(len(population.fitness)):
             _shuffle(genomes[row], groups, rng)
         return len(population.fitness)
-    children = make_way(population)
+    children = start_generation(population)
     places = np.empty(parameters.genes, np.uint16)
     for child in range(children):
         mother, father = choose_parents(population.parent_fitness, rng)
@@ -79,7 +79,7 @@ def _mutate(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], rng: Rng)
         gene += gap
         if gene >= len(groups):
             return
-        if gap != NONE_YET:
+        if gap != NO_MUTATION:
             start, end = groups[gene, 0], groups[gene, 1]
             other = start + pick(end - start, word)
             genome[gene], genome[other] = genome[other], genome[gene]

@@ -11,8 +11,8 @@ from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import Solution
 from ..kernels.decorators import kernel
 from ..kernels.random import STATE_WORDS, Rng, reseed
-from .gaps import CERTAIN, gap_table
-from .settings import NEVER
+from .mutation_gaps import CERTAIN, gap_table
+from .options import NEVER
 
 Genomes = NDArray[np.uint16]
 History = list[list[float]]
@@ -82,11 +82,11 @@ def padded(count: int) -> int:
 
 
 @kernel
-def _sow(rng: Rng, seed: int) -> None:
+def _seed_rng(rng: Rng, seed: int) -> None:
     reseed(rng, seed)
 
 
-def open_run(
+def start_or_resume(
     parameters: RunParameters, size: int, seed: int, checkpoint: Checkpoint | None
 ) -> tuple[Population, History]:
     """A run at its start, or where a checkpoint left it."""
@@ -102,7 +102,7 @@ def open_run(
         np.empty(parameters.elites, np.int64),
     )
     if checkpoint is None:
-        _sow(population.rng, seed)
+        _seed_rng(population.rng, seed)
         return population, []
     genomes = np.frombuffer(b64decode(checkpoint["genomes"]), "<u2")
     population.genomes[:size, : parameters.genes] = genomes.reshape(size, parameters.genes)
@@ -133,10 +133,10 @@ def make_run(
     """The end of a run whose best genome stands for the solution `best`."""
     generation, evaluations, fitness, *_ = population.progress.item()
     return Run(
-        best, plain(fitness), evaluations, generation, fitness >= parameters.maximum, history
+        best, int_if_whole(fitness), evaluations, generation, fitness >= parameters.maximum, history
     )
 
 
-def plain(fitness: float) -> float:
+def int_if_whole(fitness: float) -> float:
     """A whole fitness as an integer, which is how JSON should show it."""
     return int(fitness) if fitness.is_integer() and abs(fitness) < 2**53 else fitness

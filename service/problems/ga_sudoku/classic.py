@@ -1,4 +1,4 @@
-"""The classic preset: a gene for each hole in reading order, holding the mark of any digit.
+"""The classic preset: a gene for each hole in reading order, holding the mask of any digit.
 
 Children are bred a row each, and scored 16 at a time with a lane each:
 
@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 
 from ..contract.tree import Allowance
 from ..evolution.integers import breed
-from ..evolution.loop import finished, take_stock
+from ..evolution.loop import end_generation, finished
 from ..evolution.population import LANES, Genomes, Population, RunParameters
 from ..kernels.decorators import inline, kernel, spent
 from ..kernels.simd.transpose import COLUMNS, transpose
 from ..kernels.simd.vectors import Vector, load, splat, store
-from .board import Board, Marks, write_record
+from .board import Board, DigitMasks, write_history_row
 
 
 class Tables(NamedTuple):
-    alleles: Marks
+    alleles: DigitMasks
     scored: NDArray[np.uint16]
     """For each unit that counts: its weight, its givens, and where its holes end in `members`."""
     members: NDArray[np.uint16]
@@ -38,9 +38,9 @@ def order_holes(digits: list[int]) -> list[int]:
 def make_tables(board: Board) -> Tables:
     scored, members, given_fitness = [], [], 0
     for unit, givens in enumerate(board.givens.tolist()):
-        kind = unit // board.side
-        if weight := int(board.weights[kind]):
-            members += np.flatnonzero(board.units[:, kind] == unit).tolist()
+        unit_type = unit // board.side
+        if weight := int(board.weights[unit_type]):
+            members += np.flatnonzero(board.units[:, unit_type] == unit).tolist()
             scored.append((weight, givens, len(members)))
             given_fitness += weight * givens.bit_count()
     alleles = (1 << np.arange(board.side)).astype(np.uint16)
@@ -48,7 +48,7 @@ def make_tables(board: Board) -> Tables:
 
 
 def read_digits(tables: Tables, genome: list[int]) -> list[int]:
-    return [mark.bit_length() for mark in genome]
+    return [mask.bit_length() for mask in genome]
 
 
 @kernel
@@ -72,8 +72,8 @@ def evolve(
             store(totals, first, _score(lanes, tables))
         for child in range(children):
             population.fitness[child] = totals[child]
-        if take_stock(population, children):
-            write_record(population, board, population.best, history[records])
+        if end_generation(population, children):
+            write_history_row(population, board, population.best, history[records])
             records += 1
         evaluations += children
         if finished(population, parameters) or spent(allowance, evaluations):
@@ -89,9 +89,9 @@ def _score(lanes: Genomes, tables: Tables) -> Vector:
     for unit in range(len(scored)):
         seen, distinct = splat(scored[unit, 1], LANES), splat(np.uint16(0), LANES)
         while member < scored[unit, 2]:
-            marks = load(lanes, members[member] * LANES, LANES)
-            distinct -= (seen & marks) == 0  # True is all ones, or -1.
-            seen |= marks
+            masks = load(lanes, members[member] * LANES, LANES)
+            distinct -= (seen & masks) == 0  # True is all ones, or -1.
+            seen |= masks
             member += np.uint64(1)
         total += distinct * scored[unit, 0]
     return total

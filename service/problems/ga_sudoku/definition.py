@@ -10,7 +10,7 @@ from ...errors import InputError
 from ..contract.pictures import Picture
 from ..contract.problem import Checkpoint, Experiment, Params, Run
 from ..contract.tree import Allowance, Solution
-from ..evolution.settings import EvolutionOptions, resolve
+from ..evolution.options import EvolutionOptions, resolve_settings
 from ..sudoku.checker import check
 from ..sudoku.grid import BLANK, SIDES, picture
 from ..sudoku.reader import read_puzzles
@@ -70,7 +70,7 @@ class GaSudoku(Experiment):
     def configure(self, options: GaSudokuOptions) -> Params:
         puzzle = options.puzzle if options.puzzle in self._swept else _one_puzzle(options.puzzle)
         preset = PRESETS[options.preset]
-        settings = resolve(options, preset.defaults, puzzle.count(BLANK))
+        settings = resolve_settings(options, preset.defaults, puzzle.count(BLANK))
         if settings["population"] > preset.most_individuals:
             raise InputError(
                 f"population can be at most {preset.most_individuals:,} "
@@ -86,7 +86,7 @@ class GaSudoku(Experiment):
         checkpoint: Checkpoint | None,
         allowance: Allowance,
     ) -> Run | Checkpoint:
-        from .running import advance
+        from .runner import advance
 
         return advance(config, seed, checkpoint, allowance)
 

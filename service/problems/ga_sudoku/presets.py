@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..evolution.settings import MOST_INDIVIDUALS, NEVER, Defaults
+from ..evolution.options import MOST_INDIVIDUALS, NEVER, Defaults
 
 
 class Preset(NamedTuple):

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.tree import Allowance
-from ..evolution.loop import finished, take_stock
+from ..evolution.loop import end_generation, finished
 from ..evolution.permutations import breed, make_groups
 from ..evolution.population import Population, RunParameters
 from ..kernels.decorators import kernel, spent
-from .board import BOX, COLUMN, ROW, Board, units_of, write_record
-from .tabu import Tables, climb
+from .board import BOX, COLUMN, ROW, Board, units_of, write_history_row
+from .tabu import Tables, tabu_search
 
 STEPS_PER_HOLE = 4
 """The length of each child's walk. Much shorter walks take longer to solve hard puzzles."""
@@ -53,21 +53,21 @@ def evolve(
     history: NDArray[np.int64],
 ) -> int:
     """Go on by at least a generation. Give the number of rows written to the history."""
-    marks = np.empty(parameters.genes, np.uint16)
+    masks = np.empty(parameters.genes, np.uint16)
     so_far = records = 0
     while True:
         evaluations, steps = 0, STEPS_PER_HOLE * parameters.genes
         for child in range(breed(population, parameters, tables.boxes)):
             genome = population.genomes[child]
-            fitness, scored = climb(genome, board, tables, population.rng, steps)
+            fitness, scored = tabu_search(genome, board, tables, population.rng, steps)
             population.fitness[child] = fitness
             evaluations += scored
             if fitness == board.maximum:
                 steps = 0  # The run is over, so the rest are only scored.
-        if take_stock(population, evaluations):
+        if end_generation(population, evaluations):
             for hole in range(parameters.genes):
-                marks[hole] = 1 << tables.digits[population.best[hole]]
-            write_record(population, board, marks, history[records])
+                masks[hole] = 1 << tables.digits[population.best[hole]]
+            write_history_row(population, board, masks, history[records])
             records += 1
         so_far += evaluations
         if finished(population, parameters) or spent(allowance, so_far):

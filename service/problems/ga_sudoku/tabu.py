@@ -45,7 +45,9 @@ class Walk(NamedTuple):
 
 
 @inline
-def climb(genome: Genomes, board: Board, tables: Tables, rng: Rng, steps: int) -> tuple[int, int]:
+def tabu_search(
+    genome: Genomes, board: Board, tables: Tables, rng: Rng, steps: int
+) -> tuple[int, int]:
     """Replace a genome by the best on a walk from it. Give its fitness and the evaluations."""
     holes = len(board.units)
     walk = Walk(genome.copy(), tables.given.copy(), np.zeros((holes, board.side), np.int32))
@@ -99,9 +101,9 @@ def _best_swap(
                 continue
             scored += 1
             gain = 0
-            for kind in ROW, COLUMN:
-                here, there = units[one, kind], units[other, kind]
-                gain += weights[kind] * _gain(counts, here, there, mine, theirs)
+            for unit_type in ROW, COLUMN:
+                here, there = units[one, unit_type], units[other, unit_type]
+                gain += weights[unit_type] * _gain(counts, here, there, mine, theirs)
             banned = max(banned_until[one, theirs], banned_until[other, mine]) >= step
             merit = (gain + CANDIDATE_BONUS * freed) * TIES
             if merit + TIES > top and (gain > behind or not banned):

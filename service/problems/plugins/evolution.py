@@ -10,7 +10,7 @@ from pydantic import create_model
 from ...errors import InputError
 from ..contract.problem import Checkpoint, Experiment, Options, Params, Run
 from ..contract.tree import Allowance, Solution
-from ..evolution.settings import MOST_GENES, Defaults, EvolutionOptions, resolve
+from ..evolution.options import MOST_GENES, Defaults, EvolutionOptions, resolve_settings
 from .base import Plugin
 
 MOST_VALUES = 65_536
@@ -66,7 +66,7 @@ class Evolution(Plugin, Experiment):
             raise InputError(f"a gene must have from 1 to {MOST_VALUES:,} values")
         if self.permutation and values != genes:
             raise InputError(f"a permutation of {genes:,} genes cannot have {values:,} values")
-        return config | resolve(options, Defaults(), genes)
+        return config | resolve_settings(options, Defaults(), genes)
 
     def run(
         self,
@@ -76,7 +76,7 @@ class Evolution(Plugin, Experiment):
         checkpoint: Checkpoint | None,
         allowance: Allowance,
     ) -> Run | Checkpoint:
-        from ..evolution.interpreted import Objective, evolve
+        from ..evolution.python_fitness import Objective, evolve
 
         objective = Objective(
             name=self.name,

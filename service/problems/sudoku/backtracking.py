@@ -10,17 +10,22 @@ from .grid import Grids, Integers
 
 @kernel
 def fill(
-    grid: Grids, blanks: Integers, homes: Integers, kept: Grids, limit: int, allowance: Allowance
+    grid: Grids,
+    blanks: Integers,
+    cell_units: Integers,
+    kept: Grids,
+    limit: int,
+    allowance: Allowance,
 ) -> tuple[int, int, int]:
     """Search from this grid. Return the count, the nodes with its own, and a depth.
 
     So many blanks are left filled, as the next node. The depth is 0 when there is none.
     """
-    side = homes[-1, 0] + 1
+    side = cell_units[-1, 0] + 1
     taken = np.zeros(3 * side, np.int64)
     for cell in range(len(grid)):
         if grid[cell]:
-            _toggle(taken, homes, cell, grid[cell])
+            _toggle(taken, cell_units, cell, grid[cell])
     count = nodes = depth = 0
     while True:
         nodes += 1
@@ -30,7 +35,7 @@ def fill(
                     kept[count, cell] = grid[cell]
             count += 1
             depth -= 1
-        while depth >= 0 and not _next_digit(grid, taken, homes, blanks[depth], side):
+        while depth >= 0 and not _next_digit(grid, taken, cell_units, blanks[depth], side):
             depth -= 1
         depth += 1
         if depth == 0 or count >= limit or spent(allowance, nodes):
@@ -38,22 +43,22 @@ def fill(
 
 
 @inline
-def _next_digit(grid: Grids, taken: Integers, homes: Integers, cell: int, side: int) -> bool:
+def _next_digit(grid: Grids, taken: Integers, cell_units: Integers, cell: int, side: int) -> bool:
     """Raise a cell to its next legal digit, or else empty it."""
     digit: int = grid[cell]
     if digit:
-        _toggle(taken, homes, cell, digit)
-    seen = taken[homes[cell, 0]] | taken[homes[cell, 1]] | taken[homes[cell, 2]]
+        _toggle(taken, cell_units, cell, digit)
+    seen = taken[cell_units[cell, 0]] | taken[cell_units[cell, 1]] | taken[cell_units[cell, 2]]
     digit += 1 + trailing_zeros(~seen >> (digit + 1))
     if digit > side:
         grid[cell] = 0
         return False
     grid[cell] = digit
-    _toggle(taken, homes, cell, digit)
+    _toggle(taken, cell_units, cell, digit)
     return True
 
 
 @inline
-def _toggle(taken: Integers, homes: Integers, cell: int, digit: int) -> None:
-    for kind in range(3):
-        taken[homes[cell, kind]] ^= 1 << digit
+def _toggle(taken: Integers, cell_units: Integers, cell: int, digit: int) -> None:
+    for unit_type in range(3):
+        taken[cell_units[cell, unit_type]] ^= 1 << digit

@@ -8,9 +8,9 @@ import numpy as np
 from ..contract.problem import BatchResult
 from ..contract.tree import Request
 from .grid import SIDES, digit_rows
-from .searcher import Searcher, in_task_order
+from .lane_solver import LaneSolver, in_task_order
 
-PATIENCE = 10_000
+MOST_NODES = 10_000
 """Nodes after which a puzzle is left to its tree, which can be checkpointed and divided."""
 
 
@@ -18,16 +18,16 @@ def solve_many(puzzles: Sequence[str], request: Request) -> BatchResult:
     """Finish the first puzzles, up to one that is long, overfills the room or is another size."""
     cells, alike = next(groupby(puzzles, len))
     side = SIDES[cells]
-    searcher = Searcher(side)
-    searcher.start(digit_rows(list(alike)), keep=request.room > 0, limit=request.limit)
-    work, steps = searcher.work, []
+    solver = LaneSolver(side)
+    solver.start(digit_rows(list(alike)), keep=request.room > 0, limit=request.limit)
+    work, steps = solver.work, []
     nodes = kept = 0
     while True:
-        steps.append(step := searcher.advance())
+        steps.append(step := solver.advance())
         nodes += step.nodes
-        kept += len(step.finds)
-        end = searcher.finished
-        if not searcher.busy or work.nodes[end] > PATIENCE:
+        kept += len(step.leaves)
+        end = solver.finished
+        if not solver.busy or work.nodes[end] > MOST_NODES:
             break
         if kept > request.room or nodes >= request.allowance[0]:
             break

@@ -26,8 +26,8 @@ def check(data: str, solution: Solution) -> str | None:
     ]
     wanted = set(range(1, side + 1))
     columns = list(zip(*solution, strict=True))
-    for kind, units in ("row", solution), ("column", columns), ("box", boxes):
+    for unit_type, units in ("row", solution), ("column", columns), ("box", boxes):
         for number, unit in enumerate(units, 1):
             if missing := wanted.difference(unit):
-                return f"{kind} {number} has no {min(missing)}"
+                return f"{unit_type} {number} has no {min(missing)}"
     return None

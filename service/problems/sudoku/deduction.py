@@ -38,13 +38,13 @@ def sweep(board: Words, notes: Words, box: int, by_rows: bool) -> tuple[int, int
     """Apply the rules to all bands of one direction. Return the lanes changed, and those dead."""
     side = box * box
     across, along = (side, 1) if by_rows else (1, side)
-    changed = wrong = _nothing()
+    changed = wrong = _zeros()
     for band in range(box):
         corner = band * box * across
         for line in range(box):
             for part in range(box):
                 first = corner + line * across + part * box * along
-                wrong |= _survey(board, notes, box, line * box + part, (first, along))
+                wrong |= _scan_segment(board, notes, box, line * box + part, (first, along))
         wrong |= _find_owners(notes, box)
         for line in range(box):
             for part in range(box):
@@ -56,10 +56,12 @@ def sweep(board: Words, notes: Words, box: int, by_rows: bool) -> tuple[int, int
 
 
 @inline
-def _survey(board: Words, notes: Words, box: int, segment: int, cells: tuple[int, int]) -> Vector:
+def _scan_segment(
+    board: Words, notes: Words, box: int, segment: int, cells: tuple[int, int]
+) -> Vector:
     """Note the digits that a segment's cells offer, offer twice, and are already down to."""
     first, step = cells
-    offered = repeated = owned = _nothing()
+    offered = repeated = owned = _zeros()
     for place in range(box):
         cell = load(board, (first + place * step) * LANES, LANES)
         repeated |= offered & cell
@@ -68,9 +70,9 @@ def _survey(board: Words, notes: Words, box: int, segment: int, cells: tuple[int
     # A segment that is offered as many digits as it has cells owns them all.
     surplus = without_lowest_few(offered, box - 1)
     owned |= offered & (without_lowest(surplus) == 0)
-    _note(notes, OFFERED, segment, offered)
-    _note(notes, REPEATED, segment, repeated)
-    _note(notes, OWNED, segment, owned)
+    _write_note(notes, OFFERED, segment, offered)
+    _write_note(notes, REPEATED, segment, repeated)
+    _write_note(notes, OWNED, segment, owned)
     return surplus == 0
 
 
@@ -78,25 +80,25 @@ def _survey(board: Words, notes: Words, box: int, segment: int, cells: tuple[int
 def _find_owners(notes: Words, box: int) -> Vector:
     """Give a digit to the only segment of a line or box that offers it; note what is taken."""
     every_digit = (1 << box * box) - 1
-    wrong = _nothing()
+    wrong = _zeros()
     for unit in range(box):
-        in_line, twice_in_line = _tally(notes, OFFERED, box, unit * box, 1)
-        in_box, twice_in_box = _tally(notes, OFFERED, box, unit, box)
+        in_line, twice_in_line = _once_and_twice(notes, OFFERED, box, unit * box, 1)
+        in_box, twice_in_box = _once_and_twice(notes, OFFERED, box, unit, box)
         wrong |= (in_line & in_box) ^ every_digit
-        _note(notes, BY_LINE, unit, twice_in_line)
-        _note(notes, BY_BOX, unit, twice_in_box)
+        _write_note(notes, BY_LINE, unit, twice_in_line)
+        _write_note(notes, BY_BOX, unit, twice_in_box)
     for line in range(box):
         for part in range(box):
             segment = line * box + part
-            elsewhere = _noted(notes, BY_LINE, line) & _noted(notes, BY_BOX, part)
-            only_here = _noted(notes, OFFERED, segment) & ~elsewhere
-            _note(notes, OWNED, segment, _noted(notes, OWNED, segment) | only_here)
+            elsewhere = _read_note(notes, BY_LINE, line) & _read_note(notes, BY_BOX, part)
+            only_here = _read_note(notes, OFFERED, segment) & ~elsewhere
+            _write_note(notes, OWNED, segment, _read_note(notes, OWNED, segment) | only_here)
     for unit in range(box):
-        in_line, twice_in_line = _tally(notes, OWNED, box, unit * box, 1)
-        in_box, twice_in_box = _tally(notes, OWNED, box, unit, box)
+        in_line, twice_in_line = _once_and_twice(notes, OWNED, box, unit * box, 1)
+        in_box, twice_in_box = _once_and_twice(notes, OWNED, box, unit, box)
         wrong |= twice_in_line | twice_in_box
-        _note(notes, BY_LINE, unit, in_line)
-        _note(notes, BY_BOX, unit, in_box)
+        _write_note(notes, BY_LINE, unit, in_line)
+        _write_note(notes, BY_BOX, unit, in_box)
     return wrong
 
 
@@ -107,14 +109,14 @@ def _narrow(
     """Strike candidates from a segment's cells. Return those lost, and any contradiction."""
     line, part = at
     first, step = cells
-    owned = _noted(notes, OWNED, line * box + part)
-    taken = _noted(notes, BY_LINE, line) | _noted(notes, BY_BOX, part)
+    owned = _read_note(notes, OWNED, line * box + part)
+    taken = _read_note(notes, BY_LINE, line) | _read_note(notes, BY_BOX, part)
     # A segment that owns as many digits as it has cells has no room for others.
     surplus = without_lowest_few(owned, box - 1)
     allowed = owned | (~taken & (surplus == 0))
     wrong = without_lowest(surplus)
-    hidden_singles = owned & ~_noted(notes, REPEATED, line * box + part)
-    lost = _nothing()
+    hidden_singles = owned & ~_read_note(notes, REPEATED, line * box + part)
+    lost = _zeros()
     for place in range(box):
         address = (first + place * step) * LANES
         cell = load(board, address, LANES)
@@ -127,11 +129,13 @@ def _narrow(
 
 
 @inline
-def _tally(notes: Words, row: int, box: int, first: int, step: int) -> tuple[Vector, Vector]:
+def _once_and_twice(
+    notes: Words, row: int, box: int, first: int, step: int
+) -> tuple[Vector, Vector]:
     """The digits noted for at least one, and for at least two, segments of a line or a box."""
-    once = twice = _nothing()
+    once = twice = _zeros()
     for place in range(box):
-        digits = _noted(notes, row, first + place * step)
+        digits = _read_note(notes, row, first + place * step)
         twice |= once & digits
         once |= digits
     return once, twice
@@ -150,15 +154,15 @@ def without_lowest_few(digits: Vector, how_many: int) -> Vector:
 
 
 @inline
-def _nothing() -> Vector:
+def _zeros() -> Vector:
     return splat(np.uint16(0), LANES)
 
 
 @inline
-def _noted(notes: Words, row: int, index: int) -> Vector:
+def _read_note(notes: Words, row: int, index: int) -> Vector:
     return load(notes, (row * NOTES_PER_ROW + index) * LANES, LANES)
 
 
 @inline
-def _note(notes: Words, row: int, index: int, digits: Vector) -> None:
+def _write_note(notes: Words, row: int, index: int, digits: Vector) -> None:
     store(notes, (row * NOTES_PER_ROW + index) * LANES, digits)

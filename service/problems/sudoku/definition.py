@@ -28,13 +28,13 @@ class SudokuOptions(Options):
         """From Python: a path, a list of rows or cells, or a list of puzzles."""
         if isinstance(given, os.PathLike):
             return os.fspath(given)
-        return _lines(given) if isinstance(given, list | tuple | np.ndarray) else given
+        return _to_text(given) if isinstance(given, list | tuple | np.ndarray) else given
 
 
-def _lines(given: Any) -> str:
+def _to_text(given: Any) -> str:
     if not isinstance(given, list | tuple | np.ndarray):
         return str(given)
-    parts = [_lines(part) for part in given]
+    parts = [_to_text(part) for part in given]
     return ("\n" if any(len(part) > 2 for part in parts) else ",").join(parts)
 
 

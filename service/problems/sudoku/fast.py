@@ -11,8 +11,8 @@ import numpy as np
 
 from ..contract.tree import UNLIMITED, Path, Request, SubtreeResult
 from .grid import Grids
+from .lane_solver import LaneSolver, in_task_order
 from .placements import PlacementTree, encode
-from .searcher import Searcher, in_task_order
 
 DEDUCE = 0
 LONG_SEARCH = 1000
@@ -27,12 +27,12 @@ GROUP_NODES = 20_000
 
 class FastTree(PlacementTree):
     @cached_property
-    def _walker(self) -> Searcher:
-        return Searcher(self.side)
+    def _walker(self) -> LaneSolver:
+        return LaneSolver(self.side)
 
     @cached_property
-    def _finisher(self) -> Searcher:
-        return Searcher(self.side)
+    def _finisher(self) -> LaneSolver:
+        return LaneSolver(self.side)
 
     def moves(self, path: Path) -> Sequence[int]:
         if not path:
@@ -53,17 +53,17 @@ class FastTree(PlacementTree):
         walker.start(self.grid(path[1:])[np.newaxis], keep=True, open_cells=open_cells)
         group = FEWEST_ENDGAMES
         while True:
-            most_finds = group if open_cells else wanted - result.count
-            nodes, finds, _ = walker.advance(int(request.allowance[0]) - result.nodes, most_finds)
+            most_leaves = group if open_cells else wanted - result.count
+            nodes, leaves, _ = walker.advance(int(request.allowance[0]) - result.nodes, most_leaves)
             result.nodes += nodes
-            if open_cells and len(finds):
-                finds = self._finish(finds, result, keep=request.room > 0)
+            if open_cells and len(leaves):
+                leaves = self._finish(leaves, result, keep=request.room > 0)
                 fitting = int(GROUP_NODES / self._finisher.work.nodes.mean())
                 group = max(FEWEST_ENDGAMES, min(fitting, 2 * group, MOST_ENDGAMES))
             else:
-                result.count += len(finds)
-            if request.room and len(finds):
-                result.solutions.append(finds.reshape(-1, self.side, self.side))
+                result.count += len(leaves)
+            if request.room and len(leaves):
+                result.solutions.append(leaves.reshape(-1, self.side, self.side))
             if not walker.busy:
                 return result
             if result.count >= wanted or result.nodes >= request.allowance[0]:

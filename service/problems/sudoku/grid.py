@@ -47,7 +47,7 @@ def units(side: int) -> Integers:
 
 
 @cache
-def homes(side: int) -> Integers:
+def cell_units(side: int) -> Integers:
     """The row, the column and the box of each cell, as indices of `units`."""
     return units(side).ravel().argsort(kind="stable").reshape(-1, 3) // side
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from ..kernels.decorators import inline, kernel
 from ..kernels.simd.scalars import trailing_zeros
-from .branching import choose_cell, count_open
+from .cell_choice import choose_cell, count_open
 from .deduction import LANES, Words, sweep
 from .grid import Grids, Integers
 
 IDLE = -1
-NEXT_TASK, BUSY, RESTLESS, SWEEPS = range(4)
+NEXT_TASK, BUSY, UNSETTLED, SWEEPS = range(4)
 """`Lanes.status`: tasks begun; lanes at work; lanes that the last sweep changed; sweeps made."""
 CELL, UNTRIED = range(2)
 """`Lanes.guesses`: where the guess is, and the candidates left there, the lowest being on trial."""
@@ -47,30 +47,30 @@ class Work(NamedTuple):
     """A task ends at this count."""
     open_cells: int
     """A grid is a find, and is searched no further, once at most so many cells are open."""
-    finds: Grids
-    """Room for a find at each node of a call, or none if finds are only counted."""
+    leaves: Grids
+    """Room for a find at each node of a call, or none if leaves are only counted."""
     owners: Integers
     """The task of each find."""
 
 
 @kernel
-def advance(lanes: Lanes, work: Work, most_nodes: int, most_finds: int) -> tuple[int, int]:
-    """Search until the tasks end or either bound is met. Return the nodes and the finds kept."""
+def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tuple[int, int]:
+    """Search until the tasks end or either bound is met. Return the nodes and the leaves kept."""
     status = lanes.status
-    busy, restless = status[BUSY], status[RESTLESS]
+    busy, unsettled = status[BUSY], status[UNSETTLED]
     nodes = found = 0
     while True:
         while status[NEXT_TASK] < len(work.tasks) and busy != (1 << LANES) - 1:
             lane = trailing_zeros(~busy)
             _begin(lanes, lane, work.tasks)
             busy |= 1 << lane
-            restless |= 1 << lane
-        if not busy or nodes >= most_nodes or found >= most_finds:
+            unsettled |= 1 << lane
+        if not busy or nodes >= most_nodes or found >= most_leaves:
             break
         changed, dead = _sweep(lanes)
         # A grid has settled once a sweep in each direction has left it alone.
-        ready = busy & (dead | ~(changed | restless))
-        restless = changed | ready
+        ready = busy & (dead | ~(changed | unsettled))
+        unsettled = changed | ready
         while ready:
             lane = trailing_zeros(ready)
             ready &= ready - 1
@@ -83,14 +83,14 @@ def advance(lanes: Lanes, work: Work, most_nodes: int, most_finds: int) -> tuple
                     _guess(lanes, lane, start)
                     continue
                 work.counts[task] += 1
-                if len(work.finds):
-                    _write_digits(lanes.saved, start, work.finds, found)
+                if len(work.leaves):
+                    _write_digits(lanes.saved, start, work.leaves, found)
                     work.owners[found] = task
                     found += 1
             if work.counts[task] >= work.limit or not _backtrack(lanes, lane):
                 lanes.task[lane] = IDLE
                 busy ^= 1 << lane
-    status[BUSY], status[RESTLESS] = busy, restless
+    status[BUSY], status[UNSETTLED] = busy, unsettled
     return nodes, found
 
 
@@ -118,7 +118,7 @@ def _begin(lanes: Lanes, lane: int, tasks: Grids) -> None:
 
 
 @inline
-def _start(lanes: Lanes, lane: int, depth: int) -> int:
+def _saved_at(lanes: Lanes, lane: int, depth: int) -> int:
     cells, size = lanes.peers.shape
     return int((lane * cells + depth) * size)
 
@@ -126,7 +126,7 @@ def _start(lanes: Lanes, lane: int, depth: int) -> int:
 @inline
 def _save(lanes: Lanes, lane: int) -> int:
     """Copy a lane's grid to the top of its stack, and tell where that is."""
-    start = _start(lanes, lane, lanes.depth[lane])
+    start = _saved_at(lanes, lane, lanes.depth[lane])
     for cell in range(len(lanes.peers)):
         lanes.saved[np.uint64(start + cell)] = lanes.board[np.uint64(cell * LANES + lane)]
     return start
@@ -151,7 +151,7 @@ def _backtrack(lanes: Lanes, lane: int) -> bool:
         if untried:
             lanes.guesses[lane, depth, UNTRIED] = untried
             lanes.depth[lane] = depth + 1
-            start = _start(lanes, lane, depth)
+            start = _saved_at(lanes, lane, depth)
             for cell in range(len(lanes.peers)):
                 lanes.board[np.uint64(cell * LANES + lane)] = lanes.saved[np.uint64(start + cell)]
             lanes.board[lanes.guesses[lane, depth, CELL] * LANES + lane] = untried & -untried
@@ -160,7 +160,7 @@ def _backtrack(lanes: Lanes, lane: int) -> bool:
 
 
 @inline
-def _write_digits(saved: Words, start: int, finds: Grids, index: int) -> None:
-    for cell in range(finds.shape[1]):
+def _write_digits(saved: Words, start: int, leaves: Grids, index: int) -> None:
+    for cell in range(leaves.shape[1]):
         digits = saved[np.uint64(start + cell)]
-        finds[index, cell] = 0 if digits & (digits - 1) else trailing_zeros(digits) + 1
+        leaves[index, cell] = 0 if digits & (digits - 1) else trailing_zeros(digits) + 1

@@ -7,10 +7,10 @@ from math import isqrt
 
 from ..contract.problem import Instance
 from .grid import BLANK
-from .lines import Kind, Line, classify
-from .validity import clashes, spell
+from .lines import Line, LineType, classify
+from .validation import clashes, to_instance
 
-PLAIN = re.compile(
+COMMON_LINE = re.compile(
     r"""(?: [\w-]{1,40} [ ,;\t] ){0,3}?                  # an id or a hash
         "? (?=[1-9]*[0.]) ([0-9.]{81}) "?                # the puzzle, with a blank
         (?: [ ,;:\t] (?: (?:\d+:)? "? [1-9]{81} )?       # its solution
@@ -27,16 +27,16 @@ def find_puzzles(text: str) -> Iterator[Instance | Line]:
     rows: list[Line] = []
     for number, raw in enumerate(_split(text), 1):
         found: Instance | Line
-        if plain := PLAIN.fullmatch(raw):
-            found = Instance(plain[1].replace("0", BLANK), number)
-        elif (line := classify(number, raw)).kind is Kind.PUZZLE:
-            found = spell(line.text, number)
-        elif line.kind is Kind.FAULT:
+        if common := COMMON_LINE.fullmatch(raw):
+            found = Instance(common[1].replace("0", BLANK), number)
+        elif (line := classify(number, raw)).type is LineType.PUZZLE:
+            found = to_instance(line.text, number)
+        elif line.type is LineType.INVALID:
             found = Instance("", number, error=line.text)
-        elif line.kind is Kind.TITLE:
+        elif line.type is LineType.TITLE:
             found = line
         else:
-            if line.kind is not Kind.IGNORED:
+            if line.type is not LineType.IGNORED:
                 rows.append(line)
             continue
         if rows:
@@ -59,7 +59,11 @@ def _split(text: str) -> Iterator[str]:
 def _grids(lines: list[Line]) -> Iterator[Instance | Line]:
     """Read a stretch of rows and gaps. A gap parts two grids, unless both parts fit in one."""
     if sides := {_side(row) for row in _filled(lines)}:
-        lines = [line for line in lines if line.kind is not Kind.HOLLOW or _side(line) in sides]
+        lines = [
+            line
+            for line in lines
+            if line.type is not LineType.BLANKS_OR_RULE or _side(line) in sides
+        ]
     rows: list[Line] = []
     filled = 0
     for side, group in groupby(lines, _side):
@@ -83,12 +87,12 @@ def _side(row: Line) -> int:
 
 
 def _filled(rows: list[Line]) -> list[Line]:
-    return [row for row in rows if row.kind is Kind.ROW]
+    return [row for row in rows if row.type is LineType.ROW]
 
 
 def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
     side = _side(rows[0])
-    if _hollows_are_rules(rows, side):
+    if _ambiguous_rows_are_rules(rows, side):
         rows = _filled(rows)
     if len(rows) == 1 and len(rows[0].text) < 8 and rows[0].text[1:].isdigit():
         yield rows[0]  # A count of puzzles, or the number of one.
@@ -100,11 +104,11 @@ def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
         yield from (_grid(rows[top : top + side], side) for top in range(0, len(rows), side))
 
 
-def _hollows_are_rules(rows: list[Line], side: int) -> bool:
+def _ambiguous_rows_are_rules(rows: list[Line], side: int) -> bool:
     """They are if the grids are whole without them, and either not with them or ruled by them."""
     filled, between_bands = 0, True
     for row in rows:
-        if row.kind is Kind.ROW:
+        if row.type is LineType.ROW:
             filled += 1
         elif filled % isqrt(side):
             between_bands = False
@@ -124,8 +128,8 @@ def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
             yield _grid(rows[top:end], 16)
             top = end
         else:
-            if rows[top].kind is Kind.ROW:
-                yield spell(rows[top].text, rows[top].number)
+            if rows[top].type is LineType.ROW:
+                yield to_instance(rows[top].text, rows[top].number)
             top += 1
 
 
@@ -150,7 +154,7 @@ def _is_small_puzzle(row: Line) -> bool:
 def _grid(rows: list[Line], side: int) -> Instance:
     first = rows[0].number
     if len(rows) == 1:
-        return spell(rows[0].text, first)
+        return to_instance(rows[0].text, first)
     if len(rows) != side:
         error = f"lines {first} to {rows[-1].number} hold {len(rows)} rows, but a grid has {side}"
         return Instance("", first, error=error)
@@ -159,7 +163,7 @@ def _grid(rows: list[Line], side: int) -> Instance:
         if len(text) != side:
             error = f"the row on line {row.number} has {len(text)} cells, not {side}"
             return Instance("", first, error=error)
-    return spell("".join(texts), first)
+    return to_instance("".join(texts), first)
 
 
 def _without_margin(rows: list[str]) -> list[str]:

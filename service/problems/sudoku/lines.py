@@ -8,16 +8,16 @@ from ..files import FAILED_FORMULA
 from .grid import BLANK, SIDES, SYMBOLS
 
 
-class Kind(Enum):
+class LineType(Enum):
     PUZZLE = auto()
     """A whole puzzle, or nearly one."""
-    FAULT = auto()
+    INVALID = auto()
     """Meant for a puzzle, but its cells cannot be told."""
     ROW = auto()
     """A row of a grid. One of 16 cells may also be a whole 4×4 puzzle."""
-    HOLLOW = auto()
+    BLANKS_OR_RULE = auto()
     """Only commas or dashes: a row of blanks if a grid needs one, and otherwise a rule."""
-    GAP = auto()
+    EMPTY = auto()
     TITLE = auto()
     IGNORED = auto()
     """A comment, or a rule between rows."""
@@ -25,15 +25,15 @@ class Kind(Enum):
 
 class Line(NamedTuple):
     number: int
-    kind: Kind
+    type: LineType
     text: str = ""
-    """A character for each cell, with every blank but 0 as a dot; or a title; or a fault."""
+    """A character for each cell, with every blank but 0 as a dot; or a title; or a error."""
 
 
 BLANKS = "Xx_*?-·"
 BARS = "|!¦│┃║"
-TIDY = str.maketrans(BLANKS + "abcdefg", BLANK * len(BLANKS) + "ABCDEFG")
-WIDE_CELLS = (
+NORMALISE = str.maketrans(BLANKS + "abcdefg", BLANK * len(BLANKS) + "ABCDEFG")
+LONG_CELLS = (
     {f"{digit:02}": symbol for digit, symbol in enumerate("0" + SYMBOLS[1:])}
     | {f"{digit}.0": symbol for digit, symbol in enumerate("0" + SYMBOLS[1:])}
     | {blank * 2: BLANK for blank in BLANK + BLANKS}
@@ -59,38 +59,42 @@ SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
 
 def classify(number: int, line: str) -> Line:
     if BARE_ROW.fullmatch(line):
-        return Line(number, Kind.ROW, line)
+        return Line(number, LineType.ROW, line)
     if len(line) > LONGEST_LINE:
-        return Line(number, Kind.FAULT, "the line is too long: give each puzzle a line of its own")
+        return Line(
+            number, LineType.INVALID, "the line is too long: give each puzzle a line of its own"
+        )
     if not line.strip(" "):
-        return Line(number, Kind.GAP)
+        return Line(number, LineType.EMPTY)
     line = COMMENT.sub("", line)
     if not ALPHANUMERIC.search(line):
         cells = _cells(line)
         if 2 * line.count(BLANK) <= len(cells):
-            hollow = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
-            return Line(number, Kind.HOLLOW if hollow else Kind.IGNORED, cells)
+            ambiguous = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
+            return Line(number, LineType.BLANKS_OR_RULE if ambiguous else LineType.IGNORED, cells)
     found = _among_fields(number, FIELD.findall(line))
     # Beside a failed formula, a full grid is the solution of the puzzle that is lost.
     if (failed := FAILED_FORMULA.search(line)) and not (found and _has_blanks(found.text)):
-        return Line(number, Kind.FAULT, f"a spreadsheet's formula has failed: {failed[0]}")
+        return Line(number, LineType.INVALID, f"a spreadsheet's formula has failed: {failed[0]}")
     if found:
         return found
     cells, title = _cells(line), line.strip(' ,;"\t')
     if DATE.fullmatch(title) or not _mostly_cells(cells):
-        return Line(number, Kind.TITLE, title)
-    return Line(number, Kind.ROW if len(cells) <= WIDEST_ROW else Kind.PUZZLE, cells)
+        return Line(number, LineType.TITLE, title)
+    return Line(number, LineType.ROW if len(cells) <= WIDEST_ROW else LineType.PUZZLE, cells)
 
 
 def _among_fields(number: int, fields: list[str]) -> Line | None:
     """The first field that is a puzzle or nearly one. Its solution may stand beside it."""
-    puzzles = [field.translate(TIDY) for field in fields if _is_long_puzzle(field)]
+    puzzles = [field.translate(NORMALISE) for field in fields if _is_long_puzzle(field)]
     if not puzzles:
         if rounded := next(filter(ROUNDED.fullmatch, fields), None):
-            fault = f"a spreadsheet has rounded the puzzle to {rounded}: format its column as text"
-            return Line(number, Kind.FAULT, fault)
+            error = f"a spreadsheet has rounded the puzzle to {rounded}: format its column as text"
+            return Line(number, LineType.INVALID, error)
         if len(fields) > 1:
-            puzzles = [field.translate(TIDY) for field in fields if SMALL_PUZZLE.fullmatch(field)]
+            puzzles = [
+                field.translate(NORMALISE) for field in fields if SMALL_PUZZLE.fullmatch(field)
+            ]
     if not puzzles:
         return None
     puzzle = puzzles[0]
@@ -98,9 +102,11 @@ def _among_fields(number: int, fields: list[str]) -> Line | None:
         if len(later) != len(puzzle) or not _has_blanks(later) or _completes(later, puzzle):
             continue
         if _has_blanks(puzzle) or not _completes(puzzle, later):
-            return Line(number, Kind.FAULT, "the line holds several puzzles: give each its own")
+            return Line(
+                number, LineType.INVALID, "the line holds several puzzles: give each its own"
+            )
         puzzle = later  # The solution came first.
-    return Line(number, Kind.PUZZLE, puzzle)
+    return Line(number, LineType.PUZZLE, puzzle)
 
 
 def _is_long_puzzle(field: str) -> bool:
@@ -108,7 +114,7 @@ def _is_long_puzzle(field: str) -> bool:
         return False
     # Letters count only at a length that no hash has.
     symbols = SYMBOLS if len(field) > 200 else SYMBOLS[:10]
-    return _strangers(field.translate(TIDY), symbols) < len(field) / 10
+    return _count_foreign(field.translate(NORMALISE), symbols) < len(field) / 10
 
 
 def _has_blanks(cells: str) -> bool:
@@ -124,22 +130,24 @@ def _cells(line: str) -> str:
     """The cells of a line that holds nothing else, whether delimited, spaced or run together."""
     fields = [field.strip().strip("\"'") for field in DELIMITER.split(line.strip(" ").strip(BARS))]
     if len(fields) in (*ROW_WIDTHS, *SIDES) and _one_cell_each(fields):
-        return "".join(WIDE_CELLS.get(field, field or BLANK) for field in fields).translate(TIDY)
+        return "".join(LONG_CELLS.get(field, field or BLANK) for field in fields).translate(
+            NORMALISE
+        )
     words = SPACING.sub(" ", line).split()
     if len(words) >= 9 and _one_cell_each(words):
-        words = [WIDE_CELLS.get(word, word) for word in words]
-    return "".join(words).translate(TIDY)
+        words = [LONG_CELLS.get(word, word) for word in words]
+    return "".join(words).translate(NORMALISE)
 
 
 def _one_cell_each(fields: list[str]) -> bool:
-    return all(len(field) < 2 or field in WIDE_CELLS for field in fields)
+    return all(len(field) < 2 or field in LONG_CELLS for field in fields)
 
 
 def _mostly_cells(cells: str) -> bool:
     """Whether this is a row or a puzzle, perhaps mistyped, and no title."""
     symbols = SYMBOLS if len(cells) > 12 else SYMBOLS[:10]
-    return len(cells) >= 4 and _strangers(cells, symbols) <= max(1, len(cells) / 10)
+    return len(cells) >= 4 and _count_foreign(cells, symbols) <= max(1, len(cells) / 10)
 
 
-def _strangers(cells: str, symbols: str) -> int:
+def _count_foreign(cells: str, symbols: str) -> int:
     return len(cells) - sum(map(cells.count, symbols + "0"))

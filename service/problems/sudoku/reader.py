@@ -9,7 +9,7 @@ from ..contract.problem import Instance
 from ..files import read_text
 from .grid import SIDES
 from .layouts import find_puzzles
-from .validity import clashes
+from .validation import clashes
 
 MOST_MEGABYTES = 300
 MOST_LINES = 4_000_000
@@ -17,11 +17,11 @@ LONGEST_PREAMBLE = 1000
 """Lines of words before the first puzzle. With more, this is some other kind of file."""
 LONGEST_NAME = 100
 CHECKED_AT_ONCE = 4096
-NO_CELL = re.compile("[h-wyz]", re.IGNORECASE)
+NON_CELL_LETTER = re.compile("[h-wyz]", re.IGNORECASE)
 HEX_NOTE = "The digits are hexadecimal. Solutions give A to F as 10 to 15, and 0 as 16."
 
 
-class Reading(NamedTuple):
+class ParsedPuzzles(NamedTuple):
     puzzles: list[Instance]
     notes: list[str]
 
@@ -31,13 +31,13 @@ def read_puzzles(source: str) -> list[Instance]:
     return read_source(source).puzzles
 
 
-def read_source(source: str) -> Reading:
+def read_source(source: str) -> ParsedPuzzles:
     in_file = os.path.exists(source) or _looks_like_path(source)
     where = ("standard input" if source == "-" else source) if in_file else "the argument"
     text = read_text(source, MOST_MEGABYTES) if in_file else source
     if max(text.count("\n"), text.count("\r")) > MOST_LINES:
         raise InputError(f"{where} is over the limit of {MOST_LINES:,} lines")
-    puzzles, notes = reading = _collect(text)
+    puzzles, notes = parsed = _collect(text)
     if not puzzles:
         raise InputError(f"{where} holds no sudoku: write 81 cells on a line, or 9 rows of 9")
     _mark_clashes(puzzles)
@@ -45,17 +45,17 @@ def read_source(source: str) -> Reading:
         raise InputError(f"{where}, line {puzzles[0].line}: {error}" if in_file else error)
     if any("0" in puzzle.data for puzzle in puzzles):
         notes.append(HEX_NOTE)
-    return reading
+    return parsed
 
 
 def _looks_like_path(source: str) -> bool:
     """Whether an argument is more likely `-` or a mistyped path than a mistyped puzzle."""
     if "\n" in source:
         return False
-    return len(source) < 12 or len(NO_CELL.findall(source)) > max(1, len(source) / 10)
+    return len(source) < 12 or len(NON_CELL_LETTER.findall(source)) > max(1, len(source) / 10)
 
 
-def _collect(text: str) -> Reading:
+def _collect(text: str) -> ParsedPuzzles:
     puzzles: list[Instance] = []
     title, preamble, strays = None, 0, []
     for found in find_puzzles(text):
@@ -69,13 +69,15 @@ def _collect(text: str) -> Reading:
         elif (preamble := preamble + 1) > LONGEST_PREAMBLE:
             break
     if len(strays) == len(puzzles) - 1 and all(puzzle.name for puzzle in puzzles):
-        return Reading(puzzles, [])
+        return ParsedPuzzles(puzzles, [])
     # Unless every puzzle has a title, the first is the file's, and others may be mistakes.
     puzzles[:1] = [puzzle._replace(name=None) for puzzle in puzzles[:1]]
     if not strays:
-        return Reading(puzzles, [])
+        return ParsedPuzzles(puzzles, [])
     others = f" So were {len(strays) - 1:,} later lines." if len(strays) > 1 else ""
-    return Reading(puzzles, [f"Line {strays[0]} is no puzzle and was taken for a title.{others}"])
+    return ParsedPuzzles(
+        puzzles, [f"Line {strays[0]} is no puzzle and was taken for a title.{others}"]
+    )
 
 
 def _mark_clashes(puzzles: list[Instance]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..contract.tree import UNLIMITED, Path, Request, Solution, SubtreeResult
 from .backtracking import fill
-from .grid import homes, units
+from .grid import cell_units, units
 from .placements import PlacementTree, encode
 
 MOST_KEPT = 50_000
@@ -19,7 +19,7 @@ class TextbookTree(PlacementTree):
         if grid.all():
             return ()
         cell = int(grid.argmin())
-        taken = set(grid[units(self.side)[homes(self.side)[cell]]].ravel().tolist())
+        taken = set(grid[units(self.side)[cell_units(self.side)[cell]]].ravel().tolist())
         return [encode(cell, digit) for digit in range(1, self.side + 1) if digit not in taken]
 
     def state(self, path: Path) -> str:
@@ -34,7 +34,9 @@ class TextbookTree(PlacementTree):
         blanks = np.flatnonzero(grid == 0)
         kept = np.empty((min(request.room, MOST_KEPT), len(grid)), np.uint8)
         limit = min(request.limit, len(kept) or UNLIMITED)
-        count, nodes, depth = fill(grid, blanks, homes(self.side), kept, limit, request.allowance)
+        count, nodes, depth = fill(
+            grid, blanks, cell_units(self.side), kept, limit, request.allowance
+        )
         result = SubtreeResult(count, nodes if path else nodes - 1)
         if count and request.room:
             result.solutions = [kept[:count].reshape(count, self.side, self.side).copy()]

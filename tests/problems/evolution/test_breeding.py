@@ -7,10 +7,16 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, chisquare
 
 from vuelta.service.problems.evolution import integers, permutations
-from vuelta.service.problems.evolution.gaps import CERTAIN, NONE_YET, SLOTS, TOSSES, gap_table
-from vuelta.service.problems.evolution.loop import take_stock
-from vuelta.service.problems.evolution.population import make_parameters, open_run
-from vuelta.service.problems.evolution.settings import NEVER
+from vuelta.service.problems.evolution.loop import end_generation
+from vuelta.service.problems.evolution.mutation_gaps import (
+    BUCKETS,
+    CERTAIN,
+    NO_MUTATION,
+    TOSSES,
+    gap_table,
+)
+from vuelta.service.problems.evolution.options import NEVER
+from vuelta.service.problems.evolution.population import make_parameters, start_or_resume
 
 UNLIKELY = 0.001
 ONLY_ONES = np.ones(1, np.uint16)
@@ -21,10 +27,10 @@ def scored(genomes, fitness, restart_after=NEVER, seed=1, **settings):
     size, genes = np.shape(genomes)
     config = {"elites": 0, "generations": 100, "mutation": 0, "crossover": 0} | settings
     parameters = make_parameters(config, genes, np.inf, restart_after)
-    population, _ = open_run(parameters, size, seed, None)
+    population, _ = start_or_resume(parameters, size, seed, None)
     population.genomes[:size, :genes] = genomes
     population.fitness[:] = fitness
-    take_stock(population, size)
+    end_generation(population, size)
     return population, parameters
 
 
@@ -34,13 +40,13 @@ def numbered(size, genes):
 
 @given(st.floats(0, 1))
 def test_gaps_are_geometric(probability):
-    weights = np.zeros(SLOTS)
-    for slot, entry in enumerate(gap_table(probability).tolist()):
-        odds, alias = divmod(entry, SLOTS)
-        weights[slot] += odds
+    weights = np.zeros(BUCKETS)
+    for bucket, entry in enumerate(gap_table(probability).tolist()):
+        odds, alias = divmod(entry, BUCKETS)
+        weights[bucket] += odds
         weights[alias] += TOSSES - odds
-    law = (1 - probability) ** np.arange(SLOTS)
-    law[:NONE_YET] *= probability
+    law = (1 - probability) ** np.arange(BUCKETS)
+    law[:NO_MUTATION] *= probability
     assert weights / CERTAIN == pytest.approx(law, abs=1e-7)
 
 
@@ -89,7 +95,7 @@ def test_a_stalled_population_starts_again_and_keeps_its_best():
     for _ in range(9):
         new.append(integers.breed(population, parameters, ONLY_ONES))
         population.fitness[: new[-1]] = 1
-        assert not take_stock(population, new[-1])
+        assert not end_generation(population, new[-1])
     assert new == [4, 4, 4, 5, 4, 4, 4, 5, 4]
     assert population.best[:3].tolist() == [2, 2, 2]
 
@@ -99,9 +105,9 @@ def test_permutations_stay_within_their_groups(sizes, mutation, seed):
     groups, genes = permutations.make_groups(sizes), sum(sizes)
     config = {"elites": 1, "generations": 9, "mutation": mutation, "crossover": 0.7}
     parameters = make_parameters(config, genes, np.inf)
-    population, _ = open_run(parameters, 12, seed, None)
+    population, _ = start_or_resume(parameters, 12, seed, None)
     for _ in range(5):
-        take_stock(population, permutations.breed(population, parameters, groups))
+        end_generation(population, permutations.breed(population, parameters, groups))
         genomes = population.genomes[:12, :genes]
         assert (np.sort(genomes) == np.arange(genes)).all()
         assert ((groups[:, 0] <= genomes) & (genomes < groups[:, 1])).all()
@@ -111,7 +117,7 @@ def test_first_permutations_are_uniform():
     parameters = make_parameters(
         {"elites": 0, "generations": 1, "mutation": 0, "crossover": 0}, 4, np.inf
     )
-    population, _ = open_run(parameters, 4_800, 1, None)
+    population, _ = start_or_resume(parameters, 4_800, 1, None)
     permutations.breed(population, parameters, permutations.make_groups([4]))
     _, counts = np.unique(population.genomes, axis=0, return_counts=True)
     assert len(counts) == 24

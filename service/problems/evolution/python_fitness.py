@@ -10,8 +10,8 @@ import numpy as np
 from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import Allowance, Solution
 from . import integers, permutations
-from .loop import finished, take_stock
-from .population import make_checkpoint, make_parameters, make_run, open_run, plain
+from .loop import end_generation, finished
+from .population import int_if_whole, make_checkpoint, make_parameters, make_run, start_or_resume
 
 
 class Objective(NamedTuple):
@@ -35,7 +35,7 @@ def evolve(
     genes, maximum = objective.genes, objective.maximum
     values = np.array(objective.values)  # A gene is an index into these.
     parameters = make_parameters(config, genes, math.inf if maximum is None else maximum)
-    population, history = open_run(parameters, config["population"], seed, checkpoint)
+    population, history = start_or_resume(parameters, config["population"], seed, checkpoint)
     if objective.permutation:
         breed = partial(permutations.breed, groups=permutations.make_groups([genes]))
     else:
@@ -52,9 +52,9 @@ def evolve(
                 f"the fitness of {objective.name} must be finite, but it gave {culprit}"
             )
         population.fitness[:children] = scores
-        if take_stock(population, children):
+        if end_generation(population, children):
             generation, so_far, fitness, *_ = population.progress.item()
-            history.append([generation, so_far, plain(fitness)])
+            history.append([generation, so_far, int_if_whole(fitness)])
         if finished(population, parameters):
             return make_run(
                 population, parameters, values[population.best[:genes]].tolist(), history

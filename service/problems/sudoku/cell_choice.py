@@ -54,7 +54,7 @@ def choose_cell(grids: Words, start: int, peers: Words, weights: Words) -> int:
             while tied:
                 cell = at + trailing_zeros(tied)
                 tied &= tied - 1
-                score = _bearing(grids, start, cell, peers, weights)
+                score = _influence(grids, start, cell, peers, weights)
                 if score > best_score:
                     best, best_score = cell, score
         if best >= 0:
@@ -73,7 +73,7 @@ def _weigh(grids: Words, start: int, size: int, weights: Words) -> None:
 
 
 @inline
-def _bearing(grids: Words, start: int, cell: int, peers: Words, weights: Words) -> int:
+def _influence(grids: Words, start: int, cell: int, peers: Words, weights: Words) -> int:
     """The total weight of a cell's peers that share a candidate with it."""
     size = peers.shape[1]
     digits = splat(grids[start + cell], WIDTH)

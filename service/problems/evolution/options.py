@@ -34,7 +34,7 @@ class Defaults(NamedTuple):
     crossover: float = 1.0
 
 
-def resolve(given: EvolutionOptions, defaults: Defaults, genes: int) -> Params:
+def resolve_settings(given: EvolutionOptions, defaults: Defaults, genes: int) -> Params:
     """Every setting, spelt out and within its limits; or `InputError`."""
     population = defaults.population if given.population is None else given.population
     config: Params = {

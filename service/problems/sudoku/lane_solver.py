@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contract.tree import UNLIMITED
-from .branching import padded, peer_table
+from .cell_choice import padded, peer_table
 from .deduction import LANES, NOTES_SIZE, Words
 from .grid import Grids, Integers
 from .lanes import BUSY, IDLE, NEXT_TASK, Lanes, Work, advance
@@ -26,18 +26,18 @@ def _aligned(size: int) -> Words:
 
 class Step(NamedTuple):
     nodes: int
-    finds: Grids
+    leaves: Grids
     owners: Integers
 
 
 def in_task_order(steps: list[Step]) -> tuple[Grids, Integers]:
-    """All finds and their tasks, as if the tasks had been searched one after another."""
+    """All leaves and their tasks, as if the tasks had been searched one after another."""
     owners = np.concatenate([step.owners for step in steps])
     order = owners.argsort(kind="stable")
-    return np.concatenate([step.finds for step in steps]).take(order, axis=0), owners[order]
+    return np.concatenate([step.leaves for step in steps]).take(order, axis=0), owners[order]
 
 
-class Searcher:
+class LaneSolver:
     """Searches tasks of one size, and can be started again on others."""
 
     work: Work
@@ -58,19 +58,19 @@ class Searcher:
         )
 
     def start(self, tasks: Grids, keep: bool, limit: int = UNLIMITED, open_cells: int = 0) -> None:
-        """Drop any searches under way. Unless finds are to be kept, they are only counted."""
+        """Drop any searches under way. Unless leaves are to be kept, they are only counted."""
         self.lanes.status.fill(0)
         self.lanes.task.fill(IDLE)
         counts, nodes = np.zeros((2, len(tasks)), np.int64)
         rows = STEP_NODES + LANES if keep else 0
-        finds, owners = np.empty((rows, tasks.shape[1]), np.uint8), np.empty(rows, np.int64)
-        self.work = Work(tasks, counts, nodes, limit, open_cells, finds, owners)
+        leaves, owners = np.empty((rows, tasks.shape[1]), np.uint8), np.empty(rows, np.int64)
+        self.work = Work(tasks, counts, nodes, limit, open_cells, leaves, owners)
 
-    def advance(self, most_nodes: int = STEP_NODES, most_finds: int = STEP_NODES) -> Step:
+    def advance(self, most_nodes: int = STEP_NODES, most_leaves: int = STEP_NODES) -> Step:
         """Visit at least one node. Each other lane may go one past either bound."""
         most_nodes = max(1, min(most_nodes, STEP_NODES))
-        nodes, found = advance(self.lanes, self.work, most_nodes, max(1, most_finds))
-        return Step(nodes, self.work.finds[:found].copy(), self.work.owners[:found].copy())
+        nodes, found = advance(self.lanes, self.work, most_nodes, max(1, most_leaves))
+        return Step(nodes, self.work.leaves[:found].copy(), self.work.owners[:found].copy())
 
     @property
     def busy(self) -> bool:

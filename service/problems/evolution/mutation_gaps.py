@@ -1,10 +1,10 @@
 """Finding the genes that mutate without tossing a coin for each.
 
 When every gene mutates with probability p, the gap before the next one that does is geometric.
-Walker's alias method draws a gap in one look-up: pick a slot, and keep it or take its alias.
+Walker's alias method draws a gap in one look-up: pick a bucket, and keep it or take its alias.
 
-    a random word:  | 32 bits left for the caller | 24 bits: toss | 8 bits: slot  |
-    a table entry:                                | 24 bits: odds | 8 bits: alias |
+    a random word:  | 32 bits left for the caller | 24 bits: toss | 8 bits: bucket  |
+    a table packed:                                | 24 bits: odds | 8 bits: alias |
 """
 
 from functools import lru_cache
@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from ..kernels.decorators import inline
 
-SLOT_BITS = 8
-SLOTS = 1 << SLOT_BITS
+BUCKET_BITS = 8
+BUCKETS = 1 << BUCKET_BITS
 TOSSES = 1 << 24
-CERTAIN = SLOTS * TOSSES
+CERTAIN = BUCKETS * TOSSES
 """Probabilities are whole multiples of 1 / CERTAIN, so that no processor rounds them otherwise."""
-NONE_YET = SLOTS - 1
+NO_MUTATION = BUCKETS - 1
 """The longest gap ends in no mutation. The law has no memory, so another draw carries it on."""
 
 
@@ -27,19 +27,19 @@ NONE_YET = SLOTS - 1
 def gap_table(probability: float) -> NDArray[np.uint32]:
     spared = CERTAIN - round(probability * CERTAIN)
     weights, tail = [], CERTAIN
-    for _ in range(NONE_YET):
+    for _ in range(NO_MUTATION):
         longer = tail * spared // CERTAIN
         weights.append(tail - longer)
         tail = longer
     weights.append(tail)
 
-    table = np.arange(SLOTS, dtype=np.uint32)  # A full slot is its own alias.
-    light = [slot for slot in range(SLOTS) if weights[slot] < TOSSES]
-    heavy = [slot for slot in range(SLOTS) if weights[slot] >= TOSSES]
+    table = np.arange(BUCKETS, dtype=np.uint32)  # A full bucket is its own alias.
+    light = [bucket for bucket in range(BUCKETS) if weights[bucket] < TOSSES]
+    heavy = [bucket for bucket in range(BUCKETS) if weights[bucket] >= TOSSES]
     while light:
-        slot, alias = light.pop(), heavy[-1]
-        table[slot] = weights[slot] << SLOT_BITS | alias
-        weights[alias] -= TOSSES - weights[slot]
+        bucket, alias = light.pop(), heavy[-1]
+        table[bucket] = weights[bucket] << BUCKET_BITS | alias
+        weights[alias] -= TOSSES - weights[bucket]
         if weights[alias] < TOSSES:
             light.append(heavy.pop())
     return table
@@ -48,7 +48,7 @@ def gap_table(probability: float) -> NDArray[np.uint32]:
 @inline
 def gap_from(table: NDArray[np.uint32], word: np.uint64) -> int:
     """How many genes to pass over, from the low half of a random word."""
-    slot = np.int64(word) & SLOTS - 1
-    toss = np.int64(word) >> SLOT_BITS & TOSSES - 1
-    entry = np.int64(table[np.uint64(slot)])
-    return int(slot if toss < entry >> SLOT_BITS else entry & SLOTS - 1)
+    bucket = np.int64(word) & BUCKETS - 1
+    toss = np.int64(word) >> BUCKET_BITS & TOSSES - 1
+    packed = np.int64(table[np.uint64(bucket)])
+    return int(bucket if toss < packed >> BUCKET_BITS else packed & BUCKETS - 1)

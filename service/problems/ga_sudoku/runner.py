@@ -9,20 +9,20 @@ import numpy as np
 from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import Allowance, Solution
 from ..evolution.loop import finished
-from ..evolution.population import make_checkpoint, make_parameters, make_run, open_run
+from ..evolution.population import make_checkpoint, make_parameters, make_run, start_or_resume
 from ..sudoku.grid import digits
 from . import classic, strong
 from .board import HISTORY_COLUMNS, Board, make_board
 from .presets import PRESETS
 
-GENOMES = {"classic": classic, "strong": strong}
+PRESET_MODULES = {"classic": classic, "strong": strong}
 """Each has `order_holes`, `make_tables`, `evolve` and `read_digits`."""
 
 
 class Setup(NamedTuple):
     """What all runs on one puzzle share, given a preset and a fitness."""
 
-    genome: ModuleType
+    module: ModuleType
     digits: list[int]
     holes: list[int]
     board: Board
@@ -30,7 +30,7 @@ class Setup(NamedTuple):
 
     def grid(self, genes: list[int]) -> Solution:
         cells, side = self.digits.copy(), self.board.side
-        filling = self.genome.read_digits(self.tables, genes)
+        filling = self.module.read_digits(self.tables, genes)
         for hole, digit in zip(self.holes, filling, strict=True):
             cells[hole] = digit
         return [cells[start : start + side] for start in range(0, len(cells), side)]
@@ -38,10 +38,10 @@ class Setup(NamedTuple):
 
 @lru_cache(maxsize=256)
 def set_up(puzzle: str, preset: str, fitness: str) -> Setup:
-    genome, cells = GENOMES[preset], digits(puzzle)
-    holes = genome.order_holes(cells)
+    module, cells = PRESET_MODULES[preset], digits(puzzle)
+    holes = module.order_holes(cells)
     board = make_board(cells, holes, fitness)
-    return Setup(genome, cells, holes, board, genome.make_tables(board))
+    return Setup(module, cells, holes, board, module.make_tables(board))
 
 
 def advance(
@@ -50,9 +50,9 @@ def advance(
     setup = set_up(config["puzzle"], config["preset"], config["fitness"])
     board, restart_after = setup.board, PRESETS[config["preset"]].restart_after
     parameters = make_parameters(config, len(setup.holes), board.maximum, restart_after)
-    population, history = open_run(parameters, config["population"], seed, checkpoint)
+    population, history = start_or_resume(parameters, config["population"], seed, checkpoint)
     records = np.empty((board.maximum, HISTORY_COLUMNS), np.int64)  # Each gains at least 1.
-    written = setup.genome.evolve(population, parameters, board, setup.tables, allowance, records)
+    written = setup.module.evolve(population, parameters, board, setup.tables, allowance, records)
     history += records[:written].tolist()
     if not finished(population, parameters):
         return make_checkpoint(population, parameters, history)

@@ -9,15 +9,15 @@ from ..contract.problem import Instance
 from .grid import BLANK, SIDES, SYMBOLS, digit_rows, units
 
 
-def spell(cells: str, line: int) -> Instance:
+def to_instance(cells: str, line: int) -> Instance:
     """The cells in their stored form, or the reason why they are no puzzle."""
     if len(cells) not in SIDES:
         error = f"the puzzle has {len(cells)} cells, but a sudoku has 16, 81 or 256"
         return Instance("", line, error=error)
     side = SIDES[len(cells)]
-    if strangers := cells.lstrip(SYMBOLS[: side + 1] + "0"):
-        place = cell_name(*divmod(len(cells) - len(strangers), side))
-        error = f"{place} is {strangers[0]!r}, which is no digit of a {side}×{side} sudoku"
+    if foreign := cells.lstrip(SYMBOLS[: side + 1] + "0"):
+        place = cell_name(*divmod(len(cells) - len(foreign), side))
+        error = f"{place} is {foreign[0]!r}, which is no digit of a {side}×{side} sudoku"
         return Instance("", line, error=error)
     # 0 is a hex digit when blanks are written otherwise, or when it completes a full grid.
     if side == 16 and "G" not in cells and (BLANK in cells or cells.count("0") == side):
@@ -47,5 +47,5 @@ def _name_clash(puzzle: str, unit: int) -> str:
     givens = "".join(puzzle[cell] for cell in cells)
     digit = next(given for given in givens if given != BLANK and givens.count(given) > 1)
     one, other, *_ = (cell_name(*divmod(cell, side)) for cell in cells if puzzle[cell] == digit)
-    kind = ("row", "column", "box")[unit // side]
-    return f"{one} and {other} are both {digit}, in one {kind}"
+    unit_type = ("row", "column", "box")[unit // side]
+    return f"{one} and {other} are both {digit}, in one {unit_type}"
