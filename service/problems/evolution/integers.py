@@ -1,4 +1,7 @@
-"""Breeding genomes in which each gene is any of some values, its alleles."""
+"""Breeds genomes in which each gene is any one of a list of values, called the alleles.
+
+Crossover cuts the parents at one point, and a mutation replaces a gene with a random allele.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +18,7 @@ LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
 
 @kernel
 def breed(population: Population, parameters: RunParameters, alleles: NDArray[np.uint16]) -> int:
-    """Make the next generation. Give the number of first rows that are new."""
+    """Make the next generation. Return how many genomes are new: they are the first rows."""
     if should_restart(population, parameters):
         for row in range(len(population.fitness)):
             for gene in range(parameters.genes):
@@ -50,7 +53,10 @@ def _cross(population: Population, parameters: RunParameters, children: int) -> 
 def _mutate(
     population: Population, parameters: RunParameters, children: int, alleles: NDArray[np.uint16]
 ) -> None:
-    """Draw some genes afresh. The children are one long string, whose padding no one reads."""
+    """Replace some genes with random alleles.
+
+    All the children are treated as one long array. Mutations that land in the padding do no harm.
+    """
     genomes, rng, gaps = population.genomes, population.rng, parameters.gaps
     at, end = 0, children * genomes.shape[1]
     while True:

@@ -1,12 +1,15 @@
-"""The steps of the evolutionary loop, for any kind of genome. A caller joins them like this:
+"""Provides the steps of a genetic algorithm that do not depend on the type of genome.
 
-    while not finished(population, plan):
-        children = breed(population, plan, ...)  # From integers.py or permutations.py.
-        ...  # Set the fitness of that many first rows.
+The caller, which may be a kernel or plain Python, joins them like this:
+
+    while not finished(population, parameters):
+        children = breed(population, parameters, ...)  # From integers.py or permutations.py.
+        ...  # Score the new genomes, and store that in population.fitness[:children].
         if end_generation(population, evaluations):
             ...  # Add a row to the history.
 
-The caller is a kernel or plain Python, and may stop for a checkpoint between generations.
+It may stop for a checkpoint between any two generations. The elites are the fittest genomes of a
+generation, which pass into the next one unchanged.
 """
 
 import numpy as np
@@ -30,7 +33,7 @@ def finished(population: Population, parameters: RunParameters) -> bool:
 
 @kernel
 def end_generation(population: Population, evaluations: int) -> bool:
-    """Close a generation that took so many evaluations. Say whether it set a record."""
+    """Record a generation that has been scored. Return whether it set a new best for the run."""
     progress, fitness = population.progress[0], population.fitness
     progress["generation"] += 1
     progress["evaluations"] += evaluations
@@ -55,7 +58,10 @@ def end_generation(population: Population, evaluations: int) -> bool:
 
 @inline
 def should_restart(population: Population, parameters: RunParameters) -> bool:
-    """Whether the coming generation is to be all random, as the first is."""
+    """Whether the next generation is to be all random: the first one, or one after a long stall.
+
+    If so, this also resets `peak`, so that the new population is measured only against itself.
+    """
     progress = population.progress[0]
     if progress["stalled"] < parameters.restart_after:
         return False
@@ -65,7 +71,10 @@ def should_restart(population: Population, parameters: RunParameters) -> bool:
 
 @inline
 def start_generation(population: Population) -> int:
-    """Turn a generation into parents, keeping its elites. Give the number of children wanted."""
+    """Copy the population to `parents`, and its elites to the last rows of `genomes`.
+
+    Return how many children are needed to fill the rows before them.
+    """
     genomes, fitness, ranking = population.genomes, population.fitness, population.ranking
     parents, parent_fitness = population.parents, population.parent_fitness
     size, width = len(fitness), genomes.shape[1]
@@ -83,10 +92,10 @@ def start_generation(population: Population) -> int:
 
 @inline
 def _rank(fitness: NDArray[np.float64], ranking: NDArray[np.int64]) -> None:
-    """Insertion sort that keeps only the top.
+    """Fill `ranking` with the fittest rows, best first, by an insertion sort that drops the rest.
 
-    A tie goes to the earlier row, so to a child over an old elite. The population can then drift
-    across a plateau, where otherwise the same elites would hold it in place.
+    A tie goes to the earlier row, and so to a child over an old elite. This lets the population
+    drift among genomes of equal fitness, where otherwise the same elites would hold it in place.
     """
     last, bar = len(ranking) - 1, -np.inf
     for row in range(len(fitness)):
@@ -102,14 +111,18 @@ def _rank(fitness: NDArray[np.float64], ranking: NDArray[np.int64]) -> None:
 
 @inline
 def choose_parents(fitness: NDArray[np.float64], rng: Rng) -> tuple[int, int]:
-    """The winners of two tournaments of two."""
+    """Choose two rows by tournament: each is the fitter of two rows drawn at random."""
     word = draw(rng)
     return _tournament(fitness, word >> HALF), _tournament(fitness, word & LOW_HALF)
 
 
 @inline
 def _tournament(fitness: NDArray[np.float64], fraction: np.uint64) -> int:
-    """The entrants are the first two digits of a 32-bit fraction, in base `len(fitness)`."""
+    """Draw two rows from 32 random bits, and return the fitter one.
+
+    The bits are read as a fraction below 1. Multiplying it by the population's size gives the first
+    row as the whole part, and multiplying what is left gives the second.
+    """
     size = np.uint64(len(fitness))
     first = fraction * size >> HALF
     second = (fraction * size & LOW_HALF) * size >> HALF
@@ -118,13 +131,13 @@ def _tournament(fitness: NDArray[np.float64], fraction: np.uint64) -> int:
 
 @inline
 def crosses(crossover: int, word: np.uint64) -> bool:
-    """Whether a child has a father, by the low half of a random word."""
+    """Decide whether a child is made by crossover, using the low 32 bits of a random word."""
     return bool(np.int64(word & LOW_HALF) < crossover)
 
 
 @inline
 def pick(bound: int, word: np.uint64) -> int:
-    """A number below the bound, by the high half of a random word."""
+    """Draw a number from 0 to `bound` - 1, using the high 32 bits of a random word."""
     return int(np.int64((word >> HALF) * np.uint64(bound) >> HALF))
 
 

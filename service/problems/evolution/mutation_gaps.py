@@ -1,10 +1,14 @@
-"""Finding the genes that mutate without tossing a coin for each.
+"""Picks the genes that mutate, without drawing a random number for every gene.
 
-When every gene mutates with probability p, the gap before the next one that does is geometric.
-Walker's alias method draws a gap in one look-up: pick a bucket, and keep it or take its alias.
+When each gene mutates with probability p, the gap between one mutation and the next follows a
+geometric distribution. So it is enough to draw the gaps.
 
-    a random word:  | 32 bits left for the caller | 24 bits: toss | 8 bits: bucket  |
-    a table packed:                                | 24 bits: odds | 8 bits: alias |
+Walker's alias method draws a gap with one table look-up. The table has 256 equally likely buckets.
+Bucket i holds a threshold and an alias. It gives the gap i if a random toss is below the threshold,
+and otherwise the gap that the alias names.
+
+    a random word:  | 32 bits left for the caller | 24 bits: toss      | 8 bits: bucket |
+    a bucket:                                     | 24 bits: threshold | 8 bits: alias  |
 """
 
 from functools import lru_cache
@@ -18,13 +22,15 @@ BUCKET_BITS = 8
 BUCKETS = 1 << BUCKET_BITS
 TOSSES = 1 << 24
 CERTAIN = BUCKETS * TOSSES
-"""Probabilities are whole multiples of 1 / CERTAIN, so that no processor rounds them otherwise."""
+"""The integer that stands for probability 1. Integer arithmetic is the same on every processor."""
 NO_MUTATION = BUCKETS - 1
-"""The longest gap ends in no mutation. The law has no memory, so another draw carries it on."""
+"""The largest gap means: skip this many genes, mutate none, and draw again. That is exact, because
+the geometric distribution has no memory."""
 
 
 @lru_cache(maxsize=256)
 def gap_table(probability: float) -> NDArray[np.uint32]:
+    """Build the alias table for this probability of mutation per gene."""
     spared = CERTAIN - round(probability * CERTAIN)
     weights, tail = [], CERTAIN
     for _ in range(NO_MUTATION):
@@ -47,7 +53,7 @@ def gap_table(probability: float) -> NDArray[np.uint32]:
 
 @inline
 def gap_from(table: NDArray[np.uint32], word: np.uint64) -> int:
-    """How many genes to pass over, from the low half of a random word."""
+    """Draw the number of genes to skip, using the low 32 bits of a random word."""
     bucket = np.int64(word) & BUCKETS - 1
     toss = np.int64(word) >> BUCKET_BITS & TOSSES - 1
     packed = np.int64(table[np.uint64(bucket)])

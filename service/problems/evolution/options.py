@@ -1,4 +1,4 @@
-"""The settings that every genetic algorithm has, with their limits and defaults."""
+"""Declares the options that every genetic algorithm has, with their limits and defaults."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ MOST_INDIVIDUALS = 10_000
 MOST_GENERATIONS = 10**9
 MOST_GENES = 10_000
 MOST_GENES_IN_ALL = 1_000_000
-"""In one population. At two bytes a gene, this keeps a checkpoint under 3 MB."""
+"""The most genes in a whole population. At two bytes a gene, a checkpoint stays under 3 MB."""
 NEVER = 2**62
 """A number of generations that no run reaches."""
 
@@ -27,15 +27,16 @@ class EvolutionOptions(Options):
 class Defaults(NamedTuple):
     population: int = 50
     elites: int = 5
-    """But at most half the population."""
+    """The default is cut to half of the population, if that is less."""
     generations: int = 10_000
     mutations: float = 1.0
-    """In an average child. The probability per gene follows from the genome's size."""
+    """Mutations in an average child. Dividing by the number of genes gives the `mutation` option.
+    """
     crossover: float = 1.0
 
 
 def resolve_settings(given: EvolutionOptions, defaults: Defaults, genes: int) -> Params:
-    """Every setting, spelt out and within its limits; or `InputError`."""
+    """Fill in the defaults and return all five settings. Raise `InputError` if one is invalid."""
     population = defaults.population if given.population is None else given.population
     config: Params = {
         "population": population,

@@ -1,4 +1,8 @@
-"""Breeding genomes that are permutations of 0, 1, 2, ..., each number within its own group."""
+"""Breeds genomes that are permutations of 0, 1, 2, and so on.
+
+The genes are divided into consecutive groups, and a number never leaves the group in which it
+starts. `ga-sudoku` has a group for each box, and a plain permutation is a single group.
+"""
 
 from collections.abc import Sequence
 
@@ -12,20 +16,20 @@ from .mutation_gaps import NO_MUTATION, gap_from
 from .population import Genomes, Population, RunParameters
 
 Groups = NDArray[np.int64]
-"""For each gene, where its group starts and where it ends."""
+"""For each gene, the index of its group's first gene, and the index just past its last."""
 
 UNSET = 2**16 - 1
 
 
 def make_groups(sizes: Sequence[int]) -> Groups:
-    """Groups of these sizes, one after another."""
+    """Make consecutive groups of these sizes."""
     ends = np.cumsum(sizes, dtype=np.int64)
     return np.repeat(np.column_stack([ends - sizes, ends]), sizes, axis=0)
 
 
 @kernel
 def breed(population: Population, parameters: RunParameters, groups: Groups) -> int:
-    """Make the next generation. Give the number of first rows that are new."""
+    """Make the next generation. Return how many genomes are new: they are the first rows."""
     genomes, parents, rng = population.genomes, population.parents, population.rng
     if should_restart(population, parameters):
         for row in range(len(population.fitness)):
@@ -43,7 +47,7 @@ def breed(population: Population, parameters: RunParameters, groups: Groups) -> 
 
 @inline
 def _shuffle(genome: Genomes, groups: Groups, rng: Rng) -> None:
-    """Fisher and Yates's shuffle, inside out."""
+    """Fill each group with a random permutation, by the inside-out Fisher–Yates shuffle."""
     for gene in range(len(groups)):
         start = groups[gene, 0]
         other = start + below(rng, gene - start + 1)
@@ -53,10 +57,10 @@ def _shuffle(genome: Genomes, groups: Groups, rng: Rng) -> None:
 
 @inline
 def _cross(child: Genomes, mother: Genomes, father: Genomes, places: Genomes, rng: Rng) -> None:
-    """Cycle crossover: every number stands where it does in one of the parents.
+    """Cycle crossover: each number keeps the position that it has in one of the parents.
 
-    The genes fall into cycles, on each of which both parents hold the same set of numbers.
-    A coin gives each cycle to one parent.
+    The positions fall into cycles, on each of which both parents hold the same set of numbers. Each
+    cycle is copied from a parent chosen at random. `places` is scratch space.
     """
     for gene in range(len(places)):
         places[mother[gene]] = gene
@@ -71,7 +75,7 @@ def _cross(child: Genomes, mother: Genomes, father: Genomes, places: Genomes, rn
 
 @inline
 def _mutate(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], rng: Rng) -> None:
-    """Swap some genes, each with any gene of its group."""
+    """Swap each gene that mutates with a random gene of its group, which may be itself."""
     gene = 0
     while True:
         word = draw(rng)

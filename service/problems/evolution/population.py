@@ -1,4 +1,4 @@
-"""The state of a run, as flat arrays for the kernels and as a checkpoint."""
+"""Holds the state of a run in flat arrays for the kernels, and converts it to and from JSON."""
 
 import math
 from base64 import b64decode, b64encode
@@ -18,8 +18,9 @@ Genomes = NDArray[np.uint16]
 History = list[list[float]]
 
 LANES = 16
-"""Genes in a vector. Genomes are padded to whole vectors, and so is the number of genomes, for a
-scorer that gives each a lane. It shapes a run, so it is the same on every processor."""
+"""The number of genes in a vector. Each genome is padded to a multiple of it. So is the number of
+genomes, for fitness code that scores one genome in each lane. The padding affects which genes
+mutate, so this number must be the same on every processor."""
 
 PROGRESS = np.dtype(
     [
@@ -31,6 +32,7 @@ PROGRESS = np.dtype(
     ]
 )
 AT_THE_START = np.array([(-1, 0, -math.inf, -math.inf, NEVER)], PROGRESS)
+"""A new run counts as stalled for ever, so that its first generation is a random restart."""
 
 
 class RunParameters(NamedTuple):
@@ -40,16 +42,18 @@ class RunParameters(NamedTuple):
     elites: int
     generations: int
     crossover: int
-    """A probability, in units of 1 / CERTAIN."""
+    """The probability of crossover, multiplied by CERTAIN."""
     gaps: NDArray[np.uint32]
+    """The `gap_table` for the probability of mutation."""
     maximum: float
+    """The fitness at which the run ends."""
     restart_after: int
-    """After this many generations without a rise, start again from random genomes."""
+    """After this many generations with no rise in fitness, start again from random genomes."""
 
 
 class Population(NamedTuple):
     genomes: Genomes
-    """A row each: first the children, then the elites."""
+    """One genome in each row: first the children, then the elites, then padding."""
     fitness: NDArray[np.float64]
     best: Genomes
     """The best genome so far, which may have left the population."""
@@ -57,10 +61,10 @@ class Population(NamedTuple):
     """One PROGRESS record."""
     rng: Rng
     parents: Genomes
-    """Scratch, like the two below: the last generation, while the next is bred."""
+    """The previous generation. This and the next two are scratch space, and not checkpointed."""
     parent_fitness: NDArray[np.float64]
     ranking: NDArray[np.int64]
-    """The rows of the fittest parents, in order."""
+    """The rows of `parents` that are the elites, best first."""
 
 
 def make_parameters(
@@ -83,13 +87,14 @@ def padded(count: int) -> int:
 
 @kernel
 def _seed_rng(rng: Rng, seed: int) -> None:
+    """Let Python call `reseed`, which only kernels can call directly."""
     reseed(rng, seed)
 
 
 def start_or_resume(
     parameters: RunParameters, size: int, seed: int, checkpoint: Checkpoint | None
 ) -> tuple[Population, History]:
-    """A run at its start, or where a checkpoint left it."""
+    """Make the state of a new run from its seed, or restore it from a checkpoint."""
     shape = padded(size), padded(parameters.genes)
     population = Population(
         np.zeros(shape, np.uint16),
@@ -122,7 +127,7 @@ def make_checkpoint(
         "fitness": population.fitness.tolist(),
         "best": population.best[: parameters.genes].tolist(),
         "progress": list(population.progress.item()),
-        "chance": population.rng.tolist(),
+        "chance": population.rng.tolist(),  # Stored checkpoints use this name for the generator.
         "history": history,
     }
 
@@ -130,7 +135,7 @@ def make_checkpoint(
 def make_run(
     population: Population, parameters: RunParameters, best: Solution, history: History
 ) -> Run:
-    """The end of a run whose best genome stands for the solution `best`."""
+    """Make the result of a finished run. `best` is its best genome, decoded as a solution."""
     generation, evaluations, fitness, *_ = population.progress.item()
     return Run(
         best, int_if_whole(fitness), evaluations, generation, fitness >= parameters.maximum, history
@@ -138,5 +143,5 @@ def make_run(
 
 
 def int_if_whole(fitness: float) -> float:
-    """A whole fitness as an integer, which is how JSON should show it."""
+    """Convert a whole number to an integer, so that JSON shows 162 and not 162.0."""
     return int(fitness) if fitness.is_integer() and abs(fitness) < 2**53 else fitness

@@ -1,4 +1,7 @@
-"""The evolutionary loop around a fitness function in plain Python."""
+"""Runs the genetic algorithm for a plug-in, whose fitness function is plain Python.
+
+Breeding is done by the kernels. Only the loop and the scoring of each child run in Python.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -32,6 +35,7 @@ def evolve(
     checkpoint: Checkpoint | None,
     allowance: Allowance,
 ) -> Run | Checkpoint:
+    """Continue a run until it ends, or return a checkpoint once the allowance is used up."""
     genes, maximum = objective.genes, objective.maximum
     values = np.array(objective.values)  # A gene is an index into these.
     parameters = make_parameters(config, genes, math.inf if maximum is None else maximum)
@@ -47,9 +51,9 @@ def evolve(
         solutions = values[population.genomes[:children, :genes]].tolist()
         scores = [float(objective.fitness(solution)) for solution in solutions]
         if not all(map(math.isfinite, scores)):
-            culprit = next(score for score in scores if not math.isfinite(score))
+            invalid = next(score for score in scores if not math.isfinite(score))
             raise ValueError(
-                f"the fitness of {objective.name} must be finite, but it gave {culprit}"
+                f"the fitness of {objective.name} must be finite, but it gave {invalid}"
             )
         population.fitness[:children] = scores
         if end_generation(population, children):

@@ -1,1 +1,5 @@
-"""Sudoku by genetic algorithm: the genomes and their scoring, around the loop in `evolution`."""
+"""Solves sudokus with the genetic algorithm of the `evolution` package.
+
+This package supplies the genomes and their fitness. A hole is an empty cell of the puzzle, and a
+genome has one gene for each hole. `classic.py` and `strong.py` implement the two presets.
+"""

@@ -1,7 +1,7 @@
-"""A puzzle as the kernels see it, and the rows of a history.
+"""Converts a puzzle to the arrays that both presets' kernels use, and writes history rows.
 
-A hole is an empty cell, and has a gene. A unit is a row, a column or a box, numbered in that
-order. Digit d is the mask `1 << d - 1`, so that a set of digits is 16 bits.
+A unit is a row, a column or a box. Units are numbered with all the rows first, then the columns,
+then the boxes. The mask of digit d is `1 << (d - 1)`, so any set of digits fits in 16 bits.
 """
 
 from math import isqrt
@@ -24,12 +24,13 @@ HISTORY_COLUMNS = 3 + UNIT_TYPES
 class Board(NamedTuple):
     side: int
     units: NDArray[np.uint16]
-    """For each hole, its row, column and box."""
+    """For each hole, the unit numbers of its row, its column and its box."""
     givens: DigitMasks
-    """For each unit."""
+    """For each unit, the set of digits that the puzzle gives in it."""
     weights: NDArray[np.int64]
-    """For each unit_type of unit."""
+    """What a distinct digit adds to the fitness in a row, in a column and in a box."""
     maximum: int
+    """The highest possible fitness."""
 
 
 def units_of(cell: int, side: int) -> tuple[int, int, int]:
@@ -57,7 +58,10 @@ def make_board(digits: list[int], holes: list[int], fitness: str) -> Board:
 def write_history_row(
     population: Population, board: Board, best: DigitMasks, row: NDArray[np.int64]
 ) -> None:
-    """Fill a row of the history: generation, evaluations, fitness, rows, columns, boxes."""
+    """Fill `row` for a new best genome. `best` holds the mask of the digit in each hole.
+
+    The columns are the generation, the evaluations, the fitness and the three `fitness.scores`.
+    """
     progress = population.progress[0]
     row[0], row[1] = progress["generation"], progress["evaluations"]
     row[2] = progress["best_fitness"]

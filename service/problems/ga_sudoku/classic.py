@@ -1,6 +1,10 @@
-"""The classic preset: a gene for each hole in reading order, holding the mask of any digit.
+"""Implements the classic preset, which is the textbook genetic algorithm.
 
-Children are bred a row each, and scored 16 at a time with a lane each:
+A genome has a gene for each hole, in reading order. A gene may be any digit, and is stored as that
+digit's mask.
+
+Breeding wants each child in one row of an array. Scoring is faster with a different child in each
+lane of a vector, so 16 children at a time are transposed and then scored together:
 
     genomes  child 0: a0 b0 c0 ...       lanes  hole a: a0 a1 a2 ... a15
              child 1: a1 b1 c1 ...   ->         hole b: b0 b1 b2 ... b15
@@ -23,12 +27,13 @@ from .board import Board, DigitMasks, write_history_row
 
 class Tables(NamedTuple):
     alleles: DigitMasks
+    """The values that a gene can take: the mask of each digit."""
     scored: NDArray[np.uint16]
-    """For each unit that counts: its weight, its givens, and where its holes end in `members`."""
+    """For each unit of nonzero weight: that weight, its givens, and the end of its `members`."""
     members: NDArray[np.uint16]
     """The holes of those units, one unit after another."""
     given_fitness: int
-    """What the givens score alone."""
+    """The part of the fitness that comes from the givens."""
 
 
 def order_holes(digits: list[int]) -> list[int]:
@@ -60,7 +65,10 @@ def evolve(
     allowance: Allowance,
     history: NDArray[np.int64],
 ) -> int:
-    """Go on by at least a generation. Give the number of rows written to the history."""
+    """Run generations, at least one, until the run ends or the allowance is used up.
+
+    Return the number of rows written to `history`.
+    """
     lanes = np.empty((population.genomes.shape[1], LANES), np.uint16)
     totals = np.empty(len(population.genomes), np.uint16)
     evaluations = records = 0
@@ -82,7 +90,7 @@ def evolve(
 
 @inline
 def _score(lanes: Genomes, tables: Tables) -> Vector:
-    """The fitness in each lane. A hole scores in a unit if its digit is new there."""
+    """Score the child in each lane. A hole adds its unit's weight if its digit is new there."""
     scored, members = tables.scored, tables.members
     total = splat(np.uint16(tables.given_fitness), LANES)
     member = np.uint64(0)

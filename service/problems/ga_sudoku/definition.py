@@ -1,4 +1,4 @@
-"""The `ga-sudoku` experiment: its settings, its sweep over puzzles and its checks."""
+"""Defines the `ga-sudoku` experiment: its options, how it sweeps puzzles, and its checker."""
 
 import os
 from collections.abc import Sequence
@@ -58,7 +58,8 @@ class GaSudoku(Experiment):
     trees = ("evolution-1",)
     scores = ("rows", "columns", "boxes")
     _swept: frozenset[str] = frozenset()
-    """The puzzles of the last sweep, which its many configurations need not read again."""
+    """The puzzles that the last `sweep` validated, so that `configure` need not parse them again.
+    """
 
     def sweep(self, setting: str, given: Any) -> Sequence[Any]:
         if setting != "puzzle":
@@ -104,7 +105,10 @@ class GaSudoku(Experiment):
 
 
 def _sources(given: Any) -> list[str]:
-    """The puzzles and files in a list or a comma list. One puzzle may have commas of its own."""
+    """Split what the user gave into puzzles and file names.
+
+    Commas separate them, unless they lie between the cells of one puzzle or inside a file's name.
+    """
     if isinstance(given, list | tuple):
         return [source for each in given for source in _sources(each)]
     if not isinstance(given, str | os.PathLike):

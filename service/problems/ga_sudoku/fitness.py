@@ -1,4 +1,4 @@
-"""The fitness functions, written out apart from the kernels."""
+"""Defines the fitness functions in plain Python, so that they can check the kernels' figures."""
 
 from math import isqrt
 
@@ -14,7 +14,7 @@ WEIGHTS = {
 
 
 def scores(grid: Solution) -> tuple[int, int, int]:
-    """The distinct digits of every row added up, then those of the columns and of the boxes."""
+    """Count the distinct digits in each unit. Return the totals for rows, columns and boxes."""
     box = isqrt(len(grid))
     cells = [(r, c, digit) for r, row in enumerate(grid) for c, digit in enumerate(row)]
     return (

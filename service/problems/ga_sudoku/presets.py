@@ -1,4 +1,4 @@
-"""The two designs, as far as numbers describe them."""
+"""Lists the defaults and limits of the two presets. It imports no kernels."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from ..evolution.options import MOST_INDIVIDUALS, NEVER, Defaults
 class Preset(NamedTuple):
     defaults: Defaults
     most_individuals: int
-    """Few enough that a generation, which cannot be interrupted, stays short."""
+    """The largest population. A generation cannot be interrupted, so it must stay short."""
     restart_after: int
     """Generations without a rise in fitness before a restart."""
 

@@ -1,4 +1,4 @@
-"""One call of a run: from a configuration and a checkpoint to a preset's kernel, and back."""
+"""Runs one seed for one slice: sets up the arrays, calls the preset's kernel, reads the result."""
 
 from functools import lru_cache
 from types import ModuleType
@@ -16,7 +16,7 @@ from .board import HISTORY_COLUMNS, Board, make_board
 from .presets import PRESETS
 
 PRESET_MODULES = {"classic": classic, "strong": strong}
-"""Each has `order_holes`, `make_tables`, `evolve` and `read_digits`."""
+"""Each module has the functions `order_holes`, `make_tables`, `evolve` and `read_digits`."""
 
 
 class Setup(NamedTuple):
@@ -29,6 +29,7 @@ class Setup(NamedTuple):
     tables: Any
 
     def grid(self, genes: list[int]) -> Solution:
+        """Decode a genome into the rows of a filled grid."""
         cells, side = self.digits.copy(), self.board.side
         filling = self.module.read_digits(self.tables, genes)
         for hole, digit in zip(self.holes, filling, strict=True):
@@ -47,11 +48,13 @@ def set_up(puzzle: str, preset: str, fitness: str) -> Setup:
 def advance(
     config: Params, seed: int, checkpoint: Checkpoint | None, allowance: Allowance
 ) -> Run | Checkpoint:
+    """Continue a run until it ends, or return a checkpoint once the allowance is used up."""
     setup = set_up(config["puzzle"], config["preset"], config["fitness"])
     board, restart_after = setup.board, PRESETS[config["preset"]].restart_after
     parameters = make_parameters(config, len(setup.holes), board.maximum, restart_after)
     population, history = start_or_resume(parameters, config["population"], seed, checkpoint)
-    records = np.empty((board.maximum, HISTORY_COLUMNS), np.int64)  # Each gains at least 1.
+    # Each row of the history raises the fitness by at least 1, so this many rows are enough.
+    records = np.empty((board.maximum, HISTORY_COLUMNS), np.int64)
     written = setup.module.evolve(population, parameters, board, setup.tables, allowance, records)
     history += records[:written].tolist()
     if not finished(population, parameters):

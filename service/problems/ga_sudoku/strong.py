@@ -1,7 +1,8 @@
-"""The strong preset: every box holds its missing digits once, and children climb by tabu search.
+"""Implements the strong preset, which keeps boxes valid and improves children by tabu search.
 
-Holes are numbered box by box, and so are the digits that the boxes lack. A genome gives each hole
-the number of a digit, so it is a permutation with a group for each box.
+The holes are numbered box by box, and so are the digits that the boxes lack. A genome gives each
+hole the number of one of its box's missing digits. It is therefore a permutation with a group for
+each box, and no crossover or mutation can repeat a digit within a box.
 """
 
 from math import isqrt
@@ -18,7 +19,7 @@ from .board import BOX, COLUMN, ROW, Board, units_of, write_history_row
 from .tabu import Tables, tabu_search
 
 STEPS_PER_HOLE = 4
-"""The length of each child's walk. Much shorter walks take longer to solve hard puzzles."""
+"""Sets the length of each child's tabu search. With far fewer steps, hard puzzles take longer."""
 
 
 def order_holes(digits: list[int]) -> list[int]:
@@ -52,7 +53,10 @@ def evolve(
     allowance: Allowance,
     history: NDArray[np.int64],
 ) -> int:
-    """Go on by at least a generation. Give the number of rows written to the history."""
+    """Run generations, at least one, until the run ends or the allowance is used up.
+
+    Return the number of rows written to `history`.
+    """
     masks = np.empty(parameters.genes, np.uint16)
     so_far = records = 0
     while True:
@@ -63,7 +67,7 @@ def evolve(
             population.fitness[child] = fitness
             evaluations += scored
             if fitness == board.maximum:
-                steps = 0  # The run is over, so the rest are only scored.
+                steps = 0  # The run ends here, so score the other children without a search.
         if end_generation(population, evaluations):
             for hole in range(parameters.genes):
                 masks[hole] = 1 << tables.digits[population.best[hole]]

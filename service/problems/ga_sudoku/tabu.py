@@ -1,9 +1,13 @@
-"""The strong preset's local search: a tabu walk by swaps within a box.
+"""Improves one genome of the strong preset by tabu search.
 
-A step scores the swaps of every hole whose digit is repeated in its row or column, and makes the
-best one even if it loses. A digit may not go back to a hole that it has just left. A digit is a
-candidate for a hole unless it is given in the hole's row or column, and no swap may leave fewer
-digits on candidate holes. Nothing is deduced, and nothing is undone.
+The search is a walk whose steps each swap two digits within a box. A step considers the holes whose
+digit is repeated in their row or column, scores their swaps, and makes the best one even if it
+lowers the fitness. So that the next step does not just undo it, a digit is banned (is tabu) for a
+few steps from the hole that it has left.
+
+A digit is a candidate for a hole unless the puzzle gives it in the hole's row or column. A swap is
+skipped if it would leave fewer holes holding a candidate. That is the only use made of sudoku's
+logic: there is no propagation of constraints and no backtracking.
 """
 
 from typing import NamedTuple
@@ -18,22 +22,25 @@ from ..kernels.random import Rng, below
 from .board import COLUMN, ROW, Board
 
 SHORTEST_BAN, LONGEST_BAN = 2, 4
-"""Steps for which a digit stays out of the hole it left. Longer bans slow hard puzzles down."""
+"""The range of a ban's random length, in steps. With longer bans, hard puzzles take longer."""
 CANDIDATE_BONUS = 2
-"""In choosing a swap, the fitness that one more digit on a candidate hole is worth."""
+"""When swaps are ranked, each further hole that holds a candidate counts as this much fitness."""
 TIES = 2**16
-"""A swap's merit is its worth times this, plus a random remainder that breaks ties."""
+"""A swap's merit is its gain and bonus times TIES, plus a random number below TIES to break ties.
+"""
 NO_MERIT = -(2**40)
 
 
 class Tables(NamedTuple):
+    """What the search needs to know of a puzzle. Digits are numbered from 0 here."""
+
     boxes: Groups
     digits: NDArray[np.uint8]
-    """The digit, from 0, that each number in a genome stands for."""
+    """The digit that each number in a genome stands for."""
     given: NDArray[np.uint8]
     """For each row and column, and each digit: 1 if it is given there."""
     barred: NDArray[np.uint8]
-    """For each hole and digit: 1 if it is no candidate."""
+    """For each hole and digit: 1 if the digit is not a candidate there."""
 
 
 class Walk(NamedTuple):
@@ -41,14 +48,18 @@ class Walk(NamedTuple):
     counts: NDArray[np.uint8]
     """For each row and column, how often it holds each digit."""
     banned_until: NDArray[np.int32]
-    """For each hole and digit, a step."""
+    """For each hole and digit, the last step at which the digit may not return to the hole."""
 
 
 @inline
 def tabu_search(
     genome: Genomes, board: Board, tables: Tables, rng: Rng, steps: int
 ) -> tuple[int, int]:
-    """Replace a genome by the best on a walk from it. Give its fitness and the evaluations."""
+    """Search from a genome, and overwrite it with the best one seen.
+
+    Return that one's fitness, and the evaluations made: one for the start and one for each swap
+    scored.
+    """
     holes = len(board.units)
     walk = Walk(genome.copy(), tables.given.copy(), np.zeros((holes, board.side), np.int32))
     for hole in range(holes):
@@ -81,9 +92,10 @@ def tabu_search(
 def _best_swap(
     walk: Walk, board: Board, tables: Tables, rng: Rng, step: int, behind: int
 ) -> tuple[int, int, int, int]:
-    """Two holes (the same, if no swap is allowed), their swap's gain, and the swaps scored.
+    """Return the two holes to swap, the gain in fitness, and how many swaps were scored.
 
-    A ban is waived for a swap that gains more than the walk is behind its best.
+    The holes are equal if no swap is allowed. `behind` is how far the fitness is below the best of
+    this walk. A banned swap is allowed if it gains more than that, as it then sets a new best.
     """
     genome, counts, banned_until = walk
     units, weights, digits, barred = board.units, board.weights, tables.digits, tables.barred
@@ -115,7 +127,7 @@ def _best_swap(
 
 @inline
 def _gain(counts: NDArray[np.uint8], here: int, there: int, mine: int, theirs: int) -> int:
-    """The distinct digits that two parallel lines gain by trading one each."""
+    """The change in distinct digits when line `here` gives `mine` to line `there` for `theirs`."""
     won = int(counts[here, theirs] == 0) + int(counts[there, mine] == 0)
     lost = int(counts[here, mine] == 1) + int(counts[there, theirs] == 1)
     return (won - lost) * int(here != there)
@@ -129,7 +141,7 @@ def _count(walk: Walk, board: Board, hole: int, digit: int, change: int) -> None
 
 @inline
 def _fitness(walk: Walk, board: Board) -> int:
-    """The maximum, less the digits that lines lack. No box lacks any."""
+    """Subtract from the maximum for each digit that a row or column lacks. Boxes lack none."""
     fitness = board.maximum
     for line in range(len(walk.counts)):
         weight = board.weights[ROW if line < board.side else COLUMN]

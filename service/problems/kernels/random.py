@@ -1,7 +1,7 @@
-"""Vuelta's own random numbers, so that a seed means the same on every processor and release.
+"""Generates random numbers in kernels. A seed gives the same ones on any processor and release.
 
 The generator is Blackman and Vigna's xoshiro256++, seeded by SplitMix64 as they advise. Both use
-integer arithmetic alone. Importing this module imports Numba.
+only integer arithmetic. Importing this module imports Numba.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .decorators import inline
 
 Rng = NDArray[np.uint64]
-"""A generator's whole state. `tolist()` gives it as JSON, and `restored` takes it back."""
+"""A generator's whole state. Save it as JSON with `tolist()`, and load it with `restored`."""
 
 STATE_WORDS = 4
 
@@ -57,5 +57,8 @@ def draw(rng: Rng) -> np.uint64:
 
 @inline
 def below(rng: Rng, bound: int) -> int:
-    """A number in 0 .. bound - 1, for a bound up to 2**32. Each has its share to within 2**-32."""
+    """Draw a number from 0 to `bound` - 1, for a bound of up to 2**32.
+
+    It scales 32 random bits and never draws again, so each probability is within 2**-32 of uniform.
+    """
     return int(np.int64((draw(rng) >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))

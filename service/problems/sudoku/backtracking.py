@@ -1,4 +1,7 @@
-"""The textbook search, compiled. Each unit's digits are a set, with digit d at bit d."""
+"""Runs the textbook tree's search as a kernel: plain backtracking over the blanks, in order.
+
+`taken` holds the digits that each unit already has, as a bit set with digit d at bit d.
+"""
 
 import numpy as np
 
@@ -17,9 +20,11 @@ def fill(
     limit: int,
     allowance: Allowance,
 ) -> tuple[int, int, int]:
-    """Search from this grid. Return the count, the nodes with its own, and a depth.
+    """Search from this grid. Return the solutions counted, the nodes visited, and a depth.
 
-    So many blanks are left filled, as the next node. The depth is 0 when there is none.
+    The starting grid counts as a node. A depth of 0 means that the search is finished. Otherwise
+    the first `depth` blanks are left filled in `grid`, and they are the path of the next node.
+    Solutions are copied to `kept`, unless it has no rows.
     """
     side = cell_units[-1, 0] + 1
     taken = np.zeros(3 * side, np.int64)
@@ -44,7 +49,7 @@ def fill(
 
 @inline
 def _next_digit(grid: Grids, taken: Integers, cell_units: Integers, cell: int, side: int) -> bool:
-    """Raise a cell to its next legal digit, or else empty it."""
+    """Put the next higher legal digit in a cell. If there is none, empty it and return False."""
     digit: int = grid[cell]
     if digit:
         _toggle(taken, cell_units, cell, digit)

@@ -1,4 +1,7 @@
-"""Many quick puzzles in one go, a lane for each, with the results of the fast tree."""
+"""Solves many quick puzzles in one call. Each lane of a vector solves a different puzzle.
+
+The counts, nodes and solutions are exactly those that the fast tree gives for each puzzle.
+"""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -11,11 +14,15 @@ from .grid import SIDES, digit_rows
 from .lane_solver import LaneSolver, in_task_order
 
 MOST_NODES = 10_000
-"""Nodes after which a puzzle is left to its tree, which can be checkpointed and divided."""
+"""A puzzle that takes more nodes is left to the fast tree, which can be checkpointed and split."""
 
 
 def solve_many(puzzles: Sequence[str], request: Request) -> BatchResult:
-    """Finish the first puzzles, up to one that is long, overfills the room or is another size."""
+    """Solve puzzles from the start of the list, and return the results of those that finished.
+
+    Stop when the allowance runs out, or before a puzzle that is of another size, takes over
+    MOST_NODES, or has more solutions than still fit in `request.room`.
+    """
     cells, alike = next(groupby(puzzles, len))
     side = SIDES[cells]
     solver = LaneSolver(side)

@@ -1,6 +1,11 @@
-"""Where to guess: a cell with the fewest candidates, and of those the one that bears on most.
+"""Chooses the cell in which to guess.
 
-Here a vector holds WIDTH neighbouring cells of one grid, which is padded with zeros.
+It takes a cell with the fewest candidates. A tie goes to the cell with the most influence: the one
+that shares candidates with the most peers, counting nearly decided peers more. A guess there is
+likely to set off the longest chain of deductions.
+
+Unlike in `deduction.py`, a vector here holds WIDTH consecutive cells of a single grid. The grid is
+padded with zeros to a whole number of vectors.
 """
 
 from functools import cache
@@ -15,7 +20,8 @@ from .grid import MOST_DIGITS, units
 
 WIDTH = 16
 PAIR_WEIGHT, TRIPLE_WEIGHT, OTHER_WEIGHT = 4, 2, 1
-"""What it is worth to take a candidate from a peer that has two, three or more of them."""
+"""How much a peer adds to a cell's influence, if the peer has at most two candidates, three, or
+more."""
 
 
 def padded(cells: int) -> int:
@@ -24,7 +30,7 @@ def padded(cells: int) -> int:
 
 @cache
 def peer_table(side: int) -> Words:
-    """For each cell, a grid with all bits set in the other cells of its units."""
+    """For each cell, a padded grid that has all bits set in that cell's peers, and 0 elsewhere."""
     peers = np.zeros((side * side, padded(side * side)), np.uint16)
     for unit in units(side):
         peers[np.ix_(unit, unit)] = 0xFFFF
@@ -34,7 +40,7 @@ def peer_table(side: int) -> Words:
 
 @inline
 def count_open(grids: Words, start: int, size: int) -> int:
-    """How many cells have several candidates, in the grid at `grids.flat[start]`."""
+    """Count the open cells of the grid that begins at `grids[start]`."""
     cells = 0
     for at in range(0, size, WIDTH):
         cells += popcount(mask(without_lowest(load(grids, start + at, WIDTH)) != 0))
@@ -43,7 +49,7 @@ def count_open(grids: Words, start: int, size: int) -> int:
 
 @inline
 def choose_cell(grids: Words, start: int, peers: Words, weights: Words) -> int:
-    """The cell to guess in a grid that has an open one. `weights` is scratch space."""
+    """Choose a cell of the grid at `start`, which must have an open one. `weights` is scratch."""
     size = peers.shape[1]
     _weigh(grids, start, size, weights)
     best = best_score = -1
@@ -64,6 +70,7 @@ def choose_cell(grids: Words, start: int, peers: Words, weights: Words) -> int:
 
 @inline
 def _weigh(grids: Words, start: int, size: int, weights: Words) -> None:
+    """Fill `weights` with each cell's weight as a peer."""
     for at in range(0, size, WIDTH):
         beyond_two = without_lowest_few(load(grids, start + at, WIDTH), 2)
         weight = splat(np.uint16(OTHER_WEIGHT), WIDTH)

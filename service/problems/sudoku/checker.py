@@ -1,4 +1,4 @@
-"""The rules of sudoku, written out apart from every search."""
+"""Checks a solution against the rules of sudoku, without using any of the searches."""
 
 from math import isqrt
 

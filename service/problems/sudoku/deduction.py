@@ -1,19 +1,27 @@
-"""What follows without guessing, worked out for many grids at once.
+"""Removes the candidates that can be ruled out without guessing, in many grids at once.
 
-A cell's candidates are a 16-bit set, with digit d at bit d − 1. A vector holds one cell of LANES
-unrelated grids, so the rules below have no branch and no shuffle:
+A cell's candidates are a 16-bit set, with digit d at bit d − 1. A vector holds the same cell of
+LANES unrelated grids, one in each lane. Every lane goes through the same instructions, so the rules
+need no conditional jumps and never move data between lanes:
 
     board:  │ cell 0: grid 0, grid 1, … │ cell 1: grid 0, grid 1, … │ …
 
-A band is a row of boxes, or a column of them. It is cut into segments, where a line meets a box:
+A line is a row or a column, and a band is a row or a column of boxes. The rules work on one band at
+a time, and on its segments: the cells that a line shares with a box. A band of a 9×9 grid has nine
+segments, numbered like this:
 
               box 0   box 1   box 2
-    line 0  │ 0 0 0 │ 1 1 1 │ 2 2 2 │     A segment `owns` a digit that must go in it. No other
-    line 1  │ 3 3 3 │ 4 4 4 │ 5 5 5 │     segment of its line or box may then have that digit.
-    line 2  │ 6 6 6 │ 7 7 7 │ 8 8 8 │     This covers naked singles and locked candidates.
+    line 0  │ 0 0 0 │ 1 1 1 │ 2 2 2 │
+    line 1  │ 3 3 3 │ 4 4 4 │ 5 5 5 │
+    line 2  │ 6 6 6 │ 7 7 7 │ 8 8 8 │
 
-Every rule only gains from fewer candidates, and every dead end that one could hide is flagged.
-So the order of guesses and sweeps never changes where a grid settles.
+A segment offers a digit that is a candidate in any of its cells, and owns a digit that must go in
+it. No other segment of its line or its box can have a digit that it owns. This one idea covers the
+techniques known as naked singles, hidden singles and locked candidates.
+
+Removing a candidate never stops a rule from applying, unless it causes a contradiction, and every
+such contradiction is reported. So a grid ends up with the same candidates whatever the order of
+guesses and sweeps, and node counts do not depend on how a search is split.
 """
 
 import numpy as np
@@ -25,9 +33,11 @@ from ..kernels.simd.vectors import VECTOR_BITS, Vector, load, mask, select, spla
 Words = NDArray[np.uint16]
 
 LANES = VECTOR_BITS // 16
-# Rows of the notes on one band. These have a vector for each segment:
+# `notes` is a table of digit sets about the current band. Three rows have a vector for each
+# segment: the digits that it offers, those that two or more of its cells offer, and those it owns.
 OFFERED, REPEATED, OWNED = 0, 1, 2
-# and these have one for each line or box:
+# Two rows have a vector for each line or box. `_find_owners` first puts there the digits that
+# several of its segments offer, and then replaces them with the digits that any of them owns.
 BY_LINE, BY_BOX = 3, 4
 NOTES_PER_ROW = 16
 NOTES_SIZE = 5 * NOTES_PER_ROW * LANES
@@ -35,7 +45,10 @@ NOTES_SIZE = 5 * NOTES_PER_ROW * LANES
 
 @inline
 def sweep(board: Words, notes: Words, box: int, by_rows: bool) -> tuple[int, int]:
-    """Apply the rules to all bands of one direction. Return the lanes changed, and those dead."""
+    """Apply the rules once to each horizontal band, or once to each vertical band.
+
+    Return two bit masks of lanes: those whose grid changed, and those with a contradiction.
+    """
     side = box * box
     across, along = (side, 1) if by_rows else (1, side)
     changed = wrong = _zeros()
@@ -59,7 +72,10 @@ def sweep(board: Words, notes: Words, box: int, by_rows: bool) -> tuple[int, int
 def _scan_segment(
     board: Words, notes: Words, box: int, segment: int, cells: tuple[int, int]
 ) -> Vector:
-    """Note the digits that a segment's cells offer, offer twice, and are already down to."""
+    """Fill in a segment's notes from its cells, which are given as (first cell, step).
+
+    The result is nonzero in lanes where the segment offers fewer digits than it has cells.
+    """
     first, step = cells
     offered = repeated = owned = _zeros()
     for place in range(box):
@@ -67,7 +83,7 @@ def _scan_segment(
         repeated |= offered & cell
         offered |= cell
         owned |= cell & (without_lowest(cell) == 0)
-    # A segment that is offered as many digits as it has cells owns them all.
+    # A segment that offers only as many digits as it has cells owns them all.
     surplus = without_lowest_few(offered, box - 1)
     owned |= offered & (without_lowest(surplus) == 0)
     _write_note(notes, OFFERED, segment, offered)
@@ -78,7 +94,10 @@ def _scan_segment(
 
 @inline
 def _find_owners(notes: Words, box: int) -> Vector:
-    """Give a digit to the only segment of a line or box that offers it; note what is taken."""
+    """Make a segment own each digit that no other segment of its line, or of its box, offers.
+
+    The result is nonzero in lanes where a line or box has no place for a digit, or two owners.
+    """
     every_digit = (1 << box * box) - 1
     wrong = _zeros()
     for unit in range(box):
@@ -106,12 +125,15 @@ def _find_owners(notes: Words, box: int) -> Vector:
 def _narrow(
     board: Words, notes: Words, box: int, at: tuple[int, int], cells: tuple[int, int]
 ) -> tuple[Vector, Vector]:
-    """Strike candidates from a segment's cells. Return those lost, and any contradiction."""
+    """Remove from a segment's cells the candidates that the notes rule out.
+
+    Return the candidates removed, and a vector that is nonzero in lanes with a contradiction.
+    """
     line, part = at
     first, step = cells
     owned = _read_note(notes, OWNED, line * box + part)
     taken = _read_note(notes, BY_LINE, line) | _read_note(notes, BY_BOX, part)
-    # A segment that owns as many digits as it has cells has no room for others.
+    # A segment that owns as many digits as it has cells can hold no others.
     surplus = without_lowest_few(owned, box - 1)
     allowed = owned | (~taken & (surplus == 0))
     wrong = without_lowest(surplus)
@@ -143,6 +165,7 @@ def _once_and_twice(
 
 @inline
 def without_lowest(digits: Vector) -> Vector:
+    """Clear the lowest set bit of each lane. The result is 0 where there was at most one."""
     return digits & (digits - 1)
 
 

@@ -1,4 +1,4 @@
-"""Sudoku as a problem: its options, its two trees and how a solution is checked and shown."""
+"""Defines the `sudoku` problem: its options, its two trees, and how a solution is shown."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ from .reader import read_source
 
 FAST, TEXTBOOK = "segments-1", "first-empty-1"
 FULL_GRIDS = {grid.BLANK * 16: 288, grid.BLANK * 81: 6_670_903_752_021_072_936_960}
-"""OEIS A107739."""
+"""The published numbers of solutions of an empty grid (OEIS A107739)."""
 
 
 class SudokuOptions(Options):
@@ -25,13 +25,14 @@ class SudokuOptions(Options):
     @field_validator("puzzle", mode="before")
     @classmethod
     def _as_text(cls, given: Any) -> Any:
-        """From Python: a path, a list of rows or cells, or a list of puzzles."""
+        """Accept what Python callers give: a path, or a list of cells, rows or puzzles."""
         if isinstance(given, os.PathLike):
             return os.fspath(given)
         return _to_text(given) if isinstance(given, list | tuple | np.ndarray) else given
 
 
 def _to_text(given: Any) -> str:
+    """Write nested lists as a file would hold them: commas between cells, and a line for a row."""
     if not isinstance(given, list | tuple | np.ndarray):
         return str(given)
     parts = [_to_text(part) for part in given]

@@ -1,7 +1,12 @@
-"""The fast tree: deduce, guess a digit, and deduce again.
+"""The fast tree deduces all it can, guesses a digit, and deduces again.
 
-The root's only move is DEDUCE, so that a job is submitted without compiling anything. Every other
-move is a guess, and a node is the grid that the givens and its path's guesses settle to.
+The root's only move is DEDUCE, so that a job can be submitted without compiling a kernel. Every
+other move is a guess. A node is the grid that deduction reaches from the givens and the guesses on
+the node's path.
+
+One depth-first search uses only one lane of a vector. A long search is therefore done in two parts.
+The walker, in one lane, descends to nearly solved grids, called endgames. The finisher then
+searches a group of endgames at once, one in each lane. The nodes are the same either way.
 """
 
 from collections.abc import Sequence
@@ -16,13 +21,14 @@ from .placements import PlacementTree, encode
 
 DEDUCE = 0
 LONG_SEARCH = 1000
-"""A search that may stop within so many nodes or solutions stays in one lane, and stops exactly."""
+"""A search that is to stop within this many nodes or solutions does without endgames. It can then
+stop exactly, whereas a group of endgames may overshoot."""
 ENDGAME_CELLS = {4: 0, 9: 33, 16: 44}
-"""A longer one walks down to grids with so many open cells, and finishes those side by side.
-More cells keep the lanes fuller; fewer make a group of endgames end sooner."""
+"""For each side, the most open cells that an endgame has. A higher number keeps more lanes busy,
+and a lower one makes a group end sooner."""
 FEWEST_ENDGAMES, MOST_ENDGAMES = 16, 256
 GROUP_NODES = 20_000
-"""A group cannot be interrupted, so the next is sized to take about so many nodes."""
+"""A group of endgames cannot be interrupted, so each is sized to take about this many nodes."""
 
 
 class FastTree(PlacementTree):
@@ -72,13 +78,13 @@ class FastTree(PlacementTree):
                 return result
 
     def _finish(self, endgames: Grids, result: SubtreeResult, keep: bool) -> Grids:
-        """Add all that lies below these grids to the harvest, and return any solutions kept."""
+        """Search these grids to the end and add to `result`. Return the solutions, if `keep`."""
         finisher = self._finisher
         finisher.start(endgames, keep)
         steps = [finisher.advance()]
         while finisher.busy:
             steps.append(finisher.advance())
         result.count += int(finisher.work.counts.sum())
-        # The walker has counted the endgames themselves.
+        # The walker has already counted a node for each endgame.
         result.nodes += int(finisher.work.nodes.sum()) - len(endgames)
         return in_task_order(steps)[0]

@@ -1,7 +1,13 @@
-"""A puzzle as it is stored: one character a cell, in reading order.
+"""Describes the stored form of a puzzle, and the geometry of a grid.
 
-`.` is a blank and A to F are 10 to 15. A 16×16 puzzle writes 16 as G, or as 0 if it came in hex.
-A unit is a row, a column or a box.
+A puzzle is stored as text, with one character for each cell in reading order. `.` is a blank, and A
+to F are 10 to 15. A 16×16 puzzle writes 16 as G, or as 0 if the user wrote it in hexadecimal.
+
+    given       a digit that the puzzle supplies
+    unit        a row, a column or a box
+    peers       the other cells of a cell's three units
+    candidates  the digits that a cell may still hold
+    open cell   a cell with more than one candidate
 """
 
 from collections.abc import Sequence
@@ -16,7 +22,8 @@ from ..contract.tree import Solution
 
 Integers = NDArray[np.int64]
 Grids = NDArray[np.uint8]
-"""Digits in reading order, with 0 for a blank: one grid, or a row for each of many."""
+"""Digits in reading order, with 0 for a blank. It is one grid, or many grids with one in each row.
+"""
 
 BLANK = "."
 SYMBOLS = BLANK + "123456789ABCDEFG"
@@ -32,7 +39,7 @@ def digits(data: str) -> list[int]:
 
 
 def digit_rows(puzzles: Sequence[str]) -> Grids:
-    """The `digits` of puzzles of one size, a row for each."""
+    """The `digits` of several puzzles of one size, with one puzzle in each row of the array."""
     joined = bytearray("".join(puzzles), "ascii").translate(_DIGITS)
     return np.frombuffer(joined, np.uint8).reshape(len(puzzles), -1)
 
@@ -53,7 +60,7 @@ def cell_units(side: int) -> Integers:
 
 
 def symbols(data: str) -> str:
-    """How a puzzle writes each digit, from 0 for a blank."""
+    """The character that this puzzle uses for each digit. Index 0 is the blank."""
     return SYMBOLS.replace("G", "0") if "0" in data else SYMBOLS
 
 

@@ -1,7 +1,12 @@
-"""Depth-first searches that run side by side, one in each lane of a vector.
+"""Runs many depth-first searches at once, one in each lane of a vector.
 
-All lanes are swept together. Whenever one settles or dies it alone guesses, backtracks or starts
-on the next task, so no lane waits for another. A task is a grid of digits with 0 for blanks.
+A task is a grid to search, with 0 for its blanks. A sweep (see `deduction.py`) applies the rules to
+the grids of all lanes together. A grid has settled when the rules change nothing more, and is dead
+when they find a contradiction. Either is one node. That lane then guesses, backtracks or takes the
+next task by itself, so no lane waits for another.
+
+A leaf is a settled grid that is counted and not searched further. It is a solution, unless
+`Work.open_cells` asks the search to stop earlier.
 """
 
 from typing import NamedTuple
@@ -16,46 +21,56 @@ from .grid import Grids, Integers
 
 IDLE = -1
 NEXT_TASK, BUSY, UNSETTLED, SWEEPS = range(4)
-"""`Lanes.status`: tasks begun; lanes at work; lanes that the last sweep changed; sweeps made."""
+"""Indices of `Lanes.status`: the next task to start, a bit mask of the lanes that have a task, a
+bit mask of those whose grid changed in or after the last sweep, and the number of sweeps made."""
 CELL, UNTRIED = range(2)
-"""`Lanes.guesses`: where the guess is, and the candidates left there, the lowest being on trial."""
+"""Last index of `Lanes.guesses`: the cell of a guess, and the candidates not yet ruled out there.
+The lowest of them is the one being tried."""
 
 
 class Lanes(NamedTuple):
-    """Searches under way. They go on from one call of `advance` to the next."""
+    """The state of the searches, which lasts from one call of `advance` to the next."""
 
     box: int
+    """The side of a box: 2, 3 or 4."""
     peers: Words
     board: Words
+    """The current candidates of every lane, at `cell * LANES + lane`."""
     notes: Words
+    """Scratch space for `sweep`."""
     weights: Words
+    """Scratch space for `choose_cell`."""
     saved: Words
-    """By lane and depth, flat: the settled grid in which a guess was made."""
+    """A stack for each lane, of the grids as they were before each guess. See `_saved_at`."""
     guesses: Integers
-    """By lane and depth."""
+    """The guess made in each lane at each depth."""
     depth: Integers
     task: Integers
+    """The task that each lane is searching, or IDLE."""
     status: Integers
 
 
 class Work(NamedTuple):
+    """The tasks to search, and the arrays that receive their results."""
+
     tasks: Grids
     counts: Integers
+    """For each task, the leaves found so far."""
     nodes: Integers
-    """For each task, the grids that have settled or died, its own included."""
+    """For each task, the nodes visited so far, including its starting grid."""
     limit: int
-    """A task ends at this count."""
+    """A task ends once it has this many leaves."""
     open_cells: int
-    """A grid is a find, and is searched no further, once at most so many cells are open."""
+    """A settled grid with at most this many open cells is a leaf. With 0, leaves are solutions."""
     leaves: Grids
-    """Room for a find at each node of a call, or none if leaves are only counted."""
+    """Receives the leaves of one call, with 0 for an open cell. With no rows, none are kept."""
     owners: Integers
-    """The task of each find."""
+    """The task that each of those leaves belongs to."""
 
 
 @kernel
 def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tuple[int, int]:
-    """Search until the tasks end or either bound is met. Return the nodes and the leaves kept."""
+    """Search until the tasks end or a bound is met. Return the nodes visited and leaves kept."""
     status = lanes.status
     busy, unsettled = status[BUSY], status[UNSETTLED]
     nodes = found = 0
@@ -68,7 +83,7 @@ def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tupl
         if not busy or nodes >= most_nodes or found >= most_leaves:
             break
         changed, dead = _sweep(lanes)
-        # A grid has settled once a sweep in each direction has left it alone.
+        # A grid has settled once two sweeps in a row, one in each direction, have not changed it.
         ready = busy & (dead | ~(changed | unsettled))
         unsettled = changed | ready
         while ready:
@@ -96,7 +111,7 @@ def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tupl
 
 @inline
 def _sweep(lanes: Lanes) -> tuple[int, int]:
-    """Sweep rows and columns in turn. A constant box lets the compiler unroll the rules."""
+    """Sweep by rows and by columns in turn. A constant `box` lets the compiler unroll the loops."""
     lanes.status[SWEEPS] += 1
     by_rows = lanes.status[SWEEPS] % 2 == 0
     if lanes.box == 3:
@@ -108,6 +123,7 @@ def _sweep(lanes: Lanes) -> tuple[int, int]:
 
 @inline
 def _begin(lanes: Lanes, lane: int, tasks: Grids) -> None:
+    """Load the next task into a lane."""
     task = lanes.task[lane] = lanes.status[NEXT_TASK]
     lanes.status[NEXT_TASK] += 1
     lanes.depth[lane] = 0
@@ -119,13 +135,14 @@ def _begin(lanes: Lanes, lane: int, tasks: Grids) -> None:
 
 @inline
 def _saved_at(lanes: Lanes, lane: int, depth: int) -> int:
+    """Where `lanes.saved` holds the grid of this lane and depth."""
     cells, size = lanes.peers.shape
     return int((lane * cells + depth) * size)
 
 
 @inline
 def _save(lanes: Lanes, lane: int) -> int:
-    """Copy a lane's grid to the top of its stack, and tell where that is."""
+    """Copy a lane's grid to the top of its stack, and return its index in `lanes.saved`."""
     start = _saved_at(lanes, lane, lanes.depth[lane])
     for cell in range(len(lanes.peers)):
         lanes.saved[np.uint64(start + cell)] = lanes.board[np.uint64(cell * LANES + lane)]
@@ -134,6 +151,7 @@ def _save(lanes: Lanes, lane: int) -> int:
 
 @inline
 def _guess(lanes: Lanes, lane: int, start: int) -> None:
+    """Choose a cell of the grid just saved at `start`, and try its lowest candidate."""
     cell = choose_cell(lanes.saved, start, lanes.peers, lanes.weights)
     depth, untried = lanes.depth[lane], np.int64(lanes.saved[start + cell])
     lanes.guesses[lane, depth, CELL] = cell
@@ -144,7 +162,7 @@ def _guess(lanes: Lanes, lane: int, start: int) -> None:
 
 @inline
 def _backtrack(lanes: Lanes, lane: int) -> bool:
-    """Try the next digit of the deepest guess that has one."""
+    """Try the next digit of the deepest guess that has one left. Return False if none has."""
     for depth in range(lanes.depth[lane] - 1, -1, -1):
         untried = lanes.guesses[lane, depth, UNTRIED]
         untried &= untried - 1

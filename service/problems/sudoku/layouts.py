@@ -1,4 +1,9 @@
-"""Finding the puzzles in a text: one a line, or as grids of rows."""
+"""Finds the puzzles in a text, whether each is on one line or is a grid with a row on each line.
+
+`lines.py` classifies each line by itself. This module groups consecutive rows into grids, and
+settles what one line cannot: whether dashes are a rule or a row of blanks, and whether 16 cells are
+a row of a 16×16 grid or a whole 4×4 puzzle.
+"""
 
 import re
 from collections.abc import Iterator
@@ -17,13 +22,14 @@ COMMON_LINE = re.compile(
             .{0,80} )?                                   # a rating or a remark""",
     re.VERBOSE,
 )
-"""The usual line of a large file. It reads the same as by `classify`, in a tenth of the time."""
+"""A short cut for the usual line of a large file. It agrees with `classify`, ten times faster."""
 CHARACTERS_AT_ONCE = 2**20
 SMALL_CELLS = ".01234"
+"""The symbols of a 4×4 puzzle."""
 
 
 def find_puzzles(text: str) -> Iterator[Instance | Line]:
-    """The puzzles in order, their givens not yet compared, and the lines taken for titles."""
+    """Yield the puzzles and the titles, in order. Givens are not yet checked for clashes."""
     rows: list[Line] = []
     for number, raw in enumerate(_split(text), 1):
         found: Instance | Line
@@ -47,7 +53,7 @@ def find_puzzles(text: str) -> Iterator[Instance | Line]:
 
 
 def _split(text: str) -> Iterator[str]:
-    """The lines, without a second copy of a large text."""
+    """Yield the lines a chunk at a time, to avoid holding a second copy of a large text."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
@@ -57,7 +63,10 @@ def _split(text: str) -> Iterator[str]:
 
 
 def _grids(lines: list[Line]) -> Iterator[Instance | Line]:
-    """Read a stretch of rows and gaps. A gap parts two grids, unless both parts fit in one."""
+    """Group consecutive rows and empty lines into grids.
+
+    An empty line separates two grids, unless the rows on both sides of it fit into one grid.
+    """
     if sides := {_side(row) for row in _filled(lines)}:
         lines = [
             line
@@ -81,16 +90,18 @@ def _grids(lines: list[Line]) -> Iterator[Instance | Line]:
 
 
 def _side(row: Line) -> int:
-    """The side of the grid that a row is nearest to fitting, or 0 for a gap."""
+    """The side of the grid that a row comes nearest to fitting, or 0 for an empty line."""
     width = len(row.text)
     return 16 if width > 12 else 9 if width > 6 else 4 if width else 0
 
 
 def _filled(rows: list[Line]) -> list[Line]:
+    """The lines that are certainly rows."""
     return [row for row in rows if row.type is LineType.ROW]
 
 
 def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
+    """Cut rows of about the same width into grids. A lone short number is yielded as a title."""
     side = _side(rows[0])
     if _ambiguous_rows_are_rules(rows, side):
         rows = _filled(rows)
@@ -105,7 +116,11 @@ def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
 
 
 def _ambiguous_rows_are_rules(rows: list[Line], side: int) -> bool:
-    """They are if the grids are whole without them, and either not with them or ruled by them."""
+    """Whether the BLANKS_OR_RULE lines among these rows are rules, and so should be dropped.
+
+    They are if the other rows make whole grids, and these lines either all lie on the borders of
+    boxes or would leave a grid incomplete if they counted as rows.
+    """
     filled, between_bands = 0, True
     for row in rows:
         if row.type is LineType.ROW:
@@ -118,7 +133,7 @@ def _ambiguous_rows_are_rules(rows: list[Line], side: int) -> bool:
 
 
 def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
-    """Lines of 16 cells are rows of a 16×16 grid, or a 4×4 puzzle each."""
+    """Read lines of 16 cells, each of which is either a row of a 16×16 grid or a 4×4 puzzle."""
     ragged = len(rows) % 16 and not any(map(_is_small_puzzle, rows))
     top = 0
     while top < len(rows):
@@ -134,6 +149,7 @@ def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
 
 
 def _starts_large_grid(rows: list[Line], top: int) -> bool:
+    """Whether the 16 lines from `top` look more like one 16×16 grid than like 4×4 puzzles."""
     if _is_small_puzzle(rows[top]):
         return False
     ahead = rows[top : top + 16]
@@ -147,11 +163,12 @@ def _starts_large_grid(rows: list[Line], top: int) -> bool:
 
 
 def _is_small_puzzle(row: Line) -> bool:
-    """Digits up to 4 with one of them repeated, as no row of a larger grid has."""
+    """Whether a line must be a 4×4 puzzle: it has no digit above 4, and repeats one."""
     return not row.text.strip(SMALL_CELLS) and max(map(row.text.count, "1234")) > 1
 
 
 def _grid(rows: list[Line], side: int) -> Instance:
+    """Join rows into one puzzle, which has an `error` if their number or a width is wrong."""
     first = rows[0].number
     if len(rows) == 1:
         return to_instance(rows[0].text, first)

@@ -1,4 +1,9 @@
-"""What one line of a sudoku file is, taken by itself."""
+"""Classifies one line of a sudoku file, without looking at the lines around it.
+
+Files come in many layouts, so this is done by heuristics. A line that is nearly a puzzle or a row
+is classed as one, so that a typing mistake is reported and the line is not skipped as a title. A
+rule is a line drawn between rows, such as `---+---+---`.
+"""
 
 import re
 from enum import Enum, auto
@@ -10,13 +15,14 @@ from .grid import BLANK, SIDES, SYMBOLS
 
 class LineType(Enum):
     PUZZLE = auto()
-    """A whole puzzle, or nearly one."""
+    """A whole puzzle, perhaps mistyped."""
     INVALID = auto()
-    """Meant for a puzzle, but its cells cannot be told."""
+    """A line that was meant as a puzzle, but whose cells cannot be read."""
     ROW = auto()
-    """A row of a grid. One of 16 cells may also be a whole 4×4 puzzle."""
+    """One row of a grid. A row of 16 cells may turn out to be a whole 4×4 puzzle."""
     BLANKS_OR_RULE = auto()
-    """Only commas or dashes: a row of blanks if a grid needs one, and otherwise a rule."""
+    """Such as `,,,,,,,,` or `---------`. The lines around it decide whether it is a row of blanks.
+    """
     EMPTY = auto()
     TITLE = auto()
     IGNORED = auto()
@@ -27,7 +33,10 @@ class Line(NamedTuple):
     number: int
     type: LineType
     text: str = ""
-    """A character for each cell, with every blank but 0 as a dot; or a title; or a error."""
+    """The cells, one character each; or the title; or, for an INVALID line, the error message.
+
+    Among cells, every blank symbol has become a dot, except 0, which may be a hex digit.
+    """
 
 
 BLANKS = "Xx_*?-·"
@@ -38,12 +47,13 @@ LONG_CELLS = (
     | {f"{digit}.0": symbol for digit, symbol in enumerate("0" + SYMBOLS[1:])}
     | {blank * 2: BLANK for blank in BLANK + BLANKS}
 )
-"""Cells of several characters, such as 12, 07 and 5.0, which need something between them."""
+"""The symbol for each cell that is written with several characters, such as 12, 07 or 5.0."""
 ROW_WIDTHS = {side + spare for side in SIDES.values() for spare in (0, 1)}
-"""A table may have an empty column beside the grid."""
+"""The numbers of fields that a row may have. A table may have one empty column beside the grid."""
 WIDEST_ROW = 20
+"""A line with more cells than this is taken for a whole puzzle."""
 LONGEST_ID = 40
-"""A longer field that is mostly cells is a puzzle, however many it has."""
+"""A longer field that is mostly digits and blanks is taken for a puzzle, even of a wrong length."""
 LONGEST_LINE = 10_000
 
 BARE_ROW = re.compile(r"[0-9.]{9}|[0-9A-G.]{16}")
@@ -54,6 +64,7 @@ DELIMITER = re.compile(f"[,;\t{BARS}]")
 SPACING = re.compile(rf"""[\s,;:/"'()\[\]{{}}{BARS}]+""")
 DATE = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
 ROUNDED = re.compile(r"[\d.]+E\+[1-9]\d+", re.IGNORECASE)
+"""What a spreadsheet makes of 81 digits when it treats them as a number, such as 3.6008E+79."""
 SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
 
 
@@ -73,7 +84,8 @@ def classify(number: int, line: str) -> Line:
             ambiguous = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
             return Line(number, LineType.BLANKS_OR_RULE if ambiguous else LineType.IGNORED, cells)
     found = _among_fields(number, FIELD.findall(line))
-    # Beside a failed formula, a full grid is the solution of the puzzle that is lost.
+    # A spreadsheet error such as #REF! may stand where the puzzle was. A full grid on that line
+    # is then the solution column, and must not be taken for the puzzle.
     if (failed := FAILED_FORMULA.search(line)) and not (found and _has_blanks(found.text)):
         return Line(number, LineType.INVALID, f"a spreadsheet's formula has failed: {failed[0]}")
     if found:
@@ -85,7 +97,7 @@ def classify(number: int, line: str) -> Line:
 
 
 def _among_fields(number: int, fields: list[str]) -> Line | None:
-    """The first field that is a puzzle or nearly one. Its solution may stand beside it."""
+    """Find the puzzle among a line's fields, which may also hold its solution or an id."""
     puzzles = [field.translate(NORMALISE) for field in fields if _is_long_puzzle(field)]
     if not puzzles:
         if rounded := next(filter(ROUNDED.fullmatch, fields), None):
@@ -112,12 +124,13 @@ def _among_fields(number: int, fields: list[str]) -> Line | None:
 def _is_long_puzzle(field: str) -> bool:
     if len(field) <= LONGEST_ID:
         return False
-    # Letters count only at a length that no hash has.
+    # Accept the letters A to G only in a very long field, or a hex hash would pass for a puzzle.
     symbols = SYMBOLS if len(field) > 200 else SYMBOLS[:10]
     return _count_foreign(field.translate(NORMALISE), symbols) < len(field) / 10
 
 
 def _has_blanks(cells: str) -> bool:
+    """Whether any cell is blank. A full 16×16 grid in hex has 16 zeros that are digits."""
     return BLANK in cells or cells.count("0") > (16 if len(cells) == 256 else 0)
 
 
@@ -127,7 +140,7 @@ def _completes(grid: str, puzzle: str) -> bool:
 
 
 def _cells(line: str) -> str:
-    """The cells of a line that holds nothing else, whether delimited, spaced or run together."""
+    """Extract the cells from a line that holds only cells: delimited, spaced or run together."""
     fields = [field.strip().strip("\"'") for field in DELIMITER.split(line.strip(" ").strip(BARS))]
     if len(fields) in (*ROW_WIDTHS, *SIDES) and _one_cell_each(fields):
         return "".join(LONG_CELLS.get(field, field or BLANK) for field in fields).translate(
@@ -144,10 +157,11 @@ def _one_cell_each(fields: list[str]) -> bool:
 
 
 def _mostly_cells(cells: str) -> bool:
-    """Whether this is a row or a puzzle, perhaps mistyped, and no title."""
+    """Whether this is a row or a puzzle, perhaps mistyped, rather than a title."""
     symbols = SYMBOLS if len(cells) > 12 else SYMBOLS[:10]
     return len(cells) >= 4 and _count_foreign(cells, symbols) <= max(1, len(cells) / 10)
 
 
 def _count_foreign(cells: str, symbols: str) -> int:
+    """How many characters are neither 0 nor one of `symbols`."""
     return len(cells) - sum(map(cells.count, symbols + "0"))

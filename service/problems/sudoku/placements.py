@@ -1,4 +1,7 @@
-"""What both trees share: a move puts a digit in a cell, and is `cell * 16 + digit - 1`."""
+"""Defines the moves that both trees share.
+
+A move places a digit in a cell, and is encoded as `cell * 16 + digit - 1`.
+"""
 
 from ..contract.cells import cell_name
 from ..contract.tree import Path, Tree
@@ -21,7 +24,7 @@ class PlacementTree(Tree):
         self.givens: Grids = digit_rows([puzzle])[0]
 
     def grid(self, placements: Path) -> Grids:
-        """The digits of all cells, with 0 for a blank."""
+        """The givens with these moves made: a digit for each cell, and 0 for a blank."""
         grid = self.givens.copy()
         for cell, digit in map(decode, placements):
             grid[cell] = digit

@@ -1,4 +1,8 @@
-"""Reading puzzles from an argument, a file or standard input."""
+"""Reads puzzles from an argument, a file or standard input.
+
+`layouts.py` finds the puzzles in the text. This module enforces the size limits, names puzzles
+after their titles, and marks those whose givens clash.
+"""
 
 import os
 import re
@@ -14,7 +18,7 @@ from .validation import clashes
 MOST_MEGABYTES = 300
 MOST_LINES = 4_000_000
 LONGEST_PREAMBLE = 1000
-"""Lines of words before the first puzzle. With more, this is some other kind of file."""
+"""The most titles before the first puzzle. A file with more is taken to hold no sudokus."""
 LONGEST_NAME = 100
 CHECKED_AT_ONCE = 4096
 NON_CELL_LETTER = re.compile("[h-wyz]", re.IGNORECASE)
@@ -27,11 +31,16 @@ class ParsedPuzzles(NamedTuple):
 
 
 def read_puzzles(source: str) -> list[Instance]:
-    """The puzzles of a text, a file or `-`. Invalid ones carry an error, but a lone one raises."""
+    """Read the puzzles of a text, a file or `-`.
+
+    In a batch, an invalid puzzle is returned with its `error` set. If it is the only puzzle,
+    `InputError` is raised.
+    """
     return read_source(source).puzzles
 
 
 def read_source(source: str) -> ParsedPuzzles:
+    """Like `read_puzzles`, but also return notes for the user on how the input was read."""
     in_file = os.path.exists(source) or _looks_like_path(source)
     where = ("standard input" if source == "-" else source) if in_file else "the argument"
     text = read_text(source, MOST_MEGABYTES) if in_file else source
@@ -49,13 +58,14 @@ def read_source(source: str) -> ParsedPuzzles:
 
 
 def _looks_like_path(source: str) -> bool:
-    """Whether an argument is more likely `-` or a mistyped path than a mistyped puzzle."""
+    """Whether an argument that names no file is `-` or a mistyped path, rather than a puzzle."""
     if "\n" in source:
         return False
     return len(source) < 12 or len(NON_CELL_LETTER.findall(source)) > max(1, len(source) / 10)
 
 
 def _collect(text: str) -> ParsedPuzzles:
+    """Gather the puzzles, each named after the title above it, and note any stray titles."""
     puzzles: list[Instance] = []
     title, preamble, strays = None, 0, []
     for found in find_puzzles(text):
@@ -70,7 +80,8 @@ def _collect(text: str) -> ParsedPuzzles:
             break
     if len(strays) == len(puzzles) - 1 and all(puzzle.name for puzzle in puzzles):
         return ParsedPuzzles(puzzles, [])
-    # Unless every puzzle has a title, the first is the file's, and others may be mistakes.
+    # The titles do not pair up with the puzzles. So the one at the top is the file's heading, and
+    # a later one may be a badly mistyped puzzle, which the user should hear about.
     puzzles[:1] = [puzzle._replace(name=None) for puzzle in puzzles[:1]]
     if not strays:
         return ParsedPuzzles(puzzles, [])

@@ -1,4 +1,4 @@
-"""The textbook tree: fill the first empty cell with each legal digit in turn."""
+"""The textbook tree fills the first empty cell with each legal digit in turn."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from .grid import cell_units, units
 from .placements import PlacementTree, encode
 
 MOST_KEPT = 50_000
-"""Solutions that one call returns at most, whatever the room."""
+"""The most solutions that one call returns, however large `request.room` is."""
 
 
 class TextbookTree(PlacementTree):

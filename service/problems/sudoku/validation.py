@@ -1,4 +1,8 @@
-"""Whether cells make a puzzle: their number, their symbols, and givens that clash."""
+"""Checks that a string of cells is a valid puzzle.
+
+It must have the right number of cells, only symbols that suit its size, and no digit given twice in
+a unit. The last test is separate, so that NumPy can make it on thousands of puzzles at once.
+"""
 
 from collections.abc import Sequence
 
@@ -10,7 +14,7 @@ from .grid import BLANK, SIDES, SYMBOLS, digit_rows, units
 
 
 def to_instance(cells: str, line: int) -> Instance:
-    """The cells in their stored form, or the reason why they are no puzzle."""
+    """Convert cells to the stored form. If their number or a symbol is wrong, set `error`."""
     if len(cells) not in SIDES:
         error = f"the puzzle has {len(cells)} cells, but a sudoku has 16, 81 or 256"
         return Instance("", line, error=error)
@@ -19,7 +23,8 @@ def to_instance(cells: str, line: int) -> Instance:
         place = cell_name(*divmod(len(cells) - len(foreign), side))
         error = f"{place} is {foreign[0]!r}, which is no digit of a {side}×{side} sudoku"
         return Instance("", line, error=error)
-    # 0 is a hex digit when blanks are written otherwise, or when it completes a full grid.
+    # 0 usually means a blank. In a 16×16 puzzle without G it is a hex digit, if blanks have
+    # another symbol or if it occurs exactly 16 times, as it does in a full grid.
     if side == 16 and "G" not in cells and (BLANK in cells or cells.count("0") == side):
         return Instance(cells, line)
     if side == 16 and "0" in cells and BLANK in cells:
@@ -29,11 +34,14 @@ def to_instance(cells: str, line: int) -> Instance:
 
 
 def clashes(puzzles: Sequence[str]) -> dict[int, str]:
-    """For those puzzles, all of one size, that give a digit twice in a unit: where they do."""
+    """Find the puzzles that give a digit twice in a unit. Return a message for each, by index.
+
+    The puzzles must all be of one size.
+    """
     side = SIDES[len(puzzles[0])]
     cells = np.ascontiguousarray(digit_rows(puzzles).T)
     bits = ((np.uint32(1) << cells) >> 1)[units(side)]
-    # Bits add up to their union unless one comes twice.
+    # Each given is one bit. A unit's sum differs from its bitwise OR only if a bit is repeated.
     twice = bits.sum(axis=1, dtype=np.uint32) != np.bitwise_or.reduce(bits, axis=1)
     return {
         index: _name_clash(puzzles[index], int(twice[:, index].argmax()))

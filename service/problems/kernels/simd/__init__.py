@@ -1,5 +1,6 @@
-"""All of Vuelta's LLVM code, so that kernels read as Python.
+"""Gives kernels the processor instructions that Numba lacks, above all vector (SIMD) ones.
 
-A function here has a Python signature and docstring that say what it does, and a builder that
-emits its instructions. None can be called outside a kernel.
+All of Vuelta's LLVM code is here, so that the kernels themselves read as Python. Each instruction
+has two parts: a Python function with no real body, whose signature and docstring say what it does,
+and a builder that emits its LLVM code. They can be called only from compiled code.
 """

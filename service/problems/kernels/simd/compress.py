@@ -1,4 +1,7 @@
-"""Packing chosen lanes at the front of a vector, so that a filter needs no branch."""
+"""Moves chosen lanes to the front of a vector, so that a kernel can filter without a jump.
+
+vector  a b c d      chosen  lanes 1 and 3      result  b d ? ?
+"""
 
 from typing import Any
 
@@ -12,7 +15,10 @@ EIGHT_WORDS = ir.VectorType(I32, 8)
 
 
 def _orders(module: Any, lanes: int) -> Any:
-    """For each choice of lanes, the order of 32-bit words that brings them to the front."""
+    """A constant table that gives, for each value of `chosen`, the permutation to apply.
+
+    AVX2 permutes eight 32-bit words, so a 64-bit lane moves as two words.
+    """
     name = f"compress.orders.{lanes}"
     if name in module.globals:
         return module.globals[name]
@@ -24,7 +30,8 @@ def _orders(module: Any, lanes: int) -> Any:
 
 
 def _permute(builder: Any, vector: Any, chosen: Any) -> Any:
-    """AVX2 has no compress, and a table of permutations is five times as fast as LLVM's loop."""
+    """Compress by table look-up. AVX2 has no such instruction, and LLVM's fallback takes five times
+    as long."""
     orders = _orders(builder.module, vector.type.count)
     order = builder.load(builder.gep(orders, [I32(0), chosen]))
     words = builder.bitcast(vector, EIGHT_WORDS)
@@ -46,5 +53,8 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @instruction(lambda vector, chosen: (vector, _build))
 def compress(vector: Vector, chosen: int) -> Vector:
-    """The lanes whose bits are set in `chosen`, a `mask`, in order; the lanes after them hold
-    anything. Fastest on `VECTOR_BITS` of 32-bit or 64-bit lanes."""
+    """Move the lanes whose bits are set in `chosen` to the front, keeping their order.
+
+    `chosen` is a bit mask, as `mask` returns. The remaining lanes of the result are undefined. This
+    is fastest on a vector of `VECTOR_BITS` bits, with lanes of 32 or 64 bits.
+    """

@@ -1,4 +1,4 @@
-"""Turning a builder of LLVM instructions into a function that kernels call."""
+"""Turns a builder, which emits LLVM instructions, into a function that kernels can call."""
 
 import inspect
 from collections.abc import Callable
@@ -11,11 +11,15 @@ from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Builder = Callable[[Any, Any, Any, Any], Any]
-"""Takes Numba's context, an IR builder, the call's signature and its values."""
+"""Called with Numba's context, an LLVM IR builder, the call's signature and its argument values."""
 
 
 def instruction(typer: Callable[..., tuple[Any, Builder]]) -> Callable[[Function], Function]:
-    """Give a declared function its code. `typer` maps argument types to (result type, builder)."""
+    """Make a decorator that replaces a function with a Numba intrinsic of the same signature.
+
+    The function's own body never runs. At compile time, `typer` is called with the Numba types of
+    the arguments, and returns the type of the result and the builder that emits the code.
+    """
 
     def declare(declared: Function) -> Function:
         @wraps(declared)

@@ -1,4 +1,4 @@
-"""Asking for memory ahead of its use."""
+"""Lets a kernel start loading memory into the cache before it needs it."""
 
 from typing import Any
 
@@ -22,4 +22,4 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @instruction(lambda array, at: (types.none, _build))
 def prefetch(array: Any, at: int) -> None:
-    """Start to fetch `array.flat[at]` of a contiguous array. Out of bounds, it does no harm."""
+    """Start to fetch `array.flat[at]` of a contiguous array. An index out of bounds is harmless."""

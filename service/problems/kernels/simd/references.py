@@ -1,4 +1,8 @@
-"""Arrays whose references are not counted."""
+"""Turns off Numba's reference counting for one array.
+
+Numba updates an array's reference count, with a slow atomic instruction, whenever it makes a view
+of the array or passes it on. It skips this for an array that has no owner.
+"""
 
 from typing import Any
 
@@ -13,5 +17,8 @@ def _build_uncounted(context: Any, builder: Any, signature: Any, values: Any) ->
 
 @instruction(lambda array: (array, _build_uncounted))
 def uncounted(array: Any) -> Any:
-    """The same array without an owner, so that its views cost no atomic instruction. Unlike
-    `borrowing`, this leaves callees free to allocate. The caller keeps the array alive."""
+    """Return the same array without an owner. The caller must keep the original alive.
+
+    The `borrowing` decorator also avoids the counting, but it forbids allocating arrays, and this
+    does not.
+    """

@@ -1,4 +1,4 @@
-"""Single instructions on integers that Numba has no name for."""
+"""Provides integer instructions that Numba lacks: counting bits, and an atomic read."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +28,7 @@ def popcount(word: Any) -> int:
 
 @_bit_count("cttz", DEFINED_AT_ZERO)
 def trailing_zeros(word: Any) -> int:
-    """The index of the lowest set bit; the word's width for 0."""
+    """The index of the lowest set bit, or the word's width in bits if the word is 0."""
     raise NotImplementedError
 
 
@@ -45,5 +45,8 @@ def _build_peek(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @instruction(lambda array: (types.int64, _build_peek))
 def peek(array: Any) -> int:
-    """The first int64 of an array, read afresh: LLVM would lift a plain read out of its loop."""
+    """Read the first int64 of an array that another thread may change.
+
+    LLVM would move an ordinary read out of a loop, and the loop would never see the change.
+    """
     raise NotImplementedError

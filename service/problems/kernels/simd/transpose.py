@@ -1,4 +1,9 @@
-"""Turning rows of 16-bit integers into lanes, with shuffles that stay within 128 bits."""
+"""Transposes tiles of 16-bit integers, so that each row of an array becomes a lane of vectors.
+
+A tile of 16 rows by 8 columns is treated as two squares of 8 by 8, one in each 128-bit half of
+eight vectors. Both squares are transposed at once, by shuffles that stay within a half, which are
+the cheap ones on x86.
+"""
 
 from typing import Any
 
@@ -15,9 +20,10 @@ _zip_high = shuffler(4, 20, 5, 21, 6, 22, 7, 23, 12, 28, 13, 29, 14, 30, 15, 31)
 
 @inline
 def transpose(source: Any, top: int, left: int, target: Any) -> None:
-    """Set `target[left + column, row] = source[top + row, left + column]`, unchecked.
+    """Set `target[left + column, row] = source[top + row, left + column]` for one tile.
 
-    It moves a tile of ROWS by COLUMNS. Both arrays are uint16, and the target is ROWS wide.
+    The tile is ROWS by COLUMNS. Both arrays are uint16, and the target is ROWS wide. Bounds are not
+    checked.
     """
     width = source.shape[1]
     at = top * width + left
@@ -38,13 +44,13 @@ def transpose(source: Any, top: int, left: int, target: Any) -> None:
 
 @inline
 def _two_rows(source: Any, at: int, width: int) -> Vector:
-    """A row of the tile's upper square beside the same row of its lower one."""
+    """Load a row of the upper square, and the same row of the lower square, into one vector."""
     return _join(load(source, at, COLUMNS), load(source, at + COLUMNS * width, COLUMNS))
 
 
 @inline
 def _riffle(tile: tuple[Vector, ...]) -> tuple[Vector, ...]:
-    """A perfect shuffle of each square's 64 items. Three of them transpose it."""
+    """Interleave the first 32 items of each square with its last 32. Three rounds transpose it."""
     a, b, c, d, e, f, g, h = tile
     return (
         _zip_low(a, e), _zip_high(a, e), _zip_low(b, f), _zip_high(b, f),

@@ -1,9 +1,13 @@
-"""Vectors of unsigned integers, which kernels hold in registers.
+"""Adds to Numba a type for vectors of unsigned integers, which kernels hold in registers.
 
-A vector has the operators `& | ^ ~ + - * << >>`, lane by lane and wrapping, with another vector
-or an integer on the right. Comparisons (`== != < > <= >=`) give a vector whose lanes are all
-ones or all zeros. LLVM splits or widens vectors to suit the processor, so all of this runs
-anywhere. An instruction that needs a path for each instruction set has a module of its own.
+A vector is a fixed number of integers of one width, called its lanes. The operators `& | ^ ~ + - *
+<< >>` work on each lane separately, and wrap on overflow. The right operand is a vector of the same
+type, or an integer that applies to every lane. A comparison (`== != < > <= >=`) gives a vector
+whose lanes are all ones where it holds, and all zeros elsewhere.
+
+LLVM splits or widens vectors to suit the processor, so everything here runs on any of them. An
+operation that needs different code for each instruction set, such as `compress`, has its own
+module.
 """
 
 import operator
@@ -27,8 +31,11 @@ def _instruction_set() -> str:
 
 
 INSTRUCTION_SET = os.environ.get("VUELTA_VECTORS") or _instruction_set()
-"""`avx512`, `avx2` or `portable`, after the processor that Numba compiles for. Tests override
-it, with a cache of their own: the AVX-512 path runs anywhere, if slowly."""
+"""`avx512`, `avx2` or `portable`, according to the processor that Numba compiles for.
+
+Tests override it with VUELTA_VECTORS, and must then use a separate Numba cache. The code for
+AVX-512 runs on any processor, though slowly.
+"""
 VECTOR_BITS = 512 if INSTRUCTION_SET == "avx512" else 256
 
 
@@ -79,7 +86,10 @@ def _build_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     lambda array, at, lanes: (VectorType(array.dtype.bitwidth, lanes.literal_value), _build_load)
 )
 def load(array: Any, at: int, lanes: int) -> Vector:
-    """`array.flat[at : at + lanes]` of a contiguous array, unchecked. `lanes` is a constant."""
+    """Read `array.flat[at : at + lanes]` of a contiguous array, without checking bounds.
+
+    `lanes` must be a compile-time constant.
+    """
 
 
 def _build_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -89,7 +99,7 @@ def _build_store(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 @instruction(lambda array, at, vector: (types.none, _build_store))
 def store(array: Any, at: int, vector: Vector) -> None:
-    """Write a whole vector from `array.flat[at]` on, unchecked."""
+    """Write a vector to a contiguous array from `array.flat[at]` on, without checking bounds."""
 
 
 def _build_splat(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -98,7 +108,7 @@ def _build_splat(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 @instruction(lambda value, lanes: (VectorType(value.bitwidth, lanes.literal_value), _build_splat))
 def splat(value: Any, lanes: int) -> Vector:
-    """The value in every lane. Its type, such as `np.uint32`, sets the lanes' width."""
+    """A vector with `value` in every lane. Its type, such as `np.uint32`, sets the lanes' width."""
 
 
 def _build_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -118,7 +128,7 @@ def _build_mask(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @instruction(lambda vector: (types.int64, _build_mask))
 def mask(vector: Vector) -> int:
-    """A bit for each lane of a comparison, the first lane lowest."""
+    """Pack the result of a comparison into an integer, in which bit i is the top bit of lane i."""
     raise NotImplementedError
 
 
@@ -142,7 +152,7 @@ def _type_reinterpret(vector: VectorType, bits: Any) -> tuple[VectorType, Builde
 
 @instruction(_type_reinterpret)
 def reinterpret(vector: Vector, bits: int) -> Vector:
-    """The same bits as lanes of another constant width."""
+    """View the same bits as lanes that are `bits` wide. `bits` must be a compile-time constant."""
 
 
 def shuffler(*order: int) -> Any:
@@ -170,6 +180,8 @@ def total(vector: Vector) -> int:
 
 
 def _define(operations: tuple[Any, ...], emit: Any) -> None:
+    """Overload these operators for vectors. `emit(builder, a, b)` emits the instruction."""
+
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return emit(builder, values[0], _broadcast(builder, values[1], values[0].type))
 
