@@ -1,4 +1,7 @@
-"""Breeding genomes in which each gene is any of some values, its alleles."""
+"""Breeds genomes in which each gene is any one of a list of values, called the alleles.
+
+Crossover cuts the parents at one point, and a mutation replaces a gene with a random allele.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,8 +9,8 @@ from numpy.typing import NDArray
 from ..kernels.decorators import inline, kernel
 from ..kernels.random import below, draw
 from ..kernels.simd.vectors import load, select, store
-from .gaps import NONE_YET, gap_from
-from .loop import choose_parents, crosses, make_way, pick, restarts
+from .loop import choose_parents, crosses, pick, should_restart, start_generation
+from .mutation_gaps import NO_MUTATION, gap_from
 from .population import LANES, Population, RunParameters
 
 LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
@@ -15,13 +18,13 @@ LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
 
 @kernel
 def breed(population: Population, parameters: RunParameters, alleles: NDArray[np.uint16]) -> int:
-    """Make the next generation. Give the number of first rows that are new."""
-    if restarts(population, parameters):
+    """Make the next generation. Return how many genomes are new: they are the first rows."""
+    if should_restart(population, parameters):
         for row in range(len(population.fitness)):
             for gene in range(parameters.genes):
                 population.genomes[row, gene] = alleles[below(population.rng, len(alleles))]
         return len(population.fitness)
-    children = make_way(population)
+    children = start_generation(population)
     _cross(population, parameters, children)
     _mutate(population, parameters, children, alleles)
     return children
@@ -50,7 +53,10 @@ def _cross(population: Population, parameters: RunParameters, children: int) -> 
 def _mutate(
     population: Population, parameters: RunParameters, children: int, alleles: NDArray[np.uint16]
 ) -> None:
-    """Draw some genes afresh. The children are one long string, whose padding no one reads."""
+    """Replace some genes with random alleles.
+
+    All the children are treated as one long array. Mutations that land in the padding do no harm.
+    """
     genomes, rng, gaps = population.genomes, population.rng, parameters.gaps
     at, end = 0, children * genomes.shape[1]
     while True:
@@ -59,6 +65,6 @@ def _mutate(
         at += gap
         if at >= end:
             return
-        if gap != NONE_YET:
+        if gap != NO_MUTATION:
             genomes.flat[at] = alleles[pick(len(alleles), word)]
             at += 1

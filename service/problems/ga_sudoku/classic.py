@@ -1,6 +1,10 @@
-"""The classic preset: a gene for each hole in reading order, holding the mark of any digit.
+"""Implements the classic preset, which is the textbook genetic algorithm.
 
-Children are bred a row each, and scored 16 at a time with a lane each:
+A genome has a gene for each hole, in reading order. A gene may be any digit, and is stored as that
+digit's mask.
+
+Breeding wants each child in one row of an array. Scoring is faster with a different child in each
+lane of a vector, so 16 children at a time are transposed and then scored together:
 
     genomes  child 0: a0 b0 c0 ...       lanes  hole a: a0 a1 a2 ... a15
              child 1: a1 b1 c1 ...   ->         hole b: b0 b1 b2 ... b15
@@ -13,22 +17,23 @@ from numpy.typing import NDArray
 
 from ..contract.tree import Allowance
 from ..evolution.integers import breed
-from ..evolution.loop import finished, take_stock
+from ..evolution.loop import end_generation, finished
 from ..evolution.population import LANES, Genomes, Population, RunParameters
 from ..kernels.decorators import inline, kernel, spent
 from ..kernels.simd.transpose import COLUMNS, transpose
 from ..kernels.simd.vectors import Vector, load, splat, store
-from .board import Board, Marks, write_record
+from .board import Board, DigitMasks, write_history_row
 
 
 class Tables(NamedTuple):
-    alleles: Marks
+    alleles: DigitMasks
+    """The values that a gene can take: the mask of each digit."""
     scored: NDArray[np.uint16]
-    """For each unit that counts: its weight, its givens, and where its holes end in `members`."""
+    """For each unit of nonzero weight: that weight, its givens, and the end of its `members`."""
     members: NDArray[np.uint16]
     """The holes of those units, one unit after another."""
     given_fitness: int
-    """What the givens score alone."""
+    """The part of the fitness that comes from the givens."""
 
 
 def order_holes(digits: list[int]) -> list[int]:
@@ -38,9 +43,9 @@ def order_holes(digits: list[int]) -> list[int]:
 def make_tables(board: Board) -> Tables:
     scored, members, given_fitness = [], [], 0
     for unit, givens in enumerate(board.givens.tolist()):
-        kind = unit // board.side
-        if weight := int(board.weights[kind]):
-            members += np.flatnonzero(board.units[:, kind] == unit).tolist()
+        unit_type = unit // board.side
+        if weight := int(board.weights[unit_type]):
+            members += np.flatnonzero(board.units[:, unit_type] == unit).tolist()
             scored.append((weight, givens, len(members)))
             given_fitness += weight * givens.bit_count()
     alleles = (1 << np.arange(board.side)).astype(np.uint16)
@@ -48,7 +53,7 @@ def make_tables(board: Board) -> Tables:
 
 
 def read_digits(tables: Tables, genome: list[int]) -> list[int]:
-    return [mark.bit_length() for mark in genome]
+    return [mask.bit_length() for mask in genome]
 
 
 @kernel
@@ -60,7 +65,10 @@ def evolve(
     allowance: Allowance,
     history: NDArray[np.int64],
 ) -> int:
-    """Go on by at least a generation. Give the number of rows written to the history."""
+    """Run generations, at least one, until the run ends or the allowance is used up.
+
+    Return the number of rows written to `history`.
+    """
     lanes = np.empty((population.genomes.shape[1], LANES), np.uint16)
     totals = np.empty(len(population.genomes), np.uint16)
     evaluations = records = 0
@@ -72,8 +80,8 @@ def evolve(
             store(totals, first, _score(lanes, tables))
         for child in range(children):
             population.fitness[child] = totals[child]
-        if take_stock(population, children):
-            write_record(population, board, population.best, history[records])
+        if end_generation(population, children):
+            write_history_row(population, board, population.best, history[records])
             records += 1
         evaluations += children
         if finished(population, parameters) or spent(allowance, evaluations):
@@ -82,16 +90,16 @@ def evolve(
 
 @inline
 def _score(lanes: Genomes, tables: Tables) -> Vector:
-    """The fitness in each lane. A hole scores in a unit if its digit is new there."""
+    """Score the child in each lane. A hole adds its unit's weight if its digit is new there."""
     scored, members = tables.scored, tables.members
     total = splat(np.uint16(tables.given_fitness), LANES)
     member = np.uint64(0)
     for unit in range(len(scored)):
         seen, distinct = splat(scored[unit, 1], LANES), splat(np.uint16(0), LANES)
         while member < scored[unit, 2]:
-            marks = load(lanes, members[member] * LANES, LANES)
-            distinct -= (seen & marks) == 0  # True is all ones, or -1.
-            seen |= marks
+            masks = load(lanes, members[member] * LANES, LANES)
+            distinct -= (seen & masks) == 0  # True is all ones, or -1.
+            seen |= masks
             member += np.uint64(1)
         total += distinct * scored[unit, 0]
     return total

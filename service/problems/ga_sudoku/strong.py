@@ -1,7 +1,8 @@
-"""The strong preset: every box holds its missing digits once, and children climb by tabu search.
+"""Implements the strong preset, which keeps boxes valid and improves children by tabu search.
 
-Holes are numbered box by box, and so are the digits that the boxes lack. A genome gives each hole
-the number of a digit, so it is a permutation with a group for each box.
+The holes are numbered box by box, and so are the digits that the boxes lack. A genome gives each
+hole the number of one of its box's missing digits. It is therefore a permutation with a group for
+each box, and no crossover or mutation can repeat a digit within a box.
 """
 
 from math import isqrt
@@ -10,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.tree import Allowance
-from ..evolution.loop import finished, take_stock
+from ..evolution.loop import end_generation, finished
 from ..evolution.permutations import breed, make_groups
 from ..evolution.population import Population, RunParameters
 from ..kernels.decorators import kernel, spent
-from .board import BOX, COLUMN, ROW, Board, units_of, write_record
-from .tabu import Tables, climb
+from .board import BOX, COLUMN, ROW, Board, units_of, write_history_row
+from .tabu import Tables, tabu_search
 
 STEPS_PER_HOLE = 4
-"""The length of each child's walk. Much shorter walks take longer to solve hard puzzles."""
+"""Sets the length of each child's tabu search. With far fewer steps, hard puzzles take longer."""
 
 
 def order_holes(digits: list[int]) -> list[int]:
@@ -52,22 +53,25 @@ def evolve(
     allowance: Allowance,
     history: NDArray[np.int64],
 ) -> int:
-    """Go on by at least a generation. Give the number of rows written to the history."""
-    marks = np.empty(parameters.genes, np.uint16)
+    """Run generations, at least one, until the run ends or the allowance is used up.
+
+    Return the number of rows written to `history`.
+    """
+    masks = np.empty(parameters.genes, np.uint16)
     so_far = records = 0
     while True:
         evaluations, steps = 0, STEPS_PER_HOLE * parameters.genes
         for child in range(breed(population, parameters, tables.boxes)):
             genome = population.genomes[child]
-            fitness, scored = climb(genome, board, tables, population.rng, steps)
+            fitness, scored = tabu_search(genome, board, tables, population.rng, steps)
             population.fitness[child] = fitness
             evaluations += scored
             if fitness == board.maximum:
-                steps = 0  # The run is over, so the rest are only scored.
-        if take_stock(population, evaluations):
+                steps = 0  # The run ends here, so score the other children without a search.
+        if end_generation(population, evaluations):
             for hole in range(parameters.genes):
-                marks[hole] = 1 << tables.digits[population.best[hole]]
-            write_record(population, board, marks, history[records])
+                masks[hole] = 1 << tables.digits[population.best[hole]]
+            write_history_row(population, board, masks, history[records])
             records += 1
         so_far += evaluations
         if finished(population, parameters) or spent(allowance, so_far):

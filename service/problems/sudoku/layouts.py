@@ -1,4 +1,9 @@
-"""Finding the puzzles in a text: one a line, or as grids of rows."""
+"""Finds the puzzles in a text, whether each is on one line or is a grid with a row on each line.
+
+`lines.py` classifies each line by itself. This module groups consecutive rows into grids, and
+settles what one line cannot: whether dashes are a rule or a row of blanks, and whether 16 cells are
+a row of a 16×16 grid or a whole 4×4 puzzle.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,36 +12,37 @@ from math import isqrt
 
 from ..contract.problem import Instance
 from .grid import BLANK
-from .lines import Kind, Line, classify
-from .validity import clashes, spell
+from .lines import Line, LineType, classify
+from .validation import clashes, to_instance
 
-PLAIN = re.compile(
+COMMON_LINE = re.compile(
     r"""(?: [\w-]{1,40} [ ,;\t] ){0,3}?                  # an id or a hash
         "? (?=[1-9]*[0.]) ([0-9.]{81}) "?                # the puzzle, with a blank
         (?: [ ,;:\t] (?: (?:\d+:)? "? [1-9]{81} )?       # its solution
             .{0,80} )?                                   # a rating or a remark""",
     re.VERBOSE,
 )
-"""The usual line of a large file. It reads the same as by `classify`, in a tenth of the time."""
+"""A short cut for the usual line of a large file. It agrees with `classify`, ten times faster."""
 CHARACTERS_AT_ONCE = 2**20
 SMALL_CELLS = ".01234"
+"""The symbols of a 4×4 puzzle."""
 
 
 def find_puzzles(text: str) -> Iterator[Instance | Line]:
-    """The puzzles in order, their givens not yet compared, and the lines taken for titles."""
+    """Yield the puzzles and the titles, in order. Givens are not yet checked for clashes."""
     rows: list[Line] = []
     for number, raw in enumerate(_split(text), 1):
         found: Instance | Line
-        if plain := PLAIN.fullmatch(raw):
-            found = Instance(plain[1].replace("0", BLANK), number)
-        elif (line := classify(number, raw)).kind is Kind.PUZZLE:
-            found = spell(line.text, number)
-        elif line.kind is Kind.FAULT:
+        if common := COMMON_LINE.fullmatch(raw):
+            found = Instance(common[1].replace("0", BLANK), number)
+        elif (line := classify(number, raw)).type is LineType.PUZZLE:
+            found = to_instance(line.text, number)
+        elif line.type is LineType.INVALID:
             found = Instance("", number, error=line.text)
-        elif line.kind is Kind.TITLE:
+        elif line.type is LineType.TITLE:
             found = line
         else:
-            if line.kind is not Kind.IGNORED:
+            if line.type is not LineType.IGNORED:
                 rows.append(line)
             continue
         if rows:
@@ -47,7 +53,7 @@ def find_puzzles(text: str) -> Iterator[Instance | Line]:
 
 
 def _split(text: str) -> Iterator[str]:
-    """The lines, without a second copy of a large text."""
+    """Yield the lines a chunk at a time, to avoid holding a second copy of a large text."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
@@ -57,9 +63,16 @@ def _split(text: str) -> Iterator[str]:
 
 
 def _grids(lines: list[Line]) -> Iterator[Instance | Line]:
-    """Read a stretch of rows and gaps. A gap parts two grids, unless both parts fit in one."""
+    """Group consecutive rows and empty lines into grids.
+
+    An empty line separates two grids, unless the rows on both sides of it fit into one grid.
+    """
     if sides := {_side(row) for row in _filled(lines)}:
-        lines = [line for line in lines if line.kind is not Kind.HOLLOW or _side(line) in sides]
+        lines = [
+            line
+            for line in lines
+            if line.type is not LineType.BLANKS_OR_RULE or _side(line) in sides
+        ]
     rows: list[Line] = []
     filled = 0
     for side, group in groupby(lines, _side):
@@ -77,18 +90,20 @@ def _grids(lines: list[Line]) -> Iterator[Instance | Line]:
 
 
 def _side(row: Line) -> int:
-    """The side of the grid that a row is nearest to fitting, or 0 for a gap."""
+    """The side of the grid that a row comes nearest to fitting, or 0 for an empty line."""
     width = len(row.text)
     return 16 if width > 12 else 9 if width > 6 else 4 if width else 0
 
 
 def _filled(rows: list[Line]) -> list[Line]:
-    return [row for row in rows if row.kind is Kind.ROW]
+    """The lines that are certainly rows."""
+    return [row for row in rows if row.type is LineType.ROW]
 
 
 def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
+    """Cut rows of about the same width into grids. A lone short number is yielded as a title."""
     side = _side(rows[0])
-    if _hollows_are_rules(rows, side):
+    if _ambiguous_rows_are_rules(rows, side):
         rows = _filled(rows)
     if len(rows) == 1 and len(rows[0].text) < 8 and rows[0].text[1:].isdigit():
         yield rows[0]  # A count of puzzles, or the number of one.
@@ -100,11 +115,15 @@ def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
         yield from (_grid(rows[top : top + side], side) for top in range(0, len(rows), side))
 
 
-def _hollows_are_rules(rows: list[Line], side: int) -> bool:
-    """They are if the grids are whole without them, and either not with them or ruled by them."""
+def _ambiguous_rows_are_rules(rows: list[Line], side: int) -> bool:
+    """Whether the BLANKS_OR_RULE lines among these rows are rules, and so should be dropped.
+
+    They are if the other rows make whole grids, and these lines either all lie on the borders of
+    boxes or would leave a grid incomplete if they counted as rows.
+    """
     filled, between_bands = 0, True
     for row in rows:
-        if row.kind is Kind.ROW:
+        if row.type is LineType.ROW:
             filled += 1
         elif filled % isqrt(side):
             between_bands = False
@@ -114,7 +133,7 @@ def _hollows_are_rules(rows: list[Line], side: int) -> bool:
 
 
 def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
-    """Lines of 16 cells are rows of a 16×16 grid, or a 4×4 puzzle each."""
+    """Read lines of 16 cells, each of which is either a row of a 16×16 grid or a 4×4 puzzle."""
     ragged = len(rows) % 16 and not any(map(_is_small_puzzle, rows))
     top = 0
     while top < len(rows):
@@ -124,12 +143,13 @@ def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
             yield _grid(rows[top:end], 16)
             top = end
         else:
-            if rows[top].kind is Kind.ROW:
-                yield spell(rows[top].text, rows[top].number)
+            if rows[top].type is LineType.ROW:
+                yield to_instance(rows[top].text, rows[top].number)
             top += 1
 
 
 def _starts_large_grid(rows: list[Line], top: int) -> bool:
+    """Whether the 16 lines from `top` look more like one 16×16 grid than like 4×4 puzzles."""
     if _is_small_puzzle(rows[top]):
         return False
     ahead = rows[top : top + 16]
@@ -143,14 +163,15 @@ def _starts_large_grid(rows: list[Line], top: int) -> bool:
 
 
 def _is_small_puzzle(row: Line) -> bool:
-    """Digits up to 4 with one of them repeated, as no row of a larger grid has."""
+    """Whether a line must be a 4×4 puzzle: it has no digit above 4, and repeats one."""
     return not row.text.strip(SMALL_CELLS) and max(map(row.text.count, "1234")) > 1
 
 
 def _grid(rows: list[Line], side: int) -> Instance:
+    """Join rows into one puzzle, which has an `error` if their number or a width is wrong."""
     first = rows[0].number
     if len(rows) == 1:
-        return spell(rows[0].text, first)
+        return to_instance(rows[0].text, first)
     if len(rows) != side:
         error = f"lines {first} to {rows[-1].number} hold {len(rows)} rows, but a grid has {side}"
         return Instance("", first, error=error)
@@ -159,7 +180,7 @@ def _grid(rows: list[Line], side: int) -> Instance:
         if len(text) != side:
             error = f"the row on line {row.number} has {len(text)} cells, not {side}"
             return Instance("", first, error=error)
-    return spell("".join(texts), first)
+    return to_instance("".join(texts), first)
 
 
 def _without_margin(rows: list[str]) -> list[str]:

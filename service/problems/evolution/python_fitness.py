@@ -1,4 +1,7 @@
-"""The evolutionary loop around a fitness function in plain Python."""
+"""Runs the genetic algorithm for a plug-in, whose fitness function is plain Python.
+
+Breeding is done by the kernels. Only the loop and the scoring of each child run in Python.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,8 +13,8 @@ import numpy as np
 from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import Allowance, Solution
 from . import integers, permutations
-from .loop import finished, take_stock
-from .population import make_checkpoint, make_parameters, make_run, open_run, plain
+from .loop import end_generation, finished
+from .population import int_if_whole, make_checkpoint, make_parameters, make_run, start_or_resume
 
 
 class Objective(NamedTuple):
@@ -32,10 +35,11 @@ def evolve(
     checkpoint: Checkpoint | None,
     allowance: Allowance,
 ) -> Run | Checkpoint:
+    """Continue a run until it ends, or return a checkpoint once the allowance is used up."""
     genes, maximum = objective.genes, objective.maximum
     values = np.array(objective.values)  # A gene is an index into these.
     parameters = make_parameters(config, genes, math.inf if maximum is None else maximum)
-    population, history = open_run(parameters, config["population"], seed, checkpoint)
+    population, history = start_or_resume(parameters, config["population"], seed, checkpoint)
     if objective.permutation:
         breed = partial(permutations.breed, groups=permutations.make_groups([genes]))
     else:
@@ -47,14 +51,14 @@ def evolve(
         solutions = values[population.genomes[:children, :genes]].tolist()
         scores = [float(objective.fitness(solution)) for solution in solutions]
         if not all(map(math.isfinite, scores)):
-            culprit = next(score for score in scores if not math.isfinite(score))
+            invalid = next(score for score in scores if not math.isfinite(score))
             raise ValueError(
-                f"the fitness of {objective.name} must be finite, but it gave {culprit}"
+                f"the fitness of {objective.name} must be finite, but it gave {invalid}"
             )
         population.fitness[:children] = scores
-        if take_stock(population, children):
+        if end_generation(population, children):
             generation, so_far, fitness, *_ = population.progress.item()
-            history.append([generation, so_far, plain(fitness)])
+            history.append([generation, so_far, int_if_whole(fitness)])
         if finished(population, parameters):
             return make_run(
                 population, parameters, values[population.best[:genes]].tolist(), history
