@@ -27,22 +27,22 @@ class Outcome(NamedTuple):
     cpu_seconds: float
 
 
-def dedicated(shelf: ItemArrays, kind: SolverType, seconds: float) -> Outcome:
+def dedicated(arrays: ItemArrays, kind: SolverType, seconds: float) -> Outcome:
     solver = KnapsackSolver(kind, "baseline")
     solver.set_time_limit(seconds)
-    values, weights = shelf.values.tolist(), shelf.weights.tolist()
+    values, weights = arrays.values.tolist(), arrays.weights.tolist()
     began = time.process_time()
-    solver.init(values, [weights], [shelf.capacity])
+    solver.init(values, [weights], [arrays.capacity])
     value = solver.solve()
     took = time.process_time() - began
     return Outcome(kind.name, value, solver.is_solution_optimal(), took)
 
 
-def cp_sat(shelf: ItemArrays, seconds: float) -> Outcome:
+def cp_sat(arrays: ItemArrays, seconds: float) -> Outcome:
     model = cp_model.CpModel()
-    copies = [model.new_int_var(0, limit, "") for limit in shelf.limits.tolist()]
-    model.add(cp_model.LinearExpr.weighted_sum(copies, shelf.weights.tolist()) <= shelf.capacity)
-    model.maximize(cp_model.LinearExpr.weighted_sum(copies, shelf.values.tolist()))
+    copies = [model.new_int_var(0, limit, "") for limit in arrays.limits.tolist()]
+    model.add(cp_model.LinearExpr.weighted_sum(copies, arrays.weights.tolist()) <= arrays.capacity)
+    model.maximize(cp_model.LinearExpr.weighted_sum(copies, arrays.values.tolist()))
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds = seconds
     solver.parameters.num_workers = 1
@@ -54,16 +54,16 @@ def cp_sat(shelf: ItemArrays, seconds: float) -> Outcome:
     return Outcome("CP_SAT", value, status == cp_model.OPTIMAL, took)
 
 
-def best_fitting(shelf: ItemArrays, seconds: float) -> Outcome:
+def best_fitting(arrays: ItemArrays, seconds: float) -> Outcome:
     kinds = []
-    if shelf.limits.max() <= 1:
-        shelf = shelf.only(shelf.limits.nonzero()[0])
+    if arrays.limits.max() <= 1:
+        arrays = arrays.only(arrays.limits.nonzero()[0])
         kinds.append(SolverType.KNAPSACK_MULTIDIMENSION_BRANCH_AND_BOUND_SOLVER)
-        if len(shelf.limits) <= 64:
+        if len(arrays.limits) <= 64:
             kinds.append(SolverType.KNAPSACK_64ITEMS_SOLVER)
-        if len(shelf.limits) * shelf.capacity <= LARGEST_TABLE:
+        if len(arrays.limits) * arrays.capacity <= LARGEST_TABLE:
             kinds.append(SolverType.KNAPSACK_DIVIDE_AND_CONQUER_SOLVER)
-    outcomes = [cp_sat(shelf, seconds), *(dedicated(shelf, kind, seconds) for kind in kinds)]
+    outcomes = [cp_sat(arrays, seconds), *(dedicated(arrays, kind, seconds) for kind in kinds)]
     return min(outcomes, key=lambda it: (not it.proved, -it.value, it.cpu_seconds))
 
 
