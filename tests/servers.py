@@ -1,4 +1,4 @@
-"""Redis and PostgreSQL servers of the tests' own, on free loopback ports."""
+"""Redis, PostgreSQL and PgBouncer servers of the tests' own, on free loopback ports."""
 
 import os
 import shutil
@@ -75,15 +75,17 @@ class Postgres:
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
         self.process = None
         self._numbers = count(1)
-        self._as = {"cwd": self.folder}
+        self.run_as = {"cwd": self.folder}
         (self.folder / "password").write_text(PASSWORD)
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             shutil.chown(self.folder, "nobody")
-            self._as["user"] = "nobody"
+            self.run_as["user"] = "nobody"
         options = (
             "-D data -U vuelta -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync"
         )
-        subprocess.run([self.initdb, *options.split()], check=True, capture_output=True, **self._as)
+        subprocess.run(
+            [self.initdb, *options.split()], check=True, capture_output=True, **self.run_as
+        )
 
     def url(self, database):
         return f"postgresql://vuelta:{PASSWORD}@127.0.0.1:{self.port}/{database}"
@@ -98,7 +100,7 @@ class Postgres:
         ]
         command += [f"--{setting}" for setting in self.settings]
         with open(self.folder / "log", "ab") as log:
-            self.process = subprocess.Popen(command, stderr=log, **self._as)
+            self.process = subprocess.Popen(command, stderr=log, **self.run_as)
         until(self._answers)
         return self
 
@@ -124,3 +126,37 @@ class Postgres:
         except psycopg.OperationalError:
             return False
         return True
+
+
+class PgBouncer:
+    """Pools all its clients' transactions on one connection to each database."""
+
+    program = shutil.which("pgbouncer", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+
+    def __init__(self, postgres):
+        self.postgres, self.port = postgres, free_port()
+
+    def url(self, database):
+        return f"postgresql://vuelta@127.0.0.1:{self.port}/{database}?pooled=true"
+
+    def __enter__(self):
+        settings = self.postgres.folder / "pgbouncer.ini"
+        settings.write_text(
+            "[databases]\n"
+            f"* = host=127.0.0.1 port={self.postgres.port} user=vuelta password={PASSWORD}\n"
+            "[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        self.process = subprocess.Popen([self.program, "-q", settings], **self.postgres.run_as)
+        until(lambda: listens(self.port))
+        return self
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.wait()
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -20,7 +20,7 @@ class Backtracking(Plugin, Rules, Search):
         cls.trees = (f"plain-{cls.version}", f"compiled-{cls.version}")
 
     def is_valid(self, options: Any, solution: Solution) -> bool:
-        """A test of a stored solution that owes nothing to the search, for `verify`.
+        """Check a stored solution independently of the search, for `verify`.
 
         Without one, `is_solution` serves if whole states are stored.
         """

@@ -19,7 +19,7 @@ class Trial(Plugin, Experiment):
 
     @abstractmethod
     def trial(self, options: Any, seed: int) -> Mapping[str, Any]:
-        """Make one whole run, drawing all chance from the seed.
+        """Make one whole run, taking all randomness from the seed.
 
         Return its `solution` (integers, or rows of them), `fitness` and `evaluations`; and if you
         like `generations`, and a `history` of (generation, evaluations, fitness).
