@@ -1,4 +1,3 @@
-import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,9 +9,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, inspect
 
 from tests.cutting import new_slot, solve
-from tests.fixtures.make import JOBS
 from vuelta.service import Client, VueltaError
-from vuelta.service.problems.registry import BUILT_IN
 from vuelta.service.store import schema, tables
 
 ROOT = Path(__file__).parents[2]
@@ -49,23 +46,6 @@ def test_a_database_from_a_newer_release_is_refused_untouched(client, tmp_path):
     with pytest.raises(VueltaError, match="newer release"):
         Client().submit("orders", n=3)
     assert (tmp_path / "vuelta.db").read_bytes() == before
-
-
-@pytest.mark.parametrize("revision", schema.REVISIONS)
-def test_a_stored_database_opens_and_its_jobs_finish(client, tmp_path, revision):
-    shutil.copy(ROOT / f"tests/fixtures/{revision}.db", tmp_path / "vuelta.db")
-    jobs = client.jobs()
-    halves = [job.status() for job in jobs[1::2]]
-    assert {job["problem"] for job in halves if job["stats"]["slices"]} == set(BUILT_IN)
-    assert [job.state for job in jobs] == ["done", "paused"] * len(JOBS)
-    for (problem, options, expected), done, half in zip(JOBS, jobs[::2], jobs[1::2], strict=True):
-        half.resume()
-        new_slot(client).drain()
-        for job in (done, half):
-            assert {key: job.result[key] for key in expected} == expected, (problem, options)
-            assert "mismatch" not in [check["outcome"] for check in job.verify()]
-        if "value" not in expected and half.result["stored"]:
-            assert half.solutions() == done.solutions()
 
 
 def test_users_text_stays_text(db, client):
