@@ -57,7 +57,7 @@ def test_the_exhaustive_search_holds_every_solution(n, most, seed):
     while path != END:
         result = tree.explore(path, Request(allow(0), room=1, limit=1))
         found += [block[0].tolist() for block in result.solutions]
-        path = result.cursor or following(tree.moves, path, floor=1)
+        path = result.cursor or following(tree.moves, path, top=1)
     assert sorted(found) == list(completions(n, queens))
 
 
