@@ -14,13 +14,13 @@ PROGRAM = Path(sys.executable).with_name("vuelta")
 
 
 class Command:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, quick_program=PROGRAM):
+        self.folder, self.quick_program = folder, quick_program
         self.started = []
 
     def __call__(self, *words, code=0, input=None):
         done = subprocess.run(
-            [PROGRAM, *map(str, words)],
+            [self.quick_program, *map(str, words)],
             capture_output=True,
             text=True,
             input=input or "",

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from tests.cluster import PROGRAM, Command
 from tests.servers import Postgres, Redis
+from tests.warm import warm_programs
 from vuelta.service import Client
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
@@ -13,6 +15,20 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
 PLUGINS = [*sorted(ROOT.glob("examples/[lg]*.py")), ROOT / "tests/plugins/troubles.py"]
+
+# Without cached bytecode, each of the many processes would compile Vuelta's sources again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give each problem's tests to one process, so that its kernels are compiled only once.
+
+    xdist starts with the largest groups, so the other tests find those kernels in the cache.
+    """
+    for item in items:
+        if item.path.parents[1] == ROOT / "tests/problems":
+            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
 def require(present, what):
@@ -76,8 +92,16 @@ def client():
     client.close()
 
 
+@pytest.fixture(scope="session")
+def warm():
+    """A folder with a `vuelta` and a `python` that start quickly."""
+    # The path of a socket has to be short, and that of pytest's folder may not be.
+    with tempfile.TemporaryDirectory() as folder, warm_programs(Path(folder), PROGRAM) as programs:
+        yield programs
+
+
 @pytest.fixture
-def vuelta(tmp_path):
-    command = Command(tmp_path)
+def vuelta(tmp_path, warm):
+    command = Command(tmp_path, warm / "vuelta")
     yield command
     command.stop_all()

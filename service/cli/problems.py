@@ -10,7 +10,7 @@ from ..api.problems import Problems
 from ..compact_json import compact_unicode
 from ..jobs.records import Record
 from ..render import text
-from .options import LARGEST, format_options, json_option
+from .options import LARGEST, connection_options, format_options, json_option
 from .output import print_json, print_records, printable, say
 from .problem_commands import problem_command
 
@@ -19,6 +19,7 @@ log = logging.getLogger("vuelta")
 
 @click.command()
 @format_options
+@connection_options
 def problems(format: str) -> None:
     """List the problems, your own included."""
     rows = Problems().problems()

@@ -1,6 +1,5 @@
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -31,9 +30,9 @@ def test_the_compiled_twin_has_the_same_tree(client):
     assert solve(client, "langford-compiled", n=11).result["count"] == 17792
 
 
-def test_the_pandas_example():
+def test_the_pandas_example(warm):
     done = subprocess.run(
-        [sys.executable, EXAMPLES / "with_pandas.py"], capture_output=True, text=True, check=True
+        [warm / "python", EXAMPLES / "with_pandas.py"], capture_output=True, text=True, check=True
     )
     assert "724 solutions" in done.stdout
     assert "success_rate" in done.stdout

@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -18,14 +19,17 @@ def follow(page, folder, client):
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_the_examples_work(page, tmp_path, client, monkeypatch):
+def test_the_examples_work(page, tmp_path, client, warm, monkeypatch):
+    if page.name != "README.md":  # One page keeps the real program, to test its lazy imports.
+        monkeypatch.setenv("PATH", str(warm), prepend=os.pathsep)
     monkeypatch.delenv("VUELTA_PLUGINS")
     follow(page, tmp_path, client)
 
 
 @pytest.mark.parametrize("db", ["postgres"], indirect=True)
 @pytest.mark.parametrize("name", ["long-counts.md", "sql.md"])
-def test_they_work_on_a_cluster(name, tmp_path, db, redis, client, monkeypatch):
+def test_they_work_on_a_cluster(name, tmp_path, db, redis, client, warm, monkeypatch):
+    monkeypatch.setenv("PATH", str(warm), prepend=os.pathsep)
     monkeypatch.setenv("VUELTA_BROKER", redis.url)
     follow(DOCS / name, tmp_path, client)
 
