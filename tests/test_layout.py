@@ -157,10 +157,12 @@ def test_the_commands_use_only_the_public_api():
     [
         (["--help"], {"sqlalchemy", "numpy", "pydantic"}),
         (["status", "1"], {"alembic", "numpy", "celery"}),
+        (["status", "2"], {"alembic", "numpy", "celery"}),
     ],
 )
 def test_quick_commands_load_little(client, words, unneeded):
     client.submit("orders", n=3)
+    client.submit("knapsack", capacity=1, weights=[1], values=[1])
     program = "from vuelta.service.cli import main; main()"
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-c", program, *words],

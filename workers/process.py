@@ -135,7 +135,7 @@ class WorkerProcess:
             return
         assert isinstance(runner, SearchRunner)
         marks = demand.profiled_at_cpu, demand.cpu_seconds
-        if self.with_retries(progress.reserve_if_unchanged, self.database, job, *marks):
+        if self.with_retries(progress.claim_probing, self.database, job, *marks):
             seconds = PROFILE_SHARE * demand.cpu_seconds
             if not demand.profiled_at_cpu:
                 done = self.with_retries(progress.share_done_unweighted, self.database, job)

@@ -7,11 +7,11 @@ from vuelta.service.jobs.encoding import encode
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.job_tree import JobTree
 from vuelta.service.jobs.records import Lease, ResultRow, SliceResult, Tally
-from vuelta.service.jobs.requests import batch_request, tree_request
+from vuelta.service.jobs.requests import solve_many_request, tree_request
 from vuelta.service.jobs.spec import Spec
 from vuelta.service.jobs.totals import InstanceTotals, result_row
 from vuelta.service.problems.contract import clock, spans
-from vuelta.service.problems.contract.problem import BatchResult
+from vuelta.service.problems.contract.problem import SolvedMany
 from vuelta.service.problems.contract.tree import SLICE_OVER, Allowance, Block, Path, SubtreeResult
 
 from .slice_runner import SliceRunner
@@ -103,7 +103,7 @@ class _Slice:
             self.allowance,
             spec.find,
             spec.goal,
-            space=min(self.room, self.capacity()),
+            room=min(self.room, self.capacity()),
             counted=self.counted,
             floor=self.floor,
         )
@@ -126,7 +126,7 @@ class _Slice:
         """Under `all`, store the solutions. Otherwise make the one solution the tally's witness."""
         problem, params = self.job_tree.problem, self.spec.params
         blocks = [block for block in found.solutions if len(block)]
-        instances = repeat(path[0] if self.job_tree.root_depth else 0)
+        instances = repeat(path[0] if self.job_tree.has_instances else 0)
         if self.spec.find == "all":
             if sum(map(len, blocks)) != found.count:
                 raise RuntimeError(
@@ -167,8 +167,8 @@ class _Slice:
             return 1
         texts = [each.data for each in takewhile(lambda each: not each.error, upcoming)]
         spec, capacity = self.spec, self.capacity()
-        request = batch_request(
-            self.allowance, spec.find, spec.goal, space=min(self.room, capacity), witnesses=capacity
+        request = solve_many_request(
+            self.allowance, spec.find, spec.goal, room=min(self.room, capacity), witnesses=capacity
         )
         began = clock.cpu_seconds()
         batch = self.job_tree.problem.solve_many(spec.tree, spec.params, texts, request)
@@ -176,7 +176,7 @@ class _Slice:
         self.result.effort.cpu_seconds += seconds
         return self._add_batch(first, batch, seconds) if batch else 0
 
-    def _add_batch(self, first: int, batch: BatchResult, seconds: float) -> int:
+    def _add_batch(self, first: int, batch: SolvedMany, seconds: float) -> int:
         """The instances were timed together, so each gets a share of the time by its nodes."""
         per_step = seconds / max(1, int(batch.nodes.sum()) + len(batch.nodes))
         figures = zip(batch.counts.tolist(), batch.nodes.tolist(), strict=True)

@@ -32,11 +32,11 @@ log = logging.getLogger("vuelta")
 
 
 class Backend:
-    def __init__(self, settings: Settings, *, names_its_database: bool) -> None:
+    def __init__(self, settings: Settings, *, db_was_given: bool) -> None:
         self.settings = settings
         self.database = Database(settings)
         self.on_progress: OnProgress | None = None
-        self._db_option = settings.db if names_its_database else None
+        self._db_option = settings.db if db_was_given else None
 
     def state(self, job_id: int) -> State:
         with self.database.read() as connection:
@@ -78,7 +78,9 @@ class Backend:
                 if self.state(job_id) in ACTIVE:
                     worker.assign(job_id)
                 ended = self._follow(job_id, (*FINAL, State.FAILED, State.PAUSED), None, worker)
-            except KeyboardInterrupt:
+            except VueltaError:
+                raise
+            except BaseException:  # Ctrl-C, or an error in the caller's `on_progress`.
                 if self.state(job_id) in ACTIVE:
                     lifecycle.pause(self.database, job_id)
                 worker.close()

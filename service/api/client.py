@@ -26,7 +26,7 @@ class Client(Problems):
     """Submits and finds jobs. `db` and `broker` default to VUELTA_DB and VUELTA_BROKER."""
 
     def __init__(self, db: str | os.PathLike[str] | None = None, broker: str | None = None) -> None:
-        self._backend = Backend(Settings.load(db, broker), names_its_database=bool(db))
+        self._backend = Backend(Settings.load(db, broker), db_was_given=bool(db))
         self._database = self._backend.database
 
     def run(
@@ -118,7 +118,7 @@ class Client(Problems):
 
     def plot(self, *jobs: JobOrId, path: FilePath) -> None:
         """Draw the run lengths and the convergence of these jobs, in a PNG or an SVG file."""
-        self._pool(jobs, path)
+        self._pool(jobs, os.fspath(path))
 
     def report(self, *jobs: JobOrId, path: FilePath) -> None:
         """Write one self-contained HTML page about these jobs."""
@@ -133,8 +133,8 @@ class Client(Problems):
         self._database.close()
 
     def _stored(self, given: Iterable[JobOrId]) -> list[StoredJob]:
-        ids = (each.id if isinstance(each, Job) else self.job(each).id for each in given)
-        return [StoredJob(self._database, job_id) for job_id in ids]
+        """A `Job` may be another client's, so it is read from its own database."""
+        return [(each if isinstance(each, Job) else self.job(each))._stored for each in given]
 
     def _pool(self, given: Iterable[JobOrId], plot: FilePath | None) -> list["Sample"]:
         """Reading the runs is the slow part, so a table and its plot share one reading."""

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..errors import InputError
 from ..jobs.records import Record
 
 if TYPE_CHECKING:
@@ -58,7 +59,14 @@ class Problems:
 def make_plan(problem: str, options: OptionsByName, named: Mapping[str, Any]) -> "Plan":
     from ..jobs.plans import plan
 
-    return plan(problem, {**(options or {}), **named})
+    return plan(problem, _given(options, named))
+
+
+def _given(options: OptionsByName, named: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"give a problem's options by name, as in n=8, and not as {options!r:.40}")
+    merged = {**(options or {}), **named}
+    return {name: value for name, value in merged.items() if value is not None}
 
 
 def _plan_for_this_process(
@@ -75,4 +83,4 @@ def _plan_for_this_process(
 
     clock.on_compile = warn_once
     defaults = search_defaults if isinstance(registry.get(problem), Search) else {}
-    return make_plan(problem, {**defaults, **(options or {})}, named)
+    return make_plan(problem, defaults, _given(options, named))

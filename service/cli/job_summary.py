@@ -35,7 +35,7 @@ def print_summary(job: Record) -> None:
         say(f"{job['state'].capitalize()} at {job['progress']:.1%}. {text.time_left(job)}".strip())
     click.secho(printable(text.sentence(text.outcome(job))), bold=True)
     figures = [
-        text.plural(stats["nodes"], "node" if job["find"] else "evaluation", ","),
+        text.plural(stats["nodes"], "evaluation" if text.is_experiment(job) else "node", ","),
         f"{text.duration(stats['cpu_seconds'])} CPU",
         f"{text.duration(stats['wall_seconds'])} wall",
         text.plural(stats["workers"], "worker"),
@@ -52,7 +52,7 @@ def print_summary(job: Record) -> None:
 def _print_answer(job: "Job", status: Record) -> None:
     """The one solution that was asked for, or else the command that shows the results."""
     result = status["result"]
-    if "runs" in result:
+    if text.is_experiment(status):
         say(f"For statistics: vuelta stats {job.id}")
     elif result.get("instances", 1) > 1:
         say(f"For each instance: vuelta results {job.id}")

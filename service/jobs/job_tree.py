@@ -21,7 +21,9 @@ class JobTree:
         self.spec = spec
         self.problem = cast(Search, registry.get(spec.problem))
         self.instances = InstanceCache(fetch_page)
-        self.root_depth = kind.root_depth
+        self.has_instances = kind.has_instances
+        self.root_depth = 1 if kind.has_instances else 0
+        """How many moves at the start of a path lead to the root of the problem's own tree."""
         self._branches = kind.branches()
         self._loaded = False
         self._latest: tuple[Path, Tree] | None = None
@@ -31,10 +33,10 @@ class JobTree:
         return cls(plan.spec, lambda number: plan.instances[number - 1 : number])
 
     def instance(self, path: Path) -> str | None:
-        return self.instances[path[0]].data if self.root_depth else None
+        return self.instances[path[0]].data if self.has_instances else None
 
     def is_invalid(self, path: Path) -> bool:
-        return bool(self.root_depth and self.instances[path[0]].error)
+        return bool(self.has_instances and self.instances[path[0]].error)
 
     def import_kernels(self, path: Path) -> None:
         """Build a tree and drop it, so that its imports are not timed as part of the search."""

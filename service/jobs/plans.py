@@ -100,6 +100,7 @@ def plan_search(problem: Search, read: ParsedInput, asked: SearchOptions) -> Pla
         limit=asked.limit,
         keep=(DEFAULT_KEEP if asked.keep is None else asked.keep) if find == "all" else None,
         notes=read.notes,
+        optimum_keys=list(problem.optimum_keys) if find == "best" else None,
         **shape,
     )
     return Plan(spec, read.instances)

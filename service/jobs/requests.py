@@ -8,24 +8,24 @@ def tree_request(
     find: str | None,
     goal: int | None,
     *,
-    space: int,
+    room: int,
     counted: int,
     floor: int | None,
 ) -> Request:
     """For `Tree.explore`, in an instance that has `counted` solutions already.
 
-    `space` is how many solutions the caller can take under `all`.
+    `room` is how many solutions the caller can take under `all`.
     """
     wanted = goal - counted if goal else UNLIMITED
-    return Request(allowance, min(_room(find, space, 1), wanted), wanted, floor)
+    return Request(allowance, min(_room_for(find, room, 1), wanted), wanted, floor)
 
 
-def batch_request(
-    allowance: Allowance, find: str | None, goal: int | None, *, space: int, witnesses: int
+def solve_many_request(
+    allowance: Allowance, find: str | None, goal: int | None, *, room: int, witnesses: int
 ) -> Request:
     """For `Search.solve_many`. Under `first`, the caller can take so many `witnesses`."""
-    return Request(allowance, _room(find, space, witnesses), goal or UNLIMITED)
+    return Request(allowance, _room_for(find, room, witnesses), goal or UNLIMITED)
 
 
-def _room(find: str | None, space: int, witnesses: int) -> int:
-    return 0 if find == "count" else space if find == "all" else witnesses
+def _room_for(find: str | None, room: int, witnesses: int) -> int:
+    return 0 if find == "count" else room if find == "all" else witnesses

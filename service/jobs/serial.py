@@ -50,7 +50,7 @@ def walk(
         if path == END:
             break
         request = tree_request(
-            allowance, find, goal, space=SOLUTIONS_PER_CALL, counted=total.count, floor=total.value
+            allowance, find, goal, room=SOLUTIONS_PER_CALL, counted=total.count, floor=total.value
         )
         found = tree.explore(path, request)
         total.count += found.count

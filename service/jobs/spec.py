@@ -59,6 +59,8 @@ class Spec:
     impossible: str | None = None
     """Why no solution exists, if that was known without a search."""
     notes: list[str] = field(default_factory=list)
+    optimum_keys: list[str] | None = None
+    """Under `best`, the problem's keys for an optimum, so that `status` need not import it."""
 
     @property
     def goal(self) -> int | None:

@@ -72,7 +72,7 @@ def as_if_serial(spec: Spec, tallies: Sequence[StoredTally]) -> list[StoredTally
     return sorted(wanted, key=lambda each: each.origin)
 
 
-def touching(left: Sequence[Remainder], branch: int) -> list[Remainder]:
+def remainders_in_branch(left: Sequence[Remainder], branch: int) -> list[Remainder]:
     """The remainders that have work in this branch."""
     return [each for each in left if each.start[0] <= branch and (branch,) < each.end]
 

@@ -2,14 +2,13 @@
 
 import shlex
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Any
 
 from ..jobs.records import Record
 from ..jobs.spec import State
 from ..settings import redact
 
-JOB_KEYS = {"count", "distinct", "exact", "stored", "instances", "solved", "unsolvable", "invalid"}
-"""The keys of a search's result that are the engine's. Under `best`, the rest are the problem's."""
 UNITS = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
 
 
@@ -58,6 +57,10 @@ def resume_command(job_id: int, db: str | None) -> str:
     )
 
 
+def is_experiment(job: Record) -> bool:
+    return job["find"] is None
+
+
 def time_left(job: Record) -> str:
     left = job["seconds_left"]
     return "" if left is None else f"{duration(max(1, round(left)))} left"
@@ -67,7 +70,7 @@ def outcome(job: Record) -> str:
     """The result on one line. It says whether that is exact, a lower bound or the best so far."""
     result, done = job["result"], job["state"] == State.DONE
     so_far = "" if done else " so far"
-    if "runs" in result:
+    if is_experiment(job):
         return f"{result['solved']} of {plural(result['runs'], 'run')} solved{so_far}"
     if result.get("instances", 1) > 1:
         others = [f"{result[key]} {key}" for key in ("unsolvable", "invalid") if result[key]]
@@ -88,9 +91,11 @@ def outcome(job: Record) -> str:
 
 
 def _optimum(result: Record) -> str:
-    """The single numbers with which the problem describes its optimum. Decimals are strings."""
-    own = {key: value for key, value in result.items() if key not in {*JOB_KEYS, "bound"}}
-    return ", ".join(f"{key} {value}" for key, value in own.items() if isinstance(value, int | str))
+    """The problem's own keys come last, from `value` on. Show its single numbers, of which the
+    decimals are strings."""
+    own = dropwhile(lambda item: item[0] != "value", result.items())
+    shown = ((key, each) for key, each in own if key != "bound" and isinstance(each, int | str))
+    return ", ".join(f"{key} {each}" for key, each in shown)
 
 
 def missing_solutions(job: Record) -> str | None:
@@ -125,7 +130,7 @@ def arguments(job: Record) -> list[str]:
     words, options = [job["problem"]], []
     for name, value in job["params"].items():
         flag = "--" + name.replace("_", "-")
-        swept = isinstance(value, list) and job["find"] is None
+        swept = isinstance(value, list) and is_experiment(job)
         values = (
             [",".join(map(str, value))] if swept else value if isinstance(value, list) else [value]
         )

@@ -13,7 +13,7 @@ from ..jobs.deadline import Deadline
 from ..jobs.job_tree import JobTree
 from ..jobs.kinds import kind_of
 from ..jobs.plans import Plan, other_algorithm
-from ..jobs.requests import batch_request
+from ..jobs.requests import solve_many_request
 from ..problems.contract import clock
 from ..problems.contract.tree import Find
 
@@ -64,7 +64,7 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
 
 def _solve_some(job_tree: JobTree, plan: Plan, seconds: float) -> list[Figures]:
     """Really solve instances, drawn at random, for as long as there is time."""
-    spec, root_depth = plan.spec, job_tree.root_depth
+    spec, has_instances = plan.spec, job_tree.has_instances
     find = cast(Find, "count" if spec.find == "all" else spec.find)
     count = max(1, len(plan.instances))
     numbers = random.sample(range(1, count + 1), min(count, SAMPLED_INSTANCES))
@@ -73,10 +73,10 @@ def _solve_some(job_tree: JobTree, plan: Plan, seconds: float) -> list[Figures]:
     if valid:
         job_tree.import_kernels((valid[0],))
     with Deadline(seconds) as deadline:
-        if root_depth and valid:
+        if has_instances and valid:
             texts = [plan.instances[number - 1].data for number in valid]
-            request = batch_request(
-                deadline.allow(), find, spec.goal, space=0, witnesses=len(texts)
+            request = solve_many_request(
+                deadline.allow(), find, spec.goal, room=0, witnesses=len(texts)
             )
             began = clock.cpu_seconds()
             if batch := job_tree.problem.solve_many(spec.tree, spec.params, texts, request):
@@ -85,7 +85,7 @@ def _solve_some(job_tree: JobTree, plan: Plan, seconds: float) -> list[Figures]:
                 tried = [(nodes, found, each) for nodes, found in pairs]
         for number in valid[len(tried) :]:
             tree = job_tree.tree((number,))
-            totals = serial.walk(tree, find, bool(root_depth), deadline.allowances(), spec.limit)
+            totals = serial.walk(tree, find, has_instances, deadline.allowances(), spec.limit)
             if not totals.finished:
                 break
             found = len(totals.solutions) if find == "best" else totals.count

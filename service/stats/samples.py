@@ -50,7 +50,7 @@ class Sample:
 def pool(experiments: Iterable[StoredJob]) -> list[Sample]:
     samples: dict[tuple[str, str, str], Sample] = {}
     figures = tuple(RUN.names or ())
-    for job in {job.id: job for job in experiments}.values():
+    for job in {(job.database.name, job.id): job for job in experiments}.values():
         job.kind.require_seeds(job.id, "`results` has its figures")
         spec, state = job.spec, jobs.state(job.database, job.id)
         if state != State.DONE:

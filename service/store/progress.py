@@ -10,7 +10,7 @@ from .database import Database
 from .tables import is_open, job, piece
 
 
-def reserve_if_unchanged(database: Database, job_id: int, seen: float, cpu_seconds: float) -> bool:
+def claim_probing(database: Database, job_id: int, seen: float, cpu_seconds: float) -> bool:
     """Several processes may see that more probes are due. This is true for just one of them."""
     unchanged = update(job).where(job.c.id == job_id, job.c.surveyed_at_cpu == seen)
     with database.write() as connection:

@@ -107,3 +107,23 @@ def test_a_recount_is_a_new_job(client):
     checks = solve(client, "dice", seeds="1-5").verify(recount=True, processes=1)
     assert (checks[-1]["check"], checks[-1]["outcome"]) == ("recount", "ok")
     assert client.job("last").status()["name"] == "recount of job 1"
+
+
+def test_another_clients_job_is_read_from_its_own_database(client, tmp_path):
+    ours, theirs = (
+        solve(client, "dice", seeds="1-2"),
+        solve(Client(tmp_path / "b.db"), "dice", seeds="3-5"),
+    )
+    assert (ours.id, client.stats(ours, theirs)[0]["runs"]) == (theirs.id, 5)
+
+
+def test_options_must_be_named_and_none_means_the_default(client):
+    with pytest.raises(InputError, match="by name"):
+        client.submit("queens", 8)
+    assert len(list(client.trace("queens", n=6, strategy=None))) == 153
+
+
+def test_an_error_in_the_progress_callback_pauses_the_job(client):
+    with client.on_progress(lambda status: 1 / 0), pytest.raises(ZeroDivisionError):
+        client.run("orders", n=12, processes=1)
+    assert client.job("last").state == "paused"

@@ -20,7 +20,7 @@ EVERYWHERE = {"db", "broker"}
 
 
 def reference():
-    context = click.Context(vuelta)
+    context = click.Context(vuelta, **vuelta.context_settings)
     commands = (_section("##", each, EVERYWHERE) for each in vuelta.commands.values())
     run = vuelta.commands["run"]
     of_run = {option.name for option in run.params}
@@ -29,7 +29,7 @@ def reference():
 
 
 def _section(level, command, omitted):
-    context = click.Context(command)
+    context = click.Context(command, **vuelta.context_settings)
     usage = " ".join([command.name, *command.collect_usage_pieces(context)[1:]])
     paragraphs = map(_paragraph, inspect.cleandoc(command.help).split("\n\n"))
     options = [

@@ -1,4 +1,4 @@
-"""What a kind of job has to say. The defaults are those of a search."""
+"""The interface of a kind of job. The defaults are those of a search."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -35,8 +35,8 @@ class JobKind(ABC):
     """Whether the job is an experiment, with runs in place of a tree."""
     first_pieces: ClassVar[int] = 4
     """How many pieces a job starts with, at most. Workers divide them further when they need to."""
-    root_depth: ClassVar[int] = 0
-    """How many moves at the start of a path lead to the root of the problem's own tree."""
+    has_instances: ClassVar[bool] = False
+    """Whether each branch is an instance, with a tree of its own."""
     solution_columns: ClassVar[tuple[str, ...]]
     """The numbers that are shown beside each solution, and that `--where` can ask for."""
     audit_checks: ClassVar[tuple[str, ...]] = (
@@ -111,14 +111,14 @@ class JobKind(ABC):
         """Under `best`, the problem's keys for an optimum, each null. Otherwise nothing."""
         if self.spec.find != "best":
             return {}
-        from ...problems import registry
-        from ...problems.contract.problem import Search
+        if self.spec.optimum_keys is not None:
+            return dict.fromkeys(self.spec.optimum_keys)
+        from ...problems import registry  # Release 1 did not store them.
 
-        problem = registry.find(self.spec.problem)  # This machine may lack a plug-in.
-        return dict.fromkeys((problem if isinstance(problem, Search) else Search).optimum_keys)
+        return dict.fromkeys(getattr(registry.find(self.spec.problem), "optimum_keys", ()))
 
 
-def figures(row: ResultRow) -> Record:
+def common_keys(row: ResultRow) -> Record:
     """The keys that a search's result rows have, whatever its kind."""
     cpu_seconds = round(row.cpu_seconds, 6)
     return {"count": row.count, "exact": row.exact, "nodes": row.nodes, "cpu_seconds": cpu_seconds}

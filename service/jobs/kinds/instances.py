@@ -11,11 +11,11 @@ from .. import totals
 from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, StoredTally
 from ..totals import JobTotals
-from .base import Context, JobKind, StoredRows, figures
+from .base import Context, JobKind, StoredRows, common_keys
 
 
 class ByInstance(JobKind):
-    root_depth = 1
+    has_instances = True
     solution_columns = ("instance",)
     branch_noun = "instance"
     results_heading = "Instances"
@@ -32,7 +32,7 @@ class ByInstance(JobKind):
         spec, effort, rows, witnesses = self.spec, replace(effort), [], []
         for branch, of_branch in sorted(totals.by_branch(tallies).items()):
             tally = totals.sum_of(totals.as_if_serial(spec, of_branch))
-            unfinished = totals.touching(left, branch)
+            unfinished = totals.remainders_in_branch(left, branch)
             rows.append(totals.result_row(spec, branch, tally, unfinished))
             effort.include(rows[-1])
             effort.stored -= self.excess(tally.stored)
@@ -64,7 +64,7 @@ class ByInstance(JobKind):
                 "line": instance.line,
                 "outcome": row.outcome,
                 **unknown | (row.details or {}),
-                **figures(row),
+                **common_keys(row),
                 "message": row.message,
             }
 

@@ -6,7 +6,7 @@ from .. import totals
 from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
 from ..totals import JobTotals
-from .base import Context, JobKind, StoredRows, figures
+from .base import Context, JobKind, StoredRows, common_keys
 
 
 class ByFirstMove(JobKind):
@@ -47,13 +47,17 @@ class ByFirstMove(JobKind):
             tally = totals.sum_of(by_move[move])
             count = min(tally.count, unassigned)
             unassigned -= count
-            exact = whole.exact or (not self.spec.goal and not totals.touching(left, move))
+            exact = whole.exact or (
+                not self.spec.goal and not totals.remainders_in_branch(left, move)
+            )
             outcome = "solved" if count else "unsolvable" if exact else "unfinished"
             yield ResultRow(number, outcome, count, exact, tally.nodes, tally.cpu_seconds)
 
     def results(self, stored: StoredRows) -> Iterator[Record]:
         labels = [label for _, label in self.spec.first_moves]
-        return ({"branch": labels[row.branch - 1], **figures(row)} for row in stored.result_rows())
+        return (
+            {"branch": labels[row.branch - 1], **common_keys(row)} for row in stored.result_rows()
+        )
 
     def context(self, instances: InstanceCache, number: int) -> Context:
         return Context(self.spec.params, None)

@@ -95,7 +95,7 @@ class ParsedInput:
     """What the user should know about how the input was read or what is counted."""
 
 
-class BatchResult(NamedTuple):
+class SolvedMany(NamedTuple):
     """What `Search.solve_many` found. It finished the first `len(counts)` of its instances."""
 
     counts: NDArray[np.int64]
@@ -115,7 +115,7 @@ class Search(Problem, ABC):
     by_instance: ClassVar[bool] = False
     """Whether the results have a row for each instance. Otherwise it is for each first move."""
     optimum_keys: ClassVar[tuple[str, ...]] = ("value", "bound")
-    """The keys that `describe` may give, in order. In a result each is null until it is known."""
+    """The keys that `describe` may give, `value` first. In a result each is null until known."""
 
     def read(self, options: Any) -> ParsedInput:
         """Read files, and refuse bad input with `InputError`."""
@@ -135,7 +135,7 @@ class Search(Problem, ABC):
 
     def solve_many(
         self, name: str, params: Params, instances: Sequence[str], request: Request
-    ) -> BatchResult | None:
+    ) -> SolvedMany | None:
         """A short cut for instances that take microseconds each: solve many in one call, in order.
 
         Stop before an instance that takes long or has more solutions than `request.room`; the

@@ -7,6 +7,9 @@ from pydantic import Field
 from ...errors import InputError
 from ..contract.problem import Options, Params
 
+ALGORITHMS = ("evolution-1",)
+"""The versions of the genetic algorithm, the newest first. `ga-sudoku` and every `Evolution`
+plug-in name their own algorithms after these, and each `run` is told its job's one."""
 MOST_INDIVIDUALS = 10_000
 MOST_GENERATIONS = 10**9
 MOST_GENES = 10_000

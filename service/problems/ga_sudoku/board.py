@@ -21,7 +21,7 @@ ROW, COLUMN, BOX = range(UNIT_TYPES)
 HISTORY_COLUMNS = 3 + UNIT_TYPES
 
 
-class Board(NamedTuple):
+class PuzzleArrays(NamedTuple):
     side: int
     units: NDArray[np.uint16]
     """For each hole, the unit numbers of its row, its column and its box."""
@@ -39,13 +39,13 @@ def units_of(cell: int, side: int) -> tuple[int, int, int]:
     return row, side + column, 2 * side + row // box * box + column // box
 
 
-def make_board(digits: list[int], holes: list[int], fitness: str) -> Board:
+def make_board(digits: list[int], holes: list[int], fitness: str) -> PuzzleArrays:
     side = isqrt(len(digits))
     givens = [0] * (UNIT_TYPES * side)
     for cell, digit in enumerate(digits):
         for unit in units_of(cell, side):
             givens[unit] |= 1 << digit >> 1
-    return Board(
+    return PuzzleArrays(
         side,
         np.array([units_of(hole, side) for hole in holes], np.uint16).reshape(-1, UNIT_TYPES),
         np.array(givens, np.uint16),
@@ -56,7 +56,7 @@ def make_board(digits: list[int], holes: list[int], fitness: str) -> Board:
 
 @inline
 def write_history_row(
-    population: Population, board: Board, best: DigitMasks, row: NDArray[np.int64]
+    population: Population, board: PuzzleArrays, best: DigitMasks, row: NDArray[np.int64]
 ) -> None:
     """Fill `row` for a new best genome. `best` holds the mask of the digit in each hole.
 

@@ -22,7 +22,7 @@ from ..evolution.population import LANES, Genomes, Population, RunParameters
 from ..kernels.decorators import inline, kernel, spent
 from ..kernels.simd.transpose import COLUMNS, transpose
 from ..kernels.simd.vectors import Vector, load, splat, store
-from .board import Board, DigitMasks, write_history_row
+from .board import DigitMasks, PuzzleArrays, write_history_row
 
 
 class Tables(NamedTuple):
@@ -40,7 +40,7 @@ def order_holes(digits: list[int]) -> list[int]:
     return [cell for cell, digit in enumerate(digits) if not digit]
 
 
-def make_tables(board: Board) -> Tables:
+def make_tables(board: PuzzleArrays) -> Tables:
     scored, members, given_fitness = [], [], 0
     for unit, givens in enumerate(board.givens.tolist()):
         unit_type = unit // board.side
@@ -60,7 +60,7 @@ def read_digits(tables: Tables, genome: list[int]) -> list[int]:
 def evolve(
     population: Population,
     parameters: RunParameters,
-    board: Board,
+    board: PuzzleArrays,
     tables: Tables,
     allowance: Allowance,
     history: NDArray[np.int64],

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ..contract.pictures import Picture
 from ..contract.problem import Checkpoint, Experiment, Params, Run
 from ..contract.tree import Allowance, Solution
-from ..evolution.options import EvolutionOptions, resolve_settings
+from ..evolution.options import ALGORITHMS, EvolutionOptions, resolve_settings
 from ..sudoku.checker import check
 from ..sudoku.grid import BLANK, SIDES, picture
 from ..sudoku.reader import read_puzzles
@@ -55,7 +55,7 @@ class GaSudoku(Experiment):
     name = "ga-sudoku"
     options = GaSudokuOptions
     arguments = ("puzzle",)
-    trees = ("evolution-1",)
+    trees = ALGORITHMS
     scores = ("rows", "columns", "boxes")
     _swept: frozenset[str] = frozenset()
     """The puzzles that the last `sweep` validated, so that `configure` need not parse them again.

@@ -12,7 +12,7 @@ from ..evolution.loop import finished
 from ..evolution.population import make_checkpoint, make_parameters, make_run, start_or_resume
 from ..sudoku.grid import digits
 from . import classic, strong
-from .board import HISTORY_COLUMNS, Board, make_board
+from .board import HISTORY_COLUMNS, PuzzleArrays, make_board
 from .presets import PRESETS
 
 PRESET_MODULES = {"classic": classic, "strong": strong}
@@ -25,7 +25,7 @@ class Setup(NamedTuple):
     module: ModuleType
     digits: list[int]
     holes: list[int]
-    board: Board
+    board: PuzzleArrays
     tables: Any
 
     def grid(self, genes: list[int]) -> Solution:

@@ -15,7 +15,7 @@ from ..evolution.loop import end_generation, finished
 from ..evolution.permutations import breed, make_groups
 from ..evolution.population import Population, RunParameters
 from ..kernels.decorators import kernel, spent
-from .board import BOX, COLUMN, ROW, Board, units_of, write_history_row
+from .board import BOX, COLUMN, ROW, PuzzleArrays, units_of, write_history_row
 from .tabu import Tables, tabu_search
 
 STEPS_PER_HOLE = 4
@@ -28,7 +28,7 @@ def order_holes(digits: list[int]) -> list[int]:
     return sorted(holes, key=lambda hole: units_of(hole, side)[BOX])
 
 
-def make_tables(board: Board) -> Tables:
+def make_tables(board: PuzzleArrays) -> Tables:
     given = (board.givens[:, None] >> np.arange(board.side) & 1).astype(np.uint8)
     lines, boxes = given[: 2 * board.side], given[2 * board.side :]
     return Tables(
@@ -48,7 +48,7 @@ def read_digits(tables: Tables, genome: list[int]) -> list[int]:
 def evolve(
     population: Population,
     parameters: RunParameters,
-    board: Board,
+    board: PuzzleArrays,
     tables: Tables,
     allowance: Allowance,
     history: NDArray[np.int64],

@@ -19,7 +19,7 @@ from ..evolution.permutations import Groups
 from ..evolution.population import Genomes
 from ..kernels.decorators import inline
 from ..kernels.random import Rng, below
-from .board import COLUMN, ROW, Board
+from .board import COLUMN, ROW, PuzzleArrays
 
 SHORTEST_BAN, LONGEST_BAN = 2, 4
 """The range of a ban's random length, in steps. With longer bans, hard puzzles take longer."""
@@ -53,7 +53,7 @@ class Walk(NamedTuple):
 
 @inline
 def tabu_search(
-    genome: Genomes, board: Board, tables: Tables, rng: Rng, steps: int
+    genome: Genomes, board: PuzzleArrays, tables: Tables, rng: Rng, steps: int
 ) -> tuple[int, int]:
     """Search from a genome, and overwrite it with the best one seen.
 
@@ -90,7 +90,7 @@ def tabu_search(
 
 @inline
 def _best_swap(
-    walk: Walk, board: Board, tables: Tables, rng: Rng, step: int, behind: int
+    walk: Walk, board: PuzzleArrays, tables: Tables, rng: Rng, step: int, behind: int
 ) -> tuple[int, int, int, int]:
     """Return the two holes to swap, the gain in fitness, and how many swaps were scored.
 
@@ -134,13 +134,13 @@ def _gain(counts: NDArray[np.uint8], here: int, there: int, mine: int, theirs: i
 
 
 @inline
-def _count(walk: Walk, board: Board, hole: int, digit: int, change: int) -> None:
+def _count(walk: Walk, board: PuzzleArrays, hole: int, digit: int, change: int) -> None:
     walk.counts[board.units[hole, ROW], digit] += change
     walk.counts[board.units[hole, COLUMN], digit] += change
 
 
 @inline
-def _fitness(walk: Walk, board: Board) -> int:
+def _fitness(walk: Walk, board: PuzzleArrays) -> int:
     """Subtract from the maximum for each digit that a row or column lacks. Boxes lack none."""
     fitness = board.maximum
     for line in range(len(walk.counts)):

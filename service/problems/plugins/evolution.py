@@ -10,7 +10,7 @@ from pydantic import create_model
 from ...errors import InputError
 from ..contract.problem import Checkpoint, Experiment, Options, Params, Run
 from ..contract.tree import Allowance, Solution
-from ..evolution.options import MOST_GENES, Defaults, EvolutionOptions, resolve_settings
+from ..evolution.options import ALGORITHMS, MOST_GENES, Defaults, EvolutionOptions, resolve_settings
 from .base import Plugin
 
 MOST_VALUES = 65_536
@@ -30,7 +30,7 @@ class Evolution(Plugin, Experiment):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        cls.trees = (f"evolution-1.{cls.version}",)
+        cls.trees = tuple(f"{each}.{cls.version}" for each in ALGORITHMS)
         if not issubclass(cls.options, EvolutionOptions):
             cls.options = create_model(
                 cls.options.__name__, __base__=(cls.options, EvolutionOptions)

@@ -8,7 +8,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ..contract.problem import BatchResult
+from ..contract.problem import SolvedMany
 from ..contract.tree import Request
 from .grid import SIDES, digit_rows
 from .lane_solver import LaneSolver, in_task_order
@@ -17,7 +17,7 @@ MOST_NODES = 10_000
 """A puzzle that takes more nodes is left to the fast tree, which can be checkpointed and split."""
 
 
-def solve_many(puzzles: Sequence[str], request: Request) -> BatchResult:
+def solve_many(puzzles: Sequence[str], request: Request) -> SolvedMany:
     """Solve puzzles from the start of the list, and return the results of those that finished.
 
     Stop when the allowance runs out, or before a puzzle that is of another size, takes over
@@ -43,4 +43,4 @@ def solve_many(puzzles: Sequence[str], request: Request) -> BatchResult:
     solutions, owners = in_task_order(steps)
     kept = int(np.searchsorted(owners, end))
     block = solutions[:kept].reshape(kept, side, side)
-    return BatchResult(work.counts[:end], work.nodes[:end], block, owners[:kept])
+    return SolvedMany(work.counts[:end], work.nodes[:end], block, owners[:kept])

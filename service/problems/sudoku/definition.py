@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from ..contract.cells import Entry, grid_images, parse_cell
 from ..contract.pictures import Picture
-from ..contract.problem import BatchResult, Options, Params, ParsedInput, Search
+from ..contract.problem import Options, Params, ParsedInput, Search, SolvedMany
 from ..contract.tree import Block, Find, Request, Solution, Tree
 from . import checker, grid
 from .reader import read_source
@@ -78,7 +78,7 @@ class Sudoku(Search):
 
     def solve_many(
         self, name: str, params: Params, instances: Sequence[str], request: Request
-    ) -> BatchResult | None:
+    ) -> SolvedMany | None:
         if name == TEXTBOOK or not instances:
             return None
         from .batch import solve_many
