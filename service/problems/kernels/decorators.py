@@ -1,5 +1,6 @@
 """The decorators that compile kernels, and the tests by which a kernel knows to return."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -9,11 +10,12 @@ from numba.core.registry import cpu_target
 
 from ..contract import clock
 from ..contract.tree import ABANDON, Allowance
+from .cache import KernelCache
 from .simd.scalars import peek
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-ENTRY = {"cache": True, "nogil": True}
+ENTRY = {"nogil": True}
 STEP = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 BORROWING = {"_nrt": False}
 """Numba counts references to every array that a function is passed, which can cost ten times the
@@ -22,11 +24,11 @@ search itself. A borrowing function skips that, and so can neither make nor retu
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return _compile(function, ENTRY)
+    return _cached(_compile(function, ENTRY))
 
 
 def borrowing_kernel(function: Function) -> Function:
-    return _compile(function, ENTRY | BORROWING)
+    return _cached(_compile(function, ENTRY | BORROWING))
 
 
 def inline(function: Function) -> Function:
@@ -40,6 +42,12 @@ def borrowing(function: Function) -> Function:
 
 def _compile(function: Function, options: dict[str, bool]) -> Function:
     return cast(Function, njit(error_model="numpy", **options)(function))
+
+
+def _cached(compiled: Function) -> Function:
+    dispatcher: Any = compiled
+    dispatcher._cache = KernelCache(dispatcher.py_func)  # What `cache=True` would set to its own.
+    return compiled
 
 
 @inline
@@ -58,7 +66,12 @@ def warm_up() -> None:
     import numpy.ma  # noqa: F401
 
     entrypoints.init_all()
+    # Numba would import SciPy's linear algebra, a tenth of a worker's start, only to see whether
+    # `np.convolve` may use it. None in `sys.modules` makes that one import fail.
+    is_hidden = sys.modules.setdefault("scipy.linalg", None) is None  # type: ignore[arg-type]
     cpu_target.target_context.refresh()
+    if is_hidden:
+        del sys.modules["scipy.linalg"]
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]

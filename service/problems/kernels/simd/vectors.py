@@ -33,7 +33,7 @@ def _instruction_set() -> str:
 INSTRUCTION_SET = os.environ.get("VUELTA_VECTORS") or _instruction_set()
 """`avx512`, `avx2` or `portable`, according to the processor that Numba compiles for.
 
-Tests override it with VUELTA_VECTORS, and must then use a separate Numba cache. The code for
+Tests override it with VUELTA_VECTORS. The code for
 AVX-512 runs on any processor, though slowly.
 """
 VECTOR_BITS = 512 if INSTRUCTION_SET == "avx512" else 256
