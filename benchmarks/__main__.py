@@ -12,14 +12,19 @@ The sudoku and knapsack files are found through VUELTA_CORPUS.
 """
 
 import argparse
+import logging
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from . import commits, forecasts, kernels, overheads
+from . import commits, forecasts, kernels, overheads, queues
 from .bench import Bench
 
-SECTIONS = {**kernels.SECTIONS, **overheads.SECTIONS, **forecasts.SECTIONS, **commits.SECTIONS}
+SECTIONS = {
+    name: section
+    for module in (kernels, overheads, queues, forecasts, commits)
+    for name, section in module.SECTIONS.items()
+}
 
 
 def main():
@@ -31,6 +36,7 @@ def main():
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
+    logging.getLogger("vuelta").setLevel(logging.ERROR)
     peers = defaultdict(list)
     for name, _, command in (peer.partition("=") for peer in arguments.peer):
         peers[name].append(command)

@@ -1,8 +1,8 @@
 """How many commits a second one PostgreSQL takes, from workers that sleep through their slices.
 
-Each worker holds a lease, and claims and commits with the real code. Every 32 have a keeper, as on
-a machine with so many cores. A few processes play them all in turn, since a thread for each would
-leave the server little of this machine. Pooled workers share the connection of their process.
+Each worker holds a lease, and claims and commits with the real code. Every 32 have a supervisor, as
+on a machine with so many cores. A few processes play them all in turn, since a thread for each
+would leave the server little of this machine. Pooled workers share their process's connection.
 """
 
 import multiprocessing
@@ -16,12 +16,16 @@ import psycopg
 from tests.servers import until
 from vuelta.service import Client
 from vuelta.service.jobs.plans import plan
-from vuelta.service.jobs.records import Remainder, SliceResult, Tally
+from vuelta.service.jobs.records import LeaseId, Remainder, SliceResult, Tally
 from vuelta.service.settings import Settings
-from vuelta.service.store import jobs, pieces
-from vuelta.workers import maintenance as maintenance_module
+from vuelta.service.store import jobs, leases, pieces, workers
+from vuelta.service.store.database import Database
+from vuelta.workers.link import Link
 from vuelta.workers.maintenance import Maintenance
 from vuelta.workers.process import WorkerProcess
+from vuelta.workers.renewal import HEARTBEAT_SECONDS
+from vuelta.workers.runner_cache import RunnerCache
+from vuelta.workers.supervisor import ROUND_SECONDS
 
 from .bench import row
 
@@ -29,7 +33,7 @@ CASES = [(64, 3, False), (256, 3, False), (1000, 3, False), (1000, 3, True), (10
 """Workers, seconds in a slice, and whether they are pooled. The last asks more than can be done."""
 SECONDS = 21
 PROCESSES = 8
-SLOTS = 32
+CORES = 32
 WARM_SLICES = 6
 """By then a connection has prepared its statements."""
 
@@ -42,47 +46,65 @@ class Sleeper:
         return SliceResult([lease.remainder], {lease.remainder.start[0]: Tally(count=1, nodes=1)})
 
 
-def _play(workers, slice_seconds, pooled, stop):
-    maintenance_module._is_alive = lambda pid: True  # The workers' process ids are made up.
-    settings, firsts = Settings.load(), range(0, workers, SLOTS)
-    maintainers = [Maintenance(settings, "test", min(SLOTS, workers - first)) for first in firsts]
-    sleeper, turns = Sleeper(jobs.spec(maintainers[0].database, 1)), deque()
-    for number in range(workers):
-        process = WorkerProcess(settings, maintainers[number // SLOTS].worker, stop.is_set)
-        process.runner, process.process_id = (
-            lambda job: sleeper,
-            process.process_id._replace(pid=number),
+class Machine:
+    """What one supervisor asks of the database in each of its rounds."""
+
+    def __init__(self, settings, processes):
+        self.database, self.held, self.due = Database(settings), {}, 0
+        identity = {"host": "here", "pid_space": "none", "pid": 0, "driver": "test"}
+        self.worker = workers.register(
+            self.database, HEARTBEAT_SECONDS, **identity, slots=processes
         )
-        process.database = maintainers[0].database if pooled else process.database
-        turns.append((process, None, time.monotonic() + slice_seconds * number / workers))
+        self.maintenance = Maintenance(self.database, self.worker, settings.lease_seconds)
+
+    def tick(self):
+        if time.monotonic() >= self.due:
+            self.due = time.monotonic() + ROUND_SECONDS
+            workers.heartbeat(self.database, self.worker, HEARTBEAT_SECONDS)
+            leases.seconds_left(self.database, list(self.held.values()))
+            self.maintenance.round()
+
+
+def _play(players, slice_seconds, pooled, stop):
+    settings, firsts = Settings.load(), range(0, players, CORES)
+    machines = [Machine(settings, min(CORES, players - first)) for first in firsts]
+    sleeper, turns = Sleeper(jobs.spec(machines[0].database, 1)), deque()
+    for number in range(players):
+        machine = machines[number // CORES]
+        process = WorkerProcess(settings, machine.worker, Link())
+        process.runners = RunnerCache(lambda job: sleeper)
+        process.id = process.id._replace(pid=number)
+        process.database = machines[0].database if pooled else process.database
+        turns.append((machine, process, None, time.monotonic() + slice_seconds * number / players))
     while not stop.is_set():
-        process, lease, due = turns.popleft()
+        machine, process, lease, due = turns.popleft()
         time.sleep(max(0, due - time.monotonic()))
         if lease:
-            process.commit(lease, process.run_slice(lease)[0])
-        turns.append((process, process.claim(), time.monotonic() + slice_seconds))
-        for maintenance in maintainers:
-            maintenance.tick()
+            process.commit(lease, process.run_slice(lease))
+        if lease := process.claim():
+            machine.held[process] = LeaseId(lease.piece, lease.epoch)
+        turns.append((machine, process, lease, time.monotonic() + slice_seconds))
+        machine.tick()
 
 
 def commits(bench):
     row("workers", "slice", "pooled", "commits a second", "of those due", "server ms", "locked")
     with bench.postgres("max_connections=1100") as server:
-        for workers, slice_seconds, pooled in CASES:
+        for simulated, slice_seconds, pooled in CASES:
             url = os.environ["VUELTA_DB"] = server.new_database()
             client = Client()
             job = client.job(client._backend.store(plan("queens", {"n": 20})))
             with client._database.write() as connection:
-                spans = [Remainder((0, at), (0, at + 1), 0, 0) for at in range(workers)]
+                spans = [Remainder((0, at), (0, at + 1), 0, 0) for at in range(simulated)]
                 pieces.add(connection, job.id, spans)
             client.close()
             stop = multiprocessing.Event()
-            share = workers // PROCESSES, slice_seconds, pooled, stop
+            share = simulated // PROCESSES, slice_seconds, pooled, stop
             players = [multiprocessing.Process(target=_play, args=share) for _ in range(PROCESSES)]
             for player in players:
                 player.start()
             try:
-                rate, *load = _observe(url, psutil.Process(server.process.pid), workers)
+                rate, *load = _observe(url, psutil.Process(server.process.pid), simulated)
             finally:
                 stop.set()
                 for player in players:
@@ -90,11 +112,16 @@ def commits(bench):
             assert job.result["count"] == job.status()["stats"]["slices"]
             client.close()
             row(
-                workers, slice_seconds, pooled, rate, f"{rate * slice_seconds / workers:.0%}", *load
+                simulated,
+                slice_seconds,
+                pooled,
+                rate,
+                f"{rate * slice_seconds / simulated:.0%}",
+                *load,
             )
 
 
-def _observe(url, server, workers):
+def _observe(url, server, simulated):
     """Commits a second, the server's CPU time for each, and how many wait for a lock."""
 
     def ask(query):
@@ -107,7 +134,7 @@ def _observe(url, server, workers):
 
     with psycopg.connect(url, autocommit=True) as connection:
         warm = f"SELECT count(*) FROM effort WHERE slices >= {WARM_SLICES}"
-        until(lambda: ask(warm) == workers, 90)
+        until(lambda: ask(warm) == simulated, 90)
         locked = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
         before = reading()
         waiting = [ask(locked) for _ in range(SECONDS)]

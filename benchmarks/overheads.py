@@ -33,7 +33,7 @@ def startup(bench):
 def scaling(bench):
     """Celery workers on Redis and PostgreSQL, from the submission to the end of the job."""
     bare = float(measure([sys.executable, "-c", BARE_KERNEL]).output)
-    row("queens 20", "wall", "workers' CPU", "in slices", "wall over that", "pieces", "MB")
+    row("queens 20", "wall", "workers' CPU", "in slices", "wall over that", "pieces", "MB each")
     row("bare kernel", "-", bare)
     redis, command, walls = Redis().start(), Command(bench.folder), []
     try:
@@ -45,11 +45,12 @@ def scaling(bench):
                 until(lambda count=count: len(client.workers()) == count)
                 client.submit("queens", n=17).wait()
                 family = [psutil.Process(each.pid) for each in command.started]
-                family += [child for each in family for child in each.children()]
+                family += [child for each in family for child in each.children(recursive=True)]
                 cpu, began = _cpu(family), time.perf_counter()
                 stats = client.submit("queens", **MINUTE_JOB).wait().status()["stats"]
                 walls.append(time.perf_counter() - began)
-                largest = max(each.memory_info().rss for each in family) / 2**20
+                # Forks share memory. This measure divides each page among those that share it.
+                megabytes = sum(each.memory_full_info().pss for each in family) / count / 2**20
                 row(
                     f"{count} workers",
                     walls[-1],
@@ -57,7 +58,7 @@ def scaling(bench):
                     stats["cpu_seconds"],
                     count * walls[-1] / stats["cpu_seconds"],
                     stats["pieces"],
-                    largest,
+                    megabytes,
                 )
     finally:
         command.stop_all()

@@ -1,37 +1,79 @@
 """Sending wake-up messages through Redis. They carry no work, so losing, repeating or reordering
 them changes no result."""
 
-from .errors import UnreachableError
-from .settings import redact
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+from uuid import uuid4
+
+from .errors import InputError, UnreachableError
+from .passwords import redact
 
 WAKE = "vuelta.wake"
 SOCKET_SECONDS = 2
+TRANSPORT_OPTIONS = {
+    # Without these, a frozen Redis or a silent proxy would hold a call up for minutes, or for ever.
+    "socket_timeout": SOCKET_SECONDS,
+    "socket_connect_timeout": SOCKET_SECONDS,
+    "max_retries": 0,
+    "ack_emulation": False,  # Leases recover lost work, so no message needs to be sent again.
+}
+CERTIFICATE_ADVICE = (
+    "add ?ssl_ca_certs=FILE to the URL to trust your own authority,"
+    " or ?ssl_cert_reqs=none to accept any certificate"
+)
 
 
 class Broker:
-    def __init__(self, url: str, queue: str) -> None:
-        self._url, self._queue = url, queue
+    def __init__(self, url: str) -> None:
+        self.url = _verifying(_well_formed(url))
+        parts = urlsplit(url)
+        self._name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
-    def wake(self, processes: int) -> None:
-        from celery import Celery
+    def wake(self, queue: str, processes: int) -> None:
+        """Send Celery's task message through kombu alone. A Celery app would also read the CELERY_
+        variables, which belong to other programs."""
         from kombu import Connection
         from kombu.exceptions import KombuError
         from redis import RedisError
 
-        # Publishing to a frozen Redis would otherwise hang for a minute.
-        limits = {"socket_timeout": SOCKET_SECONDS, "socket_connect_timeout": SOCKET_SECONDS}
+        no_arguments: Any = [], {}, {}
         try:
-            with Connection(self._url, transport_options=limits | {"max_retries": 0}) as connection:
-                app = Celery("vuelta", set_as_current=False)
+            with Connection(self.url, transport_options=TRANSPORT_OPTIONS) as connection:
                 for _ in range(processes):
-                    app.send_task(
-                        WAKE,
-                        queue=self._queue,
-                        connection=connection,
-                        retry=False,
-                        ignore_result=True,
+                    connection.Producer().publish(
+                        no_arguments,
+                        routing_key=queue,
+                        serializer="json",
+                        headers={"lang": "py", "task": WAKE, "id": str(uuid4())},
                     )
-        except (KombuError, RedisError, OSError, ValueError) as error:
-            raise UnreachableError(
-                redact(f"cannot reach the broker {self._url}: {error}")
-            ) from None
+        except (KombuError, RedisError, OSError, ValueError, TypeError) as error:
+            raise self.unreachable(error) from None
+
+    def unreachable(self, error: Exception) -> UnreachableError:
+        advice = f": {CERTIFICATE_ADVICE}" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+        cause = redact(str(error)).rstrip(".")
+        return UnreachableError(f"cannot reach the broker {self._name}: {cause}{advice}")
+
+
+def _well_formed(url: str) -> str:
+    """Refuse a URL in which part of the password would be read as the host, and so be shown."""
+    try:
+        parts = urlsplit(url)
+        stray_at = "@" in parts.fragment or ("@" in parts.path and parts.scheme != "redis+socket")
+        stray_at |= any("@" in each.partition("=")[0] for each in parts.query.split("&"))
+        if not stray_at and (parts.port is None or parts.port > 0):
+            return url
+    except ValueError:
+        pass
+    raise InputError(
+        "the broker's URL is not of the form redis://:PASSWORD@HOST:PORT/0:"
+        " in a password, write / as %2F, ? as %3F and # as %23"
+    )
+
+
+def _verifying(url: str) -> str:
+    """Left to itself, kombu accepts any certificate."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss" or "ssl_cert_reqs" in parse_qs(parts.query):
+        return url
+    return parts._replace(query=f"{parts.query}&ssl_cert_reqs=required".lstrip("&")).geturl()

@@ -11,3 +11,7 @@ class InputError(VueltaError, ValueError):
 
 class UnreachableError(VueltaError):
     """The database or the broker cannot be used at the moment."""
+
+
+class RefusedError(UnreachableError):
+    """The database answers, but refuses: a wrong password, a missing grant, a read-only file."""

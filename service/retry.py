@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from .errors import UnreachableError
+from .errors import RefusedError, UnreachableError
 
 FIRST_WAIT_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 2.0
@@ -18,41 +18,58 @@ log = logging.getLogger("vuelta")
 
 class Outage:
     """Goes around each attempt of a loop. It swallows `UnreachableError`, and warns of it once,
-    however many attempts in a row fail."""
+    however many attempts in a row fail. A refusal is raised, unless `refusals_too`."""
 
-    def __init__(self) -> None:
-        self.ongoing = False
+    def __init__(self, *, refusals_too: bool = False) -> None:
+        self._refusals_too = refusals_too
+        self._latest: type[BaseException] | None = None
+
+    @property
+    def ongoing(self) -> bool:
+        return self._latest is not None
 
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        unreachable = isinstance(error, UnreachableError)
-        if unreachable and not self.ongoing:
+    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> bool:
+        raised = isinstance(error, RefusedError) and not self._refusals_too
+        waited_out = isinstance(error, UnreachableError) and not raised
+        if waited_out and kind is not self._latest:  # A refusal after an outage is news too.
             log.warning("%s; waiting for it", error)
-        self.ongoing = unreachable
-        return unreachable
+        self._latest = kind if waited_out else None
+        return waited_out
 
 
-class GaveUp(Exception):
+class GaveUp(BaseException):
     """The caller was told to stop while the outage lasted."""
 
 
 class Retrier:
     """Calls a function until it gets through, with waits that double, or until `stopping()`."""
 
-    def __init__(self, stopping: Callable[[], bool]) -> None:
-        self._stopping = stopping
+    def __init__(
+        self,
+        stopping: Callable[[], bool],
+        on_waiting: Callable[[bool], None] = lambda waiting: None,
+        *,
+        refusals_too: bool = False,
+    ) -> None:
+        self._stopping, self._on_waiting, self._refusals_too = stopping, on_waiting, refusals_too
 
     def __call__(
         self, call: Callable[Arguments, Answer], *args: Arguments.args, **named: Arguments.kwargs
     ) -> Answer:
-        outage, wait = Outage(), FIRST_WAIT_SECONDS
-        while True:
-            with outage:
-                return call(*args, **named)
-            # Always try twice: the first failure may only mean that a connection had gone stale.
-            if wait > FIRST_WAIT_SECONDS and self._stopping():
-                raise GaveUp
-            time.sleep(wait)
-            wait = min(2 * wait, LONGEST_WAIT_SECONDS)
+        outage, wait = Outage(refusals_too=self._refusals_too), FIRST_WAIT_SECONDS
+        try:
+            while True:
+                with outage:
+                    return call(*args, **named)
+                self._on_waiting(True)
+                # Always try twice: the first failure may only mean that a connection was stale.
+                if wait > FIRST_WAIT_SECONDS and self._stopping():
+                    raise GaveUp
+                time.sleep(wait)
+                wait = min(2 * wait, LONGEST_WAIT_SECONDS)
+        finally:
+            if wait > FIRST_WAIT_SECONDS:
+                self._on_waiting(False)

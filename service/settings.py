@@ -2,9 +2,9 @@
 
 import math
 import os
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from .errors import InputError
 
@@ -12,7 +12,6 @@ SLICE_SECONDS = 3.0
 """Long enough that a claim and a commit cost about a hundredth of it."""
 LEASE_SECONDS = 60.0
 BROKER_SCHEMES = ("redis://", "rediss://", "redis+socket://")
-PASSWORD = re.compile(r"(?<=://)([^:/@\s]*):\S*@|(password=)[^&\s]+")
 
 
 @dataclass(frozen=True)
@@ -44,13 +43,18 @@ class Settings:
             "VUELTA_BROKER": self.broker or "",
             "VUELTA_SLICE_SECONDS": str(self.slice_seconds),
             "VUELTA_LEASE_SECONDS": str(self.lease_seconds),
-            "OPENBLAS_NUM_THREADS": "1",  # Workers fork, and use one core each.
+            "OPENBLAS_NUM_THREADS": "1",  # Each process uses one core, and threads break a fork.
         }
 
 
-def redact(text: str) -> str:
-    """The text without the password of any URL in it."""
-    return PASSWORD.sub(lambda found: f"{found[2]}***" if found[2] else f"{found[1]}:***@", text)
+class WorkerOptions(NamedTuple):
+    """What one worker is started with, beside the settings."""
+
+    processes: int | None = None
+    idle_exit: float | None = None
+    time_limit: float | None = None
+    one_job: bool = False
+    """Whether it is the local worker of a `run`, and so serves only that job."""
 
 
 def _default_database() -> Path:

@@ -35,10 +35,17 @@ class Command:
 
     def start(self, *words, **environment):
         """In the background, in a process group of its own, with its output in a file."""
+        return self._start(PROGRAM, words, environment)
+
+    def start_warm(self, *words, **environment):
+        """Quicker, for a test that does not look at the processes or signal them."""
+        return self._start(self.quick_program, words, environment)
+
+    def _start(self, program, words, environment):
         log = self.folder / f"process-{len(self.started)}.log"
         with open(log, "wb") as output:
             process = subprocess.Popen(
-                [PROGRAM, *map(str, words)],
+                [program, *map(str, words)],
                 stdout=output,
                 stderr=output,
                 cwd=self.folder,
@@ -61,6 +68,13 @@ def signal_whole(process, number):
         os.killpg(process.pid, number)
 
 
+def signal_each(pids, number):
+    """As systemd and Slurm do."""
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 def kill_whole(process):
     if process.returncode is None:
         signal_whole(process, signal.SIGKILL)
@@ -68,7 +82,17 @@ def kill_whole(process):
 
 
 def children(pid):
-    return [child.pid for child in psutil.Process(pid).children() if is_running(child.pid)]
+    with suppress(psutil.NoSuchProcess):
+        return [child.pid for child in psutil.Process(pid).children() if is_running(child.pid)]
+    return []
+
+
+def descendants(pid):
+    return [each for child in children(pid) for each in (child, *descendants(child))]
+
+
+def worker_processes(supervisor):
+    return [each for fork_server in children(supervisor) for each in children(fork_server)]
 
 
 def is_running(pid):

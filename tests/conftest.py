@@ -14,7 +14,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
-PLUGINS = [*sorted(ROOT.glob("examples/[lg]*.py")), ROOT / "tests/plugins/troubles.py"]
+PLUGINS = [
+    *sorted(ROOT.glob("examples/[lg]*.py")),
+    *(ROOT / f"tests/plugins/{name}.py" for name in ("troubles", "wild")),
+]
 
 # Without cached bytecode, each of the many processes would compile Vuelta's sources again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -38,8 +38,8 @@ class Redis:
 
     program = shutil.which("redis-server")
 
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *options):
+        self.port, self.options = free_port(), options
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis("127.0.0.1", self.port, retry=None)
         self.process = None
@@ -49,7 +49,7 @@ class Redis:
         fake = (
             f"import fakeredis; fakeredis.TcpFakeServer(('127.0.0.1', {self.port})).serve_forever()"
         )
-        command = real if self.program else [sys.executable, "-c", fake]
+        command = [*real, *self.options] if self.program else [sys.executable, "-c", fake]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         until(self._answers)
         return self
@@ -113,10 +113,10 @@ class Postgres:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test{next(self._numbers)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def _answers(self):

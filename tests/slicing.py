@@ -6,6 +6,7 @@ from unittest.mock import patch
 from vuelta.service.problems.contract.tree import SLICE_OVER, allow
 from vuelta.service.store import workers
 from vuelta.workers import search_slice
+from vuelta.workers.link import Link
 from vuelta.workers.process import WorkerProcess
 
 
@@ -13,7 +14,7 @@ def new_process(client, processes=1):
     """A process of a worker that claims to have so many."""
     identity = {"host": "here", "pid_space": "none", "pid": 0, "driver": "test"}
     worker = workers.register(client._database, 3600, **identity, slots=processes)
-    process = WorkerProcess(client._backend.settings, worker, lambda: False)
+    process = WorkerProcess(client._backend.settings, worker, Link())
     process.database = client._database
     return process
 
@@ -42,9 +43,9 @@ def work_at_random(client, seed, nodes=40, slices=None):
             process = rng.choice(processes)
             if rng.random() < 0.6 or not under_way:
                 if lease := process.claim():
-                    seeded = process.runner(lease.job).spec.find is None
+                    seeded = process.runners[lease.job].runner.spec.find is None
                     process.monitor.allowance = allow(rng.randint(0, nodes) if seeded else 1)
-                    under_way.append((process, lease, process.run_slice(lease)[0]))
+                    under_way.append((process, lease, process.run_slice(lease)))
                     continue
                 if not under_way:
                     break

@@ -33,7 +33,8 @@ LAYERS = [
     ["service.problems.kernels"],
     ["service.problems.contract", "service.problems.files"],
     ["service.broker", "service.retry"],
-    ["service.settings", "service.errors", "service.compact_json", "service.version"],
+    ["service.settings", "service.passwords"],
+    ["service.errors", "service.compact_json", "service.version"],
 ]
 """From the top down. A module may import from its own layer and from those below it."""
 EXPORTS = {"service", "service.plugins", "service.problems"}
@@ -41,7 +42,7 @@ EXPORTS = {"service", "service.plugins", "service.problems"}
 ONLY_IN = {
     "click": ("service.cli",),
     "sqlalchemy": ("service.store", "migrations"),
-    "celery": ("workers", "service.broker"),
+    "celery": ("workers",),
     "matplotlib": ("service.render",),
     "numba": ("service.problems",),
     "service": (),  # The installed names begin with `vuelta.`.
@@ -53,6 +54,7 @@ BESIDE_THE_API = (
     "service.render.tables",
     "service.compact_json",
     "service.errors",
+    "service.passwords",
     "service.version",
     "service.jobs.records",
     "service.jobs.spec",

@@ -1,64 +1,60 @@
-"""`python -m vuelta.workers SLOTS [one-job]`: how the service starts a worker.
+"""`python -m vuelta.workers OPTIONS`: how the service starts a worker.
 
-Settings come from the environment. A one-job worker serves one `run`: it reads the job's id from
-standard input, and leaves when that closes.
+OPTIONS is `WorkerOptions` as JSON, and the settings come from the environment. The exit status is 0
+after a stop or a time limit, and is not after any crash, so that a service manager restarts it.
 """
 
-import gc
+import json
 import logging
+import os
 import sys
 
-from vuelta.service.errors import VueltaError
-from vuelta.service.settings import Settings, redact
+from vuelta.service.errors import InputError, VueltaError
+from vuelta.service.settings import Settings, WorkerOptions
 
-OBJECTS_PER_COLLECTION = 100_000
-"""A slice holds many rows and no cycles, and Python's default would scan them over and over."""
+from .control import Control
+from .fork_server import ForkServer
+from .program import StopSignal, exit_now, log_to_standard_error
 
-
-class _Redacting(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
+log = logging.getLogger("vuelta")
 
 
-def main(processes: int, one_job: bool) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Redacting("%(message)s" if one_job else "%(asctime)s %(message)s"))
-    logging.getLogger().addHandler(handler)
-    logging.getLogger("vuelta").setLevel(logging.WARNING if one_job else logging.INFO)
+def main(options: WorkerOptions) -> None:
+    signal = StopSignal()
+    log_to_standard_error(quiet=options.one_job)
     settings = Settings.load()
-    _warm_up()
-    if settings.broker and not one_job:
-        from . import celery_driver
+    for variable in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[variable]  # They are another program's, and Celery would prefer them.
+    control = Control() if options.one_job else None
+    # The fork server's imports are the longest part of the start, so they begin first.
+    with ForkServer() as fork_server:
+        processes = options.processes or _available_cores()
+        job = control.wait_for_job() if control else None
+        if control and job is None:
+            return
+        from .supervisor import Supervisor
 
-        celery_driver.serve(settings, processes)
-        return
-    from . import local_driver
-
-    if not one_job:
-        local_driver.serve(settings, processes)
-        return
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as control:
-        if job := control.readline().strip():
-            local_driver.serve(settings, processes, int(job), control)
+        try:
+            Supervisor(settings, options, processes, job, fork_server).run(signal, control)
+        except VueltaError as error:
+            if not (control and control.pass_on_if_refusal(error)):
+                raise
 
 
-def _warm_up() -> None:
-    """Load the libraries once, before the fork, and not in every process."""
-    gc.disable()
-    from vuelta.service.problems.kernels import decorators
+def _available_cores() -> int:
+    """It heeds a container's CPU quota, as well as the cores that this process may use."""
+    from loky import cpu_count
 
-    from . import process  # noqa: F401
-
-    decorators.warm_up()
-    gc.freeze()
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
-    gc.enable()
+    return int(cpu_count())
 
 
 if __name__ == "__main__":
     try:
-        main(int(sys.argv[1]), "one-job" in sys.argv)
+        main(WorkerOptions(**json.loads(sys.argv[1])))
     except VueltaError as error:
-        sys.exit(f"Error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+        log.error("Error: %s", error)
+        exit_now(2 if isinstance(error, InputError) else 1)
+    except Exception:
+        log.exception("the worker has crashed")
+        exit_now(1)
+    exit_now(0)

@@ -1,106 +1,124 @@
-"""A Celery worker. A message only wakes a process, which then works from the database."""
+"""With a broker, each process is a Celery worker with the `solo` pool.
+
+A message only wakes the process. Its task then works from the database until nothing is left to
+claim. A process also asks the database now and then without being woken: often while the broker is
+away, and seldom otherwise, in case its connection has fallen silent.
+"""
 
 import logging
+import math
 import os
 import socket
-import threading
 import time
-from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
-from celery import Celery, bootsteps, signals
-from celery.worker import state
+from celery import Celery
+from celery.worker.consumer import Consumer
 
-from vuelta.service.broker import WAKE, Broker
+from vuelta.service.broker import TRANSPORT_OPTIONS, WAKE, Broker
 from vuelta.service.retry import Outage
-from vuelta.service.settings import Settings
-from vuelta.service.store import jobs
 
-from .maintenance import Maintenance
 from .process import WorkerProcess
-from .shared_flags import SharedFlags
+from .program import exit_now
 
-TICK_SECONDS = 0.5
-
-WORKER_SETTINGS = {
+TICK_SECONDS = 0.25
+ASK_WITHOUT_BROKER_SECONDS = 1.0
+ASK_WITH_BROKER_SECONDS = 10.0
+CELERY_SETTINGS = {
     "accept_content": ["json"],
     "task_ignore_result": True,
     # With late acknowledgement a busy worker often exits when Redis restarts. Leases recover.
     "task_acks_late": False,
     "worker_prefetch_multiplier": 1,
-    "worker_disable_prefetch": True,
+    "worker_enable_prefetch_count_reduction": False,
     "worker_enable_remote_control": False,
-    "worker_hijack_root_logger": False,
-    "worker_redirect_stdouts": False,
-    "worker_cancel_long_running_tasks_on_connection_loss": False,
-    "worker_proc_alive_timeout": 60,
+    "worker_cancel_long_running_tasks_on_connection_loss": True,  # None is running at that time.
     "broker_connection_retry_on_startup": True,
-    "broker_connection_max_retries": None,
     "broker_channel_error_retry": True,
+    "broker_transport_options": TRANSPORT_OPTIONS,
 }
 
 log = logging.getLogger("vuelta")
 
 
-def serve(settings: Settings, processes: int) -> None:
-    assert settings.broker
-    flags = SharedFlags()
-    maintenance = Maintenance(settings, "celery", processes)
-    queue = jobs.queue_name(maintenance.database)
-    broker = Broker(settings.broker, queue)
-    for variable in [name for name in os.environ if name.startswith("CELERY_")]:
-        del os.environ[variable]  # Celery would prefer these to the settings that it is given.
-    app = Celery("vuelta", broker=settings.broker)
-    app.conf.update(WORKER_SETTINGS, task_default_queue=queue)
+class _Driver:
+    def __init__(self, process: WorkerProcess, broker: Broker) -> None:
+        self._process, self._broker = process, broker
+        self._asked_at = -math.inf
+        self._ask_seconds = min(ASK_WITH_BROKER_SECONDS, process.settings.lease_seconds)
+        self._outage = Outage()
 
-    @cache
-    def process() -> WorkerProcess:
-        return WorkerProcess(settings, maintenance.worker, flags.stopping)
+    def work(self) -> bool:
+        """Celery would log a crash in here and carry on, where a fresh process is the safer way."""
+        try:
+            worked = self._process.drain()
+        except BaseException:
+            log.exception("a process has crashed")
+            exit_now(1)
+        self._asked_at = time.monotonic()
+        return worked
+
+    def connect(self, connection: Any) -> Any:
+        """In place of Celery's own loop of retries, which would do no work meanwhile."""
+        while True:
+            self._work_if_not_asked_for(ASK_WITHOUT_BROKER_SECONDS)
+            with self._outage:
+                try:
+                    connection.connect()
+                    return connection
+                except Exception as error:
+                    raise self._broker.unreachable(error) from None
+            time.sleep(ASK_WITHOUT_BROKER_SECONDS)
+
+    def consume(self, worker: Any, connection: Any, consumer: Any) -> NoReturn:
+        """In place of Celery's own loop. After a connection error, Celery connects again."""
+        consumer.on_message = worker.create_task_handler()
+        consumer.consume()
+        worker.on_ready()
+        while True:
+            try:
+                connection.drain_events(timeout=TICK_SECONDS)
+            except TimeoutError:
+                pass
+            except (*connection.connection_errors, *connection.channel_errors):
+                raise
+            except Exception as error:
+                log.warning("dropping a message that is not a wake-up: %.200r", error)
+            worker.perform_pending_operations()
+            if self._work_if_not_asked_for(self._ask_seconds):
+                raise ConnectionError("there was work, and no wake-up came for it")
+
+    def _work_if_not_asked_for(self, seconds: float) -> bool:
+        if self._process.link.stopping():
+            exit_now(0)  # Nothing is unacknowledged, so Celery has nothing to wind down.
+        return time.monotonic() - self._asked_at >= seconds and self.work()
+
+
+def serve(process: WorkerProcess, queue: str) -> NoReturn:
+    broker = Broker(str(process.settings.broker))
+    driver = _Driver(process, broker)
+
+    class DrivenConsumer(Consumer):  # type: ignore[misc]
+        def ensure_connected(self, connection: Any) -> Any:
+            return driver.connect(connection)
+
+        def loop(self, worker: Any, connection: Any, consumer: Any, *rest: Any) -> None:
+            driver.consume(worker, connection, consumer)
 
     def wake() -> None:
-        process().drain()
+        driver.work()
 
-    class Keeping(bootsteps.StartStopStep):  # type: ignore[misc]
-        requires = ("celery.worker.components:Pool",)
-
-        def start(self, worker: Any) -> None:
-            log.info(
-                "worker %d is ready: %d Celery processes on %s",
-                maintenance.worker,
-                processes,
-                maintenance.database.name,
-            )
-            threading.Thread(
-                target=_keep, args=(maintenance, broker, processes, flags), daemon=True
-            ).start()
-
+    app = Celery("vuelta", broker=broker.url)
+    app.conf.update(CELERY_SETTINGS, task_default_queue=queue)
     app.task(name=WAKE)(wake)
-    app.steps["worker"].add(Keeping)
-    signals.worker_shutting_down.connect(flags.stop, weak=False)
-    signals.setup_logging.connect(lambda **signal: None, weak=False)  # Keep this program's own.
-    maintenance.database.close()  # A connection must not cross a fork.
-    try:
-        app.Worker(
-            hostname=f"vuelta-{os.getpid()}@{socket.gethostname()}",
-            concurrency=processes,
-            pool="prefork",
-            quiet=True,
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-        ).start()
-    finally:
-        flags.stop()
-        maintenance.leave()
-
-
-def _keep(maintenance: Maintenance, broker: Broker, processes: int, flags: SharedFlags) -> None:
-    """Do the chores, and wake as many processes as this worker has idle."""
-    outage = Outage()
-    while not flags.stopping():
-        maintenance.tick()
-        idle = processes - len(state.active_requests)
-        if idle > 0 and (wanted := min(idle, maintenance.claimable())):
-            with outage:
-                broker.wake(wanted)
-        time.sleep(TICK_SECONDS)
+    app.WorkController(
+        hostname=f"vuelta-{os.getpid()}@{socket.gethostname()}",
+        pool_cls="solo",
+        concurrency=1,
+        consumer_cls=DrivenConsumer,
+        use_eventloop=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+    raise RuntimeError("the Celery worker has ended by itself")

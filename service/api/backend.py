@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..broker import Broker
-from ..errors import InputError, UnreachableError, VueltaError
+from ..errors import InputError, VueltaError
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE, FINAL, State
 from ..render import text
@@ -14,6 +14,7 @@ from ..retry import Outage
 from ..settings import Settings
 from ..store import jobs, lifecycle, status, workers
 from ..store.database import Database
+from .interrupts import deferred_interrupt
 from .local_worker import LocalWorker
 
 if TYPE_CHECKING:
@@ -34,9 +35,9 @@ log = logging.getLogger("vuelta")
 class Backend:
     def __init__(self, settings: Settings, *, db_was_given: bool) -> None:
         self.settings = settings
-        self.database = Database(settings)
+        self.database = Database(settings, ping=True)
         self.on_progress: OnProgress | None = None
-        self._db_option = settings.db if db_was_given else None
+        self._db_option = self.database.name if db_was_given else None
 
     def state(self, job_id: int) -> State:
         with self.database.read() as connection:
@@ -56,9 +57,9 @@ class Backend:
         """Workers also look for jobs on a timer, so a failure here is only a warning."""
         if self.settings.broker:
             try:
-                Broker(self.settings.broker, jobs.queue_name(self.database)).wake(1)
-            except UnreachableError as error:
-                message = "job %d is stored and will start when it can, but Vuelta %s"
+                Broker(self.settings.broker).wake(jobs.queue_name(self.database), 1)
+            except VueltaError as error:
+                message = "job %d is stored, and workers will find it in the database: %s"
                 log.warning(message, job_id, error)
                 return
         done = jobs.state(self.database, job_id) == State.DONE
@@ -105,18 +106,20 @@ class Backend:
     ) -> State:
         """Look at the job until it is in one of these states."""
         began, outage = time.monotonic(), Outage()
-        while True:
-            with outage:
-                if (state := self.state(job_id)) in ends:
-                    return state
-                if self.on_progress:
-                    self.on_progress(status.status(self.database, job_id))
-            if worker and not worker.alive:
-                raise VueltaError(f"the worker has died: `vuelta resume {job_id} --here` goes on")
-            waited = time.monotonic() - began
-            if timeout is not None and waited >= timeout:
-                still = "out of reach" if outage.ongoing else state
-                raise TimeoutError(f"job {job_id} is still {still} after {timeout:g} s")
-            time.sleep(
-                min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
-            )
+        with deferred_interrupt() as raise_if_interrupted:
+            while True:
+                raise_if_interrupted()
+                with outage:
+                    if (state := self.state(job_id)) in ends:
+                        return state
+                    if self.on_progress:
+                        self.on_progress(status.status(self.database, job_id))
+                if worker:
+                    worker.raise_if_dead(job_id)
+                waited = time.monotonic() - began
+                if timeout is not None and waited >= timeout:
+                    still = "out of reach" if outage.ongoing else state
+                    raise TimeoutError(f"job {job_id} is still {still} after {timeout:g} s")
+                time.sleep(
+                    min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
+                )

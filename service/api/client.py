@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..errors import InputError
 from ..jobs.records import Record
-from ..settings import Settings
-from ..store import jobs, workers
+from ..settings import Settings, WorkerOptions
+from ..store import jobs, status, workers
 from ..store.results import StoredJob
 from .backend import Backend, OnProgress
 from .job import Job
@@ -96,13 +96,31 @@ class Client(Problems):
         ids = jobs.search(self._database, problem, state, name, limit)
         return [Job(self._backend, job_id) for job_id in ids]
 
+    def iter_statuses(
+        self,
+        *,
+        problem: str | None = None,
+        state: str | None = None,
+        name: str | None = None,
+        limit: int | None = None,
+    ) -> Iterator[Record]:
+        """The `status()` of each of `jobs(…)`. It is far quicker than asking each job in turn."""
+        ids = jobs.search(self._database, problem, state, name, limit)
+        return status.statuses(self._database, ids)
+
     def workers(self, *, everyone: bool = False) -> list[Record]:
         """The workers that are alive, or all that there ever were."""
         return workers.listing(self._database, everyone=everyone)
 
-    def become_worker(self, *, processes: int | None = None) -> NoReturn:
-        """Replace this program by a worker, as `vuelta worker` does."""
-        become_worker(self._backend.settings, processes)
+    def become_worker(
+        self,
+        *,
+        processes: int | None = None,
+        idle_exit: float | None = None,
+        time_limit: float | None = None,
+    ) -> NoReturn:
+        """Replace this program by a worker, as `vuelta worker` does. The limits are seconds."""
+        become_worker(self._backend.settings, WorkerOptions(processes, idle_exit, time_limit))
 
     def stats(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
         """A row of statistics for each configuration, pooling the runs of these jobs."""

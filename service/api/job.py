@@ -6,7 +6,7 @@ from typing import Self
 from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import State
-from ..store import lifecycle, status
+from ..store import deletion, lifecycle, status
 from ..store.results import StoredJob
 from .backend import Backend
 from .solutions import FilePath, Solutions
@@ -56,7 +56,7 @@ class Job(Solutions):
         lifecycle.cancel(self._database, self.id)
 
     def delete(self) -> None:
-        lifecycle.remove(self._database, self.id)
+        deletion.delete_job(self._database, self.id)
 
     def results(self) -> list[Record]:
         """A row for each branch: first move, instance or run."""

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from ..errors import InputError, VueltaError
+from ..passwords import redact
 from ..version import __version__
 from . import jobs, problems, results, run, stats, verify
 from .options import connection_options
@@ -83,5 +84,5 @@ def _exit_code() -> int:
 
 
 def _complain(message: str, code: int) -> int:
-    click.echo(f"Error: {printable(message)}", err=True)
+    click.echo(f"Error: {printable(redact(message))}", err=True)
     return code

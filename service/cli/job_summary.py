@@ -33,6 +33,8 @@ def print_summary(job: Record) -> None:
         say(note)
     if job["state"] != State.DONE:
         say(f"{job['state'].capitalize()} at {job['progress']:.1%}. {text.time_left(job)}".strip())
+    if job["waiting_for"]:
+        say(f"Waiting for {job['waiting_for']}.")
     click.secho(printable(text.sentence(text.outcome(job))), bold=True)
     figures = [
         text.plural(stats["nodes"], "evaluation" if text.is_experiment(job) else "node", ","),

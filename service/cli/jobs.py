@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 @connection_options
 def jobs(format: str, **filters: Any) -> None:
     """List jobs, oldest first."""
-    shown = (job.status() for job in client().jobs(**filters))
+    shown = client().iter_statuses(**filters)
     print_records(map(_brief, shown) if format == "table" else shown, format, ["id"])
 
 

@@ -1,8 +1,9 @@
 """Options that many commands share."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
 
@@ -14,6 +15,20 @@ Callback = Callable[..., Any]
 FORMATS = ("table", "json", "jsonl", "csv")
 LARGEST = 10**18
 NATURAL = click.IntRange(0, LARGEST)
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg]
+    """Gives seconds."""
+
+    name = "duration"
+    FORM = re.compile(r"([0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+) ?([smhd]?)")
+    SECONDS: ClassVar[dict[str, int]] = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+    def convert(self, value: Any, option: click.Parameter | None, context: Any) -> float:
+        match = self.FORM.fullmatch(str(value).strip().lower())
+        if not match:
+            self.fail(f"{value!r} is not seconds, or such as 90m, 12h or 2d.", option, context)
+        return float(match[1]) * self.SECONDS[match[2]]
 
 
 def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
@@ -67,7 +82,11 @@ def many_jobs(callback: Callback) -> Callback:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 processes_option = click.option(
-    "-j", "--processes", type=int, metavar="N", help="How many processes. Default: one per core."
+    "-j",
+    "--processes",
+    type=int,
+    metavar="N",
+    help="How many processes. Default: one per usable core.",
 )
 
 

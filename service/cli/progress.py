@@ -36,6 +36,7 @@ def progress_bar() -> Iterator[None]:
             if not bar.tasks:
                 cleanup.enter_context(bar).add_task("", total=1, text="")
             words = text.outcome(job) if job["state"] == State.RUNNING else job["state"]
+            words = f"waiting for {job['waiting_for']}" if job["waiting_for"] else words
             shown = printable(" · ".join(filter(None, [text.time_left(job), words])))
             bar.update(bar.task_ids[0], completed=job["progress"], text=shown)
 

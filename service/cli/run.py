@@ -6,7 +6,7 @@ import click
 
 from ..jobs.records import Record
 from .job_summary import print_ended
-from .options import Callback, client, connection_options, json_option, processes_option
+from .options import Callback, Duration, client, connection_options, json_option, processes_option
 from .output import print_json
 from .problem_commands import problem_command
 from .progress import progress_bar, watch
@@ -53,14 +53,19 @@ def submit(problem: str, options: Record, wait: bool, as_json: bool, **job_optio
 
 @click.command()
 @processes_option
+@click.option("--idle-exit", type=Duration(), help="Leave after so long without work.")
+@click.option("--time-limit", type=Duration(), help="Commit and leave after so long in all.")
 @connection_options
-def worker(processes: int | None) -> None:
+def worker(**options: Any) -> None:
     """Work on jobs until stopped.
 
-    With a broker this is a Celery worker, and without one it is local processes. SIGTERM or
-    Ctrl-C makes it commit and leave.
+    With a broker this is a Celery worker, and without one it is local processes. SIGTERM, SIGHUP
+    or Ctrl-C makes it commit and leave. A DURATION is seconds, or such as 90m, 12h or 2d.
+
+    \b
+      vuelta worker --idle-exit 5m --time-limit 12h
     """
-    client().become_worker(processes=processes)
+    client().become_worker(**options)
 
 
 COMMANDS = (run, submit, worker)

@@ -38,6 +38,11 @@ class Lease(NamedTuple):
     remainder: Remainder
 
 
+class LeaseId(NamedTuple):
+    piece: int
+    epoch: int
+
+
 class ProcessId(NamedTuple):
     """One process of a worker."""
 

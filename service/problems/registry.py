@@ -6,7 +6,7 @@ import inspect
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from difflib import get_close_matches
 from functools import cache, partial
 from importlib.metadata import entry_points
@@ -29,6 +29,7 @@ BUILT_IN = {
 }
 
 log = logging.getLogger("vuelta")
+_plugins_by_files: dict[str, dict[str, Problem]] = {}
 
 
 def find(name: str) -> Problem | None:
@@ -56,29 +57,45 @@ def _built_in(name: str) -> Problem:
     return problem
 
 
-def _plugins() -> dict[str, Problem]:
-    return _load_plugins(os.environ.get("VUELTA_PLUGINS", ""))
-
-
-@cache
-def _load_plugins(files: str) -> dict[str, Problem]:
+def load_plugins(
+    skipping: Collection[str] = (), before_each: Callable[[str], None] | None = None
+) -> None:
+    """Import the plug-ins. A worker calls this itself, to learn if one crashes or hangs it."""
+    files = os.environ.get("VUELTA_PLUGINS", "")
     sources: dict[str, Callable[[], Any]] = {
         point.value: point.load for point in entry_points(group="vuelta.problems")
     }
     sources |= {file: partial(_import_file, file) for file in files.split(os.pathsep) if file}
     found: dict[str, Problem] = {}
-    for source, load in sources.items():
+    for source in (each for each in sources if each not in skipping):
+        if before_each:
+            before_each(source)
         try:
-            problems = [definition() for definition in _definitions(load())]
+            problems = [definition() for definition in _definitions(sources[source]())]
             if not problems:
                 raise InputError("it defines no problem with a name")
             for problem in problems:
-                if problem.name in BUILT_IN or problem.name in found:
-                    raise InputError(f"the name {problem.name} is taken")
+                _check_names(problem, found)
                 found[problem.name] = problem
         except (Exception, SystemExit) as error:
             log.warning("plug-in %s is not loaded: %s: %s", source, type(error).__name__, error)
-    return found
+    _plugins_by_files[files] = found
+
+
+def _plugins() -> dict[str, Problem]:
+    files = os.environ.get("VUELTA_PLUGINS", "")
+    if files not in _plugins_by_files:
+        load_plugins()
+    return _plugins_by_files[files]
+
+
+def _check_names(problem: Problem, others: Collection[str]) -> None:
+    if not all(
+        isinstance(each, str) and each.isprintable() for each in (problem.name, *problem.trees)
+    ):
+        raise InputError("a problem's name and version must be printable text")
+    if problem.name in BUILT_IN or problem.name in others:
+        raise InputError(f"the name {problem.name} is taken")
 
 
 def _import_file(file: str) -> ModuleType:

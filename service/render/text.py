@@ -7,7 +7,6 @@ from typing import Any
 
 from ..jobs.records import Record
 from ..jobs.spec import State
-from ..settings import redact
 
 UNITS = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
 
@@ -52,9 +51,7 @@ def sentence(text: str) -> str:
 
 
 def resume_command(job_id: int, db: str | None) -> str:
-    return shlex.join(
-        ["vuelta", "resume", str(job_id), "--here", *(["--db", redact(db)] if db else [])]
-    )
+    return shlex.join(["vuelta", "resume", str(job_id), "--here", *(["--db", db] if db else [])])
 
 
 def is_experiment(job: Record) -> bool:

@@ -12,8 +12,6 @@ ROWS_PER_INSERT = 10_000
 FIRST_PAGE = 100
 LARGEST_PAGE = 5_000
 PAGE_CHARACTERS = 4_000_000
-USE_THE_INDEX = "SET LOCAL enable_sort = off; SET LOCAL jit = off"
-"""Without this, PostgreSQL sorts all of a new job's rows for each page, until it has statistics."""
 
 
 def insert(connection: Connection, table: Table, job: int, rows: Iterable[Sequence[Any]]) -> None:
@@ -64,9 +62,7 @@ def pages(
     query = query.order_by(*order)
     page, size = query.offset(offset), FIRST_PAGE
     while True:
-        with database.read() as connection:
-            if not database.is_sqlite:
-                connection.exec_driver_sql(USE_THE_INDEX)
+        with database.read(by_index=True) as connection:
             rows = connection.execute(page.limit(size)).all()
         yield from rows
         if len(rows) < size:

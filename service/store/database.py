@@ -1,42 +1,47 @@
-"""Connections and transactions, for both SQLite and PostgreSQL."""
+"""Transactions, for both SQLite and PostgreSQL."""
 
-import os
+import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import DBAPIError
 
-from ..errors import InputError, UnreachableError
-from ..settings import Settings, redact
-from . import schema
+from ..errors import InputError
+from ..settings import Settings
+from . import address, failures, schema, sqlite
 
-BUSY_SECONDS = 60
-CACHE_KILOBYTES = 48_000
-"""Enough for the pages that a commit changes, which SQLite would otherwise write many times."""
-CONNECT_SECONDS = 5
-SILENT_MILLISECONDS = 30_000
-"""How long a connection may go unacknowledged before it counts as broken."""
 SHORTEST_IDLE_SECONDS = 2.0
+LONGEST_SILENT_SECONDS = 10.0
+IDLE_READER_SECONDS = 600
+BY_INDEX = "; SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+
+log = logging.getLogger("vuelta")
 
 
 class Database:
-    """Opened and migrated on first use. Each process makes its own: one cannot cross a fork."""
+    """Opened and migrated on first use. Each process makes its own, and its threads may share it.
 
-    def __init__(self, settings: Settings) -> None:
-        self.url = _url(settings.db)
+    A call on a connection that has gone stale is an outage. With `ping`, for callers that do not
+    retry, each transaction first tests its connection, and replaces a stale one.
+    """
+
+    def __init__(self, settings: Settings, *, ping: bool = False) -> None:
+        self.url = address.parse(settings.db)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.name = self.url.database if self.is_sqlite else redact(settings.db)
+        self.name = address.display_name(self.url)
         self._idle_seconds = max(settings.lease_seconds / 2, SHORTEST_IDLE_SECONDS)
-        self._engine = _engine(self.url)
+        self._engine = self._make_engine(ping)
         self._checked = False
 
-    def read(self) -> AbstractContextManager[Connection]:
-        """A transaction that sees one state of the database. Keep it short."""
+    def read(self, *, by_index: bool = False) -> AbstractContextManager[Connection]:
+        """A transaction that sees one state of the database. Keep it short.
+
+        Use `by_index` to read the first few rows in an index's order. Until its statistics catch up
+        with many new rows, PostgreSQL would otherwise read and sort them all.
+        """
         self._check()
-        return self._reading()
+        return self._reading(BY_INDEX if by_index else "")
 
     def write(self) -> AbstractContextManager[Connection]:
         self._check()
@@ -50,15 +55,26 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def _reading(self) -> AbstractContextManager[Connection]:
-        snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ"
-        return self._transaction("BEGIN" if self.is_sqlite else snapshot)
+    def _make_engine(self, ping: bool) -> Engine:
+        if self.is_sqlite:
+            return sqlite.engine(self.url, pool_size=1, hide_parameters=True)
+        try:
+            from . import postgresql
+        except ImportError:
+            raise InputError("PostgreSQL needs psycopg: install Vuelta with [postgres]") from None
+        silent = min(self._idle_seconds, LONGEST_SILENT_SECONDS)
+        return postgresql.engine(
+            self.url, silent, pool_size=1, hide_parameters=True, pool_pre_ping=ping
+        )
+
+    def _reading(self, settings: str = "") -> AbstractContextManager[Connection]:
+        snapshot = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_idle_limit(IDLE_READER_SECONDS)}"
+        return self._transaction("BEGIN" if self.is_sqlite else snapshot + settings)
 
     def _writing(self) -> AbstractContextManager[Connection]:
-        # Without IMMEDIATE, SQLite loses updates. Without the time-out, a frozen worker would
-        # keep PostgreSQL's locks for ever; LOCAL lets it pass through a connection pooler.
-        timeout = f"SET LOCAL idle_in_transaction_session_timeout = {self._idle_seconds * 1000:.0f}"
-        return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else f"BEGIN; {timeout}")
+        limited = f"BEGIN; {_idle_limit(self._idle_seconds)}"
+        # Without IMMEDIATE, SQLite loses updates.
+        return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else limited)
 
     @contextmanager
     def _transaction(self, opening: str | None) -> Iterator[Connection]:
@@ -67,58 +83,38 @@ class Database:
                 if opening:
                     connection.exec_driver_sql(opening)
                 yield connection
-        except (IntegrityError, DataError):
-            raise
         except DBAPIError as error:
-            cause = redact(str(error.orig)).strip().partition("\n")[0]
-            raise UnreachableError(f"cannot use the database {self.name}: {cause}") from None
+            raise failures.translate(error.orig or error, self.name) from None
 
     def _check(self) -> None:
         if self._checked:
             return
+        if self.is_sqlite:
+            sqlite.require_recent_version()
         with self._reading() as connection:
-            current = schema.is_current(connection, str(self.name))
-        if not current:
+            revision = schema.revision(connection, self.name)
+            if not self.is_sqlite:
+                self._check_encoding(connection, is_new=revision is None)
+        if revision != schema.REVISIONS[-1]:
             with self._writing() as connection:
                 schema.upgrade(connection)
         if self.is_sqlite:
             with self._transaction(None) as connection:
-                schema.prefer_wal(connection)
+                sqlite.prefer_wal(connection)
         self._checked = True
 
+    def _check_encoding(self, connection: Connection, *, is_new: bool) -> None:
+        from .postgresql import wrong_encoding
 
-def _url(db: str) -> URL:
-    try:
-        url = make_url(db) if "://" in db else URL.create("sqlite", database=db)
-    except (ArgumentError, ValueError):
-        raise InputError(f"{redact(db)} is not a database URL") from None
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        if "@" in (url.host or ""):
-            raise InputError("write the @ in the database's password as %40")
-        return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() != "sqlite":
-        raise InputError(f"Vuelta runs on SQLite or PostgreSQL, not {url.get_backend_name()}")
-    if url.database in (None, "", ":memory:"):
-        raise InputError("workers cannot share a database in memory: name a file")
-    return url.set(
-        drivername="sqlite", database=os.fspath(Path(url.database).expanduser().absolute())
-    )
+        if encoding := wrong_encoding(connection):
+            fault = f"the database {self.name} is encoded in {encoding}, not UTF-8"
+            remedy = "`createdb --encoding UTF8 --template template0 NAME`"
+            if is_new:
+                raise InputError(f"{fault}: make one with {remedy}")
+            log.warning("%s, so some text may not fit: move it to one made with %s", fault, remedy)
 
 
-def _engine(url: URL) -> Engine:
-    """The drivers are set to open no transactions, since `Database` sends each BEGIN itself."""
-    arguments: dict[str, Any] = {"timeout": BUSY_SECONDS, "isolation_level": None}
-    if url.get_backend_name() != "sqlite":
-        arguments = {"autocommit": True}
-        if "pooled" in url.query:  # Prepared statements save a third, but a pooler loses them.
-            url, arguments["prepare_threshold"] = url.difference_update_query(["pooled"]), None
-        timeouts = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": SILENT_MILLISECONDS}
-        arguments |= {key: value for key, value in timeouts.items() if key not in url.query}
-    try:
-        engine = create_engine(url, connect_args=arguments, pool_size=1, hide_parameters=True)
-    except ImportError:
-        raise InputError("PostgreSQL needs psycopg: install Vuelta with [postgres]") from None
-    if url.get_backend_name() == "sqlite":
-        cache = f"PRAGMA cache_size = -{CACHE_KILOBYTES}"
-        event.listen(engine, "connect", lambda connection, record: connection.execute(cache))
-    return engine
+def _idle_limit(seconds: float) -> str:
+    """Without it, PostgreSQL would keep the locks of a frozen or cut-off client for ever. As a
+    LOCAL setting it passes through a connection pooler."""
+    return f"SET LOCAL idle_in_transaction_session_timeout = {seconds * 1000:.0f}"

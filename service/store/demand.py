@@ -9,8 +9,11 @@ from ..jobs.records import Lease
 from ..jobs.spec import ACTIVE
 from .database import Database
 from .leases import held, is_held
-from .tables import effort, is_active, is_open, is_ready, job, piece, worker
+from .tables import QUEUE_ORDER, is_active, is_open, is_ready, job, piece, worker
 from .workers import is_alive
+
+MOST_COMPETING_JOBS = 100
+"""More are not counted, so that a long queue costs nothing. A job is then divided a little more."""
 
 
 class Demand(NamedTuple):
@@ -25,9 +28,6 @@ class Demand(NamedTuple):
     """Active jobs of the same priority, this one included."""
     open_pieces: int = 1
     ready_pieces: int = 0
-    cpu_seconds: float = 0.0
-    profiled_at_cpu: float = 0.0
-    """The job's CPU time when its cost profile was last extended."""
 
     @property
     def wanted(self) -> bool:
@@ -55,6 +55,12 @@ def _one(column: Any, *where: Any) -> Any:
 _job = bindparam("job", type_=job.c.id.type)
 _this = job.alias()
 _pieces = piece.c.job_id == _job, is_open
+_competing = (
+    select(job.c.id)
+    .where(is_active, job.c.priority == _one(_this.c.priority, _this.c.id == _job))
+    .order_by(*QUEUE_ORDER)
+    .limit(MOST_COMPETING_JOBS)
+)
 _DEMAND = select(
     exists().where(is_held),
     _this.c.state,
@@ -63,13 +69,9 @@ _DEMAND = select(
         is_alive,
         func.coalesce(worker.c.job_id, _job) == _job,
     ),
-    select(func.count(job.c.id))
-    .where(is_active, job.c.priority == _this.c.priority)
-    .scalar_subquery(),
+    select(func.count()).select_from(_competing.subquery()).scalar_subquery(),
     _one(func.count(piece.c.id), *_pieces),
     _one(func.count(piece.c.id), *_pieces, is_ready),
-    _one(func.coalesce(func.sum(effort.c.cpu_seconds), 0), effort.c.job_id == _job),
-    _this.c.surveyed_at_cpu,
 ).where(_this.c.id == _job)
 
 

@@ -3,37 +3,30 @@
 A lease also ends with its slice's commit, which is in `commits.py`.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 
-from ..jobs.records import Lease, ProcessId, Remainder
+from ..jobs.records import Lease, LeaseId, ProcessId, Remainder
 from ..jobs.spec import State
 from .columns import Now
 from .database import Database
+from .jobs import storable
 from .pieces import REMAINDER_COLUMNS
+from .queue import ClaimableJob
 from .tables import PieceState, is_active, is_leased, is_open, is_ready, job, piece, worker
 
 MOST_FAILURES = 5
 """A piece that fails this often without a commit in between fails its job."""
+CRASHED = "the process working on it crashed or was killed"
 
 is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.epoch == bindparam("held_epoch"))
 """Guards everything that a worker writes to a piece. Whatever ends a lease raises the epoch, so a
 write under an old lease matches no row."""
 
 
-class ClaimableJob(NamedTuple):
-    """A job with pieces to claim."""
-
-    job: int
-    problem: str
-    tree: str
-    state: str
-    ready: int
-
-
-def held(lease: Lease) -> dict[str, Any]:
+def held(lease: Lease | LeaseId) -> dict[str, Any]:
     """The parameters of `is_held`."""
     return {"held_piece": lease.piece, "held_epoch": lease.epoch}
 
@@ -43,25 +36,13 @@ def ended(state: PieceState) -> dict[str, Any]:
     return {"state": state.value, "epoch": piece.c.epoch + 1, "lease_until": None}
 
 
-_ready = func.count().filter(is_ready)
-_CLAIMABLE = (
-    select(job.c.id, job.c.problem, job.c.tree, job.c.state, _ready)
-    .join_from(job, piece)
-    .where(is_active, is_open)
-    .group_by(job.c.id)
-    .having(_ready > 0)
-    .order_by(job.c.priority.desc(), func.count() - _ready, func.max(piece.c.claimed_at), job.c.id)
+_TAKE_TURN = (
+    update(job)
+    .where(job.c.id == bindparam("job"), is_active)
+    .values(
+        state=State.RUNNING.value, started_at=func.coalesce(job.c.started_at, Now()), turn_at=Now()
+    )
 )
-
-
-def claimable_jobs(database: Database, only_job: int | None = None) -> list[ClaimableJob]:
-    """In the order in which to serve them: by priority, then the job with the fewest processes at
-    work, then the one that has waited longest since its last claim."""
-    query = _CLAIMABLE.where(job.c.id == only_job) if only_job else _CLAIMABLE
-    with database.single() as connection:
-        return [ClaimableJob(*row) for row in connection.execute(query)]
-
-
 _leftmost_ready = (
     select(piece.c.id)
     .where(piece.c.job_id == bindparam("job"), is_open, is_ready)
@@ -86,51 +67,75 @@ _CLAIM = (
 
 
 def claim(
-    database: Database, claimable: ClaimableJob, process_id: ProcessId, seconds: float
+    database: Database, claimable: ClaimableJob, process: ProcessId, seconds: float
 ) -> Lease | None:
-    values = {
-        "job": claimable.job,
-        "seconds": seconds,
-        "worker_id": process_id.worker,
-        "pid": process_id.pid,
-    }
+    this = {"job": claimable.job}
+    values = this | {"seconds": seconds, "worker_id": process.worker, "pid": process.pid}
     with database.single() as connection:
-        if claimable.state == State.QUEUED:
-            queued = update(job).where(job.c.id == claimable.job, job.c.state == State.QUEUED.value)
-            connection.execute(queued.values(state=State.RUNNING.value, started_at=Now()))
+        # Many processes may share a job, so its row is written only when that is needed.
+        if claimable.state == State.QUEUED or claimable.queue_is_long:
+            connection.execute(_TAKE_TURN, this)
         row = connection.execute(_CLAIM, values).first()
     return Lease(row.id, row.epoch, claimable.job, row.origin, Remainder(*row[3:])) if row else None
 
 
-def renew_if_held(database: Database, lease: Lease, seconds: float) -> None:
+def seconds_left(database: Database, leases: Collection[LeaseId]) -> dict[LeaseId, float]:
+    """For each of these leases that is still held, how long it has yet to run."""
+    query = select(piece.c.id, piece.c.epoch, piece.c.lease_until - Now())
     with database.single() as connection:
-        renewal = update(piece).where(is_held).values(lease_until=Now() + seconds)
+        rows = connection.execute(query.where(piece.c.id.in_([each.piece for each in leases])))
+        found = {LeaseId(piece_id, epoch): left for piece_id, epoch, left in rows}
+    return {each: found[each] for each in leases if each in found}
+
+
+def renew_if_held(database: Database, lease: Lease | LeaseId, seconds: float) -> None:
+    """A piece that is being committed is passed over: waiting could let other leases run out."""
+    unlocked = select(piece.c.id).where(is_held).with_for_update(skip_locked=True).correlate(None)
+    renewal = update(piece).where(piece.c.id.in_(unlocked)).values(lease_until=Now() + seconds)
+    with database.single() as connection:
         connection.execute(renewal, held(lease))
 
 
+def release(database: Database, process: ProcessId) -> None:
+    """Take back a process's piece for a reason that is not its job's fault, such as a stop."""
+    with database.single() as connection:
+        released = update(piece).where(_leased_by(process))
+        connection.execute(
+            released.values(ended(PieceState.READY) | {"retries": piece.c.retries + 1})
+        )
+
+
 def fail_if_held(database: Database, lease: Lease, cause: str, *, retry: bool) -> None:
-    _take_back(database, is_held.params(held(lease)), cause, retry=retry)
+    still_held = (piece.c.id == lease.piece) & (piece.c.epoch == lease.epoch)
+    _take_back(database, still_held, cause, retry=retry)
+
+
+def take_back_from_crashed(database: Database, process: ProcessId, how: str) -> None:
+    _take_back(database, _leased_by(process), f"{CRASHED} ({how})")
 
 
 def expire(database: Database) -> None:
     """Take back every piece whose lease has run out. Each worker's maintenance calls this."""
-    overdue = is_open & (piece.c.lease_until < Now())
+    overdue = is_leased & (piece.c.lease_until < Now())
     _take_back(database, overdue, "its worker fell silent for a whole lease")
 
 
-def take_back_from_dead(
+def take_back_from_dead_workers(
     database: Database, pid_space: str, is_alive: Callable[[int], bool]
 ) -> None:
-    """Take back the pieces of dead processes on this machine, without waiting for their leases."""
-    query = select(piece.c.id, piece.c.epoch, piece.c.pid).where(
-        is_open, is_leased, piece.c.worker_id == worker.c.id, worker.c.pid_space == pid_space
+    """Take back the pieces of workers that died on this machine, before their leases run out."""
+    query = select(worker.c.id, worker.c.pid, piece.c.pid).where(
+        is_leased, piece.c.worker_id == worker.c.id, worker.c.pid_space == pid_space
     )
     with database.read() as connection:
         leased = connection.execute(query).all()
-    for piece_id, epoch, pid in leased:
-        if not is_alive(pid):
-            unchanged = is_held.params(held_piece=piece_id, held_epoch=epoch)
-            _take_back(database, unchanged, "the process working on it crashed or was killed")
+    for worker_id, supervisor, pid in leased:
+        if not is_alive(supervisor) and not is_alive(pid):
+            take_back_from_crashed(database, ProcessId(worker_id, pid), "with its whole worker")
+
+
+def _leased_by(process: ProcessId) -> ColumnElement[bool]:
+    return is_leased & (piece.c.worker_id == process.worker) & (piece.c.pid == process.pid)
 
 
 def _take_back(
@@ -152,4 +157,4 @@ def _take_back(
             if failures and (failures >= MOST_FAILURES or not retry):
                 error = f"a piece failed {failures} times in a row: {cause}" if retry else cause
                 failing = update(job).where(job.c.id == job_id, is_active)
-                connection.execute(failing.values(state=State.FAILED.value, error=error))
+                connection.execute(failing.values(state=State.FAILED.value, error=storable(error)))

@@ -1,18 +1,20 @@
-"""How jobs are paused, resumed, finished, cancelled and deleted. `State` explains each state."""
+"""How jobs are paused, resumed, finished and cancelled. `State` explains each state."""
 
 from typing import Any
 
 from sqlalchemy import Connection, delete, exists, select, tuple_, update
 
-from ..errors import InputError
+from ..errors import InputError, UnreachableError
 from ..jobs.kinds import kind_of
 from ..jobs.spec import ACTIVE, FINAL, Spec, State
 from . import bulk, jobs, leases, tables, tallies
 from .columns import Now
 from .database import Database
-from .tables import PieceState, in_state, is_open, job, piece, solution
+from .tables import PieceState, has_piece, is_finishable, is_open, job, piece, solution
 
-is_unfinished = in_state(job, *(state for state in State if state not in FINAL))
+JOBS_PER_ROUND = 500
+
+_is_complete = ~has_piece(is_open)
 
 
 def pause(database: Database, job_id: int) -> None:
@@ -35,38 +37,44 @@ def cancel(database: Database, job_id: int) -> None:
         allowed = [state for state in State if state != State.DONE]
         row = _require(connection, job_id, "cancelled", allowed)
         if row.state not in FINAL:
-            _drop_pieces(connection, job_id)
+            drop_pieces(connection, job_id)
             _make_final(connection, job_id, jobs.spec_of(row), State.CANCELLED)
 
 
-def remove(database: Database, job_id: int) -> None:
-    with database.write() as connection:
-        jobs.fetch(connection, job_id, lock=True)
-        _drop_pieces(connection, job_id)
-        owned = tables.solution, tables.run, tables.result, tables.instance, tables.effort
-        for table in (*owned, tables.tally, piece):
-            connection.execute(delete(table).where(table.c.job_id == job_id))
-        connection.execute(delete(job).where(job.c.id == job_id))
+def finish_if_complete(database: Database, job_id: int) -> None:
+    """Mark a job as done if it has no open piece.
 
-
-def finish_if_complete(database: Database, only_job: int | None = None) -> None:
-    """Mark the jobs that have no open piece as done.
-
-    This is not part of a job's last commit, so that commits need not lock the job's row. A worker
-    may die between the two, so every worker's maintenance also calls this.
+    This is not part of its last commit, so that commits need not lock the job's row.
     """
-    query = select(job.c.id).where(
-        is_unfinished, ~exists().where(piece.c.job_id == job.c.id, is_open)
-    )
-    if only_job:
-        query = query.where(job.c.id == only_job)
-    with database.read() as connection:
-        complete = connection.execute(query).scalars().all()
-    for job_id in complete:
+    with database.single() as connection:
+        complete = connection.scalar(select(job.c.id).where(job.c.id == job_id, _is_complete))
+    if not complete:
+        return
+    this = job.c.id == job_id, is_finishable
+    try:
         with database.write() as connection:
-            locked = select(job).where(job.c.id == job_id, is_unfinished)
-            if row := connection.execute(locked.with_for_update(key_share=True)).first():
+            locked = select(job).where(*this).with_for_update(key_share=True)
+            if row := connection.execute(locked).first():
                 _make_final(connection, job_id, jobs.spec_of(row), State.DONE)
+    except UnreachableError:
+        raise
+    except Exception as error:  # Any worker may get here, and one job's trouble must not stop it.
+        cause = jobs.storable(f"its results cannot be added up: {error!r:.1000}")
+        with database.write() as connection:
+            connection.execute(
+                update(job).where(*this).values(state=State.FAILED.value, error=cause)
+            )
+
+
+def finish_some(database: Database, after: int) -> int:
+    """Finish the complete jobs among some that follow this id. Gives the id to go on from."""
+    query = select(job.c.id, _is_complete).where(is_finishable, job.c.id > after)
+    with database.read(by_index=True) as connection:
+        rows = connection.execute(query.order_by(job.c.id).limit(JOBS_PER_ROUND)).all()
+    for job_id, is_complete in rows:
+        if is_complete:
+            finish_if_complete(database, job_id)
+    return rows[-1].id if len(rows) == JOBS_PER_ROUND else 0
 
 
 def close_needless(database: Database, job_id: int, spec: Spec, branch: int) -> None:
@@ -105,7 +113,7 @@ def _set(connection: Connection, job_id: int, **values: Any) -> None:
     connection.execute(update(job).where(job.c.id == job_id).values(values))
 
 
-def _drop_pieces(connection: Connection, job_id: int) -> None:
+def drop_pieces(connection: Connection, job_id: int) -> None:
     # A commit under way may add pieces that the first update does not see.
     still_open = piece.c.job_id == job_id, is_open
     while connection.execute(select(exists().where(*still_open))).scalar():
@@ -117,7 +125,9 @@ def _drop_pieces(connection: Connection, job_id: int) -> None:
 def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -> None:
     """Turn tallies into result rows, and keep just the solutions that were asked for."""
     totals = tallies.add_up(connection, job_id, spec)
-    labels = [label for _, label in spec.first_moves] or [None] * len(totals.rows)
+    labels = [jobs.storable(str(label)) for _, label in spec.first_moves] or [None] * len(
+        totals.rows
+    )
     rows = [(*row, label) for row, label in zip(totals.rows, labels, strict=True)]
     bulk.insert(connection, tables.result, job_id, rows)
     bulk.insert(connection, solution, job_id, totals.witnesses)

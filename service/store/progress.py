@@ -2,12 +2,21 @@
 
 from operator import add
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from ..jobs.progress import CostProfile, share_done
 from . import pieces
 from .database import Database
-from .tables import is_open, job, piece
+from .tables import effort, is_open, job, piece
+
+
+def cpu_seconds_and_last_profile(database: Database, job_id: int) -> tuple[float, float]:
+    """The job's CPU time now, and when its cost profile was last extended."""
+    now = select(func.sum(effort.c.cpu_seconds)).where(effort.c.job_id == job_id)
+    then = select(job.c.surveyed_at_cpu).where(job.c.id == job_id)
+    with database.single() as connection:
+        row = connection.execute(select(now.scalar_subquery(), then.scalar_subquery())).one()
+    return row[0] or 0.0, row[1] or 0.0
 
 
 def claim_probing(database: Database, job_id: int, seen: float, cpu_seconds: float) -> bool:

@@ -1,28 +1,25 @@
 """Bringing a database to this release's schema."""
 
-import sqlite3
-from contextlib import suppress
-
 from sqlalchemy import Connection, inspect
-from sqlalchemy.exc import OperationalError
 
 from ..errors import VueltaError
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Listed here so that a current database is opened without importing Alembic."""
 MIGRATION_LOCK = int.from_bytes(b"vuelta")
 
 
-def is_current(connection: Connection, name: str) -> bool:
+def revision(connection: Connection, name: str) -> str | None:
+    """None for a new database."""
     if not inspect(connection).has_table("alembic_version"):
-        return False
-    revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-    if revision is not None and revision not in REVISIONS:
+        return None
+    found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if found is not None and found not in REVISIONS:
         raise VueltaError(
             f"the database {name} is from a newer release of Vuelta, or from another program"
-            f" (schema {revision}): upgrade Vuelta to open it"
+            f" (schema {found}): upgrade Vuelta to open it"
         )
-    return revision == REVISIONS[-1]
+    return found
 
 
 def upgrade(connection: Connection) -> None:
@@ -36,12 +33,3 @@ def upgrade(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "vuelta.migrations:.")
     command.upgrade(config, "head")
-
-
-def prefer_wal(connection: Connection) -> None:
-    """Use SQLite's write-ahead log, unless this version has the race in it that loses commits."""
-    version = sqlite3.sqlite_version_info
-    fixed_in = {(3, 44): 6, (3, 50): 7}.get(version[:2])
-    if version >= (3, 51, 3) or (fixed_in and version[2] >= fixed_in):
-        with suppress(OperationalError):  # Busy: the next process to start will try again.
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")

@@ -1,91 +1,148 @@
 """A job's status: the record that `vuelta status --json` prints. Its keys are all made here,
 except those inside `result`, which come from the job's kind."""
 
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from ..jobs.progress import share_done
-from ..jobs.records import Record
-from ..jobs.spec import Spec, State
+from ..jobs.records import Effort, Record, Remainder
+from ..jobs.spec import ACTIVE, State
+from ..problems.contract.spans import END
 from . import jobs, pieces, tallies
 from .columns import Now
 from .database import Database
-from .tables import effort, is_leased, piece, worker
+from .tables import effort, is_leased, job, piece, worker
+from .waiting import Reasons
 
+JOBS_AT_ONCE = 250
 MOST_PROGRESS_UNTIL_DONE = 0.999
 RECENT_SECONDS = 10
 """A process that committed this recently counts as working, even if it is between two slices."""
+EVERYTHING = Remainder((-END[0],), END, 0.0, 1.0)
+"""What is left of a job that has not started. Its pieces need not be read."""
+
+
+class _Pieces(NamedTuple):
+    total: int = 0
+    retries: int = 0
+    leased: int = 0
+
+
+class _Processes(NamedTuple):
+    """Those that have committed a slice of a job."""
+
+    total: int = 0
+    recent: int = 0
+    uncommitted_seconds: float = 0.0
+    """The time since the recent ones' last commits, added up."""
 
 
 def status(database: Database, job_id: int) -> Record:
-    with database.read() as connection:
-        row = jobs.fetch(connection, job_id)
-        spec = jobs.spec_of(row)
-        now = connection.execute(select(Now())).scalar_one()
-        result, nodes = _result(connection, row, spec)
-        spent = tallies.total_effort(connection, job_id)
-        done = share_done(pieces.left(connection, job_id), row.survey)
-        counts = func.count(), func.sum(piece.c.retries), func.count().filter(is_leased)
-        of_pieces = select(*counts).where(piece.c.job_id == job_id)
-        piece_count, retries, leased = connection.execute(of_pieces).one()
-        of_efforts = select(effort.c.committed_at).where(effort.c.job_id == job_id)
-        since_commits = [now - committed for committed in connection.scalars(of_efforts)]
-
-    runs_to_the_end = row.state == State.RUNNING and not spec.goal and spec.find != "best"
-    seconds_left = _seconds_left(done, spent.busy_seconds, since_commits, leased)
-    progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
-    return {
-        "id": job_id,
-        "name": row.name,
-        "problem": spec.problem,
-        "params": spec.params,
-        "find": spec.find,
-        "strategy": spec.strategy,
-        "limit": spec.limit,
-        "keep": spec.keep,
-        "priority": row.priority,
-        "state": row.state,
-        "error": row.error,
-        "progress": 1.0 if row.state == State.DONE else round(progress, 6),
-        "seconds_left": seconds_left if runs_to_the_end else None,
-        "result": result,
-        "stats": {
-            "nodes": nodes,
-            "cpu_seconds": round(spent.cpu_seconds, 6),
-            "wall_seconds": round(
-                (row.finished_at or now) - (row.started_at or row.finished_at or now), 3
-            ),
-            "pieces": piece_count,
-            "slices": spent.slices,
-            "retries": int(retries or 0),
-            "workers": len(since_commits),
-        },
-        "notes": spec.notes,
-        "tree": spec.tree,
-        "version": row.version,
-        "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
-    }
+    with database.read(by_index=True) as connection:
+        (record,) = _statuses(connection, [jobs.fetch(connection, job_id)])
+    return record
 
 
-def _seconds_left(
-    done: float, busy_seconds: float, since_commits: list[float], leased: int
-) -> float | None:
+def statuses(database: Database, job_ids: Sequence[int]) -> Iterator[Record]:
+    """With a few queries for each few hundred jobs. One that has been deleted is left out."""
+    for first in range(0, len(job_ids), JOBS_AT_ONCE):
+        query = select(job).where(job.c.id.in_(job_ids[first : first + JOBS_AT_ONCE]))
+        with database.read(by_index=True) as connection:
+            records = list(
+                _statuses(connection, connection.execute(query.order_by(job.c.id)).all())
+            )
+        yield from records
+
+
+def _statuses(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[Record]:
+    now = connection.execute(select(Now())).scalar_one()
+    ids = [row.id for row in rows]
+    begun = [row.id for row in rows if row.state != State.DONE and row.started_at]
+    efforts = tallies.efforts(connection, ids)
+    piece_counts, process_counts = (
+        _count_pieces(connection, ids),
+        _count_processes(connection, ids, now),
+    )
+    found = tallies.by_job(connection, begun) if begun else {}
+    remainders = pieces.left_by_job(connection, begun) if begun else {}
+    reasons = Reasons(connection)
+    for row in rows:
+        spec, spent = jobs.spec_of(row), efforts[row.id]
+        of_pieces = piece_counts.get(row.id, _Pieces())
+        processes = process_counts.get(row.id, _Processes())
+        left = remainders.get(row.id, []) if row.started_at or not spec.branches else [EVERYTHING]
+        if row.result is None:
+            totals = tallies.totals(connection, row.id, spec, found.get(row.id, []), left, spent)
+            result, nodes = totals.result, totals.nodes
+        else:
+            result, nodes = {"count": row._mapping["count"], **row.result}, row.nodes
+        done = 1.0 if row.state == State.DONE else share_done(left, row.survey)
+        progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
+        working = max(processes.recent, of_pieces.leased)
+        seconds_left = waiting_for = None
+        if row.state in ACTIVE:
+            waiting_for = reasons.waiting_for(row.id, spec, row.priority, at_work=working > 0)
+        if row.state == State.RUNNING and not spec.goal and spec.find != "best":
+            seconds_left = _seconds_left(done, spent, processes.uncommitted_seconds, working)
+        yield {
+            "id": row.id,
+            "name": row.name,
+            "problem": spec.problem,
+            "params": spec.params,
+            "find": spec.find,
+            "strategy": spec.strategy,
+            "limit": spec.limit,
+            "keep": spec.keep,
+            "priority": row.priority,
+            "state": row.state,
+            "waiting_for": waiting_for,
+            "error": row.error,
+            "progress": 1.0 if row.state == State.DONE else round(progress, 6),
+            "seconds_left": seconds_left,
+            "result": result,
+            "stats": {
+                "nodes": nodes,
+                "cpu_seconds": round(spent.cpu_seconds, 6),
+                "wall_seconds": round(
+                    (row.finished_at or now) - (row.started_at or row.finished_at or now), 3
+                ),
+                "pieces": of_pieces.total,
+                "slices": spent.slices,
+                "retries": int(of_pieces.retries),
+                "workers": processes.total,
+            },
+            "notes": spec.notes,
+            "tree": spec.tree,
+            "version": row.version,
+            "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
+        }
+
+
+def _count_pieces(connection: Connection, job_ids: list[int]) -> dict[int, _Pieces]:
+    figures = func.count(), func.sum(piece.c.retries), func.count().filter(is_leased)
+    query = select(piece.c.job_id, *figures).where(piece.c.job_id.in_(job_ids))
+    return {row[0]: _Pieces(*row[1:]) for row in connection.execute(query.group_by(piece.c.job_id))}
+
+
+def _count_processes(
+    connection: Connection, job_ids: list[int], now: float
+) -> dict[int, _Processes]:
+    recent = effort.c.committed_at > now - RECENT_SECONDS
+    uncommitted = func.coalesce(func.sum(now - effort.c.committed_at).filter(recent), 0)
+    query = select(effort.c.job_id, func.count(), func.count().filter(recent), uncommitted)
+    rows = connection.execute(query.where(effort.c.job_id.in_(job_ids)).group_by(effort.c.job_id))
+    return {row[0]: _Processes(*row[1:]) for row in rows}
+
+
+def _seconds_left(done: float, spent: Effort, uncommitted: float, working: int) -> float | None:
     """The work left at the rate so far, less what is done but uncommitted, over those working."""
-    uncommitted = [seconds for seconds in since_commits if seconds < RECENT_SECONDS]
-    working = max(len(uncommitted), leased)
-    if not (working and done > 0 and busy_seconds):
+    if not (working and done > 0 and spent.busy_seconds):
         return None
-    work_left = busy_seconds * (1 - done) / done
-    return round(max(work_left - sum(uncommitted), work_left / 2) / working, 1)
-
-
-def _result(connection: Connection, row: jobs.AnyRow, spec: Spec) -> tuple[Record, int]:
-    """The result and the nodes: as stored if the job is final, and otherwise from its tallies."""
-    if row.result is not None:
-        return {"count": row._mapping["count"], **row.result}, row.nodes
-    totals = tallies.add_up(connection, row.id, spec)
-    return totals.result, totals.nodes
+    work_left = spent.busy_seconds * (1 - done) / done
+    return round(max(work_left - uncommitted, work_left / 2) / working, 1)
 
 
 def work_by_process(database: Database, job_id: int) -> list[Record]:

@@ -22,6 +22,7 @@ from sqlalchemy import (
     Table,
     Text,
     literal_column,
+    select,
     text,
 )
 
@@ -59,6 +60,11 @@ def _key(name: str, kind: Any = BigInteger) -> Column[Any]:
     return Column(name, kind, primary_key=True, autoincrement=False)
 
 
+def _only(condition: str) -> dict[str, Any]:
+    """Makes an index partial."""
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
+
 installation = Table("installation", metadata, _key("id", Text))
 """One row. Its id names the Celery queue, so that two databases can share a Redis."""
 
@@ -82,6 +88,7 @@ job = Table(
     _required("surveyed_at_cpu", Double, 0),
     _required("progress_floor", Double, 0),
     _required("created_at", Double),
+    Column("turn_at", Double, nullable=False, server_default="0"),  # See queue.py.
     Column("started_at", Double),
     # The rest is written once, when the job becomes final.
     Column("finished_at", Double),
@@ -91,10 +98,18 @@ job = Table(
     _one_of("job_state", "state", State),
     _one_of("job_kind", "kind", KindName),
     CheckConstraint("(state IN ('done', 'cancelled')) = (result IS NOT NULL)", name="job_result"),
-    Index("job_by_state", "state"),
+    Index("job_finishable", "id", **_only("state IN ('queued', 'running', 'paused')")),
     sqlite_autoincrement=True,
 )
 is_active = in_state(job, *ACTIVE)
+is_finishable = in_state(job, *ACTIVE, State.PAUSED)
+QUEUE_ORDER = job.c.priority.desc(), job.c.turn_at, job.c.id
+_IN_QUEUE = _only("state IN ('queued', 'running')")
+Index("job_queue", *QUEUE_ORDER, **_IN_QUEUE)
+Index("job_queue_by_tree", job.c.problem, job.c.tree, *QUEUE_ORDER, **_IN_QUEUE)
+
+deletion = Table("deletion", metadata, _key("job_id"))
+"""The deleted jobs whose results and solutions are not all gone yet."""
 
 instance = Table(
     "instance",
@@ -108,7 +123,6 @@ instance = Table(
     sqlite_with_rowid=False,
 )
 
-OPEN = "state IN ('ready', 'leased')"
 piece = Table(
     "piece",
     metadata,
@@ -132,14 +146,20 @@ piece = Table(
     _one_of("piece_state", "state", PieceState),
     CheckConstraint("(state = 'leased') = (lease_until IS NOT NULL)", name="piece_lease"),
     Index("piece_by_job", "job_id"),
-    Index(
-        "piece_open", "job_id", "state", "low", sqlite_where=text(OPEN), postgresql_where=text(OPEN)
-    ),
+    Index("piece_open", "job_id", "state", "low", **_only("state IN ('ready', 'leased')")),
+    Index("piece_leased", "worker_id", **_only("state IN ('leased')")),
     sqlite_autoincrement=True,
 )
 is_ready = in_state(piece, PieceState.READY)
 is_leased = in_state(piece, PieceState.LEASED)
 is_open = in_state(piece, PieceState.READY, PieceState.LEASED)
+
+
+def has_piece(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    """For a query on `job`. Given EXISTS, PostgreSQL may read all the pieces of all the jobs."""
+    one = select(piece.c.id).where(piece.c.job_id == job.c.id, *conditions).limit(1)
+    return one.scalar_subquery().is_not(None)
+
 
 tally = Table(
     "tally",
@@ -208,7 +228,6 @@ run = Table(
     _required("history", Json),
 )
 
-HAS_CLASS = text("class_key IS NOT NULL")
 solution = Table(
     "solution",
     metadata,
@@ -219,13 +238,7 @@ solution = Table(
     Column("class_key", LargeBinary),
     _required("solution", Text),
     _required("properties", Text),
-    Index(
-        "solution_by_class",
-        "job_id",
-        "class_key",
-        sqlite_where=HAS_CLASS,
-        postgresql_where=HAS_CLASS,
-    ),
+    Index("solution_by_class", "job_id", "class_key", **_only("class_key IS NOT NULL")),
     sqlite_with_rowid=False,
 )
 
@@ -242,6 +255,7 @@ worker = Table(
     Column("job_id", BigInteger),  # The only job that it claims, if there is just one.
     _required("started_at", Double),
     _required("alive_until", Double),
+    Column("problems", Json),  # The trees of each problem that it can run, once it knows.
     Index("worker_by_life", "alive_until"),
     sqlite_autoincrement=True,
 )

@@ -1,12 +1,13 @@
 """Reading what a job's pieces have found so far."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import fields
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, cast, func, select
 
 from ..jobs.kinds import kind_of
-from ..jobs.records import Effort, StoredTally, Tally
+from ..jobs.records import Effort, Remainder, StoredTally, Tally
 from ..jobs.spec import Spec
 from ..jobs.totals import InstanceTotals, JobTotals, instance_totals
 from . import pieces
@@ -16,22 +17,47 @@ from .tables import effort, piece, result, tally
 
 def add_up(connection: Connection, job_id: int, spec: Spec) -> JobTotals:
     """The job's result so far."""
+    found, left = by_job(connection, [job_id])[job_id], pieces.left(connection, job_id)
+    return totals(connection, job_id, spec, found, left, total_effort(connection, job_id))
+
+
+def totals(
+    connection: Connection,
+    job_id: int,
+    spec: Spec,
+    found: Sequence[StoredTally],
+    left: Sequence[Remainder],
+    spent: Effort,
+) -> JobTotals:
+    """As `add_up`, from rows that have been read already."""
     kind = kind_of(spec)
-    left, spent = pieces.left(connection, job_id), total_effort(connection, job_id)
-    totals = kind.add_up(_tallies(connection, job_id), left, spent)
+    added = kind.add_up(found, left, spent)
     if spec.find == "best" and spec.branches == 1:  # Its one optimum is also the job's result.
-        stored = connection.execute(select(result.c.details).where(result.c.job_id == job_id))
-        details = totals.rows[0].details if totals.rows else stored.scalar()
-        totals.result |= kind.unknown_optimum() | (details or {})
-    return totals
+        details = added.rows[0].details if added.rows else None
+        if spent.finished and not added.rows:
+            details = connection.scalar(select(result.c.details).where(result.c.job_id == job_id))
+        added.result |= kind.unknown_optimum() | (details or {})
+    return added
 
 
 def total_effort(connection: Connection, job_id: int) -> Effort:
-    columns = (effort.c[field.name] for field in fields(Effort))
-    total = Effort()
-    for row in connection.execute(select(*columns).where(effort.c.job_id == job_id)):
-        total.add(Effort(*row))
-    return total
+    return efforts(connection, [job_id])[job_id]
+
+
+def efforts(connection: Connection, job_ids: Sequence[int]) -> defaultdict[int, Effort]:
+    """Each job's efforts, added up. It may have had thousands of processes, so SQL does what it
+    can. The two exact integers are text, which it can only group; in a search they are mostly 0."""
+    exact = effort.c.count, effort.c.nodes
+    summed = [field for field in fields(Effort) if field.name not in ("count", "nodes")]
+    sums = (cast(func.sum(effort.c[each.name]), effort.c[each.name].type) for each in summed)
+    query = select(effort.c.job_id, *exact, func.count(), *sums).where(effort.c.job_id.in_(job_ids))
+    found = defaultdict[int, Effort](Effort)
+    for job_id, count, nodes, rows, *values in connection.execute(
+        query.group_by(effort.c.job_id, *exact)
+    ):
+        figures = {field.name: value for field, value in zip(summed, values, strict=True)}
+        found[job_id].add(Effort(count=count * rows, nodes=nodes * rows, **figures))
+    return found
 
 
 def of_instance(database: Database, job_id: int, spec: Spec, branch: int) -> InstanceTotals:
@@ -42,7 +68,8 @@ def of_instance(database: Database, job_id: int, spec: Spec, branch: int) -> Ins
     if not spec.goal and spec.find != "best":
         return InstanceTotals()
     with database.read() as connection:
-        return instance_totals(_tallies(connection, job_id, kind_of(spec).instance_of(branch)))
+        found = by_job(connection, [job_id], kind_of(spec).instance_of(branch))
+    return instance_totals(found[job_id])
 
 
 def room(database: Database, job_id: int, spec: Spec) -> int:
@@ -64,11 +91,16 @@ def excesses(connection: Connection, job_id: int, spec: Spec) -> Counter[int]:
     return +Counter({branch: kind.excess(int(stored)) for branch, stored in rows})
 
 
-def _tallies(connection: Connection, job_id: int, branch: int | None = None) -> list[StoredTally]:
+def by_job(
+    connection: Connection, job_ids: Sequence[int], branch: int | None = None
+) -> defaultdict[int, list[StoredTally]]:
     columns = [tally.c[field.name] for field in fields(Tally)]
-    query = select(piece.c.origin, tally.c.branch, *columns).where(
-        tally.c.job_id == job_id, piece.c.id == tally.c.piece_id
+    query = select(tally.c.job_id, piece.c.origin, tally.c.branch, *columns).where(
+        tally.c.job_id.in_(job_ids), piece.c.id == tally.c.piece_id
     )
     if branch is not None:
         query = query.where(tally.c.branch == branch)
-    return [StoredTally(row[0], row[1], Tally(*row[2:])) for row in connection.execute(query)]
+    found = defaultdict(list)
+    for job_id, origin, its_branch, *values in connection.execute(query):
+        found[job_id].append(StoredTally(origin, its_branch, Tally(*values)))
+    return found

@@ -7,7 +7,7 @@ from sqlalchemy import exists, func, insert, or_, select, update
 from ..version import __version__
 from .columns import Now
 from .database import Database
-from .tables import is_leased, is_open, piece, worker
+from .tables import is_leased, piece, worker
 
 # The clock is in a subquery so that it is read only once. The index can then be used.
 is_alive = worker.c.alive_until > select(Now()).scalar_subquery()
@@ -44,8 +44,13 @@ def any_alive_for(database: Database, job_id: int) -> bool:
 
 def listing(database: Database, *, everyone: bool) -> list[dict[str, Any]]:
     shown = [worker.c[name] for name in ("id", "host", "pid", "driver", "version", "slots")]
-    busy = select(func.count()).where(is_open, is_leased, piece.c.worker_id == worker.c.id)
+    busy = select(func.count()).where(is_leased, piece.c.worker_id == worker.c.id)
     query = select(*shown, busy.scalar_subquery().label("busy"), is_alive.label("alive"))
     query = query if everyone else query.where(is_alive)
     with database.read() as connection:
         return [row._asdict() for row in connection.execute(query.order_by(worker.c.id))]
+
+
+def set_problems(database: Database, worker_id: int, problems: dict[str, list[str]]) -> None:
+    with database.single() as connection:
+        connection.execute(update(worker).where(worker.c.id == worker_id).values(problems=problems))

@@ -8,7 +8,6 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from vuelta.service.jobs.encoding import encode
 from vuelta.service.jobs.seeds import Seeds
 from vuelta.service.problems.contract.problem import Problem
-from vuelta.service.settings import redact
 
 numbers = st.integers(0, 3) | st.integers(250, 256) | st.integers(-(2**63), 2**63 - 1)
 
@@ -43,8 +42,3 @@ def test_seeds_are_merged_and_numbered():
     seeds = Seeds.parse("9, 1-3,2-4")
     assert str(seeds) == "1-4,9"
     assert [seeds.locate_run(number) for number in (1, 5, 6)] == [(1, 1), (1, 9), (2, 1)]
-
-
-def test_passwords_are_redacted():
-    text = "redis://:a@b@host/0 and postgresql://me:c/d@host/x?password=e&y=1"
-    assert redact(text) == "redis://:***@host/0 and postgresql://me:***@host/x?password=***&y=1"

@@ -1,22 +1,23 @@
 """Loaded into a worker as a plug-in, this doubles its messages and loses replies to its commits."""
 
 import random
+from copy import deepcopy
 from pathlib import Path
 
-from kombu.transport.redis import Channel
+from kombu.transport.virtual import Transport
 
 from vuelta.service import UnreachableError
 from vuelta.service.plugins import Backtracking
 from vuelta.service.store import commits
 
-put, commit_if_held = Channel._put, commits.commit_if_held
+deliver, commit_if_held = Transport._deliver, commits.commit_if_held
 rng = random.Random(1)
 
 
-def put_twice(*arguments, **named):
+def deliver_twice(transport, message, queue):
     Path("doubled").touch()
-    put(*arguments, **named)
-    put(*arguments, **named)
+    deliver(transport, deepcopy(message), queue)
+    deliver(transport, message, queue)
 
 
 def commit_unanswered(*arguments):
@@ -27,7 +28,7 @@ def commit_unanswered(*arguments):
     return answer
 
 
-Channel._put, commits.commit_if_held = put_twice, commit_unanswered
+Transport._deliver, commits.commit_if_held = deliver_twice, commit_unanswered
 
 
 class Mischief(Backtracking):

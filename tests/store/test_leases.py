@@ -18,7 +18,7 @@ def commit(process, lease, count, finished=True):
     result = SliceResult(
         [] if finished else [lease.remainder], {lease.remainder.start[0]: Tally(count)}
     )
-    return commits.commit_if_held(process.database, lease, process.process_id, result)
+    return commits.commit_if_held(process.database, lease, process.id, result)
 
 
 def let_expire(process, lease):
@@ -88,7 +88,7 @@ def test_one_of_many_processes_keeps_to_its_job_but_heeds_a_pause(client, monkey
             connection, huge.id, [Remainder((0, at), (0, at + 1), 1, 1) for at in range(101)]
         )
     process.monitor.allowance = allow(SLICE_OVER)
-    process.commit(lease := process.claim(), process.run_slice(lease)[0])
+    process.commit(lease := process.claim(), process.run_slice(lease))
     small = client.submit("orders", n=2)
     assert process.claim().job == huge.id
     huge.pause()
@@ -104,7 +104,7 @@ def test_work_is_divided_on_demand_and_otherwise_checkpointed(client, processes,
     for _ in range(8):
         lease = process.claim()
         process.monitor.allowance = allow(SLICE_OVER)
-        process.commit(lease, process.run_slice(lease)[0])
+        process.commit(lease, process.run_slice(lease))
     assert job.status()["stats"]["pieces"] == expected
 
 
@@ -128,7 +128,7 @@ def test_the_timer_ends_a_job_whose_last_worker_died_after_committing(client):
     job, process = client.submit("orders", n=1), new_process(client)
     commit(process, process.claim(), 1)
     assert job.state == "running"
-    lifecycle.finish_if_complete(process.database)
+    lifecycle.finish_some(process.database, after=0)
     assert (job.state, job.result["exact"]) == ("done", True)
 
 
@@ -184,7 +184,7 @@ def test_large_counts_are_unchanged(client, vuelta, count):
     job, process = client.submit("orders", n=1), new_process(client)
     commit(process, process.claim(), count - 1, finished=False)
     commit(process, process.claim(), 1)
-    lifecycle.finish_if_complete(process.database)
+    lifecycle.finish_some(process.database, after=0)
     assert vuelta.json("status", job.id)["result"]["count"] == count
     assert (
         vuelta("results", job.id, "--format", "csv")

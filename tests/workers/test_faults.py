@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cluster import children, kill_whole, signal_whole
+from tests.cluster import kill_whole, signal_whole, worker_processes
 from tests.conftest import require
 from tests.servers import Postgres, until
 from vuelta.service import Client, UnreachableError
@@ -23,11 +23,12 @@ N = 7
 class Scene:
     """Two Celery workers, and a job that stays slow until the fault has happened."""
 
-    def __init__(self, vuelta, **environment):
+    def __init__(self, vuelta, *, to_be_signalled=False, **environment):
         self.vuelta, self.client = vuelta, Client()
         self.gate = vuelta.folder / "slow"
         self.gate.touch()
-        self.workers = [vuelta.start("worker", "-j", 1, **environment) for _ in range(2)]
+        start = vuelta.start if to_be_signalled else vuelta.start_warm
+        self.workers = [start("worker", "-j", 1, **environment) for _ in range(2)]
         self.job = self.client.submit("orders", n=N, find="all", slow_while=self.gate)
         until(lambda: self.figure("workers") >= 2)
 
@@ -57,16 +58,16 @@ def _short_slices(monkeypatch, real_redis):
     monkeypatch.setenv("VUELTA_LEASE_SECONDS", "3")
 
 
-def test_a_pool_child_and_then_a_whole_worker_are_killed(db, vuelta):
-    scene = Scene(vuelta)
-    os.kill(children(scene.workers[0].pid)[0], signal.SIGKILL)
+def test_a_process_and_then_a_whole_worker_are_killed(db, vuelta):
+    scene = Scene(vuelta, to_be_signalled=True)
+    os.kill(worker_processes(scene.workers[0].pid)[0], signal.SIGKILL)
     until(lambda: scene.figure("workers") == 3)
     kill_whole(scene.workers[1])
     scene.ends_exactly()
 
 
 def test_a_worker_is_frozen_past_its_lease_and_thawed(db, vuelta):
-    scene, rng = Scene(vuelta), random.Random(1)
+    scene, rng = Scene(vuelta, to_be_signalled=True), random.Random(1)
     while not scene.figure("retries"):  # Between two slices it holds no lease to lose.
         frozen = rng.choice(scene.workers)
         thaw = subprocess.Popen(["sh", "-c", f"sleep 6; kill -CONT -{frozen.pid}"])
@@ -160,7 +161,7 @@ def test_the_disk_is_full_for_a_while(db_on_small_disk, small_disk, vuelta):
 def test_a_piece_that_kills_its_worker_fails_only_its_job(db, vuelta, client):
     poison = vuelta.folder / "poison"
     poison.touch()
-    vuelta.start("worker", "-j", 2)
+    vuelta.start_warm("worker", "-j", 2)
     doomed, other = client.submit("orders", n=4, crash_while=poison), client.submit("orders", n=5)
     assert doomed.wait(120).state == "failed"
     assert "crashed or was killed" in vuelta("status", doomed.id).stdout

@@ -167,7 +167,7 @@ def test_a_cancelled_knapsack_is_the_best_so_far(client, vuelta):
     for _ in range(2):
         lease = process.claim()
         process.monitor.allowance = allow(SLICE_OVER)
-        process.commit(lease, process.run_slice(lease)[0])
+        process.commit(lease, process.run_slice(lease))
     for _ in range(2):
         result = job.result
         assert not result["exact"]

@@ -1,0 +1,47 @@
+"""Indexes for long queues, what each worker can run, deletion in steps, and the view `demand`."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+ACTIVE = "state IN ('queued', 'running')"
+
+
+def upgrade() -> None:
+    op.add_column("job", sa.Column("turn_at", sa.Double, nullable=False, server_default="0"))
+    op.add_column("worker", sa.Column("problems", sa.Text))
+    op.create_table(
+        "deletion", sa.Column("job_id", sa.BigInteger, primary_key=True, autoincrement=False)
+    )
+    queue_order: list[Any] = [sa.text("priority DESC"), "turn_at", "id"]
+    op.drop_index("job_by_state", "job")
+    op.create_index("job_queue", "job", queue_order, **_where(ACTIVE))
+    op.create_index("job_queue_by_tree", "job", ["problem", "tree", *queue_order], **_where(ACTIVE))
+    unfinished = "state IN ('queued', 'running', 'paused')"
+    op.create_index("job_finishable", "job", ["id"], **_where(unfinished))
+    op.create_index("piece_leased", "piece", ["worker_id"], **_where("state IN ('leased')"))
+    _create_demand_view(sqlite=op.get_bind().dialect.name == "sqlite")
+
+
+def _create_demand_view(*, sqlite: bool) -> None:
+    now = "(julianday('now') - 2440587.5) * 86400.0" if sqlite else "date_part('epoch', now())"
+    op.execute(f"""
+        CREATE VIEW demand AS SELECT
+            (SELECT count(*) FROM job WHERE {ACTIVE}) AS jobs,
+            work.pieces, work.pieces - work.waiting AS busy, work.waiting,
+            alive.workers, alive.processes
+        FROM
+            (SELECT count(*) AS pieces, count(*) FILTER (WHERE p.state = 'ready') AS waiting
+             FROM job j JOIN piece p ON p.job_id = j.id
+             WHERE j.{ACTIVE} AND p.state IN ('ready', 'leased')) AS work,
+            (SELECT count(*) AS workers, COALESCE(sum(slots), 0) AS processes
+             FROM worker WHERE alive_until > {now}) AS alive
+    """)
+
+
+def _where(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}

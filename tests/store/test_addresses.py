@@ -1,0 +1,92 @@
+"""However an address is mistyped, no message shows its password, and no file is named after it."""
+
+import socket
+
+import pytest
+
+from tests.servers import free_port
+from vuelta.service import Client, InputError
+from vuelta.service.passwords import redact
+
+PASSWORDS = ["TOPSECRET", "TOP@SECRET", "TOP/SECRET", "TOP SECRET", "TOP?SECRET", "TOP#SECRET"]
+PASSWORDS += ["TOP@SECRET/TOP", "TOP@SECRET?TOP", "TOP:SECRET", "TOP[SECRET", "TOP\nSECRET"]
+DATABASES = [
+    "postgresql://me:{password}@{host}/x",
+    "postgresql:/me:{password}@{host}/x",
+    "postgresql//me:{password}@{host}/x",
+    "postgresql:///me:{password}@{host}/x",
+    "postgres:me:{password}@{host}/x",
+    "postgersql://me:{password}@{host}/x",
+    "sqlite://me:{password}@{host}/x",
+    " postgresql://me:{password}@{host}/x",
+    "postgresql://me:{password}@{host}x/x",
+    "me:{password}@{host}/x",
+    "postgresql://me@{host}/x?password={password}",
+    "host=127.0.0.1 password='{password}'",
+    "Server=127.0.0.1;Password={password}",
+]
+BROKERS = [
+    "redis://:{password}@{host}/0",
+    "rediss://me:{password}@{host}",
+    "redis:/:{password}@{host}",
+]
+
+
+@pytest.fixture(autouse=True)
+def _no_name_is_looked_up(monkeypatch):
+    """If part of a password were taken for a host, the test should fail, and not go looking."""
+    look_up = socket.getaddrinfo
+
+    def only_loopback(host, *rest, **named):
+        if host != "127.0.0.1":
+            pytest.fail(f"{host} was taken for a host")
+        return look_up(host, *rest, **named)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+
+
+def shown_by(call, caplog):
+    try:
+        call()
+    except Exception as error:
+        return f"{error!r} {caplog.text}"
+    return caplog.text
+
+
+def assert_hidden(shown):
+    assert shown
+    assert "top" not in shown.lower()
+    assert "secret" not in shown.lower()
+
+
+@pytest.mark.parametrize("form", DATABASES)
+def test_a_databases_password_is_never_shown(form, caplog, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for password in PASSWORDS:
+        db = form.format(password=password, host=f"127.0.0.1:{free_port()}")
+        assert_hidden(shown_by(lambda db=db: Client(db).jobs(), caplog))
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("form", BROKERS)
+def test_a_brokers_password_is_never_shown(form, caplog):
+    for password in PASSWORDS:
+        url = form.format(password=password, host=f"127.0.0.1:{free_port()}")
+        assert_hidden(shown_by(lambda url=url: Client(broker=url).submit("orders", n=1), caplog))
+
+
+def test_words_that_the_shell_has_split_off_are_hidden_too(vuelta):
+    assert_hidden(vuelta("jobs", "--db", "host=127.0.0.1", "password=TOPSECRET", code=2).stderr)
+
+
+def test_a_file_that_release_1_made_under_such_a_name_still_opens(tmp_path):
+    with pytest.raises(InputError, match="not a URL"):
+        Client(tmp_path / "a:b@c.db")
+    Client(tmp_path / "plain.db").submit("orders", n=1)
+    (tmp_path / "plain.db").rename(tmp_path / "a:b@c.db")
+    assert len(Client(tmp_path / "a:b@c.db").jobs()) == 1
+
+
+def test_the_rest_of_a_text_is_kept():
+    text = "redis://:a@b@host/0 and\npostgresql://me:c/ d@host/x?password=e&y=1"
+    assert redact(text) == "redis://:***@host/0 and\npostgresql://me:***@host/x?password=***&y=1"

@@ -1,0 +1,175 @@
+"""The fork server, and the supervisor's handle on it.
+
+Importing Numba takes over a second, so it is done once, in a process that then only forks. That
+process never opens a connection, starts a thread or runs a user's code, so each fork is clean.
+
+It also cleans up after the worker. It has its own session, so it survives a SIGKILL to the
+worker's process group; and when the supervisor is gone, it kills every process and then leaves.
+"""
+
+import gc
+import os
+import signal
+import subprocess
+import sys
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe, wait
+from multiprocessing.reduction import recv_handle, send_handle
+from typing import NamedTuple, NoReturn, Self
+
+from .program import StopSignal, exit_now
+
+WARM_UP_BEFORE_FORKING = sys.platform == "linux"
+"""On macOS, system libraries that NumPy loads do not survive a fork. There each process loads the
+libraries for itself."""
+ORPHAN_SECONDS = 2.0
+"""Once the supervisor has died, how long the processes have to commit."""
+OBJECTS_PER_COLLECTION = 100_000
+"""A slice holds many rows and no cycles, and Python's default would scan them over and over."""
+
+
+class Started(NamedTuple):
+    """Sent for each request, in order."""
+
+    pid: int
+
+
+class Ended(NamedTuple):
+    pid: int
+    exit_code: int
+
+
+class ForkServer:
+    """The supervisor's end."""
+
+    def __init__(self) -> None:
+        self.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        self.connection, its_end = Pipe()
+        program = f"import {__name__} as server; server.serve({its_end.fileno()})"
+        with its_end:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", program],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[its_end.fileno()],
+                start_new_session=True,
+            )
+
+    def request_process(self) -> Connection:
+        """Gives a connection to the new process. If this server has died, `receive` will say so."""
+        ours, its_end = Pipe()
+        with its_end, suppress(OSError):
+            self.connection.send("fork")
+            send_handle(self.connection, its_end.fileno(), self._process.pid)
+        return ours
+
+    def receive(self) -> Started | Ended | None:
+        """None if the server has died."""
+        try:
+            event: Started | Ended = self.connection.recv()
+        except (EOFError, OSError):
+            return None
+        return event
+
+    def close(self) -> None:
+        """The supervisor has already killed the processes, so the server has nothing left to do."""
+        self._process.kill()
+        self._process.wait()
+        self.connection.close()
+
+
+def kill_group(pid: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def serve(file: int) -> NoReturn:
+    """The server's own program."""
+    StopSignal()  # A stop is for the supervisor to carry out.
+    supervisor, children = Connection(file), set[int]()
+    if WARM_UP_BEFORE_FORKING:
+        _warm_up()
+    # Each SIGCHLD puts a byte in this pipe, which ends the wait below.
+    signals, wake_up = os.pipe()
+    os.set_blocking(wake_up, False)
+    signal.set_wakeup_fd(wake_up)
+    signal.signal(signal.SIGCHLD, lambda *arguments: None)
+    try:
+        while True:
+            ready = wait([supervisor, signals])
+            if signals in ready:
+                os.read(signals, 1024)
+            for ended in _reap(children):
+                supervisor.send(ended)
+            if supervisor in ready:
+                supervisor.recv()
+                pid = _fork(recv_handle(supervisor), closing=[file, signals, wake_up])
+                children.add(pid)
+                supervisor.send(Started(pid))
+    except (EOFError, OSError):
+        deadline = time.monotonic() + ORPHAN_SECONDS
+        while children and wait([signals], max(0, deadline - time.monotonic())):
+            os.read(signals, 1024)
+            _reap(children)
+    finally:
+        for pid in children:
+            kill_group(pid)
+    exit_now(0)
+
+
+def _warm_up() -> None:
+    gc.disable()
+    from vuelta.service.problems.kernels import decorators
+
+    from . import process_main  # noqa: F401
+
+    decorators.warm_up()
+    gc.freeze()  # The collector would write to these objects, and so unshare their memory.
+    gc.enable()
+
+
+def _fork(connection: int, closing: list[int]) -> int:
+    pid = os.fork()
+    if not pid:
+        _become_process(connection, closing)
+    with suppress(OSError):  # Both set the group, so that it exists whichever runs first.
+        os.setpgid(pid, pid)
+    os.close(connection)
+    return pid
+
+
+def _become_process(connection: int, closing: list[int]) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        for file in closing:
+            os.close(file)
+        os.set_inheritable(connection, False)
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        from .process_main import main
+
+        main(Connection(connection))
+    except BaseException:
+        traceback.print_exc()
+    exit_now(1)
+
+
+def _reap(children: set[int]) -> list[Ended]:
+    ended = []
+    for pid in list(children):
+        has_ended, status = os.waitpid(pid, os.WNOHANG)
+        if has_ended:
+            kill_group(pid)  # Whatever it had started.
+            children.remove(pid)
+            ended.append(Ended(pid, os.waitstatus_to_exitcode(status)))
+    return ended

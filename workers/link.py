@@ -1,0 +1,62 @@
+"""A process's end of its connection to the supervisor."""
+
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from vuelta.service.jobs.records import Lease, LeaseId
+
+from .messages import GO_ON, Report
+from .program import StopSignal
+
+
+class Link:
+    """Without a supervisor, as in tests and benchmarks, which call a process directly."""
+
+    def report(self, **changes: Any) -> None:
+        """Change some fields of this process's `Report`."""
+
+    def report_claim(self, lease: Lease) -> None:
+        pass
+
+    def stopping(self) -> bool:
+        """Whether to commit and leave."""
+        return False
+
+    def retire(self) -> None:
+        """Leave after this slice, for a fresh process to take over."""
+
+
+class SupervisorLink(Link):
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._report = connection, Report()
+        self._signal, self._told_to_stop = StopSignal(), False
+        self._answered = threading.Event()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def report(self, **changes: Any) -> None:
+        if (report := self._report._replace(**changes)) != self._report:
+            self._report = report
+            with suppress(OSError):  # The supervisor is gone, which `_listen` finds out.
+                self._connection.send(report)
+
+    def report_claim(self, lease: Lease) -> None:
+        self._answered.clear()
+        self.report(busy=True, lease=LeaseId(lease.piece, lease.epoch))
+        if not self._told_to_stop:
+            self._answered.wait()
+
+    def stopping(self) -> bool:
+        return self._told_to_stop or self._signal.received
+
+    def retire(self) -> None:
+        self._told_to_stop = True
+
+    def _listen(self) -> None:
+        """A signal's handler must wait for a kernel to return, but this thread need not."""
+        with suppress(EOFError, OSError):
+            while self._connection.recv() == GO_ON:
+                self._answered.set()
+        self._told_to_stop = True
+        self._answered.set()

@@ -1,0 +1,188 @@
+"""The supervisor's processes: starting them, hearing from them, and replacing those that end."""
+
+import logging
+import signal
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+import psutil
+
+from vuelta.service.errors import VueltaError
+
+from .fork_server import Ended, ForkServer, Started, kill_group
+from .messages import GO_ON, STOP, Assignment, Report
+
+IMPORT_SECONDS = 60.0
+MOST_IMPORT_FAILURES = 3
+"""A plug-in whose import kills or hangs so many processes in a row is left out."""
+MOST_EARLY_DEATHS = 10
+EARLY_SECONDS = 10.0
+"""If processes keep dying this soon, with no job to blame, the worker itself is broken."""
+DYING_SECONDS = 1.0
+"""How long to wait for a killed process to be gone. One that is stuck on a disk may take longer."""
+
+log = logging.getLogger("vuelta")
+
+
+class Child:
+    """One process, as the supervisor knows it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.pid: int | None = None
+        self.report = Report()
+        self.started_at = self.reported_at = time.monotonic()
+        self.was_killed = False
+        """By the supervisor, so its death is no job's fault."""
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # It has ended, and the fork server will say so.
+            self.connection.send(message)
+
+    def read_reports(self) -> None:
+        try:
+            while not self.connection.closed and self.connection.poll():
+                before, self.report = self.report, self.connection.recv()
+                self.reported_at = time.monotonic()
+                if self.report.lease not in (None, before.lease):
+                    self.send(GO_ON)
+        except Exception:  # It has ended, or a plug-in has closed or misused the connection.
+            self.connection.close()
+
+    def is_suspended(self) -> bool:
+        with suppress(psutil.Error):
+            status = psutil.Process(self.pid).status()
+            return status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+        return False
+
+    def kill(self) -> None:
+        """With whatever it has started, even in another process group."""
+        if self.pid and not self.was_killed:
+            self.was_killed = True
+            descendants: list[psutil.Process] = []
+            if self.report.busy or self.report.importing:  # Listing them takes time.
+                with suppress(psutil.Error):
+                    descendants = psutil.Process(self.pid).children(recursive=True)
+            kill_group(self.pid)
+            for each in descendants:
+                with suppress(psutil.Error):
+                    each.kill()
+
+
+OnEnd = Callable[[int, str | None], None]
+"""Gets the id of a process that has ended and, if it crashed, how."""
+
+
+class Pool:
+    """Only the supervisor's main thread changes it. Its other threads may read `children`."""
+
+    def __init__(self, fork_server: ForkServer, assignment: Assignment, on_end: OnEnd) -> None:
+        self._fork_server, self._assignment, self._on_end = fork_server, assignment, on_end
+        self.children: tuple[Child, ...] = ()
+        self.problems: dict[str, list[str]] | None = None
+        """What the processes can run, once one has said."""
+        self.refusal: str | None = None
+        self._stopping = False
+        self._import_failures: Counter[str] = Counter()
+        self._early_deaths = 0
+
+    def fill(self, size: int) -> None:
+        if self._early_deaths >= MOST_EARLY_DEATHS:
+            raise VueltaError("the worker's processes keep dying as they start")
+        while len(self.children) < size:
+            child = Child(self._fork_server.request_process())
+            child.send(self._assignment)
+            self.children += (child,)
+
+    def listen(self, seconds: float, others: Sequence[Any] = ()) -> bool:
+        """Take in news for up to so long. True if one of the `others` is readable."""
+        open_ones = [child.connection for child in self.children if not child.connection.closed]
+        ready = wait([self._fork_server.connection, *open_ones, *others], seconds)
+        for child in self.children:
+            if child.connection in ready:
+                self._hear(child)
+            if child.report.importing and time.monotonic() - child.reported_at > IMPORT_SECONDS:
+                child.kill()
+        if self._fork_server.connection in ready:
+            self._hear_fork_server(self._fork_server.receive())
+        return any(each in ready for each in others)
+
+    def stop(self, seconds: float) -> None:
+        """Let busy processes commit for so long, and kill the rest at once."""
+        self._stopping, deadline = True, time.monotonic() + seconds
+        for child in self.children:
+            child.send(STOP)
+        while started := [child for child in self.children if child.pid]:
+            overdue = time.monotonic() - deadline
+            for child in started:
+                if not child.report.busy or overdue >= 0:
+                    child.kill()
+            if overdue > DYING_SECONDS:
+                break
+            self.listen(0.02)
+        for child in self.children:
+            self._remove(child, None)
+
+    def _hear(self, child: Child) -> None:
+        was_starting = child.report.problems is None
+        child.read_reports()
+        self.refusal = self.refusal or child.report.refusal
+        if was_starting and child.report.problems is not None:
+            self.problems = child.report.problems
+            self._import_failures.clear()
+
+    def _hear_fork_server(self, event: Started | Ended | None) -> None:
+        if isinstance(event, Started):
+            started = next(child for child in self.children if child.pid is None)
+            started.pid, started.started_at = event.pid, time.monotonic()
+        elif isinstance(event, Ended):
+            ended = next(child for child in self.children if child.pid == event.pid)
+            self._hear(ended)
+            self._remove(ended, self._judge(ended, event.exit_code))
+        else:
+            self._replace_fork_server()
+
+    def _judge(self, child: Child, exit_code: int) -> str | None:
+        """Note what a process's end says of the worker. If it crashed, say how."""
+        left_in_order = exit_code == 0 and not child.report.lease and not child.report.importing
+        if self._stopping or self.refusal or left_in_order:
+            return None
+        if child.report.importing:
+            self._count_import_failure(child.report.importing)
+            return None
+        if child.was_killed:
+            return None
+        how = f"exit status {exit_code}" if exit_code >= 0 else str(signal.strsignal(-exit_code))
+        log.info("process %d has died (%s), and another takes its place", child.pid, how)
+        early = not child.report.lease and time.monotonic() - child.started_at < EARLY_SECONDS
+        self._early_deaths = self._early_deaths + 1 if early else 0
+        return how
+
+    def _count_import_failure(self, plugin: str) -> None:
+        self._import_failures[plugin] += 1
+        if self._import_failures[plugin] == MOST_IMPORT_FAILURES:
+            log.warning("plug-in %s is not loaded: importing it crashes or hangs", plugin)
+            skipped = self._assignment.skipped_plugins | {plugin}
+            self._assignment = self._assignment._replace(skipped_plugins=skipped)
+
+    def _replace_fork_server(self) -> None:
+        """Nobody would report the end of its processes, so they go with it."""
+        has_forked = any(child.pid for child in self.children)
+        self._early_deaths = 0 if has_forked else self._early_deaths + 1
+        for child in self.children:
+            child.kill()
+            self._remove(child, None)
+        if not self._stopping:
+            log.warning("the fork server has died, and another takes its place")
+            self._fork_server.close()
+            self._fork_server.start()
+
+    def _remove(self, child: Child, crash: str | None) -> None:
+        child.connection.close()
+        self.children = tuple(each for each in self.children if each is not child)
+        if child.pid:
+            self._on_end(child.pid, crash)

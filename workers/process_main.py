@@ -1,0 +1,52 @@
+"""Where each of a worker's processes begins, once the fork server has made it."""
+
+import io
+import logging
+import sys
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+from vuelta.service.errors import RefusedError
+from vuelta.service.problems import registry
+from vuelta.service.problems.contract import clock
+from vuelta.service.settings import Settings
+
+from . import local_driver
+from .link import SupervisorLink
+from .messages import Assignment
+from .process import WorkerProcess
+from .program import exit_now, log_to_standard_error
+
+log = logging.getLogger("vuelta")
+
+
+def main(connection: Connection) -> NoReturn:
+    try:
+        assignment: Assignment = connection.recv()
+    except (EOFError, OSError):  # The worker has stopped already.
+        exit_now(0)
+    link = SupervisorLink(connection)
+    log_to_standard_error(quiet=assignment.only_job is not None)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A plug-in's prints should survive a kill.
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    clock.on_compile = lambda: link.report(has_compiled=True)
+    try:
+        if assignment.only_job is None:
+            registry.load_plugins(
+                assignment.skipped_plugins, lambda name: link.report(importing=name)
+            )
+            trees = {name: list(registry.get(name).trees) for name in registry.names()}
+            link.report(importing=None, problems=trees)
+        process = WorkerProcess(Settings.load(), assignment.worker, link, assignment.only_job)
+        if assignment.queue:
+            from . import celery_driver
+
+            celery_driver.serve(process, assignment.queue)
+        else:
+            local_driver.serve(process)
+    except RefusedError as error:
+        link.report(refusal=str(error))
+    except BaseException:
+        log.exception("a process has crashed")
+        exit_now(1)
+    exit_now(0)

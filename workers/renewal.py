@@ -1,0 +1,70 @@
+"""The worker's heartbeat, and the renewal of its processes' leases.
+
+The supervisor renews them, because a plug-in that holds the GIL would keep a thread of its own
+process from doing so. A lease is renewed only while its process could still commit.
+"""
+
+import logging
+import time
+
+from vuelta.service.errors import UnreachableError
+from vuelta.service.jobs.records import LeaseId, ProcessId
+from vuelta.service.store import leases, workers
+from vuelta.service.store.database import Database
+
+from .pool import Child, Pool
+
+HEARTBEAT_SECONDS = 15.0
+"""How long a silent worker is still listed as alive, unless a lease is shorter."""
+RENEW_AT_SHARE = 0.75
+"""A lease is renewed when less than this share of it is left, so most slices need no renewal."""
+CUT_OFF_SHARE = 0.5
+"""If a process cannot use the database for this share of a lease, though the supervisor can, its
+piece goes to another."""
+UNWANTED_SECONDS = 7.0
+"""How long a process may go on with a slice that has lost its lease, as by a cancel; or for a
+lease, if that is shorter."""
+
+log = logging.getLogger("vuelta")
+
+
+def heartbeat_seconds(lease_seconds: float) -> float:
+    return min(HEARTBEAT_SECONDS, lease_seconds)
+
+
+class Renewal:
+    def __init__(self, database: Database, worker: int, lease_seconds: float, pool: Pool) -> None:
+        self._database, self._worker, self._pool = database, worker, pool
+        self._lease_seconds = lease_seconds
+        self._lost_since: dict[LeaseId, float] = {}
+        self._cut_off_since: dict[LeaseId, float] = {}
+
+    def round(self) -> None:
+        try:
+            alive_for = heartbeat_seconds(self._lease_seconds)
+            workers.heartbeat(self._database, self._worker, alive_for)
+            self._tend(
+                {lease: child for child in self._pool.children if (lease := child.report.lease)}
+            )
+        except UnreachableError:
+            self._cut_off_since.clear()  # Everyone is cut off, so no process is singled out.
+            raise
+
+    def _tend(self, children: dict[LeaseId, Child]) -> None:
+        left = leases.seconds_left(self._database, children) if children else {}
+        now = time.monotonic()
+        lost = [lease for lease in children if lease not in left]
+        cut_off = [lease for lease in left if children[lease].report.cut_off]
+        self._lost_since = {lease: self._lost_since.get(lease, now) for lease in lost}
+        self._cut_off_since = {lease: self._cut_off_since.get(lease, now) for lease in cut_off}
+        for lease, child in children.items():
+            if child.report.lease != lease or not child.pid:
+                continue  # It has committed meanwhile.
+            if lease in self._lost_since:
+                if now - self._lost_since[lease] >= min(UNWANTED_SECONDS, self._lease_seconds):
+                    log.info("killing process %d: its work is unwanted, but goes on", child.pid)
+                    child.kill()
+            elif now - self._cut_off_since.get(lease, now) >= CUT_OFF_SHARE * self._lease_seconds:
+                leases.release(self._database, ProcessId(self._worker, child.pid))
+            elif left[lease] < RENEW_AT_SHARE * self._lease_seconds and not child.is_suspended():
+                leases.renew_if_held(self._database, lease, self._lease_seconds)

@@ -1,0 +1,80 @@
+"""The slice runners that a process keeps, because they may hold tables that are slow to build.
+
+Jobs of equal priority take turns, slice by slice. If their tables did not all fit, each turn would
+push out the next one's. So a full cache gives up a runner only once it has earned its keep: once it
+has worked for several times as long as its first slice, in which its tables were built. Until then
+the process keeps to the jobs that it has.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import psutil
+
+from .slice_runner import SliceRunner
+
+FEWEST_KEPT = 3
+MOST_KEPT = 64
+SPARE_BYTES = 200 * 10**6
+"""Past the fewest, more are kept only while the process has grown by less than this."""
+PAYBACK = 8
+"""So at most an eighth of the time goes on building tables again."""
+
+
+@dataclass
+class CachedRunner:
+    runner: SliceRunner
+    first_slice_seconds: float = 0.0
+    seconds: float = 0.0
+    profile_check_at: float = 0.0
+    """When next to ask whether the job's cost profile needs more probes."""
+
+    def add_slice(self, seconds: float) -> None:
+        self.first_slice_seconds = self.first_slice_seconds or seconds
+        self.seconds += seconds
+
+    @property
+    def has_paid_back(self) -> bool:
+        return self.seconds >= PAYBACK * self.first_slice_seconds
+
+
+class RunnerCache:
+    def __init__(self, make_runner: Callable[[int], SliceRunner]) -> None:
+        self._make_runner = make_runner
+        self._by_job: dict[int, CachedRunner] = {}  # The least recently used first.
+        self._bytes_at_start = _resident_bytes()
+
+    def __contains__(self, job: int) -> bool:
+        return job in self._by_job
+
+    def __getitem__(self, job: int) -> CachedRunner:
+        cached = self._by_job.pop(job, None) or CachedRunner(self._make_runner(job))
+        self._by_job[job] = cached
+        return cached
+
+    def jobs(self) -> list[int]:
+        return list(self._by_job)
+
+    def is_full(self) -> bool:
+        kept = len(self._by_job)
+        if kept < FEWEST_KEPT:
+            return False
+        return kept >= MOST_KEPT or _resident_bytes() - self._bytes_at_start > SPARE_BYTES
+
+    def make_room(self, needed_jobs: Collection[int]) -> bool:
+        """Drop runners until another fits, but none of these jobs' that has yet to pay back."""
+        unneeded = [job for job in self._by_job if job not in needed_jobs]
+        paid = [
+            job for job in self._by_job if job in needed_jobs and self._by_job[job].has_paid_back
+        ]
+        for job in unneeded + paid:
+            if self.is_full():
+                del self._by_job[job]
+        return not self.is_full()
+
+    def drop(self, job: int) -> None:
+        self._by_job.pop(job, None)
+
+
+def _resident_bytes() -> int:
+    return int(psutil.Process().memory_info().rss)

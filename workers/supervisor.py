@@ -1,0 +1,176 @@
+"""The supervisor: the worker's first process, which starts, watches and stops the others.
+
+It runs no problem's code, so nothing that a problem does can stop it. Its main thread never waits
+for the database or the broker either, so it answers a signal at once. Whatever needs those runs in
+a thread of its own, where it cannot hold up the rest.
+"""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from vuelta.service.broker import Broker
+from vuelta.service.errors import RefusedError, UnreachableError
+from vuelta.service.problems.contract.clock import COMPILING
+from vuelta.service.retry import Outage
+from vuelta.service.settings import Settings, WorkerOptions
+from vuelta.service.store import jobs, workers
+from vuelta.service.store.database import Database
+
+from .control import Control
+from .fork_server import ForkServer
+from .maintenance import Maintenance, pid_space
+from .messages import Assignment
+from .pool import Pool
+from .program import StopSignal
+from .renewal import Renewal, heartbeat_seconds
+from .wake_ups import WakeUps
+
+TICK_SECONDS = 0.1
+ROUND_SECONDS = 2.0
+ROUNDS_PER_LEASE = 8
+WAKE_UP_SECONDS = 0.5
+COMMIT_SECONDS = 4.0
+"""At a stop, how long a process has to commit. A user's function may never return."""
+LEAVE_SECONDS = 2.0
+"""How long the supervisor then tries to tell the database."""
+
+log = logging.getLogger("vuelta")
+
+
+class Timer:
+    """Repeats a round of work in a thread, and waits out outages."""
+
+    def __init__(self, work: Callable[[], None], seconds: float, *, refusals_too: bool) -> None:
+        self.error: BaseException | None = None
+        """What has ended the thread."""
+        self._work, self._seconds, self._outage = work, seconds, Outage(refusals_too=refusals_too)
+        self._due, self._stopped = threading.Event(), False
+        self._thread = threading.Thread(target=self._repeat, daemon=True)
+        self._thread.start()
+
+    def hurry(self) -> None:
+        self._due.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.hurry()
+
+    def join(self) -> None:
+        self._thread.join()
+
+    def _repeat(self) -> None:
+        try:
+            while not self._stopped:
+                with self._outage:
+                    self._work()
+                self._due.wait(self._seconds)
+                self._due.clear()
+        except BaseException as error:
+            self.error = error
+
+
+class Supervisor:
+    def __init__(
+        self,
+        settings: Settings,
+        options: WorkerOptions,
+        processes: int,
+        only_job: int | None,
+        fork_server: ForkServer,
+    ) -> None:
+        self._options, self._processes = options, processes
+        self._started_at = self._busy_at = time.monotonic()
+        self._said_compiling = False
+        broker = Broker(settings.broker) if settings.broker and not only_job else None
+        lease_seconds = settings.lease_seconds
+        self._database = database = Database(settings)
+        queue = jobs.queue_name(database)
+        self._worker = worker = workers.register(
+            database,
+            heartbeat_seconds(lease_seconds),
+            host=socket.gethostname(),
+            pid_space=pid_space(),
+            pid=os.getpid(),
+            driver="celery" if broker else "local",
+            slots=processes,
+            job_id=only_job,
+        )
+        driver = "Celery" if broker else "local"
+        log.info(
+            "worker %d is ready: %d %s processes on %s", worker, processes, driver, database.name
+        )
+
+        assignment = Assignment(worker, only_job, queue if broker else None, frozenset())
+        self._pool = pool = Pool(fork_server, assignment, self._note_ended)
+        self._maintenance = Maintenance(database, worker, lease_seconds, only_job)
+        every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
+        keeps_trying = only_job is None
+        self._renewal_timer = Timer(
+            Renewal(database, worker, lease_seconds, pool).round, every, refusals_too=keeps_trying
+        )
+        self._maintenance_timer = Timer(self._maintenance.round, every, refusals_too=keeps_trying)
+        self._timers = [self._renewal_timer, self._maintenance_timer]
+        if not only_job:
+            wake_ups = WakeUps(database, worker, pool, broker, queue)
+            self._timers.append(Timer(wake_ups.round, WAKE_UP_SECONDS, refusals_too=True))
+
+    def run(self, signal: StopSignal, control: Control | None) -> None:
+        commit_seconds = COMMIT_SECONDS
+        try:
+            while not signal.received and not self._is_out_of_time():
+                self._pool.fill(self._processes)
+                if self._pool.listen(TICK_SECONDS, [control] if control else []):
+                    commit_seconds = 0 if control and control.job_is_over() else commit_seconds
+                    break
+                self._raise_any_error()
+                self._say_if_compiling()
+        finally:
+            self._pool.stop(commit_seconds)
+            leaving = threading.Thread(target=self._leave, daemon=True)
+            leaving.start()
+            leaving.join(LEAVE_SECONDS)
+
+    def _note_ended(self, pid: int, crash: str | None) -> None:
+        self._maintenance.note_ended(pid, crash)
+        self._maintenance_timer.hurry()
+
+    def _is_out_of_time(self) -> bool:
+        now, options = time.monotonic(), self._options
+        starting = self._pool.problems is None
+        if starting or any(child.report.busy for child in self._pool.children):
+            self._busy_at = now
+        if options.time_limit is not None and now - self._started_at >= options.time_limit:
+            log.info("leaving: the time limit of %g s is reached", options.time_limit)
+            return True
+        if options.idle_exit is not None and now - self._busy_at > options.idle_exit:
+            log.info("leaving: there has been no work for %g s", options.idle_exit)
+            return True
+        return False
+
+    def _raise_any_error(self) -> None:
+        if self._pool.refusal:
+            raise RefusedError(self._pool.refusal)
+        for timer in self._timers:
+            if timer.error:
+                raise timer.error
+
+    def _say_if_compiling(self) -> None:
+        if not self._said_compiling and any(
+            each.report.has_compiled for each in self._pool.children
+        ):
+            self._said_compiling = True
+            log.warning(COMPILING)
+
+    def _leave(self) -> None:
+        """If this fails, the heartbeat and the leases run out by themselves."""
+        for timer in self._timers:
+            timer.stop()
+        with suppress(UnreachableError):
+            self._maintenance.take_back_from_ended()
+            self._renewal_timer.join()  # Or its last heartbeat could come after this one.
+            workers.heartbeat(self._database, self._worker, 0)
