@@ -32,7 +32,7 @@ services:
     command: ["worker", "-j", "1"]
     init: true
     restart: unless-stopped
-    stop_grace_period: 30s
+    stop_grace_period: 15s
     deploy:
       replicas: 2
     depends_on:
