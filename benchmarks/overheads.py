@@ -18,7 +18,8 @@ from .bench import PUZZLE, measure, row, typical
 
 MINUTE_JOB = {"n": 20}
 BARE_KERNEL = f"""
-from vuelta.service.problems import registry, serial
+from vuelta.service.jobs import serial
+from vuelta.service.problems import registry
 tree = registry.get("queens").tree("halves-1", {MINUTE_JOB}, None, "count")
 print(serial.solve(tree, "count").cpu_seconds)
 """

@@ -16,6 +16,8 @@ from vuelta.service.errors import VueltaError
 from .fork_server import Ended, ForkServer, Started, kill_group
 from .messages import GO_ON, STOP, Assignment, Report
 
+MOST_REQUESTS = 32
+"""To the fork server at a time. Hundreds would fill its socket both ways, and block both ends."""
 IMPORT_SECONDS = 60.0
 MOST_IMPORT_FAILURES = 3
 """A plug-in whose import kills or hangs so many processes in a row is left out."""
@@ -93,7 +95,8 @@ class Pool:
     def fill(self, size: int) -> None:
         if self._early_deaths >= MOST_EARLY_DEATHS:
             raise VueltaError("the worker's processes keep dying as they start")
-        while len(self.children) < size:
+        unanswered = sum(child.pid is None for child in self.children)
+        for _ in range(min(size - len(self.children), MOST_REQUESTS - unanswered)):
             child = Child(self._fork_server.request_process())
             child.send(self._assignment)
             self.children += (child,)

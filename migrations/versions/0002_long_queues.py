@@ -24,7 +24,21 @@ def upgrade() -> None:
     unfinished = "state IN ('queued', 'running', 'paused')"
     op.create_index("job_finishable", "job", ["id"], **_where(unfinished))
     op.create_index("piece_leased", "piece", ["worker_id"], **_where("state IN ('leased')"))
-    _create_demand_view(sqlite=op.get_bind().dialect.name == "sqlite")
+    sqlite = op.get_bind().dialect.name == "sqlite"
+    _create_demand_view(sqlite=sqlite)
+    if not sqlite:
+        _copy_grants("job", "deletion")
+        _copy_grants("jobs", "demand")
+
+
+def _copy_grants(source: str, target: str) -> None:
+    """Users who could work before the upgrade must not be refused after it."""
+    grants = sa.text("""
+        SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl) WHERE oid = CAST(:source AS regclass)
+    """)
+    for privilege, role in op.get_bind().execute(grants, {"source": source}).all():
+        op.execute(sa.text(f"GRANT {privilege} ON {target} TO {role}".replace(":", "\\:")))
 
 
 def _create_demand_view(*, sqlite: bool) -> None:

@@ -2,12 +2,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, inspect
 
+from tests.releases.folders import Release
 from tests.slicing import new_process, solve
 from vuelta.service import Client, VueltaError
 from vuelta.service.store import schema, tables
@@ -53,3 +55,16 @@ def test_users_text_stays_text(db, client):
     job = solve(client, "orders", n=2, name=name)
     assert job.status()["name"] == name.replace("\0", "\ufffd")
     assert [len(client.jobs(name=part)) for part in ("0% _", "drop", "1%0")] == [1, 1, 0]
+
+
+def test_an_upgrade_carries_grants_over_to_new_tables(postgres):
+    url, user = postgres.new_database(), "Worker: one"
+    Release("release_1").restore(url)
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f'CREATE ROLE "{user}"')
+        connection.execute(f'GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA public TO "{user}"')
+        Client(url).jobs()
+        asked = [("deletion", "INSERT"), ("demand", "SELECT"), ("deletion", "TRUNCATE")]
+        query = "SELECT has_table_privilege(%s, %s, %s)"
+        held = [connection.execute(query, [user, *each]).fetchone()[0] for each in asked]
+    assert held == [True, True, False]
