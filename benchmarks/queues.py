@@ -25,16 +25,26 @@ MIX_SECONDS = 20
 def queue(bench):
     """The jobs are copies of one `queens 8`, each with its four pieces."""
     for database in bench.databases():
-        row(database, "claim, ms", "with the jobs ahead another worker's", "list, s", "status, s")
+        row(
+            database,
+            "claim, ms",
+            "a little later",
+            "with the jobs ahead another worker's",
+            "list, s",
+            "status, s",
+        )
         client, stored = Client(), 1
         client.submit("queens", n=8)
         for size in (5, 5_000, 100_000):
             _copy_first_job(client, size - stored)
             stored = size
             listed = _wall(bench, "jobs") if size <= 5_000 else "-"
-            row(
-                size, _claim(client), _claim_behind_others(client), listed, _wall(bench, "status 1")
-            )
+            at_once = _claim(client)
+            if not client._database.is_sqlite:  # As its autovacuum does within a minute.
+                with client._database.single() as connection:
+                    connection.exec_driver_sql("ANALYZE")
+            claims = at_once, _claim(client), _claim_behind_others(client)
+            row(size, *claims, listed, _wall(bench, "status 1"))
 
 
 def _copy_first_job(client, copies):

@@ -56,7 +56,7 @@ class Child:
             self.connection.close()
 
     def is_suspended(self) -> bool:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             status = psutil.Process(self.pid).status()
             return status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
         return False
@@ -67,11 +67,11 @@ class Child:
             self.was_killed = True
             descendants: list[psutil.Process] = []
             if self.report.busy or self.report.importing:  # Listing them takes time.
-                with suppress(psutil.Error):
+                with suppress(psutil.Error, OSError):
                     descendants = psutil.Process(self.pid).children(recursive=True)
             kill_group(self.pid)
             for each in descendants:
-                with suppress(psutil.Error):
+                with suppress(psutil.Error, OSError):
                     each.kill()
 
 

@@ -7,6 +7,7 @@ the process keeps to the jobs that it has.
 """
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
@@ -77,4 +78,6 @@ class RunnerCache:
 
 
 def _resident_bytes() -> int:
-    return int(psutil.Process().memory_info().rss)
+    with suppress(psutil.Error, OSError):
+        return int(psutil.Process().memory_info().rss)
+    return 0  # This system does not tell.
