@@ -51,8 +51,7 @@ class Command:
                 cwd=self.folder,
                 env=os.environ | environment,
                 start_new_session=True,
-                # Tests that were started with `&` would hand down a deafness to Ctrl-C.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=_heed_signals,
             )
         process.output = log.read_text
         self.started.append(process)
@@ -61,6 +60,12 @@ class Command:
     def stop_all(self):
         for process in self.started:
             kill_whole(process)
+
+
+def _heed_signals():
+    """Tests that were started with `&` or `nohup` ignore these, and would pass that on."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def signal_whole(process, number):
