@@ -2,11 +2,12 @@
 them changes no result."""
 
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 from uuid import uuid4
 
 from .errors import InputError, UnreachableError
 from .passwords import redact
+from .settings import BROKER_SCHEMES
 
 WAKE = "vuelta.wake"
 SOCKET_SECONDS = 2
@@ -25,9 +26,10 @@ CERTIFICATE_ADVICE = (
 
 class Broker:
     def __init__(self, url: str) -> None:
-        self.url = _verifying(_well_formed(url))
-        parts = urlsplit(url)
-        self._name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        servers = [_well_formed(each) for each in url.split(";")]  # kombu tries them in turn.
+        self.url = ";".join(map(_verifying, servers))
+        parts = urlsplit(servers[0])
+        self._name = redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
 
     def wake(self, queue: str, processes: int) -> None:
         """Send Celery's task message through kombu alone. A Celery app would also read the CELERY_
@@ -61,13 +63,20 @@ def _well_formed(url: str) -> str:
         parts = urlsplit(url)
         stray_at = "@" in parts.fragment or ("@" in parts.path and parts.scheme != "redis+socket")
         stray_at |= any("@" in each.partition("=")[0] for each in parts.query.split("&"))
-        if not stray_at and (parts.port is None or parts.port > 0):
+        stray_option = any(sign in unquote(parts.path) for sign in "&=")
+        is_redis = url.startswith(BROKER_SCHEMES)
+        if (
+            is_redis
+            and not stray_at
+            and not stray_option
+            and (parts.port is None or parts.port > 0)
+        ):
             return url
     except ValueError:
         pass
     raise InputError(
         "the broker's URL is not of the form redis://:PASSWORD@HOST:PORT/0:"
-        " in a password, write / as %2F, ? as %3F and # as %23"
+        " in a password, write / as %2F, ? as %3F, # as %23 and ; as %3B"
     )
 
 

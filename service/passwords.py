@@ -5,7 +5,9 @@ import re
 IN_URL = re.compile(r"(\w(?::/+|//)[^:/\s]*):.*@")
 """Also with a slash or the colon missing. A mistyped password may hold anything, even a space, so
 it is taken to run up to the last @ on the line."""
-AS_OPTION = re.compile(r"""((?:password|pwd)\s*=\s*)('[^']*'|"[^"]*"|[^&\s]+)""", re.IGNORECASE)
+AS_OPTION = re.compile(
+    r"""((?:password|passwd|pwd)\s*(?:=|%3D)\s*)('[^']*'|"[^"]*"|[^&\s]+)""", re.IGNORECASE
+)
 
 
 def redact(text: str) -> str:

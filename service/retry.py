@@ -18,10 +18,10 @@ log = logging.getLogger("vuelta")
 
 class Outage:
     """Goes around each attempt of a loop. It swallows `UnreachableError`, and warns of it once,
-    however many attempts in a row fail. A refusal is raised, unless `refusals_too`."""
+    however many attempts in a row fail. A refusal is raised, unless `wait_out_refusals`."""
 
-    def __init__(self, *, refusals_too: bool = False) -> None:
-        self._refusals_too = refusals_too
+    def __init__(self, *, wait_out_refusals: bool = False) -> None:
+        self._wait_out_refusals = wait_out_refusals
         self._latest: type[BaseException] | None = None
 
     @property
@@ -32,7 +32,7 @@ class Outage:
         pass
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> bool:
-        raised = isinstance(error, RefusedError) and not self._refusals_too
+        raised = isinstance(error, RefusedError) and not self._wait_out_refusals
         waited_out = isinstance(error, UnreachableError) and not raised
         if waited_out and kind is not self._latest:  # A refusal after an outage is news too.
             log.warning("%s; waiting for it", error)
@@ -52,14 +52,18 @@ class Retrier:
         stopping: Callable[[], bool],
         on_waiting: Callable[[bool], None] = lambda waiting: None,
         *,
-        refusals_too: bool = False,
+        wait_out_refusals: bool = False,
     ) -> None:
-        self._stopping, self._on_waiting, self._refusals_too = stopping, on_waiting, refusals_too
+        self._stopping, self._on_waiting, self._wait_out_refusals = (
+            stopping,
+            on_waiting,
+            wait_out_refusals,
+        )
 
     def __call__(
         self, call: Callable[Arguments, Answer], *args: Arguments.args, **named: Arguments.kwargs
     ) -> Answer:
-        outage, wait = Outage(refusals_too=self._refusals_too), FIRST_WAIT_SECONDS
+        outage, wait = Outage(wait_out_refusals=self._wait_out_refusals), FIRST_WAIT_SECONDS
         try:
             while True:
                 with outage:

@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from vuelta.service.errors import InputError, VueltaError
 from vuelta.service.settings import Settings, WorkerOptions
@@ -32,10 +33,17 @@ def main(options: WorkerOptions) -> None:
         job = control.wait_for_job() if control else None
         if control and job is None:
             return
-        from .supervisor import Supervisor
+        from .supervisor import TICK_SECONDS, Supervisor
 
+        # Opening the database can wait a minute for a lock, and a stop should not.
+        starting = ThreadPoolExecutor().submit(
+            Supervisor, settings, options, processes, job, fork_server
+        )
+        while wait([starting], TICK_SECONDS).not_done:
+            if signal.received:
+                return
         try:
-            Supervisor(settings, options, processes, job, fork_server).run(signal, control)
+            starting.result().run(signal, control)
         except VueltaError as error:
             if not (control and control.pass_on_if_refusal(error)):
                 raise

@@ -108,7 +108,7 @@ def serve(process: WorkerProcess, queue: str) -> NoReturn:
     def wake() -> None:
         driver.work()
 
-    app = Celery("vuelta", broker=broker.url)
+    app = Celery("vuelta", broker=broker.url, fixups=[])  # DJANGO_SETTINGS_MODULE is not ours.
     app.conf.update(CELERY_SETTINGS, task_default_queue=queue)
     app.task(name=WAKE)(wake)
     app.WorkController(

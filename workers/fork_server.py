@@ -19,6 +19,8 @@ from multiprocessing.connection import Connection, Pipe, wait
 from multiprocessing.reduction import recv_handle, send_handle
 from typing import NamedTuple, NoReturn, Self
 
+import psutil
+
 from .program import StopSignal, exit_now
 
 WARM_UP_BEFORE_FORKING = sys.platform == "linux"
@@ -31,14 +33,21 @@ OBJECTS_PER_COLLECTION = 100_000
 
 
 class Started(NamedTuple):
-    """Sent for each request, in order."""
+    """This or `NotStarted` is sent for each request, in order."""
 
     pid: int
+
+
+class NotStarted(NamedTuple):
+    cause: str
 
 
 class Ended(NamedTuple):
     pid: int
     exit_code: int
+
+
+Event = Started | NotStarted | Ended
 
 
 class ForkServer:
@@ -54,6 +63,7 @@ class ForkServer:
         self.close()
 
     def start(self) -> None:
+        self.started_at = time.monotonic()
         self.connection, its_end = Pipe()
         program = f"import {__name__} as server; server.serve({its_end.fileno()})"
         with its_end:
@@ -72,10 +82,10 @@ class ForkServer:
             send_handle(self.connection, its_end.fileno(), self._process.pid)
         return ours
 
-    def receive(self) -> Started | Ended | None:
+    def receive(self) -> Event | None:
         """None if the server has died."""
         try:
-            event: Started | Ended = self.connection.recv()
+            event: Event = self.connection.recv()
         except (EOFError, OSError):
             return None
         return event
@@ -90,6 +100,17 @@ class ForkServer:
 def kill_group(pid: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)
+
+
+def kill_with_descendants(pid: int) -> None:
+    """Also those that have left its process group. Listing them takes some time."""
+    descendants: list[psutil.Process] = []
+    with suppress(psutil.Error, OSError):
+        descendants = psutil.Process(pid).children(recursive=True)
+    kill_group(pid)
+    for each in descendants:
+        with suppress(psutil.Error, OSError):
+            each.kill()
 
 
 def serve(file: int) -> NoReturn:
@@ -112,9 +133,10 @@ def serve(file: int) -> NoReturn:
                 supervisor.send(ended)
             if supervisor in ready:
                 supervisor.recv()
-                pid = _fork(recv_handle(supervisor), closing=[file, signals, wake_up])
-                children.add(pid)
-                supervisor.send(Started(pid))
+                answer = _fork(recv_handle(supervisor), closing=[file, signals, wake_up])
+                if isinstance(answer, Started):
+                    children.add(answer.pid)
+                supervisor.send(answer)
     except (EOFError, OSError):
         deadline = time.monotonic() + ORPHAN_SECONDS
         while children and wait([signals], max(0, deadline - time.monotonic())):
@@ -122,7 +144,7 @@ def serve(file: int) -> NoReturn:
             _reap(children)
     finally:
         for pid in children:
-            kill_group(pid)
+            kill_with_descendants(pid)
     exit_now(0)
 
 
@@ -137,14 +159,18 @@ def _warm_up() -> None:
     gc.enable()
 
 
-def _fork(connection: int, closing: list[int]) -> int:
-    pid = os.fork()
+def _fork(connection: int, closing: list[int]) -> Started | NotStarted:
+    try:
+        pid = os.fork()
+    except OSError as error:  # Out of memory or of processes, which need not last.
+        os.close(connection)
+        return NotStarted(str(error))
     if not pid:
         _become_process(connection, closing)
     with suppress(OSError):  # Both set the group, so that it exists whichever runs first.
         os.setpgid(pid, pid)
     os.close(connection)
-    return pid
+    return Started(pid)
 
 
 def _become_process(connection: int, closing: list[int]) -> NoReturn:

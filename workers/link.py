@@ -7,12 +7,15 @@ from typing import Any
 
 from vuelta.service.jobs.records import Lease, LeaseId
 
-from .messages import GO_ON, Report
+from .messages import GO_ON, STOP, EndSlice, Report
 from .program import StopSignal
 
 
 class Link:
     """Without a supervisor, as in tests and benchmarks, which call a process directly."""
+
+    end_slice: EndSlice | None = None
+    """The supervisor's latest request of that kind."""
 
     def report(self, **changes: Any) -> None:
         """Change some fields of this process's `Report`."""
@@ -43,7 +46,8 @@ class SupervisorLink(Link):
 
     def report_claim(self, lease: Lease) -> None:
         self._answered.clear()
-        self.report(busy=True, lease=LeaseId(lease.piece, lease.epoch))
+        held = LeaseId(lease.piece, lease.epoch)
+        self.report(busy=True, found_nothing=False, job=lease.job, lease=held)
         if not self._told_to_stop:
             self._answered.wait()
 
@@ -56,7 +60,10 @@ class SupervisorLink(Link):
     def _listen(self) -> None:
         """A signal's handler must wait for a kernel to return, but this thread need not."""
         with suppress(EOFError, OSError):
-            while self._connection.recv() == GO_ON:
-                self._answered.set()
+            while (message := self._connection.recv()) != STOP:
+                if message == GO_ON:
+                    self._answered.set()
+                else:
+                    self.end_slice = message
         self._told_to_stop = True
         self._answered.set()

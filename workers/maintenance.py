@@ -5,11 +5,12 @@ import socket
 import time
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 
-from vuelta.service.errors import UnreachableError
+from vuelta.service.errors import RefusedError, UnreachableError
 from vuelta.service.jobs.records import ProcessId
 from vuelta.service.store import deletion, leases, lifecycle, workers
 from vuelta.service.store.database import Database
@@ -31,17 +32,23 @@ class Maintenance:
         self._ended.append((pid, crash))
 
     def round(self) -> None:
-        try:
-            self.take_back_from_ended()
-            self._clear_up_after_dead_workers()
-            if time.monotonic() >= self._expire_from:
-                leases.expire(self._database)
-            self._finish_jobs()
-            deletion.continue_one(self._database)
-        except UnreachableError:
-            # Nobody could renew a lease meanwhile, so give the other workers time to come back.
-            self._expire_from = time.monotonic() + self._lease_seconds
-            raise
+        refusal = None
+        for chore in (
+            self.take_back_from_ended,
+            self._clear_up_after_dead_workers,
+            self._expire_leases,
+            self._finish_jobs,
+            partial(deletion.continue_one, self._database),
+        ):
+            try:
+                chore()
+            except RefusedError as error:  # One missing grant should not stop the other chores.
+                refusal = error
+            except UnreachableError:
+                self._postpone_expiry()
+                raise
+        if refusal:
+            raise refusal
 
     def take_back_from_ended(self) -> None:
         for pid, crash in list(self._ended):
@@ -58,6 +65,18 @@ class Maintenance:
         for worker, pid in workers.on_same_machine(self._database, self._pid_space):
             if not _is_alive(pid):
                 workers.heartbeat(self._database, worker, 0)
+
+    def _expire_leases(self) -> None:
+        try:
+            if time.monotonic() >= self._expire_from:
+                leases.expire(self._database)
+        except RefusedError:
+            self._postpone_expiry()
+            raise
+
+    def _postpone_expiry(self) -> None:
+        """Nobody could renew a lease meanwhile, so give the other workers time to come back."""
+        self._expire_from = time.monotonic() + self._lease_seconds
 
     def _finish_jobs(self) -> None:
         """A process finishes its job itself, unless it dies just after the last commit."""

@@ -1,7 +1,7 @@
 """What the supervisor and a process tell each other.
 
-The supervisor sends an `Assignment` first, and later only GO_ON and STOP. The process sends its
-whole `Report` whenever that changes.
+The supervisor sends an `Assignment` first, and later only GO_ON, `EndSlice` and STOP. The process
+sends its whole `Report` whenever that changes.
 """
 
 from typing import NamedTuple
@@ -22,6 +22,12 @@ class Assignment(NamedTuple):
     skipped_plugins: frozenset[str]
 
 
+class EndSlice(NamedTuple):
+    lease: LeaseId
+    abandon: bool
+    """True if its work is unwanted, and False if its piece should be divided."""
+
+
 class Report(NamedTuple):
     importing: str | None = None
     """The plug-in that it is importing at its start."""
@@ -29,6 +35,9 @@ class Report(NamedTuple):
     """The trees of each problem that it can run."""
     busy: bool = False
     """It is working on a job. That goes on for a moment after a commit has ended its lease."""
+    found_nothing: bool = False
+    """It has asked for work, and there was none."""
+    job: int | None = None
     lease: LeaseId | None = None
     cut_off: bool = False
     """It is waiting for the database."""

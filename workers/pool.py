@@ -1,20 +1,19 @@
 """The supervisor's processes: starting them, hearing from them, and replacing those that end."""
 
 import logging
+import math
 import signal
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from typing import Any
-
-import psutil
 
 from vuelta.service.errors import VueltaError
 
-from .fork_server import Ended, ForkServer, Started, kill_group
-from .messages import GO_ON, STOP, Assignment, Report
+from .child import Child
+from .fork_server import Ended, Event, ForkServer, NotStarted, Started
+from .messages import STOP, Assignment
 
 MOST_REQUESTS = 32
 """To the fork server at a time. Hundreds would fill its socket both ways, and block both ends."""
@@ -24,55 +23,26 @@ MOST_IMPORT_FAILURES = 3
 MOST_EARLY_DEATHS = 10
 EARLY_SECONDS = 10.0
 """If processes keep dying this soon, with no job to blame, the worker itself is broken."""
+FORK_AGAIN_SECONDS = 10.0
 DYING_SECONDS = 1.0
 """How long to wait for a killed process to be gone. One that is stuck on a disk may take longer."""
 
 log = logging.getLogger("vuelta")
 
 
-class Child:
-    """One process, as the supervisor knows it."""
+class Streak:
+    """Counts failures in a row. Processes that run together and fail together count as one."""
 
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        self.pid: int | None = None
-        self.report = Report()
-        self.started_at = self.reported_at = time.monotonic()
-        self.was_killed = False
-        """By the supervisor, so its death is no job's fault."""
+    def __init__(self) -> None:
+        self.length = 0
+        self._latest_at = -math.inf
 
-    def send(self, message: object) -> None:
-        with suppress(OSError):  # It has ended, and the fork server will say so.
-            self.connection.send(message)
-
-    def read_reports(self) -> None:
-        try:
-            while not self.connection.closed and self.connection.poll():
-                before, self.report = self.report, self.connection.recv()
-                self.reported_at = time.monotonic()
-                if self.report.lease not in (None, before.lease):
-                    self.send(GO_ON)
-        except Exception:  # It has ended, or a plug-in has closed or misused the connection.
-            self.connection.close()
-
-    def is_suspended(self) -> bool:
-        with suppress(psutil.Error, OSError):
-            status = psutil.Process(self.pid).status()
-            return status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
-        return False
-
-    def kill(self) -> None:
-        """With whatever it has started, even in another process group."""
-        if self.pid and not self.was_killed:
-            self.was_killed = True
-            descendants: list[psutil.Process] = []
-            if self.report.busy or self.report.importing:  # Listing them takes time.
-                with suppress(psutil.Error, OSError):
-                    descendants = psutil.Process(self.pid).children(recursive=True)
-            kill_group(self.pid)
-            for each in descendants:
-                with suppress(psutil.Error, OSError):
-                    each.kill()
+    def add(self, started_at: float) -> None:
+        """A process that started at this time has failed."""
+        if started_at > self._latest_at + EARLY_SECONDS:  # It did not replace the last one.
+            self.length = 0
+        if started_at >= self._latest_at:
+            self.length, self._latest_at = self.length + 1, time.monotonic()
 
 
 OnEnd = Callable[[int, str | None], None]
@@ -89,12 +59,15 @@ class Pool:
         """What the processes can run, once one has said."""
         self.refusal: str | None = None
         self._stopping = False
-        self._import_failures: Counter[str] = Counter()
-        self._early_deaths = 0
+        self._import_failures: defaultdict[str, Streak] = defaultdict(Streak)
+        self._early_deaths = Streak()
+        self._fork_from = 0.0
 
     def fill(self, size: int) -> None:
-        if self._early_deaths >= MOST_EARLY_DEATHS:
+        if self._early_deaths.length >= MOST_EARLY_DEATHS:
             raise VueltaError("the worker's processes keep dying as they start")
+        if time.monotonic() < self._fork_from:
+            return
         unanswered = sum(child.pid is None for child in self.children)
         for _ in range(min(size - len(self.children), MOST_REQUESTS - unanswered)):
             child = Child(self._fork_server.request_process())
@@ -138,10 +111,15 @@ class Pool:
             self.problems = child.report.problems
             self._import_failures.clear()
 
-    def _hear_fork_server(self, event: Started | Ended | None) -> None:
+    def _hear_fork_server(self, event: Event | None) -> None:
         if isinstance(event, Started):
             started = next(child for child in self.children if child.pid is None)
             started.pid, started.started_at = event.pid, time.monotonic()
+        elif isinstance(event, NotStarted):
+            if time.monotonic() >= self._fork_from:
+                log.warning("cannot start a process: %s; trying again soon", event.cause)
+            self._fork_from = time.monotonic() + FORK_AGAIN_SECONDS
+            self._remove(next(child for child in self.children if child.pid is None), None)
         elif isinstance(event, Ended):
             ended = next(child for child in self.children if child.pid == event.pid)
             self._hear(ended)
@@ -155,27 +133,32 @@ class Pool:
         if self._stopping or self.refusal or left_in_order:
             return None
         if child.report.importing:
-            self._count_import_failure(child.report.importing)
+            self._count_import_failure(child.report.importing, child.started_at)
             return None
         if child.was_killed:
             return None
         how = f"exit status {exit_code}" if exit_code >= 0 else str(signal.strsignal(-exit_code))
         log.info("process %d has died (%s), and another takes its place", child.pid, how)
-        early = not child.report.lease and time.monotonic() - child.started_at < EARLY_SECONDS
-        self._early_deaths = self._early_deaths + 1 if early else 0
+        if child.report.lease or time.monotonic() - child.started_at >= EARLY_SECONDS:
+            self._early_deaths = Streak()
+        else:
+            self._early_deaths.add(child.started_at)
         return how
 
-    def _count_import_failure(self, plugin: str) -> None:
-        self._import_failures[plugin] += 1
-        if self._import_failures[plugin] == MOST_IMPORT_FAILURES:
+    def _count_import_failure(self, plugin: str, started_at: float) -> None:
+        self._import_failures[plugin].add(started_at)
+        has_failed = self._import_failures[plugin].length >= MOST_IMPORT_FAILURES
+        if has_failed and plugin not in self._assignment.skipped_plugins:
             log.warning("plug-in %s is not loaded: importing it crashes or hangs", plugin)
             skipped = self._assignment.skipped_plugins | {plugin}
             self._assignment = self._assignment._replace(skipped_plugins=skipped)
 
     def _replace_fork_server(self) -> None:
         """Nobody would report the end of its processes, so they go with it."""
-        has_forked = any(child.pid for child in self.children)
-        self._early_deaths = 0 if has_forked else self._early_deaths + 1
+        if any(child.pid for child in self.children):
+            self._early_deaths = Streak()
+        else:
+            self._early_deaths.add(self._fork_server.started_at)
         for child in self.children:
             child.kill()
             self._remove(child, None)
@@ -185,7 +168,7 @@ class Pool:
             self._fork_server.start()
 
     def _remove(self, child: Child, crash: str | None) -> None:
-        child.connection.close()
+        child.close()
         self.children = tuple(each for each in self.children if each is not child)
         if child.pid:
             self._on_end(child.pid, crash)

@@ -18,7 +18,7 @@ from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings
 from vuelta.service.store import commits, jobs, leases, lifecycle, queue, tallies
 from vuelta.service.store.database import Database
-from vuelta.service.store.demand import demand_for
+from vuelta.service.store.demand import POLLS_PER_SECOND, demand_for
 from vuelta.service.store.queue import ClaimableJob
 
 from .link import Link
@@ -26,7 +26,7 @@ from .profiling import extend_profile_if_due
 from .runner_cache import RunnerCache
 from .search_slice import SearchRunner
 from .seed_slice import SeedRunner
-from .slice_monitor import POLLS_PER_SECOND, SliceMonitor
+from .slice_monitor import SliceMonitor
 from .slice_runner import SliceRunner
 
 MANY_PROCESSES = 100
@@ -55,13 +55,17 @@ class WorkerProcess:
         self.database = Database(settings)
         # A refusal ends `vuelta run`, but a worker keeps trying: a failover can look the same.
         self.with_retries = Retrier(
-            link.stopping, lambda waits: link.report(cut_off=waits), refusals_too=only_job is None
+            link.stopping,
+            lambda waits: link.report(cut_off=waits),
+            wait_out_refusals=only_job is None,
         )
-        self.monitor = SliceMonitor(self.database, settings, link.stopping)
+        self.monitor = SliceMonitor(link, settings.slice_seconds)
         self.runners = RunnerCache(self._make_runner)
         self._indivisible_piece: int | None = None
         self._last_claimed: ClaimableJob | None = None
         self._keep_job_until = 0.0
+        self._processes_on_job = 1
+        self._claim_in_doubt = False
 
     def drain(self) -> bool:
         """Work until there is nothing to claim, and tell whether there was anything."""
@@ -70,14 +74,18 @@ class WorkerProcess:
             while not self.link.stopping() and (lease := self.with_retries(self.claim)):
                 self.work(lease)
                 worked = True
-        self.link.report(busy=False, lease=None)
+        self.link.report(busy=False, found_nothing=True, lease=None)
         return worked
 
     def claim(self) -> Lease | None:
+        if self._claim_in_doubt:  # Its reply was lost. Left to expire, it would count as a failure.
+            leases.release(self.database, self.id)
+            self._claim_in_doubt = False
         for claimable in self._jobs_to_try():
-            if lease := leases.claim(
-                self.database, claimable, self.id, self.settings.lease_seconds
-            ):
+            self._claim_in_doubt = True
+            lease = leases.claim(self.database, claimable, self.id, self.settings.lease_seconds)
+            self._claim_in_doubt = False
+            if lease:
                 self._last_claimed = claimable._replace(queue_is_long=False)
                 return lease
         return None
@@ -86,7 +94,7 @@ class WorkerProcess:
         self.link.report_claim(lease)
         try:
             cached, seconds = self.runners[lease.job], self.settings.slice_seconds
-            extend_profile_if_due(self.database, lease.job, cached, self.monitor.processes, seconds)
+            extend_profile_if_due(self.database, lease.job, cached, self._processes_on_job, seconds)
             with self.monitor.watching(lease, divisible=lease.piece != self._indivisible_piece):
                 result = self.run_slice(lease)
             self.commit(lease, result)
@@ -135,8 +143,8 @@ class WorkerProcess:
         yield from claimable
 
     def _divide_on_demand(self, lease: Lease, runner: SliceRunner, result: SliceResult) -> None:
-        demand = self.with_retries(demand_for, self.database, lease)
-        self.monitor.processes = demand.processes
+        demand = self.with_retries(demand_for, self.database, lease.job, lease)
+        self._processes_on_job = demand.processes
         if demand.processes > MANY_PROCESSES and demand.divide_into == 1:
             seconds = random.uniform(0, 2 * demand.processes / POLLS_PER_SECOND)
             self._keep_job_until = time.monotonic() + seconds

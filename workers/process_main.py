@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 from multiprocessing.connection import Connection
 from typing import NoReturn
@@ -15,7 +16,7 @@ from . import local_driver
 from .link import SupervisorLink
 from .messages import Assignment
 from .process import WorkerProcess
-from .program import exit_now, log_to_standard_error
+from .program import exit_now, log_to_standard_error, restore_stop_signals
 
 log = logging.getLogger("vuelta")
 
@@ -26,6 +27,7 @@ def main(connection: Connection) -> NoReturn:
     except (EOFError, OSError):  # The worker has stopped already.
         exit_now(0)
     link = SupervisorLink(connection)
+    os.register_at_fork(after_in_child=restore_stop_signals)
     log_to_standard_error(quiet=assignment.only_job is not None)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A plug-in's prints should survive a kill.
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")

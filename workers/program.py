@@ -9,6 +9,8 @@ from typing import NoReturn
 
 from vuelta.service.passwords import redact
 
+STOP_SIGNALS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
+
 
 class StopSignal:
     """Notes SIGTERM, SIGINT and SIGHUP.
@@ -19,13 +21,20 @@ class StopSignal:
 
     def __init__(self) -> None:
         self.received = False
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
             if not under_nohup:
                 signal.signal(number, self._note)
 
     def _note(self, *signal_arguments: object) -> None:
         self.received = True
+
+
+def restore_stop_signals() -> None:
+    """For a plug-in's own forks, as by `multiprocessing`, which it must be able to terminate."""
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 class _Redacting(logging.Formatter):

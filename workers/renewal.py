@@ -12,7 +12,8 @@ from vuelta.service.jobs.records import LeaseId, ProcessId
 from vuelta.service.store import leases, workers
 from vuelta.service.store.database import Database
 
-from .pool import Child, Pool
+from .child import Child
+from .pool import Pool
 
 HEARTBEAT_SECONDS = 15.0
 """How long a silent worker is still listed as alive, unless a lease is shorter."""
@@ -43,14 +44,14 @@ class Renewal:
         try:
             alive_for = heartbeat_seconds(self._lease_seconds)
             workers.heartbeat(self._database, self._worker, alive_for)
-            self._tend(
+            self._renew_or_end(
                 {lease: child for child in self._pool.children if (lease := child.report.lease)}
             )
         except UnreachableError:
             self._cut_off_since.clear()  # Everyone is cut off, so no process is singled out.
             raise
 
-    def _tend(self, children: dict[LeaseId, Child]) -> None:
+    def _renew_or_end(self, children: dict[LeaseId, Child]) -> None:
         left = leases.seconds_left(self._database, children) if children else {}
         now = time.monotonic()
         lost = [lease for lease in children if lease not in left]
@@ -62,7 +63,9 @@ class Renewal:
                 continue  # It has committed meanwhile.
             if lease in self._lost_since:
                 if now - self._lost_since[lease] >= min(UNWANTED_SECONDS, self._lease_seconds):
-                    log.info("killing process %d: its work is unwanted, but goes on", child.pid)
+                    log.info(
+                        "killing process %d: it has lost its lease, and does not stop", child.pid
+                    )
                     child.kill()
             elif now - self._cut_off_since.get(lease, now) >= CUT_OFF_SHARE * self._lease_seconds:
                 leases.release(self._database, ProcessId(self._worker, child.pid))

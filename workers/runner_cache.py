@@ -1,9 +1,9 @@
 """The slice runners that a process keeps, because they may hold tables that are slow to build.
 
 Jobs of equal priority take turns, slice by slice. If their tables did not all fit, each turn would
-push out the next one's. So a full cache gives up a runner only once it has earned its keep: once it
-has worked for several times as long as its first slice, in which its tables were built. Until then
-the process keeps to the jobs that it has.
+push out the next one's. So a full cache gives up a runner only once it has worked for several
+times as long as its first slice, in which its tables were built. Until then the process keeps
+to the jobs that it has.
 """
 
 from collections.abc import Callable, Collection
@@ -18,8 +18,8 @@ FEWEST_KEPT = 3
 MOST_KEPT = 64
 SPARE_BYTES = 200 * 10**6
 """Past the fewest, more are kept only while the process has grown by less than this."""
-PAYBACK = 8
-"""So at most an eighth of the time goes on building tables again."""
+SHORTEST_STAY = 8
+"""In first slices. So at most an eighth of the time goes on building tables again."""
 
 
 @dataclass
@@ -35,8 +35,8 @@ class CachedRunner:
         self.seconds += seconds
 
     @property
-    def has_paid_back(self) -> bool:
-        return self.seconds >= PAYBACK * self.first_slice_seconds
+    def may_be_dropped(self) -> bool:
+        return self.seconds >= SHORTEST_STAY * self.first_slice_seconds
 
 
 class RunnerCache:
@@ -63,12 +63,12 @@ class RunnerCache:
         return kept >= MOST_KEPT or _resident_bytes() - self._bytes_at_start > SPARE_BYTES
 
     def make_room(self, needed_jobs: Collection[int]) -> bool:
-        """Drop runners until another fits, but none of these jobs' that has yet to pay back."""
+        """Drop runners until another fits, but keep those of these jobs for their shortest stay."""
         unneeded = [job for job in self._by_job if job not in needed_jobs]
-        paid = [
-            job for job in self._by_job if job in needed_jobs and self._by_job[job].has_paid_back
+        stayed = [
+            job for job in self._by_job if job in needed_jobs and self._by_job[job].may_be_dropped
         ]
-        for job in unneeded + paid:
+        for job in unneeded + stayed:
             if self.is_full():
                 del self._by_job[job]
         return not self.is_full()

@@ -22,6 +22,7 @@ from vuelta.service.store import jobs, workers
 from vuelta.service.store.database import Database
 
 from .control import Control
+from .early_ends import EarlyEnds
 from .fork_server import ForkServer
 from .maintenance import Maintenance, pid_space
 from .messages import Assignment
@@ -45,10 +46,16 @@ log = logging.getLogger("vuelta")
 class Timer:
     """Repeats a round of work in a thread, and waits out outages."""
 
-    def __init__(self, work: Callable[[], None], seconds: float, *, refusals_too: bool) -> None:
+    def __init__(
+        self, work: Callable[[], None], seconds: float, *, wait_out_refusals: bool
+    ) -> None:
         self.error: BaseException | None = None
         """What has ended the thread."""
-        self._work, self._seconds, self._outage = work, seconds, Outage(refusals_too=refusals_too)
+        self._work, self._seconds, self._outage = (
+            work,
+            seconds,
+            Outage(wait_out_refusals=wait_out_refusals),
+        )
         self._due, self._stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._repeat, daemon=True)
         self._thread.start()
@@ -88,7 +95,7 @@ class Supervisor:
         self._said_compiling = False
         broker = Broker(settings.broker) if settings.broker and not only_job else None
         lease_seconds = settings.lease_seconds
-        self._database = database = Database(settings)
+        self._database = database = Database(settings, connections=2)
         queue = jobs.queue_name(database)
         self._worker = worker = workers.register(
             database,
@@ -111,13 +118,20 @@ class Supervisor:
         every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
         keeps_trying = only_job is None
         self._renewal_timer = Timer(
-            Renewal(database, worker, lease_seconds, pool).round, every, refusals_too=keeps_trying
+            Renewal(database, worker, lease_seconds, pool).round,
+            every,
+            wait_out_refusals=keeps_trying,
         )
-        self._maintenance_timer = Timer(self._maintenance.round, every, refusals_too=keeps_trying)
+        self._maintenance_timer = Timer(
+            self._maintenance.round, every, wait_out_refusals=keeps_trying
+        )
         self._timers = [self._renewal_timer, self._maintenance_timer]
+        self._timers.append(
+            Timer(EarlyEnds(database, pool).round, TICK_SECONDS, wait_out_refusals=keeps_trying)
+        )
         if not only_job:
             wake_ups = WakeUps(database, worker, pool, broker, queue)
-            self._timers.append(Timer(wake_ups.round, WAKE_UP_SECONDS, refusals_too=True))
+            self._timers.append(Timer(wake_ups.round, WAKE_UP_SECONDS, wait_out_refusals=True))
 
     def run(self, signal: StopSignal, control: Control | None) -> None:
         commit_seconds = COMMIT_SECONDS
@@ -141,8 +155,8 @@ class Supervisor:
 
     def _is_out_of_time(self) -> bool:
         now, options = time.monotonic(), self._options
-        starting = self._pool.problems is None
-        if starting or any(child.report.busy for child in self._pool.children):
+        children = self._pool.children
+        if not children or not all(child.report.found_nothing for child in children):
             self._busy_at = now
         if options.time_limit is not None and now - self._started_at >= options.time_limit:
             log.info("leaving: the time limit of %g s is reached", options.time_limit)

@@ -55,7 +55,7 @@ for module in (run, jobs, results, stats, problems, verify):
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stderr)
+        print(printable(redact(record.getMessage())), file=sys.stderr)
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from ..passwords import redact
 
 FORM = "a file's path, or postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
 MEANT_AS_SERVER = re.compile(
-    r"^postgres(ql)?(\+\w+)?(:|//)|:[^@]*@|(^|[\s;?&])(host|dbname|user|password|pwd)\s*=",
+    r"^postgres(ql)?(\+\w+)?(:|//)|:[^@]*@|(^|[\s;?&])(host|dbname|user|password|passwd|pwd)\s*=",
     re.IGNORECASE,
 )
 """A URL with a slip in it, or keywords as psql takes them. Neither should become a file's name."""
@@ -46,7 +46,10 @@ def parse(db: str) -> URL:
 def display_name(url: URL) -> str:
     if url.get_backend_name() == "sqlite":
         return redact(str(url.database))
-    return redact(url.set(drivername="postgresql").render_as_string(hide_password=True))
+    place = {key: value for key, value in url.query.items() if key in ("host", "port")}
+    return redact(
+        url.set(drivername="postgresql", query=place).render_as_string(hide_password=True)
+    )
 
 
 def _url(db: str) -> URL:

@@ -23,15 +23,16 @@ class Database:
     """Opened and migrated on first use. Each process makes its own, and its threads may share it.
 
     A call on a connection that has gone stale is an outage. With `ping`, for callers that do not
-    retry, each transaction first tests its connection, and replaces a stale one.
+    retry, each transaction first tests its connection, and replaces a stale one. It keeps up to
+    so many `connections` open, and opens more for a moment if more threads need one at once.
     """
 
-    def __init__(self, settings: Settings, *, ping: bool = False) -> None:
+    def __init__(self, settings: Settings, *, ping: bool = False, connections: int = 1) -> None:
         self.url = address.parse(settings.db)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.name = address.display_name(self.url)
         self._idle_seconds = max(settings.lease_seconds / 2, SHORTEST_IDLE_SECONDS)
-        self._engine = self._make_engine(ping)
+        self._engine = self._make_engine(ping, connections)
         self._checked = False
 
     def read(self, *, by_index: bool = False) -> AbstractContextManager[Connection]:
@@ -55,16 +56,16 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def _make_engine(self, ping: bool) -> Engine:
+    def _make_engine(self, ping: bool, connections: int) -> Engine:
         if self.is_sqlite:
-            return sqlite.engine(self.url, pool_size=1, hide_parameters=True)
+            return sqlite.engine(self.url, pool_size=connections, hide_parameters=True)
         try:
             from . import postgresql
         except ImportError:
             raise InputError("PostgreSQL needs psycopg: install Vuelta with [postgres]") from None
         silent = min(self._idle_seconds, LONGEST_SILENT_SECONDS)
         return postgresql.engine(
-            self.url, silent, pool_size=1, hide_parameters=True, pool_pre_ping=ping
+            self.url, silent, pool_size=connections, hide_parameters=True, pool_pre_ping=ping
         )
 
     def _reading(self, settings: str = "") -> AbstractContextManager[Connection]:

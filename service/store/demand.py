@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, exists, func, select
 
-from ..jobs.records import Lease
+from ..jobs.records import Lease, LeaseId
 from ..jobs.spec import ACTIVE
 from .database import Database
 from .leases import held, is_held
@@ -14,6 +14,8 @@ from .workers import is_alive
 
 MOST_COMPETING_JOBS = 100
 """More are not counted, so that a long queue costs nothing. A job is then divided a little more."""
+POLLS_PER_SECOND = 50
+"""How often all the workers together may ask for the demand."""
 
 
 class Demand(NamedTuple):
@@ -75,7 +77,7 @@ _DEMAND = select(
 ).where(_this.c.id == _job)
 
 
-def demand_for(database: Database, lease: Lease) -> Demand:
+def demand_for(database: Database, job_id: int, lease: Lease | LeaseId) -> Demand:
     with database.single() as connection:
-        row = connection.execute(_DEMAND, held(lease) | {"job": lease.job}).first()
+        row = connection.execute(_DEMAND, held(lease) | {"job": job_id}).first()
     return Demand(*row) if row else Demand()

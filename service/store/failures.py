@@ -7,7 +7,7 @@ it. A value that cannot be stored is the fault of the one job that it belongs to
 import re
 import sqlite3
 
-from ..errors import RefusedError, UnreachableError, VueltaError
+from ..errors import InputError, RefusedError, UnreachableError, VueltaError
 from ..passwords import redact
 
 # PostgreSQL's error codes, or the first two characters that name their class.
@@ -26,6 +26,7 @@ REFUSED_CONNECTION = re.compile(
     r"|not permitted to log in"
 )
 """An error while connecting has no code."""
+BAD_OPTION = re.compile(r"invalid connection option|bad value for connect_timeout")
 
 PASSING_CODES = {
     sqlite3.SQLITE_BUSY,
@@ -43,6 +44,8 @@ def translate(error: BaseException, database: str) -> VueltaError:
     """Vuelta's error for one of the driver's."""
     cause = redact(str(error)).strip().partition("\n")[0]
     kind = _of_sqlite(error) if isinstance(error, sqlite3.Error) else _of_postgresql(error)
+    if kind is VueltaError and BAD_OPTION.search(cause):
+        return InputError(f"the URL of the database {database} is wrong: {cause}")
     if kind is VueltaError:
         return VueltaError(f"the database cannot store a value: {cause}")
     return kind(f"cannot use the database {database}: {cause}")

@@ -1,10 +1,12 @@
 """Problems that do the worst that a user's code can do to a worker."""
 
 import ctypes
+import multiprocessing
 import os
 import resource
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from vuelta.service.plugins import Backtracking, Options, Trial
@@ -32,6 +34,16 @@ def wait_for_a_child():
     child = subprocess.Popen(["sleep", "600"])
     note_pids(child.pid)
     assert child.wait() == 0
+
+
+def terminate_a_fork():
+    context = multiprocessing.get_context("fork")
+    running = context.Event()
+    fork = context.Process(target=lambda: (running.set(), time.sleep(600)))
+    fork.start()
+    running.wait()
+    fork.terminate()
+    fork.join()
 
 
 def note_pids(*others):
@@ -64,6 +76,8 @@ ACTS = {
     "hang with a child": hang_with_a_child,
     "wait for a child": wait_for_a_child,
     "hold the GIL": lambda: hold_the_gil(5),
+    "sleep": lambda: time.sleep(0.6),
+    "terminate a fork": terminate_a_fork,
     "name the task": name_the_task,
     "print": lambda: print("\udc80\0" * 1000),
     "close the output": lambda: (sys.stdout.close(), throw(ValueError("closed"))),

@@ -10,6 +10,7 @@ from vuelta.service.passwords import redact
 
 PASSWORDS = ["TOPSECRET", "TOP@SECRET", "TOP/SECRET", "TOP SECRET", "TOP?SECRET", "TOP#SECRET"]
 PASSWORDS += ["TOP@SECRET/TOP", "TOP@SECRET?TOP", "TOP:SECRET", "TOP[SECRET", "TOP\nSECRET"]
+PASSWORDS += ["TOP;SECRET"]
 DATABASES = [
     "postgresql://me:{password}@{host}/x",
     "postgresql:/me:{password}@{host}/x",
@@ -22,6 +23,7 @@ DATABASES = [
     "postgresql://me:{password}@{host}x/x",
     "me:{password}@{host}/x",
     "postgresql://me@{host}/x?password={password}",
+    "postgresql://me@{host}/x?passwd={password}",
     "host=127.0.0.1 password='{password}'",
     "Server=127.0.0.1;Password={password}",
 ]
@@ -29,6 +31,7 @@ BROKERS = [
     "redis://:{password}@{host}/0",
     "rediss://me:{password}@{host}",
     "redis:/:{password}@{host}",
+    "redis://{host}/0&password={password}",
 ]
 
 
@@ -73,6 +76,16 @@ def test_a_brokers_password_is_never_shown(form, caplog):
     for password in PASSWORDS:
         url = form.format(password=password, host=f"127.0.0.1:{free_port()}")
         assert_hidden(shown_by(lambda url=url: Client(broker=url).submit("orders", n=1), caplog))
+
+
+@pytest.mark.parametrize("rest", ["x&password=TOPSECRET", "x?options=password%3DTOPSECRET"])
+def test_a_password_in_the_wrong_place_is_not_shown(rest, caplog):
+    assert_hidden(shown_by(Client(f"postgresql://me@127.0.0.1:{free_port()}/{rest}").jobs, caplog))
+
+
+def test_a_mistyped_option_is_named():
+    with pytest.raises(InputError, match="sslmod"):
+        Client(f"postgresql://me@127.0.0.1:{free_port()}/x?sslmod=require").jobs()
 
 
 def test_words_that_the_shell_has_split_off_are_hidden_too(vuelta):

@@ -40,7 +40,8 @@ def test_no_query_of_a_worker_grows_with_the_queue(client, monkeypatch, tree):
     def steps_taken():
         enqueue(client, 1)
         steps.clear()
-        demand.demand_for(database, lease := process.claim())
+        lease = process.claim()
+        demand.demand_for(database, lease.job, lease)
         leases.expire(database)
         leases.take_back_from_dead_workers(database, "none", lambda pid: True)
         lifecycle.finish_some(database, after=0)

@@ -1,8 +1,10 @@
 """Whatever a plug-in does fails at most its own job."""
 
 import os
+import threading
 
 import pytest
+from sqlalchemy import event
 
 from tests.cluster import is_running
 from tests.servers import until
@@ -34,7 +36,8 @@ def test_each_act_fails_only_its_own_job(db, driver, vuelta, client):
         assert job.wait(120).state == "failed", act
         assert FATAL_ACTS[act] in job.status()["error"]
         assert len(job.status()["error"]) < 30_000
-    assert client.submit("wild", act="print", seeds=1).wait(120).state == "done"
+    for act in ("print", "terminate a fork"):
+        assert client.submit("wild", act=act, seeds=1).wait(120).state == "done"
     assert client.submit("orders", n=5).wait(120).result["count"] == 120
     assert worker.poll() is None
 
@@ -71,6 +74,18 @@ def test_holding_the_gil_for_longer_than_a_lease_is_no_fault(vuelta, client):
     vuelta.start_warm("worker", "-j", 1, VUELTA_LEASE_SECONDS="2")
     job = client.submit("wild", act="hold the GIL", seeds=1).wait(120)
     assert (job.state, job.status()["stats"]["retries"]) == ("done", 0)
+
+
+def test_no_query_runs_beside_a_slice(client):
+    """A plug-in that holds the GIL would stop it half-way, with SQLite's lock taken."""
+    job, threads = client.submit("wild", act="sleep", seeds=1), set()
+    event.listen(
+        client._database._engine,
+        "before_cursor_execute",
+        lambda *arguments: threads.add(threading.current_thread()),
+    )
+    new_process(client).drain()
+    assert (job.state, threads) == ("done", {threading.current_thread()})
 
 
 def test_a_plug_in_that_crashes_as_it_is_imported_is_left_out(vuelta, client, tmp_path):

@@ -43,7 +43,7 @@ def test_jobs_that_do_not_fit_build_seldom_and_all_get_turns(client, process, mo
     monkeypatch.setattr(runner_cache, "SPARE_BYTES", -(10**12))
     ids = {client.submit("orders", n=9).id for _ in range(jobs)}
     assert set(run_slices(process, 10 * jobs)) == ids
-    assert len(process.made) <= 10 * jobs / runner_cache.PAYBACK + runner_cache.FEWEST_KEPT
+    assert len(process.made) <= 10 * jobs / runner_cache.SHORTEST_STAY + runner_cache.FEWEST_KEPT
 
 
 def test_a_higher_priority_does_not_wait_for_a_full_cache(client, process, monkeypatch):

@@ -64,7 +64,7 @@ def test_a_slice_that_a_stop_breaks_off_is_no_failure(vuelta, client, pids, act)
 @pytest.mark.parametrize("whole_group", [False, True])
 def test_no_process_outlives_a_killed_worker(vuelta, client, pids, whole_group):
     worker = vuelta.start("worker", "-j", 2)
-    client.submit("wild", act="hang with a child", seeds=1)
+    client.submit("wild", act="hang", seeds=1)
     until(pids)
     family = descendants(worker.pid)
     assert set(pids()) < set(family)
@@ -98,9 +98,19 @@ def test_a_crash_of_the_supervisor_is_not_exit_status_0(vuelta, client):
     assert job.state != "failed"
 
 
+def test_a_worker_that_waits_for_the_database_at_its_start_can_be_stopped(vuelta, client):
+    client.jobs()
+    with closing(sqlite3.connect(os.environ["VUELTA_DB"])) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        worker = vuelta.start("worker", "-j", 1)
+        until(lambda: descendants(worker.pid))
+        worker.terminate()
+        assert worker.wait(30) == 0
+
+
 def test_a_worker_leaves_when_idle_or_out_of_time(driver, vuelta, client, slow):
     quick = client.submit("orders", n=4)
-    assert "no work for 0.6 s" in vuelta("worker", "-j", 1, "--idle-exit", "0.01m").stderr
+    assert "no work for 0.006 s" in vuelta("worker", "-j", 1, "--idle-exit", "0.0001m").stderr
     assert quick.result["count"] == 24
     endless = client.submit("orders", n=9, slow_while=slow)
     assert "time limit" in vuelta("worker", "-j", 1, "--time-limit", 2, "--idle-exit", "1d").stderr
