@@ -56,5 +56,5 @@ class Child:
     def kill(self) -> None:
         if self.pid and not self.was_killed:
             self.was_killed = True
-            runs_a_plugin = self.report.busy or self.report.importing
-            (kill_with_descendants if runs_a_plugin else kill_group)(self.pid)
+            may_have_children = self.report.job or self.report.importing
+            (kill_with_descendants if may_have_children else kill_group)(self.pid)

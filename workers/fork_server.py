@@ -7,6 +7,7 @@ It also cleans up after the worker. It has its own session, so it survives a SIG
 worker's process group; and when the supervisor is gone, it kills every process and then leaves.
 """
 
+import ctypes
 import gc
 import os
 import signal
@@ -28,6 +29,7 @@ WARM_UP_BEFORE_FORKING = sys.platform == "linux"
 libraries for itself."""
 ORPHAN_SECONDS = 2.0
 """Once the supervisor has died, how long the processes have to commit."""
+PR_SET_PDEATHSIG = 1
 OBJECTS_PER_COLLECTION = 100_000
 """A slice holds many rows and no cycles, and Python's default would scan them over and over."""
 
@@ -176,6 +178,8 @@ def _fork(connection: int, closing: list[int]) -> Started | NotStarted:
 def _become_process(connection: int, closing: list[int]) -> NoReturn:
     try:
         os.setpgid(0, 0)
+        if sys.platform == "linux":  # In case this server and the supervisor are killed together.
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for file in closing:

@@ -44,3 +44,8 @@ class Report(NamedTuple):
     refusal: str | None = None
     """In a worker for one job: the database has refused it, with this cause."""
     has_compiled: bool = False
+
+    @property
+    def is_idle(self) -> bool:
+        """In an outage, nobody knows whether there is work."""
+        return self.found_nothing and not self.cut_off

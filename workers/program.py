@@ -4,11 +4,13 @@ import logging
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from typing import NoReturn
 
 from vuelta.service.passwords import redact
 
+STARTED_AT = time.monotonic()
 STOP_SIGNALS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
 
 

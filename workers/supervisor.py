@@ -27,7 +27,7 @@ from .fork_server import ForkServer
 from .maintenance import Maintenance, pid_space
 from .messages import Assignment
 from .pool import Pool
-from .program import StopSignal
+from .program import STARTED_AT, StopSignal
 from .renewal import Renewal, heartbeat_seconds
 from .wake_ups import WakeUps
 
@@ -91,7 +91,7 @@ class Supervisor:
         fork_server: ForkServer,
     ) -> None:
         self._options, self._processes = options, processes
-        self._started_at = self._busy_at = time.monotonic()
+        self._busy_at = time.monotonic()
         self._said_compiling = False
         broker = Broker(settings.broker) if settings.broker and not only_job else None
         lease_seconds = settings.lease_seconds
@@ -156,9 +156,9 @@ class Supervisor:
     def _is_out_of_time(self) -> bool:
         now, options = time.monotonic(), self._options
         children = self._pool.children
-        if not children or not all(child.report.found_nothing for child in children):
+        if not children or not all(child.report.is_idle for child in children):
             self._busy_at = now
-        if options.time_limit is not None and now - self._started_at >= options.time_limit:
+        if options.time_limit is not None and now - STARTED_AT >= options.time_limit:
             log.info("leaving: the time limit of %g s is reached", options.time_limit)
             return True
         if options.idle_exit is not None and now - self._busy_at > options.idle_exit:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -70,6 +71,17 @@ def test_no_process_outlives_a_killed_worker(vuelta, client, pids, whole_group):
     assert set(pids()) < set(family)
     os.kill(-worker.pid if whole_group else worker.pid, signal.SIGKILL)
     assert all_end(family)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a process with its parent")
+def test_a_hung_process_ends_even_if_both_above_it_are_killed(vuelta, client, pids):
+    worker = vuelta.start("worker", "-j", 1)
+    client.submit("wild", act="hang with a child", seeds=1)
+    process, its_child = until(pids)
+    above = [worker.pid, descendants(worker.pid)[0]]
+    signal_each(above, signal.SIGSTOP)
+    signal_each([*above, its_child], signal.SIGKILL)
+    assert all_end([process])
 
 
 @pytest.mark.parametrize("db", ["postgres"], indirect=True)  # On SQLite, it might hold the lock.

@@ -87,3 +87,8 @@ def test_a_fork_that_fails_is_an_answer_and_no_crash(monkeypatch):
     monkeypatch.setattr(os, "fork", throw(OSError(errno.EAGAIN, "no more processes")))
     answer = fork_server._fork(os.open(os.devnull, os.O_RDONLY), [])
     assert "no more processes" in answer.cause
+
+
+def test_a_process_that_waits_for_the_database_is_not_idle():
+    reports = Report(), Report(found_nothing=True, cut_off=True), Report(found_nothing=True)
+    assert [each.is_idle for each in reports] == [False, False, True]
