@@ -24,7 +24,7 @@ from vuelta.workers.link import Link
 from vuelta.workers.maintenance import Maintenance
 from vuelta.workers.process import WorkerProcess
 from vuelta.workers.renewal import HEARTBEAT_SECONDS
-from vuelta.workers.runner_cache import RunnerCache
+from vuelta.workers.runner_cache import CachedRunner, RunnerCache
 from vuelta.workers.supervisor import ROUND_SECONDS
 
 from .bench import row
@@ -72,7 +72,7 @@ def _play(players, slice_seconds, pooled, stop):
     for number in range(players):
         machine = machines[number // CORES]
         process = WorkerProcess(settings, machine.worker, Link())
-        process.runners = RunnerCache(lambda job: sleeper)
+        process.runners = RunnerCache(lambda lease: CachedRunner(sleeper, 0, [], None))
         process.id = process.id._replace(pid=number)
         process.database = machines[0].database if pooled else process.database
         turns.append((machine, process, None, time.monotonic() + slice_seconds * number / players))
@@ -93,7 +93,7 @@ def commits(bench):
         for simulated, slice_seconds, pooled in CASES:
             url = os.environ["VUELTA_DB"] = server.new_database()
             client = Client()
-            job = client.job(client._backend.store(plan("queens", {"n": 20})))
+            job = client.job(client._backend.store([plan("queens", {"n": 20})])[0])
             with client._database.write() as connection:
                 spans = [Remainder((0, at), (0, at + 1), 0, 0) for at in range(simulated)]
                 pieces.add(connection, job.id, spans)

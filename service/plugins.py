@@ -3,9 +3,21 @@
 from pydantic import Field
 
 from .errors import InputError
+from .problems.contract.input_file import InputFile
+from .problems.contract.pictures import Board
 from .problems.contract.problem import Options
-from .problems.plugins.backtracking import Backtracking
+from .problems.plugins.backtracking import Backtracking, solution_property
 from .problems.plugins.evolution import Evolution
 from .problems.plugins.trial import Trial
 
-__all__ = ["Backtracking", "Evolution", "Field", "InputError", "Options", "Trial"]
+__all__ = [
+    "Backtracking",
+    "Board",
+    "Evolution",
+    "Field",
+    "InputError",
+    "InputFile",
+    "Options",
+    "Trial",
+    "solution_property",
+]

@@ -43,6 +43,7 @@ class Settings:
             "VUELTA_BROKER": self.broker or "",
             "VUELTA_SLICE_SECONDS": str(self.slice_seconds),
             "VUELTA_LEASE_SECONDS": str(self.lease_seconds),
+            "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),  # One order for sets of text.
             "OPENBLAS_NUM_THREADS": "1",  # Each process uses one core, and threads break a fork.
         }
 
@@ -54,7 +55,7 @@ class WorkerOptions(NamedTuple):
     idle_exit: float | None = None
     time_limit: float | None = None
     one_job: bool = False
-    """Whether it is the local worker of a `run`, and so serves only that job."""
+    """Whether it is the local worker of a `run`, and so serves only its jobs."""
 
 
 def _default_database() -> Path:

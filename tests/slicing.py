@@ -43,7 +43,7 @@ def work_at_random(client, seed, nodes=40, slices=None):
             process = rng.choice(processes)
             if rng.random() < 0.6 or not under_way:
                 if lease := process.claim():
-                    seeded = process.runners[lease.job].runner.spec.find is None
+                    seeded = process.runners[lease].runner.spec.find is None
                     process.monitor.allowance = allow(rng.randint(0, nodes) if seeded else 1)
                     under_way.append((process, lease, process.run_slice(lease)))
                     continue

@@ -11,6 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from vuelta.service.errors import InputError, VueltaError
+from vuelta.service.jobs.local_job import LocalJob
 from vuelta.service.settings import Settings, WorkerOptions
 
 from .control import Control
@@ -30,7 +31,8 @@ def main(options: WorkerOptions) -> None:
     # The fork server's imports are the longest part of the start, so they begin first.
     with ForkServer() as fork_server:
         processes = options.processes or _available_cores()
-        job = control.wait_for_job() if control else None
+        message = control.receive() if control else None
+        job = message if isinstance(message, LocalJob) else None
         if control and job is None:
             return
         from .supervisor import TICK_SECONDS, Supervisor

@@ -16,6 +16,7 @@ from celery import Celery
 from celery.worker.consumer import Consumer
 
 from vuelta.service.broker import TRANSPORT_OPTIONS, WAKE, Broker
+from vuelta.service.problems import registry
 from vuelta.service.retry import Outage
 
 from .process import WorkerProcess
@@ -85,6 +86,8 @@ class _Driver:
             except Exception as error:
                 log.warning("dropping a message that is not a wake-up: %.200r", error)
             worker.perform_pending_operations()
+            if registry.library().changed():  # No wake-up comes for code that is not yet loaded.
+                self._work_if_not_asked_for(ASK_WITHOUT_BROKER_SECONDS)
             if self._work_if_not_asked_for(self._ask_seconds):
                 raise ConnectionError("there was work, and no wake-up came for it")
 

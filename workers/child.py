@@ -7,8 +7,10 @@ from multiprocessing.connection import Connection
 
 import psutil
 
+from vuelta.service.problems.user_code.package import CodePackage
+
 from .fork_server import kill_group, kill_with_descendants
-from .messages import GO_ON, EndSlice, Report
+from .messages import GO_ON, Assignment, EndSlice, Report
 
 
 class Child:
@@ -16,6 +18,9 @@ class Child:
         self.connection = connection
         self.pid: int | None = None
         self.report = Report()
+        self.packages: list[CodePackage] = []
+        self.assignment: Assignment | None = None
+        """The last that it was sent."""
         self.started_at = self.reported_at = self.claimed_at = time.monotonic()
         self.was_killed = False
         """By the supervisor, so its death is no job's fault."""
@@ -25,6 +30,13 @@ class Child:
     def send(self, message: object) -> None:
         with self._lock, suppress(OSError):  # It has ended, and the fork server will say so.
             self.connection.send(message)
+
+    def assign(self, assignment: Assignment) -> None:
+        """It can be large, so it waits until the process is surely reading: started, and not in a
+        plug-in that may hold the GIL."""
+        if self.pid and not self.report.busy and assignment is not self.assignment:
+            self.assignment = assignment
+            self.send(assignment)
 
     def end_slice(self, request: EndSlice) -> None:
         """Each is sent only once: a hung process reads nothing, and its socket would fill."""
@@ -39,7 +51,10 @@ class Child:
     def read_reports(self) -> None:
         try:
             while not self.connection.closed and self.connection.poll():
-                before, self.report = self.report, self.connection.recv()
+                if isinstance(message := self.connection.recv(), list):
+                    self.packages = message
+                    continue
+                before, self.report = self.report, Report(*message)
                 self.reported_at = time.monotonic()
                 if self.report.lease not in (None, before.lease):
                     self.claimed_at = self.reported_at

@@ -1,19 +1,22 @@
 """A process's end of its connection to the supervisor."""
 
 import threading
+import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
 from vuelta.service.jobs.records import Lease, LeaseId
+from vuelta.service.problems.user_code.package import CodePackage
 
-from .messages import GO_ON, STOP, EndSlice, Report
+from .messages import GO_ON, STOP, Assignment, EndSlice, Report
 from .program import StopSignal
 
 
 class Link:
     """Without a supervisor, as in tests and benchmarks, which call a process directly."""
 
+    assignment = Assignment()
     end_slice: EndSlice | None = None
     """The supervisor's latest request of that kind."""
 
@@ -22,6 +25,14 @@ class Link:
 
     def report_claim(self, lease: Lease) -> None:
         pass
+
+    def report_packages(self, packages: list[CodePackage]) -> None:
+        """For the process that will replace this one, as their files may be gone by then."""
+
+    def sleep(self, seconds: float) -> bool:
+        """True if a new assignment has cut it short."""
+        time.sleep(seconds)
+        return False
 
     def stopping(self) -> bool:
         """Whether to commit and leave."""
@@ -32,7 +43,8 @@ class Link:
 
 
 class SupervisorLink(Link):
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, assignment: Assignment) -> None:
+        self.assignment, self._reassigned = assignment, threading.Event()
         self._connection, self._report = connection, Report()
         self._signal, self._told_to_stop = StopSignal(), False
         self._answered = threading.Event()
@@ -51,6 +63,15 @@ class SupervisorLink(Link):
         if not self._told_to_stop:
             self._answered.wait()
 
+    def report_packages(self, packages: list[CodePackage]) -> None:
+        with suppress(OSError):
+            self._connection.send(packages)
+
+    def sleep(self, seconds: float) -> bool:
+        if was_reassigned := self._reassigned.wait(seconds):
+            self._reassigned.clear()
+        return was_reassigned
+
     def stopping(self) -> bool:
         return self._told_to_stop or self._signal.received
 
@@ -63,6 +84,9 @@ class SupervisorLink(Link):
             while (message := self._connection.recv()) != STOP:
                 if message == GO_ON:
                     self._answered.set()
+                elif isinstance(message, Assignment):
+                    self.assignment = message
+                    self._reassigned.set()
                 else:
                     self.end_slice = message
         self._told_to_stop = True

@@ -1,7 +1,5 @@
 """Without a broker, an idle process finds work by asking the database."""
 
-import time
-
 from .process import WorkerProcess
 
 # An idle process asks again after a wait that doubles.
@@ -13,4 +11,5 @@ def serve(process: WorkerProcess) -> None:
     idle = FIRST_IDLE_SECONDS
     while not process.link.stopping():
         idle = FIRST_IDLE_SECONDS if process.drain() else min(2 * idle, LONGEST_IDLE_SECONDS)
-        time.sleep(idle)
+        if process.link.sleep(idle):
+            idle = FIRST_IDLE_SECONDS

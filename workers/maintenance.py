@@ -20,7 +20,7 @@ class Maintenance:
     def __init__(
         self, database: Database, worker: int, lease_seconds: float, only_job: int | None = None
     ) -> None:
-        self._database, self._worker, self._only_job = database, worker, only_job
+        self._database, self._worker, self.only_job = database, worker, only_job
         self._lease_seconds = lease_seconds
         self._pid_space = pid_space()
         self._ended: deque[tuple[int, str | None]] = deque()
@@ -80,8 +80,8 @@ class Maintenance:
 
     def _finish_jobs(self) -> None:
         """A process finishes its job itself, unless it dies just after the last commit."""
-        if self._only_job:
-            lifecycle.finish_if_complete(self._database, self._only_job)
+        if self.only_job:
+            lifecycle.finish_if_complete(self._database, self.only_job)
         else:
             self._last_job_seen = lifecycle.finish_some(self._database, after=self._last_job_seen)
 

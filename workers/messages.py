@@ -1,12 +1,17 @@
 """What the supervisor and a process tell each other.
 
-The supervisor sends an `Assignment` first, and later only GO_ON, `EndSlice` and STOP. The process
-sends its whole `Report` whenever that changes.
+The supervisor sends an `Assignment` first, and in a local worker another for each job. Otherwise it
+sends only GO_ON, `EndSlice` and STOP. The process sends its whole `Report` whenever that changes,
+and the list of its `CodePackage`s whenever it has loaded plug-ins.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vuelta.service.jobs.records import LeaseId
+from vuelta.service.jobs.runnable import Runnable
+from vuelta.service.problems.user_code.package import CodePackage
+from vuelta.service.problems.user_code.snapshot import Import
 
 GO_ON = "go on"
 """The answer to each new lease. A process waits for it, so when the supervisor is suspended, as by
@@ -15,11 +20,13 @@ STOP = "stop"
 
 
 class Assignment(NamedTuple):
-    worker: int
-    only_job: int | None
-    queue: str | None
+    worker: int = 0
+    only_job: int | None = None
+    queue: str | None = None
     """The Celery queue, if a broker wakes the process."""
-    skipped_plugins: frozenset[str]
+    skipped_plugins: frozenset[Import] = frozenset()
+    packages: Sequence[CodePackage] = ()
+    """The code of a local worker's job, or the versions that the process before this one had."""
 
 
 class EndSlice(NamedTuple):
@@ -29,10 +36,9 @@ class EndSlice(NamedTuple):
 
 
 class Report(NamedTuple):
-    importing: str | None = None
-    """The plug-in that it is importing at its start."""
-    problems: dict[str, list[str]] | None = None
-    """The trees of each problem that it can run."""
+    importing: Import | None = None
+    """The plug-in that it is importing."""
+    problems: Runnable | None = None
     busy: bool = False
     """It is working on a job. That goes on for a moment after a commit has ended its lease."""
     found_nothing: bool = False

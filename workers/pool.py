@@ -10,6 +10,8 @@ from multiprocessing.connection import wait
 from typing import Any
 
 from vuelta.service.errors import VueltaError
+from vuelta.service.jobs import runnable
+from vuelta.service.problems.user_code.snapshot import Import
 
 from .child import Child
 from .fork_server import Ended, Event, ForkServer, NotStarted, Started
@@ -23,6 +25,8 @@ MOST_IMPORT_FAILURES = 3
 MOST_EARLY_DEATHS = 10
 EARLY_SECONDS = 10.0
 """If processes keep dying this soon, with no job to blame, the worker itself is broken."""
+MOST_INHERITED = 50
+"""Versions of plug-ins that a new process takes over from those that have ended."""
 FORK_AGAIN_SECONDS = 10.0
 DYING_SECONDS = 1.0
 """How long to wait for a killed process to be gone. One that is stuck on a disk may take longer."""
@@ -53,13 +57,13 @@ class Pool:
     """Only the supervisor's main thread changes it. Its other threads may read `children`."""
 
     def __init__(self, fork_server: ForkServer, assignment: Assignment, on_end: OnEnd) -> None:
-        self._fork_server, self._assignment, self._on_end = fork_server, assignment, on_end
+        self._fork_server, self.assignment, self._on_end = fork_server, assignment, on_end
         self.children: tuple[Child, ...] = ()
-        self.problems: dict[str, list[str]] | None = None
+        self.problems: runnable.Runnable | None = None
         """What the processes can run, once one has said."""
         self.refusal: str | None = None
         self._stopping = False
-        self._import_failures: defaultdict[str, Streak] = defaultdict(Streak)
+        self._import_failures: defaultdict[Import, Streak] = defaultdict(Streak)
         self._early_deaths = Streak()
         self._fork_from = 0.0
 
@@ -70,9 +74,7 @@ class Pool:
             return
         unanswered = sum(child.pid is None for child in self.children)
         for _ in range(min(size - len(self.children), MOST_REQUESTS - unanswered)):
-            child = Child(self._fork_server.request_process())
-            child.send(self._assignment)
-            self.children += (child,)
+            self.children += (Child(self._fork_server.request_process()),)
 
     def listen(self, seconds: float, others: Sequence[Any] = ()) -> bool:
         """Take in news for up to so long. True if one of the `others` is readable."""
@@ -85,13 +87,17 @@ class Pool:
                 child.kill()
         if self._fork_server.connection in ready:
             self._hear_fork_server(self._fork_server.receive())
+        for child in self.children:
+            if not child.assignment or self.assignment.only_job:
+                child.assign(self.assignment)
         return any(each in ready for each in others)
 
     def stop(self, seconds: float) -> None:
         """Let busy processes commit for so long, and kill the rest at once."""
         self._stopping, deadline = True, time.monotonic() + seconds
         for child in self.children:
-            child.send(STOP)
+            if child.assignment:
+                child.send(STOP)
         while started := [child for child in self.children if child.pid]:
             overdue = time.monotonic() - deadline
             for child in started:
@@ -104,11 +110,11 @@ class Pool:
             self._remove(child, None)
 
     def _hear(self, child: Child) -> None:
-        was_starting = child.report.problems is None
+        before = child.report.problems
         child.read_reports()
         self.refusal = self.refusal or child.report.refusal
-        if was_starting and child.report.problems is not None:
-            self.problems = child.report.problems
+        if child.report.problems != before:
+            self.problems = runnable.union(each.report.problems or {} for each in self.children)
             self._import_failures.clear()
 
     def _hear_fork_server(self, event: Event | None) -> None:
@@ -145,13 +151,13 @@ class Pool:
             self._early_deaths.add(child.started_at)
         return how
 
-    def _count_import_failure(self, plugin: str, started_at: float) -> None:
+    def _count_import_failure(self, plugin: Import, started_at: float) -> None:
         self._import_failures[plugin].add(started_at)
         has_failed = self._import_failures[plugin].length >= MOST_IMPORT_FAILURES
-        if has_failed and plugin not in self._assignment.skipped_plugins:
-            log.warning("plug-in %s is not loaded: importing it crashes or hangs", plugin)
-            skipped = self._assignment.skipped_plugins | {plugin}
-            self._assignment = self._assignment._replace(skipped_plugins=skipped)
+        if has_failed and plugin not in self.assignment.skipped_plugins:
+            log.warning("plug-in %s is not loaded: importing it crashes or hangs", plugin.name)
+            skipped = self.assignment.skipped_plugins | {plugin}
+            self.assignment = self.assignment._replace(skipped_plugins=skipped)
 
     def _replace_fork_server(self) -> None:
         """Nobody would report the end of its processes, so they go with it."""
@@ -169,6 +175,10 @@ class Pool:
 
     def _remove(self, child: Child, crash: str | None) -> None:
         child.close()
+        if child.packages:
+            others = [each for each in self.assignment.packages if each not in child.packages]
+            kept = [*others[-MOST_INHERITED:], *child.packages]
+            self.assignment = self.assignment._replace(packages=kept)
         self.children = tuple(each for each in self.children if each is not child)
         if child.pid:
             self._on_end(child.pid, crash)

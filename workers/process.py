@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from vuelta.service.errors import RefusedError
+from vuelta.service.errors import InputError, RefusedError
 from vuelta.service.jobs.kinds import kind_of
 from vuelta.service.jobs.records import Lease, ProcessId, SliceResult
 from vuelta.service.passwords import redact
@@ -21,9 +21,12 @@ from vuelta.service.store.database import Database
 from vuelta.service.store.demand import POLLS_PER_SECOND, demand_for
 from vuelta.service.store.queue import ClaimableJob
 
+from . import plugins
+from .behaviour_recorder import BehaviourRecorder
 from .link import Link
+from .plugins import can_run
 from .profiling import extend_profile_if_due
-from .runner_cache import RunnerCache
+from .runner_cache import CachedRunner, RunnerCache
 from .search_slice import SearchRunner
 from .seed_slice import SeedRunner
 from .slice_monitor import SliceMonitor
@@ -41,23 +44,17 @@ LONGEST_ERROR = 20_000
 log = logging.getLogger("vuelta")
 
 
-def can_run(problem: str, tree: str) -> bool:
-    found = registry.find(problem)
-    return found is not None and tree in found.trees
-
-
 class WorkerProcess:
-    def __init__(
-        self, settings: Settings, worker: int, link: Link, only_job: int | None = None
-    ) -> None:
-        self.settings, self.link, self.only_job = settings, link, only_job
+    def __init__(self, settings: Settings, worker: int, link: Link) -> None:
+        self.settings, self.link = settings, link
+        self._is_local = link.assignment.only_job is not None
         self.id = ProcessId(worker, os.getpid())
         self.database = Database(settings)
         # A refusal ends `vuelta run`, but a worker keeps trying: a failover can look the same.
         self.with_retries = Retrier(
             link.stopping,
             lambda waits: link.report(cut_off=waits),
-            wait_out_refusals=only_job is None,
+            wait_out_refusals=not self._is_local,
         )
         self.monitor = SliceMonitor(link, settings.slice_seconds)
         self.runners = RunnerCache(self._make_runner)
@@ -93,7 +90,9 @@ class WorkerProcess:
     def work(self, lease: Lease) -> None:
         self.link.report_claim(lease)
         try:
-            cached, seconds = self.runners[lease.job], self.settings.slice_seconds
+            cached, seconds = self.runners[lease], self.settings.slice_seconds
+            spec = cached.runner.spec
+            registry.to_run(spec.problem, spec.tree, spec.code)  # Brings back its own modules.
             extend_profile_if_due(self.database, lease.job, cached, self._processes_on_job, seconds)
             with self.monitor.watching(lease, divisible=lease.piece != self._indivisible_piece):
                 result = self.run_slice(lease)
@@ -101,25 +100,29 @@ class WorkerProcess:
         except GaveUp:
             raise
         except BaseException as error:  # A plug-in may raise anything, even KeyboardInterrupt.
-            if isinstance(error, RefusedError) and self.only_job:
+            if isinstance(error, RefusedError) and self._is_local:
                 raise
             self._fail(lease, error)
 
     def run_slice(self, lease: Lease) -> SliceResult:
-        cached = self.runners[lease.job]
+        cached = self.runners[lease]
         job = self.database, lease.job, cached.runner.spec
         totals = self.with_retries(tallies.of_instance, *job, lease.remainder.start[0])
         room = self.with_retries(tallies.room, *job)
+        if cached.recorder:
+            cached.recorder.before_slice(lease)
         began = time.monotonic()
         result = cached.runner.run(lease, totals, room, self.monitor.allowance)
         result.effort.slices, result.effort.busy_seconds = 1, time.monotonic() - began
         cached.add_slice(result.effort.busy_seconds)
         if time.monotonic() >= self._keep_job_until:
             self._divide_on_demand(lease, cached.runner, result)
+        if cached.recorder:
+            cached.recorder.after_slice(result)
         return result
 
     def commit(self, lease: Lease, result: SliceResult) -> None:
-        spec, branch = self.runners[lease.job].runner.spec, lease.remainder.start[0]
+        spec, branch = self.runners[lease].runner.spec, lease.remainder.start[0]
         self.with_retries(commits.commit_if_held, self.database, lease, self.id, result)
         self.link.report(lease=None)
         nearer_goal = spec.goal and any(tally.count for tally in result.tallies.values())
@@ -132,9 +135,17 @@ class WorkerProcess:
         if self._last_claimed and time.monotonic() < self._keep_job_until:
             yield self._last_claimed
         self._keep_job_until = 0.0
-        among = [self.only_job] if self.only_job else None
+        assignment = self.link.assignment
+        for package in assignment.packages if self._is_local else ():
+            registry.library().add(package)
+            registry.library().forget_all_but([package.code])
+        if not self._is_local:
+            plugins.load_changes_if_needed(self.database, self.link)
+        among = [assignment.only_job] if assignment.only_job else None
         claimable = queue.claimable_jobs(self.database, can_run, among)
-        if claimable and claimable[0].job not in self.runners and self.runners.is_full():
+        if among and among[0] not in self.runners:
+            self.runners.make_room(())
+        elif claimable and claimable[0].job not in self.runners and self.runners.is_full():
             cached = queue.claimable_jobs(self.database, can_run, self.runners.jobs())
             as_urgent = [each for each in cached if each.priority >= claimable[0].priority]
             if not self.runners.make_room({each.job for each in as_urgent}):
@@ -167,15 +178,24 @@ class WorkerProcess:
         self.with_retries(leases.fail_if_held, self.database, lease, cause, retry=out_of_memory)
         self.link.retire()
 
-    def _make_runner(self, job: int) -> SliceRunner:
-        spec = self.with_retries(jobs.spec, self.database, job)
-        log.info("working on job %d (%s)", job, spec.problem)
-        fetch_page = partial(self.with_retries, partial(jobs.instance_page, self.database, job))
-        return (SeedRunner if kind_of(spec).seeded else SearchRunner)(spec, fetch_page)
+    def _make_runner(self, lease: Lease) -> CachedRunner:
+        job = self.database, lease.job
+        spec = self.with_retries(jobs.spec, *job)
+        log.info("working on job %d (%s)", lease.job, spec.problem)
+        files = self.with_retries(jobs.files, *job) if spec.has_files else []
+        fetch_page = partial(self.with_retries, partial(jobs.instance_page, *job))
+        if kind_of(spec).seeded:
+            return CachedRunner(SeedRunner(spec, fetch_page), lease.revision, files, None)
+        runner, recorder = SearchRunner(spec, fetch_page), None
+        if spec.code:
+            recorder = BehaviourRecorder(self.database, self.with_retries, lease, runner.job_tree)
+        return CachedRunner(runner, lease.revision, files, recorder)
 
 
 def _describe(error: BaseException) -> str:
-    trace = "".join(traceback.format_exception(error)).strip()
+    """An `InputError` names its cause, and needs no traceback."""
+    lines = [str(error)] if type(error) is InputError else traceback.format_exception(error)
+    trace = "".join(lines).strip()
     if len(trace) > LONGEST_ERROR:
         trace = f"{trace[: LONGEST_ERROR // 2]}\n…\n{trace[-LONGEST_ERROR // 2 :]}"
     return redact(trace)

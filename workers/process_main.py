@@ -12,7 +12,7 @@ from vuelta.service.problems import registry
 from vuelta.service.problems.contract import clock
 from vuelta.service.settings import Settings
 
-from . import local_driver
+from . import local_driver, plugins
 from .link import SupervisorLink
 from .messages import Assignment
 from .process import WorkerProcess
@@ -26,7 +26,7 @@ def main(connection: Connection) -> NoReturn:
         assignment: Assignment = connection.recv()
     except (EOFError, OSError):  # The worker has stopped already.
         exit_now(0)
-    link = SupervisorLink(connection)
+    link = SupervisorLink(connection, assignment)
     os.register_at_fork(after_in_child=restore_stop_signals)
     log_to_standard_error(quiet=assignment.only_job is not None)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A plug-in's prints should survive a kill.
@@ -34,12 +34,10 @@ def main(connection: Connection) -> NoReturn:
     clock.on_compile = lambda: link.report(has_compiled=True)
     try:
         if assignment.only_job is None:
-            registry.load_plugins(
-                assignment.skipped_plugins, lambda name: link.report(importing=name)
-            )
-            trees = {name: list(registry.get(name).trees) for name in registry.names()}
-            link.report(importing=None, problems=trees)
-        process = WorkerProcess(Settings.load(), assignment.worker, link, assignment.only_job)
+            for package in assignment.packages:
+                registry.library().add(package)
+            plugins.load(link, assignment.skipped_plugins)
+        process = WorkerProcess(Settings.load(), assignment.worker, link)
         if assignment.queue:
             from . import celery_driver
 

@@ -43,7 +43,9 @@ class Renewal:
     def round(self) -> None:
         try:
             alive_for = heartbeat_seconds(self._lease_seconds)
-            workers.heartbeat(self._database, self._worker, alive_for)
+            workers.heartbeat(
+                self._database, self._worker, alive_for, job_id=self._pool.assignment.only_job
+            )
             self._renew_or_end(
                 {lease: child for child in self._pool.children if (lease := child.report.lease)}
             )

@@ -12,6 +12,10 @@ from dataclasses import dataclass
 
 import psutil
 
+from vuelta.service.jobs.records import Lease
+from vuelta.service.problems.contract.input_file import FileContent
+
+from .behaviour_recorder import BehaviourRecorder
 from .slice_runner import SliceRunner
 
 FEWEST_KEPT = 3
@@ -25,6 +29,10 @@ SHORTEST_STAY = 8
 @dataclass
 class CachedRunner:
     runner: SliceRunner
+    revision: int
+    files: list[FileContent]
+    """The job's input files, held here so that the references in its parameters find them."""
+    recorder: BehaviourRecorder | None
     first_slice_seconds: float = 0.0
     seconds: float = 0.0
     profile_check_at: float = 0.0
@@ -40,7 +48,7 @@ class CachedRunner:
 
 
 class RunnerCache:
-    def __init__(self, make_runner: Callable[[int], SliceRunner]) -> None:
+    def __init__(self, make_runner: Callable[[Lease], CachedRunner]) -> None:
         self._make_runner = make_runner
         self._by_job: dict[int, CachedRunner] = {}  # The least recently used first.
         self._bytes_at_start = _resident_bytes()
@@ -48,9 +56,11 @@ class RunnerCache:
     def __contains__(self, job: int) -> bool:
         return job in self._by_job
 
-    def __getitem__(self, job: int) -> CachedRunner:
-        cached = self._by_job.pop(job, None) or CachedRunner(self._make_runner(job))
-        self._by_job[job] = cached
+    def __getitem__(self, lease: Lease) -> CachedRunner:
+        cached = self._by_job.pop(lease.job, None)
+        if not cached or cached.revision != lease.revision:
+            cached = self._make_runner(lease)
+        self._by_job[lease.job] = cached
         return cached
 
     def jobs(self) -> list[int]:

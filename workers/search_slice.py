@@ -6,11 +6,12 @@ from itertools import repeat, takewhile
 from vuelta.service.jobs.encoding import encode
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.job_tree import JobTree
-from vuelta.service.jobs.records import Lease, ResultRow, SliceResult, Tally
+from vuelta.service.jobs.records import Lease, ResultRow, SliceResult, SolutionRow, Tally
 from vuelta.service.jobs.requests import solve_many_request, tree_request
 from vuelta.service.jobs.spec import Spec
 from vuelta.service.jobs.totals import InstanceTotals, result_row
 from vuelta.service.problems.contract import clock, spans
+from vuelta.service.problems.contract.blocks import entries_of
 from vuelta.service.problems.contract.problem import SolvedMany
 from vuelta.service.problems.contract.tree import SLICE_OVER, Allowance, Block, Path, SubtreeResult
 
@@ -34,13 +35,7 @@ class SearchRunner(SliceRunner):
         return self.job_tree.moves(path)
 
     def bound(self, span: spans.Span) -> list[object] | None:
-        job_tree, start = self.job_tree, span.start
-        if self.spec.find != "best" or job_tree.is_invalid(start):
-            return None
-        above_both_ends = job_tree.within_tree(start[: spans.common_depth(span)])
-        bound = job_tree.tree(start).bound(above_both_ends)
-        shown = job_tree.problem.describe(self.spec.params, job_tree.instance(start), None, bound)
-        return None if bound is None else [int(bound), shown["bound"]]
+        return self.job_tree.bound(span)
 
     def run(
         self, lease: Lease, totals: InstanceTotals, room: int, allowance: Allowance
@@ -115,6 +110,9 @@ class _Slice:
             following = (*path[: job_tree.root_depth], *found.cursor)
         count = min(int(found.count), request.limit) if spec.goal else int(found.count)
         tally = Tally(count, int(found.symmetric), int(found.nodes), clock.cpu_seconds() - began)
+        tally.missing_images = found.missing_images
+        if found.example is not None:
+            self.result.example = (*path[: job_tree.root_depth], *found.example)
         if request.room:
             self._keep(path, found, tally)
         self.counted += count
@@ -136,19 +134,23 @@ class _Slice:
                 if wanted := min(self.room, tally.count - tally.stored):
                     tally.stored += self._store(block[:wanted], instances)
         elif blocks:
-            (tally.witness,) = encode(problem, params, blocks[0][:1], instances)
+            (tally.witness,) = self._encode(blocks[0][:1], instances)
             if found.value is not None:
                 self.floor = tally.value = int(found.value)
-                instance, best = self.job_tree.instance(path), blocks[0][0].tolist()
+                instance, best = self.job_tree.instance(path), blocks[0][:1].tolist()[0]
                 tally.details = problem.describe(params, instance, best, tally.value)
 
     def _store(self, block: Block, instances: Iterable[int]) -> int:
-        self.result.solutions += encode(self.job_tree.problem, self.spec.params, block, instances)
+        self.result.solutions += self._encode(block, instances)
         self.result.effort.stored += len(block)
         self.room -= len(block)
-        fitting = 1 + ENTRIES_PER_SLICE // (1 + block[0].size)
+        fitting = 1 + ENTRIES_PER_SLICE // (1 + len(entries_of(block[:1].tolist()[0])))
         self.runner.solutions_per_slice = min(ROWS_PER_SLICE, fitting)
         return len(block)
+
+    def _encode(self, block: Block, instances: Iterable[int]) -> list[SolutionRow]:
+        problem, spec = self.job_tree.problem, self.spec
+        return encode(problem, spec.params, block, instances, shaped=spec.keys_have_shape)
 
     def _finish_instance(self, number: int) -> None:
         """An instance that took less than a slice needs no tally: its row is written at once."""

@@ -1,6 +1,5 @@
 """One slice of an experiment: runs, one after another."""
 
-import json
 from collections.abc import Sequence
 from typing import cast
 
@@ -27,7 +26,7 @@ RUNS_PER_SLICE = 5_000
 class SeedRunner(SliceRunner):
     def __init__(self, spec: Spec, fetch_page: FetchPage) -> None:
         self.spec = spec
-        self.problem = cast(Experiment, registry.get(spec.problem))
+        self.problem = cast(Experiment, registry.to_run(spec.problem, spec.tree, spec.code))
         self.configs = InstanceCache(fetch_page)
         self.seeds = Seeds(spec.seeds)
 
@@ -42,7 +41,7 @@ class SeedRunner(SliceRunner):
         paused = remainder.checkpoint
         while number < end:
             index, seed = self.seeds.locate_run(number)
-            config = json.loads(self.configs[index].data)
+            config = kind_of(self.spec).context(self.configs, index).params
             began = clock.cpu_seconds()
             outcome = self.problem.run(
                 self.spec.tree, config, seed, paused and paused["run"], allowance

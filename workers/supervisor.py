@@ -15,6 +15,7 @@ from contextlib import suppress
 
 from vuelta.service.broker import Broker
 from vuelta.service.errors import RefusedError, UnreachableError
+from vuelta.service.jobs.local_job import LocalJob
 from vuelta.service.problems.contract.clock import COMPILING
 from vuelta.service.retry import Outage
 from vuelta.service.settings import Settings, WorkerOptions
@@ -87,12 +88,13 @@ class Supervisor:
         settings: Settings,
         options: WorkerOptions,
         processes: int,
-        only_job: int | None,
+        local_job: LocalJob | None,
         fork_server: ForkServer,
     ) -> None:
         self._options, self._processes = options, processes
         self._busy_at = time.monotonic()
         self._said_compiling = False
+        only_job, packages = local_job or (None, [])
         broker = Broker(settings.broker) if settings.broker and not only_job else None
         lease_seconds = settings.lease_seconds
         self._database = database = Database(settings, connections=2)
@@ -112,7 +114,7 @@ class Supervisor:
             "worker %d is ready: %d %s processes on %s", worker, processes, driver, database.name
         )
 
-        assignment = Assignment(worker, only_job, queue if broker else None, frozenset())
+        assignment = Assignment(worker, only_job, queue if broker else None, packages=packages)
         self._pool = pool = Pool(fork_server, assignment, self._note_ended)
         self._maintenance = Maintenance(database, worker, lease_seconds, only_job)
         every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
@@ -138,9 +140,12 @@ class Supervisor:
         try:
             while not signal.received and not self._is_out_of_time():
                 self._pool.fill(self._processes)
-                if self._pool.listen(TICK_SECONDS, [control] if control else []):
-                    commit_seconds = 0 if control and control.job_is_over() else commit_seconds
-                    break
+                if self._pool.listen(TICK_SECONDS, [control.connection] if control else []):
+                    message = control and control.receive()
+                    if not isinstance(message, LocalJob):
+                        commit_seconds = 0 if message else commit_seconds
+                        break
+                    self._turn_to(message)
                 self._raise_any_error()
                 self._say_if_compiling()
         finally:
@@ -148,6 +153,13 @@ class Supervisor:
             leaving = threading.Thread(target=self._leave, daemon=True)
             leaving.start()
             leaving.join(LEAVE_SECONDS)
+
+    def _turn_to(self, job: LocalJob) -> None:
+        pool = self._pool
+        pool.assignment = pool.assignment._replace(only_job=job.id, packages=job.packages)
+        pool.listen(0)
+        self._maintenance.only_job = job.id
+        self._renewal_timer.hurry()  # Its heartbeat tells the database.
 
     def _note_ended(self, pid: int, crash: str | None) -> None:
         self._maintenance.note_ended(pid, crash)

@@ -2,18 +2,22 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..broker import Broker
 from ..errors import InputError, VueltaError
+from ..jobs.local_job import LocalJob
 from ..jobs.records import Record
-from ..jobs.spec import ACTIVE, FINAL, State
+from ..jobs.spec import ACTIVE, FINAL, Spec, State
+from ..problems.user_code.package import CLASS_PREFIX, CodePackage
 from ..render import text
 from ..retry import Outage
 from ..settings import Settings
 from ..store import jobs, lifecycle, status, workers
 from ..store.database import Database
+from . import notebook
 from .interrupts import deferred_interrupt
 from .local_worker import LocalWorker
 
@@ -43,15 +47,19 @@ class Backend:
         with self.database.read() as connection:
             return State(jobs.fetch(connection, job_id).state)
 
-    def store(self, plan: "Plan", name: str | None = None, priority: int = 0) -> int:
+    def store(
+        self, plans: "Sequence[Plan]", name: str | None = None, priority: int = 0
+    ) -> list[int]:
         if name and len(name) > LONGEST_NAME:
             raise InputError(f"a job's name is over the limit of {LONGEST_NAME} characters")
         if abs(priority) > MOST_PRIORITY:
             raise InputError(f"a priority is from -{MOST_PRIORITY:,} to {MOST_PRIORITY:,}")
-        job_id = jobs.create(self.database, plan, name, priority)
-        if not plan.spec.branches:
-            lifecycle.finish_if_complete(self.database, job_id)
-        return job_id
+        _packages_for(plans[0].spec)  # Refuses a class that cannot be handed over.
+        job_ids = jobs.create(self.database, plans, name, priority)
+        for job_id, plan in zip(job_ids, plans, strict=True):
+            if not plan.spec.branches:
+                lifecycle.finish_if_complete(self.database, job_id)
+        return job_ids
 
     def wake_a_worker(self, job_id: int) -> None:
         """Workers also look for jobs on a timer, so a failure here is only a warning."""
@@ -64,58 +72,89 @@ class Backend:
                 return
         done = jobs.state(self.database, job_id) == State.DONE
         if not done and not workers.any_alive_for(self.database, job_id):
-            message = "no worker is alive: start `vuelta worker`, or `vuelta resume %d --here`"
-            log.warning(message, job_id)
+            shown = text.job_list(jobs.submitted_with(self.database, job_id))
+            log.warning(
+                "no worker is alive: start `vuelta worker`, or `vuelta resume %s --here`", shown
+            )
 
-    def solve_here(self, prepare: Callable[[], int], processes: int | None) -> int:
-        """Solve a job with a local worker. Ctrl-C checkpoints and pauses it.
+    def solve_here(self, prepare: Callable[[], list[int]], processes: int | None) -> list[int]:
+        """Solve jobs in turn with a local worker. Ctrl-C checkpoints and pauses them.
 
-        `prepare` stores or resumes the job, and gives its id. The worker is started before that, so
-        it loads its libraries meanwhile.
+        `prepare` stores or resumes the jobs, and gives their ids. The worker is started before
+        that, so it loads its libraries meanwhile.
         """
         with LocalWorker(self.settings, processes) as worker:
-            job_id = prepare()
+            job_ids = prepare()
             try:
-                if self.state(job_id) in ACTIVE:
-                    worker.assign(job_id)
-                ended = self._follow(job_id, (*FINAL, State.FAILED, State.PAUSED), None, worker)
+                with notebook.progress(self):
+                    ends = [self._solve(job_id, worker) for job_id in job_ids]
             except VueltaError:
                 raise
             except BaseException:  # Ctrl-C, or an error in the caller's `on_progress`.
-                if self.state(job_id) in ACTIVE:
-                    lifecycle.pause(self.database, job_id)
-                worker.close()
-                command = text.resume_command(job_id, self._db_option)
-                log.warning("Job %d is %s. To go on: %s", job_id, self.state(job_id), command)
+                self._pause_after_interrupt(job_ids, worker)
                 raise
-            if ended in FINAL:
+            if all(each in FINAL for each in ends):
                 worker.dismiss()
-        return job_id
+        return job_ids
+
+    def _solve(self, job_id: int, worker: LocalWorker) -> State:
+        with self.database.read() as connection:
+            row = jobs.fetch(connection, job_id)
+        if row.state in ACTIVE:
+            worker.assign(LocalJob(job_id, _packages_for(jobs.spec_of(row))))
+
+        def raise_if_stuck(now: jobs.AnyRow | None) -> None:
+            worker.raise_if_dead(job_id)
+            if now and now.code != row.code:
+                command = text.resume_command([job_id], self._db_option)
+                raise VueltaError(f"job {job_id} has been moved to other code: `{command}` goes on")
+
+        return self._follow(job_id, (*FINAL, State.FAILED, State.PAUSED), None, raise_if_stuck)
+
+    def _pause_after_interrupt(self, job_ids: list[int], worker: LocalWorker) -> None:
+        for job_id in job_ids:
+            with suppress(InputError):  # It has ended.
+                lifecycle.pause(self.database, job_id)
+        worker.close()
+        if not (
+            paused := [each for each in job_ids if jobs.state(self.database, each) == State.PAUSED]
+        ):
+            return
+        command = text.resume_command(paused, self._db_option)
+        if jobs.spec(self.database, paused[0]).code.startswith(CLASS_PREFIX):
+            command = (
+                f"client.resume({text.job_list(paused, quoted=True)}, here=True, problem=TheClass)"
+            )
+        which = f"Job {paused[0]} is" if len(paused) == 1 else f"Jobs {text.job_list(paused)} are"
+        log.warning("%s paused. To go on: %s", which, command)
 
     def wait(self, job_id: int, timeout: float | None) -> None:
         if self.state(job_id) == State.PAUSED:
             log.warning("job %d is paused: `vuelta resume %d` lets it go on", job_id, job_id)
-        self._follow(job_id, (*FINAL, State.FAILED), timeout)
+        with notebook.progress(self):
+            self._follow(job_id, (*FINAL, State.FAILED), timeout)
 
     def _follow(
         self,
         job_id: int,
         ends: tuple[State, ...],
         timeout: float | None,
-        worker: LocalWorker | None = None,
+        after_each_look: Callable[[jobs.AnyRow | None], None] = lambda row: None,
     ) -> State:
         """Look at the job until it is in one of these states."""
         began, outage = time.monotonic(), Outage()
         with deferred_interrupt() as raise_if_interrupted:
             while True:
                 raise_if_interrupted()
+                row = None
                 with outage:
-                    if (state := self.state(job_id)) in ends:
+                    with self.database.read() as connection:
+                        row = jobs.fetch(connection, job_id)
+                    if (state := State(row.state)) in ends:
                         return state
                     if self.on_progress:
                         self.on_progress(status.status(self.database, job_id))
-                if worker:
-                    worker.raise_if_dead(job_id)
+                after_each_look(row)
                 waited = time.monotonic() - began
                 if timeout is not None and waited >= timeout:
                     still = "out of reach" if outage.ongoing else state
@@ -123,3 +162,10 @@ class Backend:
                 time.sleep(
                     min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
                 )
+
+
+def _packages_for(spec: Spec) -> list[CodePackage]:
+    from ..problems import registry
+
+    package = registry.package(spec.problem, spec.tree, spec.code)
+    return [package] if package else []

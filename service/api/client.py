@@ -1,25 +1,41 @@
 """`Client`: submitting and finding jobs, and whatever concerns several of them."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..errors import InputError
 from ..jobs.records import Record
 from ..settings import Settings, WorkerOptions
-from ..store import jobs, status, workers
+from ..stats import sequences
+from ..store import code_changes, jobs, status, workers
 from ..store.results import StoredJob
 from .backend import Backend, OnProgress
 from .job import Job
 from .local_worker import become_worker
-from .problems import OptionsByName, Problems, make_plan
+from .notebook import as_table
+from .problems import (
+    NameOrClass,
+    OptionsByName,
+    Problems,
+    make_plan,
+    make_sweep,
+    warn_of_own_options,
+)
+from .resuming import Resumption
 from .solutions import FilePath
 
 if TYPE_CHECKING:
+    from ..jobs.plans import Plan
     from ..stats.samples import Sample
 
-JobOrId = Job | int | str
+JobOrId = Job | int | str | list[Job]
+RANGE = re.compile(r"\s*([0-9]{1,18})\s*(?:-|–|\.\.)\s*([0-9]{1,18})\s*")
+
+log = logging.getLogger("vuelta")
 
 
 class Client(Problems):
@@ -31,7 +47,7 @@ class Client(Problems):
 
     def run(
         self,
-        problem: str,
+        problem: NameOrClass,
         options: OptionsByName = None,
         /,
         *,
@@ -41,11 +57,9 @@ class Client(Problems):
         **named: Any,
     ) -> Job:
         """Store a job and solve it here, on all cores by default."""
-
-        def store() -> int:
-            return self._backend.store(make_plan(problem, options, named), name, priority)
-
-        return Job(self._backend, self._backend.solve_here(store, processes))
+        warn_of_own_options(problem, options, name=name, priority=priority, processes=processes)
+        (job,) = self._run(lambda: [make_plan(problem, options, named)], name, priority, processes)
+        return job
 
     def submit(
         self,
@@ -58,9 +72,52 @@ class Client(Problems):
         **named: Any,
     ) -> Job:
         """Store a job for the workers, and return at once."""
-        job_id = self._backend.store(make_plan(problem, options, named), name, priority)
-        self._backend.wake_a_worker(job_id)
-        return Job(self._backend, job_id)
+        warn_of_own_options(_by_name(problem), options, name=name, priority=priority)
+        return self._submit([make_plan(problem, options, named)], name, priority)[0]
+
+    def sweep(
+        self,
+        problem: NameOrClass,
+        options: OptionsByName = None,
+        /,
+        *,
+        name: str | None = None,
+        priority: int = 0,
+        processes: int | None = None,
+        **named: Any,
+    ) -> list[Job]:
+        """As `run`, with a job for each value of a range or a list, as in `n=range(4, 17)`."""
+        warn_of_own_options(problem, options, name=name, priority=priority, processes=processes)
+        return self._run(lambda: make_sweep(problem, options, named), name, priority, processes)
+
+    def submit_sweep(
+        self,
+        problem: str,
+        options: OptionsByName = None,
+        /,
+        *,
+        name: str | None = None,
+        priority: int = 0,
+        **named: Any,
+    ) -> list[Job]:
+        """As `sweep`, but for the workers."""
+        warn_of_own_options(_by_name(problem), options, name=name, priority=priority)
+        return self._submit(make_sweep(problem, options, named), name, priority)
+
+    def resume(
+        self,
+        *jobs: JobOrId,
+        here: bool = False,
+        processes: int | None = None,
+        restart: bool = False,
+        keep_work: bool = False,
+        problem: type | None = None,
+    ) -> list[Job]:
+        """As `Job.resume`. Of several jobs, those that are done or cancelled are passed over."""
+        found = self.select(*jobs)
+        resumption = Resumption(here, restart, keep_work, problem)
+        resumption.carry_out(self._backend, [job.id for job in found], processes)
+        return found
 
     @contextmanager
     def on_progress(self, callback: OnProgress) -> Iterator[None]:
@@ -84,6 +141,20 @@ class Client(Problems):
         with self._database.read() as connection:
             return Job(self._backend, jobs.fetch(connection, int(text)).id)
 
+    def select(self, *given: JobOrId) -> list[Job]:
+        """Jobs by their ids, `last`, or ranges such as "3-9", in which some may be missing."""
+        found: list[Job] = []
+        for each in given:
+            if isinstance(each, list | tuple):  # As `sweep` gives them.
+                found += self.select(*each)
+            elif isinstance(each, str) and (ends := RANGE.fullmatch(each)):
+                if not (ids := jobs.between(self._database, int(ends[1]), int(ends[2]))):
+                    raise InputError(f"there is no job in {each}: `vuelta jobs` lists them")
+                found += self._jobs(ids)
+            else:
+                found.append(each if isinstance(each, Job) else self.job(each))
+        return as_table(list({(job._database.name, job.id): job for job in found}.values()))
+
     def jobs(
         self,
         *,
@@ -94,7 +165,7 @@ class Client(Problems):
     ) -> list[Job]:
         """The latest jobs that match, oldest first."""
         ids = jobs.search(self._database, problem, state, name, limit)
-        return [Job(self._backend, job_id) for job_id in ids]
+        return self._jobs(ids)
 
     def iter_statuses(
         self,
@@ -122,17 +193,25 @@ class Client(Problems):
         """Replace this program by a worker, as `vuelta worker` does. The limits are seconds."""
         become_worker(self._backend.settings, WorkerOptions(processes, idle_exit, time_limit))
 
+    def table(self, *jobs: JobOrId) -> list[Record]:
+        """A flat row for each job. By default, for those of the latest submission."""
+        return as_table(sequences.rows(self._sequence(jobs)))
+
+    def terms(self, *jobs: JobOrId, column: str | None = None) -> dict[int, int]:
+        """The exact counts or optima of such jobs, by the one size that they differ in."""
+        return sequences.terms(self._sequence(jobs), column)
+
     def stats(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
         """A row of statistics for each configuration, pooling the runs of these jobs."""
         from ..stats.summary import summarise
 
-        return summarise(self._pool(jobs, plot))
+        return as_table(summarise(self._pool(jobs, plot)))
 
     def compare(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
         """A row of significance tests for each pair of configurations."""
         from ..stats.comparisons import compare
 
-        return compare(self._pool(jobs, plot))
+        return as_table(compare(self._pool(jobs, plot)))
 
     def plot(self, *jobs: JobOrId, path: FilePath) -> None:
         """Draw the run lengths and the convergence of these jobs, in a PNG or an SVG file."""
@@ -150,9 +229,44 @@ class Client(Problems):
     def close(self) -> None:
         self._database.close()
 
+    def _run(
+        self,
+        plan: Callable[[], "list[Plan]"],
+        name: str | None,
+        priority: int,
+        processes: int | None,
+    ) -> list[Job]:
+        backend = self._backend
+        return self._jobs(
+            backend.solve_here(lambda: backend.store(plan(), name, priority), processes)
+        )
+
+    def _submit(self, plans: "list[Plan]", name: str | None, priority: int) -> list[Job]:
+        job_ids = self._backend.store(plans, name, priority)
+        self._backend.wake_a_worker(job_ids[-1])
+        return self._jobs(job_ids)
+
+    def _jobs(self, ids: Iterable[int]) -> list[Job]:
+        return as_table([Job(self._backend, job_id) for job_id in ids])
+
+    def _sequence(self, given: Iterable[JobOrId]) -> list[Record]:
+        found = self.select(*given) or self._jobs(
+            jobs.submitted_with(self._database, self.job("last").id)
+        )
+        statuses = [job.status() for job in found]
+        for job, shown in zip(found, statuses, strict=True):
+            history = code_changes.history(job._database, job.id) if shown["code"] else None
+            if (
+                history
+                and not history.recounted_by
+                and (note := history.note(job.id, shown["code"]))
+            ):
+                log.warning("Job %d: %s", job.id, note)
+        return statuses
+
     def _stored(self, given: Iterable[JobOrId]) -> list[StoredJob]:
         """A `Job` may be another client's, so it is read from its own database."""
-        return [(each if isinstance(each, Job) else self.job(each))._stored for each in given]
+        return [job._stored for job in self.select(*given)]
 
     def _pool(self, given: Iterable[JobOrId], plot: FilePath | None) -> list["Sample"]:
         """Reading the runs is the slow part, so a table and its plot share one reading."""
@@ -164,3 +278,11 @@ class Client(Problems):
 
             figures.save(plots.experiment(samples), plot)
         return samples
+
+
+def _by_name(problem: object) -> str:
+    if not isinstance(problem, str):
+        raise InputError(
+            "workers cannot be given a class: use `run`, or name its file in their VUELTA_PLUGINS"
+        )
+    return problem

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Self
 
-from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import State
-from ..store import deletion, lifecycle, status
+from ..render import html
+from ..store import code_changes, deletion, lifecycle, status
 from ..store.results import StoredJob
 from .backend import Backend
+from .notebook import as_table
+from .resuming import Resumption
 from .solutions import FilePath, Solutions
 
 
@@ -21,6 +23,9 @@ class Job(Solutions):
 
     def __repr__(self) -> str:
         return f"<Job {self.id}>"
+
+    def _repr_html_(self) -> str:
+        return html.job(self.status())
 
     @property
     def state(self) -> str:
@@ -43,13 +48,21 @@ class Job(Solutions):
     def pause(self) -> None:
         lifecycle.pause(self._database, self.id)
 
-    def resume(self, *, here: bool = False, processes: int | None = None) -> Self:
-        """Let workers go on with a paused or failed job. With `here`, also solve it here."""
-        if here:
-            self._backend.solve_here(self._resume_if_runnable_here, processes)
-        else:
-            lifecycle.resume(self._database, self.id)
-            self._backend.wake_a_worker(self.id)
+    def resume(
+        self,
+        *,
+        here: bool = False,
+        processes: int | None = None,
+        restart: bool = False,
+        keep_work: bool = False,
+        problem: type | None = None,
+    ) -> Self:
+        """Let workers go on with a paused or failed job. With `here`, also solve it here.
+
+        If an edit of its plug-in has changed the moves or the solutions, it takes `restart` or
+        `keep_work`. `problem` passes the class again that a job was started from.
+        """
+        Resumption(here, restart, keep_work, problem).carry_out(self._backend, [self.id], processes)
         return self
 
     def cancel(self) -> None:
@@ -60,7 +73,7 @@ class Job(Solutions):
 
     def results(self) -> list[Record]:
         """A row for each branch: first move, instance or run."""
-        return list(self.iter_results())
+        return as_table(list(self.iter_results()))
 
     def iter_results(self) -> Iterator[Record]:
         """As `results`, in constant memory."""
@@ -79,7 +92,7 @@ class Job(Solutions):
             from ..render import figures, plots
 
             figures.save(plots.history(steps, seed), plot)
-        return steps
+        return as_table(steps)
 
     def verify(self, *, recount: bool = False, processes: int | None = None) -> list[Record]:
         """Audit the job: a row for each check, whose `outcome` is `ok`, `skipped` or `mismatch`.
@@ -88,27 +101,19 @@ class Job(Solutions):
         """
         from ..verify.audit import audit
 
-        checks = audit(self._stored)
-        if recount and self.state == State.DONE:
-            checks.append(self._recount(processes))
-        return checks
+        recounted = [self._recount(processes)] if recount and self.state == State.DONE else []
+        return as_table(audit(self._stored) + recounted)
 
     def _recount(self, processes: int | None) -> Record:
         from ..verify import checks, recount
 
-        plan = recount.plan_recount(self._stored)
+        job = self._stored
+        plan = recount.plan_recount(job)
         if not plan:
             return checks.skipped("recount", "the stored solution is its own proof")
         name = f"recount of job {self.id}"
-        again = self._backend.solve_here(lambda: self._backend.store(plan, name), processes)
-        return recount.compare(self._stored, StoredJob(self._database, again))
-
-    def _resume_if_runnable_here(self) -> int:
-        from ..problems import registry
-
-        spec = self._stored.spec
-        if spec.tree not in registry.get(spec.problem).trees:
-            raise InputError(f"job {self.id} needs {spec.tree}, which this version lacks")
-        if self.state != State.DONE:
-            lifecycle.resume(self._database, self.id)
-        return self.id
+        (again,) = self._backend.solve_here(lambda: self._backend.store([plan], name), processes)
+        check = recount.compare(job, StoredJob(self._database, again))
+        if checks.passed([check]) and job.spec.code:
+            code_changes.note_recount(self._database, self.id, again)
+        return check

@@ -2,13 +2,14 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 from contextlib import suppress
+from multiprocessing.connection import Pipe
 from typing import NoReturn, Self
 
 from ..errors import InputError, RefusedError, VueltaError
+from ..jobs.local_job import OVER, LocalJob
 from ..settings import Settings, WorkerOptions
 
 MOST_PROCESSES = 1024
@@ -28,14 +29,14 @@ def become_worker(settings: Settings, options: WorkerOptions) -> NoReturn:
 
 
 class LocalWorker:
-    """A worker for one job. Its standard input is a socket, by which the two talk in lines.
+    """A worker for one job at a time. Its standard input is a connection to this process.
 
-    That socket closes when this process ends, however it ends, and the worker then leaves too.
+    That connection closes when this process ends, however it ends, and the worker then leaves too.
     """
 
     def __init__(self, settings: Settings, processes: int | None) -> None:
         command = _command(WorkerOptions(processes, one_job=True))
-        self._socket, its_end = socket.socketpair()
+        self._connection, its_end = Pipe()
         with its_end:
             self._process = subprocess.Popen(
                 command,
@@ -55,25 +56,24 @@ class LocalWorker:
         if self._process.poll() is None:
             return
         refusal = ""
-        with suppress(OSError):
-            refusal = self._socket.recv(2**16, socket.MSG_DONTWAIT).decode().strip()
+        with suppress(EOFError, OSError):
+            refusal = self._connection.recv() if self._connection.poll() else ""
         goes_on = f"`vuelta resume {job} --here` goes on"
         if refusal:
             raise RefusedError(f"{refusal}; once that is mended, {goes_on}")
         raise VueltaError(f"the worker has died: {goes_on}")
 
-    def assign(self, job: int) -> None:
-        self._send(f"{job}\n")
+    def assign(self, job: LocalJob) -> None:
+        self._send(job)
 
     def dismiss(self) -> None:
-        """The job is over, so there is nothing to commit."""
-        self._send("over\n")
+        self._send(OVER)
 
     def close(self) -> None:
         """Let the processes commit their slices, and wait for them."""
-        self._socket.close()
+        self._connection.close()
         self._process.wait()
 
-    def _send(self, line: str) -> None:
+    def _send(self, message: object) -> None:
         with suppress(OSError):
-            self._socket.sendall(line.encode())
+            self._connection.send(message)

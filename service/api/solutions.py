@@ -4,7 +4,6 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from ..store.database import Database
 from ..store.jobs import AnyRow
 from ..store.results import StoredJob
 from ..store.solutions import Selection
+from .notebook import as_table
 
 if TYPE_CHECKING:
     from ..problems.contract.pictures import Picture
@@ -44,7 +44,9 @@ class Solutions:
         offset: int = 0,
     ) -> list[Record]:
         """The stored solutions that meet every condition, always in the same order."""
-        return list(self.iter_solutions(where, distinct=distinct, limit=limit, offset=offset))
+        return as_table(
+            list(self.iter_solutions(where, distinct=distinct, limit=limit, offset=offset))
+        )
 
     def iter_solutions(
         self,
@@ -117,8 +119,9 @@ class Solutions:
             figures.save(drawings.draw(pictures), path)
         return {"drawn": len(pictures), "more": next(found, None) is not None}
 
-    @cached_property
+    @property
     def _stored(self) -> StoredJob:
+        """Read afresh, since `resume` can change its spec."""
         return StoredJob(self._database, self.id)
 
     def _rows(
@@ -129,7 +132,8 @@ class Solutions:
 
     def _select(self, where: Where, distinct: bool) -> Selection:
         """Parse the conditions, and warn if the job has not stored all its solutions."""
-        if self._stored.spec.find == "count":
+        job = self._stored
+        if job.spec.find == "count":
             raise InputError(
                 f"job {self.id} only counted: run it with --find all to store solutions"
             )
@@ -137,10 +141,14 @@ class Solutions:
         if texts := [where] if isinstance(where, str) else list(where):
             first = next(solutions.rows(self._database, Selection(self.id)), None)
             example = json.loads(first.solution) if first else None
-            parser = ConditionParser(self._stored.kind, self._stored, example)
+            parser = ConditionParser(job.kind, job, example)
             conditions = [parser.parse(each) for each in texts]
         if missing := text.missing_solutions(status.status(self._database, self.id)):
             log.warning("job %d %s", self.id, missing)
+        if distinct and solutions.lack_classes(self._database, self.id):
+            log.warning(
+                "no symmetry is known for job %d, so --distinct leaves nothing out", self.id
+            )
         return Selection(self.id, conditions, distinct)
 
 

@@ -44,7 +44,7 @@ def vuelta() -> None:
       vuelta run magic 4 --find all
       vuelta solutions last --where r4c2=15 --where r4c3=14
 
-    JOB is a job's id, or `last`.
+    JOB is a job's id, or `last`. Where several are taken, 3-9 is a range.
     """
 
 

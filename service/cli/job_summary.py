@@ -6,8 +6,9 @@ import click
 
 from ..jobs.records import Record
 from ..jobs.spec import State
-from ..render import text
-from .output import print_json, printable, say
+from ..render import tables, text
+from .options import client
+from .output import print_json, print_records, printable, say
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -26,25 +27,24 @@ def print_ended(job: "Job", as_json: bool) -> int:
     return int(not done)
 
 
+def print_all_ended(jobs: list["Job"], as_json: bool) -> int:
+    """Print several jobs that have ended, as a table. Give the exit code."""
+    statuses = [job.status() for job in jobs]
+    if as_json:
+        print_json(statuses)
+    else:
+        print_records(tables.sequence(client().table(*jobs)), "table")
+        if failed := [each["id"] for each in statuses if each["error"]]:
+            say(f"For the cause of the failure: vuelta status {failed[0]}")
+    return int(any(each["state"] != State.DONE for each in statuses))
+
+
 def print_summary(job: Record) -> None:
-    stats = job["stats"]
-    say(f"Job {job['id']}: {text.title(job)}" + (f" ({job['name']})" if job["name"] else ""))
-    for note in job["notes"]:
-        say(note)
-    if job["state"] != State.DONE:
-        say(f"{job['state'].capitalize()} at {job['progress']:.1%}. {text.time_left(job)}".strip())
-    if job["waiting_for"]:
-        say(f"Waiting for {job['waiting_for']}.")
+    for line in (text.heading(job), *text.remarks(job)):
+        say(line)
     click.secho(printable(text.sentence(text.outcome(job))), bold=True)
-    figures = [
-        text.plural(stats["nodes"], "evaluation" if text.is_experiment(job) else "node", ","),
-        f"{text.duration(stats['cpu_seconds'])} CPU",
-        f"{text.duration(stats['wall_seconds'])} wall",
-        text.plural(stats["workers"], "worker"),
-        text.plural(stats["pieces"], "piece"),
-    ]
-    if stats["pieces"]:
-        say(", ".join(figures + [f"{stats['retries']} retried"] * bool(stats["retries"])))
+    if cost := text.cost(job):
+        say(cost)
     if job["error"]:
         for line in job["error"].splitlines():
             say(line)

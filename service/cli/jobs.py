@@ -1,19 +1,22 @@
 """The commands that list, watch, pause, resume, cancel and delete jobs, and that list workers."""
 
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..jobs.records import Record
+from ..errors import InputError
 from ..jobs.spec import State
 from ..render import text
-from .job_summary import print_ended, print_summary
+from .job_summary import print_all_ended, print_ended, print_summary
 from .options import (
     NATURAL,
     client,
     connection_options,
     format_options,
     json_option,
+    many_jobs,
+    names_several,
     one_job,
     processes_option,
 )
@@ -36,18 +39,7 @@ if TYPE_CHECKING:
 def jobs(format: str, **filters: Any) -> None:
     """List jobs, oldest first."""
     shown = client().iter_statuses(**filters)
-    print_records(map(_brief, shown) if format == "table" else shown, format, ["id"])
-
-
-def _brief(job: Record) -> Record:
-    progress = "" if job["state"] == State.DONE else f" {job['progress']:.0%}"
-    return {
-        "id": job["id"],
-        "name": job["name"],
-        "job": text.shorten(text.title(job), 40),
-        "state": job["state"] + progress,
-        "result": text.shorten(text.outcome(job), 60),
-    }
+    print_records(map(text.brief, shown) if format == "table" else shown, format, ["id"])
 
 
 @click.command()
@@ -63,10 +55,11 @@ def status(job: "Job", as_json: bool) -> None:
     "--timeout", type=click.FloatRange(0), metavar="S", help="Give up after so many seconds."
 )
 @json_option
-@one_job
-def wait(job: "Job", timeout: float | None, as_json: bool) -> int:
-    """Follow a job to its end. Ctrl-C only stops the watching."""
-    return print_ended(watch(job, timeout), as_json)
+@many_jobs
+def wait(jobs: list["Job"], timeout: float | None, as_json: bool) -> int:
+    """Follow jobs to their end. Ctrl-C only stops the watching."""
+    watch(jobs, timeout)
+    return _print_ended(jobs, as_json)
 
 
 @click.command()
@@ -83,58 +76,83 @@ def workers(everyone: bool, format: str) -> None:
 
 @click.command()
 @json_option
-@one_job
-def pause(job: "Job", as_json: bool) -> None:
-    """Stop a job at its next checkpoint, until it is resumed."""
-    job.pause()
-    _confirm(job, as_json)
+@many_jobs
+def pause(jobs: list["Job"], as_json: bool) -> None:
+    """Stop jobs at their next checkpoint, until they are resumed."""
+    for job in jobs:
+        with _passing_over_ended():
+            job.pause()
+    _confirm(jobs, as_json)
 
 
 @click.command()
 @click.option("--here", is_flag=True, help="Also work on it here, as `run` does.")
+@click.option("--restart", is_flag=True, help="Drop its work, and start again under the same id.")
+@click.option("--keep-work", is_flag=True, help="Go on even if an edit has changed the search.")
 @processes_option
 @json_option
-@one_job
-def resume(job: "Job", here: bool, processes: int | None, as_json: bool) -> int:
-    """Go on with a paused, interrupted or failed job."""
-    if not here:
-        _confirm(job.resume(), as_json)
-        return 0
+@many_jobs
+def resume(jobs: list["Job"], here: bool, as_json: bool, **options: Any) -> int:
+    """Go on with paused, interrupted or failed jobs.
+
+    A plug-in's job moves to the code as it is now, unless an edit has changed its moves or
+    solutions.
+    """
     with progress_bar():
-        job.resume(here=True, processes=processes)
-    return print_ended(job, as_json)
+        client().resume(*jobs, here=here, **options)
+    if here:
+        return _print_ended(jobs, as_json)
+    _confirm(jobs, as_json)
+    return 0
 
 
 @click.command()
 @json_option
-@one_job
-def cancel(job: "Job", as_json: bool) -> None:
-    """End a job for good, keeping what it has found."""
-    job.cancel()
-    _confirm(job, as_json)
+@many_jobs
+def cancel(jobs: list["Job"], as_json: bool) -> None:
+    """End jobs for good, keeping what they have found."""
+    for job in jobs:
+        with _passing_over_ended():
+            job.cancel()
+    _confirm(jobs, as_json)
 
 
 @click.command()
 @click.option("--yes", is_flag=True, help="Do not ask.")
-@one_job
-def delete(job: "Job", yes: bool) -> int:
-    """Remove a job with all its results and solutions."""
+@many_jobs
+def delete(jobs: list["Job"], yes: bool) -> int:
+    """Remove jobs with all their results and solutions."""
+    ids = text.job_list([job.id for job in jobs])
+    which, is_, has = (
+        (f"jobs {ids}", "are", "they have") if len(jobs) > 1 else (f"job {ids}", "is", "it has")
+    )
     try:
-        confirmed = yes or click.confirm(f"Delete job {job.id} and all it has found?", err=True)
+        confirmed = yes or click.confirm(f"Delete {which} and all {has} found?", err=True)
     except click.Abort:
         confirmed = False
     if not confirmed:
-        click.echo(f"Job {job.id} is kept. --yes deletes it without asking.", err=True)
+        click.echo(f"{text.sentence(which)} {is_} kept. --yes deletes without asking.", err=True)
         return 1
-    job.delete()
-    say(f"Job {job.id} is deleted.")
+    for job in jobs:
+        job.delete()
+        say(f"Job {job.id} is deleted.")
     return 0
 
 
-def _confirm(job: "Job", as_json: bool) -> None:
+def _passing_over_ended() -> AbstractContextManager[None]:
+    """Among several jobs, one that has already ended is no error."""
+    return suppress(InputError) if names_several() else nullcontext()
+
+
+def _print_ended(jobs: list["Job"], as_json: bool) -> int:
+    return print_all_ended(jobs, as_json) if names_several() else print_ended(jobs[0], as_json)
+
+
+def _confirm(jobs: list["Job"], as_json: bool) -> None:
     if as_json:
-        print_json(job.status())
-    else:
+        print_json([job.status() for job in jobs] if names_several() else jobs[0].status())
+        return
+    for job in jobs:
         say(f"Job {job.id} is {job.state}.")
 
 

@@ -9,7 +9,6 @@ import click
 
 if TYPE_CHECKING:
     from ..api.client import Client
-    from ..api.job import Job
 
 Callback = Callable[..., Any]
 FORMATS = ("table", "json", "jsonl", "csv")
@@ -73,11 +72,16 @@ def one_job(callback: Callback) -> Callback:
 def many_jobs(callback: Callback) -> Callback:
     @wraps(callback)
     def with_jobs(jobs: tuple[str, ...], **options: Any) -> Any:
-        found: list[Job] = [client().job(job) for job in jobs]
-        return callback(jobs=found, **options)
+        return callback(jobs=client().select(*jobs), **options)
 
     argument = click.argument("jobs", nargs=-1, required=True, metavar="JOB...")
     return argument(connection_options(with_jobs))
+
+
+def names_several() -> bool:
+    """Whether JOB... was a range or several, even if only one job is found there."""
+    typed = click.get_current_context().params["jobs"]
+    return len(typed) > 1 or not typed[0].strip().isalnum()
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")

@@ -3,9 +3,10 @@
 import shutil
 import sys
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import chain, cycle, zip_longest
 
 import click
+from rich.cells import cell_len
 
 from ..problems.contract.pictures import Board, Picture, Sack
 from .output import print_records, printable, say
@@ -15,6 +16,7 @@ WIDEST_DRAWN = 64
 """Of a wider board with empty cells, only the names of the filled cells are printed."""
 LONGEST_SHORT_LIST = 30
 LIGHT, DARK, BLACK = 223, 180, 16  # From the 256 colours.
+PIECES = 117, 215, 114, 218, 222, 147, 210, 158, 180, 152, 186, 183
 
 
 def is_long_list(picture: Picture) -> bool:
@@ -44,12 +46,13 @@ def print_pictures(pictures: Iterable[tuple[str, Picture]]) -> None:
 
 
 def _lines(board: Board, *, coloured: bool) -> list[str]:
-    cells = board.cells
+    cells = [list(map(printable, row)) for row in board.cells]
     if len(cells[0]) > WIDEST_DRAWN and not all(map(all, cells)):
         filled = ((r, c) for r, row in enumerate(cells, 1) for c, text in enumerate(row, 1) if text)
         return [" ".join(f"r{row}c{column}" for row, column in filled)]
-    width = max(len(text) for row in cells for text in row) or 1
-    painted = coloured and board.chequered
+    width = max(cell_len(text) for row in cells for text in row) or 1
+    shades = dict(zip(sorted({*chain(*cells)} - {""}), cycle(PIECES))) if board.coloured else {}
+    painted = coloured and (board.chequered or board.coloured)
     lines = []
     for r, row in enumerate(cells):
         if board.box and r and r % board.box == 0:
@@ -58,18 +61,22 @@ def _lines(board: Board, *, coloured: bool) -> list[str]:
         for c, text in enumerate(row):
             given = coloured and (r, c) in board.givens
             if painted:
-                shade = DARK if (r + c) % 2 else LIGHT
-                line += click.style(f" {text:>{width}} ", BLACK, shade, underline=given)
+                shade = shades.get(text) if board.coloured else DARK if (r + c) % 2 else LIGHT
+                line += click.style(f" {_padded(text, width)} ", BLACK, shade, underline=given)
                 continue
             line += "" if not c else " │ " if board.box and c % board.box == 0 else " "
-            shown = f"{text or '·':>{width}}"
+            shown = _padded(text or "·", width)
             line += click.style(shown, "cyan", bold=True) if given else shown
         lines.append(line)
     return lines
 
 
+def _padded(text: str, width: int) -> str:
+    return " " * (width - cell_len(text)) + text
+
+
 def _width(lines: list[str]) -> int:
-    return max(len(click.unstyle(line)) for line in lines)
+    return max(cell_len(click.unstyle(line)) for line in lines)
 
 
 def _print_side_by_side(row_of_boards: list[list[str]]) -> None:

@@ -1,6 +1,7 @@
 """Commands of the form `VERB PROBLEM …`, made from each problem's own options."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from copy import copy
 from typing import Any
 
 import click
@@ -42,10 +43,15 @@ class _Verb(click.Group):
             if context.resilient_parsing:  # Shell completion, on a name that is half typed.
                 return None
             raise
-        own = [*map(_own_parameter, problem["options"]), *_common_parameters(problem)]
+        names = [option["name"] for option in problem["options"]]
+        own = [_own_parameter(option, f"own_{at}") for at, option in enumerate(problem["options"])]
+        common = [_giving_way(each, own, names) for each in _common_parameters(problem)]
+        verbs = [_giving_way(each, own, ()) for each in self.params]
 
         def call(**values: Any) -> Any:
-            options = {each.name: values.pop(str(each.name)) for each in own}
+            options = {name: values.pop(f"own_{at}") for at, name in enumerate(names)}
+            for key in (str(each.name) for each in common):
+                options["vuelta_" * (key in names) + key] = values.pop(key)
             # The verb's options may stand before the problem's name too.
             for key, value in context.params.items():
                 if context.get_parameter_source(key) is ParameterSource.COMMANDLINE:
@@ -54,21 +60,32 @@ class _Verb(click.Group):
             return self._callback(name, given, **values)
 
         help = _verbatim(problem["help"])
-        return click.Command(name, params=[*own, *self.params], callback=call, help=help)
+        return click.Command(name, params=[*own, *common, *verbs], callback=call, help=help)
 
 
-def _own_parameter(option: Record) -> click.Parameter:
+def _giving_way(
+    ours: click.Parameter, own: list[click.Parameter], names: Collection[str]
+) -> click.Parameter:
+    """If the problem has an option of that name, `--NAME` is its own, and `--vuelta-NAME` ours."""
+    taken = {flag for each in own for flag in each.opts} | {f"--{name}" for name in names}
+    renamed = copy(ours)
+    renamed.opts = [f"--vuelta-{flag[2:]}" if flag in taken else flag for flag in ours.opts]
+    return renamed
+
+
+def _own_parameter(option: Record, key: str) -> click.Parameter:
     name, help, default = option["name"], option["help"], option["default"]
     flag = name.replace("_", "-")
     if option["form"] == "argument":
-        return click.Argument([name], required=option["required"])
+        metavar = name.upper() if option["required"] else f"[{name.upper()}]"
+        return click.Argument([key], required=option["required"], metavar=metavar)
     if option["form"] == "flag":
         spelling = f"--{flag}/--no-{flag}" if default else f"--{flag}"
-        return click.Option([spelling, name], is_flag=True, default=None, help=help)
+        return click.Option([spelling, key], is_flag=True, default=None, help=help)
     if default is not None and "default" not in help.lower():
         help += f" Default: {default}."
     repeated = option["form"] == "list"
-    return click.Option([f"--{flag}", name], multiple=repeated, metavar="VALUE", help=help)
+    return click.Option([f"--{flag}", key], multiple=repeated, metavar="VALUE", help=help)
 
 
 def _common_parameters(problem: Record) -> Iterator[click.Parameter]:

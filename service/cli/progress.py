@@ -1,6 +1,7 @@
 """The progress bar that is shown while a command waits for a job."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
@@ -8,7 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 from ..jobs.records import Record
-from ..jobs.spec import State
 from ..render import text
 from .options import client
 from .output import printable
@@ -35,20 +35,23 @@ def progress_bar() -> Iterator[None]:
         def show(job: Record) -> None:
             if not bar.tasks:
                 cleanup.enter_context(bar).add_task("", total=1, text="")
-            words = text.outcome(job) if job["state"] == State.RUNNING else job["state"]
-            words = f"waiting for {job['waiting_for']}" if job["waiting_for"] else words
-            shown = printable(" · ".join(filter(None, [text.time_left(job), words])))
+            shown = printable(text.progress(job))
             bar.update(bar.task_ids[0], completed=job["progress"], text=shown)
 
         with client().on_progress(show):
             yield
 
 
-def watch(job: "Job", timeout: float | None = None) -> "Job":
-    """Wait for a job that workers are solving. Ctrl-C leaves it running."""
+def watch(jobs: list["Job"], timeout: float | None = None) -> None:
+    """Wait for jobs that workers are solving. Ctrl-C leaves them running."""
+    began = time.monotonic()
     try:
         with progress_bar():
-            return job.wait(timeout)
+            for number, job in enumerate(jobs):
+                waited = time.monotonic() - began if number else 0
+                job.wait(None if timeout is None else max(0, timeout - waited))
     except KeyboardInterrupt:
-        click.echo(f"Job {job.id} goes on. To watch again: vuelta wait {job.id}", err=True)
+        ids = text.job_list([job.id for job in jobs])
+        going_on = f"Jobs {ids} go on" if len(jobs) > 1 else f"Job {ids} goes on"
+        click.echo(f"{going_on}. To watch again: vuelta wait {ids}", err=True)
         raise

@@ -1,4 +1,4 @@
-"""The commands that show what a job has found: `results`, `solutions`, `draw` and `report`."""
+"""What jobs have found: `results`, `table`, `solutions`, `draw` and `report`."""
 
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..render import tables
-from .options import client, format_options, many_jobs, one_job, selection_options
+from .options import (
+    FORMATS,
+    client,
+    connection_options,
+    format_options,
+    json_option,
+    many_jobs,
+    one_job,
+    selection_options,
+)
 from .output import print_lines, print_records, say
 
 if TYPE_CHECKING:
@@ -22,6 +31,36 @@ def results(job: "Job", format: str) -> None:
     if format == "table":
         rows = tables.with_settings(rows, job.configurations())
     print_records(rows, format, ["branch"])
+
+
+@click.command()
+@click.option(
+    "--format", type=click.Choice([*FORMATS, "bfile"]), default="table", help="Default: table."
+)
+@click.option(
+    "--column",
+    type=click.Choice(["count", "distinct", "value", "nodes"]),
+    help="What a b-file lists. Default: the count, or under --find best the value.",
+)
+@json_option
+@click.argument("jobs", nargs=-1, metavar="[JOB...]")
+@connection_options
+def table(jobs: tuple[str, ...], format: str, column: str | None, as_json: bool) -> None:
+    """List a row per job: by default, for the jobs of the latest submission.
+
+    A b-file is the OEIS's format: a line `n count` for each exact result.
+
+    \b
+      vuelta run queens 1-12 && vuelta table --format bfile
+    """
+    format = "json" if as_json else format
+    if format == "bfile":
+        print_lines(f"{n} {term}\n" for n, term in client().terms(*jobs, column=column).items())
+    elif column:
+        raise click.UsageError("--column goes with --format bfile.")
+    else:
+        rows = client().table(*jobs)
+        print_records(tables.sequence(rows) if format == "table" else rows, format)
 
 
 @click.command()
@@ -87,4 +126,4 @@ def report(jobs: list["Job"], output: str) -> None:
     say(f"Wrote {output}.")
 
 
-COMMANDS = (results, solutions, draw, report)
+COMMANDS = (results, table, solutions, draw, report)

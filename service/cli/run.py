@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..jobs.records import Record
-from .job_summary import print_ended
+from .job_summary import print_all_ended, print_ended
 from .options import Callback, Duration, client, connection_options, json_option, processes_option
 from .output import print_json
 from .problem_commands import problem_command
@@ -24,30 +24,37 @@ def _job_options(callback: Callback) -> Callback:
 def run(problem: str, options: Record, as_json: bool, **job_options: Any) -> int:
     """Store a job and solve it here. No server is needed.
 
-    Ctrl-C checkpoints and pauses it.
+    Ctrl-C checkpoints and pauses it. A range or a list of sizes makes a job for each.
 
     \b
       vuelta run queens 14
+      vuelta run queens 4-12
       vuelta run magic 4 --find all --given r1c1=1
     """
+    is_sweep = bool(client().swept_options(problem, options))
     with progress_bar():
-        job = client().run(problem, options, **job_options)
-    return print_ended(job, as_json)
+        jobs = client().sweep(problem, options, **job_options)
+    return print_all_ended(jobs, as_json) if is_sweep else print_ended(jobs[0], as_json)
 
 
 @problem_command()
 @click.option("--wait", is_flag=True, help="Follow the job to its end, and print its result.")
 @_job_options
 def submit(problem: str, options: Record, wait: bool, as_json: bool, **job_options: Any) -> int:
-    """Enqueue a job for the workers, and print its id.
+    """Enqueue a job for the workers, and print its id; or one for each size of a range or a list.
 
     \b
       vuelta submit queens 17 --wait
     """
-    job = client().submit(problem, options, **job_options)
+    is_sweep = bool(client().swept_options(problem, options))
+    jobs = client().submit_sweep(problem, options, **job_options)
     if wait:
-        return print_ended(watch(job), as_json)
-    print_json(job.status() if as_json else job.id)
+        watch(jobs)
+        return print_all_ended(jobs, as_json) if is_sweep else print_ended(jobs[0], as_json)
+    if as_json:
+        print_json([job.status() for job in jobs] if is_sweep else jobs[0].status())
+    else:
+        print(*(job.id for job in jobs), sep="\n")
     return 0
 
 

@@ -9,15 +9,16 @@ Nearly all solutions hold only small integers, and NumPy then encodes a whole bl
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from hashlib import blake2b
-from itertools import compress, product, repeat
+from itertools import compress, repeat
 
 import numpy as np
 
 from ..compact_json import compact
+from ..problems.contract.blocks import entries_of, has_rows
 from ..problems.contract.problem import Params, Problem
-from ..problems.contract.tree import Block
+from ..problems.contract.tree import Block, Solution
 from .records import SolutionRow
 
 LARGEST_SMALL = 253
@@ -25,20 +26,51 @@ DIGITS = np.arange(LARGEST_SMALL + 1).astype("S3")
 KEY_BYTES = 200
 """An index cannot hold a key of any length. A longer one ends in a digest of the whole."""
 DIGEST_BYTES = 16
+SHAPE_MARK = b"\0\0"
+"""No integer begins so, and it sorts before them all."""
 
 
 def encode(
-    problem: Problem, params: Params, block: Block, instances: Iterable[int]
+    problem: Problem,
+    params: Params,
+    block: Block,
+    instances: Iterable[int],
+    *,
+    shaped: bool = False,
 ) -> list[SolutionRow]:
-    small = bool(block.size and block.min() >= 0 and block.max() <= LARGEST_SMALL)
-    least_keys = _least_small_keys if small and block[0].size <= KEY_BYTES else _least_keys
-    images = list(problem.images(params, block))
-    classes = least_keys(images) if images else repeat(None)
+    """With `shaped`, the key of a solution that has rows ends in their lengths."""
+    small, images = _is_small(block), list(problem.images(params, block))
+    keys = _keys([block], small, shaped)
+    classes = _keys(images, _is_small(images[0]), shaped) if images else repeat(None)
     texts = _small_texts(block) if small else map(compact, block.tolist())
     properties = _property_lists(problem, params, block)
-    return list(
-        map(SolutionRow, instances, repeat(0), least_keys([block]), classes, texts, properties)
-    )
+    return list(map(SolutionRow, instances, repeat(0), keys, classes, texts, properties))
+
+
+def _is_small(block: Block) -> bool:
+    is_regular = block.size and block.ndim > 1
+    return bool(is_regular and block.min() >= 0 and block.max() <= LARGEST_SMALL)
+
+
+def _keys(images: Sequence[Block], small: bool, shaped: bool) -> list[bytes]:
+    """For each solution, the least key among its images."""
+    if small:
+        shape = _shape_key(images[0][0].tolist()) if shaped else b""
+        if images[0][0].size + len(shape) <= KEY_BYTES:
+            keys = _least_small_keys(images)
+            return [key + shape for key in keys] if shape else keys
+    by_solution = zip(*(image.tolist() for image in images), strict=True)
+    return [_key(min(each, key=entries_of), shaped) for each in by_solution]
+
+
+def _key(solution: Solution, shaped: bool) -> bytes:
+    shape = _shape_key(solution) if shaped else b""
+    return _shorten(b"".join(map(number_key, entries_of(solution))) + shape)
+
+
+def _shape_key(solution: Solution) -> bytes:
+    lengths = map(len, solution)
+    return SHAPE_MARK + b"".join(map(number_key, lengths)) if has_rows(solution) else b""
 
 
 def _small_texts(block: Block) -> list[str]:
@@ -63,11 +95,6 @@ def _least_small_keys(images: Sequence[Block]) -> list[bytes]:
     return least
 
 
-def _least_keys(images: Sequence[Block]) -> list[bytes]:
-    flat = [image.reshape(len(image), image.size // len(image)).tolist() for image in images]
-    return [_shorten(b"".join(map(number_key, min(rows)))) for rows in zip(*flat, strict=True)]
-
-
 @lru_cache(4096)
 def number_key(number: int) -> bytes:
     if 0 <= number <= LARGEST_SMALL:
@@ -83,7 +110,6 @@ def _shorten(key: bytes) -> bytes:
 
 def _property_lists(problem: Problem, params: Params, block: Block) -> Iterable[str]:
     properties = problem.properties(params, block)
-    choices = product((False, True), repeat=len(properties))
-    tags = {held: ",".join(compress(properties, held)) for held in choices}
+    tag = cache(lambda held: ",".join(compress(properties, held)))
     flags = zip(*(each.tolist() for each in properties.values()), strict=True)
-    return map(tags.__getitem__, flags) if properties else repeat("")
+    return map(tag, flags) if properties else repeat("")

@@ -53,7 +53,7 @@ class ConditionParser:
         """`example` is any one of the job's solutions. It shows what shape they have."""
         from ..problems import registry
 
-        self.problem = registry.get(kind.spec.problem)
+        self.problem = registry.require_latest(kind.spec.problem, kind.spec.code).problem
         self.columns, self.example = kind.solution_columns, example
         self.contexts = list(kind.filter_contexts(stored))
 

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Self, cast
 
 from ..problems import registry
+from ..problems.contract import spans
 from ..problems.contract.problem import Search
+from ..problems.contract.spans import Span
 from ..problems.contract.tree import Find, Path, Tree
 from .instances import FetchPage, InstanceCache
 from .kinds import kind_of
-from .plans import Plan
+from .plans import Plan, shown_bound
 from .spec import Spec
 
 
@@ -19,7 +21,7 @@ class JobTree:
     def __init__(self, spec: Spec, fetch_page: FetchPage) -> None:
         kind = kind_of(spec)
         self.spec = spec
-        self.problem = cast(Search, registry.get(spec.problem))
+        self.problem = cast(Search, registry.to_run(spec.problem, spec.tree, spec.code))
         self.instances = InstanceCache(fetch_page)
         self.has_instances = kind.has_instances
         self.root_depth = 1 if kind.has_instances else 0
@@ -56,6 +58,19 @@ class JobTree:
 
     def moves(self, path: Path) -> Sequence[int]:
         return self.tree(path).moves(self.within_tree(path)) if path else self._branches
+
+    def bound(self, span: Span) -> list[object] | None:
+        """See `Remainder.bound`."""
+        spec, start = self.spec, span.start
+        if spec.find != "best" or self.is_invalid(start):
+            return None
+        if self.has_instances:  # Its span may reach into the next instance.
+            tops = [self.within_tree(start[: spans.common_depth(span)])]
+        else:
+            tops = list(spans.subtrees(self.moves, span))
+        return shown_bound(
+            self.problem, spec.params, self.instance(start), map(self.tree(start).bound, tops)
+        )
 
     def _build(self, path: Path) -> Tree:
         spec = self.spec

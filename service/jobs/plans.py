@@ -2,27 +2,35 @@
 
 import json
 import math
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise, product
 from typing import Any, NamedTuple, cast
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_jsonable_python
 
 from ..errors import InputError
 from ..problems import registry
-from ..problems.contract.problem import Experiment, Instance, Options, ParsedInput, Problem, Search
+from ..problems.contract.input_file import FileContent, contents_in, reference
+from ..problems.contract.problem import Experiment, Instance, Params, ParsedInput, Search
 from ..problems.contract.spans import END
-from ..problems.contract.tree import Find
+from ..problems.contract.tree import NOTHING, Find, Tree
 from .kinds import kind_of
+from .options import (
+    DEFAULT_KEEP,
+    DEFAULT_SEEDS,
+    OURS,
+    SearchOptions,
+    read_files,
+    split,
+    takes_files,
+    validate,
+)
 from .records import Remainder
 from .seeds import Seeds
 from .spec import KindName, Spec
 
-DEFAULT_KEEP = 1_000_000
-DEFAULT_SEEDS = "1-100"
-MOST_SOLUTIONS = 10**18
 MOST_RUNS = 10_000_000
 MOST_CONFIGURATIONS = 100_000
 
@@ -31,6 +39,13 @@ class Plan(NamedTuple):
     spec: Spec
     instances: Sequence[Instance] = ()
     """The inputs of a batch, or the configurations of an experiment as JSON."""
+    files: Sequence[FileContent] = ()
+    bounds: Sequence[list[Any] | None] = ()
+    """Under `best`, that of each first move, as in `Remainder.bound`."""
+
+    def with_files(self, contents: Iterable[FileContent]) -> "Plan":
+        files = list(dict.fromkeys(contents))
+        return self._replace(spec=replace(self.spec, has_files=bool(files)), files=files)
 
     def first_pieces(self) -> list[Remainder]:
         """The branches shared out evenly among the pieces that the job starts with."""
@@ -40,40 +55,45 @@ class Plan(NamedTuple):
             return []
         cuts = [spec.branches * piece // pieces for piece in range(pieces)]
         ends = [((branches[cut],), cut / spec.branches) for cut in cuts]
-        pairs = pairwise([*ends, (END, 1.0)])
-        return [Remainder(start, end, low, high) for (start, low), (end, high) in pairs]
+        shares = (self.bounds[first:stop] for first, stop in pairwise([*cuts, spec.branches]))
+        bounds = (
+            max(filter(None, share), key=lambda bound: bound[0]) if share and all(share) else None
+            for share in shares
+        )
+        return [
+            Remainder(start, end, low, high, bound)
+            for ((start, low), (end, high)), bound in zip(
+                pairwise([*ends, (END, 1.0)]), bounds, strict=True
+            )
+        ]
 
 
-class SearchOptions(Options):
-    """What every search takes beside its own options."""
-
-    find: Find | None = None
-    strategy: str | None = None
-    limit: int | None = Field(default=None, ge=1, le=MOST_SOLUTIONS)
-    keep: int | None = Field(default=None, ge=0, le=MOST_SOLUTIONS)
+def plan(problem: str | type, options: Mapping[str, Any]) -> Plan:
+    return plan_for(registry.look_up(problem), options)
 
 
-def common_defaults(problem: Problem) -> dict[str, Any]:
-    """The defaults of the options that are Vuelta's, and not the problem's own."""
-    return {"seeds": DEFAULT_SEEDS} if isinstance(problem, Experiment) else {"keep": DEFAULT_KEEP}
-
-
-def plan(name: str, options: Mapping[str, Any]) -> Plan:
-    problem = registry.get(name)
-    given = {
-        key: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for key, value in options.items()
-        if value is not None
-    }
+def plan_for(found: registry.Found, options: Mapping[str, Any]) -> Plan:
+    problem = found.problem
+    own, ours = split(problem, options)
     if isinstance(problem, Experiment):
-        return _plan_experiment(problem, given)
-    assert isinstance(problem, Search)
-    common = {key: given.pop(key) for key in SearchOptions.model_fields if key in given}
-    asked = validate(SearchOptions, common)
-    return plan_search(problem, problem.read(validate(problem.options, given)), asked)
+        return _plan_experiment(problem, found.code, own, ours.get("seeds", DEFAULT_SEEDS))
+    asked, typed = validate(SearchOptions, ours), validate(problem.options, own)
+    planned = plan_search(found, cast(Search, problem).read(typed), asked)
+    return planned.with_files(contents_in(typed.model_dump()) if found.code else ())
 
 
-def plan_search(problem: Search, read: ParsedInput, asked: SearchOptions) -> Plan:
+def plan_again(old: Plan) -> Plan:
+    """The same job, by the code as it is now."""
+    spec = old.spec
+    found = registry.require_latest(spec.problem, spec.code)
+    if not found.code:
+        return old
+    ours = {OURS + name: getattr(spec, name) for name in SearchOptions.model_fields}
+    return plan_for(found, spec.params | ours)
+
+
+def plan_search(found: registry.Found, read: ParsedInput, asked: SearchOptions) -> Plan:
+    problem = cast(Search, found.problem)
     stores = asked.limit is not None or asked.keep is not None
     find = asked.find or ("all" if stores else problem.finds[0])
     strategy = asked.strategy or problem.strategies[0]
@@ -86,11 +106,15 @@ def plan_search(problem: Search, read: ParsedInput, asked: SearchOptions) -> Pla
 
     name = problem.choose(read.params, find, strategy)
     shape: dict[str, Any] = {"kind": KindName.INSTANCES, "branches": len(read.instances)}
+    bounds = []
     if not problem.by_instance:
         tree = problem.tree(name, read.params, None, find)
         moves = [[int(move), tree.label((move,))] for move in tree.moves(())]
         shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
         shape |= {"group": tree.group, "impossible": tree.impossible}
+        shape |= {"first_moves_digest": first_moves_digest(tree) if found.code else None}
+        for move in tree.moves(()) if find == "best" else ():
+            bounds.append(shown_bound(problem, read.params, None, [tree.bound((move,))]))
     spec = Spec(
         problem=problem.name,
         params=read.params,
@@ -101,9 +125,28 @@ def plan_search(problem: Search, read: ParsedInput, asked: SearchOptions) -> Pla
         keep=(DEFAULT_KEEP if asked.keep is None else asked.keep) if find == "all" else None,
         notes=read.notes,
         optimum_keys=list(problem.optimum_keys) if find == "best" else None,
+        code=found.code,
         **shape,
     )
-    return Plan(spec, read.instances)
+    return Plan(spec, read.instances, bounds=bounds)
+
+
+def first_moves_digest(tree: Tree) -> str:
+    from ..problems.user_code import digests
+
+    return digests.of_data(tree.meaning(()))
+
+
+def shown_bound(
+    problem: Search, params: Params, instance: str | None, bounds: Iterable[int | None]
+) -> list[Any] | None:
+    """The highest of some subtrees' bounds, as in `Remainder.bound`. None if one has none."""
+    known = [each for each in bounds if each != NOTHING]
+    if None in known:
+        return None
+    highest = int(max(cast(list[int], known), default=NOTHING))
+    shown = problem.describe(params, instance, None, highest)["bound"] if known else None
+    return [highest, shown]
 
 
 def other_algorithm(plan: Plan, find: Find) -> Plan | None:
@@ -113,7 +156,8 @@ def other_algorithm(plan: Plan, find: Find) -> Plan | None:
     `count`. That tree may share code with the job's, so it is taken only if there is no third.
     """
     spec = plan.spec
-    problem = cast(Search, registry.get(spec.problem))
+    found = registry.require_latest(spec.problem, spec.code)
+    problem = cast(Search, found.problem)
     read = ParsedInput(spec.params, plan.instances, spec.notes)
     same_strategy = problem.choose(spec.params, find, str(spec.strategy))
     for avoided in ({spec.tree, same_strategy}, {spec.tree}):
@@ -121,13 +165,20 @@ def other_algorithm(plan: Plan, find: Find) -> Plan | None:
             with suppress(InputError):  # This strategy cannot do the job.
                 if problem.choose(spec.params, find, strategy) not in avoided:
                     asked = SearchOptions(find=find, strategy=strategy, limit=spec.limit)
-                    return plan_search(problem, read, asked)
+                    return plan_search(found, read, asked).with_files(plan.files)
     return None
 
 
-def _plan_experiment(problem: Experiment, given: dict[str, Any]) -> Plan:
-    seeds = Seeds.parse(given.pop("seeds", DEFAULT_SEEDS))
+def _plan_experiment(
+    problem: Experiment, code: str, given: dict[str, Any], seeds_given: Any
+) -> Plan:
+    seeds = Seeds.parse(seeds_given)
     sweeps = {setting: problem.sweep(setting, values) for setting, values in given.items()}
+    for setting in (each for each in sweeps if takes_files(problem, each)):
+        sweeps[setting] = files = read_files(sweeps[setting])
+        given[setting] = to_jsonable_python(
+            files if len(files) != 1 else files[0], fallback=reference
+        )
     size = math.prod(map(len, sweeps.values()))
     if not size:
         raise InputError("a setting has an empty list of values")
@@ -145,31 +196,15 @@ def _plan_experiment(problem: Experiment, given: dict[str, Any]) -> Plan:
     spec = Spec(
         problem=problem.name,
         kind=KindName.SEEDS,
-        params={**typed, "seeds": str(seeds)},
+        params={**typed, OURS * ("seeds" in problem.options.model_fields) + "seeds": str(seeds)},
         tree=problem.trees[0],
         branches=len(configs) * seeds.size,
         seeds=seeds.ranges,
+        code=code,
     )
-    return Plan(spec, [Instance(config) for config in configs])
+    return Plan(spec, [Instance(config) for config in configs]).with_files(contents_in(sweeps))
 
 
 def _require(option: str, value: str, offered: Sequence[str], problem: Search) -> None:
     if value not in offered:
         raise InputError(f"{problem.name} has no --{option} {value}: it has {', '.join(offered)}")
-
-
-def validate(model: type[BaseModel], given: Mapping[str, Any]) -> Any:
-    """The options as a model, or an `InputError` that names one thing wrong with them."""
-    try:
-        return model.model_validate(given)
-    except ValidationError as errors:
-        error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    option = error["loc"][0] if error["loc"] else "options"
-    if cause := error.get("ctx", {}).get("error"):
-        raise InputError(str(cause))
-    if error["type"] == "missing":
-        raise InputError(f"{option} is missing")
-    if error["type"] == "extra_forbidden":
-        raise InputError(f"there is no option {option}: there are {', '.join(model.model_fields)}")
-    rule = error["msg"].removeprefix("Input ").partition(", unable")[0]
-    raise InputError(f"{option} {rule}, not {error['input']!s:.60}")

@@ -24,7 +24,8 @@ class Remainder(NamedTuple):
     bound: list[Any] | None = None
     """Under `best`, a value that the span cannot beat: in the tree's units, and as users see it."""
     checkpoint: dict[str, Any] | None = None
-    """In an experiment, the unfinished run at `start`."""
+    """In an experiment, the unfinished run at `start`. In a user's search, what the two paths
+    meant to the code that made them."""
 
 
 class Lease(NamedTuple):
@@ -36,6 +37,8 @@ class Lease(NamedTuple):
     origin: Path
     """Where the piece started when it was made. Origins put a job's pieces in depth-first order."""
     remainder: Remainder
+    revision: int = 0
+    """The job's. It rises when `resume` restarts the job or moves it to other code."""
 
 
 class LeaseId(NamedTuple):
@@ -100,8 +103,11 @@ class Tally:
     details: dict[str, Any] | None = None
     witness: SolutionRow | None = None
     """Under `first` and `best`, this piece's solution. The winner is stored when the job ends."""
+    missing_images: int = 0
+    """See `SubtreeResult.missing_images`."""
 
     def add(self, other: "Tally") -> None:
+        self.missing_images += other.missing_images
         self.count += other.count
         self.symmetric += other.symmetric
         self.nodes += other.nodes
@@ -164,3 +170,5 @@ class SliceResult:
     runs: list[RunRow] = field(default_factory=list)
     solutions: list[SolutionRow] = field(default_factory=list)
     effort: Effort = field(default_factory=Effort)
+    example: Path | None = None
+    """See `SubtreeResult.example`. It is not part of the commit."""

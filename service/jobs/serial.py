@@ -1,11 +1,13 @@
 """Solving one instance in this process, with no database: for checks, estimates and tests."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import repeat
 
 from ..problems.contract import clock
+from ..problems.contract.problem import Experiment, Params, Run
 from ..problems.contract.spans import END, following
 from ..problems.contract.tree import UNLIMITED, Allowance, Find, Solution, Tree, allow
 from .requests import tree_request
@@ -42,7 +44,7 @@ def walk(
     limit: int | None = None,
 ) -> SerialResult:
     """Walk a tree until it is finished, or the allowances run out."""
-    total, symmetric = SerialResult(), 0
+    total, symmetric, missing_images = SerialResult(), 0, 0
     began = clock.cpu_seconds()
     goal = goal_of(find, limit)
     path = () if by_instance else next(((move,) for move in tree.moves(())), END)
@@ -56,6 +58,7 @@ def walk(
         total.count += found.count
         total.nodes += found.nodes
         symmetric += found.symmetric
+        missing_images += found.missing_images
         if not by_instance:
             total.by_first_move[path[0]] += found.count
         if found.value is not None:
@@ -65,8 +68,20 @@ def walk(
             path = END
         else:
             path = following(tree.moves, path) if found.cursor is None else found.cursor
-    if tree.group and not goal:
+    if tree.group and not goal and not missing_images:
         total.distinct = (total.count + symmetric) // tree.group
     total.finished = path == END
     total.cpu_seconds = clock.cpu_seconds() - began
     return total
+
+
+def run_to_end(
+    problem: Experiment, algorithm: str, config: Params, seed: int, evaluations: int = UNLIMITED
+) -> Run:
+    """One run of an experiment, with a checkpoint after every so many evaluations."""
+    checkpoint = None
+    while not isinstance(
+        outcome := problem.run(algorithm, config, seed, checkpoint, allow(evaluations)), Run
+    ):
+        checkpoint = json.loads(json.dumps(outcome))
+    return outcome

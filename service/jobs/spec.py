@@ -34,7 +34,9 @@ class KindName(StrEnum):
 
 @dataclass(frozen=True)
 class Spec:
-    """What a job is to do. It never changes, and with the instances it is all a worker needs.
+    """What a job is to do. With the instances and input files it is all a worker needs.
+
+    It changes only when `resume` restarts the job or moves it to other code.
 
     The fields are stored by name, so none can be renamed, and a new one needs a default.
     """
@@ -61,6 +63,17 @@ class Spec:
     notes: list[str] = field(default_factory=list)
     optimum_keys: list[str] | None = None
     """Under `best`, the problem's keys for an optimum, so that `status` need not import it."""
+    code: str = ""
+    """A plug-in's fingerprint. It is empty for a built-in problem, and in the jobs of release 1."""
+    first_moves_digest: str | None = None
+    """What a plug-in's first moves meant at submission."""
+    has_files: bool = False
+
+    @property
+    def keys_have_shape(self) -> bool:
+        """Only a plug-in's solutions can differ in nothing but the lengths of their rows. Release 1
+        left those out of the sort key, so its jobs still do."""
+        return bool(self.code) and self.find is not None
 
     @property
     def goal(self) -> int | None:

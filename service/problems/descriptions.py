@@ -34,7 +34,7 @@ def details(problem: Problem) -> dict[str, Any]:
 
 
 def _help(problem: Problem) -> str:
-    return inspect.cleandoc(type(problem).__doc__ or "")
+    return inspect.cleandoc(problem.__doc__ or "")
 
 
 def _form(annotation: Any) -> str:

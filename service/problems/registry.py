@@ -1,22 +1,19 @@
-"""Every problem by name: the built-in ones, entry points, and the files in VUELTA_PLUGINS."""
+"""Every problem by name: the built-in ones, entry points, the files in VUELTA_PLUGINS, and the
+classes that this program has given."""
 
 import importlib
-import importlib.util
-import inspect
-import logging
 import os
-import sys
-from collections.abc import Callable, Collection, Iterator
 from difflib import get_close_matches
-from functools import cache, partial
-from importlib.metadata import entry_points
-from pathlib import Path
-from types import ModuleType
-from typing import Any
-from zlib import crc32
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError
 from .contract.problem import Problem
+from .user_code.package import CLASS_PREFIX, CodePackage
+
+if TYPE_CHECKING:
+    from .plugin_library import PluginLibrary
+    from .plugin_versions import PluginVersion
 
 BUILT_IN = {
     "queens": "queens.definition:Queens",
@@ -28,26 +25,91 @@ BUILT_IN = {
     "warnsdorff": "warnsdorff.definition:Warnsdorff",
 }
 
-log = logging.getLogger("vuelta")
-_plugins_by_files: dict[str, dict[str, Problem]] = {}
+_given_classes: dict[str, "PluginVersion"] = {}
 
 
-def find(name: str) -> Problem | None:
-    """A built-in problem loads no plug-in, so that a broken one cannot disturb it."""
-    return _built_in(name) if name in BUILT_IN else _plugins().get(name)
+class Found(NamedTuple):
+    """A problem as it is now, for a new job."""
+
+    problem: Problem
+    code: str = ""
+    """A plug-in's fingerprint."""
+
+
+def look_up(problem: str | type) -> Found:
+    """By its name, or a class that has no file."""
+    if not isinstance(problem, str):
+        return _take_class(problem)
+    if found := _find(problem):
+        return found
+    known = names()
+    close = get_close_matches(problem.lower(), known, n=1)
+    hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}"
+    raise InputError(f"no problem is called {problem!r}: {hint} (VUELTA_PLUGINS names your own)")
 
 
 def get(name: str) -> Problem:
-    if problem := find(name):
-        return problem
-    known = names()
-    close = get_close_matches(name.lower(), known, n=1)
-    hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}"
-    raise InputError(f"no problem is called {name!r}: {hint} (VUELTA_PLUGINS names your own)")
+    return look_up(name).problem
+
+
+def latest(name: str, code: str = "") -> Found | None:
+    """The newest code here for a stored job, whose own fingerprint is `code`."""
+    if name in _given_classes and (code.startswith(CLASS_PREFIX) or not _find(name)):
+        return _activated(_given_classes[name], name)
+    return _find(name)
+
+
+def find(name: str, code: str = "") -> Problem | None:
+    found = latest(name, code)
+    return found.problem if found else None
+
+
+def require_latest(name: str, code: str = "") -> Found:
+    if not (found := latest(name, code)) and code.startswith(CLASS_PREFIX):
+        raise InputError(
+            f"{name} was a class with no file: pass it to this program's client first, as to"
+            " `check_problem` or `resume`, or put it in a file and name that in VUELTA_PLUGINS"
+        )
+    return found or look_up(name)
+
+
+def to_run(name: str, tree: str, code: str) -> Problem:
+    """The very code that a job needs, even if its file has changed since it was loaded."""
+    version = None if name in BUILT_IN else library().version_for(name, tree, code)
+    return _activated(version, name).problem if version else get(name)
+
+
+def package(name: str, tree: str, code: str) -> CodePackage | None:
+    """What another process needs to run a job that this one could. Nothing for a built-in one."""
+    if name in BUILT_IN:
+        return None
+    version = library().version_for(name, tree, code) if code else library().current().get(name)
+    return version.package if version else None
 
 
 def names() -> list[str]:
-    return [*BUILT_IN, *_plugins()]
+    library().refresh()
+    return [*BUILT_IN, *library().current()]
+
+
+def library() -> "PluginLibrary":
+    return _library(os.environ.get("VUELTA_PLUGINS", ""))
+
+
+@cache
+def _library(files: str) -> "PluginLibrary":
+    from .plugin_library import PluginLibrary
+
+    return PluginLibrary(files, BUILT_IN)
+
+
+def _find(name: str) -> Found | None:
+    """A built-in problem loads no plug-in, so that a broken one cannot disturb it."""
+    if name in BUILT_IN:
+        return Found(_built_in(name))
+    library().refresh()
+    version = library().current().get(name)
+    return _activated(version, name) if version else None
 
 
 @cache
@@ -57,64 +119,17 @@ def _built_in(name: str) -> Problem:
     return problem
 
 
-def load_plugins(
-    skipping: Collection[str] = (), before_each: Callable[[str], None] | None = None
-) -> None:
-    """Import the plug-ins. A worker calls this itself, to learn if one crashes or hangs it."""
-    files = os.environ.get("VUELTA_PLUGINS", "")
-    sources: dict[str, Callable[[], Any]] = {
-        point.value: point.load for point in entry_points(group="vuelta.problems")
-    }
-    sources |= {file: partial(_import_file, file) for file in files.split(os.pathsep) if file}
-    found: dict[str, Problem] = {}
-    for source in (each for each in sources if each not in skipping):
-        if before_each:
-            before_each(source)
-        try:
-            problems = [definition() for definition in _definitions(sources[source]())]
-            if not problems:
-                raise InputError("it defines no problem with a name")
-            for problem in problems:
-                _check_names(problem, found)
-                found[problem.name] = problem
-        except (Exception, SystemExit) as error:
-            log.warning("plug-in %s is not loaded: %s: %s", source, type(error).__name__, error)
-    _plugins_by_files[files] = found
+def _take_class(definition: type) -> Found:
+    from .plugin_versions import PluginVersion
+
+    version = PluginVersion.of_class(definition)
+    library().refuse_names(version)
+    library().add(version)
+    (name,) = version.problems
+    _given_classes[name] = version
+    return _activated(version, name)
 
 
-def _plugins() -> dict[str, Problem]:
-    files = os.environ.get("VUELTA_PLUGINS", "")
-    if files not in _plugins_by_files:
-        load_plugins()
-    return _plugins_by_files[files]
-
-
-def _check_names(problem: Problem, others: Collection[str]) -> None:
-    if not all(
-        isinstance(each, str) and each.isprintable() for each in (problem.name, *problem.trees)
-    ):
-        raise InputError("a problem's name and version must be printable text")
-    if problem.name in BUILT_IN or problem.name in others:
-        raise InputError(f"the name {problem.name} is taken")
-
-
-def _import_file(file: str) -> ModuleType:
-    path = Path(file).expanduser().resolve()
-    # Numba's cache finds a kernel's module by name, so the name is the same in every process.
-    name = f"vuelta_plugin_{path.stem}_{crc32(bytes(path)):08x}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if not (spec and spec.loader):
-        raise InputError("it is not a .py file")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def _definitions(loaded: Any) -> Iterator[type[Problem]]:
-    if not isinstance(loaded, ModuleType):
-        yield loaded
-        return
-    for _, member in inspect.getmembers(loaded, inspect.isclass):
-        own = member.__module__ == loaded.__name__
-        if own and issubclass(member, Problem) and "name" in vars(member):
-            yield member
+def _activated(version: "PluginVersion", name: str) -> Found:
+    version.activate()
+    return Found(version.problems[name], version.code)

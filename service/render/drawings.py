@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +18,11 @@ from ..problems.contract.pictures import QUEEN, Board, Picture, Sack
 from .figures import COLOURS, render, styled
 
 LIGHT, DARK, GIVEN, INK, ROUTE = "#f3e7cf", "#c9a77c", "#cfe0f2", "#1d2330", "#17629b"
+PIECES = (
+    "#8ecae6", "#ffb570", "#95d5a0", "#f6b1cf", "#ffe08a", "#b8b0f0",
+    "#f59a8f", "#b9f0dc", "#d4b590", "#a9c4c9", "#d3de8a", "#dcaef0",
+)  # fmt: skip
+"""Light enough for dark text. Pieces are also outlined, so a repeated colour does no harm."""
 MOST_LABELLED_ROUTE = 16
 MOST_LABELLED = 40
 """On a board with a longer side, numbers are too small to read, and pieces become dots."""
@@ -97,6 +103,11 @@ def _board(axes: Axes, board: Board, inches: float) -> None:
     if board.chequered:
         odd = np.add.outer(np.arange(rows), np.arange(columns)) % 2
         fills = np.array([to_rgb(LIGHT), to_rgb(DARK)])[odd]
+    if board.coloured:
+        pieces = sorted({text for row in board.cells for text in row} - {""})
+        colours = dict(zip(pieces, cycle(map(to_rgb, PIECES)))) | {"": (1.0, 1.0, 1.0)}
+        fills = np.array([[colours[text] for text in row] for row in board.cells])
+        _outline_pieces(axes, board)
     for cell in board.givens:
         fills[cell] = to_rgb(GIVEN)
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
@@ -104,7 +115,7 @@ def _board(axes: Axes, board: Board, inches: float) -> None:
     axes.set(aspect="equal", xticks=[], yticks=[], ylim=(rows - 0.5, -0.5))
     for spine in axes.spines.values():
         spine.set(visible=True, color=INK, linewidth=1.5)
-    if not board.chequered:
+    if not (board.chequered or board.coloured):
         widths = [1.5 if board.box and at % board.box == 0 else 0.4 for at in range(side + 1)]
         axes.vlines(edges[0], -0.5, rows - 0.5, color=INK, linewidth=widths[: columns + 1])
         axes.hlines(edges[1], -0.5, columns - 0.5, color=INK, linewidth=widths[: rows + 1])
@@ -114,10 +125,20 @@ def _board(axes: Axes, board: Board, inches: float) -> None:
         _contents(axes, board, points)
 
 
+def _outline_pieces(axes: Axes, board: Board) -> None:
+    cells = np.array(board.cells)
+    rows, columns = np.nonzero(cells[:, 1:] != cells[:, :-1])
+    axes.vlines(columns + 0.5, rows - 0.5, rows + 0.5, color=INK, linewidth=1.2, zorder=2)
+    rows, columns = np.nonzero(cells[1:] != cells[:-1])
+    axes.hlines(rows + 0.5, columns - 0.5, columns + 0.5, color=INK, linewidth=1.2, zorder=2)
+
+
 def _contents(axes: Axes, board: Board, points: float) -> None:
     filled = [
         (r, c, text) for r, row in enumerate(board.cells) for c, text in enumerate(row) if text
     ]
+    if not filled or (board.coloured and max(np.shape(board.cells)) > MOST_LABELLED):
+        return
     if len(board.cells) > MOST_LABELLED:
         rows, columns, _ = zip(*filled, strict=True)
         axes.scatter(columns, rows, s=max(points, 2) ** 2, color=INK, linewidths=0)

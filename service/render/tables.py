@@ -1,10 +1,10 @@
-"""An experiment's rows laid out for people: the settings that vary, then the figures."""
+"""Rows laid out for people: what varies between them, then the figures."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..jobs.records import Record
-from .text import interval, number, shorten
+from .text import interval, number, shorten, typed
 
 LONGEST_VALUE = 24
 
@@ -16,7 +16,7 @@ def varying(configs: Sequence[Record]) -> list[str]:
 
 
 def label(config: Record, settings: Iterable[str]) -> str:
-    values = ((name, str(config[name])) for name in settings if config.get(name) is not None)
+    values = ((name, str(typed(config[name]))) for name in settings if config.get(name) is not None)
     return " ".join(f"{name}={shorten(text, LONGEST_VALUE)}" for name, text in values)
 
 
@@ -25,15 +25,24 @@ def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator
     settings = varying(configs)
     for row in rows:
         figures = {key: value for key, value in row.items() if key != "config"}
-        yield {f"--{name}": row["config"].get(name) for name in settings} | figures
+        yield {f"--{name}": typed(row["config"].get(name)) for name in settings} | figures
 
 
 def shared_settings(configs: Sequence[Record]) -> str:
     differing = varying(configs)
     shared = configs[0].items() if configs else ()
     return " ".join(
-        f"{key}={value}" for key, value in shared if key not in differing and value is not None
+        f"{key}={typed(value)}"
+        for key, value in shared
+        if key not in differing and value is not None
     )
+
+
+def sequence(rows: Sequence[Record]) -> list[Record]:
+    """The rows of `table`, without the columns that would say the same in each."""
+    hidden = {"problem"} if len({row["problem"] for row in rows}) == 1 else set()
+    hidden |= {"state"} if all(row["state"] == "done" for row in rows) else set()
+    return [{key: value for key, value in row.items() if key not in hidden} for row in rows]
 
 
 def statistics(rows: Sequence[Record]) -> list[Record]:
@@ -42,7 +51,7 @@ def statistics(rows: Sequence[Record]) -> list[Record]:
     return [
         {
             **({"algorithm": f"{row['problem']} {row['algorithm']}"} if mixed else {}),
-            **{name: row["config"].get(name) for name in settings},
+            **{name: typed(row["config"].get(name)) for name in settings},
             "runs": row["runs"],
             "solved": row["solved"],
             "false optima": row["false_optima"],

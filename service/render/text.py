@@ -2,11 +2,12 @@
 
 import shlex
 from collections.abc import Sequence
-from itertools import dropwhile
+from itertools import dropwhile, groupby
 from typing import Any
 
 from ..jobs.records import Record
 from ..jobs.spec import State
+from ..problems.contract.input_file import is_reference
 
 UNITS = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
 
@@ -50,8 +51,26 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def resume_command(job_id: int, db: str | None) -> str:
-    return shlex.join(["vuelta", "resume", str(job_id), "--here", *(["--db", db] if db else [])])
+def job_list(ids: Sequence[int], *, quoted: bool = False) -> str:
+    """As they are typed, with ranges: `3-9 12`. Quoted, they are arguments in Python."""
+    runs = (
+        [each for _, each in run] for _, run in groupby(enumerate(ids), lambda at: at[1] - at[0])
+    )
+    words = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return ", ".join(f'"{word}"' for word in words) if quoted else " ".join(words)
+
+
+def resume_command(job_ids: Sequence[int], db: str | None) -> str:
+    return f"vuelta resume {job_list(job_ids)} " + shlex.join(
+        ["--here", *(["--db", db] if db else [])]
+    )
+
+
+def typed(value: Any) -> Any:
+    """A parameter as it was typed: an input file by its path."""
+    if isinstance(value, list):
+        return list(map(typed, value))
+    return value["file"] if is_reference(value) else value
 
 
 def is_experiment(job: Record) -> bool:
@@ -61,6 +80,53 @@ def is_experiment(job: Record) -> bool:
 def time_left(job: Record) -> str:
     left = job["seconds_left"]
     return "" if left is None else f"{duration(max(1, round(left)))} left"
+
+
+def heading(job: Record) -> str:
+    return f"Job {job['id']}: {title(job)}" + (f" ({job['name']})" if job["name"] else "")
+
+
+def remarks(job: Record) -> list[str]:
+    """The sentences between a job's heading and its outcome."""
+    lines = list(job["notes"])
+    if job["state"] != State.DONE:
+        lines.append(
+            f"{job['state'].capitalize()} at {job['progress']:.1%}. {time_left(job)}".strip()
+        )
+    return lines + ([f"Waiting for {job['waiting_for']}."] if job["waiting_for"] else [])
+
+
+def cost(job: Record) -> str:
+    """Empty for a job that needed no search."""
+    stats = job["stats"]
+    figures = [
+        plural(stats["nodes"], "evaluation" if is_experiment(job) else "node", ","),
+        f"{duration(stats['cpu_seconds'])} CPU",
+        f"{duration(stats['wall_seconds'])} wall",
+        plural(stats["workers"], "worker"),
+        plural(stats["pieces"], "piece"),
+        *[f"{stats['retries']} retried"] * bool(stats["retries"]),
+    ]
+    return ", ".join(figures) if stats["pieces"] else ""
+
+
+def progress(job: Record) -> str:
+    """The words beside a progress bar."""
+    words = outcome(job) if job["state"] == State.RUNNING else job["state"]
+    words = f"waiting for {job['waiting_for']}" if job["waiting_for"] else words
+    return " · ".join(filter(None, [shorten(title(job), 30), time_left(job), words]))
+
+
+def brief(job: Record) -> Record:
+    """A job's row in a list of jobs."""
+    share = "" if job["state"] == State.DONE else f" {job['progress']:.0%}"
+    return {
+        "id": job["id"],
+        "name": job["name"],
+        "job": shorten(title(job), 40),
+        "state": job["state"] + share,
+        "result": shorten(outcome(job), 60),
+    }
 
 
 def outcome(job: Record) -> str:
@@ -76,7 +142,7 @@ def outcome(job: Record) -> str:
         return text + so_far + (f"; {_solutions(job)}" if counted else "")
     if job["find"] == "best":
         if result["value"] is None:
-            return "nothing found so far"
+            return "no solution exists" if done else "nothing found so far"
         bound = "" if result["bound"] is None else f", bound {result['bound']}"
         proof = "optimal" if result["exact"] else f"the best so far{bound}"
         return f"{_optimum(result)} ({proof})"
@@ -91,7 +157,9 @@ def _optimum(result: Record) -> str:
     """The problem's own keys come last, from `value` on. Show its single numbers, of which the
     decimals are strings."""
     own = dropwhile(lambda item: item[0] != "value", result.items())
-    shown = ((key, each) for key, each in own if key != "bound" and isinstance(each, int | str))
+    shown = (
+        (key, each) for key, each in own if key != "bound" and isinstance(each, int | float | str)
+    )
     return ", ".join(f"{key} {each}" for key, each in shown)
 
 
@@ -115,6 +183,8 @@ def _solutions(job: Record) -> str:
         text = f"at least {text}"
     if result["distinct"] is not None:
         text += f" ({result['distinct']} distinct)"
+    elif "message" in result:
+        text += f" ({result['message']})"
     return text + (f", {result['stored']} stored" if job["find"] == "all" else "")
 
 
@@ -122,10 +192,11 @@ def arguments(job: Record) -> list[str]:
     """The problem and its parameters, as they are typed."""
     from ..problems import registry
 
-    problem = registry.find(job["problem"])
+    problem = registry.find(job["problem"], job["code"] or "")
     positional = problem.arguments if problem else ()
     words, options = [job["problem"]], []
-    for name, value in job["params"].items():
+    for name, stored in job["params"].items():
+        value = typed(stored)
         flag = "--" + name.replace("_", "-")
         swept = isinstance(value, list) and is_experiment(job)
         values = (
@@ -143,7 +214,8 @@ def arguments(job: Record) -> list[str]:
 
 def command(job: Record) -> str:
     """The command that repeats a job."""
-    chosen = [(key, job[key]) for key in ("find", "strategy", "limit", "keep")]
+    ours = ("find", "strategy", "limit", "keep")
+    chosen = [("vuelta-" * (key in job["params"]) + key, job[key]) for key in ours]
     options = [
         word for key, value in chosen if value is not None for word in (f"--{key}", str(value))
     ]
@@ -152,7 +224,9 @@ def command(job: Record) -> str:
 
 def title(job: Record) -> str:
     """The problem and its parameters, briefly and without loading the problem."""
-    shown = {key: value for key, value in job["params"].items() if value not in (None, False, [])}
+    shown = {
+        key: typed(value) for key, value in job["params"].items() if value not in (None, False, [])
+    }
     texts = [
         key
         if value is True

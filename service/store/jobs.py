@@ -1,46 +1,65 @@
 """Storing jobs and finding them again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Row, func, insert, select
+from sqlalchemy import Connection, Row, func, insert, select, update
 
 from ..errors import InputError
 from ..jobs.spec import KindName, Spec
+from ..problems.contract.input_file import FileContent
 from ..version import __version__
 from . import bulk, pieces, tables
 from .columns import Now
 from .database import Database
-from .tables import instance, job
+from .tables import input_file, instance, job
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
     from ..problems.contract.problem import Instance
 
-SPEC_COLUMNS = ("problem", "kind", "params", "tree", "find", "strategy")
+SPEC_COLUMNS = ("problem", "kind", "params", "tree", "find", "strategy", "code")
 INSTANCES_PER_PAGE = 4096
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 AnyRow = Row[*tuple[Any, ...]]
 
 
-def create(database: Database, plan: "Plan", name: str | None, priority: int) -> int:
-    """Store a plan's job, instances and first pieces, all or nothing."""
-    rest = asdict(plan.spec)
-    columns = {column: rest.pop(column) for column in SPEC_COLUMNS}
-    columns |= {"plan": rest, "name": storable(name), "priority": priority}
+def create(
+    database: Database, plans: "Sequence[Plan]", name: str | None, priority: int
+) -> list[int]:
+    """Store the jobs of one submission, all or none."""
+    ids: list[int] = []
+    with database.write() as connection:
+        for plan in plans:
+            columns = spec_columns(plan.spec) | {"name": storable(name), "priority": priority}
+            stored = insert(job).values(**columns, version=__version__, created_at=Now())
+            ids.append(connection.execute(stored.returning(job.c.id)).scalar_one())
+            add_work(connection, ids[-1], plan)
+        if len(ids) > 1:
+            connection.execute(update(job).where(job.c.id.in_(ids)).values(submission=ids[0]))
+    return ids
+
+
+def spec_columns(spec: Spec) -> dict[str, Any]:
+    rest = asdict(spec)
+    return {column: rest.pop(column) for column in SPEC_COLUMNS} | {"plan": rest}
+
+
+def add_work(connection: Connection, job_id: int, plan: "Plan") -> None:
+    """A job's instances, input files and first pieces."""
     instances = (
         (number, storable(each.data), each.line, storable(each.name), storable(each.error))
         for number, each in enumerate(plan.instances, 1)
     )
-    with database.write() as connection:
-        stored = insert(job).values(**columns, version=__version__, created_at=Now())
-        job_id: int = connection.execute(stored.returning(job.c.id)).scalar_one()
-        bulk.insert(connection, instance, job_id, instances)
-        pieces.add(connection, job_id, plan.first_pieces())
-    return job_id
+    bulk.insert(connection, instance, job_id, instances)
+    for number, file in enumerate(plan.files, 1):
+        connection.execute(
+            insert(input_file).values(job_id=job_id, number=number, content=file.data)
+        )
+    pieces.add(connection, job_id, plan.first_pieces())
 
 
 def storable(text: str | None) -> str | None:
@@ -89,6 +108,27 @@ def search(
         query = query.where(job.c.name.icontains(storable(name), autoescape=True))
     with database.read() as connection:
         return sorted(connection.execute(query).scalars())
+
+
+def between(database: Database, first: int, last: int) -> list[int]:
+    with database.read() as connection:
+        return sorted(connection.scalars(select(job.c.id).where(job.c.id.between(first, last))))
+
+
+def submitted_with(database: Database, job_id: int) -> list[int]:
+    """The jobs of its sweep, or just that one."""
+    with database.read() as connection:
+        if not (first := fetch(connection, job_id).submission):
+            return [job_id]
+        query = select(job.c.id).where(job.c.id >= first, job.c.submission == first)
+        return sorted(connection.scalars(query))
+
+
+def files(database: Database, job_id: int) -> list[FileContent]:
+    """For as long as they are held, the references in the job's parameters find them."""
+    with database.read() as connection:
+        query = select(input_file.c.content).where(input_file.c.job_id == job_id)
+        return [FileContent.of(bytes(content)) for content in connection.scalars(query)]
 
 
 def instances(database: Database, job_id: int, first: int = 1) -> Iterator[AnyRow]:

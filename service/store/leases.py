@@ -43,10 +43,11 @@ _TAKE_TURN = (
         state=State.RUNNING.value, started_at=func.coalesce(job.c.started_at, Now()), turn_at=Now()
     )
 )
+_is_unrevised = job.c.revision == bindparam("its_revision")
 _leftmost_ready = (
     select(piece.c.id)
     .where(piece.c.job_id == bindparam("job"), is_open, is_ready)
-    .where(exists().where(job.c.id == bindparam("job"), is_active))
+    .where(exists().where(job.c.id == bindparam("job"), is_active, _is_unrevised))
     .order_by(piece.c.low)
     .limit(1)
     .with_for_update(skip_locked=True)
@@ -71,12 +72,17 @@ def claim(
 ) -> Lease | None:
     this = {"job": claimable.job}
     values = this | {"seconds": seconds, "worker_id": process.worker, "pid": process.pid}
+    values["its_revision"] = claimable.revision
     with database.single() as connection:
         # Many processes may share a job, so its row is written only when that is needed.
         if claimable.state == State.QUEUED or claimable.queue_is_long:
             connection.execute(_TAKE_TURN, this)
         row = connection.execute(_CLAIM, values).first()
-    return Lease(row.id, row.epoch, claimable.job, row.origin, Remainder(*row[3:])) if row else None
+    if not row:
+        return None
+    return Lease(
+        row.id, row.epoch, claimable.job, row.origin, Remainder(*row[3:]), claimable.revision
+    )
 
 
 def seconds_left(database: Database, leases: Collection[LeaseId]) -> dict[LeaseId, float]:

@@ -25,11 +25,21 @@ def pause(database: Database, job_id: int) -> None:
 
 def resume(database: Database, job_id: int) -> None:
     with database.write() as connection:
-        row = _require(connection, job_id, "resumed", (*ACTIVE, State.PAUSED, State.FAILED))
-        state = State.RUNNING if row.started_at else State.QUEUED
-        _set(connection, job_id, state=state.value, error=None)
-        failed = update(piece).where(piece.c.job_id == job_id, piece.c.failures > 0)
-        connection.execute(failed.values(failures=0))
+        resume_within(connection, job_id)
+
+
+def resume_within(connection: Connection, job_id: int) -> jobs.AnyRow:
+    """Gives the job's row as it was."""
+    row = require_resumable(connection, job_id)
+    state = State.RUNNING if row.started_at else State.QUEUED
+    _set(connection, job_id, state=state.value, error=None)
+    failed = update(piece).where(piece.c.job_id == job_id, piece.c.failures > 0)
+    connection.execute(failed.values(failures=0))
+    return row
+
+
+def require_resumable(connection: Connection, job_id: int) -> jobs.AnyRow:
+    return _require(connection, job_id, "resumed", (*ACTIVE, State.PAUSED, State.FAILED))
 
 
 def cancel(database: Database, job_id: int) -> None:
@@ -46,15 +56,17 @@ def finish_if_complete(database: Database, job_id: int) -> None:
 
     This is not part of its last commit, so that commits need not lock the job's row.
     """
+    is_complete = select(job.c.id).where(job.c.id == job_id, _is_complete)
     with database.single() as connection:
-        complete = connection.scalar(select(job.c.id).where(job.c.id == job_id, _is_complete))
+        complete = connection.scalar(is_complete)
     if not complete:
         return
     this = job.c.id == job_id, is_finishable
     try:
         with database.write() as connection:
             locked = select(job).where(*this).with_for_update(key_share=True)
-            if row := connection.execute(locked).first():
+            row = connection.execute(locked).first()
+            if row and connection.scalar(is_complete):  # A restart may have come in between.
                 _make_final(connection, job_id, jobs.spec_of(row), State.DONE)
     except UnreachableError:
         raise

@@ -4,6 +4,7 @@ import heapq
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
@@ -15,6 +16,9 @@ from . import bulk, jobs, tallies
 from .database import Database
 from .tables import result, run
 
+if TYPE_CHECKING:
+    from ..jobs.plans import Plan
+
 RUN_FIGURES = "solved", "false_optimum", "best_fitness", "generations", "evaluations", "cpu_seconds"
 
 
@@ -25,6 +29,14 @@ class StoredJob:
         self.database, self.id = database, job_id
         self.spec = jobs.spec(database, job_id)
         self.kind = kind_of(self.spec)
+        self.files = jobs.files(database, job_id) if self.spec.has_files else []
+
+    def plan(self) -> "Plan":
+        """What was stored."""
+        from ..jobs.plans import Plan
+        from ..problems.contract.problem import Instance
+
+        return Plan(self.spec, [Instance(*row[1:]) for row in self.instances()], self.files)
 
     def results(self) -> Iterator[Record]:
         """A row for each branch, as `vuelta results` shows it."""

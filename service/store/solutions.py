@@ -77,6 +77,13 @@ def _has_earlier_twin(database: Database, selection: Selection) -> ColumnElement
     )
 
 
+def lack_classes(database: Database, job_id: int) -> bool:
+    """Whether the job has solutions, and no symmetry was known when they were stored."""
+    first = select(solution.c.class_key).where(solution.c.job_id == job_id).limit(1)
+    with database.read(by_index=True) as connection:
+        return any(row.class_key is None for row in connection.execute(first))
+
+
 def count(database: Database, selection: Selection) -> int:
     matches = select(solution.c.instance).where(*_matches(database, solution, selection))
     if selection.distinct:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from ..jobs.code_history import CodeHistory
 from ..jobs.progress import share_done
 from ..jobs.records import Effort, Record, Remainder
 from ..jobs.spec import ACTIVE, State
@@ -84,9 +85,10 @@ def _statuses(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[R
         working = max(processes.recent, of_pieces.leased)
         seconds_left = waiting_for = None
         if row.state in ACTIVE:
-            waiting_for = reasons.waiting_for(row.id, spec, row.priority, at_work=working > 0)
+            waiting_for = reasons.waiting_for(row, spec, at_work=working > 0)
         if row.state == State.RUNNING and not spec.goal and spec.find != "best":
             seconds_left = _seconds_left(done, spent, processes.uncommitted_seconds, working)
+        history = CodeHistory.of(row.code_history)
         yield {
             "id": row.id,
             "name": row.name,
@@ -114,8 +116,10 @@ def _statuses(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[R
                 "retries": int(of_pieces.retries),
                 "workers": processes.total,
             },
-            "notes": spec.notes,
+            "notes": [*spec.notes, *filter(None, [history.note(row.id, spec.code)])],
             "tree": spec.tree,
+            "code": spec.code or None,
+            "code_versions": history.versions(spec.code),
             "version": row.version,
             "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
         }

@@ -89,6 +89,11 @@ job = Table(
     _required("progress_floor", Double, 0),
     _required("created_at", Double),
     Column("turn_at", Double, nullable=False, server_default="0"),  # See queue.py.
+    Column("code", Text, nullable=False, server_default=""),
+    Column("revision", Integer, nullable=False, server_default="0"),  # See code_changes.py.
+    Column("behaviour", Json),  # See jobs/behaviour.py.
+    Column("code_history", Json),
+    Column("submission", BigInteger),  # In a sweep, the id of its first job.
     Column("started_at", Double),
     # The rest is written once, when the job becomes final.
     Column("finished_at", Double),
@@ -106,7 +111,7 @@ is_finishable = in_state(job, *ACTIVE, State.PAUSED)
 QUEUE_ORDER = job.c.priority.desc(), job.c.turn_at, job.c.id
 _IN_QUEUE = _only("state IN ('queued', 'running')")
 Index("job_queue", *QUEUE_ORDER, **_IN_QUEUE)
-Index("job_queue_by_tree", job.c.problem, job.c.tree, *QUEUE_ORDER, **_IN_QUEUE)
+Index("job_queue_by_tree", job.c.problem, job.c.tree, job.c.code, *QUEUE_ORDER, **_IN_QUEUE)
 
 deletion = Table("deletion", metadata, _key("job_id"))
 """The deleted jobs whose results and solutions are not all gone yet."""
@@ -121,6 +126,10 @@ instance = Table(
     Column("name", Text),
     Column("error", Text),
     sqlite_with_rowid=False,
+)
+
+input_file = Table(
+    "input_file", metadata, _key("job_id"), _key("number"), _required("content", LargeBinary)
 )
 
 piece = Table(
@@ -175,6 +184,7 @@ tally = Table(
     Column("value", ExactInteger),
     Column("details", Json),
     Column("witness", JsonSolution),
+    Column("missing_images", ExactInteger, nullable=False, server_default="0"),
 )
 
 effort = Table(
@@ -255,7 +265,7 @@ worker = Table(
     Column("job_id", BigInteger),  # The only job that it claims, if there is just one.
     _required("started_at", Double),
     _required("alive_until", Double),
-    Column("problems", Json),  # The trees of each problem that it can run, once it knows.
+    Column("problems", Json),  # What it can run, once it knows. See jobs/runnable.py.
     Index("worker_by_life", "alive_until"),
     sqlite_autoincrement=True,
 )

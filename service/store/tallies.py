@@ -32,7 +32,7 @@ def totals(
     """As `add_up`, from rows that have been read already."""
     kind = kind_of(spec)
     added = kind.add_up(found, left, spent)
-    if spec.find == "best" and spec.branches == 1:  # Its one optimum is also the job's result.
+    if spec.find == "best" and kind.has_instances and spec.branches == 1:  # Also the job's optimum.
         details = added.rows[0].details if added.rows else None
         if spent.finished and not added.rows:
             details = connection.scalar(select(result.c.details).where(result.c.job_id == job_id))

@@ -1,11 +1,15 @@
 """Why nobody works on a job: the `waiting_for` of its status."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from ..jobs import runnable
 from ..jobs.spec import Spec
+from ..problems.user_code.package import CLASS_PREFIX
+from .jobs import AnyRow
 from .queue import FRONT
 from .tables import QUEUE_ORDER, is_active, is_leased, job, piece, worker
 from .workers import is_alive
@@ -15,12 +19,14 @@ class _Workers(NamedTuple):
     """Live workers that can run the same things."""
 
     only_job: int | None
-    problems: dict[str, list[str]] | None
+    submission: int | None
+    """That of its only job, whose other jobs it will take in turn."""
+    problems: runnable.Runnable | None
     """None while they are starting, or if they serve only one job."""
     idle: int
 
-    def can_run(self, problem: str, tree: str) -> bool:
-        return self.problems is None or tree in self.problems.get(problem, ())
+    def can_run(self, problem: str, tree: str, code: str) -> bool:
+        return self.problems is None or runnable.has(self.problems, problem, tree, code)
 
 
 class Reasons:
@@ -29,18 +35,18 @@ class Reasons:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def waiting_for(self, job_id: int, spec: Spec, priority: int, *, at_work: bool) -> str | None:
+    def waiting_for(self, row: AnyRow, spec: Spec, *, at_work: bool) -> str | None:
         """For a queued or running job. `at_work`: it has a lease, or has just had a commit."""
-        willing = [each for each in self._workers if each.only_job in (None, job_id)]
-        if not willing:
-            return f"a worker: start `vuelta worker`, or run `vuelta resume {job_id} --here`"
-        able = [each for each in willing if each.can_run(spec.problem, spec.tree)]
+        willing = [each for each in self._workers if each.only_job in (None, row.id)]
+        able = [each for each in willing if each.can_run(spec.problem, spec.tree, spec.code)]
         if not able:
-            return _lacking(spec, willing)
+            if row.submission and any(each.submission == row.submission for each in self._workers):
+                return "its turn in the sweep"
+            return _lacking(row.id, spec, willing)
         if at_work or any(each.only_job for each in able):
             return None
-        for problem, tree, other_priority in self._front:
-            if other_priority > priority and any(each.can_run(problem, tree) for each in able):
+        for *needs, priority in self._front:
+            if priority > row.priority and any(each.can_run(*needs) for each in able):
                 return "jobs of higher priority"
         if not any(each.idle > 0 for each in able):
             return "its turn: the workers are busy with other jobs"
@@ -49,22 +55,34 @@ class Reasons:
     @cached_property
     def _workers(self) -> list[_Workers]:
         busy = select(func.count()).where(is_leased, piece.c.worker_id == worker.c.id)
-        alike = worker.c.job_id, worker.c.problems
+        submission = select(job.c.submission).where(job.c.id == worker.c.job_id).scalar_subquery()
+        alike = worker.c.job_id, submission.label("submission"), worker.c.problems
         each = select(*alike, (worker.c.slots - busy.scalar_subquery()).label("idle"))
         alive = each.where(is_alive).subquery()
-        groups = select(alive.c.job_id, alive.c.problems, func.sum(alive.c.idle))
-        rows = self._connection.execute(groups.group_by(alive.c.job_id, alive.c.problems))
-        return [_Workers(*row) for row in rows]
+        groups = select(*list(alive.c)[:-1], func.sum(alive.c.idle)).group_by(*list(alive.c)[:-1])
+        rows = self._connection.execute(groups)
+        return list(map(_Workers._make, rows))
 
     @cached_property
-    def _front(self) -> list[tuple[str, str, int]]:
-        query = select(job.c.problem, job.c.tree, job.c.priority).where(is_active)
-        rows = self._connection.execute(query.order_by(*QUEUE_ORDER).limit(FRONT))
-        return [(row.problem, row.tree, row.priority) for row in rows]
+    def _front(self) -> Sequence[AnyRow]:
+        query = select(job.c.problem, job.c.tree, job.c.code, job.c.priority).where(is_active)
+        return self._connection.execute(query.order_by(*QUEUE_ORDER).limit(FRONT)).all()
 
 
-def _lacking(spec: Spec, workers: list[_Workers]) -> str:
-    others = {tree for each in workers for tree in (each.problems or {}).get(spec.problem, ())}
+def _lacking(job_id: int, spec: Spec, workers: list[_Workers]) -> str:
+    if spec.code.startswith(CLASS_PREFIX):
+        call = f"client.job({job_id}).resume(here=True, problem=TheClass)"
+        return f"a program that passes its class again, which has no file: `{call}`"
+    if not workers:
+        return f"a worker: start `vuelta worker`, or run `vuelta resume {job_id} --here`"
+    others = runnable.trees_of(
+        runnable.union(each.problems or {} for each in workers), spec.problem
+    )
+    if spec.tree in others:
+        return (
+            f"a worker with its version of the code ({spec.code}): give the workers that file, or"
+            f" move the job to your present file with `vuelta resume {job_id}`"
+        )
     if not others:
         return f"a worker with the plug-in {spec.problem}: name its file in VUELTA_PLUGINS there"
     return (

@@ -22,11 +22,11 @@ def register(database: Database, seconds: float, **columns: Any) -> int:
     return worker_id
 
 
-def heartbeat(database: Database, worker_id: int, seconds: float) -> None:
+def heartbeat(database: Database, worker_id: int, seconds: float, **columns: Any) -> None:
     """The worker counts as alive for so many seconds more. With 0, it has left."""
     with database.single() as connection:
         beating = update(worker).where(worker.c.id == worker_id)
-        connection.execute(beating.values(alive_until=Now() + seconds))
+        connection.execute(beating.values(alive_until=Now() + seconds, **columns))
 
 
 def on_same_machine(database: Database, pid_space: str) -> list[tuple[int, int]]:

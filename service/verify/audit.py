@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from itertools import groupby, islice, pairwise, repeat
 from typing import cast
 
-import numpy as np
-
 from ..jobs.encoding import encode
 from ..jobs.kinds.base import Context
 from ..jobs.records import Record, ResultRow
 from ..jobs.spec import State
 from ..problems import registry
+from ..problems.contract.blocks import as_solution, block_of, shape_of
+from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import Solution
-from ..store import jobs, pieces, solutions, status, tallies
+from ..store import code_changes, jobs, pieces, solutions, status, tallies
 from ..store.results import StoredJob
 from .checks import Check, agreement, differences, passed, skipped, verdict
 
@@ -30,7 +30,15 @@ def audit(job: StoredJob) -> list[Check]:
     if shown["state"] != State.DONE:
         return [verdict("state", [f"the job is {shown['state']}, not done"], "")]
     checks = _Audit(job, shown)
-    return [getattr(checks, f"check_{name}")() for name in job.kind.audit_checks]
+    return [*(getattr(checks, f"check_{name}")() for name in job.kind.audit_checks), *_code(job)]
+
+
+def _code(job: StoredJob) -> Iterator[Check]:
+    """A row only if the job has been moved to edited code."""
+    history = code_changes.history(job.database, job.id)
+    if note := history.note(job.id, job.spec.code):
+        detail = note[0].lower() + note[1:-1]
+        yield verdict("code", [], detail) if history.recounted_by else skipped("code", detail)
 
 
 class _Audit:
@@ -38,7 +46,8 @@ class _Audit:
 
     def __init__(self, job: StoredJob, shown: Record) -> None:
         self.job, self.database, self.spec = job, job.database, job.spec
-        self.problem = registry.get(job.spec.problem)
+        self.problem, code = registry.require_latest(job.spec.problem, job.spec.code)
+        self.has_same_code = code == job.spec.code  # Otherwise it may have gained properties.
         self.result, self.nodes = shown["result"], shown["stats"]["nodes"]
         self.instances = job.instance_cache()
         # Both are found out by `check_solutions`.
@@ -76,11 +85,14 @@ class _Audit:
             for number, of_instance in groupby(chunk, lambda row: row.instance):
                 yield from self._wrong_in_instance(number, list(of_instance))
         total, spec = self.stored_by_instance.total(), self.spec
-        by_find = {"count": 0, "best": self.result.get("solved")}
+        by_find = {
+            "count": 0,
+            "best": self.result.get("solved", self.result.get("value") is not None),
+        }
         wanted = by_find.get(str(spec.find), self.result["count"])
         wanted = wanted if spec.keep is None else min(wanted, spec.keep)
         if not total == self.result["stored"] == wanted:
-            yield f"{total:,} are stored, where there should be {wanted:,}"
+            yield f"{total:,} are stored, where there should be {int(wanted):,}"
         elif total == self.result["count"] and self.result["distinct"] is not None and total:
             classes = solutions.count(self.database, everything._replace(distinct=True))
             yield from differences(self.result, {"distinct": classes})
@@ -91,20 +103,22 @@ class _Audit:
         valid = []
         for row in rows:
             try:
-                solution = json.loads(row.solution)
+                solution = as_solution(json.loads(row.solution))
                 fault = self._ask_checker(context, solution)
             except MALFORMED:
                 fault = "it has not the form of a solution"
             if fault:
                 yield f"{row.solution:.60}: {fault}"
             else:
-                valid.append((np.array(solution), row))
+                valid.append((solution, row))
         # A row's key was made from its solution, so it betrays a swap for another valid solution.
-        for _, same_shape in groupby(valid, lambda pair: pair[0].shape):
-            arrays, stored = zip(*same_shape, strict=True)
-            again = encode(self.problem, context.params, np.array(arrays), repeat(number))
+        for _, same_shape in groupby(valid, lambda pair: shape_of(pair[0])):
+            alike, stored = zip(*same_shape, strict=True)
+            block, shaped = block_of(list(alike)), self.spec.keys_have_shape
+            again = encode(self.problem, context.params, block, repeat(number), shaped=shaped)
             for row, fresh in zip(stored, again, strict=True):
-                if (row.sort_key, row.properties) != (fresh.sort_key, fresh.properties):
+                other_properties = self.has_same_code and row.properties != fresh.properties
+                if row.sort_key != fresh.sort_key or other_properties:
                     yield f"{row.solution:.60} is not what was stored"
 
     def _ask_checker(self, context: Context, solution: Solution) -> str | None:
@@ -177,6 +191,7 @@ class _Audit:
         problem = cast(Experiment, self.problem)
         found = Counter(runs=0, solved=0, evaluations=0)
         for run in self.job.runs(["solved", "best", "best_fitness", "evaluations"]):
+            run["config"] = attach(run["config"])
             found.update(runs=1, solved=run["solved"], evaluations=run["evaluations"])
             if run["solved"] != (problem.check(run["config"], None, run["best"]) is None):
                 yield f"seed {run['seed']}: the checker disagrees about its success"

@@ -2,6 +2,7 @@
 
 import json
 import random
+import traceback
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, islice, product
@@ -10,24 +11,73 @@ from typing import Any, cast
 from ..errors import InputError
 from ..jobs import serial
 from ..jobs.deadline import Deadline
+from ..jobs.options import SearchOptions
 from ..jobs.plans import Plan
 from ..jobs.seeds import Seeds
 from ..problems import registry
-from ..problems.contract.problem import Experiment, Params, Run, Search
-from ..problems.contract.tree import UNLIMITED, Find, allow
+from ..problems.contract.input_file import attach
+from ..problems.contract.problem import Experiment, Problem, Search
+from ..problems.contract.tree import Find
+from ..problems.plugins.search import PluginSearch
+from . import plugin_checks
 from .checks import Check, agreement, skipped, verdict
 
 WHOLE_SECONDS = 10
 SLICES = (7, 100, 1000)
 """The search is repeated in about so many slices."""
 RUNS = 5
+OUR_OPTIONS = {
+    *SearchOptions.model_fields,
+    "seeds",
+    "name",
+    "priority",
+    "processes",
+    "wait",
+    "json",
+    "db",
+    "broker",
+    "seconds",
+}
 
 
 def check_problem(plan: Plan) -> list[Check]:
-    problem = registry.get(plan.spec.problem)
-    if isinstance(problem, Experiment):
-        return list(_experiment(problem, plan))
-    return list(_search(cast(Search, problem), plan))
+    problem = registry.to_run(plan.spec.problem, plan.spec.tree, plan.spec.code)
+    checks = list(_option_names(problem))
+    try:
+        checks += _experiment(problem, plan) if isinstance(problem, Experiment) else ()
+        for check in _search(problem, plan) if isinstance(problem, Search) else ():
+            checks.append(check)
+    except _TooLarge:
+        raise InputError(f"this takes over {WHOLE_SECONDS} s: check a smaller size") from None
+    except Exception as error:
+        if not plan.spec.code:
+            raise
+        checks.append(verdict("no errors", [_with_place(error)], ""))
+    return checks
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def _with_place(error: Exception) -> str:
+    """With the last line of the user's own code that it passed through."""
+    own = [
+        f" at {frame.f_code.co_filename}, line {line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not str(frame.f_globals.get("__name__")).startswith("vuelta.")
+    ]
+    return (
+        str(error)
+        if isinstance(error, InputError)
+        else f"{type(error).__name__}{''.join(own[:1])}: {error}"
+    )
+
+
+def _option_names(problem: Problem) -> Iterator[Check]:
+    if shared := sorted(OUR_OPTIONS & set(problem.options.model_fields)):
+        renamed = ", ".join(f"--vuelta-{name}" for name in shared)
+        yield verdict("options", [], f"some are named like Vuelta's, which are then {renamed}")
 
 
 def _search(problem: Search, plan: Plan) -> Iterator[Check]:
@@ -42,7 +92,7 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
 
     unsliced = whole(spec.tree)
     if not unsliced.finished:
-        raise InputError(f"this takes over {WHOLE_SECONDS} s: check a smaller size")
+        raise _TooLarge
     for slices in SLICES:
         rng, most = random.Random(slices), 2 * unsliced.nodes // slices
         tree = problem.tree(spec.tree, params, instance, find)
@@ -74,6 +124,8 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
         yield verdict("checker", faults, f"it accepts all {len(unsliced.solutions):,}")
     except NotImplementedError:
         yield skipped("checker", "the problem has no is_valid")
+    if isinstance(problem, PluginSearch):
+        yield from plugin_checks.checks(problem, plan, unsliced)
 
 
 def _figures(totals: serial.SerialResult, find: Find, *, nodes: bool = False) -> dict[str, Any]:
@@ -87,16 +139,9 @@ def _experiment(problem: Experiment, plan: Plan) -> Iterator[Check]:
     seeds = Seeds(plan.spec.seeds)
     some = [seeds.locate_run(number)[1] for number in range(1, 1 + min(RUNS, seeds.size))]
     for seed, instance in islice(product(some, plan.instances), RUNS):
-        config = json.loads(instance.data)
-        whole = _run(problem, plan.spec.tree, config, seed, UNLIMITED)
-        sliced = _run(problem, plan.spec.tree, config, seed, whole.evaluations // SLICES[0])
+        config = attach(json.loads(instance.data))
+        whole = serial.run_to_end(problem, plan.spec.tree, config, seed)
+        sliced = serial.run_to_end(
+            problem, plan.spec.tree, config, seed, whole.evaluations // SLICES[0]
+        )
         yield agreement(f"seed {seed} again, in slices", vars(sliced), vars(whole))
-
-
-def _run(problem: Experiment, algorithm: str, config: Params, seed: int, evaluations: int) -> Run:
-    checkpoint = None
-    while not isinstance(
-        outcome := problem.run(algorithm, config, seed, checkpoint, allow(evaluations)), Run
-    ):
-        checkpoint = json.loads(json.dumps(outcome))
-    return outcome

@@ -16,7 +16,7 @@ def enqueue(client, how_many, priority=0, tree=None):
     with client._database.single() as connection:
         if client._database.is_sqlite:
             connection.exec_driver_sql("PRAGMA synchronous = OFF")
-    return [jobs.create(client._database, planned, None, priority) for _ in range(how_many)]
+    return jobs.create(client._database, [planned] * how_many, None, priority)
 
 
 def test_a_long_queue_is_served_in_turn(db, client):

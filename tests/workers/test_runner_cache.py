@@ -18,7 +18,7 @@ def process(client, monkeypatch):
     )
     process = new_process(client)
     make, process.made = process.runners._make_runner, []
-    process.runners._make_runner = lambda job: (process.made.append(job), make(job))[1]
+    process.runners._make_runner = lambda lease: (process.made.append(lease.job), make(lease))[1]
     return process
 
 

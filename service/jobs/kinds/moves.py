@@ -8,6 +8,8 @@ from ..records import Effort, Record, Remainder, ResultRow, StoredTally
 from ..totals import JobTotals
 from .base import Context, JobKind, StoredRows, common_keys
 
+MISSING_IMAGES = "`distinct` is not known, as some `images` of the solutions are not among them"
+
 
 class ByFirstMove(JobKind):
     first_pieces = 32
@@ -29,10 +31,14 @@ class ByFirstMove(JobKind):
         tallies = totals.as_if_serial(spec, tallies)
         total = totals.sum_of(tallies)
         whole = totals.result_row(spec, 0, total, left)
-        witnesses = [total.witness] if total.witness and not left else []
+        witnesses = [total.witness] if total.witness and (spec.find == "best" or not left) else []
         stored = min(effort.stored, whole.count or 0, spec.keep or 0) + len(witnesses)
         result = totals.job_result(whole.count, whole.exact, stored)
-        if spec.group and whole.exact:
+        if spec.find == "best":
+            result |= self.unknown_optimum() | (whole.details or {})
+        if spec.group and whole.exact and total.missing_images:
+            result["message"] = MISSING_IMAGES
+        elif spec.group and whole.exact:
             result["distinct"] = (total.count + total.symmetric) // spec.group
         if spec.impossible:
             result["message"] = spec.impossible
@@ -50,8 +56,11 @@ class ByFirstMove(JobKind):
             exact = whole.exact or (
                 not self.spec.goal and not totals.remainders_in_branch(left, move)
             )
-            outcome = "solved" if count else "unsolvable" if exact else "unfinished"
-            yield ResultRow(number, outcome, count, exact, tally.nodes, tally.cpu_seconds)
+            outcome = (
+                "solved" if count or tally.witness else "unsolvable" if exact else "unfinished"
+            )
+            shown = None if whole.count is None else count
+            yield ResultRow(number, outcome, shown, exact, tally.nodes, tally.cpu_seconds)
 
     def results(self, stored: StoredRows) -> Iterator[Record]:
         labels = [label for _, label in self.spec.first_moves]

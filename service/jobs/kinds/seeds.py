@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ...errors import InputError
+from ...problems.contract.input_file import attach
 from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, StoredTally
 from ..seeds import Seeds
@@ -34,7 +35,8 @@ class BySeed(JobKind):
         return (json.loads(each.data) for each in stored.instances())
 
     def context(self, instances: InstanceCache, number: int) -> Context:
-        return Context(json.loads(instances[number].data), None)
+        params = json.loads(instances[number].data)
+        return Context(attach(params) if self.spec.has_files else params, None)
 
     def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
         return (Context(config, None) for config in self.configurations(stored))

@@ -19,6 +19,8 @@ class Board:
     """The side of a sudoku's boxes."""
     route: tuple[Cell, ...] = ()
     """The squares of a tour in order. A closed tour ends with its first square again."""
+    coloured: bool = False
+    """Whether cells with the same text share a colour, as the pieces of a tiling do."""
 
 
 class Packed(NamedTuple):

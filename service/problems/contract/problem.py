@@ -1,13 +1,14 @@
 """What Vuelta needs to know of a problem: a search or a seeded experiment.
 
-Users' plug-ins subclass these classes, so every member here is a name that their own helpers can
-no longer have. Do not rename members, and give a new one no effect on an older plug-in.
+Users' experiments subclass `Experiment`, so its members and those of `Problem` are names that their
+own helpers can no longer have. Do not rename them, and give a new one no effect on an older
+plug-in.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,10 @@ from .tree import Allowance, Block, Find, Request, Solution, Tree
 
 Params = dict[str, Any]
 """A job's parameters, or one configuration of an experiment, as stored: plain JSON."""
+
+
+BOARD_SIZE = "board size"
+"""Annotates an option such as `6` or `5x6`. Like a whole number, it then takes ranges and lists."""
 
 
 class Options(BaseModel):
@@ -37,16 +42,16 @@ class Problem:
     A subclass's docstring is its `--help`, and the first line is its summary in `vuelta problems`.
     """
 
-    name: ClassVar[str]
-    options: ClassVar[type[Options]]
-    arguments: ClassVar[tuple[str, ...]] = ()
+    name: str
+    options: type[Options]
+    arguments: tuple[str, ...] = ()
     """The options that the command line takes by position."""
-    trees: ClassVar[tuple[str, ...]]
+    trees: tuple[str, ...]
     """The trees of a search, or the algorithms of an experiment, that this release can run. Each
     name ends in a version, as `rows-1` does, and a job stores the name that it was planned with."""
-    property_names: ClassVar[tuple[str, ...]] = ()
+    property_names: tuple[str, ...] = ()
     """The yes-or-no properties of a solution that `--where` can ask for, such as `closed`."""
-    is_board: ClassVar[bool] = False
+    is_board: bool = False
     """Whether solutions are boards: within one job, those of equal size have the same shape, and
     every entry is from 0 to that size. `--where` then reads entries from the quicker sort key."""
 
@@ -108,13 +113,13 @@ class SolvedMany(NamedTuple):
 class Search(Problem, ABC):
     """A problem that is solved by walking a tree."""
 
-    finds: ClassVar[tuple[Find, ...]] = ("count", "all", "first")
+    finds: tuple[Find, ...] = ("count", "all", "first")
     """What `--find` accepts. The first is the default."""
-    strategies: ClassVar[tuple[str, ...]] = ("fast", "textbook")
+    strategies: tuple[str, ...] = ("fast", "textbook")
     """What `--strategy` accepts, from the fastest to the slowest. The first is the default."""
-    by_instance: ClassVar[bool] = False
+    by_instance: bool = False
     """Whether the results have a row for each instance. Otherwise it is for each first move."""
-    optimum_keys: ClassVar[tuple[str, ...]] = ("value", "bound")
+    optimum_keys: tuple[str, ...] = ("value", "bound")
     """The keys that `describe` may give, `value` first. In a result each is null until known."""
 
     def read(self, options: Any) -> ParsedInput:
@@ -181,7 +186,7 @@ class Experiment(Problem, ABC):
     algorithm; to change an algorithm, put a new version first and keep the old one working.
     """
 
-    scores: ClassVar[tuple[str, ...]] = ()
+    scores: tuple[str, ...] = ()
     """Names of the further columns of a history."""
 
     def sweep(self, setting: str, given: Any) -> Sequence[Any]:

@@ -10,7 +10,7 @@ A span holds every node from `start` up to, not including, `end`:
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,6 +39,14 @@ def following(moves: Moves, path: Path, top: int = 0) -> Path:
         if later < len(siblings):
             return (*path[:depth], siblings[later])
     return END
+
+
+def subtrees(moves: Moves, span: Span) -> Iterator[Path]:
+    """The roots of the subtrees that make up a span."""
+    path = span.start
+    while path < span.end:
+        yield path
+        path = following(moves, path)
 
 
 def common_depth(span: Span) -> int:

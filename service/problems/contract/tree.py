@@ -18,7 +18,7 @@ Find = Literal["count", "all", "first", "best"]
 Solution = list[Any]
 """Integers, or rows of integers."""
 Block = NDArray[np.integer[Any]]
-"""Solutions of one shape, stacked along the first axis."""
+"""Solutions of one shape, stacked along the first axis. `blocks.py` has the one exception."""
 
 Allowance = NDArray[np.int64]
 """How many nodes a kernel may visit in this call. It is an array of one number, so that another
@@ -29,6 +29,8 @@ SLICE_OVER = 0
 ABANDON = -1
 """The allowance once the work is unwanted. A table method, which has no cursor to stop at and so
 ignores SLICE_OVER, gives up at this."""
+NOTHING = -(2**2200)
+"""The bound of a subtree that holds no solution. It is below every value."""
 
 
 def allow(nodes: int = UNLIMITED) -> Allowance:
@@ -57,14 +59,19 @@ class SubtreeResult:
     nodes: int = 0
     """Moves made, the one that leads to the explored path included. The root is no move."""
     symmetric: int = 0
-    """Pairs of a solution and a symmetry, other than the identity, that leaves it unchanged.
-    By Burnside's lemma the whole tree holds (count + symmetric) / `Tree.group` classes."""
+    """Such that the whole tree holds (count + symmetric) / `Tree.group` classes. By Burnside's
+    lemma, that is the pairs of a solution and a symmetry, other than the identity, that leaves it
+    unchanged. A plug-in has a group of 1, and takes away all but the least of each class."""
+    missing_images: int = 0
+    """Adds up to 0 over the whole tree if all the images of its solutions are in it too."""
     solutions: list[Block] = field(default_factory=list)
     """Under `best`, just the one that has `value`."""
     value: int | None = None
     """Under `best`, the highest value found, if it beats the floor."""
     cursor: Path | None = None
     """The next node to visit, below the explored path, or None when the subtree is finished."""
+    example: Path | None = None
+    """From a plug-in, the path of one of the solutions, by which an edit can be noticed."""
 
 
 class Tree(ABC):
@@ -101,6 +108,10 @@ class Tree(ABC):
     def label(self, path: Path) -> str:
         """The last move of a path as users see it, such as `r1c4`."""
         return str(path[-1])
+
+    def meaning(self, path: Path) -> object:
+        """What a node's moves stand for. If that changes, stored paths lead elsewhere."""
+        return list(self.moves(path))
 
     def state(self, path: Path) -> str:
         """A node on one line, for `trace`."""

@@ -27,6 +27,12 @@ def kernel(function: Function) -> Function:
     return _cached(_compile(function, ENTRY))
 
 
+def keyed_kernel(function: Function, key: str) -> Function:
+    """A kernel that is put together at run time. The key must cover all that went into it."""
+    function.__qualname__ += f"-{key}"
+    return kernel(function)
+
+
 def borrowing_kernel(function: Function) -> Function:
     return _cached(_compile(function, ENTRY | BORROWING))
 

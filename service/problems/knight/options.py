@@ -1,15 +1,15 @@
 """The `board` option, which `knight` and `warnsdorff` share."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
 from ...errors import InputError
-from ..contract.problem import Options
+from ..contract.problem import BOARD_SIZE, Options
 
 
 class BoardOptions(Options):
-    board: str = Field(description="N for a square board, or ROWSxCOLS.")
+    board: Annotated[str, BOARD_SIZE] = Field(description="N for a square board, or ROWSxCOLS.")
 
     @model_validator(mode="before")
     @classmethod

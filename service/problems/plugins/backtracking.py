@@ -1,45 +1,70 @@
-"""A search as a root, moves and a solution test."""
+"""The class that users subclass for a search. `search.py` presents it to the engine."""
 
-from typing import Any, ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, TypeVar
 
-from ..contract.problem import Params, Search
-from ..contract.tree import Find, Solution, Tree
-from .base import Plugin
-from .rules import Rules
+from ..contract.problem import Options
+from ..contract.tree import Solution
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class Backtracking(Plugin, Rules, Search):
-    """Subclasses give a `name`, `options`, `root`, `moves`, `play` and `is_solution`."""
+class Backtracking(ABC):
+    """Subclasses give a `name`, `options`, `root`, `moves`, `play` and `is_solution`.
 
+    They may add any of these, with just these parameters:
+
+        undo(state, move)            takes back `play`, so that no state need be copied
+        tables(options)              data for the other methods, which ask for it by name
+        value(state), bound(state)   give `--find best`
+        images(options, solution)    gives `distinct`
+        move_label(state, move)      a move as users see it
+        picture(options, solution)   rows of text, or a `Board`
+
+    Each job has an instance of its own.
+    """
+
+    name: ClassVar[str]
+    options: ClassVar[type[Options]] = Options
+    version: ClassVar[int] = 1
+    """Part of the name of its trees. A worker with another version leaves a job alone."""
     compiled: ClassVar[bool] = False
-    """Whether `fast` compiles `moves`, `play` and `is_solution` with Numba. They must then be
-    static methods, a state a flat list of integers that keeps its length, and a move an integer."""
+    """Whether `fast` compiles the methods that take a state. They must then be static methods, a
+    state a flat list of integers that keeps its length, and a move an integer."""
+    past_solutions: ClassVar[bool] = False
+    """Whether the search goes on below a solution, as it must where one can extend another."""
+    minimize: ClassVar[bool] = False
+    """Whether a lower `value` is better."""
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
-        super().__init_subclass__(**keywords)
-        cls.trees = (f"plain-{cls.version}", f"compiled-{cls.version}")
+    @abstractmethod
+    def root(self, options: Any) -> Any:
+        """The state before any move."""
+
+    @abstractmethod
+    def moves(self, state: Any) -> Iterable[Any]:
+        """The legal moves, always in the same order."""
+
+    @abstractmethod
+    def play(self, state: Any, move: Any) -> Any:
+        """Make a move: change `state`, which is a copy, or return a new one."""
+
+    @abstractmethod
+    def is_solution(self, state: Any) -> bool: ...
+
+    def solution(self, state: Any) -> Any:
+        """What is stored of a solved state: integers, or rows of them."""
+        return state
 
     def is_valid(self, options: Any, solution: Solution) -> bool:
         """Check a stored solution independently of the search, for `verify`.
 
         Without one, `is_solution` serves if whole states are stored.
         """
-        if type(self).solution is not Backtracking.solution:
-            raise NotImplementedError
-        return self.is_solution(solution)
+        raise NotImplementedError
 
-    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
-        return None if self.is_valid(self.typed(params), solution) else "the problem rejects it"
 
-    def choose(self, params: Params, find: Find, strategy: str) -> str:
-        return self.trees[self.compiled and strategy == "fast"]
-
-    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
-        root = self.root(self.typed(params))
-        if name == self.trees[0]:
-            from .plain_tree import PlainTree
-
-            return PlainTree(self, root)
-        from .compiled_tree import CompiledTree
-
-        return CompiledTree(self, root)
+def solution_property(method: Method) -> Method:
+    """Marks `NAME(self, options, solution)` as a yes-or-no property, for `--where NAME`."""
+    method.is_solution_property = True  # type: ignore[attr-defined]
+    return method

@@ -1,21 +1,29 @@
-"""What every form of plug-in shares."""
+"""What plug-ins share."""
 
 from typing import Any, ClassVar
 
 from ..contract.problem import Options, Params, Problem
 
 
+def arguments_of(definition: Any) -> tuple[str, ...]:
+    """The options that go by position: those without a default, unless the class names others."""
+    named, fields = getattr(definition, "arguments", ()), definition.options.model_fields
+    if named and isinstance(named, tuple | list) and set(named) <= set(fields):
+        return tuple(named)
+    return tuple(name for name, field in fields.items() if field.is_required())
+
+
 class Plugin(Problem):
-    options: ClassVar[type[Options]] = Options
+    """The base of users' experiments."""
+
+    options: type[Options] = Options
     version: ClassVar[int] = 1
-    """Raise it when the moves or the runs change. Workers then leave older jobs alone."""
+    """Part of the name of its algorithm. A worker with another version leaves a job alone."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls.trees = (f"custom-{cls.version}",)
-        if not cls.arguments:
-            fields = cls.options.model_fields.items()
-            cls.arguments = tuple(name for name, field in fields if field.is_required())
+        cls.arguments = arguments_of(cls)
 
     def typed(self, params: Params) -> Any:
         """Stored parameters as the user's options again."""

@@ -1,102 +1,112 @@
 """A user's search, compiled. Its tree is that of the plain one, node for node."""
 
 import inspect
-from functools import cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import typeof
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from ...errors import InputError
-from ..contract.tree import Path, Request, SubtreeResult
-from ..kernels.decorators import spent
-from ..kernels.simd.references import uncounted
-from .plain_tree import PlainTree
+from ..contract.tree import UNLIMITED, Find, Path, Request, allow
+from ..user_code import digests
+from . import compiled_search
+from .checked_arrays import NOT_WHOLE
+from .compiled_search import DEEPEST, DEPTH, EXAMPLE, EXAMPLE_DEPTH, FIRST, HAS_FLOOR, STEPS, TAKEN
+from .compiling import Compiler, as_table
+from .plain_tree import BAD_UNDO, PlainTree
 from .rules import Rules
+from .rules_tree import Walk
 
-DEEPEST = 2_000
-MOST_OPEN_MOVES = 1_000_000
-"""The moves of all the nodes on one path, together."""
+_kernels: dict[str, Any] = {}
 
 
 class CompiledTree(PlainTree):
-    def __init__(self, rules: Rules, root: Any) -> None:
-        super().__init__(rules, root)
-        if not self.flat:
+    def __init__(self, rules: Rules, find: Find) -> None:
+        super().__init__(rules, find)
+        if not (isinstance(rules.root, list) and all(isinstance(x, Integral) for x in rules.root)):
             raise InputError(f"{rules.name} is compiled, so its root must be a list of integers")
-        self._search = _compile(type(rules))
-        self._states = np.empty((DEEPEST, len(root)), np.int64)
-        self._moves_open = np.empty(MOST_OPEN_MOVES, np.int64)
-        self._levels = np.empty((3, DEEPEST), np.int64)
+        names = ["moves", "play", "is_solution", *["undo"] * bool(self.undo)]
+        names += [name for name in ("value", "bound") if self.optimising and name in rules.hooks]
+        self._tables = tuple(self._tables_for(name) if name in names else () for name in STEPS)
+        self._states = np.empty((DEEPEST, len(rules.root)), np.int64)
+        self._open_moves = np.empty(compiled_search.MOST_OPEN_MOVES, np.int64)
+        self._levels = np.empty((len(compiled_search.LEVEL_ROWS), DEEPEST), np.int64)
+        self._marks = np.empty(len(compiled_search.MARKS), np.int64)
+        self._stack = self._states, self._open_moves, self._levels, self._marks
+        self._search = self._compile({name: _static(rules, name) for name in names})
 
-    def descend(self, path: Path, request: Request) -> SubtreeResult:
-        self._states[0] = self.replay(path)
-        found = np.empty((request.room, len(self.root)), np.int64)
-        most = min(request.limit, request.room or request.limit)
-        stack = self._states, self._moves_open, self._levels
-        count, nodes, depth = self._search(stack, found, most, request.allowance)
-        first, taken, _ = self._levels[:, :depth]
-        cursor = (*path, *(taken - first).tolist()) if depth else None
-        return SubtreeResult(
-            count, nodes, solutions=self.blocks(found[:count].tolist()), cursor=cursor
-        )
+    def walk(self, path: Path, request: Request, floor: Any) -> Walk:
+        start = self.node(path).state
+        self._states[0] = start
+        if self._states[0].tolist() != list(start):
+            raise ValueError(NOT_WHOLE)
+        self._marks[:] = 0
+        self._marks[EXAMPLE_DEPTH], self._marks[HAS_FLOOR] = -1, floor is not None
+        floors = _as_integer_and_float(floor or 0)
+        found = np.empty((1 if self.optimising else request.room, len(start)), np.int64)
+        most = UNLIMITED if self.optimising else min(request.limit, request.room or UNLIMITED)
+        try:
+            count, nodes, depth, value = self._search(
+                self._stack, self._tables, found, floors, most, request.allowance
+            )
+        except Exception:
+            # Compiled code has no traceback. The same node in plain Python shows the user's line.
+            super().walk(path + self._path_to(self._marks[DEPTH]), Request(allow(0)), floor)
+            raise
+        if self.undo and not depth and self._states[0].tolist() != list(start):
+            raise InputError(BAD_UNDO)
+        walk = Walk(0 if self.optimising else count, nodes, cursor=self._path_to(depth) or None)
+        states = found[:count].tolist()
+        walk.solutions = states if self.rules.stores_states else list(map(self.solution_of, states))
+        if self.optimising and count:
+            walk.value = value
+        if self._marks[EXAMPLE_DEPTH] >= 0:
+            walk.example = tuple(self._levels[EXAMPLE, : self._marks[EXAMPLE_DEPTH]].tolist())
+        return walk
+
+    def _path_to(self, depth: int) -> Path:
+        return tuple((self._levels[TAKEN, :depth] - self._levels[FIRST, :depth]).tolist())
+
+    def _tables_for(self, step: str) -> tuple[Any, ...]:
+        tables = {name: as_table(each) for name, each in self.rules.tables_for(step).items()}
+        for name, table in tables.items():
+            if not isinstance(table, np.ndarray | np.number | int | float | tuple):
+                raise InputError(
+                    f"{self.rules.name} is compiled, so its table {name} must be a number, or a"
+                    " list of 64-bit numbers or of rows of equal length"
+                )
+        return tuple(tables.values())
+
+    def _compile(self, functions: dict[str, Any]) -> Any:
+        """Now, so that a fault in the code is found at submission. The key covers the values of
+        the globals too, since Numba makes constants of them."""
+        rules = self.rules
+        key = digests.of_code([functions, rules.past_solutions, rules.sign])
+        if key not in _kernels:
+            compiler = Compiler(key)
+            steps = {name: compiler.function(each) for name, each in functions.items()}
+            _kernels[key] = (
+                compiled_search.build(steps, rules.past_solutions, rules.sign, key),
+                compiler,
+            )
+        kernel, compiler = _kernels[key]
+        arguments = self._stack, self._tables, self._states, (0, 0.0), 0, allow()
+        try:
+            kernel.compile(tuple(map(typeof, arguments)))
+        except (NumbaError, UnsupportedBytecodeError) as error:
+            raise compiler.explain(error) from None
+        return kernel
 
 
-@cache
-def _compile(rules: type[Rules]) -> Any:
-    """Numba cannot cache a function that is put together at run time, so each process compiles."""
-    moves, play, is_solution = (_step(rules, name) for name in ("moves", "play", "is_solution"))
-    past_solutions = rules.past_solutions
-
-    def search(stack: Any, found: Any, most: int, allowance: Any) -> tuple[int, int, int]:
-        # The moves of level d are open[first[d] : stop[d]], and open[taken[d]] is under way.
-        states, open_moves, levels = uncounted(stack[0]), stack[1], stack[2]
-        first, taken, stop = levels[0], levels[1], levels[2]
-        count = nodes = depth = 0
-        while True:
-            nodes += 1
-            state = states[depth]
-            solved = is_solution(state)
-            if solved:
-                if len(found):
-                    for index in range(len(state)):
-                        found[count, index] = state[index]
-                count += 1
-            first[depth] = top = stop[depth - 1] if depth else 0
-            if past_solutions or not solved:
-                for move in moves(state):
-                    if top == MOST_OPEN_MOVES or depth + 1 == DEEPEST:
-                        raise OverflowError("the tree is too deep or too wide to be compiled")
-                    open_moves[top] = move
-                    top += 1
-            taken[depth], stop[depth] = first[depth], top
-            while taken[depth] == stop[depth]:
-                if depth == 0:
-                    return count, nodes, 0
-                depth -= 1
-                taken[depth] += 1
-            depth += 1
-            if count >= most or spent(allowance, nodes):
-                return count, nodes, depth
-            parent, child = states[depth - 1], states[depth]
-            for index in range(len(child)):
-                child[index] = parent[index]
-            returned = play(child, open_moves[taken[depth - 1]])
-            _adopt(child, returned)
-
-    return njit(nogil=True)(search)
+def _as_integer_and_float(floor: int | float) -> tuple[int, float]:
+    """The kernel takes the one that is of its values' type."""
+    return (int(floor) if abs(floor) < 2**63 else 0), float(floor)
 
 
-def _step(rules: type[Rules], name: str) -> Any:
-    method = inspect.getattr_static(rules, name)
+def _static(rules: Rules, name: str) -> Any:
+    method = inspect.getattr_static(type(rules.user), name)
     if not isinstance(method, staticmethod):
         raise InputError(f"{rules.name} is compiled, so its {name} must be a @staticmethod")
-    # Checked bounds turn a slip in a user's code into an error, not into a wrong count.
-    return njit(boundscheck=True, forceinline=True)(method.__func__)
-
-
-@njit  # type: ignore[untyped-decorator]
-def _adopt(state: Any, returned: Any) -> None:
-    if returned is not None:
-        for index in range(len(state)):
-            state[index] = returned[index]
+    return method.__func__

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from pydantic import create_model
 
 from ...errors import InputError
+from ..contract.input_file import attach
 from ..contract.problem import Checkpoint, Experiment, Options, Params, Run
 from ..contract.tree import Allowance, Solution
 from ..evolution.options import ALGORITHMS, MOST_GENES, Defaults, EvolutionOptions, resolve_settings
@@ -24,7 +25,7 @@ class Evolution(Plugin, Experiment):
     `crossover`. A solution is a flat list of integers.
     """
 
-    options: ClassVar[type[Options]] = EvolutionOptions
+    options: type[Options] = EvolutionOptions
     permutation: ClassVar[bool] = False
     """Whether a solution holds each of the values exactly once."""
 
@@ -58,10 +59,11 @@ class Evolution(Plugin, Experiment):
 
     def configure(self, options: Any) -> Params:
         config: Params = options.model_dump(mode="json", exclude=set(EvolutionOptions.model_fields))
-        genes = self.size(config)
+        with_files = attach(config)
+        genes = self.size(with_files)
         if not 1 <= genes <= MOST_GENES:
             raise InputError(f"a genome must have from 1 to {MOST_GENES:,} genes, not {genes:,}")
-        values = len(self.values(config)[: MOST_VALUES + 1])
+        values = len(self.values(with_files)[: MOST_VALUES + 1])
         if not 1 <= values <= MOST_VALUES:
             raise InputError(f"a gene must have from 1 to {MOST_VALUES:,} values")
         if self.permutation and values != genes:

@@ -1,96 +1,116 @@
-"""A user's search, run by the interpreter. A path holds the index of each move."""
+"""The inner loop of a user's search, run by the interpreter.
 
-from collections.abc import Iterable, Sequence
-from copy import deepcopy
-from itertools import groupby
+It is one function with local variables, because each call or attribute costs as much as a short
+method of the user's.
+"""
+
+from functools import cached_property
+from operator import length_hint
 from typing import Any
 
-import numpy as np
+from ...errors import InputError
+from ..contract.tree import UNLIMITED, Path, Request
+from ..user_code import digests
+from .rules import Step
+from .rules_tree import RulesTree, Walk
 
-from ..contract.tree import Block, Path, Request, Solution, SubtreeResult, Tree
-from .rules import Rules
+NO_MOVE = object()
+BAD_UNDO = "undo does not restore the state that play was given"
 
-STAY: Path = (-1,)
-"""Results are by first move, so a root that is itself a solution needs a move to be counted under.
-This one changes nothing."""
+Level = tuple[list[Any], Any, Any, Any]
+"""A node above the current one: its moves, an iterator over the untried ones, a function that
+copies its state, and the move under way."""
 
 
-class PlainTree(Tree):
-    def __init__(self, rules: Rules, root: Any) -> None:
-        self.rules = rules
-        self.root = root
-        self.flat = isinstance(root, list) and all(isinstance(each, int) for each in root)
+class PlainTree(RulesTree):
+    uses_undo = True
 
-    def moves(self, path: Path) -> Sequence[int]:
-        if path == STAY:
-            return ()
-        state = self.replay(path)
-        solved = self.rules.is_solution(state)
-        return range(-1 if solved and not path else 0, len(self._moves(state, solved)))
+    def walk(self, path: Path, request: Request, floor: Any) -> Walk:
+        rules, start = self.rules, self.node(path).state
+        moves_of, play, is_solution = map(rules.step, ("moves", "play", "is_solution"))
+        bound = rules.hook("bound") if self.optimising else None
+        undo, copier, past_solutions, sign = (
+            self.undo,
+            self.copier,
+            rules.past_solutions,
+            rules.sign,
+        )
+        allowance, most = request.allowance.data, min(request.limit, request.room or UNLIMITED)
 
-    def explore(self, path: Path, request: Request) -> SubtreeResult:
-        if path == STAY:
-            return SubtreeResult(
-                count=1, solutions=self.blocks([self.root] if request.room else [])
-            )
-        return self.descend(path, request)
-
-    def descend(self, path: Path, request: Request) -> SubtreeResult:
-        result, solved_states = SubtreeResult(), []
-        most = min(request.limit, request.room or request.limit)
-        state = self.replay(path)
-        stack: list[list[Any]] = []  # For each level: its state, its moves and the one taken.
+        found, nodes, is_full = Walk(), 0, False
+        state = copier(start)()
+        stack: list[Level] = []
+        moves: list[Any] = []
+        untried, copy, move = iter(moves), None, NO_MOVE
         while True:
-            result.nodes += 1
-            if solved := bool(self.rules.is_solution(state)):
-                result.count += 1
-                solved_states += [state] if request.room else []
-            stack.append([state, self._moves(state, solved), -1])
-            while stack and stack[-1][2] + 1 == len(stack[-1][1]):
-                stack.pop()
-            if not stack:
-                break
-            stack[-1][2] += 1
-            if result.count >= most or result.nodes >= request.allowance.item():
-                result.cursor = (*path, *(taken for _, _, taken in stack))
-                break
-            parent, moves, taken = stack[-1]
-            state = self._after(parent, moves[taken])
-        result.solutions = self.blocks(solved_states)
-        return result
+            nodes += 1
+            goes_deeper = True
+            if is_solution(state):
+                if found.example is None:
+                    found.example = _path_of(stack, moves, untried)
+                floor = self._note_solution(found, state, request, floor)
+                goes_deeper, is_full = past_solutions, found.count >= most
+            if bound and goes_deeper and floor is not None:
+                limit = bound(state)
+                goes_deeper = limit is None or not sign * limit <= sign * floor
 
-    def label(self, path: Path) -> str:
-        if path == STAY:
-            return "no move"
-        return str(list(self.rules.moves(self.replay(path[:-1])))[path[-1]])
+            if goes_deeper and (below := [*moves_of(state)]):
+                stack.append((moves, untried, copy, move))
+                moves, untried, copy = below, iter(below), None if undo else copier(state)
+            elif undo and stack:
+                undo(state, move)
+            while (move := next(untried, NO_MOVE)) is NO_MOVE:
+                if not stack:
+                    found.nodes = nodes
+                    if undo and digests.of_data(state) != digests.of_data(start):
+                        raise InputError(BAD_UNDO)
+                    return found
+                moves, untried, copy, move = stack.pop()
+                if undo and stack:
+                    undo(state, move)
 
-    def state(self, path: Path) -> str:
-        return str(self.replay(path))
+            if nodes >= allowance[0] or is_full:
+                found.nodes, found.cursor = nodes, _path_of(stack, moves, untried)
+                if undo:
+                    self._confirm_moves(path + found.cursor[:-1], moves)
+                return found
+            if copy:
+                state = copy()
+            if (returned := play(state, move)) is not None:
+                state = returned
 
-    def solution(self, path: Path) -> Solution | None:
-        state = self.replay(path)
-        if not (path and self.rules.is_solution(state)):
+    @cached_property
+    def undo(self) -> Step | None:
+        """It is of use only where `play` changes the state that it is given."""
+        root, undo = self.node(()), self.rules.hook("undo")
+        if not (self.uses_undo and undo and root.moves):
             return None
-        solution: Solution = self.blocks([state])[0][0].tolist()
-        return solution
+        state = self.copier(root.state)()
+        returned = self.rules.step("play")(state, root.moves[0])
+        return undo if returned is None or returned is state else None
 
-    def replay(self, path: Path) -> Any:
-        state = self.root
-        for index in () if path == STAY else path:
-            state = self._after(state, list(self.rules.moves(state))[index])
-        return state
+    def _note_solution(self, found: Walk, state: Any, request: Request, floor: Any) -> Any:
+        """Gives the new floor."""
+        if not self.optimising:
+            found.count += 1
+            if request.room:
+                found.solutions.append(self.solution_of(state))
+            return None
+        value, sign = self.rules.step("value")(state), self.rules.sign
+        if value is None or value != value:
+            raise TypeError(f"a value must be a finite number, not {value}")
+        if floor is None or sign * value > sign * floor:
+            found.value, found.solutions = value, [self.solution_of(state)]
+            return value
+        return floor
 
-    def blocks(self, states: Iterable[Any]) -> list[Block]:
-        solutions = [np.asarray(self.rules.solution(state)) for state in states]
-        for each in solutions:
-            if each.ndim not in (1, 2) or (each.size and each.dtype.kind not in "iub"):
-                raise TypeError(f"a solution must be 64-bit integers or rows of them, not {each}")
-        return [np.array(list(alike), np.int64) for _, alike in groupby(solutions, np.shape)]
+    def _confirm_moves(self, path: Path, moves: list[Any]) -> None:
+        """Another process will reach this node without `undo`, and must find the same moves."""
+        if digests.of_data(self.node(path).moves) != digests.of_data(moves):
+            raise InputError(f"{BAD_UNDO}, or not the order of a set or a dictionary in it")
 
-    def _moves(self, state: Any, solved: bool) -> list[Any]:
-        return [] if solved and not self.rules.past_solutions else list(self.rules.moves(state))
 
-    def _after(self, state: Any, move: Any) -> Any:
-        copy = state.copy() if self.flat else deepcopy(state)
-        returned = self.rules.play(copy, move)
-        return copy if returned is None else returned
+def _path_of(stack: list[Level], moves: list[Any], untried: Any) -> Path:
+    """The index of the move under way at each level. The first in the stack is no node."""
+    levels = [*(level[:2] for level in stack), (moves, untried)][1:]
+    return tuple(len(each) - length_hint(left) - 1 for each, left in levels)

@@ -1,30 +1,90 @@
-"""The methods that a user writes for a search, which both of its trees call."""
+"""A user's search, set up for one job: what both of its trees call."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
+
+from ...errors import InputError
+from .backtracking import Backtracking
+from .hooks import is_hook, parameters
+
+REQUIRED = {
+    "root": ("options",),
+    "moves": ("state",),
+    "play": ("state", "move"),
+    "is_solution": ("state",),
+    "solution": ("state",),
+    "is_valid": ("options", "solution"),
+}
+HOOKS = {
+    "undo": ("state", "move"),
+    "value": ("state",),
+    "bound": ("state",),
+    "images": ("options", "solution"),
+    "move_label": ("state", "move"),
+    "picture": ("options", "solution"),
+}
+Step = Callable[..., Any]
 
 
-class Rules(ABC):
-    name: ClassVar[str]
-    past_solutions: ClassVar[bool] = False
-    """Whether the search goes on below a solution, as it must where one can extend another."""
+def hooks_of(user: Backtracking) -> list[str]:
+    has_tables = callable(getattr(user, "tables", None))
+    return [
+        name
+        for name, documented in HOOKS.items()
+        if is_hook(getattr(user, name, None), documented, may_have_more=has_tables)
+    ]
 
-    @abstractmethod
-    def root(self, options: Any) -> Any:
-        """The state before any move."""
 
-    @abstractmethod
-    def moves(self, state: Any) -> Iterable[Any]:
-        """The legal moves, always in the same order."""
+class Rules:
+    _latest: ClassVar["WeakKeyDictionary[type, object]"] = WeakKeyDictionary()
+    """For each class, the token of the job for which `root` was last called."""
 
-    @abstractmethod
-    def play(self, state: Any, move: Any) -> Any:
-        """Make a move: change `state`, which is a copy, or return a new one."""
+    def __init__(self, definition: type[Backtracking], options: Any) -> None:
+        self.user, self.options = definition(), options
+        self.name, self.past_solutions = definition.name, bool(definition.past_solutions)
+        self.sign = -1 if definition.minimize is True else 1
+        """A value times this is the higher the better."""
+        self.hooks = hooks_of(self.user)
+        self.stores_states = definition.solution is Backtracking.solution
+        self._token, self._steps = object(), dict[str, Step]()
+        self.root = self._call_root()
 
-    @abstractmethod
-    def is_solution(self, state: Any) -> bool: ...
+    def step(self, name: str) -> Step:
+        """One of the user's methods, with the tables that it asks for filled in."""
+        if name not in self._steps:
+            method, tables = getattr(self.user, name), self.tables_for(name)
+            self._steps[name] = partial(method, **tables) if tables else method
+        return self._steps[name]
 
-    def solution(self, state: Any) -> Any:
-        """What is stored of a solved state: integers, or rows of them."""
-        return state
+    def hook(self, name: str) -> Step | None:
+        return self.step(name) if name in self.hooks else None
+
+    def tables_for(self, name: str) -> dict[str, Any]:
+        """Each parameter after the documented ones names a table."""
+        documented = (REQUIRED | HOOKS).get(name, ("options", "solution"))
+        method = getattr(self.user, name)
+        wanted = parameters(method)[len(documented) :] if callable(method) else []
+        for table in wanted:
+            if table not in self._tables:
+                known = ", ".join(self._tables) or "none"
+                raise InputError(f"{name} asks for a table {table}, and `tables` gives {known}")
+        return {table: self._tables[table] for table in wanted}
+
+    def take_turn(self) -> None:
+        """Call it before any step. `root` may keep the options in a global, which another job in
+        this process has overwritten since."""
+        if self._latest.get(type(self.user)) is not self._token:
+            self._call_root()
+
+    def _call_root(self) -> Any:
+        self._latest[type(self.user)] = self._token
+        return self.step("root")(self.options)
+
+    @cached_property
+    def _tables(self) -> dict[str, Any]:
+        tables: Any = getattr(self.user, "tables", lambda options: {})(self.options)
+        if not isinstance(tables, dict):
+            raise InputError(f"`tables` must give a dictionary, not {tables!r:.60}")
+        return tables

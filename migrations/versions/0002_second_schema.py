@@ -1,4 +1,4 @@
-"""Indexes for long queues, what each worker can run, deletion in steps, and the view `demand`."""
+"""Long queues, deletion in steps, fingerprints, input files, and the view `demand`."""
 
 from typing import Any
 
@@ -14,13 +14,25 @@ ACTIVE = "state IN ('queued', 'running')"
 def upgrade() -> None:
     op.add_column("job", sa.Column("turn_at", sa.Double, nullable=False, server_default="0"))
     op.add_column("worker", sa.Column("problems", sa.Text))
+    op.add_column("job", sa.Column("code", sa.Text, nullable=False, server_default=""))
+    op.add_column("job", sa.Column("revision", sa.Integer, nullable=False, server_default="0"))
+    op.add_column("job", sa.Column("behaviour", sa.Text))
+    op.add_column("job", sa.Column("code_history", sa.Text))
+    op.add_column("job", sa.Column("submission", sa.BigInteger))
+    op.add_column("tally", sa.Column("missing_images", sa.Text, nullable=False, server_default="0"))
+    op.create_table("deletion", _key("job_id"))
     op.create_table(
-        "deletion", sa.Column("job_id", sa.BigInteger, primary_key=True, autoincrement=False)
+        "input_file",
+        _key("job_id"),
+        _key("number"),
+        sa.Column("content", sa.LargeBinary, nullable=False),
     )
     queue_order: list[Any] = [sa.text("priority DESC"), "turn_at", "id"]
     op.drop_index("job_by_state", "job")
     op.create_index("job_queue", "job", queue_order, **_where(ACTIVE))
-    op.create_index("job_queue_by_tree", "job", ["problem", "tree", *queue_order], **_where(ACTIVE))
+    op.create_index(
+        "job_queue_by_tree", "job", ["problem", "tree", "code", *queue_order], **_where(ACTIVE)
+    )
     unfinished = "state IN ('queued', 'running', 'paused')"
     op.create_index("job_finishable", "job", ["id"], **_where(unfinished))
     op.create_index("piece_leased", "piece", ["worker_id"], **_where("state IN ('leased')"))
@@ -28,6 +40,7 @@ def upgrade() -> None:
     _create_demand_view(sqlite=sqlite)
     if not sqlite:
         _copy_grants("job", "deletion")
+        _copy_grants("instance", "input_file")
         _copy_grants("jobs", "demand")
 
 
@@ -55,6 +68,10 @@ def _create_demand_view(*, sqlite: bool) -> None:
             (SELECT count(*) AS workers, COALESCE(sum(slots), 0) AS processes
              FROM worker WHERE alive_until > {now}) AS alive
     """)
+
+
+def _key(name: str) -> sa.Column[Any]:
+    return sa.Column(name, sa.BigInteger, primary_key=True, autoincrement=False)
 
 
 def _where(condition: str) -> dict[str, Any]:

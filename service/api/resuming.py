@@ -1,0 +1,88 @@
+"""Resuming jobs whose plug-in may have been edited meanwhile."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..errors import InputError
+from ..jobs.spec import FINAL, State
+from ..store import code_changes, jobs, lifecycle, tallies
+from ..store.database import Database
+from ..store.results import StoredJob
+from .backend import Backend
+
+
+@dataclass(frozen=True)
+class Resumption:
+    here: bool = False
+    restart: bool = False
+    keep_work: bool = False
+    problem: type | None = None
+    """The class of a job that was started from one."""
+
+    def carry_out(self, backend: Backend, job_ids: Sequence[int], processes: int | None) -> None:
+        if self.restart and self.keep_work:
+            raise InputError("--restart and --keep-work exclude each other")
+        if self.problem and not self.here:
+            raise InputError("workers cannot be given a class: pass here=True with it")
+        resume = partial(self._resume, backend.database, job_ids)
+        if self.here:
+            backend.solve_here(resume, processes)
+        elif resumed := resume():
+            backend.wake_a_worker(resumed[0])
+
+    def _resume(self, database: Database, job_ids: Sequence[int]) -> list[int]:
+        """Every job is looked at before any is changed. Of several, those that have ended are
+        left."""
+        states = {job_id: jobs.state(database, job_id) for job_id in job_ids}
+        passed_over = FINAL if len(job_ids) > 1 else [State.DONE] * (self.here and not self.restart)
+        wanted = [job_id for job_id in job_ids if states[job_id] not in passed_over]
+        for change in [
+            self._change_for(StoredJob(database, each), states[each]) for each in wanted
+        ]:
+            change()
+        for job_id in wanted if self.restart else ():
+            lifecycle.finish_if_complete(database, job_id)
+        return wanted
+
+    def _change_for(self, job: StoredJob, state: str | None) -> Callable[[], None]:
+        spec, as_it_is = job.spec, partial(lifecycle.resume, job.database, job.id)
+        if state in FINAL or not (spec.code or self.here or self.restart):
+            return as_it_is
+        from ..jobs.plans import plan_again
+        from ..problems import registry
+        from ..verify.code_change import harmful_change
+
+        def restart() -> Callable[[], None]:
+            return partial(code_changes.restart, job.database, job.id, plan_again(job.plan()))
+
+        if self.problem and (name := registry.look_up(self.problem).problem.name) != spec.problem:
+            raise InputError(f"job {job.id} is of {spec.problem}, and that class is {name}")
+        if self.restart:
+            return restart()
+        found = (registry.require_latest if self.here else registry.latest)(spec.problem, spec.code)
+        if found and spec.tree not in found.problem.trees and self.here:
+            raise InputError(
+                f"job {job.id} needs {spec.tree}, which this version lacks: --restart starts it"
+                " again"
+            )
+        if (
+            not (spec.code and found and spec.tree in found.problem.trees)
+            or found.code == spec.code
+        ):
+            return as_it_is  # Workers that have its code will take it.
+        what = harmful_change(job, found.code)
+        if what and not self.keep_work:
+            if state == State.FAILED and not _has_commits(job):
+                return restart()
+            raise InputError(
+                f"{spec.problem} has been edited since job {job.id} began, which has changed"
+                f" {what}. Undo the edit, or resume with --restart to start again, or with"
+                " --keep-work to go on regardless"
+            )
+        return partial(code_changes.move_to, job.database, job.id, found.code, kept_work=bool(what))
+
+
+def _has_commits(job: StoredJob) -> bool:
+    with job.database.read() as connection:
+        return bool(tallies.total_effort(connection, job.id).slices)

@@ -1,0 +1,43 @@
+"""Which versions of a user's code have worked on a job."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+NUMBERS = {2: "Two", 3: "Three", 4: "Four"}
+
+
+@dataclass(frozen=True)
+class CodeHistory:
+    """The fields are stored by name."""
+
+    earlier: list[str] = field(default_factory=list)
+    """The fingerprints under which slices were committed, before the job's present one."""
+    slices: int = 0
+    """How many had been committed at the last change."""
+    kept_work: bool = False
+    """Whether `--keep-work` has overridden a change that was seen to matter."""
+    recounted_by: int | None = None
+    """The job whose recount has agreed."""
+
+    @classmethod
+    def of(cls, stored: dict[str, Any] | None) -> Self:
+        return cls(**stored or {})
+
+    def after_leaving(self, code: str, slices: int, *, kept_work: bool) -> Self:
+        earlier = [*self.earlier, code] if slices > self.slices else self.earlier
+        return replace(self, earlier=earlier, slices=slices, kept_work=self.kept_work or kept_work)
+
+    def versions(self, code: str) -> list[str]:
+        return list(dict.fromkeys([*self.earlier, code])) if code else []
+
+    def note(self, job_id: int, code: str) -> str | None:
+        """What users should know, unless one version did all the work."""
+        versions = len(self.versions(code))
+        if versions < 2 and not self.kept_work:
+            return None
+        counted = f"{NUMBERS.get(versions, versions)} versions of the code counted this job"
+        counted = counted if versions > 1 else "The code changed after this job was planned"
+        if self.recounted_by:
+            return f"{counted}, and a recount by job {self.recounted_by} agrees."
+        doubt = ". They are known to differ, so the result may well be wrong" * self.kept_work
+        return f"{counted}{doubt}: once it is done, `vuelta verify {job_id} --recount` settles it."

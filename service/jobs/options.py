@@ -1,0 +1,88 @@
+"""Checking a user's options: the problem's own, and those that are Vuelta's."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from ..errors import InputError
+from ..problems.contract.input_file import InputFile
+from ..problems.contract.problem import Experiment, Options, Problem
+from ..problems.contract.tree import Find
+
+DEFAULT_KEEP = 1_000_000
+DEFAULT_SEEDS = "1-100"
+MOST_SOLUTIONS = 10**18
+OURS = "vuelta_"
+"""Where a problem has an option named like one of Vuelta's, Vuelta's takes this prefix."""
+
+
+class SearchOptions(Options):
+    """What every search takes beside its own options."""
+
+    find: Find | None = None
+    strategy: str | None = None
+    limit: int | None = Field(default=None, ge=1, le=MOST_SOLUTIONS)
+    keep: int | None = Field(default=None, ge=0, le=MOST_SOLUTIONS)
+
+
+def common_defaults(problem: Problem) -> dict[str, Any]:
+    """The defaults of the options that are Vuelta's, and not the problem's own."""
+    return {"seeds": DEFAULT_SEEDS} if isinstance(problem, Experiment) else {"keep": DEFAULT_KEEP}
+
+
+def split(problem: Problem, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The problem's own options, and Vuelta's. Those that are None are left out."""
+    own = {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for key, value in options.items()
+        if value is not None
+    }
+    fields, ours = problem.options.model_fields, {}
+    for name in ["seeds"] if isinstance(problem, Experiment) else SearchOptions.model_fields:
+        for key in (OURS + name, name):
+            if key in own and key not in fields:
+                ours[name] = own.pop(key)
+    for name, field in fields.items():  # Or the workers would look for the file on their disks.
+        if name not in own and takes_files(problem, name) and not field.is_required():
+            own |= (
+                {name: default} if (default := field.get_default(call_default_factory=True)) else {}
+            )
+    return own, ours
+
+
+def takes_files(problem: Problem, option: str) -> bool:
+    def mentions(annotation: Any) -> bool:
+        return annotation is InputFile or any(map(mentions, get_args(annotation)))
+
+    field = problem.options.model_fields.get(option)
+    return bool(field and mentions(field.annotation))
+
+
+def read_files(given: Any) -> Any:
+    """A path or a list of them as `InputFile`s, so that many jobs or configurations read it
+    once."""
+    if isinstance(given, list | tuple):
+        return list(map(read_files, given))
+    try:
+        return TypeAdapter(InputFile).validate_python(given)
+    except ValidationError as errors:
+        raise InputError(str(errors.errors()[0]["ctx"]["error"])) from None
+
+
+def validate(model: type[BaseModel], given: Mapping[str, Any]) -> Any:
+    """The options as a model, or an `InputError` that names one thing wrong with them."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as errors:
+        error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    option = error["loc"][0] if error["loc"] else "options"
+    if cause := error.get("ctx", {}).get("error"):
+        raise InputError(str(cause))
+    if error["type"] == "missing":
+        raise InputError(f"{option} is missing")
+    if error["type"] == "extra_forbidden":
+        raise InputError(f"there is no option {option}: there are {', '.join(model.model_fields)}")
+    rule = error["msg"].removeprefix("Input ").partition(", unable")[0]
+    raise InputError(f"{option} {rule}, not {error['input']!s:.60}")

@@ -1,0 +1,125 @@
+"""The inner loop of a user's search as a kernel, put together around the user's own functions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numba import njit, types
+from numba.extending import overload
+
+from ..kernels.decorators import inline, keyed_kernel, spent
+from ..kernels.simd.references import uncounted
+from .checked_arrays import checked
+
+DEEPEST = 2_000
+MOST_OPEN_MOVES = 1_000_000
+"""The moves of all the nodes on one path, together."""
+STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
+FIRST, TAKEN, STOP, EXAMPLE = LEVEL_ROWS = range(4)
+"""The rows of `levels`, which has a column for each depth. The moves of the node at depth d are
+open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. EXAMPLE has a solution's path."""
+DEPTH, EXAMPLE_DEPTH, HAS_FLOOR = MARKS = range(3)
+"""The entries of `marks`."""
+
+
+def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -> Any:
+    """`steps` has compiled functions. Without `value`, the kernel counts. `key` names it in the
+    cache. Each test of a constant below is settled while compiling."""
+    moves, play, is_solution, undo, value, bound = (steps.get(name, _absent) for name in STEPS)
+    undoes, optimises, prunes = (name in steps for name in ("undo", "value", "bound"))
+
+    def search(stack: Any, tables: Any, found: Any, floors: Any, most: int, allowance: Any) -> Any:
+        """Gives the count, the nodes, the cursor's depth, which is 0 at the end, and the floor."""
+        states, open_moves = uncounted(stack[0]), uncounted(stack[1])
+        levels, marks = uncounted(stack[2]), uncounted(stack[3])
+        for_moves, for_play, for_is_solution, for_undo, for_value, for_bound = tables
+        first, taken, stop = levels[FIRST], levels[TAKEN], levels[STOP]
+        count = nodes = depth = top = 0
+        state = states[0]
+        # This `value` is never called. It only tells the floor whether to be an integer or a float.
+        floor = _like(value(state, *for_value) if depth < 0 else 0, floors)
+        while True:
+            nodes += 1
+            goes_deeper = True
+            if is_solution(state, *for_is_solution):
+                goes_deeper = past_solutions
+                if marks[EXAMPLE_DEPTH] < 0:
+                    marks[EXAMPLE_DEPTH] = depth
+                    for level in range(depth):
+                        levels[EXAMPLE, level] = taken[level] - first[level]
+                if optimises:
+                    worth = value(state, *for_value)
+                    if worth != worth:
+                        raise ValueError("a value must be a finite number, not nan")
+                    if not marks[HAS_FLOOR] or sign * worth > sign * floor:
+                        floor, marks[HAS_FLOOR], count = worth, 1, 1
+                        _copy(state, found[0])
+                else:
+                    if len(found):
+                        _copy(state, found[count])
+                    count += 1
+            if prunes and goes_deeper and marks[HAS_FLOOR]:
+                goes_deeper = not sign * bound(state, *for_bound) <= sign * floor
+
+            # `at` is the move to try next, and `top` the end of the current node's moves.
+            at = top
+            if goes_deeper:
+                for move in moves(state, *for_moves):
+                    if top == MOST_OPEN_MOVES or depth + 1 == DEEPEST:
+                        raise OverflowError("the tree is too deep or too wide to be compiled")
+                    open_moves[top] = checked(open_moves, move)
+                    top += 1
+            first[depth], stop[depth] = at, top
+            while at == top:
+                if depth == 0:
+                    return count, nodes, 0, floor
+                depth -= 1
+                at, top = taken[depth] + 1, stop[depth]
+                if undoes:
+                    undo(state, open_moves[at - 1], *for_undo)
+            taken[depth] = at
+            depth += 1
+            marks[DEPTH] = depth
+            if count >= most or spent(allowance, nodes):
+                return count, nodes, depth, floor
+            if not undoes:
+                state = states[depth]
+                _copy(states[depth - 1], state)
+            _adopt(state, play(state, open_moves[at], *for_play))
+
+    return keyed_kernel(search, key)
+
+
+def _like(sample: Any, floors: Any) -> Any:
+    """Of an integer and a float, the one that has the sample's type. Only compiled code calls
+    it."""
+    raise NotImplementedError
+
+
+@overload(_like)  # type: ignore[untyped-decorator]
+def _pick_by_type(sample: Any, floors: Any) -> Any:
+    at = int(isinstance(sample, types.Float))
+
+    def pick(sample: Any, floors: Any) -> Any:
+        return floors[at]
+
+    return pick
+
+
+@inline
+def _absent(*arguments: Any) -> int:
+    return 0
+
+
+@inline
+def _copy(source: Any, target: Any) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@njit  # type: ignore[untyped-decorator]
+def _adopt(state: Any, returned: Any) -> None:
+    if returned is not None:
+        if len(returned) != len(state):
+            raise ValueError("a compiled state must keep its length")
+        for index in range(len(state)):
+            state[index] = checked(state, returned[index])

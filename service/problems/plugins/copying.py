@@ -1,0 +1,70 @@
+"""Copying a state before each move. `deepcopy` is always right, but costs more than most searches
+do, so the root's types choose something quicker that gives the same copies."""
+
+import pickle
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+ATOMS = {int, float, bool, str, bytes, type(None), range}
+CONTAINERS = {list, tuple, set, frozenset, dict, bytearray}
+
+Copier = Callable[[Any], Callable[[], Any]]
+"""Given a state, gives a function that makes a fresh copy of it at each call."""
+
+
+def copier_for(root: Any) -> Copier:
+    if type(root) is list and _is_immutable(tuple(root)):
+        return _of_list
+    if _is_immutable(root):
+        return _of_immutable
+    if type(root) is np.ndarray and root.dtype != object:
+        return lambda state: state.copy if type(state) is np.ndarray else _of_anything(state)
+    return _of_plain_data if _is_plain_data(root, set()) else _of_anything
+
+
+def _of_list(state: Any) -> Callable[[], Any]:
+    """A move may have added something to it that can change. Such things have no hash."""
+    try:
+        hash((*state,))
+    except TypeError:
+        return _of_plain_data(state)
+    return state.copy if type(state) is list else _of_anything(state)
+
+
+def _of_immutable(state: Any) -> Callable[[], Any]:
+    try:
+        hash(state)
+    except TypeError:
+        return _of_plain_data(state)
+    return repeat(state).__next__
+
+
+def _of_plain_data(state: Any) -> Callable[[], Any]:
+    try:
+        return partial(pickle.loads, pickle.dumps(state, pickle.HIGHEST_PROTOCOL))
+    except Exception:  # A move has added an object of the user's own.
+        return _of_anything(state)
+
+
+def _of_anything(state: Any) -> Callable[[], Any]:
+    return partial(deepcopy, state)
+
+
+def _is_immutable(value: Any) -> bool:
+    """A frozenset does not count: a copy of one may give its members in another order."""
+    return type(value) in ATOMS or (type(value) is tuple and all(map(_is_immutable, value)))
+
+
+def _is_plain_data(value: Any, seen: set[int]) -> bool:
+    if type(value) in ATOMS or id(value) in seen:
+        return True
+    if type(value) not in CONTAINERS:
+        return False
+    seen.add(id(value))
+    members = [*value, *value.values()] if type(value) is dict else value
+    return all(_is_plain_data(each, seen) for each in members)

@@ -1,0 +1,36 @@
+"""Which optional methods a user's class has.
+
+An older plug-in may have a helper of its own with the name of a newer hook. So a method counts as a
+hook only if it has the documented parameters.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+Signatures = Mapping[str, Sequence[str]]
+"""The parameters of each hook, after `self`."""
+
+
+def parameters(method: Callable[..., Any]) -> list[str]:
+    """Those that a call must give."""
+    found = inspect.signature(getattr(method, "py_func", method)).parameters.values()
+    variable = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+    return [each.name for each in found if each.default is each.empty and each.kind not in variable]
+
+
+def is_hook(method: Any, documented: Sequence[str], *, may_have_more: bool = False) -> bool:
+    """A leading underscore, as for a parameter that is not used, makes no difference."""
+    if not callable(method) or isinstance(method, type):
+        return False
+    names = [name.lstrip("_") for name in parameters(method)]
+    return (names[: len(documented)] if may_have_more else names) == list(documented)
+
+
+def near_misses(user: object, signatures: Signatures, found: Sequence[str]) -> list[str]:
+    """A sentence for each method that has a hook's name, but is not taken for it."""
+    return [
+        f"{name} is not used, as its parameters are not ({', '.join(documented)})"
+        for name, documented in signatures.items()
+        if name not in found and callable(getattr(user, name, None))
+    ]

@@ -1,0 +1,140 @@
+"""Hashes of live objects that are the same in every process: of moves and states, and of the
+functions and classes that have no file to take a fingerprint of."""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping, Set
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .modules import is_from_snapshot
+from .snapshot import LIBRARY_FOLDERS
+
+LENGTH = 16
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+GENERATED_MEMBER = re.compile(r"_abc_impl|model_.*|__(?!init__|call__).*__")
+"""What Python and pydantic add to a class, such as its line number."""
+
+
+def of_data(value: Any) -> str:
+    return _hash(_Data().spell(value))
+
+
+def of_code(value: Any) -> str:
+    """Also of all the user's functions, classes and values that it reaches through globals."""
+    return _hash(_Code().spell(value))
+
+
+def modules_reached(value: Any) -> list[ModuleType]:
+    """The user's modules whose functions and classes `of_code` would cover."""
+    spelling = _Code()
+    spelling.spell(value)
+    names = {each.__module__ for each in spelling.definitions.values()} - {"__main__"}
+    return [sys.modules[name] for name in sorted(names) if name in sys.modules]
+
+
+def is_users(thing: Any) -> bool:
+    """Whether a module, class or function is the user's own, and not from a library."""
+    name = thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
+    if name == "__main__" or is_from_snapshot(sys.modules.get(name)):
+        return True
+    if name.partition(".")[0] in {"vuelta", *sys.stdlib_module_names}:
+        return False
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    return not LIBRARY_FOLDERS & set(Path(file).parts)
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that it uses, also in its inner functions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:LENGTH]
+
+
+class _Data:
+    """Spells a value out. Lists, tuples and arrays are alike, and sets are sorted."""
+
+    def __init__(self) -> None:
+        self._open: set[int] = set()
+
+    def spell(self, value: Any) -> str:
+        if type(value) in (int, str, float, bool) or value is None:
+            return hex(value) if type(value) is int else repr(value)
+        if id(value) in self._open:  # It holds itself.
+            return "…"
+        self._open.add(id(value))
+        try:
+            return self._spell_other(value)
+        finally:
+            self._open.remove(id(value))
+
+    def _spell_other(self, value: Any) -> str:
+        if isinstance(value, np.ndarray | np.generic):
+            return self.spell(value.tolist())
+        if isinstance(value, list | tuple):
+            return f"[{','.join(map(self.spell, value))}]"
+        if isinstance(value, Set | Mapping):
+            members = value.items() if isinstance(value, Mapping) else value
+            return f"{{{','.join(sorted(map(self.spell, members)))}}}"
+        return ADDRESS.sub("", repr(value))
+
+
+class _Code(_Data):
+    def __init__(self) -> None:
+        super().__init__()
+        self.definitions: dict[int, Any] = {}
+
+    def _spell_other(self, value: Any) -> str:
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            return f"{value.dtype}{value.shape}{sha256(value.tobytes()).hexdigest()}"
+        if isinstance(value, np.generic | CodeType):
+            return self._spell_bytecode(value) if isinstance(value, CodeType) else repr(value)
+        if isinstance(value, partial):
+            return self.spell([value.func, value.args, value.keywords])
+        if isinstance(value, staticmethod | classmethod | MethodType | property):
+            return self.spell(value.fget if isinstance(value, property) else value.__func__)
+        if isinstance(value, ModuleType):
+            return value.__name__
+        if isinstance(value, FunctionType | type):
+            return self._spell_definition(value)
+        if hasattr(value, "targetoptions") and hasattr(value, "py_func"):  # Compiled by Numba.
+            return self.spell([value.py_func, value.targetoptions])
+        if is_users(type(value)) and hasattr(value, "__dict__"):
+            return self.spell([type(value), vars(value)])
+        return type(value).__name__ + super()._spell_other(value)
+
+    def _spell_definition(self, value: FunctionType | type) -> str:
+        if id(value) in self.definitions or not is_users(value):
+            return value.__qualname__
+        self.definitions[id(value)] = value
+        if isinstance(value, type):
+            members = {k: v for k, v in vars(value).items() if not GENERATED_MEMBER.fullmatch(k)}
+            fields = list(getattr(value, "model_fields", {}).items())
+            return self.spell([value.__bases__, members, fields])
+        names = sorted(set(names_in(value.__code__)))
+        used = [value.__globals__[name] for name in names if name in value.__globals__]
+        used += [cell.cell_contents for cell in value.__closure__ or ()]
+        return self.spell([value.__code__, value.__defaults__, used, self._members(used, names)])
+
+    def _members(self, used: list[Any], names: list[str]) -> list[Any]:
+        """Of the user's modules among these, what might be used as `module.name`."""
+        found, modules = [], []
+        for each in (waiting := list(used)):
+            if isinstance(each, ModuleType) and is_users(each) and each not in modules:
+                modules.append(each)
+                found += (members := [vars(each)[name] for name in names if name in vars(each)])
+                waiting += members
+        return found
+
+    def _spell_bytecode(self, code: CodeType) -> str:
+        return self.spell([code.co_code.hex(), code.co_consts, code.co_names, code.co_argcount])

@@ -1,0 +1,41 @@
+"""A hash of source code that ignores comments and spacing.
+
+It is made from tokens, because syntax trees and bytecode change with Python's version.
+"""
+
+import io
+import tokenize
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from importlib.util import decode_source
+
+LENGTH = 12
+IGNORED = {"COMMENT", "NL", "ENDMARKER"}
+LAYOUT = {"NEWLINE", "INDENT", "DEDENT"}
+
+
+def fingerprint(sources: Iterable[bytes]) -> str:
+    """The files' names and order do not matter, so a copy on another machine gives the same."""
+    return sha256(b"".join(sorted(map(_hash, sources)))).hexdigest()[:LENGTH]
+
+
+def _hash(source: bytes) -> bytes:
+    try:
+        return sha256("\0".join(_tokens(decode_source(source))).encode()).digest()
+    except (SyntaxError, ValueError, tokenize.TokenError):  # A broken module may never be imported.
+        return sha256(source).digest()
+
+
+def _tokens(text: str) -> Iterator[str]:
+    lines, f_strings = text.split("\n"), []
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        kind = tokenize.tok_name[token.type]
+        # From Python 3.12 an f-string is many tokens. Put it together again, as 3.11 gives it.
+        if kind.endswith("STRING_START"):
+            f_strings.append(token.start)
+        elif kind.endswith("STRING_END"):
+            (first, left), (last, right) = f_strings.pop(), token.end
+            if not f_strings:
+                yield "\n".join([*lines[first - 1 : last - 1], lines[last - 1][:right]])[left:]
+        elif not f_strings and kind not in IGNORED:
+            yield f"<{kind}>" if kind in LAYOUT else token.string

@@ -1,0 +1,85 @@
+"""Several jobs as a sequence: a flat row for each, and the terms of an OEIS b-file."""
+
+import logging
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..errors import InputError
+from ..jobs.records import Record
+from ..problems.contract.input_file import is_reference
+
+TERMS = "count", "distinct", "value", "nodes"
+COLUMNS = {"job", "problem", "state", "exact", "cpu_seconds", *TERMS}
+BOARD = re.compile(r"([0-9]+)x([0-9]+)")
+
+log = logging.getLogger("vuelta")
+
+
+def rows(jobs: Sequence[Record]) -> list[Record]:
+    """From their statuses. A parameter that is named like a column gets `param_` before it."""
+    names = dict.fromkeys(name for job in jobs for name in job["params"])
+    return [
+        {
+            "job": job["id"],
+            "problem": job["problem"],
+            "state": job["state"],
+            **{
+                "param_" * (name in COLUMNS) + name: _flat(job["params"].get(name))
+                for name in names
+            },
+            **{key: job["result"].get(key) for key in ("count", "distinct", "value", "exact")},
+            **{key: job["stats"][key] for key in ("nodes", "cpu_seconds")},
+        }
+        for job in jobs
+    ]
+
+
+def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
+    """The exact ones, in order. `column` is by default the value under `best`, else the count."""
+    if len({(job["problem"], job["find"] == "best") for job in jobs}) > 1:
+        raise InputError("a b-file is of one problem, and either of its counts or of its optima")
+    column = column or ("value" if jobs[0]["find"] == "best" else "count")
+    if column not in TERMS:
+        raise InputError(f"a b-file lists one of {', '.join(TERMS)}, not {column}")
+    found: dict[int, int] = {}
+    for index, row in zip(_indexes(jobs), rows(jobs), strict=True):
+        term = row[column]
+        if not (row["exact"] and isinstance(term, int)):
+            log.warning("job %d is left out: it has no exact whole %s", row["job"], column)
+        elif found.setdefault(index, term) != term:
+            raise InputError(f"two of these jobs give different terms for {index}")
+    if found and (gaps := max(found) - min(found) + 1 - len(found)):
+        log.warning("the OEIS wants every n in turn, and this lacks %d of them", gaps)
+    return dict(sorted(found.items()))
+
+
+def _flat(value: Any) -> Any:
+    if isinstance(value, list):
+        return ",".join(str(_flat(each)) for each in value)
+    return value["file"] if is_reference(value) else value
+
+
+def _indexes(jobs: Sequence[Record]) -> list[int]:
+    """The values of the one parameter that varies, or else of the first that is a size."""
+    names = dict.fromkeys(name for job in jobs for name in job["params"])
+    columns = {name: [job["params"].get(name) for job in jobs] for name in names}
+    varying = [name for name, values in columns.items() if len(set(map(str, values))) > 1]
+    if len(varying) > 1:
+        raise InputError(f"a b-file has one index, and these jobs differ in {', '.join(varying)}")
+    for name in varying or names:
+        if sizes := _as_sizes(columns[name]):
+            return sizes
+    raise InputError("a b-file needs a whole number or a board's side as its index")
+
+
+def _as_sizes(values: list[Any]) -> list[int] | None:
+    if all(type(each) is int for each in values):
+        return values
+    boards = [match for each in values if (match := BOARD.fullmatch(str(each)))]
+    if len(boards) < len(values):
+        return None
+    heights, widths = ([int(board[side]) for board in boards] for side in (1, 2))
+    if heights == widths or len(set(heights)) == 1:
+        return widths
+    return heights if len(set(widths)) == 1 else None

@@ -1,0 +1,114 @@
+"""The rows of `check-problem` that test a user's optional hooks, and the order of their moves."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ..jobs import behaviour, serial
+from ..jobs.job_tree import JobTree
+from ..jobs.plans import Plan
+from ..problems import registry
+from ..problems.contract.input_file import FileContent
+from ..problems.contract.spans import Path
+from ..problems.contract.tree import NOTHING, Solution
+from ..problems.plugins import values
+from ..problems.plugins.plain_tree import PlainTree
+from ..problems.plugins.search import PluginSearch
+from ..problems.plugins.symmetry import Symmetry, freeze, thaw
+from .checks import Check, agreement, skipped, verdict
+
+MOST_NODES = 500_000
+"""The checks here run in plain Python, even for a compiled problem."""
+HASH_SEEDS = "0", "1", "2"
+"""Python orders a set of strings by a seed of its own in each process."""
+
+
+def checks(problem: PluginSearch, plan: Plan, whole: serial.SerialResult) -> Iterator[Check]:
+    params, is_whole = plan.spec.params, plan.spec.find == "all"
+    yield from (skipped("hooks", sentence) for sentence in problem.unused_hooks)
+    yield verdict("other processes", _in_other_processes(plan), "they find the same moves")
+    if "images" in problem.hooks and is_whole:
+        fine = f"{whole.distinct or 0:,} classes"
+        yield verdict("images", _missing_images(problem, plan, whole.solutions), fine)
+    for name in (each for each in ("undo", "value") if each in problem.hooks and is_whole):
+        if whole.nodes > MOST_NODES:
+            yield skipped(name, f"the tree has over {MOST_NODES:,} nodes")
+        elif name == "value":
+            yield from _optimum(problem, plan)
+        else:
+            copying = PlainTree(problem.rules(params), "count")
+            copying.uses_undo = False
+            found = serial.solve(copying, "count")
+            yield agreement(
+                name, *({"count": each.count, "nodes": each.nodes} for each in (whole, found))
+            )
+
+
+def _missing_images(problem: PluginSearch, plan: Plan, solutions: list[Solution]) -> Iterator[str]:
+    symmetry, found = Symmetry(problem.rules(plan.spec.params)), set(map(freeze, solutions))
+    for solution in solutions:
+        for image in symmetry.class_of(solution) - found:
+            yield f"{solution} has the image {thaw(image)}, which the search does not find"
+
+
+def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:
+    """Against a walk of the whole tree, which trusts no bound."""
+    params = plan.spec.params
+    tree, faults = PlainTree(problem.rules(params), "best"), list[str]()
+
+    def shown(units: int | None) -> Any:
+        return (
+            None
+            if units in (None, NOTHING)
+            else problem.describe(params, None, None, units)["bound"]
+        )
+
+    def best_in(path: Path) -> int:
+        node, rules = tree.node(path), tree.rules
+        best = (
+            values.to_units(rules.step("value")(node.state), rules.sign) if node.solved else NOTHING
+        )
+        best = max([best, *(best_in((*path, move)) for move in range(len(node.moves)))])
+        if (bound := tree.bound(path)) is not None and bound < best:
+            faults.append(
+                f"it is {shown(bound)} at {tree.state(path):.80}, which leads to {shown(best)}"
+            )
+        return best
+
+    best = best_in(())
+    if "bound" in problem.hooks:
+        yield verdict("bound", faults[::-1], "no solution is better than a bound above it")
+    found = serial.solve(problem.tree(plan.spec.tree, params, None, "best"), "best")
+    yield agreement("best", {"value": shown(found.value)}, {"value": shown(best)})
+
+
+def _in_other_processes(plan: Plan) -> Iterator[str]:
+    spec = plan.spec
+    package = registry.package(spec.problem, spec.tree, spec.code)
+    plain = replace(spec, tree=registry.to_run(spec.problem, spec.tree, spec.code).trees[0])
+    observations = behaviour.probe(JobTree.of(Plan(plain)))
+    task = pickle.dumps((package, plain, [each.data for each in plan.files], observations))
+    program = f"import {__name__} as checks; checks.compare_here()"
+    for seed in HASH_SEEDS:
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", program],
+            input=task,
+            capture_output=True,
+            env=os.environ | {"PYTHONHASHSEED": seed},
+        )
+        if done.returncode:
+            yield done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            return
+
+
+def compare_here() -> None:
+    """The program of one of those other processes."""
+    package, spec, contents, observations = pickle.load(sys.stdin.buffer)
+    registry.library().add(package)
+    plan = Plan(spec, files=list(map(FileContent.of, contents)))
+    if what := behaviour.difference(JobTree.of(plan), observations):
+        sys.exit(f"{what} differ there: sort any set of strings or objects before going through it")
