@@ -17,12 +17,12 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from . import commits, forecasts, kernels, overheads, queues
+from . import commits, forecasts, kernels, overheads, plugins, queues
 from .bench import Bench
 
 SECTIONS = {
     name: section
-    for module in (kernels, overheads, queues, forecasts, commits)
+    for module in (kernels, plugins, overheads, queues, forecasts, commits)
     for name, section in module.SECTIONS.items()
 }
 

@@ -57,7 +57,7 @@ class Bench:
         self.folder, self.peers = folder, peers
         self.corpus = Path(os.environ["VUELTA_CORPUS"]) if os.environ.get("VUELTA_CORPUS") else None
         os.environ["VUELTA_DB"] = str(folder / "vuelta.db")
-        os.environ["VUELTA_PLUGINS"] = os.pathsep.join(map(str, ROOT.glob("examples/langford*.py")))
+        os.environ.pop("VUELTA_PLUGINS", None)
         os.environ.pop("VUELTA_BROKER", None)
 
     def vuelta(self, *words, **options):

@@ -131,12 +131,4 @@ def evolution(bench):
         row(name, len(runs), quick, max(float(run["cpu_seconds"]) for run in runs))
 
 
-def plugins(bench):
-    plain, compiled = (bench.in_slices(name, 11) for name in ("langford", "langford-compiled"))
-    row("langford 11", "plain", "compiled", "ratio")
-    row("", plain, compiled, plain / compiled)
-
-
-SECTIONS = {
-    each.__name__: each for each in (queens, magic, knight, sudoku, knapsack, evolution, plugins)
-}
+SECTIONS = {each.__name__: each for each in (queens, magic, knight, sudoku, knapsack, evolution)}

@@ -33,14 +33,14 @@ class Costas(Backtracking):
 
     @staticmethod
     def moves(state, n):
-        row, taken = state[DOTS], 0
-        for down in range(1, row + 1):
-            earlier = state[COLUMNS + row - down]
-            taken |= 1 << earlier | state[n + down] >> (n - earlier)
-        free = ~taken & (2 << n) - 2
-        while free:
-            yield (free & -free).bit_length() - 1
-            free &= free - 1
+        row = state[DOTS]
+        for column in range(1, n + 1):
+            for down in range(1, row + 1):
+                across = column - state[COLUMNS + row - down]
+                if across == 0 or state[n + down] >> (n + across) & 1:
+                    break
+            else:
+                yield column
 
     @staticmethod
     def play(state, move, n):

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from llvmlite.binding import get_host_cpu_name, set_option
 from numba import njit
 from numba.core import entrypoints, event
 from numba.core.registry import cpu_target
@@ -20,6 +21,10 @@ STEP = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": Tru
 BORROWING = {"_nrt": False}
 """Numba counts references to every array that a function is passed, which can cost ten times the
 search itself. A borrowing function skips that, and so can neither make nor return an array."""
+
+# These processors decode a jump slowly if it crosses a multiple of 32 bytes: the JCC erratum.
+if get_host_cpu_name() in ("skylake", "skylake-avx512", "cascadelake", "cooperlake"):
+    set_option("vuelta", "--x86-branches-within-32B-boundaries")
 
 
 def kernel(function: Function) -> Function:

@@ -88,22 +88,22 @@ class _CheckArrays(compiler_machinery.FunctionPass):  # type: ignore[misc]
             statements, block.body = block.body, []
             for each in statements:
                 if isinstance(each, ir.SetItem | ir.StaticSetItem):
-                    each.value = _call(block, checked, each.target, each.value)
+                    each.value = add_call(block, checked, each.target, each.value)
                 if isinstance(each, ir.SetItem):
-                    each.index = _call(block, position, each.target, each.index)
+                    each.index = add_call(block, position, each.target, each.index)
                 elif isinstance(each, ir.Assign) and getattr(each.value, "op", None) == "getitem":
-                    each.value.index = _call(block, position, each.value.value, each.value.index)
+                    each.value.index = add_call(block, position, each.value.value, each.value.index)
                 block.body.append(each)
         state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
         return True
 
 
-def _call(block: Any, function: Any, array: Any, argument: Any) -> Any:
+def add_call(block: Any, function: Any, *arguments: Any) -> Any:
     """Add a call to the block, and give the variable that holds its result."""
-    place = argument.loc
+    place = arguments[-1].loc
     called, result = (block.scope.make_temp(place) for _ in range(2))
-    block.body.append(ir.Assign(ir.Global("check", function, place), called, place))
-    block.body.append(ir.Assign(ir.Expr.call(called, [array, argument], (), place), result, place))
+    block.body.append(ir.Assign(ir.Global("added", function, place), called, place))
+    block.body.append(ir.Assign(ir.Expr.call(called, list(arguments), (), place), result, place))
     return result
 
 

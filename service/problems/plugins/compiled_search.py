@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from numba import njit, types
 from numba.extending import overload
 
 from ..kernels.decorators import inline, keyed_kernel, spent
 from ..kernels.simd.references import uncounted
 from .checked_arrays import checked
+from .pushing_moves import TOO_LARGE, push
 
 DEEPEST = 2_000
 MOST_OPEN_MOVES = 1_000_000
@@ -17,14 +19,18 @@ STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
 FIRST, TAKEN, STOP, EXAMPLE = LEVEL_ROWS = range(4)
 """The rows of `levels`, which has a column for each depth. The moves of the node at depth d are
 open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. EXAMPLE has a solution's path."""
-DEPTH, EXAMPLE_DEPTH, HAS_FLOOR = MARKS = range(3)
-"""The entries of `marks`."""
+DEPTH, EXAMPLE_DEPTH, HAS_FLOOR, NO_ALLOWANCE = MARKS = range(4)
+"""The entries of `marks`. The last is always 0."""
+ZERO, ONE = np.uint64(0), np.uint64(1)
+"""An unsigned index spares the test for a negative one."""
 
 
 def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -> Any:
     """`steps` has compiled functions. Without `value`, the kernel counts. `key` names it in the
     cache. Each test of a constant below is settled while compiling."""
     moves, play, is_solution, undo, value, bound = (steps.get(name, _absent) for name in STEPS)
+    pushes, push_moves = "push_moves" in steps, steps.get("push_moves", _no_push)
+    moves = _no_moves if pushes else moves
     undoes, optimises, prunes = (name in steps for name in ("undo", "value", "bound"))
 
     def search(stack: Any, tables: Any, found: Any, floors: Any, most: int, allowance: Any) -> Any:
@@ -33,10 +39,12 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
         levels, marks = uncounted(stack[2]), uncounted(stack[3])
         for_moves, for_play, for_is_solution, for_undo, for_value, for_bound = tables
         first, taken, stop = levels[FIRST], levels[TAKEN], levels[STOP]
-        count = nodes = depth = top = 0
+        allowance, none_left = uncounted(allowance), marks[NO_ALLOWANCE:]
+        count = nodes = 0
+        depth = top = ZERO
         state = states[0]
-        # This `value` is never called. It only tells the floor whether to be an integer or a float.
-        floor = _like(value(state, *for_value) if depth < 0 else 0, floors)
+        # This `value` is never called. It only tells the floor to be an integer or a float.
+        floor = _like(value(state, *for_value) if nodes < 0 else 0, floors)
         while True:
             nodes += 1
             goes_deeper = True
@@ -57,33 +65,37 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
                     if len(found):
                         _copy(state, found[count])
                     count += 1
+                    if count >= most:
+                        allowance = none_left
             if prunes and goes_deeper and marks[HAS_FLOOR]:
                 goes_deeper = not sign * bound(state, *for_bound) <= sign * floor
 
             # `at` is the move to try next, and `top` the end of the current node's moves.
             at = top
-            if goes_deeper:
+            if goes_deeper and pushes:
+                top = push_moves((state, open_moves, top), *for_moves)
+            elif goes_deeper:
                 for move in moves(state, *for_moves):
-                    if top == MOST_OPEN_MOVES or depth + 1 == DEEPEST:
-                        raise OverflowError("the tree is too deep or too wide to be compiled")
-                    open_moves[top] = checked(open_moves, move)
-                    top += 1
-            first[depth], stop[depth] = at, top
+                    top = push(open_moves, top, move)
+            if at != top:
+                if depth == DEEPEST - 1:
+                    raise OverflowError(TOO_LARGE)
+                first[depth], stop[depth] = at, top
             while at == top:
-                if depth == 0:
+                if depth == ZERO:
                     return count, nodes, 0, floor
-                depth -= 1
-                at, top = taken[depth] + 1, stop[depth]
+                depth -= ONE
                 if undoes:
-                    undo(state, open_moves[at - 1], *for_undo)
+                    undo(state, open_moves[taken[depth]], *for_undo)
+                at, top = taken[depth] + ONE, stop[depth]
             taken[depth] = at
-            depth += 1
+            depth += ONE
             marks[DEPTH] = depth
-            if count >= most or spent(allowance, nodes):
-                return count, nodes, depth, floor
+            if spent(allowance, nodes):
+                return count, nodes, np.int64(depth), floor
             if not undoes:
                 state = states[depth]
-                _copy(states[depth - 1], state)
+                _copy(states[depth - ONE], state)
             _adopt(state, play(state, open_moves[at], *for_play))
 
     return keyed_kernel(search, key)
@@ -108,6 +120,16 @@ def _pick_by_type(sample: Any, floors: Any) -> Any:
 @inline
 def _absent(*arguments: Any) -> int:
     return 0
+
+
+@inline
+def _no_push(triple: Any, *tables: Any) -> Any:
+    return triple[2]
+
+
+@inline
+def _no_moves(*arguments: Any) -> Any:
+    return range(0)
 
 
 @inline

@@ -32,7 +32,7 @@ class CompiledTree(PlainTree):
         self._tables = tuple(self._tables_for(name) if name in names else () for name in STEPS)
         self._states = np.empty((DEEPEST, len(rules.root)), np.int64)
         self._open_moves = np.empty(compiled_search.MOST_OPEN_MOVES, np.int64)
-        self._levels = np.empty((len(compiled_search.LEVEL_ROWS), DEEPEST), np.int64)
+        self._levels = np.empty((len(compiled_search.LEVEL_ROWS), DEEPEST), np.uint64)
         self._marks = np.empty(len(compiled_search.MARKS), np.int64)
         self._stack = self._states, self._open_moves, self._levels, self._marks
         self._search = self._compile({name: _static(rules, name) for name in names})
@@ -86,7 +86,7 @@ class CompiledTree(PlainTree):
         key = digests.of_code([functions, rules.past_solutions, rules.sign])
         if key not in _kernels:
             compiler = Compiler(key)
-            steps = {name: compiler.function(each) for name, each in functions.items()}
+            steps = compiler.steps(functions)
             _kernels[key] = (
                 compiled_search.build(steps, rules.past_solutions, rules.sign, key),
                 compiler,

@@ -4,6 +4,7 @@ Numba can call only compiled functions. So each function is copied, and in the c
 user's other functions are replaced by their own compiled copies.
 """
 
+import inspect
 import linecache
 import re
 from enum import Enum
@@ -18,6 +19,7 @@ from ...errors import InputError
 from ..user_code.digests import is_users, names_in
 from . import bit_methods  # noqa: F401
 from .checked_arrays import CheckingCompiler
+from .pushing_moves import PushingCompiler
 
 PLACE = re.compile(r'File "([^"]+)", line (\d+):')
 NOISE = re.compile(
@@ -33,11 +35,11 @@ class Compiler:
     def __init__(self, label: str) -> None:
         """`label` goes into the functions' names. Numba links by name, so it must differ between
         versions of the code."""
-        self._label, self._compiled = label, dict[FunctionType, Any]()
+        self._label, self._compiled = label, dict[tuple[FunctionType, type], Any]()
 
-    def function(self, original: Any) -> Any:
+    def function(self, original: Any, pipeline: type = CheckingCompiler) -> Any:
         original = getattr(original, "py_func", original)
-        if original not in self._compiled:
+        if (key := (original, pipeline)) not in self._compiled:
             names = sorted(set(names_in(original.__code__)))
             cells = tuple(CellType() for _ in original.__closure__ or ())
             # Cached code names its module, which the next process must be able to import.
@@ -45,17 +47,24 @@ class Compiler:
             copy = FunctionType(original.__code__, namespace, None, original.__defaults__, cells)
             copy.__qualname__ = f"{original.__name__}_{self._label}_{len(self._compiled)}"
             # Checked bounds turn a slip in a user's code into an error, not into a wrong count.
-            compile = njit(boundscheck=True, forceinline=True, pipeline_class=CheckingCompiler)
-            self._compiled[original] = compile(copy)  # Before its helpers, which may call it.
+            compile = njit(boundscheck=True, forceinline=True, pipeline_class=pipeline)
+            self._compiled[key] = compile(copy)  # Before its helpers, which may call it.
             namespace |= self._members(original.__globals__, names, [])
             for cell, its_own in zip(cells, original.__closure__ or (), strict=True):
                 cell.cell_contents = self._global(its_own.cell_contents, names, [])
-        return self._compiled[original]
+        return self._compiled[key]
+
+    def steps(self, functions: dict[str, Any]) -> dict[str, Any]:
+        """A generator of moves becomes `push_moves`."""
+        steps = {name: self.function(each) for name, each in functions.items()}
+        if inspect.isgeneratorfunction(steps["moves"].py_func):
+            steps["push_moves"] = self.function(functions["moves"], PushingCompiler)
+        return steps
 
     def explain(self, error: NumbaError) -> InputError:
         """Numba's message can fill a screen. Keep the user's line and the first cause."""
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-        files = {each.__code__.co_filename for each in self._compiled}
+        files = {each.__code__.co_filename for each, _ in self._compiled}
         place = _innermost_place(error, text, files)
         lines = (line.strip() for line in PLACE.split(text)[0].splitlines())
         causes = [line for line in lines if line and not NOISE.match(line)][:MOST_LINES]

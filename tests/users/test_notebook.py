@@ -1,0 +1,117 @@
+"""Classes that have no file, in a real Jupyter kernel."""
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from vuelta.service import InputError
+from vuelta.service.plugins import Backtracking, Options
+
+DEFINITION = """
+import time
+from vuelta.service import Client, InputError
+from vuelta.service.plugins import Backtracking, Options
+
+def allowed(k, place):
+    return k != place
+
+class Size(Options):
+    n: int
+
+class Mine(Backtracking):
+    name, options = "mine<i>", Size
+
+    def root(self, options):
+        return [0] * options.n
+
+    def moves(self, state):
+        place = state.index(0) + 1
+        return [k for k in range(1, len(state) + 1) if allowed(k, place) and k not in state]
+
+    def play(self, state, k):
+        state[state.index(0)] = k
+
+    def is_solution(self, state):
+        return 0 not in state
+
+client = Client()
+"""
+CELLS = {
+    "definition": DEFINITION,
+    "run": "client.run(Mine, n=7, processes=1)",
+    "sweep": "client.sweep(Mine, n=range(2, 5), find='all', processes=1)",
+    "table": "client.table()",
+    "interrupt": """
+def interrupt(status):
+    raise KeyboardInterrupt
+try:
+    with client.on_progress(interrupt):
+        client.run(Mine, n=6, processes=1)
+except KeyboardInterrupt:
+    print(client.job("last").resume().status()["waiting_for"])
+""",
+    "edit": """
+def allowed(k, place):
+    return True
+try:
+    client.job("last").resume(here=True, problem=Mine)
+except InputError as error:
+    print(error)
+""",
+    "restart": "client.job('last').resume(here=True, problem=Mine, restart=True).result['count']",
+}
+
+
+def test_a_notebook(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(tmp_path))
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS.values())))
+    runner, drawn = NotebookClient(notebook, timeout=200, kernel_name="python3"), []
+    process_message = runner.process_message
+
+    def note(message, *rest):
+        drawn.append(message["content"].get("data", {}).get("text/html", ""))
+        return process_message(message, *rest)
+
+    runner.process_message = note
+    runner.execute()
+    shown = {name: str(cell.outputs) for name, cell in zip(CELLS, notebook.cells, strict=True)}
+    assert any("<progress" in each for each in drawn)
+    assert "<progress" not in shown["run"]
+    assert "<b>1854 solutions</b>" in shown["run"]
+    assert "mine&lt;i&gt; n=4" in shown["sweep"]
+    assert "<th>count</th>" in shown["table"]
+    assert "passes its class again" in shown["interrupt"]
+    assert 'client.resume("5", here=True' in shown["interrupt"]
+    assert "--restart" in shown["edit"]
+    assert "720" in shown["restart"]
+
+
+def test_a_class_in_a_function_runs_and_is_not_for_workers(client):
+    width = 3
+
+    class Size(Options):
+        n: int
+
+    class Words(Backtracking):
+        name, options = "words", Size
+
+        def root(self, options):
+            return options.n, ()
+
+        def moves(self, state):
+            return range(width)
+
+        def play(self, state, move):
+            return state[0] - 1, (*state[1], move)
+
+        def is_solution(self, state):
+            return not state[0]
+
+    assert client.estimate(Words, n=3)["solutions"] == 27
+    assert client.run(Words, n=4, processes=1).result["count"] == 81
+    assert type(client.table()) is list
+    with pytest.raises(InputError, match="VUELTA_PLUGINS"):
+        client.submit(Words, n=4)
+    with pytest.raises(InputError, match="is no problem"):
+        client.run(Size, n=4)
