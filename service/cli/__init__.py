@@ -13,10 +13,10 @@ import click
 
 from ..errors import InputError, VueltaError
 from ..passwords import redact
+from ..render.text import printable
 from ..version import __version__
 from . import jobs, problems, results, run, stats, verify
 from .options import connection_options
-from .output import printable
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

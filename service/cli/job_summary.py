@@ -8,7 +8,7 @@ from ..jobs.records import Record
 from ..jobs.spec import State
 from ..render import tables, text
 from .options import client
-from .output import print_json, print_records, printable, say
+from .output import print_json, print_records, say
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -42,7 +42,7 @@ def print_all_ended(jobs: list["Job"], as_json: bool) -> int:
 def print_summary(job: Record) -> None:
     for line in (text.heading(job), *text.remarks(job)):
         say(line)
-    click.secho(printable(text.sentence(text.outcome(job))), bold=True)
+    click.secho(text.printable(text.sentence(text.outcome(job))), bold=True)
     if cost := text.cost(job):
         say(cost)
     if job["error"]:

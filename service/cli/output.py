@@ -10,21 +10,15 @@ from typing import Any
 
 from ..compact_json import compact, compact_unicode
 from ..jobs.records import Record
-from ..render.text import number, shorten
+from ..render.text import number, printable, shorten
 
 ROWS_MEASURED = 500
 """The first rows set the widths of a table's columns."""
 WIDEST_LIST = 48
 LINES_PER_WRITE = 50
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 FIGURE = re.compile(r"–|-?[0-9][0-9,.e+-]*")
 DECIMAL = re.compile(r"-[0-9]+(\.[0-9]+)?")
-
-
-def printable(text: str) -> str:
-    """Users' text stays text: a control character is spelt out, not sent to the terminal."""
-    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(text: str = "") -> None:

@@ -9,7 +9,7 @@ import click
 from rich.cells import cell_len
 
 from ..problems.contract.pictures import Board, Picture, Sack
-from .output import print_records, printable, say
+from .output import print_records, say
 
 GAP = "    "
 WIDEST_DRAWN = 64
@@ -33,7 +33,7 @@ def print_pictures(pictures: Iterable[tuple[str, Picture]]) -> None:
         if isinstance(picture, Sack):
             _print_sack(caption, picture)
             continue
-        lines = [printable(caption)] * bool(caption) + _lines(picture, coloured=terminal)
+        lines = [caption] * bool(caption) + _lines(picture, coloured=terminal)
         if (
             row_of_boards
             and sum(_width(each) + len(GAP) for each in row_of_boards) + _width(lines) > columns
@@ -46,7 +46,7 @@ def print_pictures(pictures: Iterable[tuple[str, Picture]]) -> None:
 
 
 def _lines(board: Board, *, coloured: bool) -> list[str]:
-    cells = [list(map(printable, row)) for row in board.cells]
+    cells = board.cells
     if len(cells[0]) > WIDEST_DRAWN and not all(map(all, cells)):
         filled = ((r, c) for r, row in enumerate(cells, 1) for c, text in enumerate(row, 1) if text)
         return [" ".join(f"r{row}c{column}" for row, column in filled)]

@@ -10,8 +10,9 @@ from ..api.problems import Problems
 from ..compact_json import compact_unicode
 from ..jobs.records import Record
 from ..render import text
+from ..render.text import printable
 from .options import LARGEST, connection_options, format_options, json_option
-from .output import print_json, print_records, printable, say
+from .output import print_json, print_records, say
 from .problem_commands import problem_command
 
 log = logging.getLogger("vuelta")

@@ -11,7 +11,6 @@ import click
 from ..jobs.records import Record
 from ..render import text
 from .options import client
-from .output import printable
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -35,7 +34,7 @@ def progress_bar() -> Iterator[None]:
         def show(job: Record) -> None:
             if not bar.tasks:
                 cleanup.enter_context(bar).add_task("", total=1, text="")
-            shown = printable(text.progress(job))
+            shown = text.printable(text.progress(job))
             bar.update(bar.task_ids[0], completed=job["progress"], text=shown)
 
         with client().on_progress(show):

@@ -16,6 +16,7 @@ from PIL import Image
 from ..errors import InputError
 from ..problems.contract.pictures import QUEEN, Board, Picture, Sack
 from .figures import COLOURS, render, styled
+from .text import printable
 
 LIGHT, DARK, GIVEN, INK, ROUTE = "#f3e7cf", "#c9a77c", "#cfe0f2", "#1d2330", "#17629b"
 PIECES = (
@@ -180,7 +181,9 @@ def _route(axes: Axes, board: Board, points: float) -> None:
 def _sack(axes: Axes, sack: Sack) -> None:
     """A bar per item, each starting where the one above ends, so together they fill the sack."""
     items = sorted(sack.items, key=lambda item: -item.weight)
-    bars = [(f"{item.name:.40} ×{item.copies}", item.weight, item.value) for item in items]
+    bars = [
+        (f"{printable(item.name):.40} ×{item.copies}", item.weight, item.value) for item in items
+    ]
     if len(bars) > MOST_ITEMS + 1:
         rest = Sack(sack.capacity, items[MOST_ITEMS:])
         bars[MOST_ITEMS:] = [(f"{len(rest.items):,} more items", rest.weight, rest.value)]

@@ -8,6 +8,7 @@ from ..jobs.records import Record
 from ..problems import registry
 from ..problems.contract.pictures import Board, Picture
 from ..store.results import StoredJob
+from .text import printable
 
 
 def pictures(job: StoredJob, solutions: Iterable[Record]) -> Iterator[tuple[str, Picture]]:
@@ -16,7 +17,7 @@ def pictures(job: StoredJob, solutions: Iterable[Record]) -> Iterator[tuple[str,
         context = job.kind.context(instances, record.get("instance", 0))
         picture = problem and problem.picture(*context, record["solution"])
         yield (
-            job.kind.caption(instances, record),
+            printable(job.kind.caption(instances, record)),
             _filled_out(picture or _as_numbers(record["solution"])),
         )
 
@@ -33,4 +34,6 @@ def _filled_out(picture: Picture) -> Picture:
         return picture
     rows = picture.cells or [[]]
     width = max(1, *map(len, rows))
-    return replace(picture, cells=[row + [""] * (width - len(row)) for row in rows])
+    return replace(
+        picture, cells=[[*map(printable, row)] + [""] * (width - len(row)) for row in rows]
+    )

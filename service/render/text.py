@@ -1,5 +1,6 @@
 """Numbers and jobs in words, for terminals and reports alike. A `job` here is its status record."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from itertools import dropwhile, groupby
@@ -10,6 +11,7 @@ from ..jobs.spec import State
 from ..problems.contract.input_file import is_reference
 
 UNITS = (("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60))
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def duration(seconds: float) -> str:
@@ -225,7 +227,9 @@ def command(job: Record) -> str:
 def title(job: Record) -> str:
     """The problem and its parameters, briefly and without loading the problem."""
     shown = {
-        key: typed(value) for key, value in job["params"].items() if value not in (None, False, [])
+        key: typed(value)
+        for key, value in job["params"].items()
+        if value is not False and value not in (None, [])
     }
     texts = [
         key
@@ -234,3 +238,8 @@ def title(job: Record) -> str:
         for key, value in shown.items()
     ]
     return " ".join([job["problem"], *(shorten(text, 40) for text in texts)])
+
+
+def printable(text: str) -> str:
+    """Users' text stays text: a control character is spelt out, and not passed on."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

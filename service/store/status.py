@@ -61,7 +61,7 @@ def statuses(database: Database, job_ids: Sequence[int]) -> Iterator[Record]:
 def _statuses(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[Record]:
     now = connection.execute(select(Now())).scalar_one()
     ids = [row.id for row in rows]
-    begun = [row.id for row in rows if row.state != State.DONE and row.started_at]
+    begun = [row.id for row in rows if row.state != State.DONE and _has_news(row)]
     efforts = tallies.efforts(connection, ids)
     piece_counts, process_counts = (
         _count_pieces(connection, ids),
@@ -74,7 +74,7 @@ def _statuses(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[R
         spec, spent = jobs.spec_of(row), efforts[row.id]
         of_pieces = piece_counts.get(row.id, _Pieces())
         processes = process_counts.get(row.id, _Processes())
-        left = remainders.get(row.id, []) if row.started_at or not spec.branches else [EVERYTHING]
+        left = remainders.get(row.id, []) if _has_news(row) or not spec.branches else [EVERYTHING]
         if row.result is None:
             totals = tallies.totals(connection, row.id, spec, found.get(row.id, []), left, spent)
             result, nodes = totals.result, totals.nodes
@@ -123,6 +123,11 @@ def _statuses(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[R
             "version": row.version,
             "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
         }
+
+
+def _has_news(row: jobs.AnyRow) -> bool:
+    """Whether its pieces say more than EVERYTHING. Under `best` they hold bounds from the start."""
+    return bool(row.started_at) or row.find == "best"
 
 
 def _count_pieces(connection: Connection, job_ids: list[int]) -> dict[int, _Pieces]:

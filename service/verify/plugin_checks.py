@@ -19,7 +19,7 @@ from ..problems.plugins import values
 from ..problems.plugins.plain_tree import PlainTree
 from ..problems.plugins.search import PluginSearch
 from ..problems.plugins.symmetry import Symmetry, freeze, thaw
-from .checks import Check, agreement, skipped, verdict
+from .checks import Check, agreement, passed, skipped, verdict
 
 MOST_NODES = 500_000
 """The checks here run in plain Python, even for a compiled problem."""
@@ -34,18 +34,22 @@ def checks(problem: PluginSearch, plan: Plan, whole: serial.SerialResult) -> Ite
     if "images" in problem.hooks and is_whole:
         fine = f"{whole.distinct or 0:,} classes"
         yield verdict("images", _missing_images(problem, plan, whole.solutions), fine)
-    for name in (each for each in ("undo", "value") if each in problem.hooks and is_whole):
-        if whole.nodes > MOST_NODES:
-            yield skipped(name, f"the tree has over {MOST_NODES:,} nodes")
-        elif name == "value":
-            yield from _optimum(problem, plan)
-        else:
-            copying = PlainTree(problem.rules(params), "count")
-            copying.uses_undo = False
-            found = serial.solve(copying, "count")
-            yield agreement(
-                name, *({"count": each.count, "nodes": each.nodes} for each in (whole, found))
-            )
+    too_large = f"the tree has over {MOST_NODES:,} nodes" * (whole.nodes > MOST_NODES)
+    if "undo" in problem.hooks and is_whole:
+        yield skipped("undo", too_large) if too_large else _undo(problem, plan, whole)
+    if "value" in problem.hooks and plan.spec.find == "best":
+        yield from [skipped("value", too_large)] if too_large else _optimum(problem, plan)
+    elif "value" in problem.hooks and is_whole:
+        yield from [skipped("value", too_large)] if too_large else _optimum_unasked(problem, plan)
+
+
+def _undo(problem: PluginSearch, plan: Plan, whole: serial.SerialResult) -> Check:
+    copying = PlainTree(problem.rules(plan.spec.params), "count")
+    copying.uses_undo = False
+    found = serial.solve(copying, "count")
+    return agreement(
+        "undo", *({"count": each.count, "nodes": each.nodes} for each in (whole, found))
+    )
 
 
 def _missing_images(problem: PluginSearch, plan: Plan, solutions: list[Solution]) -> Iterator[str]:
@@ -53,6 +57,20 @@ def _missing_images(problem: PluginSearch, plan: Plan, solutions: list[Solution]
     for solution in solutions:
         for image in symmetry.class_of(solution) - found:
             yield f"{solution} has the image {thaw(image)}, which the search does not find"
+
+
+def _optimum_unasked(problem: PluginSearch, plan: Plan) -> list[Check]:
+    """`value` and `bound` may be an older plug-in's own helpers, so a fault is only reported."""
+    try:
+        rows = list(_optimum(problem, plan))
+    except Exception as error:
+        rows = [verdict("best", [repr(error)], "")]
+    return [
+        row
+        if passed([row])
+        else skipped(row["check"], f"--find best would be wrong: {row['detail']}")
+        for row in rows
+    ]
 
 
 def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:

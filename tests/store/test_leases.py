@@ -172,11 +172,11 @@ def test_a_commit_does_not_wait_for_the_jobs_row(client):
         pytest.skip("SQLite has one writer at a time")
     client.submit("orders", n=3, find="all")
     process = new_process(client)
-    process.claim()
+    process.work(process.claim())  # Only the first slice of a plug-in's job writes to that row.
     with ThreadPoolExecutor(1) as thread, Client()._database.write() as other:
         other.execute(select(tables.job).with_for_update())
         thread.submit(lambda: process.work(process.claim())).result(timeout=20)
-    assert client.job("last").result["stored"] == 2
+    assert client.job("last").result["stored"] == 4
 
 
 @pytest.mark.parametrize("count", [29363495934315694, 267426031403733462626])

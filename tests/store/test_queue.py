@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.slicing import new_process, solve, work_at_random
+from vuelta.service.jobs import runnable
 from vuelta.service.jobs.plans import plan
 from vuelta.service.store import deletion, demand, jobs, leases, lifecycle, queue, workers
 
@@ -74,7 +75,9 @@ def test_a_job_says_what_it_waits_for(db, client, vuelta):
     process = new_process(client)
 
     def waiting_for(**problems):
-        workers.set_problems(client._database, process.id.worker, problems)
+        code = job.status()["code"]  # Both problems are in one file.
+        trees = [(name, tree, code) for name, (tree,) in problems.items()]
+        workers.set_problems(client._database, process.id.worker, runnable.listing(trees))
         return job.status()["waiting_for"]
 
     assert "the plug-in orders" in waiting_for()

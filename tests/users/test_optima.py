@@ -102,7 +102,7 @@ def test_the_best_so_far_and_its_bound_enclose_the_optimum(client):
         assert not result["exact"] or result["value"] == 17
         assert result["bound"] <= 17 <= (result["value"] or 17)
         bounds.append(result["bound"])
-        work_at_random(client, len(bounds), nodes=100, slices=3)
+        work_at_random(client, len(bounds), nodes=100, slices=15)
     assert bounds[0] == 11 < bounds[-1]
 
 
@@ -125,6 +125,7 @@ def test_without_a_bound_or_a_solution(plugin, client, vuelta):
 
 def test_check_problem_finds_a_bound_that_is_too_tight(plugin, client):
     plugin.add("def value(self, state): return state[-1]\ndef bound(self, state): return 3")
-    checks = {each["check"]: each for each in client.check_problem("mine", n=5)}
-    assert checks["bound"]["outcome"] == "mismatch"
-    assert "which leads to 4" in checks["bound"]["detail"]
+    for find, outcome in (("best", "mismatch"), (None, "skipped")):
+        checks = {each["check"]: each for each in client.check_problem("mine", n=5, find=find)}
+        assert checks["bound"]["outcome"] == outcome
+        assert "which leads to 4" in checks["bound"]["detail"]

@@ -197,6 +197,7 @@ def test_an_experiment_is_told_the_algorithm_that_its_job_was_stored_with(client
 
     monkeypatch.setattr(dice, "trees", ("custom-2", *dice.trees))
     monkeypatch.setattr(dice, "run", run)
+    monkeypatch.setitem(registry.library().current()["dice"].trees, "dice", list(dice.trees))
     new = solve(client, "dice", seeds=1)
     assert [job.results()[0]["best_fitness"] for job in (old, new)] == [1, 2]
 

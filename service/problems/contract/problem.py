@@ -35,6 +35,13 @@ class Options(BaseModel):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        # Pydantic keeps the variables of the function in which a model is defined, to look up its
+        # annotations. They would be pickled with the class, and many cannot be.
+        if cls.__pydantic_complete__:
+            cls.__pydantic_parent_namespace__ = None
+
 
 class Problem:
     """What searches and experiments have in common.

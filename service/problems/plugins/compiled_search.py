@@ -44,7 +44,7 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
         depth = top = ZERO
         state = states[0]
         # This `value` is never called. It only tells the floor to be an integer or a float.
-        floor = _like(value(state, *for_value) if nodes < 0 else 0, floors)
+        floor = _like(value(state, *for_value) if most < 0 else 0, floors)
         while True:
             nodes += 1
             goes_deeper = True

@@ -4,6 +4,7 @@ Numba can call only compiled functions. So each function is copied, and in the c
 user's other functions are replaced by their own compiled copies.
 """
 
+import dis
 import inspect
 import linecache
 import re
@@ -22,6 +23,7 @@ from .checked_arrays import CheckingCompiler
 from .pushing_moves import PushingCompiler
 
 PLACE = re.compile(r'File "([^"]+)", line (\d+):')
+UNKNOWN_NAME = re.compile(r"name '(\w+)' is not defined")
 NOISE = re.compile(
     r"Failed in .* pipeline|During:|File |\^|There are \d+ candidate|- Of which|With argument"
     r"|Overload |Operator Overload|No match|Rejected as|raised from|Pass "
@@ -65,11 +67,21 @@ class Compiler:
         """Numba's message can fill a screen. Keep the user's line and the first cause."""
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         files = {each.__code__.co_filename for each, _ in self._compiled}
-        place = _innermost_place(error, text, files)
+        place = _innermost_place(error, text + self._uses_of_unknown_name(text), files)
         lines = (line.strip() for line in PLACE.split(text)[0].splitlines())
         causes = [line for line in lines if line and not NOISE.match(line)][:MOST_LINES]
         cause = " ".join(causes).replace(">>> ", "")
         return InputError(f"Numba cannot compile {place}: {cause:.300}")
+
+    def _uses_of_unknown_name(self, message: str) -> str:
+        """For this one error Numba names no line. These are in its form."""
+        unknown = UNKNOWN_NAME.search(message)
+        return "".join(
+            f'File "{function.__code__.co_filename}", line {step.positions.lineno}:'
+            for function, _ in self._compiled
+            for step in dis.get_instructions(function)
+            if unknown and step.argval == unknown[1] and step.positions
+        )
 
     def _members(self, namespace: Any, names: list[str], above: list[Any]) -> dict[str, Any]:
         found = (name for name in names if name in namespace)

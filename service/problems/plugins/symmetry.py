@@ -24,8 +24,8 @@ class Symmetry:
 
     def class_of(self, solution: Solution) -> set[Frozen]:
         if self._careful:
-            self._careful -= 1
             self._check(solution)
+            self._careful -= 1
         frozen = freeze(solution)
         images = self._images(self._options, thaw(frozen))  # A copy, which it may change.
         if has_rows(solution):
