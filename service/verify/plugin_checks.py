@@ -28,7 +28,7 @@ HASH_SEEDS = "0", "1", "2"
 
 
 def checks(problem: PluginSearch, plan: Plan, whole: serial.SerialResult) -> Iterator[Check]:
-    params, is_whole = plan.spec.params, plan.spec.find == "all"
+    is_whole = plan.spec.find == "all"
     yield from (skipped("hooks", sentence) for sentence in problem.unused_hooks)
     yield verdict("other processes", _in_other_processes(plan), "they find the same moves")
     if "images" in problem.hooks and is_whole:
