@@ -10,7 +10,7 @@ from .bench import ROOT, measure, row
 
 BASELINES = ROOT / "benchmarks/baselines"
 FILES = [*ROOT.glob("examples/[cl]*.py"), ROOT / "examples/golomb.py", *BASELINES.glob("*_sets.py")]
-ROUNDS = 5
+ROUNDS = 7
 COSTAS_ORDER = 13
 PLAIN = [  # With how a bare recursion would copy the state.
     ("langford", {"n": 11}, list.copy),

@@ -255,13 +255,11 @@ class Client(Problems):
         )
         statuses = [job.status() for job in found]
         for job, shown in zip(found, statuses, strict=True):
-            history = code_changes.history(job._database, job.id) if shown["code"] else None
-            if (
-                history
-                and not history.recounted_by
-                and (note := history.note(job.id, shown["code"]))
-            ):
+            history = code_changes.history(job._database, job.id)
+            if not history.recounted_by and (note := history.note(job.id, shown["code"] or "")):
                 log.warning("Job %d: %s", job.id, note)
+                shown["result"]["exact"] &= not history.refuted_by
+        sequences.warn_of_mixed_code(statuses)
         return statuses
 
     def _stored(self, given: Iterable[JobOrId]) -> list[StoredJob]:

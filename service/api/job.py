@@ -114,6 +114,7 @@ class Job(Solutions):
         name = f"recount of job {self.id}"
         (again,) = self._backend.solve_here(lambda: self._backend.store([plan], name), processes)
         check = recount.compare(job, StoredJob(self._database, again))
-        if checks.passed([check]) and job.spec.code:
-            code_changes.note_recount(self._database, self.id, again)
+        if job.spec.code and self._backend.state(again) == State.DONE:
+            agrees = checks.passed([check])
+            code_changes.note_recount(self._database, self.id, again, agrees=agrees)
         return check

@@ -18,6 +18,8 @@ class CodeHistory:
     """Whether `--keep-work` has overridden a change that was seen to matter."""
     recounted_by: int | None = None
     """The job whose recount has agreed."""
+    refuted_by: int | None = None
+    """The job whose recount has not."""
 
     @classmethod
     def of(cls, stored: dict[str, Any] | None) -> Self:
@@ -37,6 +39,10 @@ class CodeHistory:
             return None
         counted = f"{NUMBERS.get(versions, versions)} versions of the code counted this job"
         counted = counted if versions > 1 else "The code changed after this job was planned"
+        if self.refuted_by:
+            return (
+                f"{counted}, and its result is wrong: a recount by job {self.refuted_by} differs."
+            )
         if self.recounted_by:
             return f"{counted}, and a recount by job {self.recounted_by} agrees."
         doubt = ". They are known to differ, so the result may well be wrong" * self.kept_work

@@ -54,6 +54,13 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
     return dict(sorted(found.items()))
 
 
+def warn_of_mixed_code(jobs: Sequence[Record]) -> None:
+    latest = {job["problem"]: job["code"] for job in jobs}
+    if older := [job["id"] for job in jobs if job["code"] not in (None, latest[job["problem"]])]:
+        shown = ", ".join(map(str, older))
+        log.warning("the plug-in was edited between these jobs: another version counted %s", shown)
+
+
 def _flat(value: Any) -> Any:
     if isinstance(value, list):
         return ",".join(str(_flat(each)) for each in value)

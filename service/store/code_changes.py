@@ -94,8 +94,12 @@ def restart(database: Database, job_id: int, plan: "Plan") -> None:
         lifecycle.resume_within(connection, job_id)
 
 
-def note_recount(database: Database, job_id: int, recount: int) -> None:
-    after = replace(history(database, job_id), recounted_by=recount)
+def note_recount(database: Database, job_id: int, recount: int, *, agrees: bool) -> None:
+    after = replace(
+        history(database, job_id),
+        recounted_by=recount if agrees else None,
+        refuted_by=None if agrees else recount,
+    )
     with database.write() as connection:
         connection.execute(update(job).where(job.c.id == job_id).values(code_history=asdict(after)))
 

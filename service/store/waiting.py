@@ -84,7 +84,10 @@ def _lacking(job_id: int, spec: Spec, workers: list[_Workers]) -> str:
             f" move the job to your present file with `vuelta resume {job_id}`"
         )
     if not others:
-        return f"a worker with the plug-in {spec.problem}: name its file in VUELTA_PLUGINS there"
+        return (
+            f"a worker with the plug-in {spec.problem}: name its file in VUELTA_PLUGINS there"
+            " or, if you have, see in that worker's log why it did not load"
+        )
     return (
         f"a worker with another version of {spec.problem}: the job needs {spec.tree},"
         f" and the workers have {', '.join(sorted(others))}"

@@ -38,7 +38,9 @@ def _code(job: StoredJob) -> Iterator[Check]:
     history = code_changes.history(job.database, job.id)
     if note := history.note(job.id, job.spec.code):
         detail = note[0].lower() + note[1:-1]
-        yield verdict("code", [], detail) if history.recounted_by else skipped("code", detail)
+        is_settled = history.recounted_by or history.refuted_by
+        faults = [detail] * bool(history.refuted_by)
+        yield verdict("code", faults, detail) if is_settled else skipped("code", detail)
 
 
 class _Audit:

@@ -90,6 +90,15 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
         with Deadline(WHOLE_SECONDS) as deadline:
             return serial.walk(tree, find, problem.by_instance, deadline.allowances())
 
+    def figures(totals: serial.SerialResult, *, nodes: bool = False) -> dict[str, Any]:
+        if find == "best":
+            known = totals.value is not None
+            return {
+                "value": known and problem.describe(params, instance, None, totals.value)["bound"]
+            }
+        found: dict[str, Any] = {"count": totals.count, "solutions": sorted(totals.solutions)}
+        return found | ({"nodes": totals.nodes} if nodes and find != "first" else {})
+
     unsliced = whole(spec.tree)
     if not unsliced.finished:
         raise _TooLarge
@@ -104,14 +113,14 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
             continue
         yield agreement(
             f"in {slices} slices",
-            _figures(sliced, find, nodes=True),
-            _figures(unsliced, find, nodes=True),
+            figures(sliced, nodes=True),
+            figures(unsliced, nodes=True),
         )
     for strategy in problem.strategies:
         if (name := problem.choose(params, find, strategy)) != spec.tree and find != "first":
             other = whole(name)
             if other.finished:
-                yield agreement(strategy, _figures(other, find), _figures(unsliced, find))
+                yield agreement(strategy, figures(other), figures(unsliced))
             else:
                 yield skipped(strategy, f"it takes over {WHOLE_SECONDS} s")
 
@@ -126,13 +135,6 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
         yield skipped("checker", "the problem has no is_valid")
     if isinstance(problem, PluginSearch):
         yield from plugin_checks.checks(problem, plan, unsliced)
-
-
-def _figures(totals: serial.SerialResult, find: Find, *, nodes: bool = False) -> dict[str, Any]:
-    if find == "best":
-        return {"value": totals.value}
-    figures: dict[str, Any] = {"count": totals.count, "solutions": sorted(totals.solutions)}
-    return figures | ({"nodes": totals.nodes} if nodes and find != "first" else {})
 
 
 def _experiment(problem: Experiment, plan: Plan) -> Iterator[Check]:

@@ -84,12 +84,15 @@ def test_a_typing_error_points_at_the_line(subsets, client, line, cause):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("state[1] += 0.5 * (state[0] == 1)", "not whole"),
+        ("state[1] += 0.5 * (state[0] == 1)", "mine.py, line 28"),
+        ("add(state, 0.5 * (state[0] == 1))", "not whole"),
         ("state[2 * (state[0] == 1)] += 0", "mine.py"),
     ],
 )
 def test_a_slip_deep_in_the_tree_fails_the_job(subsets, client, finish, line, cause):
     subsets.edit("state[0] -= 1", f"state[0] -= 1; {line}")
+    subsets.edit("my_helpers.twice", "2 * ")
+    subsets.edit("SIZES = ", "@__import__('numba').njit\ndef add(s, x): s[1] += x\nSIZES = ")
     job = client.submit("mine", n=6)
     finish(job)
     assert cause in job.status()["error"]

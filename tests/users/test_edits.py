@@ -74,7 +74,7 @@ def test_keep_work_goes_on_and_a_recount_shows_the_damage(
     client.table(job)
     assert "may well be wrong" in caplog.text
     checks = outcomes(job, recount=True, processes=1)
-    assert (checks["code"], checks["recount"]) == ("skipped", "mismatch")
+    assert (checks["code"], checks["recount"]) == ("mismatch", "mismatch")
 
 
 def test_a_harmless_edit_goes_on_and_a_recount_settles_it(db, plugin, half_done, finish):
@@ -200,3 +200,17 @@ def test_a_job_whose_code_is_gone_says_what_to_do(plugin, vuelta, client):
     vuelta.start_warm("worker", "-j", 1)
     until(lambda: f"`vuelta resume {job.id}`" in (job.status()["waiting_for"] or ""))
     assert job.resume().wait(120).result["count"] == 44
+
+
+def test_a_b_file_warns_of_edits_and_leaves_out_a_refuted_count(
+    plugin, client, half_done, finish, caplog
+):
+    old = client.submit("mine", n=6)
+    finish(old)
+    job = half_done(n=7)
+    plugin.edit("k != place", "k != place and (place, k) != (6, 7)")
+    finish(job.resume(keep_work=True))
+    assert job.verify(recount=True, processes=1)[-1]["outcome"] == "mismatch"
+    assert "its result is wrong" in job.status()["notes"][0]
+    assert client.terms(old, job) == {6: 265}
+    assert "another version counted 1" in caplog.text

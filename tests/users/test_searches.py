@@ -244,3 +244,66 @@ def test_experiments_take_input_files(plugin, client, finish, tmp_path):
     finish(job.resume(restart=True))
     assert [row["best_fitness"] for row in job.results()] == [4, 3]
     assert mismatches(job.verify()) == {}
+
+
+@pytest.mark.parametrize("root", ["[None] * 3", "(None,) * 3"])
+def test_an_object_that_a_move_adds_to_a_state_is_copied(plugin, client, root):
+    plugin.write(f"""
+        class Bin:
+            balls = 0
+
+        class Mine(Backtracking):
+            name, options = "mine", Size
+
+            def root(self, options):
+                return {root}
+
+            def moves(self, state):
+                return range(3)
+
+            def play(self, state, at):
+                bins = [each or Bin() for each in state]
+                bins[at].balls += 1
+                return type(state)(bins)
+
+            def is_solution(self, state):
+                return sum(each.balls for each in state if each) >= 4
+
+            def solution(self, state):
+                return [each.balls for each in state]
+    """)
+    assert solve(client, "mine", n=0).result["count"] == 3**4
+
+
+def test_root_is_called_once_on_an_instance_and_may_set_its_flags(plugin, client):
+    plugin.write("""
+        class Mine(Backtracking):
+            name, options = "mine", Size
+
+            def __init__(self):
+                self.letters = []
+
+            def root(self, options):
+                self.letters += range(options.n)
+                self.past_solutions = True
+                return []
+
+            def moves(self, state):
+                return self.letters * (len(state) < 2)
+
+            def play(self, state, letter):
+                state.append(letter)
+
+            def is_solution(self, state):
+                return bool(state)
+    """)
+    jobs = client.submit_sweep("mine", n=[3, 4])
+    work_at_random(client, seed=1, nodes=2)
+    assert [job.result["count"] for job in jobs] == [3 + 9, 4 + 16]
+
+
+def test_a_numpy_state_is_verified_as_one(plugin, client):
+    plugin.edit("[0] * options.n", "__import__('numpy').zeros(options.n, int)")
+    plugin.edit("0 not in state", "state.all()")
+    plugin.path.write_text(plugin.path.read_text().replace("state.index", "list(state).index"))
+    assert mismatches(solve(client, "mine", n=4, find="all").verify()) == {}

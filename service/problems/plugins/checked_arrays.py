@@ -1,7 +1,7 @@
 """A pass of Numba's compiler that rewrites how a user's function uses its arrays:
 
     array[at]            becomes   array[position(array, at)]
-    array[at] = value    becomes   array[position(array, at)] = checked(array, value)
+    array[at] = value    becomes   array[position(array, at)] = checked(array, value, place)
 
 `checked` refuses to put a fraction among integers, which Numba would truncate. A float that is
 whole, such as 6 / 2, is let through. `position` is only for speed: one unsigned comparison shows
@@ -23,27 +23,27 @@ NOT_WHOLE = (
 )
 
 
-def checked(array: Any, value: Any) -> Any:
+def checked(array: Any, value: Any, place: Any) -> Any:
     """Only compiled code calls it."""
     raise NotImplementedError
 
 
 @overload(checked, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
-def _checked(array: Any, value: Any) -> Any:
+def _checked(array: Any, value: Any, place: Any) -> Any:
     def holds(kind: Any, number: Any) -> bool:
         return isinstance(getattr(kind, "dtype", kind), number)
 
-    def one(array: Any, value: Any) -> Any:
+    def one(array: Any, value: Any, place: Any) -> Any:
         if value != np.floor(value) or abs(value) > LARGEST_EXACT:
-            raise ValueError(NOT_WHOLE)
+            raise ValueError(NOT_WHOLE, place)
         return value
 
-    def several(array: Any, value: Any) -> Any:
+    def several(array: Any, value: Any, place: Any) -> Any:
         for each in value:
-            checked(array, each)
+            checked(array, each, place)
         return value
 
-    def unchanged(array: Any, value: Any) -> Any:
+    def unchanged(array: Any, value: Any, place: Any) -> Any:
         return value
 
     if isinstance(array, types.Array) and holds(array, types.Integer) and holds(value, types.Float):
@@ -88,7 +88,8 @@ class _CheckArrays(compiler_machinery.FunctionPass):  # type: ignore[misc]
             statements, block.body = block.body, []
             for each in statements:
                 if isinstance(each, ir.SetItem | ir.StaticSetItem):
-                    each.value = add_call(block, checked, each.target, each.value)
+                    place = add_place(block, each.loc)
+                    each.value = add_call(block, checked, each.target, each.value, place)
                 if isinstance(each, ir.SetItem):
                     each.index = add_call(block, position, each.target, each.index)
                 elif isinstance(each, ir.Assign) and getattr(each.value, "op", None) == "getitem":
@@ -105,6 +106,15 @@ def add_call(block: Any, function: Any, *arguments: Any) -> Any:
     block.body.append(ir.Assign(ir.Global("added", function, place), called, place))
     block.body.append(ir.Assign(ir.Expr.call(called, list(arguments), (), place), result, place))
     return result
+
+
+def add_place(block: Any, place: Any) -> Any:
+    """Add the name of a line in the user's file, and give the variable that holds it."""
+    name = block.scope.make_temp(place)
+    block.body.append(
+        ir.Assign(ir.Const(f"{place.filename}, line {place.line}", place), name, place)
+    )
+    return name
 
 
 class CheckingCompiler(compiler.CompilerBase):  # type: ignore[misc]

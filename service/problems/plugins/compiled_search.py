@@ -144,4 +144,4 @@ def _adopt(state: Any, returned: Any) -> None:
         if len(returned) != len(state):
             raise ValueError("a compiled state must keep its length")
         for index in range(len(state)):
-            state[index] = checked(state, returned[index])
+            state[index] = checked(state, returned[index], "what play returned")

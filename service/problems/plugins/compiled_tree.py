@@ -51,7 +51,9 @@ class CompiledTree(PlainTree):
             count, nodes, depth, value = self._search(
                 self._stack, self._tables, found, floors, most, request.allowance
             )
-        except Exception:
+        except Exception as error:
+            if NOT_WHOLE in error.args:  # It names its place.
+                raise
             # Compiled code has no traceback. The same node in plain Python shows the user's line.
             super().walk(path + self._path_to(self._marks[DEPTH]), Request(allow(0)), floor)
             raise

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numba.core.errors import NumbaError
+from numba.extending import is_jitted
 
 from ...errors import InputError
 from ..user_code.digests import is_users, names_in
@@ -88,6 +89,8 @@ class Compiler:
         return {name: self._global(namespace[name], names, above) for name in found}
 
     def _global(self, value: Any, names: list[str], above: list[Any]) -> Any:
+        if is_jitted(value) and value._can_compile and not value.locals:  # It declares no types.
+            value = value.py_func if is_users(value.py_func) else value
         if isinstance(value, FunctionType) and is_users(value):
             return self.function(value)
         if isinstance(value, list):

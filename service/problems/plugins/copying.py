@@ -1,7 +1,9 @@
 """Copying a state before each move. `deepcopy` is always right, but costs more than most searches
 do, so the root's types choose something quicker that gives the same copies."""
 
+import marshal
 import pickle
+import struct
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
@@ -19,7 +21,7 @@ Copier = Callable[[Any], Callable[[], Any]]
 
 def copier_for(root: Any) -> Copier:
     if type(root) is list and _is_immutable(tuple(root)):
-        return _of_list
+        return _for_integers(len(root)) if set(map(type, root)) == {int} else _of_list
     if _is_immutable(root):
         return _of_immutable
     if type(root) is np.ndarray and root.dtype != object:
@@ -27,27 +29,47 @@ def copier_for(root: Any) -> Copier:
     return _of_plain_data if _is_plain_data(root, set()) else _of_anything
 
 
+def _for_integers(length: int) -> Copier:
+    """Packing them is the quickest way to see that they are all still integers."""
+    pack = struct.Struct(f"{length}q").pack
+
+    def copier(state: Any) -> Callable[[], Any]:
+        if type(state) is list and len(state) == length:
+            try:
+                pack(*state)
+            except struct.error:
+                return _of_list(state)
+            return state.copy
+        return _of_list(state)
+
+    return copier
+
+
 def _of_list(state: Any) -> Callable[[], Any]:
-    """A move may have added something to it that can change. Such things have no hash."""
-    try:
-        hash((*state,))
-    except TypeError:
-        return _of_plain_data(state)
-    return state.copy if type(state) is list else _of_anything(state)
+    if type(state) is not list:
+        return _of_anything(state)
+    is_flat = ATOMS.issuperset(map(type, state)) or _is_still_immutable(tuple(state))
+    return state.copy if is_flat else _of_plain_data(state)
 
 
 def _of_immutable(state: Any) -> Callable[[], Any]:
+    return repeat(state).__next__ if _is_still_immutable(state) else _of_plain_data(state)
+
+
+def _is_still_immutable(value: Any) -> bool:
+    """A move may have added something that can change. Two quick calls find any such thing."""
     try:
-        hash(state)
-    except TypeError:
-        return _of_plain_data(state)
-    return repeat(state).__next__
+        hash(value)  # Refuses lists, sets and dictionaries.
+        marshal.dumps(value)  # Refuses objects of any class that is not built in.
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _of_plain_data(state: Any) -> Callable[[], Any]:
     try:
         return partial(pickle.loads, pickle.dumps(state, pickle.HIGHEST_PROTOCOL))
-    except Exception:  # A move has added an object of the user's own.
+    except Exception:  # A move has added an object that cannot be pickled.
         return _of_anything(state)
 
 

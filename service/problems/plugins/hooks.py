@@ -34,3 +34,13 @@ def near_misses(user: object, signatures: Signatures, found: Sequence[str]) -> l
         for name, documented in signatures.items()
         if name not in found and callable(getattr(user, name, None))
     ]
+
+
+def doubt_about_direction(user: object) -> str | None:
+    """Only `minimize = True` counts, and anything like it would silently give the maximum."""
+    if getattr(user, "minimize", False) is True:
+        return None
+    for name in ("minimize", "minimise"):
+        if (flag := getattr(user, name, False)) and not callable(flag):
+            return f"it has {name} = {flag!r:.20}, and only `minimize = True` makes lower better"
+    return None

@@ -40,44 +40,49 @@ class PlainTree(RulesTree):
         found, nodes, is_full = Walk(), 0, False
         state = copier(start)()
         stack: list[Level] = []
-        moves: list[Any] = []
-        untried, copy, move = iter(moves), None, NO_MOVE
+        moves: list[Any] = [NO_MOVE]  # A level above the start, whose one move changes nothing.
+        untried, copy = iter(moves), None
         while True:
-            nodes += 1
-            goes_deeper = True
-            if is_solution(state):
-                if found.example is None:
-                    found.example = _path_of(stack, moves, untried)
-                floor = self._note_solution(found, state, request, floor)
-                goes_deeper, is_full = past_solutions, found.count >= most
-            if bound and goes_deeper and floor is not None:
-                limit = bound(state)
-                goes_deeper = limit is None or not sign * limit <= sign * floor
+            for move in untried:
+                if stack:
+                    if nodes >= allowance[0] or is_full:
+                        found.nodes, found.cursor = nodes, _path_of(stack, moves, untried)
+                        if undo:
+                            self._confirm_moves(path + found.cursor[:-1], moves)
+                        return found
+                    if copy:
+                        state = copy()
+                    if (returned := play(state, move)) is not None:
+                        state = returned
 
-            if goes_deeper and (below := [*moves_of(state)]):
-                stack.append((moves, untried, copy, move))
-                moves, untried, copy = below, iter(below), None if undo else copier(state)
-            elif undo and stack:
-                undo(state, move)
-            while (move := next(untried, NO_MOVE)) is NO_MOVE:
+                nodes += 1
+                goes_deeper = True
+                if is_solution(state):
+                    if found.example is None:
+                        found.example = _path_of(stack, moves, untried)
+                    floor = self._note_solution(found, state, request, floor)
+                    goes_deeper, is_full = past_solutions, found.count >= most
+                if bound and goes_deeper and floor is not None:
+                    limit = bound(state)
+                    goes_deeper = limit is None or not sign * limit <= sign * floor
+
+                if goes_deeper and (below := [*moves_of(state)]):
+                    stack.append((moves, untried, copy, move))
+                    moves, untried, copy = below, iter(below), None if undo else copier(state)
+                    break
+                if undo and stack:
+                    undo(state, move)
+            else:
                 if not stack:
-                    found.nodes = nodes
-                    if undo and digests.of_data(state) != digests.of_data(start):
-                        raise InputError(BAD_UNDO)
-                    return found
+                    break
                 moves, untried, copy, move = stack.pop()
                 if undo and stack:
                     undo(state, move)
 
-            if nodes >= allowance[0] or is_full:
-                found.nodes, found.cursor = nodes, _path_of(stack, moves, untried)
-                if undo:
-                    self._confirm_moves(path + found.cursor[:-1], moves)
-                return found
-            if copy:
-                state = copy()
-            if (returned := play(state, move)) is not None:
-                state = returned
+        found.nodes = nodes
+        if undo and digests.of_data(state) != digests.of_data(start):
+            raise InputError(BAD_UNDO)
+        return found
 
     @cached_property
     def undo(self) -> Step | None:

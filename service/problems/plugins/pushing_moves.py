@@ -22,7 +22,7 @@ TOO_LARGE = "the tree is too deep or too wide to be compiled"
 def push(open_moves: Any, top: Any, move: Any) -> Any:
     if top == np.uint64(len(open_moves)):
         raise OverflowError(TOO_LARGE)
-    open_moves[top] = checked(open_moves, move)
+    open_moves[top] = checked(open_moves, move, "a move")
     return top + np.uint64(1)
 
 

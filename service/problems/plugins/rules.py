@@ -43,13 +43,15 @@ class Rules:
 
     def __init__(self, definition: type[Backtracking], options: Any) -> None:
         self.user, self.options = definition(), options
-        self.name, self.past_solutions = definition.name, bool(definition.past_solutions)
-        self.sign = -1 if definition.minimize is True else 1
-        """A value times this is the higher the better."""
+        self.name = definition.name
         self.hooks = hooks_of(self.user)
         self.stores_states = definition.solution is Backtracking.solution
         self._token, self._steps = object(), dict[str, Step]()
-        self.root = self._call_root()
+        self._latest[definition] = self._token
+        self.root = self.step("root")(options)
+        self.past_solutions = bool(self.user.past_solutions)  # `root` may have set either.
+        self.sign = -1 if self.user.minimize is True else 1
+        """A value times this is the higher the better."""
 
     def step(self, name: str) -> Step:
         """One of the user's methods, with the tables that it asks for filled in."""
@@ -74,13 +76,12 @@ class Rules:
 
     def take_turn(self) -> None:
         """Call it before any step. `root` may keep the options in a global, which another job in
-        this process has overwritten since."""
-        if self._latest.get(type(self.user)) is not self._token:
-            self._call_root()
-
-    def _call_root(self) -> Any:
-        self._latest[type(self.user)] = self._token
-        return self.step("root")(self.options)
+        this process has overwritten since. It is called on a spare instance, as it may add to
+        what it keeps in `self`."""
+        definition = type(self.user)
+        if self._latest.get(definition) is not self._token:
+            self._latest[definition] = self._token
+            definition().root(self.options, **self.tables_for("root"))
 
     @cached_property
     def _tables(self) -> dict[str, Any]:

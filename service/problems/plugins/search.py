@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import InputError
 from ..contract.blocks import as_solution, block_of
 from ..contract.pictures import Board, Picture
 from ..contract.problem import Params, Search
@@ -18,7 +19,7 @@ from ..contract.tree import Block, Find, Solution, Tree
 from . import values
 from .backtracking import Backtracking
 from .base import arguments_of
-from .hooks import near_misses
+from .hooks import doubt_about_direction, near_misses
 from .plain_tree import PlainTree
 from .rules import HOOKS, Rules, hooks_of
 from .symmetry import Symmetry
@@ -38,10 +39,11 @@ class PluginSearch(Search):
         self.property_names = tuple(
             name for name, method in members if hasattr(method, "is_solution_property")
         )
-        self._sign = -1 if definition.minimize is True else 1
         self._latest: tuple[Params, Rules] | None = None
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
+        if find == "best" and (doubt := doubt_about_direction(self.rules(params).user)):
+            raise InputError(f"{self.name} cannot tell what is best: {doubt}")
         return self.trees[bool(self.definition.compiled) and strategy == "fast"]
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
@@ -61,7 +63,8 @@ class PluginSearch(Search):
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         rules = self.rules(params)
         if rules.stores_states and self.definition.is_valid is Backtracking.is_valid:
-            accepted = rules.step("is_solution")(solution)
+            state = np.array(solution) if isinstance(rules.root, np.ndarray) else solution
+            accepted = rules.step("is_solution")(state)
         else:
             accepted = rules.step("is_valid")(rules.options, solution)
         return None if accepted else "the problem rejects it"
@@ -70,7 +73,7 @@ class PluginSearch(Search):
         self, params: Params, instance: str | None, best: Solution | None, bound: int | None
     ) -> dict[str, Any]:
         """With a solution, the bound is its own value."""
-        shown = None if bound is None else values.from_units(bound, self._sign)
+        shown = None if bound is None else values.from_units(bound, self.rules(params).sign)
         return {"value": None if best is None else shown, "bound": shown}
 
     def images(self, params: Params, block: Block) -> Iterable[Block]:
