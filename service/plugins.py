@@ -7,12 +7,14 @@ from .problems.contract.input_file import InputFile
 from .problems.contract.pictures import Board
 from .problems.contract.problem import Options
 from .problems.plugins.backtracking import Backtracking, solution_property
+from .problems.plugins.command import Command
 from .problems.plugins.evolution import Evolution
 from .problems.plugins.trial import Trial
 
 __all__ = [
     "Backtracking",
     "Board",
+    "Command",
     "Evolution",
     "Field",
     "InputError",

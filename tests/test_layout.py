@@ -53,6 +53,8 @@ ONLY_IN = {
 BESIDE_THE_API = (
     "service.render.text",
     "service.render.tables",
+    "service.render.study_tables",
+    "service.render.markup",
     "service.compact_json",
     "service.errors",
     "service.passwords",

@@ -16,13 +16,14 @@ from vuelta.service.passwords import redact
 from vuelta.service.problems import registry
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings
-from vuelta.service.store import commits, jobs, leases, lifecycle, queue, tallies
+from vuelta.service.store import commits, failed_runs, jobs, leases, lifecycle, queue, tallies
 from vuelta.service.store.database import Database
 from vuelta.service.store.demand import POLLS_PER_SECOND, demand_for
 from vuelta.service.store.queue import ClaimableJob
 
 from . import plugins
 from .behaviour_recorder import BehaviourRecorder
+from .failed_runs import STOP_NOTICE_SECONDS
 from .link import Link
 from .plugins import can_run
 from .profiling import extend_profile_if_due
@@ -36,9 +37,6 @@ MANY_PROCESSES = 100
 """The queries for claimable jobs and for demand each read all of a job's open pieces. With more
 processes than this, each keeps to its current job for a random time instead of querying at every
 commit, so that the total rate of those queries stays fixed."""
-STOP_NOTICE_SECONDS = 0.2
-"""A stop signal may reach a plug-in's own subprocess, and so cause an error, a moment before it
-reaches this process."""
 LONGEST_ERROR = 20_000
 
 log = logging.getLogger("vuelta")
@@ -185,7 +183,11 @@ class WorkerProcess:
         files = self.with_retries(jobs.files, *job) if spec.has_files else []
         fetch_page = partial(self.with_retries, partial(jobs.instance_page, *job))
         if kind_of(spec).seeded:
-            return CachedRunner(SeedRunner(spec, fetch_page), lease.revision, files, None)
+            stored = partial(self.with_retries, partial(failed_runs.stored_numbers, *job))
+            effort = partial(self.with_retries, tallies.effort_so_far, *job)
+            return CachedRunner(
+                SeedRunner(spec, fetch_page, stored, effort), lease.revision, files, None
+            )
         runner, recorder = SearchRunner(spec, fetch_page), None
         if spec.code:
             recorder = BehaviourRecorder(self.database, self.with_retries, lease, runner.job_tree)
@@ -194,8 +196,10 @@ class WorkerProcess:
 
 def _describe(error: BaseException) -> str:
     """An `InputError` names its cause, and needs no traceback."""
-    lines = [str(error)] if type(error) is InputError else traceback.format_exception(error)
-    trace = "".join(lines).strip()
+    if type(error) is InputError:
+        trace = "\n".join([str(error), *getattr(error, "__notes__", ())])
+    else:
+        trace = "".join(traceback.format_exception(error)).strip()
     if len(trace) > LONGEST_ERROR:
         trace = f"{trace[: LONGEST_ERROR // 2]}\n…\n{trace[-LONGEST_ERROR // 2 :]}"
     return redact(trace)

@@ -1,4 +1,4 @@
-"""Long queues, deletion in steps, fingerprints, input files, and the view `demand`."""
+"""Long queues, deletion in steps, fingerprints, input files, failed runs and the view `demand`."""
 
 from typing import Any
 
@@ -20,6 +20,10 @@ def upgrade() -> None:
     op.add_column("job", sa.Column("code_history", sa.Text))
     op.add_column("job", sa.Column("submission", sa.BigInteger))
     op.add_column("tally", sa.Column("missing_images", sa.Text, nullable=False, server_default="0"))
+    op.add_column("effort", sa.Column("failed", sa.BigInteger, nullable=False, server_default="0"))
+    op.add_column("run", sa.Column("checked", sa.Boolean, nullable=False, server_default=sa.true()))
+    for name in ("exact_fitness", "metrics", "error"):
+        op.add_column("run", sa.Column(name, sa.Text))
     op.create_table("deletion", _key("job_id"))
     op.create_table(
         "input_file",
@@ -38,6 +42,7 @@ def upgrade() -> None:
     op.create_index("piece_leased", "piece", ["worker_id"], **_where("state IN ('leased')"))
     sqlite = op.get_bind().dialect.name == "sqlite"
     _create_demand_view(sqlite=sqlite)
+    _widen_runs_view(sqlite=sqlite)
     if not sqlite:
         _copy_grants("job", "deletion")
         _copy_grants("instance", "input_file")
@@ -67,6 +72,30 @@ def _create_demand_view(*, sqlite: bool) -> None:
              WHERE j.{ACTIVE} AND p.state IN ('ready', 'leased')) AS work,
             (SELECT count(*) AS workers, COALESCE(sum(slots), 0) AS processes
              FROM worker WHERE alive_until > {now}) AS alive
+    """)
+
+
+def _widen_runs_view(*, sqlite: bool) -> None:
+    """On PostgreSQL it is replaced in place, which keeps its grants and users' views on it."""
+
+    def json(text: str) -> str:
+        return text if sqlite else f"CAST({text} AS JSON)"
+
+    def unless_failed(column: str) -> str:
+        return f"CASE WHEN r.error IS NULL THEN {column} END"
+
+    if sqlite:
+        op.execute("DROP VIEW runs")
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW runs AS SELECT
+            r.job_id, r.config AS instance, {json("i.data")} AS config, r.seed,
+            CASE WHEN r.checked THEN r.solved END AS solved,
+            CASE WHEN r.checked THEN r.false_optimum END AS false_optimum,
+            {unless_failed("r.best_fitness")} AS best_fitness,
+            r.generations, r.evaluations, r.cpu_seconds,
+            {unless_failed(json("r.best"))} AS best, {json("r.history")} AS history,
+            r.exact_fitness AS best_fitness_text, {json("r.metrics")} AS metrics, r.error
+        FROM run r JOIN instance i ON i.job_id = r.job_id AND i.number = r.config
     """)
 
 

@@ -12,7 +12,6 @@ from ..jobs.records import Record
 from ..settings import Settings, WorkerOptions
 from ..stats import sequences
 from ..store import code_changes, jobs, status, workers
-from ..store.results import StoredJob
 from .backend import Backend, OnProgress
 from .job import Job
 from .local_worker import become_worker
@@ -26,19 +25,17 @@ from .problems import (
     warn_of_own_options,
 )
 from .resuming import Resumption
-from .solutions import FilePath
+from .studies import JobOrId, Studies
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
-    from ..stats.samples import Sample
 
-JobOrId = Job | int | str | list[Job]
 RANGE = re.compile(r"\s*([0-9]{1,18})\s*(?:-|–|\.\.)\s*([0-9]{1,18})\s*")
 
 log = logging.getLogger("vuelta")
 
 
-class Client(Problems):
+class Client(Problems, Studies):
     """Submits and finds jobs. `db` and `broker` default to VUELTA_DB and VUELTA_BROKER."""
 
     def __init__(self, db: str | os.PathLike[str] | None = None, broker: str | None = None) -> None:
@@ -112,10 +109,11 @@ class Client(Problems):
         restart: bool = False,
         keep_work: bool = False,
         problem: type | None = None,
+        failed: bool = False,
     ) -> list[Job]:
         """As `Job.resume`. Of several jobs, those that are done or cancelled are passed over."""
         found = self.select(*jobs)
-        resumption = Resumption(here, restart, keep_work, problem)
+        resumption = Resumption(here, restart, keep_work, problem, failed)
         resumption.carry_out(self._backend, [job.id for job in found], processes)
         return found
 
@@ -201,31 +199,6 @@ class Client(Problems):
         """The exact counts or optima of such jobs, by the one size that they differ in."""
         return sequences.terms(self._sequence(jobs), column)
 
-    def stats(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
-        """A row of statistics for each configuration, pooling the runs of these jobs."""
-        from ..stats.summary import summarise
-
-        return as_table(summarise(self._pool(jobs, plot)))
-
-    def compare(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
-        """A row of significance tests for each pair of configurations."""
-        from ..stats.comparisons import compare
-
-        return as_table(compare(self._pool(jobs, plot)))
-
-    def plot(self, *jobs: JobOrId, path: FilePath) -> None:
-        """Draw the run lengths and the convergence of these jobs, in a PNG or an SVG file."""
-        self._pool(jobs, os.fspath(path))
-
-    def report(self, *jobs: JobOrId, path: FilePath) -> None:
-        """Write one self-contained HTML page about these jobs."""
-        from ..render import figures, report
-
-        if not jobs:
-            raise InputError("a report needs at least one job")
-        figures.format_of(path, "html", "htm")
-        figures.write(path, report.report(self._stored(jobs)).encode())
-
     def close(self) -> None:
         self._database.close()
 
@@ -261,21 +234,6 @@ class Client(Problems):
                 shown["result"]["exact"] &= not history.refuted_by
         sequences.warn_of_mixed_code(statuses)
         return statuses
-
-    def _stored(self, given: Iterable[JobOrId]) -> list[StoredJob]:
-        """A `Job` may be another client's, so it is read from its own database."""
-        return [job._stored for job in self.select(*given)]
-
-    def _pool(self, given: Iterable[JobOrId], plot: FilePath | None) -> list["Sample"]:
-        """Reading the runs is the slow part, so a table and its plot share one reading."""
-        from ..stats.samples import pool
-
-        samples = pool(self._stored(given))
-        if plot is not None:
-            from ..render import figures, plots
-
-            figures.save(plots.experiment(samples), plot)
-        return samples
 
 
 def _by_name(problem: object) -> str:

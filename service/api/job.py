@@ -56,13 +56,16 @@ class Job(Solutions):
         restart: bool = False,
         keep_work: bool = False,
         problem: type | None = None,
+        failed: bool = False,
     ) -> Self:
         """Let workers go on with a paused or failed job. With `here`, also solve it here.
 
         If an edit of its plug-in has changed the moves or the solutions, it takes `restart` or
-        `keep_work`. `problem` passes the class again that a job was started from.
+        `keep_work`. `problem` passes the class again that a job was started from. With
+        `failed`, its failed seeds are run again, even if it is done.
         """
-        Resumption(here, restart, keep_work, problem).carry_out(self._backend, [self.id], processes)
+        resumption = Resumption(here, restart, keep_work, problem, failed)
+        resumption.carry_out(self._backend, [self.id], processes)
         return self
 
     def cancel(self) -> None:
@@ -89,9 +92,9 @@ class Job(Solutions):
 
         steps = history(self._stored, seed)
         if plot is not None:
-            from ..render import figures, plots
+            from ..render import figures, history_plot
 
-            figures.save(plots.history(steps, seed), plot)
+            figures.save(history_plot.draw(steps, seed), plot)
         return as_table(steps)
 
     def verify(self, *, recount: bool = False, processes: int | None = None) -> list[Record]:

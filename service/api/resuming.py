@@ -1,15 +1,19 @@
 """Resuming jobs whose plug-in may have been edited meanwhile."""
 
+import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from ..errors import InputError
-from ..jobs.spec import FINAL, State
-from ..store import code_changes, jobs, lifecycle, tallies
+from ..jobs.spec import ACTIVE, FINAL, State
+from ..store import code_changes, failed_runs, jobs, lifecycle, tallies
 from ..store.database import Database
 from ..store.results import StoredJob
 from .backend import Backend
+
+log = logging.getLogger("vuelta")
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,13 @@ class Resumption:
     keep_work: bool = False
     problem: type | None = None
     """The class of a job that was started from one."""
+    failed: bool = False
 
     def carry_out(self, backend: Backend, job_ids: Sequence[int], processes: int | None) -> None:
         if self.restart and self.keep_work:
             raise InputError("--restart and --keep-work exclude each other")
+        if self.restart and self.failed:
+            raise InputError("--restart and --failed exclude each other")
         if self.problem and not self.here:
             raise InputError("workers cannot be given a class: pass here=True with it")
         resume = partial(self._resume, backend.database, job_ids)
@@ -35,15 +42,37 @@ class Resumption:
         """Every job is looked at before any is changed. Of several, those that have ended are
         left."""
         states = {job_id: jobs.state(database, job_id) for job_id in job_ids}
+        repeating = [
+            job_id for job_id in job_ids if self._repeats(database, job_id, states[job_id])
+        ]
+        if self.failed and not repeating and set(states.values()) == {State.DONE}:
+            log.warning("no run has failed, so there is nothing to do")
+            return []
         passed_over = FINAL if len(job_ids) > 1 else [State.DONE] * (self.here and not self.restart)
-        wanted = [job_id for job_id in job_ids if states[job_id] not in passed_over]
-        for change in [
-            self._change_for(StoredJob(database, each), states[each]) for each in wanted
-        ]:
+        wanted = [each for each in job_ids if each in repeating or states[each] not in passed_over]
+        changes = [
+            self._change_for(StoredJob(database, each), None if each in repeating else states[each])
+            for each in wanted
+        ]
+        for job_id, change in zip(wanted, changes, strict=True):
+            if job_id in repeating:
+                if states[job_id] in ACTIVE:
+                    with suppress(InputError):  # It has just ended.
+                        lifecycle.pause(database, job_id)
+                failed_runs.requeue(database, job_id)
             change()
         for job_id in wanted if self.restart else ():
             lifecycle.finish_if_complete(database, job_id)
         return wanted
+
+    def _repeats(self, database: Database, job_id: int, state: str | None) -> bool:
+        """Whether its failed runs are to be made again. They always are if all have failed."""
+        if self.failed:
+            StoredJob(database, job_id).kind.require_seeds(job_id, "resume it without --failed")
+        if self.restart or state == State.CANCELLED or not (self.failed or state == State.FAILED):
+            return False
+        effort = tallies.effort_so_far(database, job_id)
+        return effort.has_only_failures or (self.failed and effort.failed > 0)
 
     def _change_for(self, job: StoredJob, state: str | None) -> Callable[[], None]:
         spec, as_it_is = job.spec, partial(lifecycle.resume, job.database, job.id)
@@ -73,7 +102,7 @@ class Resumption:
             return as_it_is  # Workers that have its code will take it.
         what = harmful_change(job, found.code)
         if what and not self.keep_work:
-            if state == State.FAILED and not _has_commits(job):
+            if state == State.FAILED and not tallies.effort_so_far(job.database, job.id).slices:
                 return restart()
             raise InputError(
                 f"{spec.problem} has been edited since job {job.id} began, which has changed"
@@ -81,8 +110,3 @@ class Resumption:
                 " --keep-work to go on regardless"
             )
         return partial(code_changes.move_to, job.database, job.id, found.code, kept_work=bool(what))
-
-
-def _has_commits(job: StoredJob) -> bool:
-    with job.database.read() as connection:
-        return bool(tallies.total_effort(connection, job.id).slices)

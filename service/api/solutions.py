@@ -99,11 +99,13 @@ class Solutions:
         offset: int = 0,
         animate: bool = False,
     ) -> Record:
-        """Draw solutions in an SVG, PNG or GIF file. Gives how many are `drawn`, and whether
+        """Draw solutions in an SVG, PNG, PDF or GIF file. Gives how many are `drawn`, and whether
         `more` match."""
         from ..render import drawings, figures
 
-        format = figures.format_of(path, *(("svg", "gif") if animate else ("svg", "png", "gif")))
+        format = figures.format_of(
+            path, *(("svg", "gif") if animate else ("svg", "png", "pdf", "gif"))
+        )
         animate = animate or format == "gif"
         _refuse_negative(limit, offset)
         if (limit or 0) > LARGEST_GALLERY:

@@ -56,6 +56,9 @@ def _print_answer(job: "Job", status: Record) -> None:
     result = status["result"]
     if text.is_experiment(status):
         say(f"For statistics: vuelta stats {job.id}")
+        if result["failed"]:
+            say(f"For the errors: vuelta results {job.id}")
+            say(f"To try those again: vuelta resume {job.id} --failed --here")
     elif result.get("instances", 1) > 1:
         say(f"For each instance: vuelta results {job.id}")
     elif status["find"] in ("first", "best") and result["stored"]:

@@ -20,7 +20,7 @@ from .options import (
     one_job,
     processes_option,
 )
-from .output import print_json, print_records, say
+from .output import FOR_PEOPLE, print_json, print_records, say
 from .progress import progress_bar, watch
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 def jobs(format: str, **filters: Any) -> None:
     """List jobs, oldest first."""
     shown = client().iter_statuses(**filters)
-    print_records(map(text.brief, shown) if format == "table" else shown, format, ["id"])
+    print_records(map(text.brief, shown) if format in FOR_PEOPLE else shown, format, ["id"])
 
 
 @click.command()
@@ -89,6 +89,7 @@ def pause(jobs: list["Job"], as_json: bool) -> None:
 @click.option("--here", is_flag=True, help="Also work on it here, as `run` does.")
 @click.option("--restart", is_flag=True, help="Drop its work, and start again under the same id.")
 @click.option("--keep-work", is_flag=True, help="Go on even if an edit has changed the search.")
+@click.option("--failed", is_flag=True, help="Run its failed seeds again, even if it is done.")
 @processes_option
 @json_option
 @many_jobs

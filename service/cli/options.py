@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..api.client import Client
 
 Callback = Callable[..., Any]
-FORMATS = ("table", "json", "jsonl", "csv")
+FORMATS = ("table", "json", "jsonl", "csv", "markdown", "latex")
 LARGEST = 10**18
 NATURAL = click.IntRange(0, LARGEST)
 
@@ -85,6 +85,12 @@ def names_several() -> bool:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+instance_option = click.option(
+    "--instance",
+    multiple=True,
+    metavar="SETTING",
+    help="A setting that says what is solved. Default: the arguments and the files.",
+)
 processes_option = click.option(
     "-j",
     "--processes",

@@ -1,4 +1,4 @@
-"""Printing records as a table, JSON or CSV. Lists are streamed, however long."""
+"""Printing records as a table, Markdown, LaTeX, JSON or CSV. Lists of any length are streamed."""
 
 import csv
 import json
@@ -10,14 +10,16 @@ from typing import Any
 
 from ..compact_json import compact, compact_unicode
 from ..jobs.records import Record
+from ..render import markup
 from ..render.text import number, printable, shorten
 
+FOR_PEOPLE = "table", "markdown", "latex"
 ROWS_MEASURED = 500
 """The first rows set the widths of a table's columns."""
 WIDEST_LIST = 48
 LINES_PER_WRITE = 50
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-FIGURE = re.compile(r"–|-?[0-9][0-9,.e+-]*")
+FIGURE = re.compile(r"–?|-?[0-9][0-9,.e+-]*")
 DECIMAL = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -36,8 +38,8 @@ def print_lines(lines: Iterator[str]) -> None:
 
 def print_records(records: Iterable[Record], format: str, columns: Sequence[str] = ()) -> None:
     """`columns` head a CSV file that has no records."""
-    if format == "table":
-        _table(iter(records))
+    if format in FOR_PEOPLE:
+        _table(iter(records), format)
     elif format == "csv":
         _csv(iter(records), columns)
     elif format == "jsonl":
@@ -64,7 +66,7 @@ def _csv_cell(value: Any) -> Any:
     return compact(value) if isinstance(value, bool | list | dict) else value
 
 
-def _table(records: Iterator[Record]) -> None:
+def _table(records: Iterator[Record], format: str) -> None:
     from rich.cells import cell_len
 
     measured = list(islice(records, ROWS_MEASURED))
@@ -75,9 +77,16 @@ def _table(records: Iterator[Record]) -> None:
         key for key in measured[0] if not complete or any(row[key] is not None for row in measured)
     ]
     numeric = [all(FIGURE.fullmatch(_cell(row[key])) for row in measured) for key in columns]
-    widths = [max(len(key), *(cell_len(_cell(row[key])) for row in measured)) for key in columns]
     rows = ([_cell(record[key]) for key in columns] for record in chain(measured, records))
-    for cells in chain([columns, ["─" * width for width in widths]], rows):
+    header = list(map(printable, columns))
+    if format != "table":
+        print_lines(line + "\n" for line in getattr(markup, format)(header, numeric, rows))
+        return
+    widths = [
+        max(cell_len(title), *(cell_len(_cell(row[key])) for row in measured))
+        for key, title in zip(columns, header, strict=True)
+    ]
+    for cells in chain([header, ["─" * width for width in widths]], rows):
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True))
         padded = zip(cells, gaps, numeric, strict=True)
         print(

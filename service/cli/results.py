@@ -1,4 +1,4 @@
-"""What jobs have found: `results`, `table`, `solutions`, `draw` and `report`."""
+"""What jobs have found: `results`, `table`, `solutions`, `draw`, `report` and `export`."""
 
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..render import tables
+from ..render.text import plural
 from .options import (
     FORMATS,
     client,
     connection_options,
     format_options,
+    instance_option,
     json_option,
     many_jobs,
     one_job,
     selection_options,
 )
-from .output import print_lines, print_records, say
+from .output import FOR_PEOPLE, print_lines, print_records, say
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 def results(job: "Job", format: str) -> None:
     """List a row per branch: first move, instance or seed."""
     rows = job.iter_results()
-    if format == "table":
+    if format in FOR_PEOPLE:
         rows = tables.with_settings(rows, job.configurations())
     print_records(rows, format, ["branch"])
 
@@ -60,7 +62,7 @@ def table(jobs: tuple[str, ...], format: str, column: str | None, as_json: bool)
         raise click.UsageError("--column goes with --format bfile.")
     else:
         rows = client().table(*jobs)
-        print_records(tables.sequence(rows) if format == "table" else rows, format)
+        print_records(tables.sequence(rows) if format in FOR_PEOPLE else rows, format)
 
 
 @click.command()
@@ -95,7 +97,9 @@ def solutions(
 
 
 @click.command()
-@click.option("-o", "--output", required=True, type=click.Path(), help="A .svg, .png or .gif file.")
+@click.option(
+    "-o", "--output", required=True, type=click.Path(), help="A .svg, .png, .pdf or .gif file."
+)
 @selection_options
 @click.option(
     "--animate", is_flag=True, help="Make a tour draw itself, in an SVG. A GIF always does."
@@ -126,4 +130,21 @@ def report(jobs: list["Job"], output: str) -> None:
     say(f"Wrote {output}.")
 
 
-COMMANDS = (results, table, solutions, draw, report)
+@click.command()
+@click.option(
+    "--format", required=True, type=click.Choice(["iohprofiler"]), help="For IOHanalyzer."
+)
+@click.option("-o", "--output", required=True, type=click.Path(), help="A new or empty folder.")
+@instance_option
+@many_jobs
+def export(jobs: list["Job"], format: str, output: str, instance: tuple[str, ...]) -> None:
+    """Write the runs of experiments for another program.
+
+    \b
+      vuelta export 3 4 --format iohprofiler -o runs
+    """
+    runs = client().export(*jobs, path=output, format=format, instance=instance)
+    say(f"Wrote {plural(runs, 'run')} to {output}.")
+
+
+COMMANDS = (results, table, solutions, draw, report, export)

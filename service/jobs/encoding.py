@@ -16,7 +16,7 @@ from itertools import compress, repeat
 import numpy as np
 
 from ..compact_json import compact
-from ..problems.contract.blocks import entries_of, has_rows
+from ..problems.contract.blocks import as_solution, block_of, entries_of, has_rows
 from ..problems.contract.problem import Params, Problem
 from ..problems.contract.tree import Block, Solution
 from .records import SolutionRow
@@ -45,6 +45,25 @@ def encode(
     texts = _small_texts(block) if small else map(compact, block.tolist())
     properties = _property_lists(problem, params, block)
     return list(map(SolutionRow, instances, repeat(0), keys, classes, texts, properties))
+
+
+def encode_best(
+    problem: Problem, config: Params, best: Solution, key: tuple[int, int]
+) -> SolutionRow:
+    """The row of a solved run. `key` is its configuration's number and its seed."""
+    try:
+        block = block_of([as_solution(best)])
+    except TypeError:  # Such as real numbers.
+        row = SolutionRow(key[0], 0, key_of_text(compact(best)), None, compact(best), "")
+    else:
+        (row,) = encode(problem, config, block, key[:1])
+    class_key = row.class_key or row.sort_key  # Many seeds reach the same solution.
+    return row._replace(seed=key[1], class_key=class_key)
+
+
+def key_of_text(text: str) -> bytes:
+    """For a solution that is not integers. Its seed gives its place in the order."""
+    return blake2b(text.encode(), digest_size=DIGEST_BYTES).digest()
 
 
 def _is_small(block: Block) -> bool:

@@ -60,6 +60,12 @@ def takes_files(problem: Problem, option: str) -> bool:
     return bool(field and mentions(field.annotation))
 
 
+def instance_settings(problem: Problem) -> list[str]:
+    """The settings that say what is solved, and not how: those given by position, and files."""
+    files = (name for name in problem.options.model_fields if takes_files(problem, name))
+    return list(dict.fromkeys([*problem.arguments, *files]))
+
+
 def read_files(given: Any) -> Any:
     """A path or a list of them as `InputFile`s, so that many jobs or configurations read it
     once."""

@@ -1,6 +1,7 @@
 """Turning what a user asks for into a plan that can be stored. Bad input is refused here."""
 
 import json
+import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from ..errors import InputError
 from ..problems import registry
-from ..problems.contract.input_file import FileContent, contents_in, reference
+from ..problems.contract.input_file import FileContent, attach, contents_in, reference
 from ..problems.contract.problem import Experiment, Instance, Params, ParsedInput, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import NOTHING, Find, Tree
@@ -22,6 +23,7 @@ from .options import (
     DEFAULT_SEEDS,
     OURS,
     SearchOptions,
+    instance_settings,
     read_files,
     split,
     takes_files,
@@ -33,6 +35,8 @@ from .spec import KindName, Spec
 
 MOST_RUNS = 10_000_000
 MOST_CONFIGURATIONS = 100_000
+
+log = logging.getLogger("vuelta")
 
 
 class Plan(NamedTuple):
@@ -193,6 +197,7 @@ def _plan_experiment(
     typed = {
         key: list(value) if isinstance(value, range) else value for key, value in given.items()
     }
+    traits = problem.run_traits(problem.trees[0])
     spec = Spec(
         problem=problem.name,
         kind=KindName.SEEDS,
@@ -201,7 +206,12 @@ def _plan_experiment(
         branches=len(configs) * seeds.size,
         seeds=seeds.ranges,
         code=code,
+        minimize=traits.minimize,
+        has_checker=traits.has_checker,
+        instance_settings=instance_settings(problem),
     )
+    for warning in problem.review_submission(attach(json.loads(next(iter(configs))))):
+        log.warning("%s: %s", problem.name, warning)
     return Plan(spec, [Instance(config) for config in configs]).with_files(contents_in(sweeps))
 
 

@@ -38,7 +38,9 @@ class Lease(NamedTuple):
     """Where the piece started when it was made. Origins put a job's pieces in depth-first order."""
     remainder: Remainder
     revision: int = 0
-    """The job's. It rises when `resume` restarts the job or moves it to other code."""
+    """The job's. It rises when `resume` restarts the job, moves it or repeats its failed runs."""
+    failures: int = 0
+    """How often the piece has been taken back since its last commit, as after a crash."""
 
 
 class LeaseId(NamedTuple):
@@ -87,6 +89,13 @@ class RunRow(NamedTuple):
     cpu_seconds: float
     best: list[Any]
     history: list[list[float]]
+    checked: bool = True
+    """Whether a checker judged it. If not, `solved` says nothing."""
+    exact_fitness: int | None = None
+    """If it is a whole number that `best_fitness` rounds."""
+    metrics: dict[str, float | None] | None = None
+    error: str | None = None
+    """Why it failed. Of its figures, only `cpu_seconds` is then known."""
 
 
 @dataclass
@@ -144,6 +153,12 @@ class Effort:
     inexact: int = 0
     count: int = 0
     nodes: int = 0
+    failed: int = 0
+    """Runs. They count as `finished` too."""
+
+    @property
+    def has_only_failures(self) -> bool:
+        return 0 < self.failed == self.finished
 
     def add(self, other: "Effort") -> None:
         for name in (each.name for each in fields(self)):

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from operator import itemgetter
 
 from ..errors import InputError
 
@@ -40,6 +41,11 @@ class Seeds:
         config, index = divmod(number - 1, self.size)
         within = bisect_right(self._before, index) - 1
         return config + 1, self.ranges[within][0] + index - self._before[within]
+
+    def number_of_run(self, config: int, seed: int) -> int:
+        """The reverse of `locate_run`."""
+        within = bisect_right(self.ranges, seed, key=itemgetter(0)) - 1
+        return (config - 1) * self.size + self._before[within] + seed - self.ranges[within][0] + 1
 
 
 def _range(text: str) -> tuple[int, int]:

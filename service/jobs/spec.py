@@ -15,7 +15,7 @@ class State(StrEnum):
     FAILED = "failed"
     """Like paused, but caused by an error in a piece. Resuming tries that piece again."""
     DONE = "done"
-    """Final. Its tallies have been added up into result rows."""
+    """Its tallies have been added up into result rows. It is final, but for `resume --failed`."""
     CANCELLED = "cancelled"
     """Final. Its open pieces are dropped, and its result is what had been committed."""
 
@@ -68,6 +68,11 @@ class Spec:
     first_moves_digest: str | None = None
     """What a plug-in's first moves meant at submission."""
     has_files: bool = False
+    minimize: bool | None = None
+    """Whether an experiment's lower fitness is the better. Release 1 did not say."""
+    has_checker: bool = True
+    instance_settings: list[str] | None = None
+    """Those of an experiment that say what is solved, and not how. Release 1 did not say."""
 
     @property
     def keys_have_shape(self) -> bool:

@@ -48,7 +48,7 @@ class PluginVersion:
     @classmethod
     def of_class(cls, definition: type) -> "PluginVersion":
         if not (isinstance(definition, type) and issubclass(definition, Backtracking | Problem)):
-            kinds = "Backtracking, Trial or Evolution"
+            kinds = "Backtracking, Trial, Command or Evolution"
             raise InputError(
                 f"{definition!r:.60} is no problem: give a name, or a class of {kinds}"
             )

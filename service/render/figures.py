@@ -21,10 +21,25 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "font.size": 10,
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
     "savefig.dpi": 150,
     "svg.hashsalt": "vuelta",
     "text.parse_math": False,  # A name with dollar signs in it stays text.
 }
+DASHES = "-", "--", "-.", ":"
+UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+"""So the same data gives the same file."""
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def require_few(curves: int) -> None:
+    if not curves:
+        raise InputError("there is nothing to plot yet")
+    if curves > len(COLOURS):
+        raise InputError(f"a plot shows up to {len(COLOURS)} configurations, not {curves:,}")
 
 
 def styled() -> AbstractContextManager[None]:
@@ -42,7 +57,7 @@ def render(figure: Figure, format: str) -> bytes:
     image = io.BytesIO()
     with styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(image, format=format, metadata={"Date": None} if format == "svg" else None)
+        figure.savefig(image, format=format, metadata=UNDATED.get(format))
     return image.getvalue()
 
 
@@ -54,4 +69,4 @@ def write(path: str | os.PathLike[str], content: bytes) -> None:
 
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    write(path, render(figure, format_of(path, "png", "svg")))
+    write(path, render(figure, format_of(path, "png", "svg", "pdf")))

@@ -24,6 +24,7 @@ def pictures(job: StoredJob, solutions: Iterable[Record]) -> Iterator[tuple[str,
 
 def _as_numbers(solution: list[Any]) -> Board:
     """For a problem that has no picture of its own."""
+    solution = solution if isinstance(solution, list) else [solution]
     rows = solution if solution and isinstance(solution[0], list) else [solution]
     return Board([[str(number) for number in row] for row in rows])
 

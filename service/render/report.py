@@ -2,7 +2,7 @@
 
 import base64
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,14 +10,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from ..stats import comparisons, samples, summary
+from ..jobs.records import Record
+from ..stats import comparisons, ranking, samples, summary
+from ..stats.layout import lay_out
 from ..store import solutions, status
 from ..store.results import StoredJob
 from ..version import __version__
-from . import drawings, gallery, plots, tables, text
+from . import drawings, gallery, rank_plot, study_plot, study_tables, tables, text
 from .figures import render
 
 MOST_ROWS = 100
+MOST_FAILURES = 20
 MOST_PICTURES = 12
 LARGE_PICTURE = 400
 """With more cells than this, a gallery has one picture."""
@@ -52,9 +55,17 @@ def _section(job: StoredJob) -> dict[str, Any]:
         "branches": job.spec.branches,
         "rows": list(islice(rows, MOST_ROWS)),
         "workers": status.work_by_process(job.database, job.id),
+        "failures": list(islice(_failures(job), MOST_FAILURES))
+        if shown["result"].get("failed")
+        else [],
         "missing_solutions": missing,
         "gallery": _gallery(job) if shown["result"]["stored"] else [],
     }
+
+
+def _failures(job: StoredJob) -> Iterator[Record]:
+    failed = (run for run in job.runs(()) if run["error"] is not None)
+    return tables.with_settings(failed, list(job.configs.values()))
 
 
 def _gallery(job: StoredJob) -> list[dict[str, Any]]:
@@ -76,20 +87,32 @@ def _study(jobs: Sequence[StoredJob]) -> dict[str, Any]:
     study: dict[str, Any] = {
         "shared": tables.shared_settings([sample.config for sample in pooled]),
         "provisional": any(sample.provisional for sample in pooled),
-        "statistics": tables.statistics(summary.summarise(pooled)),
+        "statistics": study_tables.statistics(summary.summarise(pooled)),
         "comparisons": [],
+        "ranking": [],
         "plot": None,
+        "diagram": None,
+        "has_checker": any(sample.has_checker for sample in pooled),
+        "failed": sum(sample.failed for sample in pooled),
         "omissions": [],
     }
     try:
         if len(pooled) > 1:
-            study["comparisons"] = tables.comparisons(comparisons.compare(pooled))
+            study["comparisons"] = study_tables.comparisons(comparisons.compare(pooled))
     except InputError as error:
         study["omissions"].append(f"No tests: {error}.")
     try:
-        study["plot"] = _embedded(plots.experiment(pooled, stacked=True))
+        study["plot"] = _embedded(study_plot.draw(pooled, stacked=True))
     except InputError as error:
         study["omissions"].append(f"No plot: {error}.")
+    rows = lay_out(pooled)
+    try:
+        if 1 < len(rows) < len(pooled):
+            ranked = ranking.rank(pooled)
+            study["ranking"] = study_tables.ranking(ranked)
+            study["diagram"] = _embedded(rank_plot.draw(ranked))
+    except InputError as error:
+        study["omissions"].append(f"No {'diagram' if study['ranking'] else 'ranks'}: {error}.")
     return study
 
 

@@ -33,6 +33,13 @@ def number(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def precisely(value: float | None, digits: int = 6) -> str:
+    """A fitness, whose differences may lie in its later digits."""
+    if not isinstance(value, float):
+        return number(value)
+    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
 def roughly(value: int) -> str:
     return number(int(float(f"{value:.3g}"))) if value < 10**15 else f"{value:.2e}"
 
@@ -136,7 +143,9 @@ def outcome(job: Record) -> str:
     result, done = job["result"], job["state"] == State.DONE
     so_far = "" if done else " so far"
     if is_experiment(job):
-        return f"{result['solved']} of {plural(result['runs'], 'run')} solved{so_far}"
+        runs, solved, failed = plural(result["runs"], "run"), result["solved"], result["failed"]
+        runs = runs if solved is None else f"{solved} of {runs} solved"
+        return runs + so_far + f", {failed} failed" * bool(failed)
     if result.get("instances", 1) > 1:
         others = [f"{result[key]} {key}" for key in ("unsolvable", "invalid") if result[key]]
         text = ", ".join([f"{result['solved']} of {result['instances']} instances solved", *others])

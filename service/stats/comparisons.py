@@ -1,77 +1,77 @@
 """Significance tests between pairs of configurations, with Holm's correction for many pairs."""
 
-from collections import defaultdict
+import logging
 from collections.abc import Sequence
 from itertools import combinations
 from math import comb
-from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from ..errors import InputError
-from ..problems import registry
+from ..jobs.records import Record
+from .descriptive import describe
+from .layout import Cell, comparable
+from .rank_sum import mann_whitney
 from .samples import Sample
 
 MOST_PAIRS = 5_000
 
+log = logging.getLogger("vuelta")
 
-def compare(samples: Sequence[Sample]) -> list[dict[str, Any]]:
-    if len(samples) < 2:
+
+def compare(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Record]:
+    groups = comparable(samples, instance)
+    if not (pairs := sum(comb(len(group), 2) for group in groups)):
         raise InputError("there is nothing to compare: sweep a setting, or name a second job")
-    groups = _by_instance(samples)
-    if (pairs := sum(comb(len(group), 2) for group in groups)) > MOST_PAIRS:
+    if pairs > MOST_PAIRS:
         raise InputError(f"{pairs:,} pairs of configurations are over the limit of {MOST_PAIRS:,}")
-    rows = [_tests(*pair) for group in groups for pair in combinations(group, 2)]
-    for test in ("success_p", "cost_p"):
-        for row, adjusted in zip(rows, holm([row[test] for row in rows]), strict=True):
+    rows = [_tests(group[0].instance, *pair) for group in groups for pair in combinations(group, 2)]
+    if any(row["fitness_p"] is None for row in rows):
+        log.warning(
+            "fitness is not compared between a problem that minimizes and one that does not"
+        )
+    for test in ("success_p", "cost_p", "fitness_p"):
+        tested = [row for row in rows if row[test] is not None]
+        for row, adjusted in zip(tested, holm([row[test] for row in tested]), strict=True):
             row[f"{test}_holm"] = adjusted
     return rows
 
 
-def instance_settings(sample: Sample) -> tuple[str, ...]:
-    """The settings that say what is solved, not how: those given by position."""
-    problem = registry.find(sample.problem)
-    return problem.arguments if problem else ()
-
-
-def _by_instance(samples: Sequence[Sample]) -> list[list[Sample]]:
-    """Settings are compared on the same instance, unless the instance is all that varies."""
-    groups = defaultdict(list)
-    for sample in samples:
-        groups[str([sample.config.get(name) for name in instance_settings(sample)])].append(sample)
-    return list(groups.values()) if len(groups) < len(samples) else [list(samples)]
-
-
-def _tests(first: Sample, second: Sample) -> dict[str, Any]:
-    solved = [int(sample.runs["solved"].sum()) for sample in (first, second)]
-    runs = [len(first.runs), len(second.runs)]
-    cost_p, first_cheaper = mann_whitney(first.costs, second.costs)
+def _tests(instance: Record, one: Cell, other: Cell) -> Record:
+    pair = first, second = one.sample, other.sample
+    runs, solved = [len(each.runs) for each in pair], None
+    success_p = cost_p = first_cheaper = fitness_p = first_better = None
+    if first.has_checker and second.has_checker:
+        solved = [int(each.runs["solved"].sum()) for each in pair]
+        success_p = fisher(solved, runs)
+        cost_p, first_cheaper = mann_whitney(first.costs, second.costs)
+    if first.minimize == second.minimize:
+        fitness_p, first_better = mann_whitney(first.losses, second.losses)
     return {
         "first": first.config,
         "second": second.config,
         "solved": solved,
         "runs": runs,
-        "success_p": fisher(solved, runs),
+        "success_p": success_p,
         "success_p_holm": None,
         "cost_p": cost_p,
         "cost_p_holm": None,
         "effect_size": first_cheaper,
         "provisional": first.provisional or second.provisional,
+        "instance": instance,
+        "problems": [each.problem for each in pair],
+        "algorithms": [each.algorithm for each in pair],
+        "failed": [each.failed for each in pair],
+        "fitness_medians": [describe(each.fitness)["median"] for each in pair],
+        "fitness_p": fitness_p,
+        "fitness_p_holm": None,
+        "fitness_effect_size": first_better,
     }
 
 
 def fisher(solved: Sequence[int], runs: Sequence[int]) -> float:
     return float(stats.fisher_exact([solved, np.subtract(runs, solved)]).pvalue)
-
-
-def mann_whitney(first: Any, second: Any) -> tuple[float, float]:
-    """The two-sided p-value, and the effect size: the probability that a run of the first is
-    cheaper than one of the second, a tie counting half (Vargha and Delaney's A)."""
-    if len(np.unique(np.concatenate([first, second]))) == 1:
-        return 1.0, 0.5
-    test = stats.mannwhitneyu(second, first)
-    return float(test.pvalue), float(test.statistic / (len(first) * len(second)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

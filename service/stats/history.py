@@ -3,7 +3,8 @@
 from ..errors import InputError
 from ..jobs.records import Record
 from ..problems import registry
-from ..store.results import StoredJob, int_if_whole
+from ..problems.contract.fitness import int_if_whole
+from ..store.results import StoredJob
 
 COLUMNS = ("generation", "evaluations", "fitness")
 
@@ -15,6 +16,8 @@ def history(job: StoredJob, seed: int) -> list[Record]:
     runs = list(job.runs(["history"], seed=seed))
     if not runs:
         raise InputError(f"seed {seed} of job {job.id} has not finished")
+    if all(run["error"] for run in runs):
+        raise InputError(f"seed {seed} of job {job.id} has failed: {runs[0]['error']}")
     columns = *COLUMNS, *getattr(registry.find(job.spec.problem), "scores", ())
     return [
         {"config": run["config"], **dict(zip(columns, map(int_if_whole, step), strict=False))}

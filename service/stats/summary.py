@@ -1,12 +1,15 @@
 """Statistics of one configuration across seeds. docs/experiments.md defines each figure."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
+from ..problems.contract.fitness import LARGEST_EXACT
+from .descriptive import describe
 from .samples import Sample
 
 MOST_RESAMPLES = 9_999
@@ -15,6 +18,15 @@ DRAWS = 20_000_000
 """The most runs drawn for one bootstrap. A large sample is resampled fewer times, which does no
 harm, since its interval is narrow anyway."""
 DRAWS_AT_ONCE = 1_000_000
+SUCCESS_KEYS = (
+    "solved",
+    "false_optima",
+    "success_rate",
+    "success_interval",
+    "ert",
+    "ert_interval",
+    "median_evaluations",
+)
 
 
 def summarise(samples: Iterable[Sample]) -> list[dict[str, Any]]:
@@ -22,24 +34,58 @@ def summarise(samples: Iterable[Sample]) -> list[dict[str, Any]]:
 
 
 def _summary(sample: Sample) -> dict[str, Any]:
-    runs = sample.runs
-    solved = int(runs["solved"].sum())
+    fitness = describe(sample.fitness)
+    ends = ("lowest", "highest") if sample.minimize else ("highest", "lowest")
     return {
         "config": sample.config,
-        "runs": len(runs),
-        "solved": solved,
-        "false_optima": int(runs["false_optimum"].sum()),
-        "success_rate": solved / len(runs),
-        "success_interval": wilson(solved, len(runs)),
-        "ert": for_json(ert(runs["evaluations"], runs["solved"])),
-        "ert_interval": ert_interval(runs["evaluations"], runs["solved"]),
-        "median_evaluations": for_json(median(sample.costs)),
-        "mean_best_fitness": float(runs["best_fitness"].mean()),
-        "cpu_seconds": round(float(runs["cpu_seconds"].sum()), 6),
+        "runs": len(sample.runs),
+        **(_success(sample) if sample.has_checker else dict.fromkeys(SUCCESS_KEYS)),
+        "mean_best_fitness": fitness["mean"] if fitness["mean"] is None else float(fitness["mean"]),
+        "cpu_seconds": round(float(sample.runs["cpu_seconds"].sum()), 6),
         "problem": sample.problem,
         "algorithm": sample.algorithm,
         "provisional": sample.provisional,
+        "failed": sample.failed,
+        "minimize": sample.minimize,
+        "fitness_best": fitness[ends[0]],
+        "fitness_worst": fitness[ends[1]],
+        **{f"fitness_{key}": fitness[key] for key in ("mean", "sd", "median", "quartiles")},
+        "metrics": _metrics(sample),
     }
+
+
+def _success(sample: Sample) -> dict[str, Any]:
+    runs, solved = sample.runs, int(sample.runs["solved"].sum())
+    figures = (
+        solved,
+        int(runs["false_optimum"].sum()),
+        solved / len(runs),
+        wilson(solved, len(runs)),
+        for_json(ert(runs["evaluations"], runs["solved"])),
+        ert_interval(runs["evaluations"], runs["solved"]),
+        for_json(median(sample.costs)),
+    )
+    return dict(zip(SUCCESS_KEYS, figures, strict=True))
+
+
+def _metrics(sample: Sample) -> dict[str, Any]:
+    """Each over the runs that have it."""
+    by_name = defaultdict[str, list[float]](list)
+    for metrics in filter(None, sample.runs["metrics"]):
+        for name, value in metrics.items():
+            by_name[name] += [] if value is None else [value]
+    return {
+        name: {"runs": len(values), **describe(np.array(values, _type_for(values)))}
+        for name, values in by_name.items()
+    }
+
+
+def _type_for(values: list[float]) -> type:
+    return (
+        object
+        if any(type(each) is int and abs(each) >= LARGEST_EXACT for each in values)
+        else float
+    )
 
 
 def wilson(solved: int, runs: int) -> list[float]:

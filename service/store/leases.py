@@ -63,7 +63,7 @@ _CLAIM = (
         claimed_at=Now(),
         lease_until=Now() + bindparam("seconds"),
     )
-    .returning(piece.c.id, piece.c.epoch, piece.c.origin, *REMAINDER_COLUMNS)
+    .returning(piece.c.id, piece.c.epoch, piece.c.origin, piece.c.failures, *REMAINDER_COLUMNS)
 )
 
 
@@ -80,9 +80,8 @@ def claim(
         row = connection.execute(_CLAIM, values).first()
     if not row:
         return None
-    return Lease(
-        row.id, row.epoch, claimable.job, row.origin, Remainder(*row[3:]), claimable.revision
-    )
+    remainder, revision = Remainder(*row[4:]), claimable.revision
+    return Lease(row.id, row.epoch, claimable.job, row.origin, remainder, revision, row.failures)
 
 
 def seconds_left(database: Database, leases: Collection[LeaseId]) -> dict[LeaseId, float]:

@@ -67,7 +67,7 @@ def finish_if_complete(database: Database, job_id: int) -> None:
             locked = select(job).where(*this).with_for_update(key_share=True)
             row = connection.execute(locked).first()
             if row and connection.scalar(is_complete):  # A restart may have come in between.
-                _make_final(connection, job_id, jobs.spec_of(row), State.DONE)
+                _finish(connection, job_id, jobs.spec_of(row))
     except UnreachableError:
         raise
     except Exception as error:  # Any worker may get here, and one job's trouble must not stop it.
@@ -132,6 +132,16 @@ def drop_pieces(connection: Connection, job_id: int) -> None:
         connection.execute(
             update(piece).where(*still_open).values(leases.ended(PieceState.DROPPED))
         )
+
+
+def _finish(connection: Connection, job_id: int, spec: Spec) -> None:
+    if not tallies.total_effort(connection, job_id).has_only_failures:
+        _make_final(connection, job_id, spec, State.DONE)
+        return
+    runs = select(tables.run).where(tables.run.c.job_id == job_id).order_by("config", "seed")
+    first = connection.execute(runs.limit(1)).one()
+    cause = f"every run has failed. Seed {first.seed}: {first.error}"
+    _set(connection, job_id, state=State.FAILED.value, error=cause)
 
 
 def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -> None:

@@ -3,7 +3,7 @@
 import heapq
 import json
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from sqlalchemy import select
@@ -12,6 +12,7 @@ from ..jobs.instances import InstanceCache
 from ..jobs.kinds import kind_of
 from ..jobs.records import Record, ResultRow
 from ..jobs.spec import FINAL
+from ..problems.contract.fitness import int_if_whole
 from . import bulk, jobs, tallies
 from .database import Database
 from .tables import result, run
@@ -19,7 +20,16 @@ from .tables import result, run
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
 
-RUN_FIGURES = "solved", "false_optimum", "best_fitness", "generations", "evaluations", "cpu_seconds"
+RUN_COLUMNS = (
+    "solved",
+    "false_optimum",
+    "best_fitness",
+    "generations",
+    "evaluations",
+    "cpu_seconds",
+    "best",
+    "metrics",
+)
 
 
 class StoredJob:
@@ -53,26 +63,33 @@ class StoredJob:
         stored = (ResultRow(*row) for row in rows if row.branch not in tallied)
         return heapq.merge(stored, live, key=lambda row: row.branch)
 
-    def runs(self, columns: Sequence[str] = RUN_FIGURES, **only: int) -> Iterator[Record]:
-        """Finished runs, by configuration and seed. `only` picks one `config` or `seed`."""
-        order = run.c.config, run.c.seed
-        query = select(*order, *(run.c[name] for name in columns)).where(run.c.job_id == self.id)
+    def runs(self, columns: Sequence[str] = RUN_COLUMNS, **only: int) -> Iterator[Record]:
+        """Finished runs, by configuration and seed, each with its `error`. `only` picks one
+        `config` or `seed`."""
+        order, keys = (run.c.config, run.c.seed), (*columns, "error", "exact_fitness")
+        query = select(*order, *(run.c[name] for name in keys)).where(run.c.job_id == self.id)
         query = query.where(*(run.c[key] == value for key, value in only.items()))
-        configs = {row.number: json.loads(row.data) for row in self.instances()}
-        keys = "seed", *columns
-        for config, *values in bulk.pages(self.database, query, order):
-            record = {"config": configs[config], **dict(zip(keys, values, strict=True))}
+        unchecked = {key: None for key in ("solved", "false_optimum") if key in columns}
+        unknown = {key: None for key in ("best_fitness", "best") if key in columns}
+        for config, seed, *values in bulk.pages(self.database, query, order):
+            record = {"config": self.configs[config], "seed": seed}
+            record.update(zip(keys, values, strict=True))
+            exact_fitness = record.pop("exact_fitness")
             if "best_fitness" in record:
-                record["best_fitness"] = int_if_whole(record["best_fitness"])
-            yield record
+                record["best_fitness"] = exact_fitness or int_if_whole(record["best_fitness"])
+            if "metrics" in record:
+                record["metrics"] = record["metrics"] or {}
+            if not self.spec.has_checker:
+                record |= unchecked
+            yield record if record["error"] is None else record | unknown
+
+    @cached_property
+    def configs(self) -> dict[int, Record]:
+        """An experiment's configurations, by their numbers."""
+        return {row.number: json.loads(row.data) for row in self.instances()}
 
     def instances(self) -> Iterator[jobs.AnyRow]:
         return jobs.instances(self.database, self.id)
 
     def instance_cache(self) -> InstanceCache:
         return InstanceCache(partial(jobs.instance_page, self.database, self.id))
-
-
-def int_if_whole(number: float) -> float:
-    """So that JSON shows a fitness of 162 as 162, and not as 162.0."""
-    return int(number) if number == int(number) else number

@@ -10,6 +10,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     LargeBinary,
+    Numeric,
     case,
     cast,
     exists,
@@ -54,7 +55,7 @@ def records(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[Record]:
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[str]:
-    """A stored solution is only integers, commas and brackets, so it needs no escapes."""
+    """A stored solution is only numbers, commas and brackets, so it needs no escapes."""
     line = "".join(f"{{0[{at}]}}," for at in range(len(columns))) + '"{0[3]}"\n'
     return chain([",".join([*columns, "solution"]) + "\n"], map(line.format, rows))
 
@@ -121,10 +122,10 @@ def _matches(database: Database, table: Any, selection: Selection) -> list[Colum
 
 
 def _entry(database: Database, text: Any, at: tuple[int, ...]) -> Any:
-    """One integer of a solution's JSON, or null if it has none there."""
+    """One number of a solution's JSON, or null if it has none there."""
     if database.is_sqlite:
         return func.json_extract(text, "$" + "".join(f"[{index}]" for index in at))
     # PostgreSQL cuts text apart several times faster than it parses JSON.
     for index, separator in zip(at, ("],[", ",")[-len(at) :], strict=True):
         text = func.split_part(text, separator, index + 1)
-    return cast(func.nullif(func.btrim(text, "[]"), ""), BigInteger)
+    return cast(func.nullif(func.btrim(text, "[]"), ""), Numeric)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from ..jobs.code_history import CodeHistory
+from ..jobs.kinds import kind_of
 from ..jobs.progress import share_done
 from ..jobs.records import Effort, Record, Remainder
 from ..jobs.spec import ACTIVE, State
@@ -79,7 +80,8 @@ def _statuses(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[R
             totals = tallies.totals(connection, row.id, spec, found.get(row.id, []), left, spent)
             result, nodes = totals.result, totals.nodes
         else:
-            result, nodes = {"count": row._mapping["count"], **row.result}, row.nodes
+            result = kind_of(spec).with_newer_keys({"count": row._mapping["count"], **row.result})
+            nodes = row.nodes
         done = 1.0 if row.state == State.DONE else share_done(left, row.survey)
         progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
         working = max(processes.recent, of_pieces.leased)

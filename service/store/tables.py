@@ -24,6 +24,7 @@ from sqlalchemy import (
     literal_column,
     select,
     text,
+    true,
 )
 
 from ..jobs.spec import ACTIVE, KindName, State
@@ -204,6 +205,7 @@ effort = Table(
     _required("count", ExactInteger),
     _required("nodes", ExactInteger),
     _required("committed_at", Double),
+    Column("failed", BigInteger, nullable=False, server_default="0"),
 )
 
 result = Table(
@@ -236,6 +238,10 @@ run = Table(
     _required("cpu_seconds", Double),
     _required("best", Json),
     _required("history", Json),
+    Column("checked", Boolean, nullable=False, server_default=true()),
+    Column("exact_fitness", ExactInteger),
+    Column("metrics", Json),
+    Column("error", Text),
 )
 
 solution = Table(

@@ -44,6 +44,11 @@ def total_effort(connection: Connection, job_id: int) -> Effort:
     return efforts(connection, [job_id])[job_id]
 
 
+def effort_so_far(database: Database, job_id: int) -> Effort:
+    with database.read() as connection:
+        return total_effort(connection, job_id)
+
+
 def efforts(connection: Connection, job_ids: Sequence[int]) -> defaultdict[int, Effort]:
     """Each job's efforts, added up. It may have had thousands of processes, so SQL does what it
     can. The two exact integers are text, which it can only group; in a search they are mostly 0."""

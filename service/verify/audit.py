@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from itertools import groupby, islice, pairwise, repeat
 from typing import cast
 
-from ..jobs.encoding import encode
+from ..jobs.encoding import encode, key_of_text
 from ..jobs.kinds.base import Context
 from ..jobs.records import Record, ResultRow
 from ..jobs.spec import State
 from ..problems import registry
 from ..problems.contract.blocks import as_solution, block_of, shape_of
-from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import Solution
 from ..store import code_changes, jobs, pieces, solutions, status, tallies
 from ..store.results import StoredJob
 from .checks import Check, agreement, differences, passed, skipped, verdict
+from .runs import misjudged, misscored
 
 SOLUTIONS_AT_ONCE = 1000
 MALFORMED = ValueError, TypeError, IndexError
@@ -91,7 +91,7 @@ class _Audit:
             "count": 0,
             "best": self.result.get("solved", self.result.get("value") is not None),
         }
-        wanted = by_find.get(str(spec.find), self.result["count"])
+        wanted = by_find.get(str(spec.find), self.result["count"] or 0)
         wanted = wanted if spec.keep is None else min(wanted, spec.keep)
         if not total == self.result["stored"] == wanted:
             yield f"{total:,} are stored, where there should be {int(wanted):,}"
@@ -104,14 +104,16 @@ class _Audit:
         context = self.job.kind.context(self.instances, number)
         valid = []
         for row in rows:
+            is_integers = not (self.job.kind.seeded and row.sort_key == key_of_text(row.solution))
             try:
-                solution = as_solution(json.loads(row.solution))
+                solution = json.loads(row.solution)
+                solution = as_solution(solution) if is_integers else solution
                 fault = self._ask_checker(context, solution)
             except MALFORMED:
                 fault = "it has not the form of a solution"
             if fault:
                 yield f"{row.solution:.60}: {fault}"
-            else:
+            elif is_integers:
                 valid.append((solution, row))
         # A row's key was made from its solution, so it betrays a swap for another valid solution.
         for _, same_shape in groupby(valid, lambda pair: shape_of(pair[0])):
@@ -187,21 +189,26 @@ class _Audit:
 
     def check_runs(self) -> Check:
         fine = f"all {self.spec.branches:,} are there, and their best individuals score as stored"
+        if failed := self.result["failed"]:
+            fine += f", but for the {failed:,} that failed"
         return verdict("runs", self._wrong_runs(), fine)
 
     def _wrong_runs(self) -> Iterator[str]:
         problem = cast(Experiment, self.problem)
-        found = Counter(runs=0, solved=0, evaluations=0)
+        found = Counter(runs=0, failed=0, solved=0, evaluations=0)
         for run in self.job.runs(["solved", "best", "best_fitness", "evaluations"]):
-            run["config"] = attach(run["config"])
-            found.update(runs=1, solved=run["solved"], evaluations=run["evaluations"])
-            if run["solved"] != (problem.check(run["config"], None, run["best"]) is None):
+            failed = run["error"] is not None
+            found.update(
+                runs=1, failed=failed, solved=bool(run["solved"]), evaluations=run["evaluations"]
+            )
+            if not failed and misjudged(problem, run):
                 yield f"seed {run['seed']}: the checker disagrees about its success"
-            if problem.fitness(run["config"], run["best"]) not in (None, run["best_fitness"]):
+            if not failed and misscored(problem, run):
                 yield f"seed {run['seed']}: its best does not score {run['best_fitness']}"
         expected = {
             "runs": self.spec.branches,
-            "solved": self.result["solved"],
+            "failed": self.result["failed"],
+            "solved": self.result["solved"] or 0,
             "evaluations": self.nodes,
         }
         yield from differences(found, expected)

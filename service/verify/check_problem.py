@@ -2,7 +2,6 @@
 
 import json
 import random
-import traceback
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, islice, product
@@ -19,6 +18,7 @@ from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment, Problem, Search
 from ..problems.contract.tree import Find
 from ..problems.plugins.search import PluginSearch
+from ..problems.user_code.errors import with_place
 from . import plugin_checks
 from .checks import Check, agreement, skipped, verdict
 
@@ -52,26 +52,12 @@ def check_problem(plan: Plan) -> list[Check]:
     except Exception as error:
         if not plan.spec.code:
             raise
-        checks.append(verdict("no errors", [_with_place(error)], ""))
+        checks.append(verdict("no errors", [with_place(error)], ""))
     return checks
 
 
 class _TooLarge(Exception):
     pass
-
-
-def _with_place(error: Exception) -> str:
-    """With the last line of the user's own code that it passed through."""
-    own = [
-        f" at {frame.f_code.co_filename}, line {line}"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if not str(frame.f_globals.get("__name__")).startswith("vuelta.")
-    ]
-    return (
-        str(error)
-        if isinstance(error, InputError)
-        else f"{type(error).__name__}{''.join(own[:1])}: {error}"
-    )
 
 
 def _option_names(problem: Problem) -> Iterator[Check]:
@@ -146,4 +132,7 @@ def _experiment(problem: Experiment, plan: Plan) -> Iterator[Check]:
         sliced = serial.run_to_end(
             problem, plan.spec.tree, config, seed, whole.evaluations // SLICES[0]
         )
-        yield agreement(f"seed {seed} again, in slices", vars(sliced), vars(whole))
+        yield agreement(
+            f"seed {seed} again, in slices",
+            *(vars(each) | {"metrics": None} for each in (sliced, whole)),
+        )

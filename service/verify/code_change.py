@@ -16,6 +16,7 @@ from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment
 from ..store import code_changes, tallies
 from ..store.results import StoredJob
+from .runs import misjudged, misscored
 
 RUNS_READ = 1_000
 RUNS_RESCORED = 20
@@ -53,15 +54,18 @@ def _of_search(job: StoredJob, job_tree: JobTree) -> str | None:
 def _of_experiment(job: StoredJob, problem: Experiment) -> str | None:
     """The stored runs show how the old code behaved, so the shortest are made again."""
     columns = "solved", "best", "best_fitness", "evaluations", "cpu_seconds"
-    runs = list(islice(job.runs(columns), RUNS_READ))
+    runs = [run for run in islice(job.runs(columns), RUNS_READ) if run["error"] is None]
+    traits = problem.run_traits(problem.trees[0])
+    if job.spec.minimize not in (None, traits.minimize):
+        return "whether it minimizes"
+    if job.spec.has_checker != traits.has_checker:
+        return "whether it has a checker"
     for run in runs[:: 1 + len(runs) // RUNS_RESCORED]:
-        config = attach(run["config"])
-        if problem.fitness(config, run["best"]) not in (None, run["best_fitness"]):
+        if misscored(problem, run):
             return "its fitness"
-        if run["solved"] != (problem.check(config, None, run["best"]) is None):
+        if misjudged(problem, run):
             return "which runs count as solved"
-    with job.database.read() as connection:
-        effort = tallies.total_effort(connection, job.id)
+    effort = tallies.effort_so_far(job.database, job.id)
     waiting = (effort.busy_seconds - effort.cpu_seconds) / max(1, effort.finished)
     quick = (run for run in runs if run["cpu_seconds"] + waiting <= LONGEST_REPEAT_SECONDS)
     for run in heapq.nsmallest(RUNS_REPEATED, quick, key=lambda each: each["cpu_seconds"]):

@@ -75,6 +75,10 @@ class JobKind(ABC):
     ) -> JobTotals:
         """The result so far. `left` is the open work, or what a cancel dropped."""
 
+    def with_newer_keys(self, result: Record) -> Record:
+        """A final result, which an earlier release may have stored."""
+        return result
+
     def excess(self, stored: int) -> int:
         """Of the solutions stored for one branch, how many are past that branch's own limit."""
         return 0

@@ -25,8 +25,12 @@ class BySeed(JobKind):
     def add_up(
         self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
     ) -> JobTotals:
-        result = job_result(effort.solved, not left, effort.stored)
-        return JobTotals(result | {"runs": effort.finished, "solved": effort.solved}, effort.nodes)
+        solved = effort.solved if self.spec.has_checker else None
+        runs = {"runs": effort.finished, "solved": solved, "failed": effort.failed}
+        return JobTotals(job_result(solved, not left, effort.stored) | runs, effort.nodes)
+
+    def with_newer_keys(self, result: Record) -> Record:
+        return result | {"failed": result.get("failed", 0)}
 
     def results(self, stored: StoredRows) -> Iterator[Record]:
         return stored.runs()

@@ -179,6 +179,18 @@ class Run:
     """The fitness can go no higher. If the checker still rejects `best`, it is a false optimum."""
     history: list[list[float]] = field(default_factory=list)
     """Each improvement: generation, evaluations, fitness, then the `Experiment.scores`."""
+    metrics: dict[str, float | None] = field(default_factory=dict, compare=False)
+    """Further figures, by name. One such as a time may differ if the run is repeated."""
+
+
+class RunTraits(NamedTuple):
+    """How an experiment's runs are to be judged."""
+
+    minimize: bool = False
+    has_checker: bool = True
+    """Without one, no run is either solved or unsolved."""
+    tolerates_failures: bool = False
+    """Whether a run that raises an error is recorded as failed, in place of failing its job."""
 
 
 Checkpoint = dict[str, Any]
@@ -223,9 +235,20 @@ class Experiment(Problem, ABC):
         """
 
     def maximum(self, config: Params) -> float | None:
-        """The highest fitness there can be, if that is known. Plots measure the gap to it."""
+        """The best fitness there can be, if that is known. Plots measure the gap to it."""
         return None
 
     def fitness(self, config: Params, solution: Solution) -> float | None:
         """Score a solution without the kernels, so that `verify` can check a stored fitness."""
         return None
+
+    def rescore_run(self, config: Params, best: Solution) -> float | None:
+        """As `fitness`, which in a plug-in may take further arguments."""
+        return self.fitness(config, best)
+
+    def run_traits(self, algorithm: str) -> RunTraits:
+        return RunTraits()
+
+    def review_submission(self, config: Params) -> list[str]:
+        """Warnings for the problem's author, or `InputError`. It gets one configuration."""
+        return []

@@ -11,7 +11,7 @@ from ..kernels.random import below, draw
 from ..kernels.simd.vectors import load, select, store
 from .loop import choose_parents, crosses, pick, should_restart, start_generation
 from .mutation_gaps import NO_MUTATION, gap_from
-from .population import LANES, Population, RunParameters
+from .population import LANES, Genomes, Population, RunParameters
 
 LANE_NUMBERS = np.arange(LANES, dtype=np.uint16)
 
@@ -68,3 +68,17 @@ def _mutate(
         if gap != NO_MUTATION:
             genomes.flat[at] = alleles[pick(len(alleles), word)]
             at += 1
+
+
+@kernel
+def mutate(
+    population: Population, parameters: RunParameters, children: int, alleles: NDArray[np.uint16]
+) -> None:
+    _mutate(population, parameters, children, alleles)
+
+
+@inline
+def decode(genome: Genomes, values: NDArray[np.int64], solution: NDArray[np.int64]) -> None:
+    """A gene is an index into the values."""
+    for gene in range(len(solution)):
+        solution[gene] = values[genome[gene]]

@@ -33,20 +33,20 @@ def breed(population: Population, parameters: RunParameters, groups: Groups) -> 
     genomes, parents, rng = population.genomes, population.parents, population.rng
     if should_restart(population, parameters):
         for row in range(len(population.fitness)):
-            _shuffle(genomes[row], groups, rng)
+            shuffle(genomes[row], groups, rng)
         return len(population.fitness)
     children = start_generation(population)
     places = np.empty(parameters.genes, np.uint16)
     for child in range(children):
         mother, father = choose_parents(population.parent_fitness, rng)
         father = father if crosses(parameters.crossover, draw(rng)) else mother
-        _cross(genomes[child], parents[mother], parents[father], places, rng)
-        _mutate(genomes[child], groups, parameters.gaps, rng)
+        cross_by_cycles(genomes[child], parents[mother], parents[father], places, rng)
+        mutate_by_swaps(genomes[child], groups, parameters.gaps, rng)
     return children
 
 
 @inline
-def _shuffle(genome: Genomes, groups: Groups, rng: Rng) -> None:
+def shuffle(genome: Genomes, groups: Groups, rng: Rng) -> None:
     """Fill each group with a random permutation, by the inside-out Fisher–Yates shuffle."""
     for gene in range(len(groups)):
         start = groups[gene, 0]
@@ -56,7 +56,9 @@ def _shuffle(genome: Genomes, groups: Groups, rng: Rng) -> None:
 
 
 @inline
-def _cross(child: Genomes, mother: Genomes, father: Genomes, places: Genomes, rng: Rng) -> None:
+def cross_by_cycles(
+    child: Genomes, mother: Genomes, father: Genomes, places: Genomes, rng: Rng
+) -> None:
     """Cycle crossover: each number keeps the position that it has in one of the parents.
 
     The positions fall into cycles, on each of which both parents hold the same set of numbers. Each
@@ -74,7 +76,7 @@ def _cross(child: Genomes, mother: Genomes, father: Genomes, places: Genomes, rn
 
 
 @inline
-def _mutate(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], rng: Rng) -> None:
+def mutate_by_swaps(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], rng: Rng) -> None:
     """Swap each gene that mutates with a random gene of its group, which may be itself."""
     gene = 0
     while True:

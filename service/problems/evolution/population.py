@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..contract.fitness import int_if_whole
 from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import Solution
 from ..kernels.decorators import kernel
@@ -14,7 +15,8 @@ from ..kernels.random import STATE_WORDS, Rng, reseed
 from .mutation_gaps import CERTAIN, gap_table
 from .options import NEVER
 
-Genomes = NDArray[np.uint16]
+Genomes = NDArray[Any]
+"""Of 16-bit integers, or of floats."""
 History = list[list[float]]
 
 LANES = 16
@@ -73,7 +75,7 @@ def make_parameters(
     return RunParameters(
         genes,
         config["elites"],
-        config["generations"],
+        NEVER if config["generations"] is None else config["generations"],
         round(config["crossover"] * CERTAIN),
         gap_table(config["mutation"]),
         float(maximum),
@@ -92,24 +94,29 @@ def _seed_rng(rng: Rng, seed: int) -> None:
 
 
 def start_or_resume(
-    parameters: RunParameters, size: int, seed: int, checkpoint: Checkpoint | None
+    parameters: RunParameters,
+    size: int,
+    seed: int,
+    checkpoint: Checkpoint | None,
+    gene: str = "<u2",
 ) -> tuple[Population, History]:
-    """Make the state of a new run from its seed, or restore it from a checkpoint."""
+    """Make the state of a new run from its seed, or restore it from a checkpoint. `gene` is the
+    NumPy type of a gene."""
     shape = padded(size), padded(parameters.genes)
     population = Population(
-        np.zeros(shape, np.uint16),
+        np.zeros(shape, gene),
         np.zeros(size),
-        np.zeros(shape[1], np.uint16),
+        np.zeros(shape[1], gene),
         AT_THE_START.copy(),
         np.empty(STATE_WORDS, np.uint64),
-        np.empty(shape, np.uint16),
+        np.empty(shape, gene),
         np.empty(size),
         np.empty(parameters.elites, np.int64),
     )
     if checkpoint is None:
         _seed_rng(population.rng, seed)
         return population, []
-    genomes = np.frombuffer(b64decode(checkpoint["genomes"]), "<u2")
+    genomes = np.frombuffer(b64decode(checkpoint["genomes"]), gene)
     population.genomes[:size, : parameters.genes] = genomes.reshape(size, parameters.genes)
     population.fitness[:] = checkpoint["fitness"]
     population.best[: parameters.genes] = checkpoint["best"]
@@ -123,7 +130,7 @@ def make_checkpoint(
 ) -> Checkpoint:
     genomes = population.genomes[: len(population.fitness), : parameters.genes]
     return {
-        "genomes": b64encode(genomes.astype("<u2").tobytes()).decode(),
+        "genomes": b64encode(genomes.tobytes()).decode(),
         "fitness": population.fitness.tolist(),
         "best": population.best[: parameters.genes].tolist(),
         "progress": list(population.progress.item()),
@@ -140,8 +147,3 @@ def make_run(
     return Run(
         best, int_if_whole(fitness), evaluations, generation, fitness >= parameters.maximum, history
     )
-
-
-def int_if_whole(fitness: float) -> float:
-    """Convert a whole number to an integer, so that JSON shows 162 and not 162.0."""
-    return int(fitness) if fitness.is_integer() and abs(fitness) < 2**53 else fitness

@@ -2,7 +2,8 @@
 
 from typing import Any, ClassVar
 
-from ..contract.problem import Options, Params, Problem
+from ..contract.problem import Experiment, Options, Params
+from .hooks import doubt_about_direction
 
 
 def arguments_of(definition: Any) -> tuple[str, ...]:
@@ -13,12 +14,16 @@ def arguments_of(definition: Any) -> tuple[str, ...]:
     return tuple(name for name, field in fields.items() if field.is_required())
 
 
-class Plugin(Problem):
+class Plugin(Experiment):
     """The base of users' experiments."""
 
     options: type[Options] = Options
     version: ClassVar[int] = 1
     """Part of the name of its algorithm. A worker with another version leaves a job alone."""
+    minimize: ClassVar[bool] = False
+    """Whether a lower fitness is better."""
+    tolerate_failures: ClassVar[bool] = False
+    """Whether a seed that fails is recorded, and the job goes on."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -28,3 +33,6 @@ class Plugin(Problem):
     def typed(self, params: Params) -> Any:
         """Stored parameters as the user's options again."""
         return self.options.model_validate(params)
+
+    def review_submission(self, config: Params) -> list[str]:
+        return [doubt] if (doubt := doubt_about_direction(self)) else []

@@ -16,7 +16,8 @@ from numba import types
 from numba.core import cgutils, compiler, compiler_machinery, ir, ir_utils, untyped_passes
 from numba.extending import intrinsic, overload
 
-LARGEST_EXACT = 2.0**53
+from ..contract.fitness import LARGEST_EXACT
+
 NOT_WHOLE = (
     "a compiled state and its moves hold only integers, and one was given a float that is not"
     " whole, or is past 2^53: use // for /, or scale the numbers"

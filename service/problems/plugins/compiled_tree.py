@@ -14,7 +14,7 @@ from ..user_code import digests
 from . import compiled_search
 from .checked_arrays import NOT_WHOLE
 from .compiled_search import DEEPEST, DEPTH, EXAMPLE, EXAMPLE_DEPTH, FIRST, HAS_FLOOR, STEPS, TAKEN
-from .compiling import Compiler, as_table
+from .compiling import Compiler, compiled_tables
 from .plain_tree import BAD_UNDO, PlainTree
 from .rules import Rules
 from .rules_tree import Walk
@@ -29,7 +29,8 @@ class CompiledTree(PlainTree):
             raise InputError(f"{rules.name} is compiled, so its root must be a list of integers")
         names = ["moves", "play", "is_solution", *["undo"] * bool(self.undo)]
         names += [name for name in ("value", "bound") if self.optimising and name in rules.hooks]
-        self._tables = tuple(self._tables_for(name) if name in names else () for name in STEPS)
+        tables = (rules.tables_for(name) if name in names else {} for name in STEPS)
+        self._tables = tuple(compiled_tables(rules.name, each) for each in tables)
         self._states = np.empty((DEEPEST, len(rules.root)), np.int64)
         self._open_moves = np.empty(compiled_search.MOST_OPEN_MOVES, np.int64)
         self._levels = np.empty((len(compiled_search.LEVEL_ROWS), DEEPEST), np.uint64)
@@ -70,16 +71,6 @@ class CompiledTree(PlainTree):
 
     def _path_to(self, depth: int) -> Path:
         return tuple((self._levels[TAKEN, :depth] - self._levels[FIRST, :depth]).tolist())
-
-    def _tables_for(self, step: str) -> tuple[Any, ...]:
-        tables = {name: as_table(each) for name, each in self.rules.tables_for(step).items()}
-        for name, table in tables.items():
-            if not isinstance(table, np.ndarray | np.number | int | float | tuple):
-                raise InputError(
-                    f"{self.rules.name} is compiled, so its table {name} must be a number, or a"
-                    " list of 64-bit numbers or of rows of equal length"
-                )
-        return tuple(tables.values())
 
     def _compile(self, functions: dict[str, Any]) -> Any:
         """Now, so that a fault in the code is found at submission. The key covers the values of

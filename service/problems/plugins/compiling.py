@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from ...errors import InputError
@@ -64,7 +63,7 @@ class Compiler:
             steps["push_moves"] = self.function(functions["moves"], PushingCompiler)
         return steps
 
-    def explain(self, error: NumbaError) -> InputError:
+    def explain(self, error: Exception) -> InputError:
         """Numba's message can fill a screen. Keep the user's line and the first cause."""
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         files = {each.__code__.co_filename for each, _ in self._compiled}
@@ -106,6 +105,17 @@ class Compiler:
         return value
 
 
+def compiled_tables(problem: str, given: dict[str, Any]) -> tuple[Any, ...]:
+    tables = {name: as_table(each) for name, each in given.items()}
+    for name, table in tables.items():
+        if not isinstance(table, np.ndarray | np.number | int | float | tuple):
+            raise InputError(
+                f"{problem} is compiled, so its table {name} must be a number, or a list of 64-bit"
+                " numbers or of rows of equal length"
+            )
+    return tuple(tables.values())
+
+
 def as_table(value: Any) -> Any:
     """A list of numbers, or of equal rows of them, as an array that cannot be changed."""
     if not isinstance(value, list | range | np.ndarray):
@@ -127,7 +137,7 @@ def _has_only_integers(value: Any) -> bool:
     return isinstance(value, int)
 
 
-def _innermost_place(error: NumbaError, text: str, files: set[str]) -> str:
+def _innermost_place(error: Exception, text: str, files: set[str]) -> str:
     places = re.findall(r" at (.+?) \((\d+)\)", text) + PLACE.findall(text)
     if location := getattr(error, "loc", None):
         places.append((location.filename, location.line))

@@ -2,40 +2,53 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, ClassVar
 
-from pydantic import create_model
+import numpy as np
 
 from ...errors import InputError
 from ..contract.input_file import attach
-from ..contract.problem import Checkpoint, Experiment, Options, Params, Run
+from ..contract.problem import Checkpoint, Options, Params, Run, RunTraits
 from ..contract.tree import Allowance, Solution
-from ..evolution.options import ALGORITHMS, MOST_GENES, Defaults, EvolutionOptions, resolve_settings
+from ..evolution.options import ALGORITHMS, MOST_GENES, EvolutionOptions
+from . import evolution_hooks as hooks
+from . import evolution_settings as settings
 from .base import Plugin
 
 MOST_VALUES = 65_536
+MINIMIZING = "-min"
+"""Ends the name of an algorithm under which lower is better. A job keeps the direction that it was
+stored with, and runs in opposite directions never pool."""
 
 
-class Evolution(Plugin, Experiment):
-    """A genetic algorithm for a fitness function in plain Python.
+class Evolution(Plugin):
+    """A genetic algorithm. A subclass gives `name`, `size` and `fitness`, and as a rule `options`.
 
-    A subclass gives `name`, `size`, `fitness` and `check`, and as a rule `options`, `values` and
-    `maximum`. Its options gain the settings `population`, `elites`, `generations`, `mutation` and
-    `crossover`. A solution is a flat list of integers.
+    It may add any of these, with such parameters:
+
+        bounds(config)                       makes the genes real numbers
+        mate(config, mother, father, rng)    gives a child
+        mutate(config, solution, rng)        changes a child, or gives another
+        tables(config)                       data for `fitness`, `mate` and `mutate`, by name
+        minimum(config)                      under `minimize`, in place of `maximum`
     """
 
     options: type[Options] = EvolutionOptions
     permutation: ClassVar[bool] = False
     """Whether a solution holds each of the values exactly once."""
+    compiled: ClassVar[bool] = False
+    """Whether to compile `fitness`, which then gets a NumPy array and cannot use `self`."""
+    default_settings: ClassVar[Params] = {}
+    """Other defaults for Vuelta's settings, such as `{"crossover_operator": "order"}`."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        cls.trees = tuple(f"{each}.{cls.version}" for each in ALGORITHMS)
-        if not issubclass(cls.options, EvolutionOptions):
-            cls.options = create_model(
-                cls.options.__name__, __base__=(cls.options, EvolutionOptions)
-            )
+        directions = (MINIMIZING, "") if cls.minimize is True else ("",)
+        cls.trees = tuple(f"{each}.{cls.version}{end}" for each in ALGORITHMS for end in directions)
+        further = [*settings.FOR_ALL]
+        further += settings.FOR_PERMUTATIONS if cls.permutation else ()
+        further += settings.FOR_REALS if _is_real(cls) else ()
+        cls.options = settings.with_settings(cls.options, further, hooks.default_settings(cls))
 
     @abstractmethod
     def size(self, config: Params) -> int:
@@ -47,28 +60,47 @@ class Evolution(Plugin, Experiment):
 
     @abstractmethod
     def fitness(self, config: Params, solution: Solution) -> float:
-        """Higher is better. It depends on the arguments alone."""
+        """Higher is better, unless `minimize` is True. It depends on the arguments alone."""
 
     def maximum(self, config: Params) -> float | None:
         """A fitness that ends the run, or None to use up the generations."""
-        return None
+        minimum = hooks.find(self, "minimum") if self.minimize is True else None
+        return minimum(config) if minimum else None
 
-    @abstractmethod
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         """Say why the best individual of a run is no solution, or None if it is one."""
+        raise NotImplementedError
+
+    def run_traits(self, algorithm: str) -> RunTraits:
+        has_checker = type(self).check is not Evolution.check
+        return RunTraits(
+            algorithm.endswith(MINIMIZING), has_checker, self.tolerate_failures is True
+        )
+
+    def rescore_run(self, config: Params, best: Solution) -> float | None:
+        solution = np.array(best) if self.compiled is True else list(best)
+        fitness: float = hooks.with_tables(self, "fitness", config)(solution)
+        return fitness
 
     def configure(self, options: Any) -> Params:
-        config: Params = options.model_dump(mode="json", exclude=set(EvolutionOptions.model_fields))
-        with_files = attach(config)
-        genes = self.size(with_files)
+        config = settings.own_config(options)
+        genes = self.size(attach(config))
         if not 1 <= genes <= MOST_GENES:
             raise InputError(f"a genome must have from 1 to {MOST_GENES:,} genes, not {genes:,}")
-        values = len(self.values(with_files)[: MOST_VALUES + 1])
-        if not 1 <= values <= MOST_VALUES:
-            raise InputError(f"a gene must have from 1 to {MOST_VALUES:,} values")
-        if self.permutation and values != genes:
-            raise InputError(f"a permutation of {genes:,} genes cannot have {values:,} values")
-        return config | resolve_settings(options, Defaults(), genes)
+        if _is_real(type(self)):
+            hooks.bounds_of(self, attach(config), genes)
+        else:
+            _check_values(self, attach(config), genes)
+        config |= settings.resolve(options, genes)
+        return config
+
+    def review_submission(self, config: Params) -> list[str]:
+        if self.compiled is True:  # Now, so that a fault in the code is found at once.
+            from .evolution_objective import objective_for
+
+            objective_for(self, self.trees[0], config, is_real=_is_real(type(self)))
+        unused = hooks.unused(self, is_real=_is_real(type(self)))
+        return [*super().review_submission(config), *unused]
 
     def run(
         self,
@@ -78,14 +110,21 @@ class Evolution(Plugin, Experiment):
         checkpoint: Checkpoint | None,
         allowance: Allowance,
     ) -> Run | Checkpoint:
-        from ..evolution.python_fitness import Objective, evolve
+        from ..evolution.plugin_run import evolve
+        from .evolution_objective import objective_for
 
-        objective = Objective(
-            name=self.name,
-            genes=self.size(config),
-            values=self.values(config),
-            permutation=self.permutation,
-            fitness=partial(self.fitness, config),
-            maximum=self.maximum(config),
-        )
+        objective = objective_for(self, algorithm, config, is_real=_is_real(type(self)))
         return evolve(objective, config, seed, checkpoint, allowance)
+
+
+def _is_real(definition: type[Evolution]) -> bool:
+    has_values = definition.permutation or definition.values is not Evolution.values
+    return not has_values and hooks.has(definition, "bounds")
+
+
+def _check_values(user: Evolution, config: Params, genes: int) -> None:
+    values = len(user.values(config)[: MOST_VALUES + 1])
+    if not 1 <= values <= MOST_VALUES:
+        raise InputError(f"a gene must have from 1 to {MOST_VALUES:,} values")
+    if user.permutation and values != genes:
+        raise InputError(f"a permutation of {genes:,} genes cannot have {values:,} values")

@@ -40,7 +40,12 @@ def modules_reached(value: Any) -> list[ModuleType]:
 
 def is_users(thing: Any) -> bool:
     """Whether a module, class or function is the user's own, and not from a library."""
-    name = thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
+    return is_users_module(
+        thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
+    )
+
+
+def is_users_module(name: str) -> bool:
     if name == "__main__" or is_from_snapshot(sys.modules.get(name)):
         return True
     if name.partition(".")[0] in {"vuelta", *sys.stdlib_module_names}:

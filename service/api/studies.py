@@ -1,0 +1,97 @@
+"""The calls of `Client` that sum up several jobs: statistics, plots, reports and exports."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from ..jobs.records import Record
+from ..store.results import StoredJob
+from .job import Job
+from .notebook import as_table
+from .solutions import FilePath
+
+if TYPE_CHECKING:
+    from ..stats.samples import Sample
+
+JobOrId = Job | int | str | list[Job]
+SettingNames = str | Sequence[str]
+"""The names of those that make an instance. By default they are the arguments and the files."""
+
+
+class Studies(ABC):
+    @abstractmethod
+    def select(self, *given: JobOrId) -> list[Job]: ...
+
+    def stats(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
+        """A row of statistics for each configuration, pooling the runs of these jobs."""
+        from ..stats.summary import summarise
+
+        return as_table(summarise(self._pool(jobs, plot)))
+
+    def compare(
+        self, *jobs: JobOrId, instance: SettingNames = (), plot: FilePath | None = None
+    ) -> list[Record]:
+        """A row of significance tests for each pair of configurations on the same instance."""
+        from ..stats.comparisons import compare
+
+        return as_table(compare(self._pool(jobs, plot, instance), _names(instance)))
+
+    def rank(
+        self, *jobs: JobOrId, instance: SettingNames = (), plot: FilePath | None = None
+    ) -> list[Record]:
+        """A row for each configuration over all instances, the best first."""
+        from ..stats.ranking import rank
+
+        rows = rank(self._pool(jobs), _names(instance))
+        if plot is not None:
+            from ..render import figures, rank_plot
+
+            figures.save(rank_plot.draw(rows), plot)
+        return as_table(rows)
+
+    def plot(self, *jobs: JobOrId, path: FilePath, instance: SettingNames = ()) -> None:
+        """Draw run lengths, convergence and final fitness, in a PNG, SVG or PDF file."""
+        self._pool(jobs, os.fspath(path), instance)
+
+    def report(self, *jobs: JobOrId, path: FilePath) -> None:
+        """Write one self-contained HTML page about these jobs."""
+        from ..render import figures, report
+
+        if not jobs:
+            raise InputError("a report needs at least one job")
+        figures.format_of(path, "html", "htm")
+        figures.write(path, report.report(self._stored(jobs)).encode())
+
+    def export(
+        self, *jobs: JobOrId, path: FilePath, format: str, instance: SettingNames = ()
+    ) -> int:
+        """Write these jobs' runs into a new folder, and give their number."""
+        from ..render import iohprofiler
+
+        if format != "iohprofiler":
+            raise InputError(f"there is no format {format!r}: there is iohprofiler")
+        return iohprofiler.export(self._pool(jobs), path, _names(instance))
+
+    def _stored(self, given: Iterable[JobOrId]) -> list[StoredJob]:
+        """A `Job` may be another client's, so it is read from its own database."""
+        return [job._stored for job in self.select(*given)]
+
+    def _pool(
+        self, given: Iterable[JobOrId], plot: FilePath | None = None, instance: SettingNames = ()
+    ) -> list["Sample"]:
+        """Reading the runs is the slow part, so a table and its plot share one reading."""
+        from ..stats.samples import pool
+
+        samples = pool(self._stored(given))
+        if plot is not None:
+            from ..render import figures, study_plot
+
+            figures.save(study_plot.draw(samples, _names(instance)), plot)
+        return samples
+
+
+def _names(settings: SettingNames) -> list[str]:
+    several = [settings] if isinstance(settings, str) else settings
+    return [name.strip() for each in several for name in each.split(",")]

@@ -1,0 +1,54 @@
+"""A table as lines of Markdown or LaTeX. Whatever is in a cell stays text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+MARKDOWN_SIGN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+"""An underscore inside a word means nothing there."""
+LATEX = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
+        "[": "{[}",  # After the end of a row, this or a star would be read as its argument.
+        "*": "{*}",
+        "–": "--",
+        "…": r"\ldots{}",
+        "±": r"$\pm$",
+        "∞": r"$\infty$",
+        "×": r"$\times$",
+    }
+)
+LIGATURE = re.compile("(?<=-)(?=-)|(?<=,)(?=,)|(?<=')(?=')")
+"""Where LaTeX would join two signs into one."""
+
+Rows = Iterable[Sequence[str]]
+
+
+def markdown(header: Sequence[str], numeric: Sequence[bool], rows: Rows) -> Iterator[str]:
+    def line(cells: Sequence[str]) -> str:
+        return "| " + " | ".join(MARKDOWN_SIGN.sub(r"\\\g<0>", cell) for cell in cells) + " |"
+
+    yield line(header)
+    yield "|" + "".join("---:|" if right else "---|" for right in numeric)
+    yield from map(line, rows)
+
+
+def latex(header: Sequence[str], numeric: Sequence[bool], rows: Rows) -> Iterator[str]:
+    """It needs no package."""
+
+    def line(cells: Sequence[str]) -> str:
+        parts = (LIGATURE.split(cell) for cell in cells)
+        escaped = ("{}".join(part.translate(LATEX) for part in each) for each in parts)
+        return " & ".join(escaped) + r" \\"
+
+    yield r"\begin{tabular}{" + "".join("r" if right else "l" for right in numeric) + "}"
+    yield from (r"\hline", line(header), r"\hline")
+    yield from map(line, rows)
+    yield from (r"\hline", r"\end{tabular}")

@@ -1,0 +1,79 @@
+"""A study as a grid: which instance each sample is on, and which method it used there.
+
+A *method* is a problem with its settings, less those that make the instance.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..jobs.records import Record
+from .samples import Sample, identity
+
+
+class Cell(NamedTuple):
+    sample: Sample
+    instance: Record
+    method: Record
+    """Its `problem`, `algorithm` and `config`."""
+
+
+def lay_out(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[list[Cell]]:
+    """The cells of each instance. `instance` names the settings that make one, if the user has."""
+    names = _instance_names(samples, [name.lstrip("-").replace("-", "_") for name in instance])
+    derived = _derived_settings(samples, names)
+    rows = defaultdict(list)
+    for sample in samples:
+        own = {name: sample.config.get(name) for name in names[sample.problem]}
+        left_out = {*own, *derived[_chosen(sample, names)]}
+        config = {key: value for key, value in sample.config.items() if key not in left_out}
+        rows[identity(list(own.values()))].append(Cell(sample, own, _method(sample, config)))
+    return list(rows.values())
+
+
+def comparable(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[list[Cell]]:
+    """As `lay_out`. But if the instance is all that varies, its samples are compared."""
+    rows = lay_out(samples, instance)
+    if len(rows) < len(samples) or instance:
+        return rows
+    return [[Cell(each, {}, _method(each, each.config)) for each in samples]]
+
+
+def _method(sample: Sample, config: Record) -> Record:
+    return {"problem": sample.problem, "algorithm": sample.algorithm, "config": config}
+
+
+def _instance_names(samples: Sequence[Sample], named: list[str]) -> dict[str, list[str]]:
+    """For each problem, in an order that matches the other problems'."""
+    settings = {each.problem: each.config for each in samples}
+    if named:
+        if unknown := [name for name in named if not all(name in each.config for each in samples)]:
+            raise InputError(f"--instance {unknown[0]} is not a setting of all these jobs")
+        return dict.fromkeys(settings, named)
+    own = {each.problem: each.instance_settings for each in samples}
+    anyones = list(dict.fromkeys(name for names in own.values() for name in names))
+    shared = [name for name in anyones if all(name in config for config in settings.values())]
+    others = {problem: [name for name in own[problem] if name not in shared] for problem in own}
+    # One problem may call its file `file`, and another `cities`.
+    are_alike = len(set(map(len, others.values()))) == 1 or not shared
+    return {problem: shared + others[problem] * are_alike for problem in own}
+
+
+def _chosen(sample: Sample, names: dict[str, list[str]]) -> str:
+    """What the user has chosen for it, apart from the instance."""
+    settings = (name for name in sample.config if name not in names[sample.problem])
+    chosen = {name: sample.config[name] for name in settings if sample.was_given(name)}
+    return identity([sample.problem, sample.algorithm, chosen])
+
+
+def _derived_settings(
+    samples: Sequence[Sample], names: dict[str, list[str]]
+) -> dict[str, set[str]]:
+    """Defaults that follow the instance, as a mutation rate of 1 / genes does."""
+    values = defaultdict[str, defaultdict[str, set[str]]](lambda: defaultdict(set))
+    for sample in samples:
+        seen = values[_chosen(sample, names)]
+        for name, value in sample.config.items():
+            seen[name].add(identity(value))
+    return {key: {name for name in seen if len(seen[name]) > 1} for key, seen in values.items()}
