@@ -8,7 +8,7 @@ A peer's command is a template, and one name may be given several, of which the 
     --peer 'sudoku=PROGRAM {file}'                 prints its CPU seconds
     --peer 'knapsack=PROGRAM {file}'               prints JSON with cpu_seconds
 
-The sudoku and knapsack files are found through VUELTA_CORPUS.
+The sudoku, knapsack and TSPLIB files are found through VUELTA_CORPUS.
 """
 
 import argparse
@@ -17,12 +17,12 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from . import commits, forecasts, kernels, overheads, plugins, queues
+from . import commits, forecasts, kernels, overheads, plugins, queues, studies
 from .bench import Bench
 
 SECTIONS = {
     name: section
-    for module in (kernels, plugins, overheads, queues, forecasts, commits)
+    for module in (kernels, plugins, studies, overheads, queues, forecasts, commits)
     for name, section in module.SECTIONS.items()
 }
 

@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..jobs.records import Record
@@ -23,6 +24,14 @@ LARGEST_ID = 2**16 - 1
 COLUMNS = "best", "best_fitness", "evaluations", "history"
 
 log = logging.getLogger("vuelta")
+
+
+class _Function(NamedTuple):
+    """The format's word for an instance."""
+
+    number: int
+    title: str
+    dimension: int
 
 
 def export(samples: Sequence[Sample], path: str | os.PathLike[str], instance: Sequence[str]) -> int:
@@ -41,9 +50,11 @@ def export(samples: Sequence[Sample], path: str | os.PathLike[str], instance: Se
         if os.path.exists(path) and os.listdir(path):
             raise InputError(f"{path} is not empty, and its files would be read with these")
         for number, (row, title) in enumerate(zip(rows, titles, strict=True), 1):
-            for cell in (each for each in row if _completed(each.sample)):
+            cells = [each for each in row if _completed(each.sample)]
+            function = _Function(number, title or "instance", _dimension(cells))
+            for cell in cells:
                 key = identity(cell.method)
-                _write(cell, folders[key], names[key], number, title or "instance")
+                _write(cell, folders[key], names[key], function)
     except OSError as error:
         raise InputError(f"cannot write {error.filename or path}: {error.strerror}") from None
     if failed:
@@ -51,11 +62,10 @@ def export(samples: Sequence[Sample], path: str | os.PathLike[str], instance: Se
     return written
 
 
-def _write(cell: Cell, folder: Path, name: str, number: int, title: str) -> None:
-    sample, function = cell.sample, f"f{number}_{_for_file(title)}"
-    first = next(_runs(sample))["best"]
-    dimension = min(max(1, len(first) if isinstance(first, list) else 1), LARGEST_ID)
-    data = Path(f"data_{function}", f"IOHprofiler_f{number}_DIM{dimension}.dat")
+def _write(cell: Cell, folder: Path, name: str, function: _Function) -> None:
+    sample, (number, title, dimension) = cell.sample, function
+    stem = f"f{number}_{_for_file(title)}"
+    data = Path(f"data_{stem}", f"IOHprofiler_f{number}_DIM{dimension}.dat")
     (folder / data).parent.mkdir(parents=True)
     runs = []
     with open(folder / data, "w", encoding="ascii") as file:
@@ -77,7 +87,13 @@ def _write(cell: Cell, folder: Path, name: str, number: int, title: str) -> None
         "attributes": ["evaluations", "raw_y"],
         "scenarios": [{"dimension": dimension, "path": data.as_posix(), "runs": runs}],
     }
-    (folder / f"IOHprofiler_{function}.json").write_text(json.dumps(description), "ascii")
+    (folder / f"IOHprofiler_{stem}.json").write_text(json.dumps(description), "ascii")
+
+
+def _dimension(cells: Sequence[Cell]) -> int:
+    """The length of a solution, which not every method gives."""
+    firsts = (next(_runs(cell.sample))["best"] for cell in cells)
+    return min(max([1, *(len(each) for each in firsts if isinstance(each, list))]), LARGEST_ID)
 
 
 def _steps(run: Record, no_fitness: float) -> dict[int, float]:

@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import (
     EngFormatter,
-    LogFormatter,
+    LogLocator,
     MaxNLocator,
     NullFormatter,
+    NullLocator,
     PercentFormatter,
 )
 
@@ -33,6 +34,7 @@ MOST_HISTORIES = 2_000
 MOST_INSTANCES = 30
 MOST_OUTLIERS = 200
 PANEL_INCHES = 4.2, 3.0
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Curve(NamedTuple):
@@ -190,21 +192,24 @@ def _fitness_axis(axes: Axes, sample: Sample, *, gaps: bool) -> None:
     factor = positive.max() / positive.min() if falls else 1
     if factor >= 2 and not (values == 0).any():
         axes.set_yscale("log")
-        if factor < 100:
-            plain: dict[str, Any] = {"labelOnlyBase": False, "minor_thresholds": (2, 0.9)}
-            axes.yaxis.set(major_formatter=_Plain(**plain), minor_formatter=_Plain(**plain))
+        if factor >= 8:
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if factor < 100 else (1,)))
+        else:
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_minor_locator(NullLocator())
     elif factor >= 100:
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())))
         axes.set_ylim(bottom=0)
     else:
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(lambda value, _: _tick(value, as_power=factor >= 10_000))
 
 
-class _Plain(LogFormatter):
-    """Labels the ticks that Matplotlib would, but as 8,000 and not as a power of ten."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return super().__call__(x, pos) and f"{x:,.10g}"
+def _tick(value: float, *, as_power: bool) -> str:
+    """Matplotlib's own powers of ten are formulas, which the style shows as plain text."""
+    if as_power and value > 0:
+        return "10" + str(round(np.log10(value))).translate(SUPERSCRIPTS)
+    return f"{value:,.10g}"
 
 
 def _legend(

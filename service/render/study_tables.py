@@ -14,8 +14,8 @@ Table = list[Record]
 def statistics(rows: Sequence[Record]) -> list[Table]:
     """A table of success, if there is a checker, and one of final fitness."""
     configs = labels.as_shown([row["config"] for row in rows])
-    settings = labels.varying(configs)
     problems = {row["problem"] for row in rows}
+    settings = _varying_settings(rows)
     is_versioned = len({(row["problem"], row["algorithm"]) for row in rows}) > len(problems)
     has_failures = any(row["failed"] for row in rows)
     metrics = dict.fromkeys(name for row in rows for name in row["metrics"])
@@ -76,6 +76,18 @@ def ranking(rows: Sequence[Record]) -> Table:
         | (tests if row is best else dict.fromkeys(tests, ""))
         for row, name in zip(rows, labels.of_methods(rows), strict=True)
     ]
+
+
+def _varying_settings(rows: Sequence[Record]) -> list[str]:
+    """One that only some problems have needs no column, unless it varies among those."""
+
+    def varies(setting: str) -> bool:
+        owners = {row["problem"] for row in rows if setting in row["config"]}
+        return (
+            len({str(row["config"].get(setting)) for row in rows if row["problem"] in owners}) > 1
+        )
+
+    return list(filter(varies, labels.varying([row["config"] for row in rows])))
 
 
 def _beside(which: Record, settings: Record, figures: Record) -> Record:

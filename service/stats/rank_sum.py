@@ -83,5 +83,4 @@ def _random_deals(ties: Integers, size: int) -> Integers:
     common, others = _largest_and_others(ties)
     counts = rng.hypergeometric(len(others), ties.max(), size, DEALS)
     dealt = [rng.choice(others, count, replace=False, shuffle=False).sum() for count in counts]
-    sums = np.array(dealt) + (size - counts) * common
-    return sums
+    return np.asarray(dealt + (size - counts) * common, np.int64)

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 
 import pytest
 
@@ -19,7 +20,9 @@ def follow(page, folder, client):
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_the_examples_work(page, tmp_path, client, warm, monkeypatch):
+def test_the_examples_work(page, tmp_path, client, warm, monkeypatch, request):
+    if page.name == "studies.md":  # Its reader has downloaded these.
+        shutil.copytree(request.getfixturevalue("corpus") / "tsp", tmp_path, dirs_exist_ok=True)
     if page.name != "README.md":  # One page keeps the real program, to test its lazy imports.
         monkeypatch.setenv("PATH", str(warm), prepend=os.pathsep)
     monkeypatch.delenv("VUELTA_PLUGINS")

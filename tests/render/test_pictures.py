@@ -14,7 +14,7 @@ from PIL import Image
 
 from tests.conftest import require
 from tests.slicing import solve
-from vuelta.service.render import drawings, plots, text
+from vuelta.service.render import drawings, study_plot, text
 from vuelta.service.stats import samples
 from vuelta.service.store.results import StoredJob
 
@@ -65,7 +65,7 @@ def test_files(vuelta, client, tmp_path):
 
 def test_the_run_length_curve_levels_off_at_the_success_rate(client):
     job = solve(client, "dice", seeds="1-50", patience=4)
-    figure = plots.experiment(samples.pool([StoredJob(client._database, job.id)]))
+    figure = study_plot.draw(samples.pool([StoredJob(client._database, job.id)]))
     assert figure.axes[0].lines[0].get_ydata()[-1] == job.result["solved"] / 50 < 1
 
 

@@ -66,8 +66,8 @@ def mutate(
 def _cross_by_order(
     child: Genomes, mother: Genomes, father: Genomes, scratch: Genomes, rng: Rng
 ) -> None:
-    """Davis's order crossover. A stretch of the mother stays in place. The other numbers follow it
-    in the father's order, both read from the end of the stretch and round to its start."""
+    """A stretch of the mother stays in place, and the other numbers fill the rest from left to
+    right, in the father's order."""
     genes, is_free, rest = len(child), scratch[0], scratch[1]
     one, other = below(rng, genes), below(rng, genes)
     start, end = min(one, other), max(one, other) + 1
@@ -76,12 +76,11 @@ def _cross_by_order(
         is_free[number] = 0
     # Each number is written, and kept by moving on only if it is free. That needs no branch.
     found = np.uint64(0)
-    for part in (father[end:genes], father[:end]):
-        for number in part:
-            rest[found] = number
-            found += is_free[number]
-    _copy(rest, child[end:])
-    _copy(rest[genes - end :], child[:start])
+    for number in father[:genes]:
+        rest[found] = number
+        found += is_free[number]
+    _copy(rest, child[:start])
+    _copy(rest[start:], child[end:])
     _copy(mother[start:], child[start:end])
 
 

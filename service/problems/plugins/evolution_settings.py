@@ -15,6 +15,8 @@ from ..contract.problem import Options, Params
 from ..evolution.options import Defaults, EvolutionOptions, resolve_settings
 
 DEFAULT_CROSSOVER_ETA, DEFAULT_MUTATION_ETA = 15.0, 20.0
+INVERSIONS_PER_CHILD = 0.5
+"""With one, too many children get several, and tours end longer."""
 ETA = {"ge": 0, "le": 10**6}
 FURTHER: dict[str, tuple[Any, str, dict[str, Any]]] = {
     "evaluations": (int, "Stop after exactly so many evaluations.", {"ge": 1, "le": 10**15}),
@@ -69,7 +71,10 @@ def own_config(options: Options) -> Params:
 
 def resolve(options: Any, genes: int) -> Params:
     """With a budget in evaluations, the generations have no limit unless one is given."""
-    names, config = further_options(type(options)), resolve_settings(options, Defaults(), genes)
+    names = further_options(type(options))
+    inverts = getattr(options, names.get("mutation_operator", ""), None) == "inversion"
+    usual = Defaults(mutations=INVERSIONS_PER_CHILD) if inverts else Defaults()
+    config = resolve_settings(options, usual, genes)
     config |= {
         each: value for each in names.values() if (value := getattr(options, each)) is not None
     }

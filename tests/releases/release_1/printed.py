@@ -20,7 +20,8 @@ DARTS_STATS = [
 DARTS_COMPARED = [
     {"first": NEAR, "second": FAR, "solved": [2, 6], "runs": [6, 6], "provisional": False}
     | {"success_p": 2 / 33, "success_p_holm": 2 / 33, "effect_size": 0.125}
-    | {"cost_p": 0.03247611812920555, "cost_p_holm": 0.03247611812920555}
+    # The exact test. Release 1 gave 0.0325, by an approximation that so few runs spoil.
+    | {"cost_p": 32 / 924, "cost_p_holm": 32 / 924}
 ]
 DARTS_HISTORY_OF_SEED_1 = [
     {"config": config, "generation": throw, "evaluations": 2 * throw, "fitness": fitness}

@@ -11,8 +11,9 @@ LINES = {
     "rooks": "rooks 6 --precision 2 --find all",
     "darts": "darts --precision 2,12 --seeds 1-6",
     "ramp": "ramp 5 --progress 2 --precision 1 --generations 40 --seeds 1-3",
-    "seating": "seating 9 --population 12 --precision 2 --generations 20 --seeds 1-3",
 }
+"""`seating` is not here. It says `minimize = True`, which is now a flag, so only the jobs that it
+had stored go on maximizing."""
 
 
 @pytest.mark.parametrize("name", LINES)
