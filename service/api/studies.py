@@ -24,11 +24,13 @@ class Studies(ABC):
     @abstractmethod
     def select(self, *given: JobOrId) -> list[Job]: ...
 
-    def stats(self, *jobs: JobOrId, plot: FilePath | None = None) -> list[Record]:
+    def stats(
+        self, *jobs: JobOrId, instance: SettingNames = (), plot: FilePath | None = None
+    ) -> list[Record]:
         """A row of statistics for each configuration, pooling the runs of these jobs."""
         from ..stats.summary import summarise
 
-        return as_table(summarise(self._pool(jobs, plot)))
+        return as_table(summarise(self._pool(jobs, plot, instance)))
 
     def compare(
         self, *jobs: JobOrId, instance: SettingNames = (), plot: FilePath | None = None
@@ -55,14 +57,14 @@ class Studies(ABC):
         """Draw run lengths, convergence and final fitness, in a PNG, SVG or PDF file."""
         self._pool(jobs, os.fspath(path), instance)
 
-    def report(self, *jobs: JobOrId, path: FilePath) -> None:
+    def report(self, *jobs: JobOrId, path: FilePath, instance: SettingNames = ()) -> None:
         """Write one self-contained HTML page about these jobs."""
         from ..render import figures, report
 
         if not jobs:
             raise InputError("a report needs at least one job")
         figures.format_of(path, "html", "htm")
-        figures.write(path, report.report(self._stored(jobs)).encode())
+        figures.write(path, report.report(self._stored(jobs), _names(instance)).encode())
 
     def export(
         self, *jobs: JobOrId, path: FilePath, format: str, instance: SettingNames = ()

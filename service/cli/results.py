@@ -119,14 +119,15 @@ def draw(job: "Job", output: str, **options: Any) -> None:
 
 @click.command()
 @click.option("-o", "--output", required=True, type=click.Path(), help="The HTML file to write.")
+@instance_option
 @many_jobs
-def report(jobs: list["Job"], output: str) -> None:
+def report(jobs: list["Job"], output: str, instance: tuple[str, ...]) -> None:
     """Write one self-contained page about some jobs.
 
     \b
       vuelta report 3 4 -o study.html
     """
-    client().report(*jobs, path=output)
+    client().report(*jobs, path=output, instance=instance)
     say(f"Wrote {output}.")
 
 

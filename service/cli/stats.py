@@ -1,6 +1,6 @@
 """The commands for experiments: `stats`, `compare`, `rank` and `history`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
@@ -19,10 +19,11 @@ plot_option = click.option(
 
 
 @click.command()
+@instance_option
 @plot_option
 @format_options
 @many_jobs
-def stats(jobs: list["Job"], plot: str | None, format: str) -> None:
+def stats(jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str) -> None:
     """Final fitness, success rates and running times, per configuration.
 
     Runs of the same configuration are pooled across jobs, and a repeated seed counts once.
@@ -30,10 +31,8 @@ def stats(jobs: list["Job"], plot: str | None, format: str) -> None:
     \b
       vuelta stats 3 4 --plot runs.png
     """
-    rows = client().stats(*jobs, plot=plot or None)
-    if format == "table":
-        _print_shared_settings(rows, "config")
-    _print_tables(study_tables.statistics(rows) if format in FOR_PEOPLE else [rows], format)
+    rows = client().stats(*jobs, instance=instance, plot=plot or None)
+    _print_study(rows, study_tables.statistics, format, "config")
 
 
 @click.command()
@@ -44,9 +43,7 @@ def stats(jobs: list["Job"], plot: str | None, format: str) -> None:
 def compare(jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str) -> None:
     """Test each pair of configurations on the same instance: final fitness, success and cost."""
     rows = client().compare(*jobs, instance=instance, plot=plot or None)
-    if format == "table":
-        _print_shared_settings(rows, "first", "second")
-    _print_tables(study_tables.comparisons(rows) if format in FOR_PEOPLE else [rows], format)
+    _print_study(rows, study_tables.comparisons, format, "first", "second")
 
 
 @click.command()
@@ -61,9 +58,7 @@ def rank(jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format:
       vuelta rank 3-5 --plot ranks.pdf
     """
     rows = client().rank(*jobs, instance=instance, plot=plot or None)
-    if format == "table":
-        _print_shared_settings(rows, "config")
-    print_records(study_tables.ranking(rows) if format in FOR_PEOPLE else rows, format)
+    _print_study(rows, lambda rows: [study_tables.ranking(rows)], format, "config")
 
 
 @click.command()
@@ -78,18 +73,24 @@ def history(job: "Job", seed: int, plot: str | None, format: str) -> None:
     print_records(shown, format)
 
 
-def _print_shared_settings(rows: Sequence[Record], *config_keys: str) -> None:
-    if rows:
-        shared = tables.shared_settings([row[key] for row in rows for key in config_keys])
-        if line := (shared + " (provisional)" * any(row["provisional"] for row in rows)).strip():
-            say(line)
-
-
-def _print_tables(several: Sequence[Sequence[Record]], format: str) -> None:
-    for at, table in enumerate(several):
+def _print_study(
+    rows: list[Record],
+    lay_out: Callable[[list[Record]], list[list[Record]]],
+    format: str,
+    *config_keys: str,
+) -> None:
+    if format not in FOR_PEOPLE:
+        print_records(rows, format, ["config"])
+        return
+    is_provisional = any(row["provisional"] for row in rows)
+    shared = tables.shared_settings([row[key] for row in rows for key in config_keys])
+    if format == "table" and (line := (shared + " (provisional)" * is_provisional).strip()):
+        say(line)
+    mark = {"provisional": True} if is_provisional and format != "table" else {}
+    for at, table in enumerate(lay_out(rows)):
         if at:
             say()
-        print_records(table, format, ["config"])
+        print_records([row | mark for row in table], format)
 
 
 COMMANDS = (stats, compare, rank, history)

@@ -28,7 +28,7 @@ LARGE_PICTURE = 400
 log = logging.getLogger("vuelta")
 
 
-def report(jobs: Sequence[StoredJob]) -> str:
+def report(jobs: Sequence[StoredJob], instance: Sequence[str]) -> str:
     pages = Environment(
         loader=PackageLoader(str(__package__), "."), autoescape=True, undefined=StrictUndefined
     )
@@ -36,7 +36,7 @@ def report(jobs: Sequence[StoredJob]) -> str:
     seeded = [job for job in jobs if job.kind.seeded]
     return pages.get_template("report.html").render(
         jobs=[_section(job) for job in jobs],
-        study=_study(seeded) if seeded else None,
+        study=_study(seeded, instance) if seeded else None,
         version=__version__,
     )
 
@@ -82,7 +82,7 @@ def _gallery(job: StoredJob) -> list[dict[str, Any]]:
     return drawn
 
 
-def _study(jobs: Sequence[StoredJob]) -> dict[str, Any]:
+def _study(jobs: Sequence[StoredJob], instance: Sequence[str]) -> dict[str, Any]:
     pooled = samples.pool(jobs)
     study: dict[str, Any] = {
         "shared": tables.shared_settings([sample.config for sample in pooled]),
@@ -98,17 +98,17 @@ def _study(jobs: Sequence[StoredJob]) -> dict[str, Any]:
     }
     try:
         if len(pooled) > 1:
-            study["comparisons"] = study_tables.comparisons(comparisons.compare(pooled))
+            study["comparisons"] = study_tables.comparisons(comparisons.compare(pooled, instance))
     except InputError as error:
         study["omissions"].append(f"No tests: {error}.")
     try:
-        study["plot"] = _embedded(study_plot.draw(pooled, stacked=True))
+        study["plot"] = _embedded(study_plot.draw(pooled, instance, stacked=True))
     except InputError as error:
         study["omissions"].append(f"No plot: {error}.")
-    rows = lay_out(pooled)
+    rows = lay_out(pooled, instance)
     try:
         if 1 < len(rows) < len(pooled):
-            ranked = ranking.rank(pooled)
+            ranked = ranking.rank(pooled, instance)
             study["ranking"] = study_tables.ranking(ranked)
             study["diagram"] = _embedded(rank_plot.draw(ranked))
     except InputError as error:

@@ -33,6 +33,7 @@ MOST_HISTORIES = 2_000
 """Per curve. Quartiles of more runs than this look no different."""
 MOST_INSTANCES = 30
 MOST_OUTLIERS = 200
+LARGEST = 1e250
 PANEL_INCHES = 4.2, 3.0
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -67,9 +68,9 @@ def draw(
     gaps = all(_best_possible(each) is not None for each in samples)
     numbers = {key: number for number, key in enumerate(methods)}
     curves = [_curves(row, numbers, gaps=gaps) for row in rows]
-    has_histories = any(
-        len(spent) > 1 for row in curves for each in row for spent, _ in each.histories
-    )
+    has_histories = any(_has_histories(each) for row in curves for each in row)
+    if any((np.abs(each.finals) > LARGEST).any() for row in curves for each in row):
+        raise InputError(f"a fitness past {LARGEST:g} cannot be drawn")
     panels = [*[_run_lengths] * has_checker, *[_convergence] * has_histories, _boxes]
     shape = (len(panels), 1) if stacked and len(rows) == 1 else (len(rows), len(panels))
     width, height = max(6.0, PANEL_INCHES[0] * shape[1]), PANEL_INCHES[1] * shape[0]
@@ -122,6 +123,11 @@ def _histories(sample: Sample, most: int) -> list[Any]:
     return list(by_seed.values())
 
 
+def _has_histories(curve: Curve) -> bool:
+    """A run that reports only its end says nothing about its course."""
+    return any(len(spent) > 1 for spent, _ in curve.histories)
+
+
 def _run_lengths(axes: Axes, curves: Sequence[Curve]) -> str:
     longest = max(2, *(each.longest for each in curves))
     starts = [spent[0] for each in curves for spent, _ in each.histories]
@@ -139,7 +145,7 @@ def _run_lengths(axes: Axes, curves: Sequence[Curve]) -> str:
 def _convergence(axes: Axes, curves: Sequence[Curve]) -> str:
     """A curve starts once all its runs have a fitness. A run that has ended keeps its last."""
     longest = max(2, *(each.longest for each in curves))
-    for curve in (each for each in curves if each.histories):
+    for curve in filter(_has_histories, curves):
         first = max(1, *(spent[0] for spent, _ in curve.histories))
         grid = np.geomspace(first, max(first, longest), POINTS)
         reached = [
@@ -209,7 +215,7 @@ def _tick(value: float, *, as_power: bool) -> str:
     """Matplotlib's own powers of ten are formulas, which the style shows as plain text."""
     if as_power and value > 0:
         return "10" + str(round(np.log10(value))).translate(SUPERSCRIPTS)
-    return f"{value:,.10g}"
+    return f"{value:,.14g}"
 
 
 def _legend(

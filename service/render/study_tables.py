@@ -1,7 +1,9 @@
 """The rows of `stats`, `compare` and `rank`, laid out for people."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from ..jobs.records import Record
@@ -51,9 +53,10 @@ def comparisons(rows: Sequence[Record]) -> list[Table]:
             }
             success.append(pair | tests)
         if row["fitness_p"] is not None:
+            medians = row["fitness_medians"]
             tests = {"failed": _shares(row["failed"], row["runs"])} if has_failures else {}
             tests |= {
-                "median fitness": " vs ".join(map(precisely, row["fitness_medians"])),
+                "median fitness": " vs ".join(map(_telling_apart(medians), medians)),
                 "fitness p (Holm)": _p(row["fitness_p_holm"]),
                 "P(first is better)": f"{row['fitness_effect_size']:.3f}",
             }
@@ -108,17 +111,29 @@ def _success(row: Record) -> Record:
 
 
 def _fitness(row: Record) -> Record:
+    show = _telling_apart([row["fitness_best"], row["fitness_worst"]])
     return {
-        "best fitness": precisely(row["fitness_best"]),
-        **{key: precisely(row[f"fitness_{key}"]) for key in ("worst", "mean")},
+        "best fitness": show(row["fitness_best"]),
+        **{key: show(row[f"fitness_{key}"]) for key in ("worst", "mean")},
         "sd": precisely(row["fitness_sd"], 4),
-        "median": precisely(row["fitness_median"]),
-        "quartiles": interval(row["fitness_quartiles"], precisely),
+        "median": show(row["fitness_median"]),
+        "quartiles": interval(row["fitness_quartiles"], show),
     }
 
 
+def _telling_apart(ends: Sequence[float | None]) -> Callable[[float | None], str]:
+    """Shows six digits, or as many more as give three of the difference between these two."""
+    low, high = ends
+    if low is None or high is None or low == high:
+        return precisely
+    shared_digits = math.log10(max(abs(low), abs(high))) - math.log10(abs(high / 2 - low / 2) or 1)
+    return partial(precisely, digits=min(max(6, 3 + math.ceil(shared_digits)), 17))
+
+
 def _mean_and_sd(figures: Record | None) -> str | None:
-    return f"{precisely(figures['mean'], 4)} ± {precisely(figures['sd'], 3)}" if figures else None
+    if not figures or figures["sd"] is None:
+        return precisely(figures["mean"], 4) if figures else None
+    return f"{precisely(figures['mean'], 4)} ± {precisely(figures['sd'], 3)}"
 
 
 def _pair_labels(rows: Sequence[Record]) -> list[list[str]]:

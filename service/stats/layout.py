@@ -26,7 +26,8 @@ def lay_out(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[lis
     rows = defaultdict(list)
     for sample in samples:
         own = {name: sample.config.get(name) for name in names[sample.problem]}
-        left_out = {*own, *derived[_chosen(sample, names)]}
+        unchosen = {name for name in derived[sample.problem] if not sample.was_given(name)}
+        left_out = {*own, *unchosen}
         config = {key: value for key, value in sample.config.items() if key not in left_out}
         rows[identity(list(own.values()))].append(Cell(sample, own, _method(sample, config)))
     return list(rows.values())
@@ -56,24 +57,26 @@ def _instance_names(samples: Sequence[Sample], named: list[str]) -> dict[str, li
     shared = [name for name in anyones if all(name in config for config in settings.values())]
     others = {problem: [name for name in own[problem] if name not in shared] for problem in own}
     # One problem may call its file `file`, and another `cities`.
-    are_alike = len(set(map(len, others.values()))) == 1 or not shared
-    return {problem: shared + others[problem] * are_alike for problem in own}
+    if len(set(map(len, others.values()))) == 1 or not shared:
+        return {problem: shared + others[problem] for problem in own}
+    return dict.fromkeys(own, shared)  # The further arguments of one are taken for its settings.
 
 
 def _chosen(sample: Sample, names: dict[str, list[str]]) -> str:
-    """What the user has chosen for it, apart from the instance."""
+    """What the user has chosen, apart from the instance. The code counts, as it holds defaults."""
     settings = (name for name in sample.config if name not in names[sample.problem])
     chosen = {name: sample.config[name] for name in settings if sample.was_given(name)}
-    return identity([sample.problem, sample.algorithm, chosen])
+    return identity([sample.problem, sample.algorithm, sample.sources[0][0].spec.code, chosen])
 
 
 def _derived_settings(
     samples: Sequence[Sample], names: dict[str, list[str]]
 ) -> dict[str, set[str]]:
-    """Defaults that follow the instance, as a mutation rate of 1 / genes does."""
-    values = defaultdict[str, defaultdict[str, set[str]]](lambda: defaultdict(set))
+    """For each problem, the defaults that follow the instance, such as a rate of 1 / genes."""
+    derived, first_alike = defaultdict[str, set[str]](set), dict[str, Record]()
     for sample in samples:
-        seen = values[_chosen(sample, names)]
-        for name, value in sample.config.items():
-            seen[name].add(identity(value))
-    return {key: {name for name in seen if len(seen[name]) > 1} for key, seen in values.items()}
+        first = first_alike.setdefault(_chosen(sample, names), sample.config)
+        derived[sample.problem] |= {
+            name for name in first if first[name] != sample.config.get(name)
+        }
+    return derived

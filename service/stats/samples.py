@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from ..jobs.options import instance_settings
 from ..jobs.records import Record
 from ..jobs.spec import Spec, State
@@ -18,7 +19,7 @@ from ..problems import registry
 from ..problems.contract.fitness import LARGEST_EXACT
 from ..problems.contract.input_file import is_reference
 from ..problems.contract.problem import Experiment
-from ..store import jobs
+from ..store import code_changes, jobs
 from ..store.results import StoredJob
 
 COLUMNS = "solved", "false_optimum", "best_fitness", "evaluations", "cpu_seconds", "metrics"
@@ -93,6 +94,8 @@ def pool(experiments: Iterable[StoredJob]) -> list[Sample]:
         if state != State.DONE:
             message = "job %d is %s, so its figures are provisional: quick runs finish first"
             log.warning(message, job.id, state)
+        if note := code_changes.history(job.database, job.id).note(job.id, spec.code):
+            log.warning("Job %d: %s", job.id, note)
         minimize, settings = _traits(spec)
         numbers = {json.dumps(config): number for number, config in job.configs.items()}
         for config, rows in groupby(job.runs(COLUMNS), itemgetter("config")):
@@ -100,8 +103,13 @@ def pool(experiments: Iterable[StoredJob]) -> list[Sample]:
             key = spec.problem, spec.tree, identity(config)
             sample = samples.setdefault(key, Sample(*key[:2], config, runs, settings))
             parts.setdefault(key, []).append(runs)
+            if sample.sources and sample.minimize != minimize:
+                raise InputError(
+                    f"of jobs {sample.sources[0][0].id} and {job.id} only one minimizes, so their"
+                    " runs cannot be pooled"
+                )
             sample.sources.append((job, numbers[json.dumps(config)]))
-            sample.minimize |= minimize
+            sample.minimize = minimize
             sample.has_checker &= spec.has_checker
             sample.provisional |= state != State.DONE
     for key, sample in samples.items():
@@ -119,6 +127,8 @@ def identity(value: Any) -> str:
         if isinstance(value, dict):
             is_file = is_reference(value)
             return value["sha256"] if is_file else {key: by_content(value[key]) for key in value}
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
         return list(map(by_content, value)) if isinstance(value, list) else value
 
     return json.dumps(by_content(value), sort_keys=True)

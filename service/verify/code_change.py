@@ -1,6 +1,5 @@
 """Whether an edit of a plug-in has changed what a job's finished work would be."""
 
-import heapq
 from dataclasses import replace
 from itertools import islice
 from typing import cast
@@ -21,6 +20,7 @@ from .runs import misjudged, misscored
 RUNS_READ = 1_000
 RUNS_RESCORED = 20
 RUNS_REPEATED = 3
+CONFIGS_REPEATED = 12
 LONGEST_REPEAT_SECONDS = 2.0
 
 
@@ -68,7 +68,9 @@ def _of_experiment(job: StoredJob, problem: Experiment) -> str | None:
     effort = tallies.effort_so_far(job.database, job.id)
     waiting = (effort.busy_seconds - effort.cpu_seconds) / max(1, effort.finished)
     quick = (run for run in runs if run["cpu_seconds"] + waiting <= LONGEST_REPEAT_SECONDS)
-    for run in heapq.nsmallest(RUNS_REPEATED, quick, key=lambda each: each["cpu_seconds"]):
+    quickest = sorted(quick, key=lambda each: each["cpu_seconds"])
+    of_each = list({str(run["config"]): run for run in reversed(quickest)}.values())
+    for run in of_each[:CONFIGS_REPEATED] + quickest[1:RUNS_REPEATED]:
         again = _repeat(problem, job.spec.tree, run)
         # A run that differs each time it is made, as by a clock, says nothing about the edit.
         if again != _figures(run) and again == _repeat(problem, job.spec.tree, run):

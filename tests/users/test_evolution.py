@@ -219,3 +219,13 @@ def test_the_tsp_example_reads_or_refuses(client, tmp_path, old, new, cause):
     else:
         job = solve(client, "tsp", file=tmp_path / "a.tsp", generations=1, seeds=1)
         assert job.results()[0]["best_fitness"] == 12
+
+
+def test_an_older_fitness_keeps_its_own_bounds_and_minimize(plugin, client, caplog):
+    plugin.write(SLOPE)
+    plugin.add("def check(self, params, instance, bits): pass")
+    plugin.add("def high(self, config): return self.bounds(config)[0][1] * self.minimize")
+    plugin.edit("total += gene", "total += gene * self.high(config)")
+    (run,) = solve(client, "mine", n=4, generations=5, seeds=1).results()
+    assert (run["best"], run["best_fitness"]) == ([1] * 4, 8)
+    assert "bounds is taken for a helper" in caplog.text

@@ -188,3 +188,19 @@ def test_what_is_no_outcome_is_named(noise, client, finish, outcome, cause):
     finish(job := client.submit("other", size=1, seeds=7))
     assert cause in job.status()["error"]
     assert "seed 7" in job.status()["error"]
+
+
+def test_an_edited_default_is_not_taken_to_follow_the_instance(noise, client):
+    first = solve(client, "mine", n=1, seeds=1)
+    noise.edit("shift: float = 0", "shift: float = 9")
+    noise.edit("size: int", "size: float")
+    jobs = first, solve(client, "mine", n=2, seeds=1), solve(client, "other", size=[1, 2], seeds=1)
+    assert len(client.compare(*jobs)) == 2
+    with pytest.raises(InputError, match="has none of mine with shift=9"):
+        client.rank(*jobs)
+
+
+def test_a_table_shows_the_digits_that_differ(noise, client, vuelta):
+    noise.edit("options.size + 5 + seed / 100", "100 + seed / 10**9")
+    solve(client, "other", size=1, seeds="1-3")
+    assert "100.000000001  100.000000003" in vuelta("stats", "last").stdout

@@ -3,12 +3,17 @@
 from numbers import Integral
 from typing import Any
 
+from ...errors import InputError
+
 LARGEST_EXACT = 2**53
 """Past this, a float skips some whole numbers."""
 
 
 def exact(value: Any) -> float:
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        raise InputError("a fitness must be under 10^308: take its logarithm") from None
     return int(value) if abs(number) >= LARGEST_EXACT and isinstance(value, Integral) else number
 
 

@@ -16,9 +16,9 @@ from . import evolution_settings as settings
 from .base import Plugin
 
 MOST_VALUES = 65_536
-MINIMIZING = "-min"
-"""Ends the name of an algorithm under which lower is better. A job keeps the direction that it was
-stored with, and runs in opposite directions never pool."""
+MINIMIZING, REAL = "-min", "-real"
+"""End the name of an algorithm under which lower is better, or the genes are real. So a job keeps
+the meaning that it was stored with, and runs of different meanings never pool."""
 
 
 class Evolution(Plugin):
@@ -43,8 +43,9 @@ class Evolution(Plugin):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        directions = (MINIMIZING, "") if cls.minimize is True else ("",)
-        cls.trees = tuple(f"{each}.{cls.version}{end}" for each in ALGORITHMS for end in directions)
+        minimizes = cls.minimize is True and not _is_older_helper(cls, "minimize")
+        ends = dict.fromkeys([REAL * _is_real(cls) + MINIMIZING * minimizes, ""])
+        cls.trees = tuple(f"{each}.{cls.version}{end}" for each in ALGORITHMS for end in ends)
         further = [*settings.FOR_ALL]
         further += settings.FOR_PERMUTATIONS if cls.permutation else ()
         further += settings.FOR_REALS if _is_real(cls) else ()
@@ -100,7 +101,12 @@ class Evolution(Plugin):
 
             objective_for(self, self.trees[0], config, is_real=_is_real(type(self)))
         unused = hooks.unused(self, is_real=_is_real(type(self)))
-        return [*super().review_submission(config), *unused]
+        own = (
+            f"{name} is taken for a helper, as fitness uses it: for Vuelta's, fitness must not"
+            for name in ("bounds", "minimize")
+            if getattr(self, name, False) and _is_older_helper(type(self), name)
+        )
+        return [*super().review_submission(config), *unused, *own]
 
     def run(
         self,
@@ -113,13 +119,21 @@ class Evolution(Plugin):
         from ..evolution.plugin_run import evolve
         from .evolution_objective import objective_for
 
-        objective = objective_for(self, algorithm, config, is_real=_is_real(type(self)))
+        is_real = algorithm.removesuffix(MINIMIZING).endswith(REAL)
+        objective = objective_for(self, algorithm, config, is_real=is_real)
         return evolve(objective, config, seed, checkpoint, allowance)
 
 
 def _is_real(definition: type[Evolution]) -> bool:
     has_values = definition.permutation or definition.values is not Evolution.values
-    return not has_values and hooks.has(definition, "bounds")
+    is_hook = hooks.has(definition, "bounds") and not _is_older_helper(definition, "bounds")
+    return is_hook and not has_values
+
+
+def _is_older_helper(definition: type[Evolution], name: str) -> bool:
+    """Before `bounds` and `minimize` were Vuelta's, a fitness may have used them to decode bits or
+    to turn its own sign. Such a class has a checker, which was then required."""
+    return definition.check is not Evolution.check and hooks.fitness_uses(definition, name)
 
 
 def _check_values(user: Evolution, config: Params, genes: int) -> None:

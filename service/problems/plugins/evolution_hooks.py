@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..contract.problem import Params
-from ..user_code.digests import is_users
+from ..user_code.digests import is_users, names_in
 from .evolution_settings import ALL_NAMES, further_options
 from .hooks import parameters
 
@@ -31,16 +31,23 @@ def has(definition: type, name: str) -> bool:
     if not callable(method := getattr(definition, name, None)):
         return False
     takes_self = inspect.isfunction(inspect.getattr_static(definition, name))
-    given, documented = (
-        [each.lstrip("_") for each in parameters(method)[takes_self:]],
-        SIGNATURES[name],
-    )
+    given = [each.lstrip("_") for each in parameters(method)[takes_self:]]
+    documented = SIGNATURES[name]
     if "rng" in documented and hasattr(definition, "tables"):
         given = given[: len(documented)]
-    pairs = zip(given, documented, strict=False)
     return len(given) == len(documented) and all(
-        its in ANY_NAME or own == its for own, its in pairs
+        wanted in (found, *ANY_NAME) for found, wanted in zip(given, documented, strict=True)
     )
+
+
+def fitness_uses(definition: type, member: str) -> bool:
+    """Itself, or through the class's other methods."""
+    reached = ["fitness"]
+    for name in reached:
+        method = getattr(definition, name, None)
+        if inspect.isfunction(method) and is_users(method):
+            reached += set(names_in(method.__code__)) - set(reached)
+    return member in reached
 
 
 def find(user: Any, name: str) -> Callable[..., Any] | None:

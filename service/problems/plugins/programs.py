@@ -44,10 +44,10 @@ def run_program(
     if gives_up() and ending != 0:
         return None
     if ending != 0:
-        said = errors.decode(errors="replace").strip()
+        said = errors.decode(errors="backslashreplace").strip()
         how = _failure(ending) if has_ended else f"timed out after {timeout:g} s"
         raise InputError(f"{words[0]} {how}" + (f": {said}" if said else ""))
-    return output.rstrip().rpartition(b"\n")[2].decode(errors="replace").strip()
+    return output.rstrip().rpartition(b"\n")[2].decode(errors="backslashreplace").strip()
 
 
 def _read(
