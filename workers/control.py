@@ -1,7 +1,7 @@
 """How `vuelta run` controls its local worker. `api/local_worker.py` is the other end.
 
-For each job it sends a `LocalJob`, and OVER once there is nothing left to commit. When it closes
-the connection, or dies, the worker stops.
+For each job it sends a `LocalJob`, and OVER once there is nothing left to commit. The worker
+then rests until the next. When the program closes the connection, or dies, the worker stops.
 """
 
 import os
@@ -23,6 +23,16 @@ class Control:
         except (EOFError, OSError):
             return None
         return OVER if message == OVER else LocalJob(*message)
+
+    def next_job(self) -> LocalJob | None:
+        """For a worker that has none. None if the program wants it to leave."""
+        while (message := self.receive()) == OVER:
+            self.confirm_over()
+        return message if isinstance(message, LocalJob) else None
+
+    def confirm_over(self) -> None:
+        with suppress(OSError):
+            self.connection.send(OVER)
 
     def pass_on_if_refusal(self, error: VueltaError) -> bool:
         """A refusal by the database is the command's own error, so the command reports it."""

@@ -8,7 +8,7 @@ from vuelta.service.jobs.records import Effort, RunRow
 from vuelta.service.passwords import redact
 from vuelta.service.problems.contract.tree import ABANDON, Allowance
 from vuelta.service.problems.user_code.errors import with_place
-from vuelta.service.store.jobs import storable
+from vuelta.service.store.columns import storable
 
 STOP_NOTICE_SECONDS = 0.25
 """A stop signal may reach a plug-in's own subprocess, and so cause an error, a moment before it

@@ -91,3 +91,4 @@ class SupervisorLink(Link):
                     self.end_slice = message
         self._told_to_stop = True
         self._answered.set()
+        self._reassigned.set()

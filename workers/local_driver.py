@@ -10,6 +10,8 @@ LONGEST_IDLE_SECONDS = 0.25
 def serve(process: WorkerProcess) -> None:
     idle = FIRST_IDLE_SECONDS
     while not process.link.stopping():
+        if process.link.assignment.is_resting:
+            process.rest()
         idle = FIRST_IDLE_SECONDS if process.drain() else min(2 * idle, LONGEST_IDLE_SECONDS)
         if process.link.sleep(idle):
             idle = FIRST_IDLE_SECONDS

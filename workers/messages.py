@@ -27,6 +27,8 @@ class Assignment(NamedTuple):
     skipped_plugins: frozenset[Import] = frozenset()
     packages: Sequence[CodePackage] = ()
     """The code of a local worker's job, or the versions that the process before this one had."""
+    is_resting: bool = False
+    """A local worker is between two runs of its program, and must leave the database alone."""
 
 
 class EndSlice(NamedTuple):
@@ -50,6 +52,7 @@ class Report(NamedTuple):
     refusal: str | None = None
     """In a worker for one job: the database has refused it, with this cause."""
     has_compiled: bool = False
+    is_resting: bool = False
 
     @property
     def is_idle(self) -> bool:

@@ -27,6 +27,7 @@ EARLY_SECONDS = 10.0
 """If processes keep dying this soon, with no job to blame, the worker itself is broken."""
 MOST_INHERITED = 50
 """Versions of plug-ins that a new process takes over from those that have ended."""
+SETTLE_SECONDS = 0.2
 FORK_AGAIN_SECONDS = 10.0
 DYING_SECONDS = 1.0
 """How long to wait for a killed process to be gone. One that is stuck on a disk may take longer."""
@@ -56,8 +57,9 @@ OnEnd = Callable[[int, str | None], None]
 class Pool:
     """Only the supervisor's main thread changes it. Its other threads may read `children`."""
 
-    def __init__(self, fork_server: ForkServer, assignment: Assignment, on_end: OnEnd) -> None:
-        self._fork_server, self.assignment, self._on_end = fork_server, assignment, on_end
+    def __init__(self, fork_server: ForkServer) -> None:
+        self._fork_server, self.assignment = fork_server, Assignment()
+        self.on_end: OnEnd = lambda pid, crash: None
         self.children: tuple[Child, ...] = ()
         self.problems: runnable.Runnable | None = None
         """What the processes can run, once one has said."""
@@ -108,6 +110,24 @@ class Pool:
             self.listen(0.02)
         for child in self.children:
             self._remove(child, None)
+
+    def rest(self, *, keep: bool) -> None:
+        """Between two runs of a local worker. Those processes that are still at work are replaced,
+        and without `keep` all are, as a plug-in may have left anything in them."""
+        self.assignment = self.assignment._replace(is_resting=True, packages=())
+        self.listen(0)
+        deadline = time.monotonic() + SETTLE_SECONDS * keep
+        while time.monotonic() < deadline and any(
+            each.report.job and not each.report.is_resting and not each.report.lease
+            for each in self.children
+        ):
+            self.listen(0.001)
+        for child in self.children:
+            if not keep or (child.report.job and not child.report.is_resting):
+                child.kill()
+        deadline = time.monotonic() + DYING_SECONDS
+        while any(each.was_killed for each in self.children) and time.monotonic() < deadline:
+            self.listen(0.01)
 
     def _hear(self, child: Child) -> None:
         before = child.report.problems
@@ -181,4 +201,4 @@ class Pool:
             self.assignment = self.assignment._replace(packages=kept)
         self.children = tuple(each for each in self.children if each is not child)
         if child.pid:
-            self._on_end(child.pid, crash)
+            self.on_end(child.pid, crash)

@@ -16,7 +16,16 @@ from vuelta.service.passwords import redact
 from vuelta.service.problems import registry
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings
-from vuelta.service.store import commits, failed_runs, jobs, leases, lifecycle, queue, tallies
+from vuelta.service.store import (
+    commits,
+    failed_runs,
+    instances,
+    jobs,
+    leases,
+    lifecycle,
+    queue,
+    tallies,
+)
 from vuelta.service.store.database import Database
 from vuelta.service.store.demand import POLLS_PER_SECOND, demand_for
 from vuelta.service.store.queue import ClaimableJob
@@ -37,6 +46,7 @@ MANY_PROCESSES = 100
 """The queries for claimable jobs and for demand each read all of a job's open pieces. With more
 processes than this, each keeps to its current job for a random time instead of querying at every
 commit, so that the total rate of those queries stays fixed."""
+REST_SECONDS = 1.0
 LONGEST_ERROR = 20_000
 
 log = logging.getLogger("vuelta")
@@ -71,6 +81,17 @@ class WorkerProcess:
                 worked = True
         self.link.report(busy=False, found_nothing=True, lease=None)
         return worked
+
+    def rest(self) -> None:
+        """Until a local worker's next job. By then even the database may be a new one."""
+        self.database.close()
+        self.runners = RunnerCache(self._make_runner)
+        self._last_claimed = self._indivisible_piece = None
+        self.link.report(is_resting=True, has_compiled=False, job=None)
+        while self.link.assignment.is_resting and not self.link.stopping():
+            self.link.sleep(REST_SECONDS)
+        self.id = ProcessId(self.link.assignment.worker, os.getpid())
+        self.link.report(is_resting=False)
 
     def claim(self) -> Lease | None:
         if self._claim_in_doubt:  # Its reply was lost. Left to expire, it would count as a failure.
@@ -139,6 +160,8 @@ class WorkerProcess:
             registry.library().forget_all_but([package.code])
         if not self._is_local:
             plugins.load_changes_if_needed(self.database, self.link)
+        if assignment.is_resting:
+            return
         among = [assignment.only_job] if assignment.only_job else None
         claimable = queue.claimable_jobs(self.database, can_run, among)
         if among and among[0] not in self.runners:
@@ -181,7 +204,7 @@ class WorkerProcess:
         spec = self.with_retries(jobs.spec, *job)
         log.info("working on job %d (%s)", lease.job, spec.problem)
         files = self.with_retries(jobs.files, *job) if spec.has_files else []
-        fetch_page = partial(self.with_retries, partial(jobs.instance_page, *job))
+        fetch_page = partial(self.with_retries, partial(instances.page, *job))
         if kind_of(spec).seeded:
             stored = partial(self.with_retries, partial(failed_runs.stored_numbers, *job))
             effort = partial(self.with_retries, tallies.effort_so_far, *job)

@@ -1,19 +1,36 @@
 """One slice of a search: subtree after subtree, and in a batch instance after instance."""
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat, takewhile
+from itertools import repeat
+
+import numpy as np
 
 from vuelta.service.jobs.encoding import encode
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.job_tree import JobTree
-from vuelta.service.jobs.records import Lease, ResultRow, SliceResult, SolutionRow, Tally
+from vuelta.service.jobs.records import (
+    Effort,
+    Lease,
+    ResultRow,
+    SliceResult,
+    SolutionRow,
+    Tally,
+    rows_of,
+)
 from vuelta.service.jobs.requests import solve_many_request, tree_request
 from vuelta.service.jobs.spec import Spec
 from vuelta.service.jobs.totals import InstanceTotals, result_row
 from vuelta.service.problems.contract import clock, spans
 from vuelta.service.problems.contract.blocks import entries_of
 from vuelta.service.problems.contract.problem import SolvedMany
-from vuelta.service.problems.contract.tree import SLICE_OVER, Allowance, Block, Path, SubtreeResult
+from vuelta.service.problems.contract.tree import (
+    SLICE_OVER,
+    UNLIMITED,
+    Allowance,
+    Block,
+    Path,
+    SubtreeResult,
+)
 
 from .slice_runner import SliceRunner
 
@@ -23,6 +40,7 @@ ENTRIES_PER_SLICE = 4_000_000
 FIRST_ROOM = 64
 """How many solutions to ask for while their size is still unknown."""
 INSTANCES_PER_CALL = 4096
+OUTCOMES = np.array(["unsolvable", "solved"], object)
 
 
 class SearchRunner(SliceRunner):
@@ -167,7 +185,9 @@ class _Slice:
         if error := upcoming[0].error:
             self._add_row(ResultRow(first, "invalid", None, False, message=error))
             return 1
-        texts = [each.data for each in takewhile(lambda each: not each.error, upcoming)]
+        texts, _, _, errors = zip(*upcoming, strict=True)
+        if any(errors):
+            texts = texts[: next(at for at, error in enumerate(errors) if error)]
         spec, capacity = self.spec, self.capacity()
         request = solve_many_request(
             self.allowance, spec.find, spec.goal, room=min(self.room, capacity), witnesses=capacity
@@ -179,16 +199,39 @@ class _Slice:
         return self._add_batch(first, batch, seconds) if batch else 0
 
     def _add_batch(self, first: int, batch: SolvedMany, seconds: float) -> int:
-        """The instances were timed together, so each gets a share of the time by its nodes."""
-        per_step = seconds / max(1, int(batch.nodes.sum()) + len(batch.nodes))
-        figures = zip(batch.counts.tolist(), batch.nodes.tolist(), strict=True)
-        for number, (count, nodes) in enumerate(figures, first):
-            tally = Tally(count, nodes=nodes, cpu_seconds=per_step * (nodes + 1))
-            self._add_row(result_row(self.spec, number, tally))
+        """As `result_row` and `_add_row` for each instance, but a column at a time.
+
+        The instances were timed together, so each gets a share of the time by its nodes.
+        """
+        size, goal = len(batch.counts), self.spec.goal or UNLIMITED
+        if not size:
+            return 0
+        counts, steps = np.minimum(batch.counts, goal), batch.nodes + 1
+        _, lines, names, _ = zip(*self.job_tree.instances.starting_at(first, size), strict=True)
+        self.result.rows += rows_of(
+            ResultRow,
+            range(first, first + size),
+            OUTCOMES[np.sign(counts)].tolist(),
+            counts.tolist(),
+            (counts != goal).tolist(),
+            batch.nodes.tolist(),
+            (steps * (seconds / steps.sum())).tolist(),
+            repeat(None),
+            repeat(None),
+            lines,
+            names,
+        )
+        sums = {
+            "solved": counts > 0,
+            "inexact": counts == goal,
+            "count": counts,
+            "nodes": batch.nodes,
+        }
+        self.result.effort.add(Effort(finished=size, **{key: int(sums[key].sum()) for key in sums}))
         if len(batch.solutions):
             self._store(batch.solutions, (batch.owners + first).tolist())
-        return len(batch.counts)
+        return size
 
     def _add_row(self, row: ResultRow) -> None:
-        self.result.rows.append(row)
+        self.result.rows.append(row.of_instance(self.job_tree.instances[row.branch]))
         self.result.effort.include(row)

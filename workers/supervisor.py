@@ -24,7 +24,6 @@ from vuelta.service.store.database import Database
 
 from .control import Control
 from .early_ends import EarlyEnds
-from .fork_server import ForkServer
 from .maintenance import Maintenance, pid_space
 from .messages import Assignment
 from .pool import Pool
@@ -89,7 +88,8 @@ class Supervisor:
         options: WorkerOptions,
         processes: int,
         local_job: LocalJob | None,
-        fork_server: ForkServer,
+        pool: Pool,
+        database: Database,
     ) -> None:
         self._options, self._processes = options, processes
         self._busy_at = time.monotonic()
@@ -97,7 +97,7 @@ class Supervisor:
         only_job, packages = local_job or (None, [])
         broker = Broker(settings.broker) if settings.broker and not only_job else None
         lease_seconds = settings.lease_seconds
-        self._database = database = Database(settings, connections=2)
+        self._database, self._pool, self._has_run_plugins = database, pool, bool(packages)
         queue = jobs.queue_name(database)
         self._worker = worker = workers.register(
             database,
@@ -114,8 +114,8 @@ class Supervisor:
             "worker %d is ready: %d %s processes on %s", worker, processes, driver, database.name
         )
 
-        assignment = Assignment(worker, only_job, queue if broker else None, packages=packages)
-        self._pool = pool = Pool(fork_server, assignment, self._note_ended)
+        pool.assignment = Assignment(worker, only_job, queue if broker else None, packages=packages)
+        pool.on_end = self._note_ended
         self._maintenance = Maintenance(database, worker, lease_seconds, only_job)
         every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
         keeps_trying = only_job is None
@@ -135,27 +135,34 @@ class Supervisor:
             wake_ups = WakeUps(database, worker, pool, broker, queue)
             self._timers.append(Timer(wake_ups.round, WAKE_UP_SECONDS, wait_out_refusals=True))
 
-    def run(self, signal: StopSignal, control: Control | None) -> None:
-        commit_seconds = COMMIT_SECONDS
+    def run(self, signal: StopSignal, control: Control | None) -> bool:
+        """True if a local worker's program has said OVER. The processes then rest, and live on."""
+        is_over = False
         try:
+            self._pool.listen(0)
             while not signal.received and not self._is_out_of_time():
                 self._pool.fill(self._processes)
                 if self._pool.listen(TICK_SECONDS, [control.connection] if control else []):
                     message = control and control.receive()
                     if not isinstance(message, LocalJob):
-                        commit_seconds = 0 if message else commit_seconds
+                        is_over = bool(message)
                         break
                     self._turn_to(message)
                 self._raise_any_error()
                 self._say_if_compiling()
         finally:
-            self._pool.stop(commit_seconds)
+            if is_over:
+                self._pool.rest(keep=not self._has_run_plugins)
+            else:
+                self._pool.stop(COMMIT_SECONDS)
             leaving = threading.Thread(target=self._leave, daemon=True)
             leaving.start()
             leaving.join(LEAVE_SECONDS)
+        return is_over
 
     def _turn_to(self, job: LocalJob) -> None:
         pool = self._pool
+        self._has_run_plugins |= bool(job.packages)
         pool.assignment = pool.assignment._replace(only_job=job.id, packages=job.packages)
         pool.listen(0)
         self._maintenance.only_job = job.id
@@ -200,3 +207,6 @@ class Supervisor:
             self._maintenance.take_back_from_ended()
             self._renewal_timer.join()  # Or its last heartbeat could come after this one.
             workers.heartbeat(self._database, self._worker, 0)
+        for timer in self._timers:
+            timer.join()
+        self._database.close()

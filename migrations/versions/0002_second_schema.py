@@ -1,4 +1,4 @@
-"""Long queues, deletion in steps, fingerprints, input files, failed runs and the view `demand`."""
+"""Long queues, deletion in steps, fingerprints, files, failed runs, large batches and `demand`."""
 
 from typing import Any
 
@@ -31,6 +31,11 @@ def upgrade() -> None:
         _key("number"),
         sa.Column("content", sa.LargeBinary, nullable=False),
     )
+    content = sa.Column("content", sa.Text, nullable=False)
+    op.create_table("instance_page", _key("job_id"), _key("first"), content)
+    op.add_column("result", sa.Column("line", sa.BigInteger))
+    op.add_column("result", sa.Column("name", sa.Text))
+    op.drop_index("solution_by_class", "solution")
     queue_order: list[Any] = [sa.text("priority DESC"), "turn_at", "id"]
     op.drop_index("job_by_state", "job")
     op.create_index("job_queue", "job", queue_order, **_where(ACTIVE))
@@ -42,8 +47,11 @@ def upgrade() -> None:
     op.create_index("piece_leased", "piece", ["worker_id"], **_where("state IN ('leased')"))
     sqlite = op.get_bind().dialect.name == "sqlite"
     _create_demand_view(sqlite=sqlite)
-    _widen_runs_view(sqlite=sqlite)
+    _replace_views(sqlite=sqlite)
     if not sqlite:
+        # Compressing a page takes longer than solving its puzzles.
+        op.execute("ALTER TABLE instance_page ALTER COLUMN content SET STORAGE EXTERNAL")
+        _copy_grants("instance", "instance_page")
         _copy_grants("job", "deletion")
         _copy_grants("instance", "input_file")
         _copy_grants("jobs", "demand")
@@ -75,8 +83,8 @@ def _create_demand_view(*, sqlite: bool) -> None:
     """)
 
 
-def _widen_runs_view(*, sqlite: bool) -> None:
-    """On PostgreSQL it is replaced in place, which keeps its grants and users' views on it."""
+def _replace_views(*, sqlite: bool) -> None:
+    """On PostgreSQL they are replaced in place, which keeps their grants and users' views."""
 
     def json(text: str) -> str:
         return text if sqlite else f"CAST({text} AS JSON)"
@@ -84,8 +92,24 @@ def _widen_runs_view(*, sqlite: bool) -> None:
     def unless_failed(column: str) -> str:
         return f"CASE WHEN r.error IS NULL THEN {column} END"
 
-    if sqlite:
-        op.execute("DROP VIEW runs")
+    def number(text: str) -> str:
+        """Exact, or null: SQLite would cut a number past 2^63 down without a word."""
+        if not sqlite:
+            return f"CAST({text} AS NUMERIC)"
+        integer = f"CAST({text} AS INTEGER)"
+        return f"CASE WHEN CAST({integer} AS TEXT) = {text} THEN {integer} END"
+
+    for view in ("results", "runs") if sqlite else ():
+        op.execute(f"DROP VIEW {view}")
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW results AS SELECT
+            r.job_id, r.branch AS position, r.label AS branch,
+            CASE WHEN r.line IS NULL THEN i.number ELSE r.branch END AS instance,
+            COALESCE(r.name, i.name) AS name, COALESCE(r.line, i.line) AS line, r.outcome,
+            {number("r.count")} AS count, r.count AS count_text, r.exact,
+            {number("r.nodes")} AS nodes, r.cpu_seconds, r.message, {json("r.details")} AS details
+        FROM result r LEFT JOIN instance i ON i.job_id = r.job_id AND i.number = r.branch
+    """)
     op.execute(f"""
         CREATE {"" if sqlite else "OR REPLACE"} VIEW runs AS SELECT
             r.job_id, r.config AS instance, {json("i.data")} AS config, r.seed,

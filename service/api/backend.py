@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from ..broker import Broker
@@ -28,7 +28,7 @@ LONGEST_NAME = 500
 MOST_PRIORITY = 10**9
 # While waiting, the pause between two looks at a job grows with the time already waited.
 PAUSE_SHARE = 0.02
-SHORTEST_PAUSE_SECONDS = 0.02
+SHORTEST_PAUSE_SECONDS = 0.005
 LONGEST_PAUSE_SECONDS = 0.25
 
 OnProgress = Callable[[Record], None]
@@ -83,7 +83,9 @@ class Backend:
         `prepare` stores or resumes the jobs, and gives their ids. The worker is started before
         that, so it loads its libraries meanwhile.
         """
-        with LocalWorker(self.settings, processes) as worker:
+        with ExitStack() as unless_it_rests:
+            worker = LocalWorker.take(self.settings, processes)
+            unless_it_rests.callback(worker.close)
             job_ids = prepare()
             try:
                 with notebook.progress(self):
@@ -94,7 +96,8 @@ class Backend:
                 self._pause_after_interrupt(job_ids, worker)
                 raise
             if all(each in FINAL for each in ends):
-                worker.dismiss()
+                worker.rest()
+                unless_it_rests.pop_all()
         return job_ids
 
     def _solve(self, job_id: int, worker: LocalWorker) -> State:

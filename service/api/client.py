@@ -14,7 +14,7 @@ from ..stats import sequences
 from ..store import code_changes, jobs, status, workers
 from .backend import Backend, OnProgress
 from .job import Job
-from .local_worker import become_worker
+from .local_worker import LocalWorker, become_worker
 from .notebook import as_table
 from .problems import (
     NameOrClass,
@@ -200,6 +200,7 @@ class Client(Problems, Studies):
         return sequences.terms(self._sequence(jobs), column)
 
     def close(self) -> None:
+        LocalWorker.close_resting()
         self._database.close()
 
     def _run(

@@ -1,18 +1,21 @@
 """Starting a worker on this machine. It is a program of its own, which is never imported here."""
 
+import atexit
 import json
 import os
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from multiprocessing.connection import Pipe
-from typing import NoReturn, Self
+from typing import ClassVar, NoReturn
 
 from ..errors import InputError, RefusedError, VueltaError
 from ..jobs.local_job import OVER, LocalJob
 from ..settings import Settings, WorkerOptions
 
 MOST_PROCESSES = 1024
+REST_SECONDS = 60.0
 
 
 def _command(options: WorkerOptions) -> list[str]:
@@ -25,6 +28,7 @@ def _command(options: WorkerOptions) -> list[str]:
 
 
 def become_worker(settings: Settings, options: WorkerOptions) -> NoReturn:
+    LocalWorker.close_resting()
     os.execve(sys.executable, _command(options), settings.environment())
 
 
@@ -32,25 +36,62 @@ class LocalWorker:
     """A worker for one job at a time. Its standard input is a connection to this process.
 
     That connection closes when this process ends, however it ends, and the worker then leaves too.
+    Starting takes a second. So after a run the worker rests for a while, and the program's next run
+    takes it if a new one would be just the same.
     """
 
-    def __init__(self, settings: Settings, processes: int | None) -> None:
-        command = _command(WorkerOptions(processes, one_job=True))
+    _resting: ClassVar[dict[object, "LocalWorker"]] = {}
+    """At most one. Whoever pops it owns it, so threads need no lock."""
+
+    def __init__(self, command: list[str], environment: dict[str, str], key: object) -> None:
+        self._key, self._timer = key, threading.Timer(0, lambda: None)
         self._connection, its_end = Pipe()
         with its_end:
             self._process = subprocess.Popen(
                 command,
                 stdin=its_end.fileno(),
                 stdout=sys.__stderr__,  # What a plug-in prints must not spoil `--json`.
-                env=settings.environment(),
+                env=environment,
                 start_new_session=True,  # Ctrl-C is for the caller to handle.
             )
 
-    def __enter__(self) -> Self:
-        return self
+    @classmethod
+    def take(cls, settings: Settings, processes: int | None) -> "LocalWorker":
+        command = _command(WorkerOptions(processes, one_job=True))
+        environment = settings.environment()
+        key = tuple(command), frozenset(environment.items()), os.stat(".").st_ino
+        if (worker := cls._resting.pop(key, None)) and worker._process.poll() is None:
+            worker._timer.cancel()
+            return worker
+        cls.close_resting()
+        return cls(command, environment, key)
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    @classmethod
+    def close_resting(cls) -> None:
+        with suppress(KeyError):
+            while True:
+                cls._resting.popitem()[1].close()
+
+    @classmethod
+    def _forget_after_fork(cls) -> None:
+        """It is the parent's, and a copy of its connection would keep it from leaving."""
+        while cls._resting:
+            cls._resting.popitem()[1]._connection.close()
+
+    def rest(self) -> None:
+        """Its jobs have all ended, so it has nothing to commit."""
+        self._send(OVER)
+        answer = None
+        with suppress(EOFError, OSError):
+            answer = self._connection.recv()
+        if answer != OVER:
+            self.close()
+            return
+        self.close_resting()
+        self._timer = threading.Timer(REST_SECONDS, self.close_resting)
+        self._timer.daemon = True
+        self._timer.start()
+        self._resting[self._key] = self
 
     def raise_if_dead(self, job: int) -> None:
         if self._process.poll() is None:
@@ -66,14 +107,16 @@ class LocalWorker:
     def assign(self, job: LocalJob) -> None:
         self._send(job)
 
-    def dismiss(self) -> None:
-        self._send(OVER)
-
     def close(self) -> None:
         """Let the processes commit their slices, and wait for them."""
+        self._timer.cancel()
         self._connection.close()
         self._process.wait()
 
     def _send(self, message: object) -> None:
         with suppress(OSError):
             self._connection.send(message)
+
+
+atexit.register(LocalWorker.close_resting)
+os.register_at_fork(after_in_child=LocalWorker._forget_after_fork)

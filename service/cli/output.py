@@ -18,7 +18,7 @@ ROWS_MEASURED = 500
 """The first rows set the widths of a table's columns."""
 WIDEST_LIST = 48
 LINES_PER_WRITE = 50
-FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+FORMULA = re.compile(r"\s*[=+\-@]")
 FIGURE = re.compile(r"–?|-?[0-9][0-9,.e+-]*")
 DECIMAL = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
@@ -55,12 +55,13 @@ def print_records(records: Iterable[Record], format: str, columns: Sequence[str]
 def _csv(records: Iterator[Record], columns: Sequence[str]) -> None:
     first = list(islice(records, 1))
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(first[0] if first else columns)
+    writer.writerow(map(_csv_cell, first[0]) if first else columns)
     writer.writerows(map(_csv_cell, record.values()) for record in chain(first, records))
 
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
+        value = "\n".join(map(printable, value.split("\n")))
         # A spreadsheet would run it as a formula; the apostrophe marks it as text.
         return f"'{value}" if FORMULA.match(value) and not DECIMAL.fullmatch(value) else value
     return compact(value) if isinstance(value, bool | list | dict) else value

@@ -9,7 +9,7 @@ Nearly all solutions hold only small integers, and NumPy then encodes a whole bl
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from hashlib import blake2b
 from itertools import compress, repeat
 
@@ -19,10 +19,10 @@ from ..compact_json import compact
 from ..problems.contract.blocks import as_solution, block_of, entries_of, has_rows
 from ..problems.contract.problem import Params, Problem
 from ..problems.contract.tree import Block, Solution
-from .records import SolutionRow
+from .records import SolutionRow, rows_of
 
 LARGEST_SMALL = 253
-DIGITS = np.arange(LARGEST_SMALL + 1).astype("S3")
+DIGITS = np.arange(LARGEST_SMALL + 1).astype("S3").view(np.uint8).reshape(-1, 3)
 KEY_BYTES = 200
 """An index cannot hold a key of any length. A longer one ends in a digest of the whole."""
 DIGEST_BYTES = 16
@@ -44,7 +44,7 @@ def encode(
     classes = _keys(images, _is_small(images[0]), shaped) if images else repeat(None)
     texts = _small_texts(block) if small else map(compact, block.tolist())
     properties = _property_lists(problem, params, block)
-    return list(map(SolutionRow, instances, repeat(0), keys, classes, texts, properties))
+    return rows_of(SolutionRow, instances, repeat(0), keys, classes, texts, properties)
 
 
 def encode_best(
@@ -93,25 +93,27 @@ def _shape_key(solution: Solution) -> bytes:
 
 
 def _small_texts(block: Block) -> list[str]:
-    """The JSON of a whole block at once. Each number gets three bytes, and the punctuation after it
-    three more; then the unused bytes are dropped."""
-    cells = np.empty((*block.shape, 2), "S3")
-    cells[..., 0], cells[..., 1] = DIGITS[block], b","
-    cells[..., -1, 1] = b"],["
-    opening, closing = ("[", "]") if block.ndim == 2 else ("[[", "]]")
-    cells.reshape(len(block), -1)[:, -1] = b"\n"
-    lines = cells.tobytes().translate(None, b"\0").decode().splitlines()
-    return [f"{opening}{line}{closing}" for line in lines]
+    """The JSON of a whole block at once. A pattern has the punctuation, and room for the digits of
+    the longest number. Then the unused bytes are dropped."""
+    width = len(str(block.max()))
+    pattern = compact(np.zeros(block.shape[1:], int).tolist()).replace("0", "\0" * width) + "\n"
+    texts = np.tile(np.frombuffer(pattern.encode(), np.uint8), (len(block), 1))
+    digits = DIGITS[:, :width].take(block.reshape(len(block), -1), axis=0)
+    texts[:, np.flatnonzero(texts[0] == 0)] = digits.reshape(len(block), -1)
+    joined = texts.tobytes()
+    return (joined.replace(b"\0", b"") if width > 1 else joined).decode().split("\n")[:-1]
 
 
 def _least_small_keys(images: Sequence[Block]) -> list[bytes]:
+    size = images[0][0].size
     flat = (
-        np.array(image.reshape(len(image), -1), np.uint8, order="C") + np.uint8(1)
-        for image in images
+        np.ascontiguousarray(image, np.uint8).reshape(-1, size) + np.uint8(1) for image in images
     )
-    keys = (each.view(f"S{each.shape[1]}").ravel() for each in flat)
-    least: list[bytes] = reduce(lambda a, b: np.where(b < a, b, a), keys).tolist()
-    return least
+    least, *others = (each.view(f"S{size}").ravel() for each in flat)
+    for keys in others:
+        np.copyto(least, keys, where=keys < least)
+    found: list[bytes] = least.tolist()
+    return found
 
 
 @lru_cache(4096)

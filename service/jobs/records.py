@@ -4,13 +4,21 @@ The fields of `Remainder`, `Tally`, `Effort` and the rows are also the names of 
 here starts with its branch: a first move, or the number of an instance or a run.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar
 
 from ..problems.contract.spans import Path
 
 Record = dict[str, Any]
 """A job or a row as users get it: a dictionary with the keys of the JSON output."""
+Row = TypeVar("Row", bound=tuple[Any, ...])
+
+
+def rows_of(kind: type[Row], *columns: Iterable[Any]) -> list[Row]:
+    """Named tuples from all their fields, several times as quickly as by calling the class."""
+    return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=False)))
 
 
 class Remainder(NamedTuple):
@@ -76,6 +84,11 @@ class ResultRow(NamedTuple):
     message: str | None = None
     details: dict[str, Any] | None = None
     """Under `best`, the optimum as the problem describes it."""
+    line: int | None = None
+    name: str | None = None
+
+    def of_instance(self, instance: Any) -> "ResultRow":
+        return self._replace(line=instance.line, name=instance.name)
 
 
 class RunRow(NamedTuple):

@@ -1,15 +1,22 @@
-"""Reading a user's file."""
+"""What the readers of users' files share."""
 
 import os
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import nullcontext
+from itertools import groupby, islice
 
 from ..errors import InputError
 
 MEGABYTE = 10**6
 FAILED_FORMULA = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 """What a spreadsheet saves for a formula that failed, such as #REF!. It is not a comment."""
+WORKBOOK_SUFFIXES = ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".numbers"
+WHOLE_NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]{0,30})?([eE][-+][0-9]{2})?")
+NUMPY_WRAPPING = re.compile(r"^\s*(np\.|numpy\.)?array\(|,?\s*dtype=[\w.']+\)\s*$")
+"""What `repr` puts around an array."""
+MOST_RANGES = 12
 
 
 def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:
@@ -24,4 +31,34 @@ def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8 text or CSV") from None
+        if os.fspath(path).lower().endswith(WORKBOOK_SUFFIXES):
+            cause = "is a workbook, as of Excel, which is not supported: save the sheet as CSV"
+        else:
+            cause = "is not UTF-8 text: save it as UTF-8 text or CSV"
+        raise InputError(f"{path} {cause}") from None
+
+
+def whole_number(word: str) -> int | None:
+    """Also as a spreadsheet or NumPy writes it: 5.0, 5. or 5.000e+00."""
+    if WHOLE_NUMBER.fullmatch(word) and (number := float(word)).is_integer():
+        return int(number)
+    return None
+
+
+def quoted(text: str) -> str:
+    """Quote input for a message, shortening it if it is long."""
+    return repr(text if len(text) <= 40 else f"{text[:40]}…")
+
+
+def skipped_note(numbers: Iterable[int], what: str) -> list[str]:
+    """Such as "Skipped as comments: lines 1-3, 7."; or no note, if there are none."""
+    if not (lines := sorted(numbers)):
+        return []
+    runs = (
+        [line for _, line in run] for _, run in groupby(enumerate(lines), lambda at: at[1] - at[0])
+    )
+    first = list(islice(runs, MOST_RANGES))
+    shown = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in first)
+    if more := len(lines) - sum(map(len, first)):
+        shown += f" and {more:,} more"
+    return [f"Skipped as {what}: line{'s' * (len(lines) > 1)} {shown}."]

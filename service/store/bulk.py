@@ -1,55 +1,98 @@
 """Writing and reading many rows: quickly, in bounded memory and in short transactions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from sqlalchemy import Column, Connection, Row, Select, Table, TypeDecorator, literal, tuple_
 
+from .columns import ExactInteger
 from .database import Database
 
 ROWS_PER_INSERT = 10_000
+ROWS_PER_SQLITE_STATEMENT = 100
 FIRST_PAGE = 100
 LARGEST_PAGE = 5_000
 PAGE_CHARACTERS = 4_000_000
 
 
+Statement = tuple[str, Any]
+"""SQL for the driver, with its parameters."""
+
+
 def insert(connection: Connection, table: Table, job: int, rows: Iterable[Sequence[Any]]) -> None:
     """Add rows to a job. Each has the table's columns in order, from the one after `job_id`."""
+    execute(connection, inserts(table, job, rows, is_sqlite=connection.dialect.name == "sqlite"))
+
+
+def execute(connection: Connection, statements: Iterable[Statement]) -> None:
+    for statement in statements:
+        connection.exec_driver_sql(*statement)
+
+
+def inserts(
+    table: Table, job: int, rows: Iterable[Sequence[Any]], *, is_sqlite: bool
+) -> Iterator[Statement]:
+    """The statements of `insert`. Making them takes time, which is better spent without a lock."""
     remaining = iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
         columns = list(table.columns)[1 : 1 + len(chunk[0])]
-        names = ", ".join(f'"{column.name}"' for column in columns)
-        values = [_bound(*pair) for pair in zip(columns, zip(*chunk, strict=True), strict=True)]
-        into = f'INSERT INTO "{table.name}" (job_id, {names})'
-        if connection.dialect.name == "sqlite":
-            statement = f"{into} VALUES ({job:d}{', ?' * len(columns)})"
-            connection.exec_driver_sql(statement, list(zip(*map(_for_sqlite, values), strict=True)))
+        constants, varying = {"job_id": f"{job:d}"}, dict[Column[Any], Sequence[Any]]()
+        for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
+            is_constant = values[0] == values[-1] and values.count(values[0]) == len(values)
+            constant = _as_literal(*_bound(column, values[:1])) if is_constant else None
+            if constant and varying:  # The first column always varies, to give the number of rows.
+                constants[column.name] = constant
+            else:
+                varying[column] = _bound(column, values)
+        names = ", ".join(f'"{name}"' for name in [*constants, *(each.name for each in varying)])
+        into, shared = f'INSERT INTO "{table.name}" ({names})', ", ".join(constants.values())
+        if is_sqlite:
+            yield from _for_sqlite(into, shared, list(varying.values()))
         else:
+            from .postgresql_arrays import unnest
+
             # COPY is not used: the server's idle time-out would not end a worker that froze in the
             # middle of one, so that worker would keep its locks.
-            arrays = ", ".join(f"%b::{each.type.compile(connection.dialect)}[]" for each in columns)
-            statement = f"{into} SELECT {job:d}, * FROM unnest({arrays})"
-            connection.exec_driver_sql(statement, tuple(values))
+            source, arrays = unnest(varying)
+            yield f"{into} SELECT {shared}, * FROM {source}", arrays
 
 
-def _bound(column: Column[Any], values: Sequence[Any]) -> list[Any]:
-    if isinstance(column.type, TypeDecorator):
-        bind: Any = column.type.process_bind_param
-        return [bind(value, None) for value in values]
-    return list(values)
+def _bound(column: Column[Any], values: Sequence[Any]) -> Sequence[Any]:
+    if not isinstance(column.type, TypeDecorator):
+        return values
+    bind: Any = column.type.process_bind_param
+    if isinstance(column.type, ExactInteger):  # Most are small, and so repeat.
+        return list(map({each: bind(each, None) for each in set(values)}.__getitem__, values))
+    return [bind(value, None) for value in values]
 
 
-def _for_sqlite(values: list[Any]) -> Iterable[Any]:
+def _as_literal(value: Any) -> str | None:
+    """Only for values that no database can mistake."""
+    if value is None or type(value) in (bool, int):
+        return "NULL" if value is None else str(value)
+    is_plain = type(value) is str and value.isascii() and (value.isalnum() or not value)
+    return f"'{value}'" if is_plain else None
+
+
+def _for_sqlite(into: str, shared: str, columns: list[Sequence[Any]]) -> Iterator[Statement]:
+    """With many rows in each statement, which is twice as quick as one."""
+    flat = tuple(chain.from_iterable(zip(*map(_needing_no_adapter, columns), strict=True)))
+    row, size = f"({shared}{', ?' * len(columns)})", ROWS_PER_SQLITE_STATEMENT * len(columns)
+    whole = len(flat) // size * size
+    if whole:
+        groups = [flat[at : at + size] for at in range(0, whole, size)]
+        yield f"{into} VALUES {', '.join([row] * ROWS_PER_SQLITE_STATEMENT)}", groups
+    if rest := [flat[at : at + len(columns)] for at in range(whole, len(flat), len(columns))]:
+        yield f"{into} VALUES {row}", rest
+
+
+def _needing_no_adapter(values: Sequence[Any]) -> Iterable[Any]:
     """For each `bytes` or `bool` value, the sqlite3 module would look for an adapter: slow."""
-    kinds = set(map(type, values))
-    return (
-        map(bytearray, values)
-        if kinds == {bytes}
-        else map(int, values)
-        if kinds == {bool}
-        else values
-    )
+    kind = type(values[0])
+    if kind in (bytes, bool) and None not in values:
+        return map(bytearray if kind is bytes else int, values)
+    return values
 
 
 def pages(

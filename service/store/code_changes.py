@@ -18,7 +18,17 @@ if TYPE_CHECKING:
     from ..jobs.plans import Plan
 
 MOST_OBSERVATIONS = 200
-ROWS_OF_A_JOB = "effort", "tally", "piece", "result", "run", "solution", "instance", "input_file"
+ROWS_OF_A_JOB = (
+    "effort",
+    "tally",
+    "piece",
+    "result",
+    "run",
+    "solution",
+    "instance",
+    "instance_page",
+    "input_file",
+)
 
 
 def behaviour(database: Database, job_id: int) -> list[Any] | None:

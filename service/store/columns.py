@@ -1,6 +1,7 @@
 """Column types that keep values exact, and the database's clock."""
 
 import json
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -13,6 +14,12 @@ from ..jobs.records import SolutionRow
 from ..problems.contract.spans import Path
 
 Id = BigInteger().with_variant(Integer, "sqlite")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str | None) -> str | None:
+    """Replace what cannot be stored: NUL in PostgreSQL, and a lone surrogate in both databases."""
+    return text and UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 class ExactInteger(TypeDecorator[int]):

@@ -56,6 +56,14 @@ def commit_if_held(
         guarded, values = _CHECKPOINT, result.remainders[0]._asdict()
     else:
         guarded, values = _FINISH, {"start": lease.remainder.end, "checkpoint": None}
+    rows, runs, solutions = (
+        list(bulk.inserts(table, lease.job, each, is_sqlite=database.is_sqlite))
+        for table, each in (
+            (tables.result, result.rows),
+            (tables.run, result.runs),
+            (tables.solution, result.solutions),
+        )
+    )
     with database.write() as connection:
         if not connection.execute(guarded, leases.held(lease) | values).rowcount:
             return False
@@ -63,10 +71,9 @@ def commit_if_held(
         for branch, tally in result.tallies.items():
             _TALLIES.add(connection, (lease.job, branch, lease.piece), tally)
         _EFFORTS.add(connection, (lease.job, *process_id), result.effort)
-        bulk.insert(connection, tables.result, lease.job, result.rows)
-        bulk.insert(connection, tables.run, lease.job, result.runs)
+        bulk.execute(connection, rows + runs)
         try:
-            bulk.insert(connection, tables.solution, lease.job, result.solutions)
+            bulk.execute(connection, solutions)
         except IntegrityError:
             raise VueltaError("two paths lead to one solution, so it is counted twice") from None
     return True

@@ -10,7 +10,19 @@ from sqlalchemy import Table, delete, insert, select, tuple_
 
 from . import jobs, lifecycle, sqlite
 from .database import Database
-from .tables import deletion, effort, input_file, instance, job, piece, result, run, solution, tally
+from .tables import (
+    deletion,
+    effort,
+    input_file,
+    instance,
+    instance_page,
+    job,
+    piece,
+    result,
+    run,
+    solution,
+    tally,
+)
 
 LARGE_TABLES = result, run, instance, solution
 FIRST_STEP_ROWS = 1_000
@@ -22,7 +34,7 @@ def delete_job(database: Database, job_id: int) -> None:
     with database.write() as connection:
         jobs.fetch(connection, job_id, lock=True)
         lifecycle.drop_pieces(connection, job_id)
-        for table in (effort, tally, piece, input_file):
+        for table in (effort, tally, piece, input_file, instance_page):
             connection.execute(delete(table).where(table.c.job_id == job_id))
         connection.execute(delete(job).where(job.c.id == job_id))
         connection.execute(insert(deletion).values(job_id=job_id))

@@ -1,7 +1,6 @@
 """Storing jobs and finding them again."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +10,15 @@ from ..errors import InputError
 from ..jobs.spec import KindName, Spec
 from ..problems.contract.input_file import FileContent
 from ..version import __version__
-from . import bulk, pieces, tables
-from .columns import Now
+from . import instances, pieces, tables
+from .columns import Now, storable
 from .database import Database
-from .tables import input_file, instance, job
+from .tables import input_file, job
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
-    from ..problems.contract.problem import Instance
 
 SPEC_COLUMNS = ("problem", "kind", "params", "tree", "find", "strategy", "code")
-INSTANCES_PER_PAGE = 4096
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -50,21 +46,12 @@ def spec_columns(spec: Spec) -> dict[str, Any]:
 
 def add_work(connection: Connection, job_id: int, plan: "Plan") -> None:
     """A job's instances, input files and first pieces."""
-    instances = (
-        (number, storable(each.data), each.line, storable(each.name), storable(each.error))
-        for number, each in enumerate(plan.instances, 1)
-    )
-    bulk.insert(connection, instance, job_id, instances)
+    instances.add(connection, job_id, plan.instances)
     for number, file in enumerate(plan.files, 1):
         connection.execute(
             insert(input_file).values(job_id=job_id, number=number, content=file.data)
         )
     pieces.add(connection, job_id, plan.first_pieces())
-
-
-def storable(text: str | None) -> str | None:
-    """Replace what cannot be stored: NUL in PostgreSQL, and a lone surrogate in both databases."""
-    return text and UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def fetch(connection: Connection, job_id: int, *, lock: bool = False) -> AnyRow:
@@ -129,22 +116,6 @@ def files(database: Database, job_id: int) -> list[FileContent]:
     with database.read() as connection:
         query = select(input_file.c.content).where(input_file.c.job_id == job_id)
         return [FileContent.of(bytes(content)) for content in connection.scalars(query)]
-
-
-def instances(database: Database, job_id: int, first: int = 1) -> Iterator[AnyRow]:
-    """Each instance's number, data, line, name and error."""
-    query = select(*list(instance.c)[1:]).where(instance.c.job_id == job_id)
-    return bulk.pages(database, query.where(instance.c.number >= first), [instance.c.number])
-
-
-def instance_page(database: Database, job_id: int, first: int) -> "list[Instance]":
-    """Some instances, from this number on."""
-    from ..problems.contract.problem import Instance
-
-    numbers = instance.c.number.between(first, first + INSTANCES_PER_PAGE - 1)
-    query = select(*list(instance.c)[2:]).where(instance.c.job_id == job_id, numbers)
-    with database.read() as connection:
-        return [Instance(*row) for row in connection.execute(query.order_by(instance.c.number))]
 
 
 def queue_name(database: Database) -> str:

@@ -10,9 +10,8 @@ from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 
 from ..jobs.records import Lease, LeaseId, ProcessId, Remainder
 from ..jobs.spec import State
-from .columns import Now
+from .columns import Now, storable
 from .database import Database
-from .jobs import storable
 from .pieces import REMAINDER_COLUMNS
 from .queue import ClaimableJob
 from .tables import PieceState, is_active, is_leased, is_open, is_ready, job, piece, worker

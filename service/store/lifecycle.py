@@ -1,14 +1,16 @@
 """How jobs are paused, resumed, finished and cancelled. `State` explains each state."""
 
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, delete, exists, select, tuple_, update
 
 from ..errors import InputError, UnreachableError
+from ..jobs.instances import InstanceCache
 from ..jobs.kinds import kind_of
 from ..jobs.spec import ACTIVE, FINAL, Spec, State
-from . import bulk, jobs, leases, tables, tallies
-from .columns import Now
+from . import bulk, instances, jobs, leases, tables, tallies
+from .columns import Now, storable
 from .database import Database
 from .tables import PieceState, has_piece, is_finishable, is_open, job, piece, solution
 
@@ -71,7 +73,7 @@ def finish_if_complete(database: Database, job_id: int) -> None:
     except UnreachableError:
         raise
     except Exception as error:  # Any worker may get here, and one job's trouble must not stop it.
-        cause = jobs.storable(f"its results cannot be added up: {error!r:.1000}")
+        cause = storable(f"its results cannot be added up: {error!r:.1000}")
         with database.write() as connection:
             connection.execute(
                 update(job).where(*this).values(state=State.FAILED.value, error=cause)
@@ -147,10 +149,13 @@ def _finish(connection: Connection, job_id: int, spec: Spec) -> None:
 def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -> None:
     """Turn tallies into result rows, and keep just the solutions that were asked for."""
     totals = tallies.add_up(connection, job_id, spec)
-    labels = [jobs.storable(str(label)) for _, label in spec.first_moves] or [None] * len(
-        totals.rows
-    )
-    rows = [(*row, label) for row, label in zip(totals.rows, labels, strict=True)]
+    labels = [storable(str(label)) for _, label in spec.first_moves] or [None] * len(totals.rows)
+    rows: list[tuple[Any, ...]] = [
+        (*row, label) for row, label in zip(totals.rows, labels, strict=True)
+    ]
+    if kind_of(spec).has_instances:
+        cache = InstanceCache(partial(instances.page_within, connection, job_id))
+        rows = [row.of_instance(cache[row.branch]) for row in totals.rows]
     bulk.insert(connection, tables.result, job_id, rows)
     bulk.insert(connection, solution, job_id, totals.witnesses)
     if spec.find == "all":

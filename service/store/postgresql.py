@@ -13,6 +13,8 @@ from uuid import uuid4
 import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
+from . import postgresql_arrays
+
 CONNECT_SECONDS = 5
 UNACKNOWLEDGED_MILLISECONDS = 30_000
 LAST_WAIT_SECONDS = 1.0
@@ -39,6 +41,7 @@ class _WatchedConnection(psycopg.Connection[Any]):
         label = f"{arguments.get('application_name', 'vuelta')!s:.40} {uuid4().hex[:12]}"
         labelled: dict[str, Any] = {**arguments, "application_name": label}
         connection = cls.connect(**labelled)
+        postgresql_arrays.register(connection)
         connection.label, connection.silent_seconds = label, silent_seconds
         connection.arguments = arguments if may_ask else None
         return connection

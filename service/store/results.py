@@ -15,6 +15,7 @@ from ..jobs.spec import FINAL
 from ..problems.contract.fitness import int_if_whole
 from . import bulk, jobs, tallies
 from .database import Database
+from .instances import NumberedInstance, in_order, page
 from .tables import result, run
 
 if TYPE_CHECKING:
@@ -88,8 +89,8 @@ class StoredJob:
         """An experiment's configurations, by their numbers."""
         return {row.number: json.loads(row.data) for row in self.instances()}
 
-    def instances(self) -> Iterator[jobs.AnyRow]:
-        return jobs.instances(self.database, self.id)
+    def instances(self) -> Iterator[NumberedInstance]:
+        return in_order(self.database, self.id)
 
     def instance_cache(self) -> InstanceCache:
-        return InstanceCache(partial(jobs.instance_page, self.database, self.id))
+        return InstanceCache(partial(page, self.database, self.id))

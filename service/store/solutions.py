@@ -2,8 +2,11 @@
 
 import json
 import operator
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -13,12 +16,9 @@ from sqlalchemy import (
     Numeric,
     case,
     cast,
-    exists,
     func,
     literal,
     select,
-    true,
-    tuple_,
 )
 
 from ..jobs.filters import Comparison, Condition, Operand
@@ -44,9 +44,10 @@ def rows(database: Database, selection: Selection, offset: int = 0) -> Iterator[
     order = solution.c.instance, solution.c.seed, solution.c.sort_key
     query = select(*order, solution.c.solution, solution.c.properties)
     query = query.where(*_matches(database, solution, selection))
-    if selection.distinct:
-        query = query.where(~_has_earlier_twin(database, selection))
-    return bulk.pages(database, query, order, offset)
+    if not selection.distinct:
+        return bulk.pages(database, query, order, offset)
+    matches = bulk.pages(database, query.add_columns(solution.c.class_key), order)
+    return islice(_first_of_each_class(matches), offset, None)
 
 
 def records(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[Record]:
@@ -60,22 +61,19 @@ def csv_lines(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[str]:
     return chain([",".join([*columns, "solution"]) + "\n"], map(line.format, rows))
 
 
-def _has_earlier_twin(database: Database, selection: Selection) -> ColumnElement[bool]:
-    """Whether an earlier match is in the same symmetry class.
+def _first_of_each_class(matches: Iterable[AnyRow]) -> Iterator[AnyRow]:
+    """The classes seen so far are kept in a temporary database, which spills to disk.
 
-    Twins are first found from the class's index alone, and only then fetched and tested against the
-    conditions. Asked for both in one step, SQLite would scan the whole job for each row.
+    An index of classes would do instead, but keeping it up makes storing several times as slow.
     """
-    twin, fetched = solution.alias(), solution.alias()
-    same_row = (fetched.c[key.name] == twin.c[key.name] for key in solution.primary_key)
-    matching = exists().where(*same_row, *_matches(database, fetched, selection))
-    return exists(twin.c.seed).where(
-        twin.c.job_id == selection.job,
-        twin.c.class_key == solution.c.class_key,
-        twin.c.instance + 0 == solution.c.instance,  # `+ 0` keeps the planner off that index.
-        tuple_(twin.c.seed, twin.c.sort_key) < tuple_(solution.c.seed, solution.c.sort_key),
-        matching if selection.conditions else true(),
-    )
+    with closing(sqlite3.connect("", check_same_thread=False)) as seen:
+        seen.execute(
+            "CREATE TABLE seen (instance, class, PRIMARY KEY (instance, class)) WITHOUT ROWID"
+        )
+        note = partial(seen.cursor().execute, "INSERT OR IGNORE INTO seen VALUES (?, ?)")
+        for row in matches:
+            if row[-1] is None or note((row[0], bytearray(row[-1]))).rowcount:
+                yield row
 
 
 def lack_classes(database: Database, job_id: int) -> bool:

@@ -129,6 +129,11 @@ instance = Table(
     sqlite_with_rowid=False,
 )
 
+instance_page = Table(
+    "instance_page", metadata, _key("job_id"), _key("first"), _required("content", Json)
+)
+"""A large batch has these in place of rows in `instance`. See instances.py."""
+
 input_file = Table(
     "input_file", metadata, _key("job_id"), _key("number"), _required("content", LargeBinary)
 )
@@ -220,6 +225,8 @@ result = Table(
     _required("cpu_seconds", Double),
     Column("message", Text),
     Column("details", Json),
+    Column("line", BigInteger),  # These two are the instance's, for the view.
+    Column("name", Text),
     Column("label", Text),
     sqlite_with_rowid=False,
 )
@@ -254,7 +261,6 @@ solution = Table(
     Column("class_key", LargeBinary),
     _required("solution", Text),
     _required("properties", Text),
-    Index("solution_by_class", "job_id", "class_key", **_only("class_key IS NOT NULL")),
     sqlite_with_rowid=False,
 )
 

@@ -26,6 +26,7 @@ import numba
 import numpy as np
 from numba.core import caching, compiler, config, serialize
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from .simd.vectors import INSTRUCTION_SET
@@ -62,10 +63,16 @@ def folder() -> Path:
     return Path(config.CACHE_DIR or user_cache_path("vuelta"), "kernels", key)
 
 
+def start_runtime() -> None:
+    """Numba's memory manager, which is all that loading a built-in kernel needs."""
+    rtsys.initialize(cpu_target.target_context)
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """The compiled versions of one function, one for each signature."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], *, has_users_code: bool) -> None:
+        self._has_users_code = has_users_code
         self._name = f"{function.__module__}.{function.__qualname__}"
         is_own = Path(function.__code__.co_filename).is_relative_to(SOURCES)
         self._usable = is_own and _is_as_at_start(function.__module__)
@@ -78,7 +85,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         checksum, pickled = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
         if checksum != sha256(pickled).digest():
             return None
-        target_context.refresh()
+        # Numba's full set-up takes a quarter of a second, and only a user's code may need it.
+        (target_context.refresh if self._has_users_code else start_runtime)()
         return compiler.CompileResult._rebuild(target_context, *pickle.loads(pickled))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

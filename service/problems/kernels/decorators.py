@@ -1,22 +1,20 @@
 """The decorators that compile kernels, and the tests by which a kernel knows to return."""
 
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from llvmlite.binding import get_host_cpu_name, set_option
 from numba import njit
-from numba.core import entrypoints, event
-from numba.core.registry import cpu_target
+from numba.core import event
 
 from ..contract import clock
 from ..contract.tree import ABANDON, Allowance
-from .cache import KernelCache
+from .cache import KernelCache, start_runtime
 from .simd.scalars import peek
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-ENTRY = {"nogil": True}
+ENTRY = {"nogil": True, "no_cfunc_wrapper": True}
 STEP = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 BORROWING = {"_nrt": False}
 """Numba counts references to every array that a function is passed, which can cost ten times the
@@ -35,7 +33,7 @@ def kernel(function: Function) -> Function:
 def keyed_kernel(function: Function, key: str) -> Function:
     """A kernel that is put together at run time. The key must cover all that went into it."""
     function.__qualname__ += f"-{key}"
-    return kernel(function)
+    return _cached(_compile(function, ENTRY), has_users_code=True)
 
 
 def borrowing_kernel(function: Function) -> Function:
@@ -55,9 +53,10 @@ def _compile(function: Function, options: dict[str, bool]) -> Function:
     return cast(Function, njit(error_model="numpy", **options)(function))
 
 
-def _cached(compiled: Function) -> Function:
+def _cached(compiled: Function, *, has_users_code: bool = False) -> Function:
     dispatcher: Any = compiled
-    dispatcher._cache = KernelCache(dispatcher.py_func)  # What `cache=True` would set to its own.
+    # This is what `cache=True` would set to Numba's own.
+    dispatcher._cache = KernelCache(dispatcher.py_func, has_users_code=has_users_code)
     return compiled
 
 
@@ -76,13 +75,7 @@ def warm_up() -> None:
     """Do now the imports that Numba puts off until the first kernel is called."""
     import numpy.ma  # noqa: F401
 
-    entrypoints.init_all()
-    # Numba would import SciPy's linear algebra, a tenth of a worker's start, only to see whether
-    # `np.convolve` may use it. None in `sys.modules` makes that one import fail.
-    is_hidden = sys.modules.setdefault("scipy.linalg", None) is None  # type: ignore[arg-type]
-    cpu_target.target_context.refresh()
-    if is_hidden:
-        del sys.modules["scipy.linalg"]
+    start_runtime()
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]

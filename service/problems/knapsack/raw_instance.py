@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...errors import InputError
+from ..files import quoted
 from .items import ANY_NUMBER, Items
 
 MOST_ITEMS = 1_000_000
@@ -22,6 +23,10 @@ LARGEST = 10**DIGITS
 A sum of a few such numbers still fits in 64 bits."""
 
 NUMBER = re.compile(r"\+?(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,4}))?")
+FLOAT_DIGITS = 15
+"""A float holds so many digits for sure. A decimal that shows more is taken to be one."""
+MOST_PLACES, FEWEST_ROUNDED_PLACES = 60, 4
+SEVERAL_CONSTRAINTS = "several constraints are not supported: keep one weight for each item"
 WORDS_FOR_UNLIMITED = ("unlimited", "unbounded", "inf", "infinite", "∞")
 
 
@@ -30,6 +35,18 @@ class Amount(NamedTuple):
 
     units: int
     places: int
+
+
+class FileOptions(NamedTuple):
+    """What the options say about a file's layout."""
+
+    columns: list[str] | None = None
+    named: dict[str, str] = {}  # noqa: RUF012
+    """For a role, the heading of its column."""
+    capacity: Amount | None = None
+    has_copies: bool = False
+    first_line: str | None = None
+    last_row: str | None = None
 
 
 @dataclass
@@ -48,16 +65,11 @@ class RawInstance:
     error: str | None = None
     """Why this instance of a batch could not be read."""
 
-    def add(self, weight: str, value: str, line: int) -> None:
+    def add(self, weight: str, value: str, place: str) -> None:
         if len(self.weights) == MOST_ITEMS:
-            raise InputError(f"line {line}: more than the limit of {MOST_ITEMS:,} items")
-        self.weights.append(amount(weight, f"line {line}: the weight"))
-        self.values.append(amount(value, f"line {line}: the value"))
-
-
-def quoted(text: str) -> str:
-    """Quote input for a message, shortening it if it is long."""
-    return repr(text if len(text) <= 40 else f"{text[:40]}…")
+            raise InputError(f"{place}: more than the limit of {MOST_ITEMS:,} items")
+        self.weights.append(amount(weight, f"{place}: the weight"))
+        self.values.append(amount(value, f"{place}: the value"))
 
 
 def amount(text: str, what: str) -> Amount:
@@ -75,9 +87,9 @@ def amount(text: str, what: str) -> Amount:
     digits = digits.lstrip("0")
     if not digits:
         return Amount(0, 0)
-    if places > DIGITS:
-        raise InputError(f"{what} {quoted(text)} has more than {DIGITS} decimal places")
-    if len(digits) - min(places, 0) > DIGITS + 1:
+    if places > MOST_PLACES:
+        raise InputError(f"{what} {quoted(text)} has more than {MOST_PLACES} decimal places")
+    if len(digits) - places > DIGITS + 1:
         raise InputError(f"{what} {quoted(text)} is too large: the limit is {DIGITS} digits")
     return Amount(int(digits) * 10 ** max(-places, 0), max(places, 0))
 
@@ -108,12 +120,48 @@ def to_items(raw: RawInstance) -> Items:
     for what, length in zip(("values", "numbers of copies", "names"), lengths, strict=True):
         if length not in (0, size):
             raise InputError(f"there are {size} weights but {length} {what}")
-    (capacity, *weights), weight_places = _scaled([raw.capacity, *raw.weights])
-    values, value_places = _scaled(raw.values)
-    names = _distinct(raw.names)
-    items = Items(capacity, weights, values, copies, weight_places, value_places, names)
-    _check_range(items)
+    amounts, names = (
+        {"weights": [raw.capacity, *raw.weights], "values": raw.values},
+        _distinct(raw.names),
+    )
+    rounded: dict[str, int] = {}
+    while True:
+        ((capacity, *weights), weight_places), (values, value_places) = map(
+            _scaled, amounts.values()
+        )
+        items = Items(capacity, weights, values, copies, weight_places, value_places, names)
+        if not (excess := _excess(items)):
+            break
+        what, digits, places = excess
+        amounts[what] = _rounded(amounts[what], what, places - digits, is_again=what in rounded)
+        rounded[what] = max(each.places for each in amounts[what])
+    raw.notes += [
+        f"The {what} are floats with too many digits to add exactly, so they are rounded, to"
+        f" multiples of {10.0**-places:g}. The result is exact for the rounded ones."
+        for what, places in rounded.items()
+    ]
     return items
+
+
+def _rounded(amounts: list[Amount], what: str, fitting: int, *, is_again: bool) -> list[Amount]:
+    """Floats first lose their noise, as in 0.30000000000000004, then the places that do not fit."""
+    is_float = [bool(each.places) and len(str(each.units)) > FLOAT_DIGITS for each in amounts]
+    if (fitting < FEWEST_ROUNDED_PLACES and is_again) or not (any(is_float) or is_again):
+        places = max(each.places for each in amounts)
+        advice = f"round them to fewer than {places} decimals" if places else "use larger units"
+        raise InputError(
+            f"the {what} are too large: they come to more than {DIGITS} digits; {advice}"
+        )
+
+    def shorten(units: int, places: int) -> Amount:
+        dropped = places - fitting if is_again else len(str(units)) - FLOAT_DIGITS
+        dropped = min(max(dropped, 0), places)
+        units, places = round(units, -dropped) // 10**dropped, places - dropped
+        while places and units % 10 == 0:
+            units, places = units // 10, places - 1
+        return Amount(units, places)
+
+    return [shorten(*each) for each in amounts]
 
 
 def _scaled(amounts: list[Amount]) -> tuple[list[int], int]:
@@ -132,7 +180,8 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct if len(set(distinct)) == len(distinct) else _distinct(distinct)
 
 
-def _check_range(items: Items) -> None:
+def _excess(items: Items) -> tuple[str, int, int] | None:
+    """Which of the weights and the values are too large, by how many digits, and their places."""
     all_weight = all_value = bundles = 0
     rows = zip(items.weights, items.values, items.copies, strict=True)
     for item, (weight, value, copies) in enumerate(rows):
@@ -148,13 +197,11 @@ def _check_range(items: Items) -> None:
         ("weights", max(all_weight, items.capacity, *items.weights), items.weight_places),
         ("values", max(all_value, *items.values), items.value_places),
     ):
-        if largest > LARGEST:
-            advice = f"round them to fewer than {places} decimals" if places else "use larger units"
-            raise InputError(
-                f"the {what} are too large: they come to more than {DIGITS} digits; {advice}"
-            )
+        if largest > LARGEST or places > DIGITS:
+            return what, max(len(str(largest)), places) - DIGITS, places
     if bundles > MOST_BUNDLES:
         raise InputError(
             f"too many items and copies: they make {bundles:,} bundles of 1, 2, 4… copies,"
             f" over the limit of {MOST_BUNDLES:,}"
         )
+    return None

@@ -7,18 +7,19 @@ import csv
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from ...errors import InputError
 from ..contract.problem import Instance, Options, ParsedInput
-from ..files import read_text
+from ..files import quoted, read_text
 from . import layouts
 from .items import ANY_NUMBER
-from .raw_instance import RawInstance, amount, copies_of, quoted, to_items
+from .raw_instance import FileOptions, RawInstance, amount, copies_of, to_items
 
 MOST_MEGABYTES = 50
+ROLES = "weight", "value", "copies", "name"
 
 
 class KnapsackOptions(Options):
@@ -33,7 +34,19 @@ class KnapsackOptions(Options):
     )
     names: str | None = Field(None, description="The name of each item: tent,stove,rope,map.")
     columns: str | None = Field(
-        None, description="The order of a file's columns: value,weight or weight,value."
+        None,
+        description="The order of a file's columns, if it has no header: value,weight or"
+        " weight,value, perhaps with name, copies or - among them.",
+    )
+    weight_column: str | None = Field(None, description="The heading of the weights.")
+    value_column: str | None = Field(None, description="The heading of the values.")
+    copies_column: str | None = Field(None, description="The heading of the numbers of copies.")
+    name_column: str | None = Field(None, description="The heading of the names.")
+    first_line: Literal["size", "item"] | None = Field(
+        None, description="size or item: what the first line of numbers is, if it may be either."
+    )
+    last_row: Literal["item", "totals"] | None = Field(
+        None, description="item or totals: what a table's last row is, if it may be either."
     )
 
     @field_validator("*", mode="before")
@@ -59,24 +72,42 @@ def read(options: KnapsackOptions) -> ParsedInput:
     if options.file is None:
         if not (stated.weights and stated.values):
             raise InputError("give a file, or --capacity, --weights and --values")
-        if options.columns:
-            raise InputError("--columns is the order in a file, and no file is given")
+        if for_file := [
+            name for name in params if "column" in name or name.endswith(("_line", "_row"))
+        ]:
+            raise InputError(
+                f"--{for_file[0].replace('_', '-')} is for a file, and no file is given"
+            )
         instance, notes = _instance(RawInstance(), stated)
         return ParsedInput(params, [instance], notes)
     if options.weights is not None or options.values is not None:
         raise InputError("give either a file or --weights and --values, not both")
-    columns = options.columns and options.columns.lower().replace(" ", "")
-    if columns not in (None, layouts.VALUE_FIRST, layouts.WEIGHT_FIRST):
-        raise InputError(
-            f"--columns is {layouts.VALUE_FIRST} or {layouts.WEIGHT_FIRST}, not {quoted(columns)}"
-        )
+    layout = _file_options(options, stated)
     text = read_text(options.file, MOST_MEGABYTES)
     unlimited = options.file.lower().endswith(".ukp")
     try:
-        return ParsedInput(params, *_instances(layouts.read(text, columns), stated, unlimited))
+        raws, of_file = layouts.read(text, layout)
+        instances, notes = _instances(raws, stated, unlimited)
+        return ParsedInput(params, instances, notes + of_file)
     except InputError as error:
         source = "standard input" if options.file == "-" else options.file
         raise InputError(f"{source}: {error}") from None
+
+
+def _file_options(options: KnapsackOptions, stated: RawInstance) -> FileOptions:
+    columns = options.columns.lower().replace(" ", "").split(",") if options.columns else None
+    roles = [each for each in columns or () if each != "-"]
+    if columns and not (
+        {"weight", "value"} <= set(roles) <= set(ROLES) and len(set(roles)) == len(roles)
+    ):
+        raise InputError(
+            "--columns is value,weight or weight,value, perhaps with name, copies or - among them:"
+            f" not {quoted(str(options.columns))}"
+        )
+    named = {role: heading for role in ROLES if (heading := getattr(options, f"{role}_column"))}
+    return FileOptions(
+        columns, named, stated.capacity, bool(stated.copies), options.first_line, options.last_row
+    )
 
 
 def _from_options(options: KnapsackOptions) -> RawInstance:
@@ -120,8 +151,9 @@ def _instances(
             instance, remarks = Instance("", raw.line, raw.title, str(error)), []
         instances.append(instance)
         notes |= dict.fromkeys(remarks)
-    if len(instances) == 1 and instances[0].error:
-        raise InputError(instances[0].error)
+    if all(each.error for each in instances):
+        others = f". The {len(instances) - 1:,} after it are invalid too" * (len(instances) > 1)
+        raise InputError(f"{instances[0].error}{others}")
     return instances, list(notes)
 
 
@@ -130,7 +162,8 @@ def _instance(raw: RawInstance, stated: RawInstance) -> tuple[Instance, list[str
         raise InputError(raw.error)
     whole = replace(raw, **{key: given for key, given in vars(stated).items() if given})
     whole.copies = whole.copies or [1]
-    notes = [_copies_note(whole.copies), *raw.notes]
+    whole.notes = [_copies_note(whole.copies), *raw.notes]
+    notes = whole.notes
     if raw.capacity and whole.capacity != raw.capacity:
         notes.append("--capacity replaces the capacity in the file.")
     return Instance(to_items(whole).text(), raw.line, raw.title), notes

@@ -1,101 +1,135 @@
-"""Reads items from a spreadsheet's CSV: a header that names the columns, then one item a row.
-
-The delimiter, the meaning of each column and the decimal mark are all inferred. Where a wrong guess
-would silently change the answer, the file is refused instead.
-"""
+"""Reads a spreadsheet's CSV: one item a row, below a header or in the order of `--columns`."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from .raw_instance import MOST_ITEMS, Amount, RawInstance, copies_of, quoted
+from ..files import quoted, skipped_note
+from .headings import find_columns, is_capacity
+from .numbers import CELL, plain_numbers
+from .raw_instance import MOST_ITEMS, NUMBER, Amount, FileOptions, RawInstance, amount
+from .table import Table, TableRow, to_instance
 
 TITLE_ROWS = 50
 """How many rows may come above the header."""
 DELIMITERS = "\t;|, "
-HEADINGS = {
-    "weight": ("weight", "wt", "mass", "size", "w"),
-    "value": ("value", "profit", "val", "worth", "benefit", "price", "v", "p"),
-    "copies": ("copies", "quantity", "qty", "count", "pieces", "stock", "available"),
-    "name": ("name", "item", "object", "product", "description", "label"),
-}
-"""The headings by which each column is recognised, in order of preference."""
-
-WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 COMMENT = re.compile(r"\s*(#|//)\s*\w")
-TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum):?", re.IGNORECASE)
-CELL = re.compile(r"([$€£¥]?)\s*([0-9.,][0-9.,'\u2019\s]{0,60}?)\s*([$€£¥%]|[A-Za-z]{0,6})")
-"""A number with its unit, in three groups: a currency sign, the digits and a suffix."""
-WRITTEN_WITH = {
-    ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([,'\u2019\s][0-9]{3})+)(\.[0-9]*)?"),
-    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.'\u2019\s][0-9]{3})+)(,[0-9]+)?"),
-}
-"""For each decimal mark, the numbers that can be written with it."""
-
-
-class CsvRow(NamedTuple):
-    line: int
-    cells: list[str]
+RULE = re.compile(r"[-:=+]*")
+"""A cell of the line that Markdown draws below a header."""
 
 
 class Header(NamedTuple):
     line: int
+    """With no header in the file, the line above the first item."""
     cells: list[str]
     delimiter: str
     columns: dict[str, int]
-    """For each key of `HEADINGS` that was found, the index of its column."""
-
-    def note(self) -> str:
-        used = [f"{role} from {quoted(self.cells[at])}" for role, at in self.columns.items()]
-        rest = [cell for at, cell in enumerate(self.cells) if at not in self.columns.values()]
-        unused = ", ".join(quoted(cell) for cell in rest if cell)
-        return f"Columns read: {', '.join(used)}{unused and f'; not used: {unused}'}."
 
 
-def read(text: str) -> RawInstance | None:
+def read(text: str, options: FileOptions) -> RawInstance | None:
     """The items below a header, or None if there is no header."""
-    lines = io.StringIO(text, newline=None)
-    header = _header(list(islice(lines, TITLE_ROWS)))
-    if header is None:
-        return None
-    lines.seek(0)
-    rows = list(islice(_item_rows(lines, header), MOST_ITEMS + 2))
-    raw = RawInstance(notes=[header.note()])
-    foot = rows.pop() if len(rows) > 1 and _is_total(rows[-1]) else None
-    weights, values = (_numbers(rows, header, role) for role in ("weight", "value"))
-    for (line, cells), weight, value in zip(rows, weights, values, strict=True):
-        raw.add(weight, value, line)
-        if "name" in header.columns:
-            raw.names.append(" ".join(cells[header.columns["name"]].split()))
-        if "copies" in header.columns:
-            copies = cells[header.columns["copies"]]
-            raw.copies.append(copies_of(copies, f"line {line}: the copies"))
-    if foot:
-        raw.notes.append(f"Line {foot.line} is read as totals, not as an item.")
-    _refuse_totals(rows, raw)
+    top = _top(text)
+    if header := _header(top, options):
+        return _read_below(header, text, options, titles=top[: header.line - 1])
+    if options.named:
+        wanted = ", ".join(map(quoted, options.named.values()))
+        raise InputError(no_header(text) or f"it has no header with {wanted}")
+    return None
+
+
+def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawInstance:
+    """The items start at the first line that has a cell for each column, and the two numbers."""
+    top = _top(text)
+    for line, content in enumerate(top):
+        for delimiter in DELIMITERS if not COMMENT.match(content) else "":
+            cells = _cells(content, delimiter)
+            fits = len(cells) >= len(columns) and not any(cells[len(columns) :])
+            if fits and all(_is_number(cells[columns.index(each)]) for each in ("weight", "value")):
+                roles = {role: at for at, role in enumerate(columns) if role != "-"}
+                names = [f"column {at}" for at in range(1, len(columns) + 1)]
+                return _read_below(Header(line, names, delimiter, roles), text, options, top[:line])
+    raise InputError(f"no line has the {len(columns)} columns {','.join(columns)}")
+
+
+def no_header(text: str) -> str | None:
+    """What to say of a table whose headings are not known. None if it has no headings."""
+    top = [line for line in _top(text) if line.strip() and not COMMENT.match(line)]
+    for above, below in pairwise(top):
+        for delimiter in DELIMITERS:
+            headings, cells = _cells(above, delimiter), _cells(below, delimiter)
+            is_table = len(headings) == len(cells) and sum(map(_is_number, cells)) >= 2
+            if is_table and sum(map(bool, headings)) >= 2 and not any(map(_is_number, headings)):
+                return (
+                    f"its headings are {', '.join(map(quoted, filter(None, headings)))}: say which"
+                    " to take with --weight-column and --value-column"
+                )
+    return None
+
+
+def _read_below(header: Header, text: str, options: FileOptions, titles: list[str]) -> RawInstance:
+    skipped = [line for line, content in enumerate(titles, 1) if content.strip(DELIMITERS + "\n")]
+    rows = list(islice(_item_rows(text, header, skipped), MOST_ITEMS + TITLE_ROWS))
+    raw = to_instance(Table(header.cells, header.columns, rows, header.delimiter == ";"), options)
+    for line, content in enumerate(titles, 1):
+        if (capacity := _stated_capacity(content, header.delimiter, line)) and not raw.capacity:
+            raw.capacity = capacity
+            raw.notes.append(f"The capacity is read from line {line}.")
+            skipped.remove(line)
+        elif capacity and capacity != raw.capacity:
+            raise InputError(f"line {line} has another capacity, and only one is supported")
+    raw.notes += skipped_note(skipped, "titles or comments")
     return raw
 
 
-def _header(lines: list[str]) -> Header | None:
+def _top(text: str) -> list[str]:
+    top = islice(io.StringIO(text, newline=None), TITLE_ROWS)
+    return [line if len(line) <= csv.field_size_limit() else "a long line" for line in top]
+
+
+def _header(lines: list[str], options: FileOptions) -> Header | None:
     """The last line before the items that names the columns. An earlier one may be a title."""
     header = None
     for line, content in enumerate(lines, 1):
-        if COMMENT.match(content) or len(content) > csv.field_size_limit():
+        if COMMENT.match(content):
             continue
-        if header and any(map(CELL.fullmatch, _cells(content, header.delimiter))):
+        if header and any(map(_is_number, _cells(content, header.delimiter))):
             break
         for delimiter in DELIMITERS:
             cells = _cells(content, delimiter)
-            columns = _columns(CsvRow(line, cells))
-            if columns and (delimiter != " " or len(columns) == len(cells)):
+            try:
+                columns = find_columns(cells, options.named)
+            except InputError as error:
+                if delimiter == " ":  # It is more likely a sentence.
+                    continue
+                raise InputError(f"line {line}: {error}") from None
+            if columns and (delimiter != " " or len(columns) == len(cells) or options.named):
                 header = Header(line, cells, delimiter, columns)
                 break
     return header
+
+
+def _stated_capacity(content: str, delimiter: str, line: int) -> Amount | None:
+    """From a title such as `Capacity: 10`, or `Capacity,10`."""
+    content = content.lstrip("#/ ")
+    cells = [cell for cell in _cells(content, delimiter) if cell] if delimiter != " " else []
+    if len(cells) != 2:
+        cells = re.split(r"\s*[:=]\s*|\s+(?=[0-9])", content.strip(DELIMITERS + '\n"'), maxsplit=1)
+    if len(cells) != 2 or not is_capacity(cells[0]) or not _is_number(cells[1]):
+        return None
+    if (match := CELL.fullmatch(cells[1])) and match[3]:  # Its unit may not be that of the items.
+        return None
+    ((text,),) = plain_numbers(
+        {"weight": [(f"line {line}", cells[1])]}, points_may_group=delimiter == ";"
+    )
+    return amount(text, f"line {line}: the capacity")
+
+
+def _is_number(cell: str) -> bool:
+    return bool(CELL.fullmatch(cell) or NUMBER.fullmatch(cell.removeprefix("-")))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -107,107 +141,28 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
     return csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _item_rows(lines: Iterable[str], header: Header) -> Iterator[CsvRow]:
-    """The rows below the header, padded to its width, without comments or repeated headers."""
-    reader = _reader(islice(lines, header.line, None), header.delimiter, strict=True)
+def _item_rows(text: str, header: Header, skipped: list[int]) -> Iterator[TableRow]:
+    """The rows below the header, padded to its width. Comments and repeated headers are skipped."""
+    lines = islice(io.StringIO(text, newline=None), header.line, None)
+    reader = _reader(lines, header.delimiter, strict=True)
     width, line = len(header.cells), header.line + 1
     try:
         for row in reader:
             cells = [cell.strip() for cell in row] + [""] * (width - len(row))
-            remark = not cells[0] or COMMENT.match(cells[0])
-            if any(cells[width:]) and not COMMENT.match(cells[0]):
+            if COMMENT.match(cells[0]):  # Or an item that is called such as `#1 fan`.
+                figures = (cells[header.columns[role]] for role in ("weight", "value"))
+                is_item = all(map(_is_number, figures)) and not any(cells[width:])
+            else:
+                is_item = cells[:width] != header.cells and not all(map(RULE.fullmatch, cells))
+            if is_item and any(cells[width:]):
                 raise InputError(
-                    f"line {line} has more cells than the header:"
+                    f"line {line} has more cells than the {width} columns:"
                     f" quote any cell that holds {header.delimiter!r}"
                 )
-            if (any(cells[1:]) or not remark) and cells[:width] != header.cells:
-                yield CsvRow(line, cells[:width])
+            if is_item:
+                yield TableRow(f"line {line}", line, cells[:width])
+            elif any(cells):
+                skipped.append(line)
             line = header.line + reader.line_num + 1
     except csv.Error:
         raise InputError(f"line {line}: a quotation mark is misplaced or never closed") from None
-
-
-def _columns(header: CsvRow) -> dict[str, int] | None:
-    """The index of each recognised column, or None if this row is not a header."""
-    words = [
-        [word.lower().removesuffix("s") for word in WORD.findall(cell)] for cell in header.cells
-    ]
-    columns: dict[str, int] = {}
-    rivals = None
-    for role, headings in HEADINGS.items():
-        for heading in (heading.removesuffix("s") for heading in headings):
-            free = [at for at in range(len(words)) if at not in columns.values()]
-            exact = [at for at in free if words[at] == [heading]]
-            found = exact or [at for at in free if len(heading) > 1 and heading in words[at]]
-            if found:
-                columns[role] = found[0]
-                if found[1:] and role != "name":
-                    rivals = role, *(quoted(header.cells[at]) for at in found[:2])
-                break
-    if not {"weight", "value"} <= columns.keys():
-        return None
-    if rivals:
-        role, one, other = rivals
-        raise InputError(f"line {header.line}: the {role} may be {one} or {other}: rename one")
-    return columns
-
-
-def _numbers(rows: list[CsvRow], header: Header, role: str) -> list[str]:
-    """A column as plain decimals, with a decimal point and no unit or thousands separator."""
-    cells = [row.cells[header.columns[role]] for row in rows]
-    matches = [CELL.fullmatch(cell) for cell in cells]
-    units = sorted({(match[1] + match[3]).lower() for match in matches if match})
-    if len(units) > 1:
-        both = " and ".join(repr(unit) if unit else "none" for unit in units[:2])
-        raise InputError(f"the {role}s have different units, {both}: write them all in one")
-    mark = _decimal_mark(rows, header)
-    for at, match in enumerate(matches):
-        if match and WRITTEN_WITH[mark].fullmatch(match[2]):
-            cells[at] = re.sub(f"[^0-9{mark}]", "", match[2]).replace(mark, ".")
-    return cells
-
-
-def _decimal_mark(rows: list[CsvRow], header: Header) -> str:
-    """Whether the file's decimal mark is a point or a comma.
-
-    A number such as 1,5 or 2.25 settles it for the whole file. 1,234 alone might be either.
-    """
-    settled: dict[str, str] = {}
-    doubtful = None
-    for row, role in product(rows, ("weight", "value")):
-        match = CELL.fullmatch(row.cells[header.columns[role]])
-        if not match or not {".", ","} & set(match[2]):
-            continue
-        marks = [mark for mark, written in WRITTEN_WITH.items() if written.fullmatch(match[2])]
-        place = f"{quoted(match[2])} on line {row.line}"
-        if len(marks) == 1:
-            settled.setdefault(marks[0], place)
-        elif marks and ("," in match[2] or header.delimiter == ";"):
-            doubtful = doubtful or place
-    if len(settled) > 1:
-        raise InputError(f"decimal points and commas are mixed: {' and '.join(settled.values())}")
-    if doubtful and not settled:
-        raise InputError(
-            f"{doubtful} may be a decimal or thousands: save the numbers without thousands"
-            " separators, and decimals with another number of places"
-        )
-    return next(iter(settled), ".")
-
-
-def _is_total(row: CsvRow) -> bool:
-    return bool(TOTAL.fullmatch(next(cell for cell in row.cells if cell)))
-
-
-def _refuse_totals(rows: list[CsvRow], raw: RawInstance) -> None:
-    """Refuse a row that looks like a sum, since as an item it would silently change the answer."""
-    suspects = [row for row in rows if _is_total(row)]
-    nameless = any(raw.names) and not raw.names[-1]
-    if nameless and _ends_with_sum(raw.weights) and _ends_with_sum(raw.values):
-        suspects.append(rows[-1])
-    if suspects:
-        raise InputError(f"line {suspects[0].line} looks like totals: delete it or rename the item")
-
-
-def _ends_with_sum(amounts: list[Amount]) -> bool:
-    *above, last = (Fraction(units, 10**places) for units, places in amounts)
-    return sum(above) == last

@@ -74,10 +74,14 @@ class Magic(Search):
     def read(self, options: MagicOptions) -> ParsedInput:
         order, grid = options.n, options.grid
         pairs = parse_givens(options.given, order)
-        if grid is not None:
-            pairs += read_grid(grid, order) if isinstance(grid, str) else filled_cells(grid, order)
+        skipped: list[str] = []
+        if isinstance(grid, str):
+            cells, skipped = read_grid(grid, order)
+            pairs += cells
+        elif grid is not None:
+            pairs += filled_cells(grid, order)
         given = [format_given(cell, number) for cell, number in check_givens(pairs, order).items()]
-        notes = [] if grid is None else [f"Givens: {' '.join(given) or 'none'}."]
+        notes = [] if grid is None else [f"Givens: {' '.join(given) or 'none'}.", *skipped]
         return ParsedInput({"n": order, "given": given} if given else {"n": order}, notes=notes)
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:

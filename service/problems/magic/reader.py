@@ -6,6 +6,7 @@ unless the order leaves only one reading.
 """
 
 import csv
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -13,17 +14,19 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ..contract.cells import Cell
-from ..files import FAILED_FORMULA, read_text
+from ..files import FAILED_FORMULA, NUMPY_WRAPPING, read_text, skipped_note, whole_number
 
 MOST_MEGABYTES = 1
 DELIMITERS = "|;\t,"
 """The first of these that the rows contain divides their fields. With none, spaces do."""
 DECORATION = str.maketrans("│┃║", "|||", "[]")
 
-NUMBER = re.compile(r"([0-9]{1,9})([.,]00?)?")
+NUMBER = re.compile(r"([0-9]{1,9})([.,]00?|\.)?")
 BLANK = re.compile(r"[._?*·xX–-]{0,2}")
 """An empty cell."""
 COMMENT = re.compile(rf"(^|\s)(?!{FAILED_FORMULA.pattern})(#|//).*")
+NOTHING = re.compile(r"\b(None|null)\b")
+NOT_A_NUMBER = re.compile(r"\b(nan|inf)\b", re.IGNORECASE)
 RULE = re.compile(r"(?=.*(---|===|```|\+-|[─━═]))[-=+|:`\s\u2500-\u257f]+")
 """A ruled line of a table, or a Markdown fence."""
 TITLE = re.compile(r"^\W*(?![xX]+\b)[^\W\d_]|[^\W\d_]{3}")
@@ -36,12 +39,21 @@ class Row(NamedTuple):
     fields: list[str]
 
 
-def read_grid(path: str | os.PathLike[str], order: int) -> list[tuple[Cell, int]]:
-    """The filled cells of a file."""
+def read_grid(path: str | os.PathLike[str], order: int) -> tuple[list[tuple[Cell, int]], list[str]]:
+    """The filled cells of a file, and a note of the lines that are not its rows."""
     text = read_text(path, MOST_MEGABYTES)
     try:
+        if (rows := _json_rows(text)) is not None:
+            grid = [
+                [_number(field, line) for field in row] for line, row in _crop_rows(rows, [], order)
+            ]
+            return filled_cells(grid, order), []
         rows = _crop_columns(_crop_rows(*_table(text), order), order)
-        return filled_cells([[_number(field, line) for field in row] for line, row in rows], order)
+        grid = [[_number(field, line) for field in row] for line, row in rows]
+        written = {number for number, line in enumerate(text.splitlines(), 1) if line.strip()}
+        return filled_cells(grid, order), skipped_note(
+            written - {row.line for row in rows}, "no row of the square"
+        )
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -52,12 +64,30 @@ def filled_cells(grid: Sequence[Sequence[int | None]], order: int) -> list[tuple
     return [((r, c), n) for r, row in enumerate(grid) for c, n in enumerate(row) if n]
 
 
+def _json_rows(text: str) -> list[Row] | None:
+    """Of a list of rows or of cells, which may be the only list in an object."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    if isinstance(value, dict):
+        lists = [each for each in value.values() if isinstance(each, list)]
+        if len(lists) != 1:
+            raise InputError(f"its JSON has {len(lists)} lists: keep just the one with the square")
+        (value,) = lists
+    if not isinstance(value, list):
+        return None
+    rows = value if all(isinstance(each, list) for each in value) else [value]
+    return [Row(1, [str(0 if cell in (None, "") else cell) for cell in row]) for row in rows]
+
+
 def _table(text: str) -> tuple[list[Row], list[int]]:
     """The rows of fields, and the numbers of the lines that were titles."""
     lines, titles = {}, []
     for number, whole in enumerate(text.splitlines(), start=1):
-        line = COMMENT.sub("", whole).translate(DECORATION).strip(" ")
-        if TITLE.search(line):
+        line = NUMPY_WRAPPING.sub("", COMMENT.sub("", whole))
+        line = NOTHING.sub("0", line).translate(DECORATION).strip(" ")
+        if TITLE.search(NOT_A_NUMBER.sub("0", line)):
             titles.append(number)
         elif line and not RULE.fullmatch(line):
             lines[number] = line
@@ -118,6 +148,8 @@ def _number(field: str, line: int) -> int:
     """A cell's number, or 0 if it is empty."""
     if match := NUMBER.fullmatch(field):
         return int(match[1])
-    if BLANK.fullmatch(field):
+    if (number := whole_number(field)) is not None and number >= -1 and "e" in field:
+        return max(number, 0)
+    if BLANK.fullmatch(field) or field == "-1":
         return 0
     raise InputError(f"line {line}: {field[:20]!r} is not a whole number; {ADVICE}")

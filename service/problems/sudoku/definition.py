@@ -1,4 +1,4 @@
-"""Defines the `sudoku` problem: its options, its two trees, and how a solution is shown."""
+"""Defines the `sudoku` problem: its options, its trees, and how a solution is shown."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ from ..contract.tree import Block, Find, Request, Solution, Tree
 from . import checker, grid
 from .reader import read_source
 
-FAST, TEXTBOOK = "segments-1", "first-empty-1"
+FAST, WITHOUT_RESTARTS, TEXTBOOK = "segments-2", "segments-1", "first-empty-1"
 FULL_GRIDS = {grid.BLANK * 16: 288, grid.BLANK * 81: 6_670_903_752_021_072_936_960}
 """The published numbers of solutions of an empty grid (OEIS A107739)."""
 
@@ -34,7 +34,7 @@ class SudokuOptions(Options):
 def _to_text(given: Any) -> str:
     """Write nested lists as a file would hold them: commas between cells, and a line for a row."""
     if not isinstance(given, list | tuple | np.ndarray):
-        return str(given)
+        return grid.BLANK if given is None else str(given)
     parts = [_to_text(part) for part in given]
     return ("\n" if any(len(part) > 2 for part in parts) else ",").join(parts)
 
@@ -54,7 +54,7 @@ class Sudoku(Search):
     is_board = True
     options = SudokuOptions
     arguments = ("puzzle",)
-    trees = (FAST, TEXTBOOK)
+    trees = (FAST, WITHOUT_RESTARTS, TEXTBOOK)
     finds = ("first", "count", "all")
     by_instance = True
 
@@ -73,8 +73,9 @@ class Sudoku(Search):
 
             return TextbookTree(instance)
         from .fast import FastTree
+        from .restarts import RestartingTree
 
-        return FastTree(instance)
+        return (RestartingTree if name == FAST else FastTree)(instance)
 
     def solve_many(
         self, name: str, params: Params, instances: Sequence[str], request: Request

@@ -1,7 +1,8 @@
 """Describes the stored form of a puzzle, and the geometry of a grid.
 
 A puzzle is stored as text, with one character for each cell in reading order. `.` is a blank, and A
-to F are 10 to 15. A 16×16 puzzle writes 16 as G, or as 0 if the user wrote it in hexadecimal.
+to F are 10 to 15. A 16×16 puzzle writes 16 as G, or as 0 if the user wrote it in hexadecimal. If
+the user wrote its digits as A to P, they are stored as a to p.
 
     given       a digit that the puzzle supplies
     unit        a row, a column or a box
@@ -30,7 +31,11 @@ SYMBOLS = BLANK + "123456789ABCDEFG"
 SIDES = {16: 4, 81: 9, 256: 16}
 """The side of a grid, by its number of cells."""
 MOST_DIGITS = 16
-_DIGITS = bytes.maketrans(f"{SYMBOLS}0".encode(), bytes([*range(len(SYMBOLS)), MOST_DIGITS]))
+LETTERS = "ABCDEFGHIJKLMNOP"
+_DIGITS = bytes.maketrans(
+    f"{SYMBOLS}0{LETTERS.lower()}".encode(),
+    bytes([*range(len(SYMBOLS)), MOST_DIGITS, *range(1, MOST_DIGITS + 1)]),
+)
 
 
 def digits(data: str) -> list[int]:
@@ -61,6 +66,8 @@ def cell_units(side: int) -> Integers:
 
 def symbols(data: str) -> str:
     """The character that this puzzle uses for each digit. Index 0 is the blank."""
+    if data.islower():
+        return BLANK + LETTERS
     return SYMBOLS.replace("G", "0") if "0" in data else SYMBOLS
 
 

@@ -6,87 +6,116 @@ a row of a 16×16 grid or a whole 4×4 puzzle.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from math import isqrt
 
 from ..contract.problem import Instance
-from .grid import BLANK
+from .findings import COMMENTS, RULES, Findings
+from .grid import BLANK, LETTERS, SYMBOLS
 from .lines import Line, LineType, classify
 from .validation import clashes, to_instance
 
 COMMON_LINE = re.compile(
-    r"""(?: [\w-]{1,40} [ ,;\t] ){0,3}?                  # an id or a hash
+    r"""^ (?: [\w-]{1,40} [ ,;\t] ){0,3}?                # an id or a hash
         "? (?=[1-9]*[0.]) ([0-9.]{81}) "?                # the puzzle, with a blank
         (?: [ ,;:\t] (?: (?:\d+:)? "? [1-9]{81} )?       # its solution
-            .{0,80} )?                                   # a rating or a remark""",
-    re.VERBOSE,
+            .{0,80} )? $                                 # a rating or a remark""",
+    re.VERBOSE | re.MULTILINE,
 )
-"""A short cut for the usual line of a large file. It agrees with `classify`, ten times faster."""
-CHARACTERS_AT_ONCE = 2**20
+BARE_LINES = re.compile(r"(?:[0-9.]{81}\n)*+[0-9.]{81}")
+"""Two short cuts for the usual lines of a large file. They agree with `classify`."""
+CHARACTERS_AT_ONCE = 2**18
 SMALL_CELLS = ".01234"
 """The symbols of a 4×4 puzzle."""
+LABELS = "0" + SYMBOLS[1:], SYMBOLS[1:], LETTERS
+"""How rows and columns may be numbered."""
 
 
-def find_puzzles(text: str) -> Iterator[Instance | Line]:
-    """Yield the puzzles and the titles, in order. Givens are not yet checked for clashes."""
+def find_puzzles(text: str, findings: Findings) -> None:
+    """Givens are not yet checked for clashes."""
     rows: list[Line] = []
-    for number, raw in enumerate(_split(text), 1):
-        found: Instance | Line
-        if common := COMMON_LINE.fullmatch(raw):
-            found = Instance(common[1].replace("0", BLANK), number)
-        elif (line := classify(number, raw)).type is LineType.PUZZLE:
-            found = to_instance(line.text, number)
-        elif line.type is LineType.INVALID:
-            found = Instance("", number, error=line.text)
-        elif line.type is LineType.TITLE:
-            found = line
-        else:
-            if line.type is not LineType.IGNORED:
-                rows.append(line)
+    number = 0
+    for chunk in _chunks(text):
+        lines = chunk.split("\n")
+        puzzles = lines if BARE_LINES.fullmatch(chunk) else COMMON_LINE.findall(chunk)
+        if len(puzzles) == len(lines) and not rows:
+            findings.add_lines([each.replace("0", BLANK) for each in puzzles], number + 1)
+            number += len(lines)
             continue
-        if rows:
-            yield from _grids(rows)
-            rows = []
-        yield found
-    yield from _grids(rows)
+        for number, raw in enumerate(lines, number + 1):  # noqa: B020
+            common = COMMON_LINE.fullmatch(raw)
+            line = Line(number, LineType.PUZZLE, common[1]) if common else classify(number, raw)
+            if line.type in (LineType.COMMENT, LineType.RULE):
+                findings.skip([number], COMMENTS if line.type is LineType.COMMENT else RULES)
+            elif line.type in (LineType.ROW, LineType.BLANKS_OR_RULE, LineType.EMPTY):
+                rows.append(line)
+            else:
+                _read_grids(rows, findings)
+                rows = []
+                _read_line(line, findings)
+    _read_grids(rows, findings)
 
 
-def _split(text: str) -> Iterator[str]:
-    """Yield the lines a chunk at a time, to avoid holding a second copy of a large text."""
+def _chunks(text: str) -> Iterator[str]:
+    """Whole lines, without the last line end. That avoids a second copy of a large text."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
-        chunk = text[start:end].replace("\r\n", "\n").replace("\r", "\n")
-        yield from chunk.removesuffix("\n").split("\n")
+        yield text[start:end].replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
         start = end
 
 
-def _grids(lines: list[Line]) -> Iterator[Instance | Line]:
+def _read_line(line: Line, findings: Findings) -> None:
+    if line.type is LineType.TITLE:
+        findings.add_title(line.number, line.text)
+    elif line.type is LineType.INVALID or line.fault:
+        findings.add(Instance("", line.number, error=line.fault or line.text), [line.number])
+    else:
+        findings.add(to_instance(line.text, line.number), [line.number])
+
+
+def _read_grids(lines: list[Line], findings: Findings) -> None:
     """Group consecutive rows and empty lines into grids.
 
     An empty line separates two grids, unless the rows on both sides of it fit into one grid.
     """
     if sides := {_side(row) for row in _filled(lines)}:
-        lines = [
-            line
-            for line in lines
-            if line.type is not LineType.BLANKS_OR_RULE or _side(line) in sides
-        ]
+        lines = _without_rules(lines, lambda line: _side(line) not in sides, findings)
     rows: list[Line] = []
     filled = 0
     for side, group in groupby(lines, _side):
         if not side:
             continue
-        paragraph = list(group)
+        paragraph = _without_labels(list(group), side, findings)
         more = len(_filled(paragraph))
         if rows and (side != _side(rows[0]) or filled + more > side):
-            yield from _read_rows(rows)
+            _read_rows(rows, findings)
             rows, filled = [], 0
         rows += paragraph
         filled += more
     if rows:
-        yield from _read_rows(rows)
+        _read_rows(rows, findings)
+
+
+def _without_rules(
+    lines: list[Line], is_rule: Callable[[Line], bool], findings: Findings
+) -> list[Line]:
+    rules = {
+        each.number for each in lines if each.type is LineType.BLANKS_OR_RULE and is_rule(each)
+    }
+    findings.skip(rules, RULES)
+    return [each for each in lines if each.number not in rules]
+
+
+def _without_labels(rows: list[Line], side: int, findings: Findings) -> list[Line]:
+    """Drop a row that numbers the columns, if it is one too many for a grid."""
+    headings = {corner + each[:side] for each in LABELS for corner in ("", BLANK)}
+    tops = _filled(rows)[:: side + 1]
+    if len(_filled(rows)) % (side + 1) or not all(row.text.upper() in headings for row in tops):
+        return rows
+    findings.skip(numbers := {row.number for row in tops}, "numbers of the columns")
+    return [row for row in rows if row.number not in numbers]
 
 
 def _side(row: Line) -> int:
@@ -100,19 +129,25 @@ def _filled(rows: list[Line]) -> list[Line]:
     return [row for row in rows if row.type is LineType.ROW]
 
 
-def _read_rows(rows: list[Line]) -> Iterator[Instance | Line]:
-    """Cut rows of about the same width into grids. A lone short number is yielded as a title."""
+def _read_rows(rows: list[Line], findings: Findings) -> None:
+    """Cut rows of about the same width into grids. A lone short number is a title."""
     side = _side(rows[0])
     if _ambiguous_rows_are_rules(rows, side):
-        rows = _filled(rows)
+        rows = _without_rules(rows, lambda line: True, findings)
     if len(rows) == 1 and len(rows[0].text) < 8 and rows[0].text[1:].isdigit():
-        yield rows[0]  # A count of puzzles, or the number of one.
-    elif side == 16:
-        yield from _wide_rows(rows)
-    elif len(rows) % side:
-        yield _grid(rows, side)
-    else:
-        yield from (_grid(rows[top : top + side], side) for top in range(0, len(rows), side))
+        findings.add_title(rows[0].number, rows[0].text)  # A count of puzzles, or one's number.
+        return
+    step = len(rows) if len(rows) % side else side
+    grids = (
+        _wide_rows(rows)
+        if side == 16
+        else (rows[at : at + step] for at in range(0, len(rows), step))
+    )
+    for grid in grids:
+        if len(grid) == 1 and grid[0].type is LineType.BLANKS_OR_RULE:
+            findings.skip([grid[0].number], RULES)
+        else:
+            findings.add(_grid(grid, side), [row.number for row in grid])
 
 
 def _ambiguous_rows_are_rules(rows: list[Line], side: int) -> bool:
@@ -132,7 +167,7 @@ def _ambiguous_rows_are_rules(rows: list[Line], side: int) -> bool:
     return filled % side == 0 and (between_bands or len(rows) % side != 0)
 
 
-def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
+def _wide_rows(rows: list[Line]) -> Iterator[list[Line]]:
     """Read lines of 16 cells, each of which is either a row of a 16×16 grid or a 4×4 puzzle."""
     ragged = len(rows) % 16 and not any(map(_is_small_puzzle, rows))
     top = 0
@@ -140,11 +175,10 @@ def _wide_rows(rows: list[Line]) -> Iterator[Instance]:
         if _starts_large_grid(rows, top):
             # With a row missing, nothing tells where one grid ends and the next begins.
             end = len(rows) if ragged else top + 16
-            yield _grid(rows[top:end], 16)
+            yield rows[top:end]
             top = end
         else:
-            if rows[top].type is LineType.ROW:
-                yield to_instance(rows[top].text, rows[top].number)
+            yield [rows[top]]
             top += 1
 
 
@@ -170,6 +204,8 @@ def _is_small_puzzle(row: Line) -> bool:
 def _grid(rows: list[Line], side: int) -> Instance:
     """Join rows into one puzzle, which has an `error` if their number or a width is wrong."""
     first = rows[0].number
+    if fault := next((row.fault for row in rows if row.fault), None):
+        return Instance("", first, error=fault)
     if len(rows) == 1:
         return to_instance(rows[0].text, first)
     if len(rows) != side:
@@ -184,9 +220,11 @@ def _grid(rows: list[Line], side: int) -> Instance:
 
 
 def _without_margin(rows: list[str]) -> list[str]:
-    """Drop a table's spare empty column, if only one side of the grid has one."""
+    """Drop a table's spare column: the numbers of the rows, or an empty one on just one side."""
     if any(len(row) != len(rows) + 1 for row in rows):
         return rows
+    if "".join(row[0] for row in rows).upper() in (each[: len(rows)] for each in LABELS):
+        return [row[1:] for row in rows]
     left, right = (all(row[edge] == BLANK for row in rows) for edge in (0, -1))
     if left == right:
         return rows

@@ -1,16 +1,16 @@
 """Classifies one line of a sudoku file, without looking at the lines around it.
 
-Files come in many layouts, so this is done by heuristics. A line that is nearly a puzzle or a row
-is classed as one, so that a typing mistake is reported and the line is not skipped as a title. A
-rule is a line drawn between rows, such as `---+---+---`.
+A line that is nearly a puzzle or a row is classed as one, so that a typing mistake is reported and
+the line is not skipped as a title. A rule is a line drawn between rows, such as `---+---+---`.
 """
 
 import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..files import FAILED_FORMULA
-from .grid import BLANK, SIDES, SYMBOLS
+from ..files import FAILED_FORMULA, NUMPY_WRAPPING, quoted, whole_number
+from .grid import BLANK, MOST_DIGITS, SIDES, SYMBOLS
+from .validation import is_lettered
 
 
 class LineType(Enum):
@@ -25,8 +25,8 @@ class LineType(Enum):
     """
     EMPTY = auto()
     TITLE = auto()
-    IGNORED = auto()
-    """A comment, or a rule between rows."""
+    COMMENT = auto()
+    RULE = auto()
 
 
 class Line(NamedTuple):
@@ -37,17 +37,16 @@ class Line(NamedTuple):
 
     Among cells, every blank symbol has become a dot, except 0, which may be a hex digit.
     """
+    fault: str | None = None
+    """What is wrong with one of a row's cells."""
 
 
 BLANKS = "Xx_*?-·"
 BARS = "|!¦│┃║"
 NORMALISE = str.maketrans(BLANKS + "abcdefg", BLANK * len(BLANKS) + "ABCDEFG")
-LONG_CELLS = (
-    {f"{digit:02}": symbol for digit, symbol in enumerate("0" + SYMBOLS[1:])}
-    | {f"{digit}.0": symbol for digit, symbol in enumerate("0" + SYMBOLS[1:])}
-    | {blank * 2: BLANK for blank in BLANK + BLANKS}
-)
-"""The symbol for each cell that is written with several characters, such as 12, 07 or 5.0."""
+LONG_BLANKS = {"null", "none", *(blank * 2 for blank in BLANK + BLANKS)}
+NO_NUMBER = re.compile(r"[-+]?(nan|inf)|<?n/?a>?|-?[0-9]{1,2}\.[0-9]{1,3}|-[2-9]", re.IGNORECASE)
+"""A cell that a program has written, but that is neither a digit nor a blank."""
 ROW_WIDTHS = {side + spare for side in SIDES.values() for spare in (0, 1)}
 """The numbers of fields that a row may have. A table may have one empty column beside the grid."""
 WIDEST_ROW = 20
@@ -62,9 +61,12 @@ ALPHANUMERIC = re.compile(r"[^\W_]")
 FIELD = re.compile(r"""[^\s,;:|="'()\[\]]+""")
 DELIMITER = re.compile(f"[,;\t{BARS}]")
 SPACING = re.compile(rf"""[\s,;:/"'()\[\]{{}}{BARS}]+""")
+CELL_RUN = re.compile(r"[0-9.]{20}")
 DATE = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
 ROUNDED = re.compile(r"[\d.]+E\+[1-9]\d+", re.IGNORECASE)
 """What a spreadsheet makes of 81 digits when it treats them as a number, such as 3.6008E+79."""
+PLACED = re.compile(r"(?<![eE])\+(?=[1-9])")
+"""HoDoKu puts a plus before a digit that a solver has placed."""
 SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
 
 
@@ -77,23 +79,39 @@ def classify(number: int, line: str) -> Line:
         )
     if not line.strip(" "):
         return Line(number, LineType.EMPTY)
-    line = COMMENT.sub("", line)
+    if not (line := NUMPY_WRAPPING.sub("", COMMENT.sub("", line))).strip(" "):
+        return Line(number, LineType.COMMENT)
     if not ALPHANUMERIC.search(line):
         cells = _cells(line)
         if 2 * line.count(BLANK) <= len(cells):
             ambiguous = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
-            return Line(number, LineType.BLANKS_OR_RULE if ambiguous else LineType.IGNORED, cells)
-    found = _among_fields(number, FIELD.findall(line))
+            return Line(number, LineType.BLANKS_OR_RULE if ambiguous else LineType.RULE, cells)
+    found = _among_fields(number, FIELD.findall(PLACED.sub("", line)))
     # A spreadsheet error such as #REF! may stand where the puzzle was. A full grid on that line
     # is then the solution column, and must not be taken for the puzzle.
-    if (failed := FAILED_FORMULA.search(line)) and not (found and _has_blanks(found.text)):
+    if (failed := FAILED_FORMULA.search(line)) and not (found and has_blanks(found.text)):
         return Line(number, LineType.INVALID, f"a spreadsheet's formula has failed: {failed[0]}")
-    if found:
+    if found := found or _with_bad_cell(number, line):
         return found
     cells, title = _cells(line), line.strip(' ,;"\t')
-    if DATE.fullmatch(title) or not _mostly_cells(cells):
-        return Line(number, LineType.TITLE, title)
-    return Line(number, LineType.ROW if len(cells) <= WIDEST_ROW else LineType.PUZZLE, cells)
+    if _mostly_cells(cells) and not DATE.fullmatch(title):
+        return Line(number, LineType.ROW if len(cells) <= WIDEST_ROW else LineType.PUZZLE, cells)
+    if sum(map(line.count, "0123456789.")) > LONGEST_ID and CELL_RUN.search(line):
+        return Line(number, LineType.INVALID, f"{quoted(title)} is nearly a puzzle, but not quite")
+    return Line(number, LineType.TITLE, title)
+
+
+def _with_bad_cell(number: int, line: str) -> Line | None:
+    """A row or a puzzle whose cells are separated, and of which one is such as NaN."""
+    suspects = (word for word in _words(line) if NO_NUMBER.fullmatch(word))
+    if not (bad := next((word for word in suspects if _cell(word) is None), None)):
+        return None
+    cells = _cells(line.replace(bad, BLANK))
+    fault = f"{bad} on line {number} is no digit: write 0 or . for a blank"
+    if len(cells) in SIDES and len(cells) > MOST_DIGITS and _mostly_cells(cells):
+        return Line(number, LineType.INVALID, fault)
+    is_row = len(cells) in ROW_WIDTHS and _mostly_cells(cells)
+    return Line(number, LineType.ROW, cells, fault) if is_row else None
 
 
 def _among_fields(number: int, fields: list[str]) -> Line | None:
@@ -111,9 +129,9 @@ def _among_fields(number: int, fields: list[str]) -> Line | None:
         return None
     puzzle = puzzles[0]
     for later in puzzles[1:]:
-        if len(later) != len(puzzle) or not _has_blanks(later) or _completes(later, puzzle):
+        if len(later) != len(puzzle) or not has_blanks(later) or completes(later, puzzle):
             continue
-        if _has_blanks(puzzle) or not _completes(puzzle, later):
+        if has_blanks(puzzle) or not completes(puzzle, later):
             return Line(
                 number, LineType.INVALID, "the line holds several puzzles: give each its own"
             )
@@ -126,15 +144,18 @@ def _is_long_puzzle(field: str) -> bool:
         return False
     # Accept the letters A to G only in a very long field, or a hex hash would pass for a puzzle.
     symbols = SYMBOLS if len(field) > 200 else SYMBOLS[:10]
-    return _count_foreign(field.translate(NORMALISE), symbols) < len(field) / 10
+    cells = field.translate(NORMALISE)
+    return _count_foreign(cells, symbols) < len(field) / 10 or (
+        len(field) > 200 and is_lettered(cells)
+    )
 
 
-def _has_blanks(cells: str) -> bool:
+def has_blanks(cells: str) -> bool:
     """Whether any cell is blank. A full 16×16 grid in hex has 16 zeros that are digits."""
     return BLANK in cells or cells.count("0") > (16 if len(cells) == 256 else 0)
 
 
-def _completes(grid: str, puzzle: str) -> bool:
+def completes(grid: str, puzzle: str) -> bool:
     """Whether a grid is the puzzle solved, wholly or in part."""
     return all(given in (BLANK, "0", cell) for given, cell in zip(puzzle, grid, strict=True))
 
@@ -142,22 +163,42 @@ def _completes(grid: str, puzzle: str) -> bool:
 def _cells(line: str) -> str:
     """Extract the cells from a line that holds only cells: delimited, spaced or run together."""
     fields = [field.strip().strip("\"'") for field in DELIMITER.split(line.strip(" ").strip(BARS))]
-    if len(fields) in (*ROW_WIDTHS, *SIDES) and _one_cell_each(fields):
-        return "".join(LONG_CELLS.get(field, field or BLANK) for field in fields).translate(
-            NORMALISE
-        )
-    words = SPACING.sub(" ", line).split()
-    if len(words) >= 9 and _one_cell_each(words):
-        words = [LONG_CELLS.get(word, word) for word in words]
+    words = _words(line)
+    is_spaced = len(words) >= 9 or len(words) in ROW_WIDTHS
+    for parts, is_enough in (fields, len(fields) in (*ROW_WIDTHS, *SIDES)), (words, is_spaced):
+        if is_enough and (cells := _one_cell_each(parts)):
+            return cells.translate(NORMALISE)
     return "".join(words).translate(NORMALISE)
 
 
-def _one_cell_each(fields: list[str]) -> bool:
-    return all(len(field) < 2 or field in LONG_CELLS for field in fields)
+def _words(line: str) -> list[str]:
+    return SPACING.sub(" ", line).split()
+
+
+def _one_cell_each(parts: list[str]) -> str | None:
+    """NumPy prints 5.0 as `5.`, but among words such as `..` that is a digit and a blank."""
+    cells = [_cell(part) for part in parts]
+    bare_points = [len(part) > 1 and part[-1] == "." and part[-2].isdigit() for part in parts]
+    is_mixed = any(bare_points) and not all(bare_points)
+    return None if is_mixed or None in cells else "".join(map(str, cells))
+
+
+def _cell(word: str) -> str | None:
+    """The symbol of a cell that is written by itself, such as 7, 12, 07, 5.0 or -1."""
+    if len(word) < 2:
+        return word or BLANK
+    number = whole_number(word)
+    if number == -1 or word.lower() in LONG_BLANKS:
+        return BLANK
+    if number is None or not 0 <= number <= MOST_DIGITS or (len(word) > 2 and word.isdigit()):
+        return None
+    return SYMBOLS[number] if number else "0"
 
 
 def _mostly_cells(cells: str) -> bool:
     """Whether this is a row or a puzzle, perhaps mistyped, rather than a title."""
+    if len(cells) in (MOST_DIGITS, MOST_DIGITS**2) and is_lettered(cells):
+        return True
     symbols = SYMBOLS if len(cells) > 12 else SYMBOLS[:10]
     return len(cells) >= 4 and _count_foreign(cells, symbols) <= max(1, len(cells) / 10)
 

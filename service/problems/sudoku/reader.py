@@ -1,28 +1,33 @@
 """Reads puzzles from an argument, a file or standard input.
 
-`layouts.py` finds the puzzles in the text. This module enforces the size limits, names puzzles
-after their titles, and marks those whose givens clash.
+`layouts.py` and `json_layouts.py` find the puzzles in the text. This module enforces the size
+limits, marks the puzzles whose givens clash, and says how the input was read.
 """
 
+import gc
 import os
 import re
+from collections import Counter
+from math import isqrt
 from typing import NamedTuple
 
 from ...errors import InputError
 from ..contract.problem import Instance
 from ..files import read_text
-from .grid import SIDES
+from . import json_layouts
+from .findings import NO_SUDOKU, Findings
+from .grid import MOST_DIGITS, SIDES
 from .layouts import find_puzzles
-from .validation import clashes
+from .validation import OTHER_SIDES, clashes, not_supported
 
 MOST_MEGABYTES = 300
 MOST_LINES = 4_000_000
-LONGEST_PREAMBLE = 1000
-"""The most titles before the first puzzle. A file with more is taken to hold no sudokus."""
-LONGEST_NAME = 100
 CHECKED_AT_ONCE = 4096
 NON_CELL_LETTER = re.compile("[h-wyz]", re.IGNORECASE)
 HEX_NOTE = "The digits are hexadecimal. Solutions give A to F as 10 to 15, and 0 as 16."
+LETTERS_NOTE = "The digits are letters. Solutions give A to P as 1 to 16."
+ONE_CELL = re.compile(r"[\w.*?·-]")
+CELL_WORD = re.compile(r"-?\w[\w.+]*|[.*?·_-](?![-+])")
 
 
 class ParsedPuzzles(NamedTuple):
@@ -33,7 +38,7 @@ class ParsedPuzzles(NamedTuple):
 def read_puzzles(source: str) -> list[Instance]:
     """Read the puzzles of a text, a file or `-`.
 
-    In a batch, an invalid puzzle is returned with its `error` set. If it is the only puzzle,
+    In a batch, an invalid puzzle is returned with its `error` set. If none is valid,
     `InputError` is raised.
     """
     return read_source(source).puzzles
@@ -46,56 +51,89 @@ def read_source(source: str) -> ParsedPuzzles:
     text = read_text(source, MOST_MEGABYTES) if in_file else source
     if max(text.count("\n"), text.count("\r")) > MOST_LINES:
         raise InputError(f"{where} is over the limit of {MOST_LINES:,} lines")
-    puzzles, notes = parsed = _collect(text)
+    try:
+        findings = _find(text)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    puzzles, notes = findings.puzzles, findings.finish()
+    alphabets = _mark_clashes(puzzles)
+    if all(puzzle.error for puzzle in puzzles):
+        raise InputError(_why_none_is_valid(text, puzzles, where if in_file else None, notes))
+    if in_file:
+        read = f"{len(puzzles):,} puzzle{'s' * (len(puzzles) > 1)}"
+        notes.insert(0, f"Read {read} ({'; '.join(sorted(findings.layouts))}).")
+    return ParsedPuzzles(puzzles, notes + sorted(alphabets))
+
+
+def _find(text: str) -> Findings:
+    findings, was_collecting = Findings(), gc.isenabled()
+    gc.disable()  # It would scan a million puzzles over and over, and they hold no cycle.
+    try:
+        if (values := json_layouts.parse(text)) is None:
+            find_puzzles(text, findings)
+        else:
+            json_layouts.find_json_puzzles(values, findings)
+    finally:
+        if was_collecting:
+            gc.enable()
+    return findings
+
+
+def _why_none_is_valid(
+    text: str, puzzles: list[Instance], file: str | None, notes: list[str]
+) -> str:
+    where = file or "the argument"
+    if side := _other_side(text[:100_000]):
+        return f"{where}: {not_supported(side)}"
     if not puzzles:
-        raise InputError(f"{where} holds no sudoku: write 81 cells on a line, or 9 rows of 9")
-    _mark_clashes(puzzles)
-    if len(puzzles) == 1 and (error := puzzles[0].error):
-        raise InputError(f"{where}, line {puzzles[0].line}: {error}" if in_file else error)
-    if any("0" in puzzle.data for puzzle in puzzles):
-        notes.append(HEX_NOTE)
-    return parsed
+        return f"{where} {NO_SUDOKU.removeprefix('it ')}"
+    cause = f"{file}, line {puzzles[0].line}: {puzzles[0].error}" if file else str(puzzles[0].error)
+    others = f" The {len(puzzles) - 1:,} after it are invalid too." * (len(puzzles) > 1)
+    return f"{cause}.{others} {' '.join(notes)}".strip() if others or notes else cause
+
+
+def _other_side(text: str) -> int | None:
+    """The side of grids that are square, but of a size that is not supported."""
+    rows = [
+        line for line in re.split(r"\]\s*,|[\r\n]", text) if ONE_CELL.search(line.replace("-", ""))
+    ]
+    by_fields = [1 + max(map(row.count, ",;\t")) for row in rows]
+    for widths in (
+        by_fields,
+        *([len(cell.findall(row)) for row in rows] for cell in (CELL_WORD, ONE_CELL)),
+    ):
+        for side, count in Counter(widths).most_common(1):
+            if side in OTHER_SIDES and count % side == 0:
+                return side
+            if side == isqrt(side) ** 2 and isqrt(side) in OTHER_SIDES and count == len(rows):
+                return isqrt(side)
+    return None
 
 
 def _looks_like_path(source: str) -> bool:
     """Whether an argument that names no file is `-` or a mistyped path, rather than a puzzle."""
-    if "\n" in source:
+    if "\n" in source or len(source) >= MOST_DIGITS**2:
         return False
     return len(source) < 12 or len(NON_CELL_LETTER.findall(source)) > max(1, len(source) / 10)
 
 
-def _collect(text: str) -> ParsedPuzzles:
-    """Gather the puzzles, each named after the title above it, and note any stray titles."""
-    puzzles: list[Instance] = []
-    title, preamble, strays = None, 0, []
-    for found in find_puzzles(text):
-        if isinstance(found, Instance):
-            puzzles.append(found._replace(name=title) if title else found)
-            title = None
-            continue
-        title = found.text[:LONGEST_NAME]
-        if puzzles:
-            strays.append(found.number)
-        elif (preamble := preamble + 1) > LONGEST_PREAMBLE:
-            break
-    if len(strays) == len(puzzles) - 1 and all(puzzle.name for puzzle in puzzles):
-        return ParsedPuzzles(puzzles, [])
-    # The titles do not pair up with the puzzles. So the one at the top is the file's heading, and
-    # a later one may be a badly mistyped puzzle, which the user should hear about.
-    puzzles[:1] = [puzzle._replace(name=None) for puzzle in puzzles[:1]]
-    if not strays:
-        return ParsedPuzzles(puzzles, [])
-    others = f" So were {len(strays) - 1:,} later lines." if len(strays) > 1 else ""
-    return ParsedPuzzles(
-        puzzles, [f"Line {strays[0]} is no puzzle and was taken for a title.{others}"]
-    )
-
-
-def _mark_clashes(puzzles: list[Instance]) -> None:
+def _mark_clashes(puzzles: list[Instance]) -> set[str]:
+    """Gives a note for each unusual alphabet among them."""
+    notes = set()
     for start in range(0, len(puzzles), CHECKED_AT_ONCE):
         texts = [puzzle.data for puzzle in puzzles[start : start + CHECKED_AT_ONCE]]
-        for size in SIDES.keys() & set(map(len, texts)):
-            places = [place for place, text in enumerate(texts) if len(text) == size]
-            for index, error in clashes([texts[place] for place in places]).items():
-                at = start + places[index]
+        sizes = set(map(len, texts))
+        for size in SIDES.keys() & sizes:
+            places = (
+                [at for at, text in enumerate(texts) if len(text) == size]
+                if sizes - {size}
+                else None
+            )
+            alike = [texts[place] for place in places] if places else texts
+            for index, error in clashes(alike).items():
+                at = start + (places[index] if places else index)
                 puzzles[at] = puzzles[at]._replace(error=error)
+            if size == MOST_DIGITS**2:
+                notes |= {HEX_NOTE for text in alike if "0" in text}
+                notes |= {LETTERS_NOTE for text in alike if text.islower()}
+    return notes

@@ -5,20 +5,38 @@ a unit. The last test is separate, so that NumPy can make it on thousands of puz
 """
 
 from collections.abc import Sequence
+from math import isqrt
 
 import numpy as np
 
 from ..contract.cells import cell_name
 from ..contract.problem import Instance
-from .grid import BLANK, SIDES, SYMBOLS, digit_rows, units
+from .grid import BLANK, LETTERS, MOST_DIGITS, SIDES, SYMBOLS, digit_rows, units
+
+OTHER_SIDES = 6, 8, 10, 12, 15, 20, 25, 36, 49
+"""Those of the sudokus that people have, beside the three that are supported."""
+
+
+def not_supported(side: int) -> str:
+    return f"{side}×{side} sudokus are not supported: only 4×4, 9×9 and 16×16 are"
+
+
+def is_lettered(cells: str) -> bool:
+    """Whether its digits are A to P. With none past G, they are taken for 10 to 16."""
+    used = set(cells.upper()) - {BLANK, "0"}
+    return used <= set(LETTERS) and not used <= set(SYMBOLS)
 
 
 def to_instance(cells: str, line: int) -> Instance:
     """Convert cells to the stored form. If their number or a symbol is wrong, set `error`."""
     if len(cells) not in SIDES:
         error = f"the puzzle has {len(cells)} cells, but a sudoku has 16, 81 or 256"
+        if (side := isqrt(len(cells))) in OTHER_SIDES and side * side == len(cells):
+            error = f"the puzzle has {len(cells)} cells, and {not_supported(side)}"
         return Instance("", line, error=error)
     side = SIDES[len(cells)]
+    if side == MOST_DIGITS and is_lettered(cells):
+        return Instance(cells.replace("0", BLANK).lower(), line)
     if foreign := cells.lstrip(SYMBOLS[: side + 1] + "0"):
         place = cell_name(*divmod(len(cells) - len(foreign), side))
         error = f"{place} is {foreign[0]!r}, which is no digit of a {side}×{side} sudoku"
@@ -56,4 +74,4 @@ def _name_clash(puzzle: str, unit: int) -> str:
     digit = next(given for given in givens if given != BLANK and givens.count(given) > 1)
     one, other, *_ = (cell_name(*divmod(cell, side)) for cell in cells if puzzle[cell] == digit)
     unit_type = ("row", "column", "box")[unit // side]
-    return f"{one} and {other} are both {digit}, in one {unit_type}"
+    return f"{one} and {other} are both {digit.upper()}, in one {unit_type}"

@@ -11,7 +11,7 @@ from vuelta.service.errors import InputError
 from vuelta.service.jobs import serial
 from vuelta.service.problems.contract.cells import Entry
 from vuelta.service.problems.contract.pictures import Packed, Sack
-from vuelta.service.problems.knapsack import layouts, raw_instance
+from vuelta.service.problems.knapsack import layouts, raw_instance, rows
 from vuelta.service.problems.knapsack.definition import Knapsack
 from vuelta.service.problems.knapsack.items import ANY_NUMBER, Items
 
@@ -88,7 +88,11 @@ def test_layouts(read, text, options, newline):
 
 def test_notes_tell_the_copies_and_the_columns(read):
     assert read("1 8\n10 4").notes == ["One copy of each item.", "Columns read as value, weight."]
-    assert read(UKP).notes == ["Unlimited copies of each item.", "Columns read as weight, value."]
+    assert read(UKP).notes == [
+        "Unlimited copies of each item.",
+        "Columns read as weight, value.",
+        "Skipped as titles, comments or other text: lines 1, 9-10.",
+    ]
     assert read(UKP, copies=3).notes[0] == "3 copies of each item."
     assert items_of(read("1 8\n10 4", name="a.UKP")).copies == [ANY_NUMBER]
     assert read("Item,Colour,Value,Weight\na,red,1,2", capacity=1).notes[1] == (
@@ -175,7 +179,7 @@ def test_a_bad_instance_of_a_batch_is_kept_with_its_line(read, rule):
         ({"capacity": 2**63}, "weights are too large"),
         ({"capacity": "1e9999"}, "too large"),
         ({"values": [10**18, 1]}, "values are too large"),
-        ({"values": [0.1 + 0.2, 100]}, "fewer than 17 decimals"),
+        ({"values": ["1e-17", 100]}, "fewer than 17 decimals"),
         ({"capacity": 10**12, "values": [10**9, 1], "copies": "unlimited"}, "too large"),
         ({"columns": "value,weight"}, "no file is given"),
         ({"file": "items.csv"}, "not both"),
@@ -192,7 +196,7 @@ def test_bad_options_are_refused(options, message):
         (raw_instance, "MOST_ITEMS", "weight,value\n1,1\n1,1"),
         (raw_instance, "MOST_BUNDLES", SECTION),
         (layouts, "MOST_INSTANCES", SECTION * 2),
-        (layouts, "LONGEST_LINE", SECTION),
+        (rows, "LONGEST_LINE", SECTION),
     ],
 )
 def test_limits(read, monkeypatch, module, limit, text):

@@ -147,7 +147,7 @@ FAULTS = {
     EASY + "1": "82 cells",
     EASY[:30]: "30 cells",
     SMALL[:15]: "15 cells",
-    "." * 625: "625 cells",
+    "." * 625: "25×25 sudokus are not supported",
     f"3,{ZEROS[1:]},{FULL}": "80 cells",
     "o" + EASY[1:]: "r1c1 is 'o'",
     "5" + SMALL[1:]: "no digit of a 4×4",
@@ -177,9 +177,10 @@ def test_nearly_a_puzzle_is_never_a_title(read):
 
 def test_titles_name_puzzles_and_stray_words_are_reported():
     titled = read_source(f"Grid 01\n{grid(EASY)}Grid 02\n{grid(EASY)}")
-    assert ([p.name for p in titled.puzzles], titled.notes) == (["Grid 01", "Grid 02"], [])
+    assert [p.name for p in titled.puzzles] == ["Grid 01", "Grid 02"]
+    assert titled.notes == ["Skipped as titles, which name the puzzles: lines 1, 11."]
     assert [p.name for p in read_puzzles(f"puzzle\n{EASY}\n{EASY}")] == [None, None]
-    assert "Line 2" in read_source(f"{EASY}\noops\n{EASY}").notes[0]
+    assert "text: line 2" in read_source(f"{EASY}\noops\n{EASY}").notes[0]
 
 
 def test_line_numbers_hold_in_a_long_file(read):

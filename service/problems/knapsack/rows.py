@@ -1,0 +1,112 @@
+"""The lines of a file of plain numbers, with an account of those that its reader has used."""
+
+import io
+import re
+from typing import NamedTuple
+
+from ...errors import InputError
+from ..files import quoted, skipped_note
+from .headings import order_in_text
+from .raw_instance import MOST_ITEMS, RawInstance, amount
+
+LONGEST_LINE = 20 * MOST_ITEMS
+"""Enough for a row with a number for each item."""
+VALUE_FIRST, WEIGHT_FIRST = ["value", "weight"], ["weight", "value"]
+FIELD = re.compile(r'[^\s,;"]+')
+SETTING = re.compile(r"([a-z]+)\s*[:=\s]\s*(\S+)")
+PREAMBLE = 50
+"""How many lines at the top of a file are examined for its layout and its columns."""
+
+
+class Row(NamedTuple):
+    line: int
+    fields: list[str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.fields)
+
+    @property
+    def numeric(self) -> bool:
+        return self.fields[0][0] in "0123456789+-."
+
+    def setting(self) -> tuple[str, str]:
+        """The key and the value of a row such as `n 50` or `c: 995`, or two empty strings."""
+        match = None if self.numeric else SETTING.fullmatch(self.text.lower())
+        return (match[1], match[2]) if match else ("", "")
+
+    def unexpected(self, wanted: str) -> InputError:
+        return InputError(f"line {self.line}: expected {wanted}, not {quoted(self.text)}")
+
+    def size(self, text: str) -> int:
+        """One of its fields, as the number of items."""
+        size, places = amount(text, f"line {self.line}: the number of items")
+        if places:
+            raise InputError(f"line {self.line}: the number of items is {text}, which is not whole")
+        if size > MOST_ITEMS:
+            raise InputError(
+                f"line {self.line}: {size:,} items are over the limit of {MOST_ITEMS:,}"
+            )
+        return size
+
+
+class Rows:
+    """Split at spaces, commas and semicolons, without comments and empty lines."""
+
+    def __init__(self, text: str) -> None:
+        self.rows: list[Row] = []
+        self.skipped: list[int] = []
+        """A reader adds the lines that it passes over."""
+        self._remarks: list[tuple[int, str]] = []
+        for line, content in enumerate(io.StringIO(text, newline=None), 1):
+            if len(content) > LONGEST_LINE:
+                raise InputError(f"line {line} is over the limit of {LONGEST_LINE:,} characters")
+            data, mark, comment = content.partition("#")
+            fields = FIELD.findall(data)
+            if fields and not fields[0].startswith("//"):
+                self.rows.append(Row(line, fields))
+            elif fields or mark:
+                self.skipped.append(line)
+            if line <= PREAMBLE:
+                self._remarks.append(
+                    (line, content if fields and not Row(line, fields).numeric else comment)
+                )
+
+    def notes(self) -> list[str]:
+        return skipped_note(self.skipped, "titles, comments or other text")
+
+    def columns(
+        self, given: list[str] | None, usual: list[str] | None
+    ) -> tuple[list[str] | None, str]:
+        """Their order, by the option, the file's own comment or its layout; and a note of it."""
+        if given:
+            if sorted(given) != VALUE_FIRST:
+                raise InputError(
+                    "this layout has two columns: give --columns value,weight or weight,value"
+                )
+            return given, f"Columns read as {', '.join(given)}."
+        found = [(line, *order_in_text(remark)) for line, remark in self._remarks]
+        sure = {tuple(order): line for line, order, is_sure in found if order and is_sure}
+        if len(sure) == 1:
+            ((order, line),) = sure.items()
+            return list(order), f"Columns read as {', '.join(order)}, as line {line} says."
+        for line, mentioned, _ in found:
+            if mentioned and mentioned != usual:
+                raise InputError(
+                    f"line {line} speaks of {' and then '.join(mentioned)}, which may be the"
+                    " order of the columns: give --columns value,weight or weight,value"
+                )
+        return usual, f"Columns read as {', '.join(usual or ())}."
+
+
+def add_item(raw: RawInstance, pair: list[str], columns: list[str], line: int) -> None:
+    weight, value = pair if columns == WEIGHT_FIRST else reversed(pair)
+    raw.add(weight, value, f"line {line}")
+
+
+def require_all_items(raw: RawInstance, size: int | None) -> None:
+    """So that a file cut short is noticed."""
+    if size is None:
+        raise InputError("the line that gives the number of items is missing")
+    if size != len(raw.weights):
+        raise InputError(f"{size} items are announced, but {len(raw.weights)} are listed")

@@ -1,0 +1,73 @@
+"""Storing a job's instances, and reading them a page at a time.
+
+A row for each would take longer than solving a sudoku. So those of a large batch are stored in
+pages: JSON with a list for each field of `Instance`. The view `results` then has an instance's line
+and name from its result row.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from ..jobs.records import rows_of
+from . import bulk
+from .columns import storable
+from .database import Database
+from .tables import instance, instance_page
+
+if TYPE_CHECKING:
+    from ..problems.contract.problem import Instance
+
+PAGE_SIZE = 4096
+FEWEST_FOR_PAGES = 1000
+
+
+class NumberedInstance(NamedTuple):
+    number: int
+    data: str
+    line: int | None
+    name: str | None
+    error: str | None
+
+
+def add(connection: Connection, job_id: int, instances: Sequence["Instance"]) -> None:
+    """Only those from a file go in pages. The view `runs` needs a row for each configuration."""
+    if len(instances) < FEWEST_FOR_PAGES or instances[0].line is None:
+        rows = (
+            (number, storable(each.data), each.line, storable(each.name), storable(each.error))
+            for number, each in enumerate(instances, 1)
+        )
+        bulk.insert(connection, instance, job_id, rows)
+        return
+    for at in range(0, len(instances), PAGE_SIZE):
+        data, lines, *texts = zip(*instances[at : at + PAGE_SIZE], strict=True)
+        names, errors = ([*map(storable, each)] if any(each) else None for each in texts)
+        bulk.insert(connection, instance_page, job_id, [(at + 1, [data, lines, names, errors])])
+
+
+def page(database: Database, job_id: int, first: int) -> "list[Instance]":
+    """Some instances, from this number on."""
+    with database.read() as connection:
+        return page_within(connection, job_id, first)
+
+
+def page_within(connection: Connection, job_id: int, first: int) -> "list[Instance]":
+    from ..problems.contract.problem import Instance
+
+    skipped = (first - 1) % PAGE_SIZE
+    this = instance_page.c.job_id == job_id, instance_page.c.first == first - skipped
+    if fields := connection.scalar(select(instance_page.c.content).where(*this)):
+        return rows_of(Instance, *(each or [None] * len(fields[0]) for each in fields))[skipped:]
+    numbers = instance.c.number.between(first, first + PAGE_SIZE - 1)
+    query = select(*list(instance.c)[2:]).where(instance.c.job_id == job_id, numbers)
+    return [Instance(*row) for row in connection.execute(query.order_by(instance.c.number))]
+
+
+def in_order(database: Database, job_id: int) -> Iterator[NumberedInstance]:
+    for first in count(1, PAGE_SIZE):
+        found = page(database, job_id, first)
+        yield from (NumberedInstance(number, *each) for number, each in enumerate(found, first))
+        if len(found) < PAGE_SIZE:
+            return
