@@ -1,8 +1,6 @@
 """What the service costs around the kernels."""
 
-import json
 import os
-import random
 import subprocess
 import sys
 import time
@@ -12,7 +10,6 @@ import psutil
 from tests.cluster import Command
 from tests.servers import Redis, until
 from vuelta.service import Client
-from vuelta.service.problems.sudoku.reader import read_puzzles
 
 from .bench import PUZZLE, measure, row, typical
 
@@ -75,7 +72,6 @@ def storing(bench):
     for database in bench.databases():
         bench.job("queens", 6, "--find", "all")
         row(database, "seconds", "MB")
-        _show(bench, "run queens 14 --find all")
         _show(bench, "run knight 6 --find all")
         for query in ("--count --where r3c3=25", "--count --where closed", "--count --distinct"):
             _show(bench, f"solutions last {query}")
@@ -83,23 +79,9 @@ def storing(bench):
             _show(bench, f"solutions last {query}")
 
 
-def batches(bench):
-    """The million puzzles are the public 17-clue ones with their digits renamed at random."""
-    file, rng = bench.folder / "million.txt", random.Random(1)
-    if bench.corpus:
-        puzzles = read_puzzles(str(bench.corpus / "sudoku/all_17_clue_sudokus.head5001.txt"))
-        with open(file, "w") as output:
-            for _ in range(10**6 // len(puzzles)):
-                names = str.maketrans("123456789", "".join(rng.sample("123456789", 9)))
-                output.writelines(each.data.translate(names) + "\n" for each in puzzles)
+def seeds(bench):
     for database in bench.databases():
         row(database, "seconds", "MB")
-        if bench.corpus:
-            _show(bench, f"run sudoku {file}", "a million sudokus")
-            assert (
-                json.loads(bench.vuelta("status", "last", "--json").output)["result"]["solved"]
-                == 10**6
-            )
         _show(
             bench,
             f"run ga-sudoku {PUZZLE} --generations 20 --seeds 1-100000",
@@ -115,4 +97,4 @@ def _show(bench, words, title=None):
     row(title or words, measured.wall, measured.megabytes)
 
 
-SECTIONS = {each.__name__: each for each in (startup, scaling, storing, batches)}
+SECTIONS = {each.__name__: each for each in (startup, scaling, storing, seeds)}

@@ -15,6 +15,7 @@ from vuelta.service.jobs.records import (
     SliceResult,
     SolutionRow,
     Tally,
+    columns_of,
     rows_of,
 )
 from vuelta.service.jobs.requests import solve_many_request, tree_request
@@ -185,7 +186,7 @@ class _Slice:
         if error := upcoming[0].error:
             self._add_row(ResultRow(first, "invalid", None, False, message=error))
             return 1
-        texts, _, _, errors = zip(*upcoming, strict=True)
+        texts, _, _, errors = columns_of(upcoming)
         if any(errors):
             texts = texts[: next(at for at, error in enumerate(errors) if error)]
         spec, capacity = self.spec, self.capacity()
@@ -207,7 +208,7 @@ class _Slice:
         if not size:
             return 0
         counts, steps = np.minimum(batch.counts, goal), batch.nodes + 1
-        _, lines, names, _ = zip(*self.job_tree.instances.starting_at(first, size), strict=True)
+        _, lines, names, _ = columns_of(self.job_tree.instances.starting_at(first, size))
         self.result.rows += rows_of(
             ResultRow,
             range(first, first + size),

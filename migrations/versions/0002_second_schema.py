@@ -31,8 +31,8 @@ def upgrade() -> None:
         _key("number"),
         sa.Column("content", sa.LargeBinary, nullable=False),
     )
-    content = sa.Column("content", sa.Text, nullable=False)
-    op.create_table("instance_page", _key("job_id"), _key("first"), content)
+    texts = (sa.Column(name, sa.Text, nullable=False) for name in ("data", "others"))
+    op.create_table("instance_page", _key("job_id"), _key("first"), *texts)
     op.add_column("result", sa.Column("line", sa.BigInteger))
     op.add_column("result", sa.Column("name", sa.Text))
     op.drop_index("solution_by_class", "solution")
@@ -50,7 +50,8 @@ def upgrade() -> None:
     _replace_views(sqlite=sqlite)
     if not sqlite:
         # Compressing a page takes longer than solving its puzzles.
-        op.execute("ALTER TABLE instance_page ALTER COLUMN content SET STORAGE EXTERNAL")
+        for name in ("data", "others"):
+            op.execute(f"ALTER TABLE instance_page ALTER COLUMN {name} SET STORAGE EXTERNAL")
         _copy_grants("instance", "instance_page")
         _copy_grants("job", "deletion")
         _copy_grants("instance", "input_file")

@@ -4,9 +4,9 @@ The fields of `Remainder`, `Tally`, `Effort` and the rows are also the names of 
 here starts with its branch: a first move, or the number of an instance or a run.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeVar
 
 from ..problems.contract.spans import Path
@@ -19,6 +19,12 @@ Row = TypeVar("Row", bound=tuple[Any, ...])
 def rows_of(kind: type[Row], *columns: Iterable[Any]) -> list[Row]:
     """Named tuples from all their fields, several times as quickly as by calling the class."""
     return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=False)))
+
+
+def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """As `zip(*rows)`, which would make an iterator for each row."""
+    width, flat = len(rows[0]), list(chain.from_iterable(rows))
+    return [flat[at::width] for at in range(width)]
 
 
 class Remainder(NamedTuple):

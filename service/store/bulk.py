@@ -1,11 +1,12 @@
 """Writing and reading many rows: quickly, in bounded memory and in short transactions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import Column, Connection, Row, Select, Table, TypeDecorator, literal, tuple_
 
+from ..jobs.records import columns_of
 from .columns import ExactInteger
 from .database import Database
 
@@ -38,7 +39,7 @@ def inserts(
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
         columns = list(table.columns)[1 : 1 + len(chunk[0])]
         constants, varying = {"job_id": f"{job:d}"}, dict[Column[Any], Sequence[Any]]()
-        for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
+        for column, values in zip(columns, columns_of(chunk), strict=True):
             is_constant = values[0] == values[-1] and values.count(values[0]) == len(values)
             constant = _as_literal(*_bound(column, values[:1])) if is_constant else None
             if constant and varying:  # The first column always varies, to give the number of rows.
@@ -77,13 +78,17 @@ def _as_literal(value: Any) -> str | None:
 
 def _for_sqlite(into: str, shared: str, columns: list[Sequence[Any]]) -> Iterator[Statement]:
     """With many rows in each statement, which is twice as quick as one."""
-    flat = tuple(chain.from_iterable(zip(*map(_needing_no_adapter, columns), strict=True)))
+    flat: list[Any] = [None] * (len(columns) * len(columns[0]))
+    for at, values in enumerate(columns):
+        flat[at :: len(columns)] = _needing_no_adapter(values)
     row, size = f"({shared}{', ?' * len(columns)})", ROWS_PER_SQLITE_STATEMENT * len(columns)
     whole = len(flat) // size * size
     if whole:
-        groups = [flat[at : at + size] for at in range(0, whole, size)]
+        groups = [tuple(flat[at : at + size]) for at in range(0, whole, size)]
         yield f"{into} VALUES {', '.join([row] * ROWS_PER_SQLITE_STATEMENT)}", groups
-    if rest := [flat[at : at + len(columns)] for at in range(whole, len(flat), len(columns))]:
+    if rest := [
+        tuple(flat[at : at + len(columns)]) for at in range(whole, len(flat), len(columns))
+    ]:
         yield f"{into} VALUES {row}", rest
 
 

@@ -1,17 +1,17 @@
 """Storing a job's instances, and reading them a page at a time.
 
 A row for each would take longer than solving a sudoku. So those of a large batch are stored in
-pages: JSON with a list for each field of `Instance`. The view `results` then has an instance's line
-and name from its result row.
+pages, with their data as one text, and a JSON list for each other field. The view `results` then
+has an instance's line and name from its result row.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from ..jobs.records import rows_of
+from ..jobs.records import columns_of, rows_of
 from . import bulk
 from .columns import storable
 from .database import Database
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 PAGE_SIZE = 4096
 FEWEST_FOR_PAGES = 1000
+SEPARATOR = "\x1e"
+"""No built-in problem has it in an instance's data."""
 
 
 class NumberedInstance(NamedTuple):
@@ -42,9 +44,14 @@ def add(connection: Connection, job_id: int, instances: Sequence["Instance"]) ->
         bulk.insert(connection, instance, job_id, rows)
         return
     for at in range(0, len(instances), PAGE_SIZE):
-        data, lines, *texts = zip(*instances[at : at + PAGE_SIZE], strict=True)
+        data, lines, *texts = columns_of(instances[at : at + PAGE_SIZE])
         names, errors = ([*map(storable, each)] if any(each) else None for each in texts)
-        bulk.insert(connection, instance_page, job_id, [(at + 1, [data, lines, names, errors])])
+        bulk.insert(
+            connection,
+            instance_page,
+            job_id,
+            [(at + 1, SEPARATOR.join(data), [lines, names, errors])],
+        )
 
 
 def page(database: Database, job_id: int, first: int) -> "list[Instance]":
@@ -58,8 +65,9 @@ def page_within(connection: Connection, job_id: int, first: int) -> "list[Instan
 
     skipped = (first - 1) % PAGE_SIZE
     this = instance_page.c.job_id == job_id, instance_page.c.first == first - skipped
-    if fields := connection.scalar(select(instance_page.c.content).where(*this)):
-        return rows_of(Instance, *(each or [None] * len(fields[0]) for each in fields))[skipped:]
+    if row := connection.execute(select(*list(instance_page.c)[2:]).where(*this)).first():
+        others = (each or repeat(None) for each in row.others)
+        return rows_of(Instance, row.data.split(SEPARATOR), *others)[skipped:]
     numbers = instance.c.number.between(first, first + PAGE_SIZE - 1)
     query = select(*list(instance.c)[2:]).where(instance.c.job_id == job_id, numbers)
     return [Instance(*row) for row in connection.execute(query.order_by(instance.c.number))]

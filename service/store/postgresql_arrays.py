@@ -7,6 +7,7 @@
 import struct
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from operator import add
 from typing import Any
 
 import psycopg
@@ -58,7 +59,8 @@ def _pack(values: Sequence[Any], name: str, fixed: str | None) -> _Packed:
     contents = _as_bytes(values, name, fixed)
     if len(sizes := set(map(len, contents))) == 1:
         return _Packed(SIZE.pack(*sizes).join(chain([header], contents)))
-    return _Packed(header + b"".join(map(_sized, contents)))
+    prefixes = map({size: SIZE.pack(size) for size in sizes}.__getitem__, map(len, contents))
+    return _Packed(header + b"".join(map(add, prefixes, contents)))
 
 
 def _as_bytes(values: Sequence[Any], name: str, fixed: str | None) -> Sequence[bytes]:

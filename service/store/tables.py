@@ -130,7 +130,12 @@ instance = Table(
 )
 
 instance_page = Table(
-    "instance_page", metadata, _key("job_id"), _key("first"), _required("content", Json)
+    "instance_page",
+    metadata,
+    _key("job_id"),
+    _key("first"),
+    _required("data", Text),
+    _required("others", Json),
 )
 """A large batch has these in place of rows in `instance`. See instances.py."""
 

@@ -5,6 +5,7 @@ import re
 from itertools import islice
 from pathlib import Path
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -127,3 +128,32 @@ def test_an_error_in_the_progress_callback_pauses_the_job(client):
     with client.on_progress(lambda status: 1 / 0), pytest.raises(ZeroDivisionError):
         client.run("orders", n=12, processes=1)
     assert client.job("last").state == "paused"
+
+
+def test_a_second_run_takes_the_resting_worker_even_with_a_new_database(tmp_path):
+    def run():
+        client = Client(tmp_path / "a.db")
+        count = client.run("queens", n=6, processes=1).result["count"]
+        assert client.workers() == []
+        return count, client.workers(everyone=True)[-1]["pid"]
+
+    first = run()
+    (tmp_path / "a.db").unlink()
+    assert run() == first == (4, first[1])
+    Client().close()
+    assert not psutil.pid_exists(first[1])
+
+
+def test_a_plugin_gets_fresh_processes_in_each_run(client, tmp_path, monkeypatch):
+    (tmp_path / "a.py").write_text(f"""
+from vuelta.service.plugins import Trial
+NUMBER = int(open({str(tmp_path / "number")!r}).read())
+
+class Reads(Trial):
+    name = "reads"
+    def trial(self, options, seed): return NUMBER
+""")
+    monkeypatch.setenv("VUELTA_PLUGINS", str(tmp_path / "a.py"))
+    for number in (1, 2):
+        (tmp_path / "number").write_text(str(number))
+        assert client.run("reads", seeds=1, processes=1).results()[0]["best_fitness"] == number

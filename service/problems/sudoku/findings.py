@@ -69,7 +69,7 @@ class Findings:
         may be a badly mistyped puzzle, so it is listed as skipped though it names the next.
         """
         self._drop_title()
-        if len(self._lines_of_names) < len(self.puzzles):
+        if 0 < len(self._lines_of_names) < len(self.puzzles):
             self.puzzles[0] = self.puzzles[0]._replace(name=None)
             self.skip(self._lines_of_names, TITLES)
         else:

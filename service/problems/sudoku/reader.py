@@ -103,7 +103,9 @@ def _other_side(text: str) -> int | None:
         *([len(cell.findall(row)) for row in rows] for cell in (CELL_WORD, ONE_CELL)),
     ):
         for side, count in Counter(widths).most_common(1):
-            if side in OTHER_SIDES and count % side == 0:
+            if side in SIDES.values():
+                return None
+            if side in OTHER_SIDES and count % side == 0 and 2 * count > len(rows):
                 return side
             if side == isqrt(side) ** 2 and isqrt(side) in OTHER_SIDES and count == len(rows):
                 return isqrt(side)

@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from tests.problems.searching import solve
 from vuelta.service.errors import InputError
 from vuelta.service.problems.magic.definition import Magic
+from vuelta.service.problems.magic.reader import read_grid
 
 MAGIC = Magic()
 DURER = [[16, 3, 2, 13], [5, 10, 11, 8], [9, 6, 7, 12], [4, 15, 14, 1]]
@@ -138,3 +139,20 @@ def test_where_names_a_cell_of_the_square():
     assert MAGIC.entry({"n": 4}, None, "r4c2").at == (3, 1)
     with pytest.raises(InputError, match="off the 4×4 board"):
         MAGIC.entry({"n": 4}, None, "r5c1")
+
+
+@pytest.mark.parametrize(
+    ("text", "skipped"),
+    [
+        ('{"order": 3, "square": [[2, null, null], [0, 5, 0], [0, 0, 0]]}', None),
+        ("[[2, None, None],\n [None, 5, None],\n [None, None, None]]", None),
+        ("array([[2., 0., 0.],\n [0., 5., 0.],\n [0., 0., 0.]], dtype=float32)", None),
+        ("2.0e+00 0.0e+00 -1\n-1 5.000e+00 -1\n-1 -1 -1", None),
+        ("A title\n2 . .\n# a remark\n. 5 .\n. . .", "lines 1, 3"),
+    ],
+)
+def test_what_programs_print_is_read_and_other_lines_are_reported(tmp_path, text, skipped):
+    (tmp_path / "grid").write_text(text)
+    cells, notes = read_grid(tmp_path / "grid", 3)
+    assert cells == [((0, 0), 2), ((1, 1), 5)]
+    assert notes == [f"Skipped as no row of the square: {skipped}."] * bool(skipped)

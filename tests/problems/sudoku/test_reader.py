@@ -1,10 +1,13 @@
 import io
 import json
 import random
+import re
 
 import numpy as np
+import pandas
 import pytest
 
+from tests.problems.skipped import skipped_lines
 from tests.problems.sudoku.puzzles import (
     EASY,
     SMALL,
@@ -69,6 +72,23 @@ LAYOUTS = {
     "quoted csv": f'"id";"puzzle"\n"No. 1";"{ZEROS}";"{FULL}"\n;;',
     "spaced line": " ".join(EASY),
     "json": json.dumps(rows(digits(EASY))),
+    "json objects": json.dumps(
+        {"id": 7, "board": rows(digits(EASY)), "solution": SOLVED, "tags": []}
+    ),
+    "hodoku": ":0000:x:" + EASY.replace("3", "+3") + ":::",
+    "followed by its solution": f"{EASY}\nSolution:\n{grid(SOLVED)}",
+    "minus one": grid(EASY, " ", "-1"),
+    "python none": grid(EASY, ", ", "None", row="[{}],"),
+    "numpy savetxt": numbers(EASY, "{:.18e}"),
+    "numpy print": str(np.array(rows(digits(EASY)), float)),
+    "numpy repr": repr(np.array(rows(digits(EASY)), np.uint8)),
+    "pandas": pandas.DataFrame(rows(digits(EASY))).to_csv(),
+    "pandas without index": pandas.DataFrame(rows(digits(EASY))).to_csv(index=False),
+    "lettered rows": "  1 2 3 4 5 6 7 8 9\n"
+    + "".join(
+        f"{name} {row}\n"
+        for name, row in zip("ABCDEFGHI", grid(EASY, " ").splitlines(), strict=True)
+    ),
     "rows": grid(EASY),
     "titled rows": "Grid 01\n" + grid(ZEROS),
     "numbered rows": "1001\n" + grid(ZEROS),
@@ -155,6 +175,8 @@ FAULTS = {
     "1,3.6008E+79,1.36E+80": "spreadsheet",
     f"{EASY} {TWO_WAYS[::-1]}": "several puzzles",
     grid(EASY[:72]): "8 rows",
+    grid(EASY, ",", "").replace(",3,", ",NaN,", 1): "NaN on line",
+    f":0000:x:{'!'.join(EASY[:30])}{EASY[30:]}:::": "cells|nearly a puzzle",
     grid(EASY).replace("4.91", "4.9"): "has 8 cells, not 9",
     grid(EASY).replace("4.91", "4l91"): "r2c2 is 'l'",
     grid(HEX[:240], side=16): "15 rows",
@@ -168,7 +190,7 @@ def test_an_invalid_puzzle_is_refused_alone_and_marked_in_a_batch(read, text, me
     before, invalid, after = read(f"{EASY}\n\n{text}\n\n{grid(EASY)}")
     assert (before.data, before.error, after.data, after.error) == (EASY, None, EASY, None)
     assert invalid.line == 3
-    assert message in invalid.error
+    assert re.search(message, invalid.error)
 
 
 def test_nearly_a_puzzle_is_never_a_title(read):
@@ -220,3 +242,51 @@ def test_a_failed_formula_is_no_comment(tmp_path, failure):
     lost, kept, bare = read_puzzles(str(file))
     assert (kept.data, kept.error) == (EASY, None)
     assert failure in lost.error and failure in bare.error
+
+
+def test_json_may_hold_several_puzzles_by_name():
+    with_nulls = [[digit or None for digit in row] for row in rows(digits(EASY))]
+    found = read_puzzles(json.dumps({"easy": with_nulls, "more": [SMALL, rows(EASY), 7]}, indent=1))
+    assert [(p.name, p.data) for p in found[:3]] == [
+        ("easy", EASY),
+        ("more", SMALL),
+        ("more", EASY),
+    ]
+    assert "is no puzzle" in found[3].error
+
+
+def test_the_digits_may_be_a_to_p():
+    lettered = "".join("-ABCDEFGHIJKLMNOP"[digit] for digit in digits(LARGE))
+    for text in (lettered, grid(lettered, side=16), grid(lettered.lower(), " ", side=16)):
+        (puzzle,) = read_puzzles(text)
+        assert digits(puzzle.data) == digits(LARGE) == digits(read_puzzles(puzzle.data)[0].data)
+    assert Sudoku().picture({}, puzzle.data, [[1, 16]]).cells == [["A", "P"]]
+
+
+@pytest.mark.parametrize("side", [6, 12, 25])
+@pytest.mark.parametrize("between", [" ", ","])
+def test_another_size_is_named(read, side, between):
+    numbers = [
+        [(row + column) % side * (column % 2) for column in range(side)] for row in range(side)
+    ]
+    for text in "\n".join(between.join(map(str, row)) for row in numbers), json.dumps(numbers):
+        with pytest.raises(InputError, match=f"{side}×{side} sudokus are not supported"):
+            read(text)
+
+
+@pytest.mark.parametrize("layout", ["dots", "csv", "titled rows", "crosses", "pandas", "hodoku"])
+@pytest.mark.parametrize("seed", range(3))
+def test_after_damage_every_line_is_read_or_skipped_and_a_loss_is_reported(layout, seed):
+    rng, lines = random.Random(seed), f"{LAYOUTS[layout].strip()}\n\n".splitlines() * 3
+    clean = read_source("\n".join(lines))
+    rows_each = (sum(map(bool, lines)) - len(skipped_lines(clean.notes))) // 3
+    for at in (at for at, line in enumerate(lines) if line):
+        line, cut = lines[at], rng.randrange(len(lines[at]))
+        for damaged in ("oops", f"oops{line}", line[:cut] + "@" + line[cut + 1 :], f"# {line}"):
+            changed = [*lines[:at], damaged, *lines[at + 1 :]]
+            puzzles, notes = read_source("\n".join(changed))
+            skipped, valid = skipped_lines(notes), [p.data for p in puzzles if not p.error]
+            assert set(valid) == {EASY}, changed
+            if len(valid) == len(puzzles):
+                assert len(valid) * rows_each + len(skipped) == sum(map(bool, changed)), changed
+                assert len(valid) == 3 or at + 1 in skipped, changed

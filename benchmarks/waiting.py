@@ -1,0 +1,157 @@
+"""What a user waits for, from start to finish, beside a peer or an earlier release."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+from statistics import median
+
+from tests.cluster import PROGRAM
+from tests.problems.sudoku.puzzles import random_puzzle
+from vuelta.service.problems.sudoku.reader import read_puzzles
+
+from .bench import measure, row
+
+ROUNDS = 3
+SECOND_RUN = """
+import time
+from vuelta.service import Client
+client, seconds = Client(), []
+for _ in range(6):
+    began = time.perf_counter()
+    assert client.run("queens", n=8).result["count"] == 92
+    seconds.append(time.perf_counter() - began)
+print(sorted(seconds[1:])[2])
+"""
+FIRST_RUNS = "queens 8", "magic 4", "sudoku 1....2....3..1.4", "warnsdorff 8"
+
+
+def _span(figures):
+    return f"{median(figures):.3g} ({min(figures):.3g} to {max(figures):.3g})"
+
+
+def _in_turn(title, ours, theirs):
+    """The machine's speed drifts, so the two alternate, and each pair gives a ratio."""
+    pairs = [(ours(), theirs and theirs()) for _ in range(ROUNDS)]
+    others = [[b for _, b in pairs], [a / b for a, b in pairs]] if theirs else []
+    row(title, *map(_span, [[a for a, _ in pairs], *others]))
+
+
+def _databases(bench):
+    """Each kind's name, and a function that makes an empty database of it the one in use."""
+
+    def new_file():
+        (bench.folder / "a.db").unlink(missing_ok=True)
+        os.environ["VUELTA_DB"] = str(bench.folder / "a.db")
+
+    yield "SQLite", new_file
+    with bench.postgres() as server:
+        yield "PostgreSQL", lambda: os.environ.update(VUELTA_DB=server.new_database())
+
+
+def _wall(program, words, new_database):
+    """The database is made first, and a small job of the same problem compiles its kernels."""
+    new_database()
+    small = "1....2....3..1.4" if words[1] == "sudoku" else 6
+    measure([program, *words[:2], small, *words[3:]], subprocess.DEVNULL)
+    return measure([program, *words], subprocess.DEVNULL).wall
+
+
+def _beside_release(bench, title, seconds):
+    release = next(iter(bench.peers["release"]), None)
+    _in_turn(title, lambda: seconds(PROGRAM), release and (lambda: seconds(Path(release))))
+
+
+def million_sudokus(bench):
+    """They are the public 17-clue ones, with their digits renamed at random."""
+    file, rng = bench.folder / "million.txt", random.Random(1)
+    puzzles = read_puzzles(str(bench.corpus / "sudoku/all_17_clue_sudokus.head5001.txt"))
+    with open(file, "w") as output:
+        for _ in range(10**6 // len(puzzles)):
+            names = str.maketrans("123456789", "".join(rng.sample("123456789", 9)))
+            output.writelines(each.data.translate(names) + "\n" for each in puzzles)
+    peer = next((each.format(file=file) for each in bench.peers["sudoku-file"]), None)
+    for name, new in _databases(bench):
+        _in_turn(
+            name,
+            lambda new=new: _wall(PROGRAM, ["run", "sudoku", file], new),
+            peer and (lambda: measure(f"{peer} > {bench.folder / 'out'}").wall),
+        )
+        assert (
+            json.loads(bench.vuelta("status", "last", "--json").output)["result"]["solved"] == 10**6
+        )
+
+
+def small_jobs(bench):
+    for name, new in _databases(bench):
+        for words in ("run queens 14 --find all", "run queens 8"):
+            _beside_release(
+                bench,
+                f"{name}: {words}",
+                lambda program, words=words, new=new: _wall(program, words.split(), new),
+            )
+
+        def second_run(program, new=new):
+            new()
+            return float(measure([program.with_name("python"), "-c", SECOND_RUN]).output)
+
+        _beside_release(bench, f"{name}: a second client.run", second_run)
+
+
+def first_runs(bench):
+    for words in FIRST_RUNS:
+
+        def first_run(program, words=words):
+            os.environ["VUELTA_DB"] = str(bench.folder / f"{hash(program)}.db")
+            measure([program, "jobs"])
+            shutil.rmtree(bench.folder / "cache", ignore_errors=True)
+            return measure(
+                f"NUMBA_CACHE_DIR={bench.folder / 'cache'} {program} run {words} 2>&1"
+            ).wall
+
+        _beside_release(bench, words, first_run)
+
+
+def sparse_sudokus(bench):
+    rng, file = random.Random(1), bench.folder / "sparse.txt"
+    file.write_text(
+        "\n".join(random_puzzle(rng, 16, 256 - rng.randint(0, 77)) for _ in range(1000))
+    )
+    for each in (file, *(bench.corpus.glob("cases/*16x16-stalls*") if bench.corpus else ())):
+        job = bench.job("sudoku", each)
+        rows = json.loads(bench.vuelta("results", "last", "--json").output)
+        bench.vuelta("verify", "last")
+        row(
+            each.name,
+            "solved",
+            job["result"]["solved"],
+            "slowest, CPU s",
+            max(one["cpu_seconds"] for one in rows),
+        )
+
+
+def ten_million(bench):
+    """Solutions of 16 queens: storing them, a filtered count and an export."""
+    for name, new in _databases(bench):
+        for size in (10**6, 10**7):
+            new()
+            bench.job("queens", 6, "--find", "all")
+            commands = (
+                f"run queens 16 --limit {size} --keep {size}",
+                "solutions last --count --where r8c8",
+                "solutions last --format csv",
+            )
+            measured = [bench.vuelta(*each.split(), output=subprocess.DEVNULL) for each in commands]
+            row(
+                name,
+                f"{size:,}",
+                *(f"{each.wall:.3g} s, {each.megabytes:.0f} MB" for each in measured),
+            )
+
+
+SECTIONS = {
+    each.__name__.replace("_", "-"): each
+    for each in (million_sudokus, small_jobs, first_runs, sparse_sudokus, ten_million)
+}

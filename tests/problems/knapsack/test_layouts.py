@@ -1,0 +1,149 @@
+"""Files as people have them: each is read rightly, or refused with what settles it."""
+
+import json
+import random
+import re
+
+import pytest
+
+from tests.problems.knapsack.test_reader import SECTION, UKP, given, items_of
+from tests.problems.skipped import skipped_lines
+from vuelta.service.errors import InputError
+
+WEIGHTS, VALUES = [6, 1, 1, 4], [30, 8, 7, 18]
+PAIRS = list(zip(WEIGHTS, VALUES, strict=True))
+TEN = {"capacity": 10}
+
+
+def rows(form):
+    return "".join(form.format(w=w, v=v, i=i) + "\n" for i, (w, v) in enumerate(PAIRS, 101))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "items").write_bytes(text.encode())
+        return given(file=tmp_path / "items", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Weight,Profit,Value per kg\n" + rows("{w},{v},{i}"), TEN),
+        ("value_density,Mass (kg),Unit price ($/item)\n" + rows("{i},{w},{v}"), TEN),
+        ("Weight,Value,Stock code\n" + rows("{w},{v},{i}"), TEN),
+        ("Weight,Value,Order count\n" + rows("{w},{v},{i}"), TEN | {"copies": 1}),
+        ("Item,Weight,Value\n" + rows("a{i},{w},{v}") + "Total,12,63\nAverage,3,15.75", TEN),
+        (
+            "Item,Weight,Value\n" + rows("a{i},{w},{v}") + "Summe,12,63",
+            TEN | {"last_row": "totals"},
+        ),
+        ("Item,Weight,Value\n" + rows("#{i},{w},{v}") + "Capacity,10,", {}),
+        ("Capacity: 10\n\nweight,value\n" + rows("{w},{v}"), {}),
+        ("Weights,Profits,Max weight\n" + rows("{w},{v},10"), {}),
+        ("| weight | value |\n|---|--:|\n" + rows("| {w} | {v} |"), TEN),
+        ("Cost,Benefit\n" + rows("{w},{v}"), TEN | {"weight_column": "cost"}),
+        (rows("{v},{w}"), TEN | {"columns": "value,weight"}),
+        (rows("a b;{i};{w},0;{v}"), TEN | {"columns": "name,-,weight,value"}),
+        ("# weight,value\n" + rows("{w:.18e},{v:.18e}"), TEN),
+        ("# weight value\n4 10\n" + rows("{w} {v}"), {}),
+        ("4 99\n" + rows("{v} {w}"), TEN),
+        ("4,99\n" + rows("{v},{w}"), TEN | {"first_line": "size"}),
+        ("10 4\n" + rows("{v} {w}"), {}),
+        ("4 10\n30 8 7 18\n6 1 1 4\n", {"columns": "value,weight"}),
+        (json.dumps({"capacity": 10, "weights": WEIGHTS, "values": VALUES}), {}),
+        (json.dumps({"capacities": [10], "weights": [WEIGHTS], "profits": VALUES}), {}),
+        (json.dumps({"capacity": 10, "items": [{"w": w, "v": v} for w, v in PAIRS]}), {}),
+        (json.dumps([{"name": "a", "weight": w, "value": v} for w, v in PAIRS]), TEN),
+        (json.dumps({f"a{v}": {"weight": w, "value": v} for w, v in PAIRS}), TEN),
+        (json.dumps({"weight": dict(enumerate(WEIGHTS)), "value": dict(enumerate(VALUES))}), TEN),
+        (json.dumps({"capacity": 10, "items": PAIRS}), {"columns": "weight,value"}),
+    ],
+)
+def test_each_gives_the_clean_items(read, text, options):
+    assert items_of(read(text, **options))[:4] == (10, WEIGHTS, VALUES, [1] * 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("3,1\n8,1\n30,6\n18,4\n", TEN | {"columns": "value,weight"}, "--first-line item"),
+        ("3,1\n8,1\n30,6\n18,4\n", TEN, "--first-line item"),
+        (rows("{v},{w}"), TEN, "--columns value,weight"),
+        (rows("{v},{w}"), {}, "give --columns and --capacity"),
+        ("Project,Cost,Gain\n" + rows("a,{w},{v}"), TEN, "'Project', 'Cost', 'Gain'"),
+        ("weight,value,profit\n" + rows("{w},{v},{i}"), TEN, "--value-column"),
+        ("Weight,Value,Order count\n" + rows("{w},{v},{i}"), TEN, "--copies-column"),
+        ("Item,Weight,Value\n" + rows("a{i},{w},{v}") + "Summe,12,63", TEN, "line 6 looks like"),
+        ("Item,Weight,Value\n" + rows("a{i},{w},{v}") + "Mittel,3,15.75", TEN, "--last-row"),
+        ("weight,value,capacity\n" + rows("{w},{v},{i}"), {}, "different capacities"),
+        ("# each weight, with its value\n4 10\n" + rows("{w} {v}"), {}, "line 1 speaks of weight"),
+        ("4 10\n30 8 7 18\n6 1 1 4\n", {}, "either of its two rows"),
+        ("1\n4 2 45\n30 8 7 18\n6 1 1 4\n2 1 1 5\n10 6", {}, "several constraints"),
+        ('{"capacity": [1, 2], "weights": [[1], [2]], "values": [3]}', {}, "several constraints"),
+        ('{"capacity": 1, "weights": [1, 2], "values": [3]}', {}, "equally long"),
+        ('{"capacity": 1, "weights": [NaN], "values": [3]}', {}, "item 1: the weight 'NaN'"),
+        ('{"capacity": 1, "weights": [1,', {}, "its JSON cannot be read"),
+    ],
+)
+def test_two_readings_or_none_get_a_message(read, text, options, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read(text, **options)
+
+
+def test_a_first_line_may_be_an_item(read):
+    items = items_of(read("3,1\n8,1\n30,6\n18,4", **TEN, columns="value,weight", first_line="item"))
+    assert items.values == [3, 8, 30, 18]
+
+
+def test_floats_are_rounded_only_if_they_must_be_and_with_a_note():
+    exact = given(capacity=1, weights=[0.1 + 0.2], values=[1])
+    noisy = given(capacity=100, weights=[0.1 + 0.2], values=[1])
+    thirds = given(capacity=10**6, weights=[1 / 3, 1e-5 / 3], values=[1, 1])
+    assert (items_of(exact).weights, len(exact.notes)) == ([30000000000000004], 1)
+    assert items_of(noisy)[:2] == (1000, [3])
+    assert items_of(thirds).weights == [33333333333, 333333]
+    assert "rounded, to multiples of 1e-11" in thirds.notes[-1]
+
+
+def test_a_workbook_is_named(tmp_path):
+    (tmp_path / "a.XLSX").write_bytes(b"PK\3\4\xff")
+    with pytest.raises(InputError, match=r"Excel.*save the sheet as CSV"):
+        given(file=tmp_path / "a.XLSX")
+
+
+FILES = {  # Each with its lines that are neither items nor skipped.
+    "A title\n4 10\n" + rows("{v} {w}"): 1,
+    "4\n1 30 6\n2 8 1\n3 7 1\n4 18 4\n10\n": 2,
+    "My trip\nItem,Weight,Value,Capacity\n" + rows("a{i},{w},{v},10") + "Total,12,63,\n": 1,
+    UKP: 4,
+    SECTION: 4,
+}
+
+
+@pytest.mark.parametrize("text", FILES)
+@pytest.mark.parametrize("seed", range(3))
+def test_after_damage_every_line_is_read_or_skipped_or_the_file_refused(read, text, seed):
+    rng, clean = random.Random(seed), items_of(read(text))
+    for at, line in enumerate(lines := text.splitlines()):
+        cut = rng.randrange(len(line) + 1)
+        for damaged in (
+            "oops",
+            f"oops {line}",
+            line[:cut] + "@" + line[cut:],
+            f"{line} 5 5",
+            f"# {line}",
+        ):
+            changed = [*lines[:at], damaged, *lines[at + 1 :]]
+            try:
+                found = read("\n".join(changed))
+            except InputError:
+                continue
+            if any(each.error for each in found.instances):
+                continue
+            items, skipped = items_of(found), skipped_lines(found.notes)
+            unread = sum(map(bool, changed)) - len(items.weights) - len(skipped)
+            assert unread in (FILES[text], FILES[text] - (at + 1 in skipped)), changed
+            assert items[:3] == clean[:3] or at + 1 in skipped, changed
