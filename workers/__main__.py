@@ -11,6 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from vuelta.service.errors import InputError, VueltaError
+from vuelta.service.jobs.local_job import LocalJob
 from vuelta.service.settings import Settings, WorkerOptions
 
 from .control import Control
@@ -30,35 +31,38 @@ def main(options: WorkerOptions) -> None:
     # The fork server's imports are the longest part of the start, so they begin first.
     with ForkServer() as fork_server:
         processes = options.processes or _available_cores()
-        job = control.next_job() if control else None
-        if control and job is None:
-            return
         from vuelta.service.store.database import Database
 
         from .pool import Pool
         from .supervisor import TICK_SECONDS, Supervisor
 
         pool, database = Pool(fork_server), Database(settings, connections=2)
-        while True:
+
+        def supervise(job: LocalJob | None) -> bool:
+            """True if the processes are left resting."""
             # Opening the database can wait a minute for a lock, and a stop should not.
-            starting = ThreadPoolExecutor().submit(
-                Supervisor, settings, options, processes, job, pool, database
-            )
-            while wait([starting], TICK_SECONDS).not_done and not signal.received:
-                pass
+            arguments = settings, options, processes, job, pool, database
+            starting = ThreadPoolExecutor().submit(Supervisor, *arguments)
+            while wait([starting], TICK_SECONDS).not_done:
+                if signal.received:
+                    return False
             try:
-                rests = starting.done() and starting.result().run(signal, control)
+                return starting.result().run(signal, control)
             except VueltaError as error:
                 if not (control and control.pass_on_if_refusal(error)):
                     raise
-                rests = False
-            if not (rests and control):
+                return False
+
+        if not control:
+            supervise(None)
+        while control and not signal.received:
+            if not pool.listen(TICK_SECONDS, [control.connection]):
+                pool.fill(processes)
+                continue
+            message = control.receive()
+            if not message or (isinstance(message, LocalJob) and not supervise(message)):
                 break
             control.confirm_over()
-            while not signal.received and not pool.listen(TICK_SECONDS, [control.connection]):
-                pool.fill(processes)
-            if signal.received or not (job := control.next_job()):
-                break
         pool.stop(0)
 
 

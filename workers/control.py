@@ -24,12 +24,6 @@ class Control:
             return None
         return OVER if message == OVER else LocalJob(*message)
 
-    def next_job(self) -> LocalJob | None:
-        """For a worker that has none. None if the program wants it to leave."""
-        while (message := self.receive()) == OVER:
-            self.confirm_over()
-        return message if isinstance(message, LocalJob) else None
-
     def confirm_over(self) -> None:
         with suppress(OSError):
             self.connection.send(OVER)

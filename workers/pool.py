@@ -28,6 +28,7 @@ EARLY_SECONDS = 10.0
 MOST_INHERITED = 50
 """Versions of plug-ins that a new process takes over from those that have ended."""
 SETTLE_SECONDS = 0.2
+"""How long a process that has made its last commit may take to notice that it is to rest."""
 FORK_AGAIN_SECONDS = 10.0
 DYING_SECONDS = 1.0
 """How long to wait for a killed process to be gone. One that is stuck on a disk may take longer."""
@@ -59,6 +60,7 @@ class Pool:
 
     def __init__(self, fork_server: ForkServer) -> None:
         self._fork_server, self.assignment = fork_server, Assignment()
+        """Until it names a worker, no process is sent one, and so all wait."""
         self.on_end: OnEnd = lambda pid, crash: None
         self.children: tuple[Child, ...] = ()
         self.problems: runnable.Runnable | None = None
@@ -90,7 +92,7 @@ class Pool:
         if self._fork_server.connection in ready:
             self._hear_fork_server(self._fork_server.receive())
         for child in self.children:
-            if not child.assignment or self.assignment.only_job:
+            if self.assignment.worker and (not child.assignment or self.assignment.only_job):
                 child.assign(self.assignment)
         return any(each in ready for each in others)
 
@@ -116,7 +118,7 @@ class Pool:
         and without `keep` all are, as a plug-in may have left anything in them."""
         self.assignment = self.assignment._replace(is_resting=True, packages=())
         self.listen(0)
-        deadline = time.monotonic() + SETTLE_SECONDS * keep
+        deadline = time.monotonic() + (SETTLE_SECONDS if keep else 0)
         while time.monotonic() < deadline and any(
             each.report.job and not each.report.is_resting and not each.report.lease
             for each in self.children

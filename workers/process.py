@@ -46,7 +46,7 @@ MANY_PROCESSES = 100
 """The queries for claimable jobs and for demand each read all of a job's open pieces. With more
 processes than this, each keeps to its current job for a random time instead of querying at every
 commit, so that the total rate of those queries stays fixed."""
-REST_SECONDS = 1.0
+REST_POLL_SECONDS = 1.0
 LONGEST_ERROR = 20_000
 
 log = logging.getLogger("vuelta")
@@ -89,7 +89,7 @@ class WorkerProcess:
         self._last_claimed = self._indivisible_piece = None
         self.link.report(is_resting=True, has_compiled=False, job=None)
         while self.link.assignment.is_resting and not self.link.stopping():
-            self.link.sleep(REST_SECONDS)
+            self.link.sleep(REST_POLL_SECONDS)
         self.id = ProcessId(self.link.assignment.worker, os.getpid())
         self.link.report(is_resting=False)
 

@@ -60,9 +60,11 @@ class LocalWorker:
         command = _command(WorkerOptions(processes, one_job=True))
         environment = settings.environment()
         key = tuple(command), frozenset(environment.items()), os.stat(".").st_ino
-        if (worker := cls._resting.pop(key, None)) and worker._process.poll() is None:
+        if worker := cls._resting.pop(key, None):
             worker._timer.cancel()
-            return worker
+            if worker._confirms_over():
+                return worker
+            worker.close()
         cls.close_resting()
         return cls(command, environment, key)
 
@@ -80,11 +82,7 @@ class LocalWorker:
 
     def rest(self) -> None:
         """Its jobs have all ended, so it has nothing to commit."""
-        self._send(OVER)
-        answer = None
-        with suppress(EOFError, OSError):
-            answer = self._connection.recv()
-        if answer != OVER:
+        if not self._confirms_over():
             self.close()
             return
         self.close_resting()
@@ -112,6 +110,12 @@ class LocalWorker:
         self._timer.cancel()
         self._connection.close()
         self._process.wait()
+
+    def _confirms_over(self) -> bool:
+        self._send(OVER)
+        with suppress(EOFError, OSError):
+            return bool(self._connection.recv() == OVER)
+        return False
 
     def _send(self, message: object) -> None:
         with suppress(OSError):

@@ -14,8 +14,10 @@ FAILED_FORMULA = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 """What a spreadsheet saves for a formula that failed, such as #REF!. It is not a comment."""
 WORKBOOK_SUFFIXES = ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".numbers"
 WHOLE_NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]{0,30})?([eE][-+][0-9]{2})?")
-NUMPY_WRAPPING = re.compile(r"^\s*(np\.|numpy\.)?array\(|,?\s*dtype=[\w.']+\)\s*$")
-"""What `repr` puts around an array."""
+NUMPY_WRAPPING = re.compile(
+    r"^\s*(\w+\s*=\s*)?((np\.|numpy\.)?array\(|(?=\[))|(,\s*dtype=[\w.']+|(?<=\]))\)\s*$"
+)
+"""What `repr` or a program's source puts around an array."""
 MOST_RANGES = 12
 
 

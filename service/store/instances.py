@@ -65,11 +65,15 @@ def page_within(connection: Connection, job_id: int, first: int) -> "list[Instan
 
     skipped = (first - 1) % PAGE_SIZE
     this = instance_page.c.job_id == job_id, instance_page.c.first == first - skipped
-    if row := connection.execute(select(*list(instance_page.c)[2:]).where(*this)).first():
+    if row := connection.execute(
+        select(instance_page.c.data, instance_page.c.others).where(*this)
+    ).first():
         others = (each or repeat(None) for each in row.others)
         return rows_of(Instance, row.data.split(SEPARATOR), *others)[skipped:]
     numbers = instance.c.number.between(first, first + PAGE_SIZE - 1)
-    query = select(*list(instance.c)[2:]).where(instance.c.job_id == job_id, numbers)
+    query = select(*(instance.c[name] for name in Instance._fields)).where(
+        instance.c.job_id == job_id, numbers
+    )
     return [Instance(*row) for row in connection.execute(query.order_by(instance.c.number))]
 
 

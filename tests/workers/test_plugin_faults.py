@@ -22,7 +22,7 @@ FATAL_ACTS = {
     "raise much": "ValueError: \ufffd",
     "raise unprintably": "Unprintable",
     "return too many evaluations": "",
-    "return an object": "TypeError",
+    "return an object": "not finite numbers or rows",
 }
 
 

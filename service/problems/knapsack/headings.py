@@ -27,9 +27,12 @@ UNITS = {
     "kg", "g", "gram", "lb", "lbs", "oz", "t", "ton", "tonne", "mb", "gb", "usd", "eur", "gbp",
     "dollar", "euro", "point",
 }  # fmt: skip
-RATIO = re.compile(
-    r"/(?!\s*(item|unit|piece|each))|%|\bper\b(?!\s*(item|unit|piece|copy))", re.IGNORECASE
+RATIO_OR_CODE = re.compile(
+    r"/(?!\s*(item|unit|piece|each))|%|(?<![a-z])per(?![a-z])(?![\W_]*(item|unit|piece|copy))"
+    r"|stock[\W_]*(no|nr|num|#)",
+    re.IGNORECASE,
 )
+FOR_ALL_COPIES = {"total", "stock", "inventory", "extended", "line"}
 OTHER_QUANTITY = {
     "ratio", "density", "rate", "rank", "code", "id", "sku", "class", "category", "group", "type",
     "share", "percent", "cumulative",
@@ -65,6 +68,15 @@ def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None
     for role, found in rivals.items():
         if len(found) > 1 and role != "name":
             raise InputError(_choice(role, [headings[at] for at in found]))
+        if (
+            "copies" in columns
+            and role in ("weight", "value")
+            and _words(headings[found[0]]) & FOR_ALL_COPIES
+        ):
+            raise InputError(
+                f"{quoted(headings[found[0]])} may be for all the copies together: name the {role}"
+                f" of one with --{role}-column"
+            )
     return {role: columns[role] for role in (*ROLES[1:], ROLES[0]) if role in columns}
 
 
@@ -78,7 +90,7 @@ def doubtful_copies(headings: Sequence[str], columns: Mapping[str, int]) -> str 
             is_free
             and words & _all_words_of("copies")
             and not words & others
-            and not RATIO.search(heading)
+            and not RATIO_OR_CODE.search(heading)
         ):
             return heading
     return None
@@ -90,6 +102,16 @@ def order_in_text(text: str) -> tuple[list[str], bool]:
     words = [_singular(word) for word in WORD.findall(text)]
     roles = [role for word in words for role in ("weight", "value") if word in _all_words_of(role)]
     order = list(dict.fromkeys(roles))
+    if (
+        len(words) == 2
+        and len(order) == 1
+        and min(map(len, words)) > 3
+        and not {"capacity", "limit"} & set(words)
+    ):
+        # Such as `weight utility`, where the other word may be the other column's.
+        (role,), is_first = order, words[0] in _all_words_of(order[0])
+        other = "value" if role == "weight" else "weight"
+        return [role, other] if is_first else [other, role], False
     known = _all_words_of("weight") | _all_words_of("value") | FILLERS | UNITS | COMMENT_FILLERS
     return order if len(order) == 2 else [], len(roles) == 2 and set(words) <= known
 
@@ -98,32 +120,39 @@ def is_capacity(heading: str) -> bool:
     """Such as `Capacity`, `Max weight` or `Weight limit (kg)`."""
     words = _words(heading) - FILLERS - UNITS
     if "weight" in words:
-        return set() < words - {"weight"} <= MOST | {"limit", "capacity"}
+        return len(words) > 1 and words <= MOST | {"weight", "limit", "capacity"}
     return words - MOST == {"capacity"}
+
+
+def units_in(text: str) -> set[str]:
+    return _words(text) & UNITS
 
 
 def _candidates(role: str, free: Mapping[int, str]) -> list[int]:
     if role == "capacity":
         return [at for at, heading in free.items() if is_capacity(heading)]
-    plain = {at: _words(heading) for at, heading in free.items() if not RATIO.search(heading)}
+    plain = {at: _words(each) for at, each in free.items() if not RATIO_OR_CODE.search(each)}
+    ignored = FILLERS | UNITS | (MOST if role == "copies" else set())
+    others = OTHER_QUANTITY - {"code", "id"} if role == "name" else OTHER_QUANTITY
+    found: list[int] = []
     for wanted in ({_singular(word) for word in each} for each in HEADINGS[role]):
-        beside = (FILLERS | UNITS | (MOST if role == "copies" else set())) - wanted
-        if exact := [at for at, words in plain.items() if set() < words - beside <= wanted]:
-            return exact
-        whole_words = {word for word in wanted if len(word) > 1} if role != "copies" else set()
-        others = OTHER_QUANTITY - {"code", "id"} if role == "name" else OTHER_QUANTITY
-        if loose := [
-            at for at, words in plain.items() if words & whole_words and not words & others
-        ]:
-            return loose
-    return []
+        cores = {at: words - (ignored - wanted) for at, words in plain.items()}
+        if exact := [at for at, core in cores.items() if core and core <= wanted]:
+            return found + exact  # A loose match of an earlier set is a rival.
+        if role != "copies" and not found:
+            whole_words = {word for word in wanted if len(word) > 1}
+            loose = (
+                at for at, words in plain.items() if words & whole_words and not words & others
+            )
+            found = [at for at in loose if not {"weight", "value"} <= plain[at]]
+    return found
 
 
 def _choice(role: str, headings: list[str]) -> str:
     either = " or ".join(map(quoted, headings))
     if role == "capacity":
         return f"the capacity may be {either}, and several constraints are not supported: keep one"
-    several = " (several constraints are not supported)" * (role == "weight")
+    several = " (several constraints are not supported)" if role == "weight" else ""
     return f"the {role} may be {either}: choose with --{role}-column{several}"
 
 

@@ -1,31 +1,31 @@
 """Reads JSON: an object with a list for each column or a list of items; or a list of those."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ...errors import InputError
 from ..files import quoted
 from .headings import find_columns, is_capacity
-from .raw_instance import SEVERAL_CONSTRAINTS, FileOptions, RawInstance, amount
+from .raw_instance import SEVERAL_CONSTRAINTS, FileOptions, RawInstance, amount, copies_of
 from .table import Table, TableRow, to_instance
 
+NUMPY = re.compile(r"\s*\[\[\s*[-+.\w]+ +[-+.\w]")
 CAPACITY_KEYS = {"c", "cap", "capacities", "W", "budget", "limit"}
 """Beside those that a heading may have."""
 
 
 def is_json(text: str) -> bool:
-    """As opposed to a title in brackets."""
+    """As opposed to a title in brackets, or an array as NumPy prints it."""
     start = "".join(text[:200].split())
-    return start.startswith(('{"', "[{", "[["))
+    return start.startswith(('{"', "[{")) or (start.startswith("[[") and not NUMPY.match(text))
 
 
 def read(text: str, options: FileOptions) -> Iterator[RawInstance]:
-    try:
-        # Numbers stay text, so that decimals stay exact.
-        value = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"its JSON cannot be read: {error}") from None
+    value = _parse(text)
     if not (isinstance(value, list) and value and all(map(_has_lists, value))):
         yield _instance(value, options)
         return
@@ -36,6 +36,32 @@ def read(text: str, options: FileOptions) -> Iterator[RawInstance]:
             yield RawInstance(error=str(error))
 
 
+def _parse(text: str) -> Any:
+    """JSON, or JSON Lines as a list. Numbers stay text, so that decimals stay exact."""
+    load = partial(json.loads, parse_float=str, parse_int=str, parse_constant=str)
+    try:
+        return load(text)
+    except (ValueError, RecursionError) as error:
+        with suppress(ValueError, RecursionError):
+            return [load(line) for line in text.splitlines() if line.strip()]
+        raise InputError(f"its JSON cannot be read: {error}") from None
+
+
+def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
+    """Without an object that only groups the capacity or the items, and with pandas' `split`."""
+    if {"columns", "data"} <= set(value) and isinstance(value["data"], list):
+        rows, names = value["data"], _flat(value["columns"])
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return {"items": [dict(zip(map(str, names), row, strict=True)) for row in rows]}
+    flat: dict[str, Any] = {}
+    for key, each in value.items():
+        groups = isinstance(each, dict) and any(
+            is_capacity(inner) or inner == "items" for inner in each
+        )
+        flat |= each if groups and not set(each) & {*value, *flat} else {key: each}
+    return flat
+
+
 def _has_lists(value: Any) -> bool:
     return isinstance(value, dict) and any(isinstance(each, list | dict) for each in value.values())
 
@@ -43,6 +69,7 @@ def _has_lists(value: Any) -> bool:
 def _instance(value: Any, options: FileOptions) -> RawInstance:
     if not isinstance(value, dict):
         return to_instance(_table(_by_item(value, options), options), options)
+    value = _unwrapped(value)
     keys = [key for key in value if is_capacity(key) or key in CAPACITY_KEYS]
     lists = {
         key: each
@@ -51,7 +78,8 @@ def _instance(value: Any, options: FileOptions) -> RawInstance:
     }
     if not lists:
         raise InputError("its JSON has no list of items, or of weights and values")
-    unused = [key for key in value if key not in lists and key not in keys]
+    copies = value.get("copies") if "copies" not in lists else None
+    unused = [key for key in value if key not in {*lists, *keys, "copies"}]
     if len(lists) == 1:
         columns = _by_item(next(iter(lists.values())), options)
     elif all(isinstance(each, dict) for each in lists.values()) and not find_columns(
@@ -66,6 +94,8 @@ def _instance(value: Any, options: FileOptions) -> RawInstance:
         raise InputError(f"it has {len(capacities)} capacities, and {SEVERAL_CONSTRAINTS}")
     if capacities:
         raw.capacity = amount(str(capacities[0]), "the capacity")
+    if copies is not None:
+        raw.copies = raw.copies or [copies_of(str(copies), "the copies")]
     raw.title = value["name"] if isinstance(value.get("name"), str) else None
     raw.notes += [f"Keys not used: {', '.join(map(quoted, unused))}."] * bool(unused)
     return raw

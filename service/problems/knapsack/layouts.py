@@ -5,6 +5,7 @@ header (`spreadsheet.py`), a batch of sections with `n` and `c` lines, and plain
 (`plain_numbers.py`). docs/problems/knapsack.md shows each.
 """
 
+import re
 from collections.abc import Iterator
 
 from ...errors import InputError
@@ -23,6 +24,8 @@ def read(text: str, options: FileOptions) -> tuple[list[RawInstance], list[str]]
     text = text.translate(INVISIBLE)
     if json_layouts.is_json(text):
         return _limited(json_layouts.read(text, options)), []
+    if json_layouts.NUMPY.match(text):
+        text = re.sub(r"[][]", " ", text)
     file = Rows(text)
     top = file.rows[:PREAMBLE]
     if any(row.text.lower() == "begin data" for row in top):

@@ -14,7 +14,7 @@ EITHER_ORDER = "give --columns value,weight or --columns weight,value"
 def read(text: str, file: Rows, options: FileOptions) -> RawInstance:
     start = next((at for at, row in enumerate(file.rows) if row.numeric), len(file.rows))
     rows = file.rows[start:]
-    if options.first_line == "item" or len(options.columns or ()) > 2:
+    if options.first_line in ("item", "header") or len(options.columns or ()) > 2:
         return _headerless(text, file, options)
     if _has_several_constraints(rows):
         raise InputError(f"it has the OR-Library's layout, and {SEVERAL_CONSTRAINTS}")

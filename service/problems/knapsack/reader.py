@@ -42,8 +42,8 @@ class KnapsackOptions(Options):
     value_column: str | None = Field(None, description="The heading of the values.")
     copies_column: str | None = Field(None, description="The heading of the numbers of copies.")
     name_column: str | None = Field(None, description="The heading of the names.")
-    first_line: Literal["size", "item"] | None = Field(
-        None, description="size or item: what the first line of numbers is, if it may be either."
+    first_line: Literal["size", "item", "header"] | None = Field(
+        None, description="size, item or header: what the first line of numbers is, if in doubt."
     )
     last_row: Literal["item", "totals"] | None = Field(
         None, description="item or totals: what a table's last row is, if it may be either."
@@ -152,7 +152,7 @@ def _instances(
         instances.append(instance)
         notes |= dict.fromkeys(remarks)
     if all(each.error for each in instances):
-        others = f". The {len(instances) - 1:,} after it are invalid too" * (len(instances) > 1)
+        others = ". No later instance is valid either" if instances[1:] else ""
         raise InputError(f"{instances[0].error}{others}")
     return instances, list(notes)
 

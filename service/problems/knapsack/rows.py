@@ -93,8 +93,8 @@ class Rows:
         for line, mentioned, _ in found:
             if mentioned and mentioned != usual:
                 raise InputError(
-                    f"line {line} speaks of {' and then '.join(mentioned)}, which may be the"
-                    " order of the columns: give --columns value,weight or weight,value"
+                    f"line {line} may say that the {mentioned[0]} comes first: give"
+                    " --columns value,weight or --columns weight,value"
                 )
         return usual, f"Columns read as {', '.join(usual or ())}."
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ..files import quoted, skipped_note
-from .headings import find_columns, is_capacity
+from .headings import find_columns, is_capacity, units_in
 from .numbers import CELL, plain_numbers
 from .raw_instance import MOST_ITEMS, NUMBER, Amount, FileOptions, RawInstance, amount
 from .table import Table, TableRow, to_instance
@@ -18,6 +18,8 @@ TITLE_ROWS = 50
 """How many rows may come above the header."""
 DELIMITERS = "\t;|, "
 COMMENT = re.compile(r"\s*(#|//)\s*\w")
+REMARKED_NUMBERS = re.compile(r"[-+.,;\d\s]*\d[,;\s]*(#|//)")
+SIZE_LINE = re.compile(r"\s*([0-9]{1,9})[,;\s]+([0-9.]+)[,;\s]*")
 RULE = re.compile(r"[-:=+]*")
 """A cell of the line that Markdown draws below a header."""
 
@@ -48,7 +50,16 @@ def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawI
         for delimiter in DELIMITERS if not COMMENT.match(content) else "":
             cells = _cells(content, delimiter)
             fits = len(cells) >= len(columns) and not any(cells[len(columns) :])
-            if fits and all(_is_number(cells[columns.index(each)]) for each in ("weight", "value")):
+            is_numbering = cells[-2:] == [str(len(columns) - 2), str(len(columns) - 1)]
+            if fits and is_numbering and cells[0] in ("", "0") and options.first_line != "item":
+                if options.first_line != "header":
+                    raise InputError(
+                        f"line {line + 1} may number the columns, as pandas does: give --first-line"
+                        " header or --first-line item"
+                    )
+            elif fits and all(
+                _is_number(cells[columns.index(each)]) for each in ("weight", "value")
+            ):
                 roles = {role: at for at, role in enumerate(columns) if role != "-"}
                 names = [f"column {at}" for at in range(1, len(columns) + 1)]
                 return _read_below(Header(line, names, delimiter, roles), text, options, top[:line])
@@ -75,7 +86,8 @@ def _read_below(header: Header, text: str, options: FileOptions, titles: list[st
     rows = list(islice(_item_rows(text, header, skipped), MOST_ITEMS + TITLE_ROWS))
     raw = to_instance(Table(header.cells, header.columns, rows, header.delimiter == ";"), options)
     for line, content in enumerate(titles, 1):
-        if (capacity := _stated_capacity(content, header.delimiter, line)) and not raw.capacity:
+        capacity = _stated_capacity(content, header, line, rows)
+        if capacity and not raw.capacity:
             raw.capacity = capacity
             raw.notes.append(f"The capacity is read from line {line}.")
             skipped.remove(line)
@@ -94,7 +106,7 @@ def _header(lines: list[str], options: FileOptions) -> Header | None:
     """The last line before the items that names the columns. An earlier one may be a title."""
     header = None
     for line, content in enumerate(lines, 1):
-        if COMMENT.match(content):
+        if COMMENT.match(content) or (not header and REMARKED_NUMBERS.match(content)):
             continue
         if header and any(map(_is_number, _cells(content, header.delimiter))):
             break
@@ -112,16 +124,23 @@ def _header(lines: list[str], options: FileOptions) -> Header | None:
     return header
 
 
-def _stated_capacity(content: str, delimiter: str, line: int) -> Amount | None:
-    """From a title such as `Capacity: 10`, or `Capacity,10`."""
-    content = content.lstrip("#/ ")
+def _stated_capacity(
+    content: str, header: Header, line: int, rows: list[TableRow]
+) -> Amount | None:
+    """From a title such as `Capacity: 10` or `Capacity,10`, or the number of items and then it."""
+    if (sized := SIZE_LINE.fullmatch(content)) and int(sized[1]) == len(rows):
+        return amount(sized[2], f"line {line}: the capacity")
+    content, delimiter = content.lstrip("#/ "), header.delimiter
     cells = [cell for cell in _cells(content, delimiter) if cell] if delimiter != " " else []
     if len(cells) != 2:
         cells = re.split(r"\s*[:=]\s*|\s+(?=[0-9])", content.strip(DELIMITERS + '\n"'), maxsplit=1)
     if len(cells) != 2 or not is_capacity(cells[0]) or not _is_number(cells[1]):
         return None
-    if (match := CELL.fullmatch(cells[1])) and match[3]:  # Its unit may not be that of the items.
-        return None
+    if (match := CELL.fullmatch(cells[1])) and match[3]:
+        at = header.columns["weight"]
+        about_weights = " ".join([header.cells[at], *(row.cells[at] for row in rows[:1])])
+        if units_in(about_weights) - units_in(match[3]):  # Nothing here converts them.
+            return None
     ((text,),) = plain_numbers(
         {"weight": [(f"line {line}", cells[1])]}, points_may_group=delimiter == ";"
     )
@@ -156,8 +175,8 @@ def _item_rows(text: str, header: Header, skipped: list[int]) -> Iterator[TableR
                 is_item = cells[:width] != header.cells and not all(map(RULE.fullmatch, cells))
             if is_item and any(cells[width:]):
                 raise InputError(
-                    f"line {line} has more cells than the {width} columns:"
-                    f" quote any cell that holds {header.delimiter!r}"
+                    f"line {line} has more cells than the {width} columns: give every column a"
+                    f" heading, and quote any cell that holds {header.delimiter!r}"
                 )
             if is_item:
                 yield TableRow(f"line {line}", line, cells[:width])

@@ -3,8 +3,6 @@
 Where a wrong guess would silently change the answer, it is refused instead.
 """
 
-import re
-from fractions import Fraction
 from typing import NamedTuple
 
 from ...errors import InputError
@@ -12,15 +10,7 @@ from ..files import quoted, skipped_note
 from .headings import doubtful_copies, is_capacity
 from .numbers import CELL, plain_numbers
 from .raw_instance import Amount, FileOptions, RawInstance, amount, copies_of
-
-SUMMARY = re.compile(
-    r"((grand|sub)[ -]?)?(totals?|sum|average|avg|mean|median)[.:]?", re.IGNORECASE
-)
-PERHAPS_SUMMARY = re.compile(
-    r"(min(imum)?|max(imum)?|count|std|st\.? ?dev|(total|sum|average|mean)\b.*)[.:]?", re.IGNORECASE
-)
-FEWEST_TO_SUM = 3
-"""With fewer items above it, a named last item may well be their sum by chance."""
+from .summaries import SUMMARY, find_footer, find_subtotal
 
 
 class TableRow(NamedTuple):
@@ -82,7 +72,13 @@ def to_instance(table: Table, options: FileOptions) -> RawInstance:
         [(place, text) for (place, _), text in zip(stated, limits, strict=True)]
     )
     _refuse_summaries(rows, raw, options)
-    raw.notes += skipped_note(filter(None, (row.line for row in summaries)), "totals or the like")
+    stating = [row for row in summaries if is_capacity(_label(row))]
+    raw.notes += [f"The capacity is read from {row.place}." for row in stating]
+    left_out = [row for row in summaries if row not in stating]
+    raw.notes += skipped_note((row.line for row in left_out if row.line), "totals or the like")
+    raw.notes += [
+        f"Left out as totals or the like: {row.place}." for row in left_out if not row.line
+    ]
     return raw
 
 
@@ -118,31 +114,17 @@ def _one_capacity(stated: list[tuple[str, str]]) -> Amount | None:
 
 
 def _refuse_summaries(rows: list[TableRow], raw: RawInstance, options: FileOptions) -> None:
-    """As an item, such a row would silently change the answer."""
-    for row in rows[:-1]:
-        if SUMMARY.fullmatch(_label(row)):
-            raise InputError(f"{row.place} looks like totals: delete it or rename the item")
-    if len(rows) < 2 or options.last_row == "item":
+    labels = list(map(_label, rows))
+    if options.last_row == "item":
         return
-    is_nameless = any(raw.names) and not raw.names[-1]
-    has_evidence = is_nameless or (len(rows) > FEWEST_TO_SUM and raw.weights != raw.values)
-    sums, means = zip(*map(_last_is_sum_or_mean, (raw.weights, raw.values)), strict=True)
-    varies = len(set(raw.weights)) > 1 and any(
-        places for _, places in (raw.weights[-1], raw.values[-1])
-    )
-    adds_up = has_evidence and (all(sums) or (all(means) and (varies or is_nameless)))
-    if adds_up or PERHAPS_SUMMARY.fullmatch(_label(rows[-1])):
+    found = [at for find in (find_subtotal, find_footer) if (at := find(labels, raw)) is not None]
+    if found and min(found) == len(rows) - 1:
         raise InputError(
             f"{rows[-1].place} looks like totals: give --last-row totals to leave it out, or"
             " --last-row item"
         )
-
-
-def _last_is_sum_or_mean(amounts: list[Amount]) -> tuple[bool, bool]:
-    """The mean may be rounded to the places that it shows."""
-    most = max(places for _, places in amounts)
-    *above, last = (units * 10 ** (most - places) for units, places in amounts)
-    error = abs(Fraction(sum(above), len(above)) - last)
-    return sum(above) == last, 2 * error <= 10 ** (most - amounts[-1].places) * bool(
-        amounts[-1].places
-    )
+    if found:
+        raise InputError(
+            f"{rows[min(found)].place} looks like totals: delete it or, if every row is an item,"
+            " give --last-row item"
+        )

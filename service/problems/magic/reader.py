@@ -48,7 +48,8 @@ def read_grid(path: str | os.PathLike[str], order: int) -> tuple[list[tuple[Cell
                 [_number(field, line) for field in row] for line, row in _crop_rows(rows, [], order)
             ]
             return filled_cells(grid, order), []
-        rows = _crop_columns(_crop_rows(*_table(text), order), order)
+        rows, titles = _table(text)
+        rows = _crop_columns(_crop_rows(_without_labels(rows, order), titles, order), order)
         grid = [[_number(field, line) for field in row] for line, row in rows]
         written = {number for number, line in enumerate(text.splitlines(), 1) if line.strip()}
         return filled_cells(grid, order), skipped_note(
@@ -103,6 +104,20 @@ def _fields(line: str, delimiter: str | None) -> list[str]:
         line = line[1:-1]
     fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return [word for field in fields for word in field.split() or [""]]
+
+
+def _without_labels(rows: list[Row], order: int) -> list[Row]:
+    """Without the numbers of the columns and of the rows, as pandas writes them. From order 3 on,
+    no line of a magic square can be such."""
+    counts = [[str(first + at) for at in range(order)] for first in (0, 1)]
+    if order < 3 or len(rows) < order:
+        return rows
+    if len(rows) > order and [field for field in rows[0].fields if field] in counts:
+        rows = rows[1:]
+    is_wide = all(len(row.fields) == order + 1 for row in rows)
+    if is_wide and [row.fields[0] for row in rows] in counts:
+        return [Row(line, fields[1:]) for line, fields in rows]
+    return rows
 
 
 def _without_margins(written: Sequence[bool], order: int) -> Sequence[int] | None:

@@ -24,6 +24,8 @@ COMMON_LINE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 """A short cut for the usual line of a large file. It agrees with `classify`, ten times faster."""
+RECORD = re.compile(r"[\w-]{0,40}[0-9][,;\t](?![0-9.]?[,;\t][0-9.]?[,;\t])")
+"""The start of a table's row that has an id. After one with a puzzle, it must have one too."""
 CHARACTERS_AT_ONCE = 2**18
 SMALL_CELLS = ".01234"
 """The symbols of a 4×4 puzzle."""
@@ -34,7 +36,7 @@ LABELS = "0" + SYMBOLS[1:], SYMBOLS[1:], LETTERS
 def find_puzzles(text: str, findings: Findings) -> None:
     """Givens are not yet checked for clashes."""
     rows: list[Line] = []
-    number = 0
+    number, in_table = 0, False
     for chunk in _chunks(text):
         lines = chunk.split("\n")
         is_bare = set(map(len, lines)) == {81} and not chunk.encode(errors="replace").translate(
@@ -50,6 +52,11 @@ def find_puzzles(text: str, findings: Findings) -> None:
         for number, raw in enumerate(lines, number + 1):  # noqa: B020
             common = COMMON_LINE.fullmatch(raw)
             line = Line(number, LineType.PUZZLE, common[1]) if common else classify(number, raw)
+            if in_table and line.type is not LineType.PUZZLE and RECORD.match(raw):
+                error = line.text if line.type is LineType.INVALID else "the row has no puzzle"
+                line = Line(number, LineType.INVALID, error)
+            else:
+                in_table = bool(common and RECORD.match(raw))
             if line.type in (LineType.COMMENT, LineType.RULE):
                 findings.skip([number], COMMENTS if line.type is LineType.COMMENT else RULES)
             elif line.type in (LineType.ROW, LineType.BLANKS_OR_RULE, LineType.EMPTY):

@@ -67,6 +67,8 @@ ROUNDED = re.compile(r"[\d.]+E\+[1-9]\d+", re.IGNORECASE)
 """What a spreadsheet makes of 81 digits when it treats them as a number, such as 3.6008E+79."""
 PLACED = re.compile(r"(?<![eE])\+(?=[1-9])")
 """HoDoKu puts a plus before a digit that a solver has placed."""
+ROW_END = re.compile(r"(?<=[0-9.]{9})/(?=[0-9.]{9})")
+HEADING = re.compile(r"[A-Za-z]{1,9}[0-9]{1,3}(c[0-9]{1,2})?")
 SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
 
 
@@ -86,7 +88,7 @@ def classify(number: int, line: str) -> Line:
         if 2 * line.count(BLANK) <= len(cells):
             ambiguous = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
             return Line(number, LineType.BLANKS_OR_RULE if ambiguous else LineType.RULE, cells)
-    found = _among_fields(number, FIELD.findall(PLACED.sub("", line)))
+    found = _among_fields(number, FIELD.findall(ROW_END.sub("", PLACED.sub("", line))))
     # A spreadsheet error such as #REF! may stand where the puzzle was. A full grid on that line
     # is then the solution column, and must not be taken for the puzzle.
     if (failed := FAILED_FORMULA.search(line)) and not (found and has_blanks(found.text)):
@@ -94,6 +96,8 @@ def classify(number: int, line: str) -> Line:
     if found := found or _with_bad_cell(number, line):
         return found
     cells, title = _cells(line), line.strip(' ,;"\t')
+    if len(cells) > WIDEST_ROW and all(map(HEADING.fullmatch, _words(line))):  # Such as c0,c1,c2…
+        return Line(number, LineType.TITLE, title)
     if _mostly_cells(cells) and not DATE.fullmatch(title):
         return Line(number, LineType.ROW if len(cells) <= WIDEST_ROW else LineType.PUZZLE, cells)
     if sum(map(line.count, "0123456789.")) > LONGEST_ID and CELL_RUN.search(line):

@@ -88,7 +88,7 @@ def _why_none_is_valid(
     if not puzzles:
         return f"{where} {NO_SUDOKU.removeprefix('it ')}"
     cause = f"{file}, line {puzzles[0].line}: {puzzles[0].error}" if file else str(puzzles[0].error)
-    others = f" The {len(puzzles) - 1:,} after it are invalid too." * (len(puzzles) > 1)
+    others = " No later puzzle is valid either." if puzzles[1:] else ""
     return f"{cause}.{others} {' '.join(notes)}".strip() if others or notes else cause
 
 

@@ -148,6 +148,10 @@ def test_where_names_a_cell_of_the_square():
         ("[[2, None, None],\n [None, 5, None],\n [None, None, None]]", None),
         ("array([[2., 0., 0.],\n [0., 5., 0.],\n [0., 0., 0.]], dtype=float32)", None),
         ("2.0e+00 0.0e+00 -1\n-1 5.000e+00 -1\n-1 -1 -1", None),
+        ("0,1,2\n2,,\n,5,\n,,", "line 1"),
+        (",0,1,2\n0,2,0,0\n1,0,5,0\n2,0,0,0", "line 1"),
+        (",A,B,C\n1,2,.,.\n2,.,5,.\n3,.,.,.", "line 1"),
+        ("square = array([[2, 0, 0],\n[0, 5, 0],\n[0, 0, 0]])", None),
         ("A title\n2 . .\n# a remark\n. 5 .\n. . .", "lines 1, 3"),
     ],
 )

@@ -77,6 +77,9 @@ LAYOUTS = {
     ),
     "hodoku": ":0000:x:" + EASY.replace("3", "+3") + ":::",
     "followed by its solution": f"{EASY}\nSolution:\n{grid(SOLVED)}",
+    "slashes": "/".join(rows(EASY)),
+    "source": f"board = {rows(digits(EASY))}",
+    "a column for each cell": ",".join(f"c{at}" for at in range(81)) + "\n" + ",".join(ZEROS),
     "minus one": grid(EASY, " ", "-1"),
     "python none": grid(EASY, ", ", "None", row="[{}],"),
     "numpy savetxt": numbers(EASY, "{:.18e}"),
@@ -290,3 +293,8 @@ def test_after_damage_every_line_is_read_or_skipped_and_a_loss_is_reported(layou
             if len(valid) == len(puzzles):
                 assert len(valid) * rows_each + len(skipped) == sum(map(bool, changed)), changed
                 assert len(valid) == 3 or at + 1 in skipped, changed
+
+
+def test_a_row_of_a_table_without_its_puzzle_is_invalid(read):
+    found = read(f"id,puzzle\n1,{EASY}\n2,N/A\n3,\n4,{EASY}")
+    assert [p.error for p in found] == [None, *["the row has no puzzle"] * 2, None]
