@@ -18,6 +18,7 @@ NUMPY_WRAPPING = re.compile(
     r"^\s*(\w+\s*=\s*)?((np\.|numpy\.)?array\(|(?=\[))|(,\s*dtype=[\w.']+|(?<=\]))\)\s*$"
 )
 """What `repr` or a program's source puts around an array."""
+ABOVE = re.compile(r"(\s*(```|//|#).*\n)+")
 MOST_RANGES = 12
 
 
@@ -38,6 +39,18 @@ def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:
         else:
             cause = "is not UTF-8 text: save it as UTF-8 text or CSV"
         raise InputError(f"{path} {cause}") from None
+
+
+def without_wrapping(text: str) -> tuple[str, list[int]]:
+    """JSON without comments above it or Markdown's fences, and the numbers of those lines."""
+    if not (above := ABOVE.match(text)):
+        return text, []
+    start, end = above.end(), len(text.rstrip())
+    skipped = [at for at, line in enumerate(text[:start].split("\n"), 1) if line.strip()]
+    if end > start and text.endswith("\n```", 0, end):
+        end -= len("```")
+        skipped.append(text.count("\n", 0, end) + 1)
+    return "\n" * text.count("\n", 0, start) + text[start:end], skipped
 
 
 def whole_number(word: str) -> int | None:

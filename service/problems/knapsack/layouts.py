@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from ...errors import InputError
+from ..files import skipped_note, without_wrapping
 from . import json_layouts, plain_numbers, spreadsheet
 from .items import ANY_NUMBER
 from .raw_instance import FileOptions, RawInstance, amount
@@ -22,8 +23,9 @@ INVISIBLE = str.maketrans("", "", "\ufeff\u200b\x1a")
 def read(text: str, options: FileOptions) -> tuple[list[RawInstance], list[str]]:
     """The instances of a file, and the notes that concern them all."""
     text = text.translate(INVISIBLE)
-    if json_layouts.is_json(text):
-        return _limited(json_layouts.read(text, options)), []
+    bare, wrapping = without_wrapping(text)
+    if json_layouts.is_json(bare):
+        return _limited(json_layouts.read(bare, options)), skipped_note(wrapping, "comments")
     if json_layouts.NUMPY.match(text):
         text = re.sub(r"[][]", " ", text)
     file = Rows(text)

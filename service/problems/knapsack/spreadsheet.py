@@ -20,8 +20,8 @@ DELIMITERS = "\t;|, "
 COMMENT = re.compile(r"\s*(#|//)\s*\w")
 REMARKED_NUMBERS = re.compile(r"[-+.,;\d\s]*\d[,;\s]*(#|//)")
 SIZE_LINE = re.compile(r"\s*([0-9]{1,9})[,;\s]+([0-9.]+)[,;\s]*")
-RULE = re.compile(r"[-:=+]*")
-"""A cell of the line that Markdown draws below a header."""
+RULE = re.compile(r"[-:=+`]*")
+"""A cell of a line that Markdown draws, below a header or around a block."""
 
 
 class Header(NamedTuple):

@@ -163,7 +163,7 @@ def _number(field: str, line: int) -> int:
     """A cell's number, or 0 if it is empty."""
     if match := NUMBER.fullmatch(field):
         return int(match[1])
-    if (number := whole_number(field)) is not None and number >= -1 and "e" in field:
+    if (number := whole_number(field)) is not None and number >= -1 and "e" in field.lower():
         return max(number, 0)
     if BLANK.fullmatch(field) or field == "-1":
         return 0

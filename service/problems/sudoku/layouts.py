@@ -93,6 +93,8 @@ def _read_grids(lines: list[Line], findings: Findings) -> None:
     """
     if sides := {_side(row) for row in _filled(lines)}:
         lines = _without_rules(lines, lambda line: _side(line) not in sides, findings)
+    if len(sides) == 1:  # An empty line may part the numbers of the columns from their grid.
+        lines = _without_labels(lines, min(sides), findings)
     rows: list[Line] = []
     filled = 0
     for side, group in groupby(lines, _side):

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ..contract.problem import Instance
-from ..files import read_text
+from ..files import read_text, without_wrapping
 from . import json_layouts
-from .findings import NO_SUDOKU, Findings
+from .findings import COMMENTS, NO_SUDOKU, Findings
 from .grid import MOST_DIGITS, SIDES
 from .layouts import find_puzzles
 from .validation import OTHER_SIDES, clashes, not_supported
@@ -69,9 +69,11 @@ def _find(text: str) -> Findings:
     findings, was_collecting = Findings(), gc.isenabled()
     gc.disable()  # It would scan a million puzzles over and over, and they hold no cycle.
     try:
-        if (values := json_layouts.parse(text)) is None:
+        bare, wrapping = without_wrapping(text)
+        if (values := json_layouts.parse(bare)) is None:
             find_puzzles(text, findings)
         else:
+            findings.skip(wrapping, COMMENTS)
             json_layouts.find_json_puzzles(values, findings)
     finally:
         if was_collecting:
@@ -103,7 +105,8 @@ def _other_side(text: str) -> int | None:
         *([len(cell.findall(row)) for row in rows] for cell in (CELL_WORD, ONE_CELL)),
     ):
         for side, count in Counter(widths).most_common(1):
-            if side in SIDES.values():
+            has_labels = side - 1 in SIDES.values() and rows[0].startswith((",", ";", "\t", " "))
+            if side in SIDES.values() or has_labels:
                 return None
             if side in OTHER_SIDES and count % side == 0 and 2 * count > len(rows):
                 return side

@@ -51,6 +51,8 @@ def read(tmp_path):
         ("name,weight,value\nmax,6,30\nTotal Recall,1,8\nb,1,7\nSum 41,4,18", TEN),
         (json.dumps({"data": {"capacity": 10, "weights": WEIGHTS, "values": VALUES}}), {}),
         (json.dumps({"columns": ["weight", "value"], "index": [0], "data": PAIRS}), TEN),
+        ("```csv\nweight,value\n" + rows("{w},{v}") + "```", TEN),
+        (f"```\n{json.dumps({'weights': WEIGHTS, 'values': VALUES})}\n```\n", TEN),
         ("Capacity: 10\n\nweight,value\n" + rows("{w},{v}"), {}),
         ("Weights,Profits,Max weight\n" + rows("{w},{v},10"), {}),
         ("| weight | value |\n|---|--:|\n" + rows("| {w} | {v} |"), TEN),

@@ -80,6 +80,7 @@ LAYOUTS = {
     "slashes": "/".join(rows(EASY)),
     "source": f"board = {rows(digits(EASY))}",
     "a column for each cell": ",".join(f"c{at}" for at in range(81)) + "\n" + ",".join(ZEROS),
+    "pandas with a gap": pandas.DataFrame(rows(digits(EASY))).to_csv().replace("\n", "\n\n", 1),
     "minus one": grid(EASY, " ", "-1"),
     "python none": grid(EASY, ", ", "None", row="[{}],"),
     "numpy savetxt": numbers(EASY, "{:.18e}"),
@@ -298,3 +299,8 @@ def test_after_damage_every_line_is_read_or_skipped_and_a_loss_is_reported(layou
 def test_a_row_of_a_table_without_its_puzzle_is_invalid(read):
     found = read(f"id,puzzle\n1,{EASY}\n2,N/A\n3,\n4,{EASY}")
     assert [p.error for p in found] == [None, *["the row has no puzzle"] * 2, None]
+
+
+def test_json_may_have_a_comment_and_a_fence():
+    puzzles, notes = read_source(f"// One puzzle\n```json\n{json.dumps({'board': EASY})}\n```\n")
+    assert ([p.data for p in puzzles], notes) == ([EASY], ["Skipped as comments: lines 1-2, 4."])
