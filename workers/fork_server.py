@@ -5,19 +5,21 @@ process never opens a connection, starts a thread or runs a user's code, so each
 
 It also cleans up after the worker. It has its own session, so it survives a SIGKILL to the
 worker's process group; and when the supervisor is gone, it kills every process and then leaves.
+The standard library's fork server does neither, which is why Vuelta has its own.
 """
 
 import ctypes
 import gc
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 import traceback
+from collections import deque
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
-from multiprocessing.reduction import recv_handle, send_handle
 from typing import NamedTuple, NoReturn, Self
 
 import psutil
@@ -32,6 +34,8 @@ libraries for itself."""
 ORPHAN_SECONDS = 2.0
 """Once the supervisor has died, how long the processes have to commit."""
 PR_SET_PDEATHSIG = 1
+REQUEST = b"?"
+"""The supervisor sends only this byte, with one end of a connection attached."""
 
 
 class Started(NamedTuple):
@@ -67,6 +71,8 @@ class ForkServer:
     def start(self) -> None:
         self.started_at = time.monotonic()
         self.connection, its_end = Pipe()
+        self._in_transit = deque[Connection]()
+        """Each stays open until its request is answered, since macOS may lose it otherwise."""
         program = f"import {__name__} as server; server.serve({its_end.fileno()})"
         with its_end:
             self._process = subprocess.Popen(
@@ -79,9 +85,9 @@ class ForkServer:
     def request_process(self) -> Connection:
         """Gives a connection to the new process. If this server has died, `receive` will say so."""
         ours, its_end = Pipe()
-        with its_end, suppress(OSError):
-            self.connection.send("fork")
-            send_handle(self.connection, its_end.fileno(), self._process.pid)
+        self._in_transit.append(its_end)
+        with suppress(OSError), _as_socket(self.connection) as server:
+            socket.send_fds(server, [REQUEST], [its_end.fileno()])
         return ours
 
     def receive(self) -> Event | None:
@@ -90,13 +96,29 @@ class ForkServer:
             event: Event = self.connection.recv()
         except (EOFError, OSError):
             return None
+        if not isinstance(event, Ended):
+            self._in_transit.popleft().close()
         return event
 
     def close(self) -> None:
         """The supervisor has already killed the processes, so the server has nothing left to do."""
         self._process.kill()
         self._process.wait()
-        self.connection.close()
+        for each in (self.connection, *self._in_transit):
+            each.close()
+
+
+def _as_socket(connection: Connection) -> socket.socket:
+    return socket.fromfd(connection.fileno(), socket.AF_UNIX, socket.SOCK_STREAM)
+
+
+def _receive_request(supervisor: Connection) -> int:
+    """Return the file descriptor that the new process is to talk on."""
+    with _as_socket(supervisor) as requests:
+        _, files, _, _ = socket.recv_fds(requests, len(REQUEST), 1)
+    if not files:
+        raise EOFError
+    return files[0]
 
 
 def kill_group(pid: int) -> None:
@@ -134,8 +156,7 @@ def serve(file: int) -> NoReturn:
             for ended in _reap(children):
                 supervisor.send(ended)
             if supervisor in ready:
-                supervisor.recv()
-                answer = _fork(recv_handle(supervisor), closing=[file, signals, wake_up])
+                answer = _fork(_receive_request(supervisor), closing=[file, signals, wake_up])
                 if isinstance(answer, Started):
                     children.add(answer.pid)
                 supervisor.send(answer)
