@@ -18,12 +18,12 @@ from vuelta.service import Client
 from vuelta.service.jobs.plans import plan
 from vuelta.service.jobs.records import LeaseId, Remainder, SliceResult, Tally
 from vuelta.service.settings import Settings
-from vuelta.service.store import jobs, leases, pieces, workers
+from vuelta.service.store import jobs, leases, pieces
 from vuelta.service.store.database import Database
 from vuelta.workers.link import Link
 from vuelta.workers.maintenance import Maintenance
 from vuelta.workers.process import WorkerProcess
-from vuelta.workers.renewal import HEARTBEAT_SECONDS
+from vuelta.workers.registration import Registration
 from vuelta.workers.runner_cache import CachedRunner, RunnerCache
 from vuelta.workers.supervisor import ROUND_SECONDS
 
@@ -51,16 +51,13 @@ class Machine:
 
     def __init__(self, settings, processes):
         self.database, self.held, self.due = Database(settings), {}, 0
-        identity = {"host": "here", "pid_space": "none", "pid": 0, "driver": "test"}
-        self.worker = workers.register(
-            self.database, HEARTBEAT_SECONDS, **identity, slots=processes
-        )
-        self.maintenance = Maintenance(self.database, self.worker, settings.lease_seconds)
+        self.registration = Registration(self.database, settings.lease_seconds, "test", processes)
+        self.maintenance = Maintenance(self.database, self.registration, settings.lease_seconds)
 
     def tick(self):
         if time.monotonic() >= self.due:
             self.due = time.monotonic() + ROUND_SECONDS
-            workers.heartbeat(self.database, self.worker, HEARTBEAT_SECONDS)
+            self.registration.heartbeat(None)
             leases.seconds_left(self.database, list(self.held.values()))
             self.maintenance.round()
 
@@ -71,9 +68,9 @@ def _play(players, slice_seconds, pooled, stop):
     sleeper, turns = Sleeper(jobs.spec(machines[0].database, 1)), deque()
     for number in range(players):
         machine = machines[number // CORES]
-        process = WorkerProcess(settings, machine.worker, Link())
+        process = WorkerProcess(settings, machine.registration.worker, Link())
         process.runners = RunnerCache(lambda lease: CachedRunner(sleeper, 0, [], None))
-        process.id = process.id._replace(pid=number)
+        process.pid = number
         process.database = machines[0].database if pooled else process.database
         turns.append((machine, process, None, time.monotonic() + slice_seconds * number / players))
     while not stop.is_set():
@@ -82,7 +79,7 @@ def _play(players, slice_seconds, pooled, stop):
         if lease:
             process.commit(lease, process.run_slice(lease))
         if lease := process.claim():
-            machine.held[process] = LeaseId(lease.piece, lease.epoch)
+            machine.held[process] = LeaseId(lease.piece, lease.token)
         turns.append((machine, process, lease, time.monotonic() + slice_seconds))
         machine.tick()
 

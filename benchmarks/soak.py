@@ -1,10 +1,11 @@
 """Strike a real cluster with random faults, and compare every job with a run that had none.
 
-    python -m benchmarks.soak --faults 500 --seed 1
+    python -m benchmarks.soak --faults 1000 --seed 1
 
-Half of the faults fall on PostgreSQL and half on SQLite. Throughout, one of the three workers also
-gets each message twice and loses the replies to half of its commits. The only thing done for the
-cluster is what a service manager would do: start a worker again that was stopped or killed.
+Half of the faults fall on PostgreSQL, which has a standby, and half on SQLite. Throughout, one of
+the three workers also gets each message twice and loses the replies to half of its commits. The
+only thing done for the cluster is what a service manager would do: start a worker again that was
+stopped or killed.
 """
 
 import argparse
@@ -24,7 +25,8 @@ import psutil
 
 from tests.cluster import Command, children, descendants, is_running, signal_each, worker_processes
 from tests.proxy import Proxy
-from tests.servers import Postgres, Redis, until
+from tests.replication import Pair
+from tests.servers import Redis, until
 from vuelta.service import Client
 from vuelta.service.store.jobs import queue_name
 
@@ -59,14 +61,19 @@ def fingerprint(job):
 class Cluster:
     """Three Celery workers, which reach the servers through proxies. The faults are its methods."""
 
-    def __init__(self, folder, postgres, rng):
-        self.command, self.postgres, self.rng = Command(folder), postgres, rng
+    def __init__(self, folder, pair, rng):
+        self.command, self.pair, self.rng = Command(folder), pair, rng
         self.redis = Redis().start()
-        self.proxies = [Proxy(server) for server in (self.redis, postgres) if server]
-        db = postgres.new_database() if postgres else str(folder / "soak.db")
+        self.proxies, db = [Proxy(self.redis)], str(folder / "soak.db")
+        if pair:
+            self.proxies += [Proxy(pair.primary), Proxy(pair.standby)]
+            db = pair.url(pair.primary.new_database().rpartition("/")[2])
         self.client = Client(db, self.redis.url)
-        os.environ["VUELTA_DB"] = self.proxies[-1].in_front_of(db)
+        for proxy in self.proxies[1:]:
+            db = proxy.in_front_of(db)
+        os.environ["VUELTA_DB"] = db
         os.environ["VUELTA_BROKER"] = self.proxies[0].in_front_of(self.redis.url)
+        self.lost_slices = 0
         self.cache, self.doomed, self.seen = Path(os.environ["NUMBA_CACHE_DIR"]), [], set()
         self.workers = [self._worker(place) for place in range(3)]
         self.faults = [
@@ -84,8 +91,9 @@ class Cluster:
             self.hang_a_plugin,
             self.crash_a_plugin,
             self.damage_the_cache,
-            *[self.restart_postgres] * bool(postgres),
         ]
+        if pair:
+            self.faults += [self.restart_postgres, self.fail_over, self.fail_over_losing_rows]
 
     def _worker(self, place):
         plugins = [WILD] if place else [WILD, ROOT / "tests/plugins/mischief.py"]
@@ -139,7 +147,30 @@ class Cluster:
         self._restart(self.redis)
 
     def restart_postgres(self, place):
-        self._restart(self.postgres)
+        self._restart(self.pair.primary)
+
+    def fail_over(self, place, meanwhile=lambda: None):
+        """Promote the standby while it lags, so that the latest claims and commits are lost."""
+        self.pair.catch_up()
+        self.pair.lag()
+        meanwhile()
+        time.sleep(self.rng.uniform(0.2, LEASE_SECONDS))
+        name = self.client._database.url.database
+        slices = "SELECT coalesce(sum(slices), 0) FROM effort"
+        self.lost_slices += self.pair.primary.ask(slices, name) - self.pair.standby.ask(
+            slices, name
+        )
+        self.pair.fail_over()
+        self.pair.rebuild_standby()
+
+    def fail_over_losing_rows(self, place):
+        """Also lose a new worker's row, and a job that the workers have begun."""
+
+        def add_rows():
+            self.client.submit("queens", n=13, strategy="textbook", priority=1)
+            self.kill_group(place)
+
+        self.fail_over(place, add_rows)
 
     def _restart(self, server):
         server.stop()
@@ -208,7 +239,7 @@ def soak(cluster, faults, expected, struck):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--faults", type=int, default=500)
+    parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     logging.getLogger("vuelta").setLevel(logging.ERROR)
@@ -218,10 +249,9 @@ def main():
         calm = Client(Path(folder, "calm.db"))
         expected = [fingerprint(calm.run(problem, **options)) for problem, options in JOBS]
         os.environ.update(VUELTA_SLICE_SECONDS="0.2", VUELTA_LEASE_SECONDS=str(LEASE_SECONDS))
-        server = Postgres().start()
-        try:
-            for name, postgres in (("PostgreSQL", server), ("SQLite", None)):
-                cluster = Cluster(Path(folder), postgres, rng)
+        with Pair() as servers:
+            for name, pair in (("PostgreSQL", servers), ("SQLite", None)):
+                cluster = Cluster(Path(folder), pair, rng)
                 try:
                     jobs, retries = soak(cluster, arguments.faults // 2, expected, struck)
                 except BaseException:
@@ -229,9 +259,8 @@ def main():
                     raise
                 finally:
                     cluster.close()
-                print(f"{name}: {jobs} jobs exact, {retries} pieces taken back", flush=True)
-        finally:
-            server.remove()
+                lost = f"{cluster.lost_slices} commits lost in failovers"
+                print(f"{name}: {jobs} jobs exact, {retries} pieces taken back, {lost}", flush=True)
     print(f"{struck.total()} faults:", dict(struck))
 
 

@@ -26,35 +26,44 @@ CERTIFICATE_ADVICE = (
 
 class Broker:
     def __init__(self, url: str) -> None:
-        servers = [_well_formed(each) for each in url.split(";")]  # kombu tries them in turn.
-        self.url = ";".join(map(_verifying, servers))
-        parts = urlsplit(servers[0])
-        self._name = redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
+        self.urls = [_verifying(_well_formed(each)) for each in url.split(";")]
 
-    def wake(self, queue: str, processes: int) -> None:
-        """Send Celery's task message through kombu alone. A Celery app would also read the CELERY_
-        variables, which belong to other programs."""
-        from kombu import Connection
+    def wake(self, queue: str, processes: int) -> str:
+        """Send wake-ups to the first server that takes them, and return its URL."""
         from kombu.exceptions import KombuError
         from redis import RedisError
 
-        no_arguments: Any = [], {}, {}
-        try:
-            with Connection(self.url, transport_options=TRANSPORT_OPTIONS) as connection:
-                for _ in range(processes):
-                    connection.Producer().publish(
-                        no_arguments,
-                        routing_key=queue,
-                        serializer="json",
-                        headers={"lang": "py", "task": WAKE, "id": str(uuid4())},
-                    )
-        except (KombuError, RedisError, OSError, ValueError, TypeError) as error:
-            raise self.unreachable(error) from None
+        faults = []
+        for url in self.urls:
+            try:
+                _publish(url, queue, processes)
+                return url
+            except (KombuError, RedisError, OSError, ValueError, TypeError) as error:
+                faults.append(_describe(url, error))
+        raise UnreachableError(f"cannot reach the broker {'; nor '.join(faults)}")
 
-    def unreachable(self, error: Exception) -> UnreachableError:
-        advice = f": {CERTIFICATE_ADVICE}" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
-        cause = redact(str(error)).rstrip(".")
-        return UnreachableError(f"cannot reach the broker {self._name}: {cause}{advice}")
+
+def _publish(url: str, queue: str, times: int) -> None:
+    """Send Celery's task message through kombu alone. A Celery app would also read the CELERY_
+    variables, which belong to other programs."""
+    from kombu import Connection
+
+    no_arguments: Any = [], {}, {}
+    with Connection(url, transport_options=TRANSPORT_OPTIONS) as connection:
+        for _ in range(times):
+            connection.Producer().publish(
+                no_arguments,
+                routing_key=queue,
+                serializer="json",
+                headers={"lang": "py", "task": WAKE, "id": str(uuid4())},
+            )
+
+
+def _describe(url: str, error: Exception) -> str:
+    parts = urlsplit(url)
+    name = redact(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
+    advice = f": {CERTIFICATE_ADVICE}" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+    return f"{name}: {redact(str(error)).rstrip('.')}{advice}"
 
 
 def _well_formed(url: str) -> str:

@@ -19,3 +19,7 @@ class UnreachableError(VueltaError):
 
 class RefusedError(UnreachableError):
     """The database answers, but refuses: a wrong password, a missing grant, a read-only file."""
+
+
+class NewerSchemaError(RefusedError):
+    """A newer release has migrated the database, so this one can never use it again."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from .errors import RefusedError, UnreachableError
+from .errors import NewerSchemaError, RefusedError, UnreachableError
 
 FIRST_WAIT_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 2.0
@@ -18,7 +18,8 @@ log = logging.getLogger("vuelta")
 
 class Outage:
     """Goes around each attempt of a loop. It swallows `UnreachableError`, and warns of it once,
-    however many attempts in a row fail. A refusal is raised, unless `wait_out_refusals`."""
+    however many attempts in a row fail. A refusal is raised, unless `wait_out_refusals`. A newer
+    schema is always raised, since it never passes."""
 
     def __init__(self, *, wait_out_refusals: bool = False) -> None:
         self._wait_out_refusals = wait_out_refusals
@@ -32,7 +33,7 @@ class Outage:
         pass
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> bool:
-        raised = isinstance(error, RefusedError) and not self._wait_out_refusals
+        raised = isinstance(error, NewerSchemaError if self._wait_out_refusals else RefusedError)
         waited_out = isinstance(error, UnreachableError) and not raised
         if waited_out and kind is not self._latest:  # A refusal after an outage is news too.
             log.warning("%s; waiting for it", error)

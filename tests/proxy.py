@@ -1,5 +1,6 @@
 """A TCP proxy on loopback that can fall silent, as a NAT or a failover does."""
 
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -25,7 +26,11 @@ class Proxy:
             each.close()
 
     def in_front_of(self, url):
-        return url.replace(f":{self._target[1]}/", f":{self._listener.getsockname()[1]}/")
+        return re.sub(rf":{self._target[1]}(?=[/,])", f":{self._listener.getsockname()[1]}", url)
+
+    def point_at(self, server):
+        """Send new connections there, as an address that follows the primary does."""
+        self._target = "127.0.0.1", server.port
 
     def silence(self):
         """Every open connection stays open, but from now on passes nothing. New ones work."""

@@ -68,18 +68,21 @@ class Redis:
 class Postgres:
     folders = sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)
     initdb = shutil.which("initdb", path=os.pathsep.join([os.environ["PATH"], *folders]))
+    _numbers = count(1)
 
     def __init__(self, *settings, parent=None):
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="vuelta-postgres-", dir=parent))
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
         self.process = None
-        self._numbers = count(1)
         self.run_as = {"cwd": self.folder}
         (self.folder / "password").write_text(PASSWORD)
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             shutil.chown(self.folder, "nobody")
             self.run_as["user"] = "nobody"
+        self._make_data()
+
+    def _make_data(self):
         options = (
             "-D data -U vuelta -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync"
         )
@@ -87,17 +90,20 @@ class Postgres:
             [self.initdb, *options.split()], check=True, capture_output=True, **self.run_as
         )
 
+    @classmethod
+    def program(cls, name):
+        return Path(cls.initdb).resolve().with_name(name)
+
     def url(self, database):
         return f"postgresql://vuelta:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
+    def ask(self, query, database="postgres"):
+        """Give the first value of the answer."""
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            return connection.execute(query).fetchone()[0]
+
     def start(self):
-        command = [
-            Path(self.initdb).resolve().with_name("postgres"),
-            "-D",
-            "data",
-            "-p",
-            str(self.port),
-        ]
+        command = [self.program("postgres"), "-D", "data", "-p", str(self.port)]
         command += [f"--{setting}" for setting in self.settings]
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(command, stderr=log, **self.run_as)
@@ -133,8 +139,8 @@ class PgBouncer:
 
     program = shutil.which("pgbouncer", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
 
-    def __init__(self, postgres):
-        self.postgres, self.port = postgres, free_port()
+    def __init__(self, postgres, *settings):
+        self.postgres, self.port, self.settings = postgres, free_port(), settings
 
     def url(self, database):
         return f"postgresql://vuelta@127.0.0.1:{self.port}/{database}?pooled=true"
@@ -147,6 +153,7 @@ class PgBouncer:
             "[pgbouncer]\n"
             f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
             "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+            + "\n".join(self.settings)
         )
         self.process = subprocess.Popen([self.program, "-q", settings], **self.postgres.run_as)
         until(lambda: listens(self.port))

@@ -1,19 +1,24 @@
 """Working on jobs in this process. A seeded generator makes every choice that timing would."""
 
 import random
+import socket
 from unittest.mock import patch
 
+from vuelta.service.machine import pid_space
 from vuelta.service.problems.contract.tree import SLICE_OVER, allow
 from vuelta.service.store import workers
 from vuelta.workers import search_slice
 from vuelta.workers.link import Link
 from vuelta.workers.process import WorkerProcess
 
+ELSEWHERE_ON_THIS_HOST = f"{pid_space()} and a container"
+"""A real worker's maintenance leaves such a worker alone, since it cannot see its processes."""
+
 
 def new_process(client, processes=1):
     """A process of a worker that claims to have so many."""
-    identity = {"host": "here", "pid_space": "none", "pid": 0, "driver": "test"}
-    worker = workers.register(client._database, 3600, **identity, slots=processes)
+    identity = {"host": socket.gethostname(), "pid_space": ELSEWHERE_ON_THIS_HOST, "pid": 0}
+    worker = workers.register(client._database, 3600, **identity, driver="test", slots=processes)
     process = WorkerProcess(client._backend.settings, worker, Link())
     process.database = client._database
     return process

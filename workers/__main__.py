@@ -40,7 +40,7 @@ def main(options: WorkerOptions) -> None:
         from .supervisor import TICK_SECONDS, Supervisor
 
         try:
-            pool, database = Pool(fork_server), Database(settings, connections=2)
+            pool, database = Pool(fork_server), Database(settings, for_worker=True, connections=2)
         except InputError:
             if control:  # The program that started this worker reports the same fault.
                 return

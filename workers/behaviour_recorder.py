@@ -26,7 +26,7 @@ class BehaviourRecorder:
         self._job_tree = job_tree
         self._read = partial(with_retries, code_changes.behaviour, database, lease.job)
         self._add = partial(
-            with_retries, code_changes.add_behaviour, database, lease.job, lease.revision
+            with_retries, code_changes.add_behaviour, database, lease.job, lease.job_token
         )
         self._has_begun = self._has_example = False
 

@@ -16,8 +16,8 @@ from celery import Celery
 from celery.worker.consumer import Consumer
 
 from vuelta.service.broker import TRANSPORT_OPTIONS, WAKE, Broker
+from vuelta.service.errors import RefusedError
 from vuelta.service.problems import registry
-from vuelta.service.retry import Outage
 
 from .process import WorkerProcess
 from .program import exit_now
@@ -43,16 +43,18 @@ log = logging.getLogger("vuelta")
 
 
 class _Driver:
-    def __init__(self, process: WorkerProcess, broker: Broker) -> None:
-        self._process, self._broker = process, broker
+    def __init__(self, process: WorkerProcess, broker: Broker, queue: str) -> None:
+        self._process, self._broker, self._queue = process, broker, queue
         self._asked_at = -math.inf
         self._ask_seconds = min(ASK_WITH_BROKER_SECONDS, process.settings.lease_seconds)
-        self._outage = Outage()
 
     def work(self) -> bool:
         """Celery would log a crash in here and carry on, where a fresh process is the safer way."""
         try:
             worked = self._process.drain()
+        except RefusedError as error:
+            self._process.link.report(refusal=str(error))
+            exit_now(0)
         except BaseException:
             log.exception("a process has crashed")
             exit_now(1)
@@ -60,16 +62,21 @@ class _Driver:
         return worked
 
     def connect(self, connection: Any) -> Any:
-        """In place of Celery's own loop of retries, which would do no work meanwhile."""
+        """Stand in for Celery's own loop of retries, which would do no work meanwhile.
+
+        A Redis that is full or read-only still takes connections, so each is tried with a wake-up.
+        """
         while True:
             self._work_if_not_asked_for(ASK_WITHOUT_BROKER_SECONDS)
-            with self._outage:
-                try:
-                    connection.connect()
-                    return connection
-                except Exception as error:
-                    raise self._broker.unreachable(error) from None
-            time.sleep(ASK_WITHOUT_BROKER_SECONDS)
+            try:
+                connection.switch(self._broker.wake(self._queue, 1))
+                connection.connect()
+            except Exception as error:
+                self._process.link.report(broker_fault=str(error))
+                time.sleep(ASK_WITHOUT_BROKER_SECONDS)
+            else:
+                self._process.link.report(broker_fault=None)
+                return connection
 
     def consume(self, worker: Any, connection: Any, consumer: Any) -> NoReturn:
         """In place of Celery's own loop. After a connection error, Celery connects again."""
@@ -99,7 +106,7 @@ class _Driver:
 
 def serve(process: WorkerProcess, queue: str) -> NoReturn:
     broker = Broker(str(process.settings.broker))
-    driver = _Driver(process, broker)
+    driver = _Driver(process, broker, queue)
 
     class DrivenConsumer(Consumer):  # type: ignore[misc]
         def ensure_connected(self, connection: Any) -> Any:
@@ -111,7 +118,9 @@ def serve(process: WorkerProcess, queue: str) -> NoReturn:
     def wake() -> None:
         driver.work()
 
-    app = Celery("vuelta", broker=broker.url, fixups=[])  # DJANGO_SETTINGS_MODULE is not ours.
+    # It would warn of each lost connection. The supervisor says once that the broker is away.
+    logging.getLogger("celery.worker.consumer.consumer").setLevel(logging.ERROR)
+    app = Celery("vuelta", broker=broker.urls[0], fixups=[])  # DJANGO_SETTINGS_MODULE is not ours.
     app.conf.update(CELERY_SETTINGS, task_default_queue=queue)
     app.task(name=WAKE)(wake)
     app.WorkController(

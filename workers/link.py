@@ -58,7 +58,7 @@ class SupervisorLink(Link):
 
     def report_claim(self, lease: Lease) -> None:
         self._answered.clear()
-        held = LeaseId(lease.piece, lease.epoch)
+        held = LeaseId(lease.piece, lease.token)
         self.report(busy=True, found_nothing=False, job=lease.job, lease=held)
         if not self._told_to_stop:
             self._answered.wait()

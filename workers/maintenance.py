@@ -1,26 +1,31 @@
 """The chores that every worker does on a timer, so that there is no coordinator to lose."""
 
 import os
-import socket
 import time
 from collections import deque
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import psutil
 
 from vuelta.service.errors import RefusedError, UnreachableError
 from vuelta.service.jobs.records import ProcessId
+from vuelta.service.machine import pid_space
 from vuelta.service.store import deletion, leases, lifecycle, workers
 from vuelta.service.store.database import Database
+
+from .registration import Registration
 
 
 class Maintenance:
     def __init__(
-        self, database: Database, worker: int, lease_seconds: float, only_job: int | None = None
+        self,
+        database: Database,
+        registration: Registration,
+        lease_seconds: float,
+        only_job: int | None = None,
     ) -> None:
-        self._database, self._worker, self.only_job = database, worker, only_job
+        self._database, self._registration, self.only_job = database, registration, only_job
         self._lease_seconds = lease_seconds
         self._pid_space = pid_space()
         self._ended: deque[tuple[int, str | None]] = deque()
@@ -52,10 +57,11 @@ class Maintenance:
 
     def take_back_from_ended(self) -> None:
         for pid, crash in list(self._ended):
+            process = ProcessId(self._registration.worker.id, pid)
             if crash:
-                leases.take_back_from_crashed(self._database, ProcessId(self._worker, pid), crash)
+                leases.take_back_from_crashed(self._database, process, crash)
             else:
-                leases.release(self._database, ProcessId(self._worker, pid))
+                leases.release(self._database, process)
             with suppress(ValueError):  # At a stop, two threads may do this at once.
                 self._ended.remove((pid, crash))
 
@@ -84,15 +90,6 @@ class Maintenance:
             lifecycle.finish_if_complete(self._database, self.only_job)
         else:
             self._last_job_seen = lifecycle.finish_some(self._database, after=self._last_job_seen)
-
-
-def pid_space() -> str:
-    """Names the processes that this one can see. Containers may share a host's name, so on Linux
-    it also has the boot and the namespace."""
-    with suppress(OSError):
-        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return f"{socket.gethostname()} {boot} {os.readlink('/proc/self/ns/pid')}"
-    return socket.gethostname()
 
 
 def _is_alive(pid: int) -> bool:

@@ -8,7 +8,7 @@ and the list of its `CodePackage`s whenever it has loaded plug-ins.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vuelta.service.jobs.records import LeaseId
+from vuelta.service.jobs.records import LeaseId, WorkerId
 from vuelta.service.jobs.runnable import Runnable
 from vuelta.service.problems.user_code.package import CodePackage
 from vuelta.service.problems.user_code.snapshot import Import
@@ -17,10 +17,11 @@ GO_ON = "go on"
 """The answer to each new lease. A process waits for it, so when the supervisor is suspended, as by
 Ctrl-Z, its processes soon are too."""
 STOP = "stop"
+NO_WORKER = WorkerId(0, 0)
 
 
 class Assignment(NamedTuple):
-    worker: int = 0
+    worker: WorkerId = NO_WORKER
     only_job: int | None = None
     queue: str | None = None
     """The Celery queue, if a broker wakes the process."""
@@ -50,7 +51,9 @@ class Report(NamedTuple):
     cut_off: bool = False
     """It is waiting for the database."""
     refusal: str | None = None
-    """In a worker for one job: the database has refused it, with this cause."""
+    """The database has refused it with this cause, and waiting is no use."""
+    broker_fault: str | None = None
+    """Why it cannot use the broker at present."""
     has_compiled: bool = False
     is_resting: bool = False
 

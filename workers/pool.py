@@ -11,11 +11,12 @@ from typing import Any
 
 from vuelta.service.errors import VueltaError
 from vuelta.service.jobs import runnable
+from vuelta.service.jobs.records import WorkerId
 from vuelta.service.problems.user_code.snapshot import Import
 
 from .child import Child
 from .fork_server import Ended, Event, ForkServer, NotStarted, Started
-from .messages import STOP, Assignment
+from .messages import NO_WORKER, STOP, Assignment
 
 MOST_REQUESTS = 32
 """To the fork server at a time. Hundreds would fill its socket both ways, and block both ends."""
@@ -92,9 +93,17 @@ class Pool:
         if self._fork_server.connection in ready:
             self._hear_fork_server(self._fork_server.receive())
         for child in self.children:
-            if self.assignment.worker and (not child.assignment or self.assignment.only_job):
+            is_due = not child.assignment or self.assignment.only_job
+            if is_due and self.assignment.worker != NO_WORKER:
                 child.assign(self.assignment)
         return any(each in ready for each in others)
+
+    def start_afresh(self, worker: WorkerId) -> None:
+        """Replace the processes of a worker that has had to take a new id."""
+        self.assignment = self.assignment._replace(worker=worker)
+        for child in self.children:
+            if child.assignment:
+                child.kill()
 
     def stop(self, seconds: float) -> None:
         """Let busy processes commit for so long, and kill the rest at once."""

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from vuelta.service.errors import InputError, RefusedError
+from vuelta.service.errors import InputError, NewerSchemaError, RefusedError
 from vuelta.service.jobs.kinds import kind_of
-from vuelta.service.jobs.records import Lease, ProcessId, SliceResult
+from vuelta.service.jobs.records import Lease, ProcessId, SliceResult, WorkerId
 from vuelta.service.jobs.spec import ESTIMATE
 from vuelta.service.passwords import redact
 from vuelta.service.problems import registry
@@ -58,11 +58,11 @@ log = logging.getLogger("vuelta")
 
 
 class WorkerProcess:
-    def __init__(self, settings: Settings, worker: int, link: Link) -> None:
+    def __init__(self, settings: Settings, worker: WorkerId, link: Link) -> None:
         self.settings, self.link = settings, link
         self._is_local = link.assignment.only_job is not None
-        self.id = ProcessId(worker, os.getpid())
-        self.database = Database(settings)
+        self.worker, self.pid = worker, os.getpid()
+        self.database = Database(settings, for_worker=True)
         # A refusal ends `vuelta run`, but a worker keeps trying: a failover can look the same.
         self.with_retries = Retrier(
             link.stopping,
@@ -78,6 +78,10 @@ class WorkerProcess:
         self._processes_on_job = 1
         self._claim_in_doubt = False
         self._turn_began = time.monotonic()
+
+    @property
+    def id(self) -> ProcessId:
+        return ProcessId(self.worker.id, self.pid)
 
     def drain(self) -> bool:
         """Work until there is nothing to claim, and tell whether there was anything."""
@@ -97,7 +101,7 @@ class WorkerProcess:
         self.link.report(is_resting=True, has_compiled=False, job=None)
         while self.link.assignment.is_resting and not self.link.stopping():
             self.link.sleep(REST_POLL_SECONDS)
-        self.id = ProcessId(self.link.assignment.worker, os.getpid())
+        self.worker = self.link.assignment.worker
         self.link.report(is_resting=False)
 
     def claim(self) -> Lease | None:
@@ -105,9 +109,10 @@ class WorkerProcess:
         if self._claim_in_doubt:  # Its reply was lost. Left to expire, it would count as a failure.
             leases.release(self.database, self.id)
             self._claim_in_doubt = False
+        seconds = self.settings.lease_seconds
         for claimable in self._jobs_to_try():
             self._claim_in_doubt = True
-            lease = leases.claim(self.database, claimable, self.id, self.settings.lease_seconds)
+            lease = leases.claim(self.database, claimable, self.worker, self.pid, seconds)
             self._claim_in_doubt = False
             if lease:
                 self._last_claimed = claimable._replace(queue_is_long=False)
@@ -125,7 +130,7 @@ class WorkerProcess:
             with self.monitor.watching(lease, seconds, divisible=divisible):
                 result = self.run_slice(lease)
             self.commit(lease, result)
-        except GaveUp:
+        except (GaveUp, NewerSchemaError):
             raise
         except BaseException as error:  # A plug-in may raise anything, even KeyboardInterrupt.
             if isinstance(error, RefusedError) and self._is_local:
@@ -151,12 +156,12 @@ class WorkerProcess:
         return result
 
     def commit(self, lease: Lease, result: SliceResult) -> None:
-        spec, branch = self.runners[lease].runner.spec, lease.remainder.start[0]
+        spec = self.runners[lease].runner.spec
         self.with_retries(commits.commit_if_held, self.database, lease, self.id, result)
         self.link.report(lease=None)
         nearer_goal = spec.goal and any(tally.count for tally in result.tallies.values())
         if nearer_goal:
-            self.with_retries(lifecycle.close_needless, self.database, lease.job, spec, branch)
+            self.with_retries(lifecycle.close_needless, self.database, lease, spec)
         if nearer_goal or not result.remainders:
             self.with_retries(lifecycle.finish_if_complete, self.database, lease.job)
         if lease.has_budget:
@@ -225,7 +230,7 @@ class WorkerProcess:
 
     def _make_runner(self, lease: Lease) -> CachedRunner:
         job = self.database, lease.job
-        spec = self.with_retries(jobs.spec, *job)
+        spec = self.with_retries(jobs.spec_under, self.database, lease)
         log.info("working on job %d (%s)", lease.job, spec.problem)
         files = self.with_retries(jobs.files, *job) if spec.has_files else []
         fetch_page = partial(self.with_retries, partial(instances.page, *job))
@@ -233,13 +238,13 @@ class WorkerProcess:
             stored = partial(self.with_retries, partial(failed_runs.stored_numbers, *job))
             effort = partial(self.with_retries, tallies.effort_so_far, *job)
             return CachedRunner(
-                SeedRunner(spec, fetch_page, stored, effort), lease.revision, files, None
+                SeedRunner(spec, fetch_page, stored, effort), lease.job_token, files, None
             )
         runner = (SampleRunner if spec.find == ESTIMATE else SearchRunner)(spec, fetch_page)
         recorder = None
         if spec.code:
             recorder = BehaviourRecorder(self.database, self.with_retries, lease, runner.job_tree)
-        return CachedRunner(runner, lease.revision, files, recorder)
+        return CachedRunner(runner, lease.job_token, files, recorder)
 
 
 def _describe(error: BaseException) -> str:

@@ -9,14 +9,13 @@ import time
 
 from vuelta.service.errors import UnreachableError
 from vuelta.service.jobs.records import LeaseId, ProcessId
-from vuelta.service.store import leases, workers
+from vuelta.service.store import leases
 from vuelta.service.store.database import Database
 
 from .child import Child
 from .pool import Pool
+from .registration import Registration
 
-HEARTBEAT_SECONDS = 15.0
-"""How long a silent worker is still listed as alive, unless a lease is shorter."""
 RENEW_AT_SHARE = 0.75
 """A lease is renewed when less than this share of it is left, so most slices need no renewal."""
 CUT_OFF_SHARE = 0.5
@@ -29,23 +28,18 @@ lease, if that is shorter."""
 log = logging.getLogger("vuelta")
 
 
-def heartbeat_seconds(lease_seconds: float) -> float:
-    return min(HEARTBEAT_SECONDS, lease_seconds)
-
-
 class Renewal:
-    def __init__(self, database: Database, worker: int, lease_seconds: float, pool: Pool) -> None:
-        self._database, self._worker, self._pool = database, worker, pool
+    def __init__(
+        self, database: Database, registration: Registration, lease_seconds: float, pool: Pool
+    ) -> None:
+        self._database, self._registration, self._pool = database, registration, pool
         self._lease_seconds = lease_seconds
         self._lost_since: dict[LeaseId, float] = {}
         self._cut_off_since: dict[LeaseId, float] = {}
 
     def round(self) -> None:
         try:
-            alive_for = heartbeat_seconds(self._lease_seconds)
-            workers.heartbeat(
-                self._database, self._worker, alive_for, job_id=self._pool.assignment.only_job
-            )
+            self._registration.heartbeat(self._pool.assignment.only_job)
             self._renew_or_end(
                 {lease: child for child in self._pool.children if (lease := child.report.lease)}
             )
@@ -70,6 +64,6 @@ class Renewal:
                     )
                     child.kill()
             elif now - self._cut_off_since.get(lease, now) >= CUT_OFF_SHARE * self._lease_seconds:
-                leases.release(self._database, ProcessId(self._worker, child.pid))
+                leases.release(self._database, ProcessId(self._registration.worker.id, child.pid))
             elif left[lease] < RENEW_AT_SHARE * self._lease_seconds and not child.is_suspended():
                 leases.renew_if_held(self._database, lease, self._lease_seconds)

@@ -29,7 +29,7 @@ SHORTEST_STAY = 8
 @dataclass
 class CachedRunner:
     runner: SliceRunner
-    revision: int
+    job_token: int
     files: list[FileContent]
     """The job's input files, held here so that the references in its parameters find them."""
     recorder: BehaviourRecorder | None
@@ -58,7 +58,7 @@ class RunnerCache:
 
     def __getitem__(self, lease: Lease) -> CachedRunner:
         cached = self._by_job.pop(lease.job, None)
-        if not cached or cached.revision != lease.revision:
+        if not cached or cached.job_token != lease.job_token:
             cached = self._make_runner(lease)
         self._by_job[lease.job] = cached
         return cached

@@ -27,7 +27,7 @@ class SliceMonitor:
     def watching(self, lease: Lease, seconds: float, *, divisible: bool) -> Iterator[None]:
         # Each slice has its own, so that a thread that is late to end harms no later one.
         self.allowance, over = allow(), threading.Event()
-        arguments = self.allowance, over, LeaseId(lease.piece, lease.epoch), seconds, divisible
+        arguments = self.allowance, over, LeaseId(lease.piece, lease.token), seconds, divisible
         threading.Thread(target=self._watch, args=arguments, daemon=True).start()
         try:
             yield

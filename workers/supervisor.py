@@ -6,8 +6,6 @@ a thread of its own, where it cannot hold up the rest.
 """
 
 import logging
-import os
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -19,16 +17,17 @@ from vuelta.service.jobs.local_job import LocalJob
 from vuelta.service.problems.contract.clock import COMPILING
 from vuelta.service.retry import Outage
 from vuelta.service.settings import Settings, WorkerOptions
-from vuelta.service.store import jobs, workers
+from vuelta.service.store import jobs
 from vuelta.service.store.database import Database
 
 from .control import Control
 from .early_ends import EarlyEnds
-from .maintenance import Maintenance, pid_space
+from .maintenance import Maintenance
 from .messages import Assignment
 from .pool import Pool
 from .program import STARTED_AT, StopSignal
-from .renewal import Renewal, heartbeat_seconds
+from .registration import Registration
+from .renewal import Renewal
 from .wake_ups import WakeUps
 
 TICK_SECONDS = 0.1
@@ -99,28 +98,20 @@ class Supervisor:
         lease_seconds = settings.lease_seconds
         self._database, self._pool, self._has_run_plugins = database, pool, bool(packages)
         queue = jobs.queue_name(database)
-        self._worker = worker = workers.register(
-            database,
-            heartbeat_seconds(lease_seconds),
-            host=socket.gethostname(),
-            pid_space=pid_space(),
-            pid=os.getpid(),
-            driver="celery" if broker else "local",
-            slots=processes,
-            job_id=only_job,
-        )
         driver = "Celery" if broker else "local"
+        registration = Registration(database, lease_seconds, driver.lower(), processes, only_job)
+        self._registration, worker = registration, registration.worker
         log.info(
-            "worker %d is ready: %d %s processes on %s", worker, processes, driver, database.name
+            "worker %d is ready: %d %s processes on %s", worker.id, processes, driver, database.name
         )
 
         pool.assignment = Assignment(worker, only_job, queue if broker else None, packages=packages)
         pool.on_end = self._note_ended
-        self._maintenance = Maintenance(database, worker, lease_seconds, only_job)
+        self._maintenance = Maintenance(database, registration, lease_seconds, only_job)
         every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
         keeps_trying = only_job is None
         self._renewal_timer = Timer(
-            Renewal(database, worker, lease_seconds, pool).round,
+            Renewal(database, registration, lease_seconds, pool).round,
             every,
             wait_out_refusals=keeps_trying,
         )
@@ -132,7 +123,7 @@ class Supervisor:
             Timer(EarlyEnds(database, pool).round, TICK_SECONDS, wait_out_refusals=keeps_trying)
         )
         if not only_job:
-            wake_ups = WakeUps(database, worker, pool, broker, queue)
+            wake_ups = WakeUps(database, pool, broker, queue)
             self._timers.append(Timer(wake_ups.round, WAKE_UP_SECONDS, wait_out_refusals=True))
 
     def run(self, signal: StopSignal, control: Control | None) -> bool:
@@ -141,6 +132,8 @@ class Supervisor:
         try:
             self._pool.listen(0)
             while not signal.received and not self._is_out_of_time():
+                if self._registration.worker != self._pool.assignment.worker:
+                    self._pool.start_afresh(self._registration.worker)
                 self._pool.fill(self._processes)
                 if self._pool.listen(TICK_SECONDS, [control.connection] if control else []):
                     message = control and control.receive()
@@ -206,7 +199,7 @@ class Supervisor:
         with suppress(UnreachableError):
             self._maintenance.take_back_from_ended()
             self._renewal_timer.join()  # Or its last heartbeat could come after this one.
-            workers.heartbeat(self._database, self._worker, 0)
+            self._registration.leave()
         for timer in self._timers:
             timer.join()
         self._database.close()

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from ..broker import Broker
-from ..errors import InputError, VueltaError
+from ..errors import InputError, NoSuchJobError, VueltaError
 from ..jobs.local_job import LocalJob
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE, FINAL, Spec, State
@@ -37,9 +37,9 @@ log = logging.getLogger("vuelta")
 
 
 class Backend:
-    def __init__(self, settings: Settings, *, db_was_given: bool) -> None:
+    def __init__(self, settings: Settings, *, db_was_given: bool, migrate: bool) -> None:
         self.settings = settings
-        self.database = Database(settings, ping=True)
+        self.database = Database(settings, ping=True, migrate=migrate)
         self.on_progress: OnProgress | None = None
         self._db_option = self.database.name if db_was_given else None
 
@@ -145,7 +145,7 @@ class Backend:
         after_each_look: Callable[[jobs.AnyRow | None], None] = lambda row: None,
     ) -> State:
         """Look at the job until it is in one of these states, or its budget has paused it."""
-        began, outage = time.monotonic(), Outage()
+        began, outage, created_at = time.monotonic(), Outage(), None
         with deferred_interrupt() as raise_if_interrupted:
             while True:
                 raise_if_interrupted()
@@ -153,6 +153,11 @@ class Backend:
                 with outage:
                     with self.database.read() as connection:
                         row = jobs.fetch(connection, job_id)
+                    if row.created_at != (created_at := created_at or row.created_at):
+                        raise NoSuchJobError(
+                            f"the database has lost job {job_id}, as in a failover, and has given"
+                            " its id to another: submit it again"
+                        )
                     if (state := State(row.state)) in ends:
                         return state
                     if state == State.PAUSED and budgets.is_used_up(self.database, job_id):

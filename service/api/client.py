@@ -35,10 +35,19 @@ log = logging.getLogger("vuelta")
 
 
 class Client(Problems, Storage):
-    """Submits and finds jobs. `db` and `broker` default to VUELTA_DB and VUELTA_BROKER."""
+    """Submits and finds jobs. `db` and `broker` default to VUELTA_DB and VUELTA_BROKER.
 
-    def __init__(self, db: str | os.PathLike[str] | None = None, broker: str | None = None) -> None:
-        self._backend = Backend(Settings.load(db, broker), db_was_given=bool(db))
+    With `migrate=False`, it refuses a database that it would have to create or upgrade.
+    """
+
+    def __init__(
+        self,
+        db: str | os.PathLike[str] | None = None,
+        broker: str | None = None,
+        *,
+        migrate: bool = True,
+    ) -> None:
+        self._backend = Backend(Settings.load(db, broker), db_was_given=bool(db), migrate=migrate)
         self._database = self._backend.database
 
     def run(

@@ -57,11 +57,11 @@ def client() -> "Client":
     return shared
 
 
-def new_client() -> "Client":
+def new_client(*, migrate: bool = True) -> "Client":
     from ..api.client import Client
 
     meta = click.get_current_context().meta
-    return Client(meta.get("vuelta.db"), meta.get("vuelta.broker"))
+    return Client(meta.get("vuelta.db"), meta.get("vuelta.broker"), migrate=migrate)
 
 
 def start_local_worker(processes: int | None) -> None:

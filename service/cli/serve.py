@@ -14,7 +14,9 @@ from .options import connection_options, new_client
     metavar="N",
     help="Default: 8765. With 0, any that is free.",
 )
-@click.option("--read-only", is_flag=True, help="Forbid pausing, resuming and cancelling.")
+@click.option(
+    "--read-only", is_flag=True, help="Forbid pausing, resuming, cancelling and upgrading."
+)
 @connection_options
 def serve(host: str, port: int, read_only: bool) -> None:
     """Serve the dashboard and the HTTP API until stopped.
@@ -23,7 +25,8 @@ def serve(host: str, port: int, read_only: bool) -> None:
     """
     from ..web.server import serve
 
-    serve(new_client(), new_client(), host, port, read_only=read_only)
+    quick, slow = (new_client(migrate=not read_only) for _ in range(2))
+    serve(quick, slow, host, port, read_only=read_only)
 
 
 COMMANDS = (serve,)

@@ -31,14 +31,16 @@ class Remainder(NamedTuple):
 
 
 class Lease(NamedTuple):
-    """The right to commit a piece, for as long as the piece's epoch stays the same."""
+    """The right to commit a piece, for as long as the piece has this token."""
 
     piece: int
-    epoch: int
+    token: int
     job: int
     origin: Path
     """Where the piece started when it was made. Origins put a job's pieces in depth-first order."""
     remainder: Remainder
+    job_token: int = 0
+    """Tells the job, as it was at the claim, from any other job or revision with the same id."""
     revision: int = 0
     """The job's. It rises when `resume` restarts the job, moves it or repeats its failed runs."""
     failures: int = 0
@@ -49,7 +51,14 @@ class Lease(NamedTuple):
 
 class LeaseId(NamedTuple):
     piece: int
-    epoch: int
+    token: int
+
+
+class WorkerId(NamedTuple):
+    """The id of a worker's row, and the token by which it knows that the row is still its own."""
+
+    id: int
+    token: int
 
 
 class ProcessId(NamedTuple):

@@ -13,7 +13,7 @@ from ..jobs.code_history import CodeHistory
 from ..jobs.spec import State
 from . import digests, jobs, leases, lifecycle, tables, tallies
 from .database import Database
-from .tables import PieceState, is_open, job, piece
+from .tables import PieceState, is_open, job, next_revision, piece
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
@@ -32,13 +32,13 @@ def behaviour(database: Database, job_id: int) -> list[Any] | None:
 def add_behaviour(
     database: Database,
     job_id: int,
-    revision: int,
+    token: int,
     observations: list[Any],
     *,
     if_first: bool = False,
 ) -> list[Any]:
     """Gives what other processes had observed before."""
-    this = job.c.id == job_id, job.c.revision == revision
+    this = job.c.id == job_id, job.c.token == token
     with database.write() as connection:
         known = connection.scalar(
             select(job.c.behaviour).where(*this).with_for_update(key_share=True)
@@ -116,5 +116,4 @@ def note_recount(database: Database, job_id: int, recount: int, *, agrees: bool)
 
 
 def _revise(connection: Connection, job_id: int, values: dict[str, Any]) -> None:
-    revised = update(job).where(job.c.id == job_id).values(revision=job.c.revision + 1)
-    connection.execute(revised.values(values))
+    connection.execute(update(job).where(job.c.id == job_id).values(values | next_revision()))

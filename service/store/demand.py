@@ -9,8 +9,7 @@ from ..jobs.records import Lease, LeaseId, Record
 from ..jobs.spec import ACTIVE
 from .database import Database
 from .leases import held, is_held
-from .tables import QUEUE_ORDER, is_active, is_open, is_ready, job, piece, worker
-from .workers import is_alive
+from .tables import QUEUE_ORDER, is_active, is_alive, is_open, is_ready, job, piece, worker
 
 MOST_COMPETING_JOBS = 100
 """More are not counted, so that a long queue costs nothing. A job is then divided a little more."""

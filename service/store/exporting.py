@@ -39,7 +39,7 @@ def _mark_at_rest(database: Database, job_id: int) -> tuple[Any, ...] | None:
     with database.read() as connection:
         row = jobs.fetch(connection, job_id)
         epochs, leased = connection.execute(of_pieces.where(piece.c.job_id == job_id)).one()
-    return None if leased or row.state in ACTIVE else (row.state, row.revision, epochs)
+    return None if leased or row.state in ACTIVE else (row.state, row.token, epochs)
 
 
 @contextmanager
@@ -81,7 +81,8 @@ def _reading(database: Database) -> Iterator[Connection]:
 
 def _all_blocks(read: Read, job_id: int) -> Iterator[Block]:
     for table in IN_ORDER:
-        columns = {each.name: digests.as_stored(each) for each in table.c if each.name != "job_id"}
+        kept = [each for each in table.c if each.name != "job_id" and not each.info.get("is_token")]
+        columns = {each.name: digests.as_stored(each) for each in kept}
         key = [columns[each.name] for each in table.primary_key if each.name in columns]
         query = select(*columns.values()).where(tables.of_job(table, job_id))
         # A row may be a whole input file, so the pages start small.

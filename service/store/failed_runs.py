@@ -12,7 +12,7 @@ from ..jobs.seeds import Seeds
 from ..jobs.spec import State
 from . import digests, jobs, leases
 from .database import Database
-from .tables import PieceState, effort, is_leased, job, piece, run
+from .tables import PieceState, effort, is_leased, job, next_revision, piece, run
 
 
 def requeue(database: Database, job_id: int) -> None:
@@ -50,9 +50,7 @@ def requeue(database: Database, job_id: int) -> None:
         connection.execute(
             update(job)
             .where(job.c.id == job_id)
-            .values(
-                **reopened, state=State.PAUSED.value, revision=job.c.revision + 1, progress_floor=0
-            )
+            .values(**reopened, **next_revision(), state=State.PAUSED.value, progress_floor=0)
         )
 
 

@@ -26,6 +26,7 @@ REFUSED_CONNECTION = re.compile(
     r"|not permitted to log in"
 )
 """An error while connecting has no code."""
+ONE_HOST_OF_SEVERAL = re.compile(r"^- (host: .*)", re.MULTILINE)
 BAD_OPTION = re.compile(r"invalid connection option|bad value for connect_timeout")
 
 PASSING_CODES = {
@@ -42,7 +43,8 @@ VALUE_CODES = {sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_
 
 def translate(error: BaseException, database: str) -> VueltaError:
     """Vuelta's error for one of the driver's."""
-    cause = redact(str(error)).strip().partition("\n")[0]
+    text = redact(str(error)).strip()
+    cause = "; ".join(ONE_HOST_OF_SEVERAL.findall(text)) or text.partition("\n")[0]
     kind = _of_sqlite(error) if isinstance(error, sqlite3.Error) else _of_postgresql(error)
     if kind is VueltaError and BAD_OPTION.search(cause):
         return InputError(f"the URL of the database {database} is wrong: {cause}")

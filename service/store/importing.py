@@ -20,7 +20,7 @@ from ..jobs.records import Record
 from . import bulk, digests, export_file, jobs, lifecycle, pieces, status
 from .database import Database
 from .export_file import Block
-from .tables import PieceState, effort, job, piece, tally, worker
+from .tables import PieceState, effort, job, new_token, piece, tally, worker
 
 MALFORMED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError
 
@@ -82,7 +82,8 @@ class _Import:
         if history:
             recounts = (key for key in ("recounted_by", "refuted_by") if history.get(key))
             row["code_history"] = compact(history | dict.fromkeys(recounts, ELSEWHERE))
-        self._job_id = self._insert(job, row | {"submission": None, "turn_at": 0.0})
+        here = {"submission": None, "turn_at": 0.0, "token": new_token()}
+        self._job_id = self._insert(job, row | here)
         if row["submission"]:
             first = self._sweeps.setdefault(row["submission"], self._job_id)
             this = update(job).where(job.c.id == self._job_id)

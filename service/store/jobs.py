@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Row, func, insert, select, update
 
-from ..errors import NoSuchJobError
+from ..errors import InputError, NoSuchJobError
+from ..jobs.records import Lease
 from ..jobs.spec import KindName, Spec
 from ..problems.contract.input_file import FileContent
 from ..version import __version__
@@ -85,6 +86,15 @@ def spec_of(row: AnyRow) -> Spec:
 def spec(database: Database, job_id: int) -> Spec:
     with database.read() as connection:
         return spec_of(fetch(connection, job_id))
+
+
+def spec_under(database: Database, lease: Lease) -> Spec:
+    """Read the spec that a job had when this lease was claimed, or raise if that is gone."""
+    with database.read() as connection:
+        row = fetch(connection, lease.job)
+    if row.token != lease.job_token:
+        raise InputError(f"job {lease.job} has changed since its piece was claimed")
+    return spec_of(row)
 
 
 def state(database: Database, job_id: int) -> str | None:

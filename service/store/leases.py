@@ -4,35 +4,47 @@ A lease also ends with its slice's commit, which is in `commits.py`.
 """
 
 from collections.abc import Callable, Collection
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
+from sqlalchemy import ColumnElement, Update, bindparam, exists, func, select, update
 
-from ..jobs.records import Lease, LeaseId, ProcessId, Remainder
+from ..jobs.records import Lease, LeaseId, ProcessId, Remainder, WorkerId
 from ..jobs.spec import State
+from . import schema, workers
 from .columns import Now, storable
 from .database import Database
 from .pieces import REMAINDER_COLUMNS, worker_list
 from .queue import ClaimableJob
-from .tables import PieceState, is_active, is_leased, is_open, is_ready, job, piece, worker
+from .tables import (
+    PieceState,
+    is_active,
+    is_leased,
+    is_open,
+    is_ready,
+    job,
+    new_token,
+    piece,
+    worker,
+)
 
 MOST_FAILURES = 5
 """A piece that fails this often without a commit in between fails its job."""
 CRASHED = "the process working on it crashed or was killed"
 
-is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.epoch == bindparam("held_epoch"))
-"""Guards everything that a worker writes to a piece. Whatever ends a lease raises the epoch, so a
-write under an old lease matches no row."""
+is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.token == bindparam("held_token"))
+"""Guards everything that a worker writes to a piece. Each claim draws a random token, and whatever
+ends the lease clears it, so a write under an old lease matches no row."""
 
 
 def held(lease: Lease | LeaseId) -> dict[str, Any]:
     """The parameters of `is_held`."""
-    return {"held_piece": lease.piece, "held_epoch": lease.epoch}
+    return {"held_piece": lease.piece, "held_token": lease.token}
 
 
 def ended(state: PieceState) -> dict[str, Any]:
     """The values that end a piece's lease."""
-    return {"state": state.value, "epoch": piece.c.epoch + 1, "lease_until": None}
+    return {"state": state.value, "epoch": piece.c.epoch + 1, "token": None, "lease_until": None}
 
 
 _TAKE_TURN = (
@@ -42,7 +54,7 @@ _TAKE_TURN = (
         state=State.RUNNING.value, started_at=func.coalesce(job.c.started_at, Now()), turn_at=Now()
     )
 )
-_is_unrevised = job.c.revision == bindparam("its_revision")
+_is_unrevised = job.c.token == bindparam("job_token")
 _leftmost_ready = (
     select(piece.c.id)
     .where(piece.c.job_id == bindparam("job"), is_open, is_ready)
@@ -54,43 +66,51 @@ _leftmost_ready = (
     .correlate(None)
     .scalar_subquery()
 )
-_CLAIM = (
-    update(piece)
-    .where(piece.c.id == _leftmost_ready)
-    .values(
-        state=PieceState.LEASED.value,
-        epoch=piece.c.epoch + 1,
-        claimed_at=Now(),
-        lease_until=Now() + bindparam("seconds"),
+
+
+@cache
+def _claiming(namespace: str | None) -> Update:
+    """Build the claim. It matches nothing under a newer schema, or if the worker's row is lost."""
+    revision = schema.select_revision(namespace).scalar_subquery()
+    may_claim = revision == schema.CURRENT, exists().where(workers.is_own_row)
+    return (
+        update(piece)
+        .where(piece.c.id == _leftmost_ready, *may_claim)
+        .values(
+            state=PieceState.LEASED.value,
+            epoch=piece.c.epoch + 1,
+            claimed_at=Now(),
+            lease_until=Now() + bindparam("seconds"),
+        )
+        .returning(piece.c.id, piece.c.token, piece.c.origin, piece.c.failures, *REMAINDER_COLUMNS)
     )
-    .returning(piece.c.id, piece.c.epoch, piece.c.origin, piece.c.failures, *REMAINDER_COLUMNS)
-)
 
 
 def claim(
-    database: Database, claimable: ClaimableJob, process: ProcessId, seconds: float
+    database: Database, claimable: ClaimableJob, by: WorkerId, pid: int, seconds: float
 ) -> Lease | None:
     this = {"job": claimable.job}
-    values: dict[str, Any] = {"seconds": seconds, "worker_id": process.worker, "pid": process.pid}
-    values |= {"its_revision": claimable.revision, "listed": worker_list([process.worker])}
+    values = {"seconds": seconds, "worker_id": by.id, "pid": pid, "token": new_token()}
+    values |= {"job_token": claimable.token, **workers.own_row(by)}
+    not_barred = {"listed": worker_list([by.id])}
     with database.single() as connection:
         # Many processes may share a job, so its row is written only when that is needed.
         if claimable.state == State.QUEUED or claimable.queue_is_long:
             connection.execute(_TAKE_TURN, this)
-        row = connection.execute(_CLAIM, this | values).first()
+        row = connection.execute(_claiming(database.namespace), this | values | not_barred).first()
     if not row:
         return None
-    lease = Lease(row.id, row.epoch, claimable.job, row.origin, Remainder(*row[4:]))
+    lease = Lease(row.id, row.token, claimable.job, row.origin, Remainder(*row[4:]))
     of_job = {name: getattr(claimable, name) for name in ("revision", "owner", "has_budget")}
-    return lease._replace(failures=row.failures, **of_job)
+    return lease._replace(failures=row.failures, job_token=claimable.token, **of_job)
 
 
 def seconds_left(database: Database, leases: Collection[LeaseId]) -> dict[LeaseId, float]:
     """For each of these leases that is still held, how long it has yet to run."""
-    query = select(piece.c.id, piece.c.epoch, piece.c.lease_until - Now())
+    query = select(piece.c.id, piece.c.token, piece.c.lease_until - Now())
     with database.single() as connection:
         rows = connection.execute(query.where(piece.c.id.in_([each.piece for each in leases])))
-        found = {LeaseId(piece_id, epoch): left for piece_id, epoch, left in rows}
+        found = {LeaseId(piece_id, token): left for piece_id, token, left in rows}
     return {each: found[each] for each in leases if each in found}
 
 
@@ -112,7 +132,7 @@ def release(database: Database, process: ProcessId) -> None:
 
 
 def fail_if_held(database: Database, lease: Lease, cause: str, *, retry: bool) -> None:
-    still_held = (piece.c.id == lease.piece) & (piece.c.epoch == lease.epoch)
+    still_held = (piece.c.id == lease.piece) & (piece.c.token == lease.token)
     _take_back(database, still_held, cause, retry=retry)
 
 

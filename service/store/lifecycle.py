@@ -8,6 +8,7 @@ from sqlalchemy import Connection, exists, select, tuple_, update
 from ..errors import InputError, UnreachableError
 from ..jobs.instances import InstanceCache
 from ..jobs.kinds import kind_of
+from ..jobs.records import Lease
 from ..jobs.spec import ACTIVE, FINAL, Spec, State
 from . import budgets, bulk, digests, instances, jobs, leases, pieces, tables, tallies
 from .columns import Now, storable
@@ -92,11 +93,12 @@ def finish_some(database: Database, after: int) -> int:
     return rows[-1].id if len(rows) == JOBS_PER_ROUND else 0
 
 
-def close_needless(database: Database, job_id: int, spec: Spec, branch: int) -> None:
-    """End the pieces that a new solution in this branch has made needless.
+def close_needless(database: Database, lease: Lease, spec: Spec) -> None:
+    """End the pieces that a solution, just committed under this lease, has made needless.
 
     It only saves time: such a piece would also end at once when it is next claimed.
     """
+    job_id, branch = lease.job, lease.remainder.start[0]
     kind, totals = kind_of(spec), tallies.of_instance(database, job_id, spec, branch)
     query = select(piece.c.id, piece.c.origin, piece.c.start).where(
         piece.c.job_id == job_id, is_open
@@ -110,7 +112,8 @@ def close_needless(database: Database, job_id: int, spec: Spec, branch: int) -> 
         ]
     if needless:
         with database.write() as connection:
-            unlocked = select(piece.c.id).where(piece.c.id.in_(needless), is_open)
+            same_job = exists().where(job.c.id == piece.c.job_id, job.c.token == lease.job_token)
+            unlocked = select(piece.c.id).where(piece.c.id.in_(needless), is_open, same_job)
             closed = update(piece).where(piece.c.id.in_(unlocked.with_for_update(skip_locked=True)))
             connection.execute(
                 closed.values(leases.ended(PieceState.DONE) | {"start": piece.c.end})

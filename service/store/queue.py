@@ -22,6 +22,7 @@ class ClaimableJob(NamedTuple):
     problem: str
     tree: str
     code: str
+    token: int
     revision: int
     state: str
     priority: int
@@ -41,7 +42,7 @@ def _of_open_pieces(figure: Any, *where: Any) -> Any:
 
 _FRONT = (
     select(
-        *job.c["id", "problem", "tree", "code", "revision", "state", "priority", "owner"],
+        *job.c["id", "problem", "tree", "code", "token", "revision", "state", "priority", "owner"],
         job.c.max_cpu.is_not(None),
         _of_open_pieces(func.count(), is_ready),
         _of_open_pieces(func.count(), is_leased),

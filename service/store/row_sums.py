@@ -44,7 +44,7 @@ def sum_of(columns: Columns, rows: int) -> int:
 
 
 def is_summed(column: Column[Any]) -> bool:
-    return not column.info.get("follows_from_key")
+    return not (column.info.get("follows_from_key") or column.info.get("is_token"))
 
 
 def stored_type(column: Column[Any]) -> type:

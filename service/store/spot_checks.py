@@ -13,8 +13,7 @@ from ..problems.contract.spans import Path
 from . import bulk, pieces, tallies
 from .database import Database
 from .results import StoredJob
-from .tables import effort, job, piece, run, worker
-from .workers import is_alive
+from .tables import effort, is_alive, job, piece, run, worker
 
 RUN_FIGURES = "solved", "best_fitness", "exact_fitness", "generations", "evaluations"
 

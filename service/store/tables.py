@@ -2,8 +2,13 @@
 
 The rows that a commit writes have no foreign key to `job`, because on PostgreSQL inserting them
 would then lock the job's row.
+
+A failover to a standby that lags, or a restored backup, loses the latest commits. Ids and counters
+are then given out a second time. So whatever a worker holds on to, be it its own row, a job or a
+lease, it knows by a random `token`.
 """
 
+import secrets
 from enum import StrEnum
 from typing import Any
 
@@ -28,7 +33,7 @@ from sqlalchemy import (
 )
 
 from ..jobs.spec import ACTIVE, KindName, State
-from .columns import ExactInteger, Id, Json, JsonMoments, JsonPath, JsonSolution, JsonTimeline
+from .columns import ExactInteger, Id, Json, JsonMoments, JsonPath, JsonSolution, JsonTimeline, Now
 
 metadata = MetaData()
 
@@ -59,6 +64,15 @@ def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
 
 def _key(name: str, kind: Any = BigInteger) -> Column[Any]:
     return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def new_token() -> int:
+    return secrets.randbits(63)
+
+
+def _token(**options: Any) -> Column[Any]:
+    """A token means something only to live workers, so digests and exports leave it out."""
+    return Column("token", BigInteger, info={"is_token": True}, **options)
 
 
 def _only(condition: str) -> dict[str, Any]:
@@ -92,6 +106,7 @@ job = Table(
     Column("turn_at", Double, nullable=False, server_default="0"),  # See queue.py.
     Column("code", Text, nullable=False, server_default=""),
     Column("revision", Integer, nullable=False, server_default="0"),  # See code_changes.py.
+    _token(nullable=False, server_default="0", default=new_token),  # A new one for each revision.
     Column("behaviour", Json),  # See jobs/behaviour.py.
     Column("code_history", Json),
     Column("submission", BigInteger),  # In a sweep, the id of its first job.
@@ -119,6 +134,12 @@ Index("job_queue", *QUEUE_ORDER, **_IN_QUEUE)
 Index("job_queue_by_owner", job.c.owner, *QUEUE_ORDER, **_IN_QUEUE)
 Index("job_queue_by_tree", *job.c["problem", "tree", "code", "owner"], *QUEUE_ORDER, **_IN_QUEUE)
 Index("job_summary", job.c.owner, job.c.problem, job.c.state)  # Counting them reads no wide row.
+
+
+def next_revision() -> dict[str, Any]:
+    """Give the values that make every process drop what it has built for a job."""
+    return {"revision": job.c.revision + 1, "token": new_token()}
+
 
 deletion = Table("deletion", metadata, _key("job_id"))
 """The deleted jobs whose results and solutions are not all gone yet."""
@@ -155,7 +176,8 @@ piece = Table(
     Column("id", Id, primary_key=True),
     Column("job_id", BigInteger, ForeignKey("job.id"), nullable=False),
     _required("state", Text, PieceState.READY.value),
-    _required("epoch", BigInteger, 0),
+    _required("epoch", BigInteger, 0),  # Rises with each change, which an export watches for.
+    _token(),  # A new one for each lease.
     _required("origin", JsonPath),
     _required("start", JsonPath),
     _required("end", JsonPath),
@@ -178,6 +200,7 @@ piece = Table(
     Column("barred", Text, nullable=False, server_default=""),
     _one_of("piece_state", "state", PieceState),
     CheckConstraint("(state = 'leased') = (lease_until IS NOT NULL)", name="piece_lease"),
+    CheckConstraint("(state = 'leased') = (token IS NOT NULL)", name="piece_token"),
     Index("piece_by_job", "job_id"),
     Index("piece_open", "job_id", "state", "low", **_only("state IN ('ready', 'leased')")),
     Index("piece_leased", "worker_id", **_only("state IN ('leased')")),
@@ -299,9 +322,12 @@ worker = Table(
     _required("started_at", Double),
     _required("alive_until", Double),
     Column("problems", Json),  # What it can run, once it knows. See jobs/runnable.py.
+    _token(),
     Index("worker_by_life", "alive_until"),
     sqlite_autoincrement=True,
 )
+# The clock is in a subquery so that it is read only once. The index can then be used.
+is_alive = worker.c.alive_until > select(Now()).scalar_subquery()
 
 ROWS_OF_A_JOB = effort, tally, piece, result, run, solution, instance, instance_page, input_file
 """The tables that have a `job_id`, apart from `deletion`."""

@@ -11,8 +11,7 @@ from ..jobs.spec import Spec
 from ..problems.user_code.package import CLASS_PREFIX
 from .jobs import AnyRow
 from .queue import FRONT
-from .tables import QUEUE_ORDER, is_active, is_leased, job, piece, worker
-from .workers import is_alive
+from .tables import QUEUE_ORDER, is_active, is_alive, is_leased, job, piece, worker
 
 
 class _Workers(NamedTuple):

@@ -3,40 +3,46 @@
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import and_, exists, insert, or_, select, update
+from sqlalchemy import and_, bindparam, exists, insert, or_, select, update
 
 from ..jobs import runnable
-from ..jobs.records import Record
+from ..jobs.records import Record, WorkerId
 from ..version import __version__
 from .columns import Now
 from .database import Database
-from .tables import effort, is_leased, piece, worker
+from .tables import effort, is_alive, is_leased, new_token, piece, worker
 
-# The clock is in a subquery so that it is read only once. The index can then be used.
-is_alive = worker.c.alive_until > select(Now()).scalar_subquery()
+is_own_row = (worker.c.id == bindparam("own_id")) & (worker.c.token == bindparam("own_token"))
 
 
-def register(database: Database, seconds: float, **columns: Any) -> int:
-    joining = insert(worker).values(
-        **columns, version=__version__, started_at=Now(), alive_until=Now() + seconds
-    )
+def own_row(worker_id: WorkerId) -> dict[str, int]:
+    """Give the parameters of `is_own_row`."""
+    return {"own_id": worker_id.id, "own_token": worker_id.token}
+
+
+def register(database: Database, seconds: float, **columns: Any) -> WorkerId:
+    times = {"started_at": Now(), "alive_until": Now() + seconds}
+    joining = insert(worker).values(**columns, **times, version=__version__, token=new_token())
     with database.write() as connection:
-        worker_id: int = connection.execute(joining.returning(worker.c.id)).scalar_one()
-    return worker_id
+        database.refuse_other_hosts(connection)  # Under the lock, as two may start at once.
+        return WorkerId(*connection.execute(joining.returning(worker.c.id, worker.c.token)).one())
 
 
-def heartbeat(database: Database, worker_id: int, seconds: float, **columns: Any) -> None:
-    """The worker counts as alive for so many seconds more. With 0, it has left."""
+def heartbeat(database: Database, worker_id: WorkerId, seconds: float, **columns: Any) -> bool:
+    """Count the worker as alive for so many seconds more, and tell whether it still has its row.
+
+    With 0 seconds, it has left.
+    """
+    beating = update(worker).where(is_own_row).values(alive_until=Now() + seconds, **columns)
     with database.single() as connection:
-        beating = update(worker).where(worker.c.id == worker_id)
-        connection.execute(beating.values(alive_until=Now() + seconds, **columns))
+        return bool(connection.execute(beating, own_row(worker_id)).rowcount)
 
 
-def on_same_machine(database: Database, pid_space: str) -> list[tuple[int, int]]:
-    """The id and the pid of each worker on this machine that counts as alive."""
-    query = select(worker.c.id, worker.c.pid).where(is_alive, worker.c.pid_space == pid_space)
+def on_same_machine(database: Database, pid_space: str) -> list[tuple[WorkerId, int]]:
+    """List each worker on this machine that counts as alive, with its pid."""
+    query = select(*worker.c["id", "token", "pid"]).where(is_alive, worker.c.pid_space == pid_space)
     with database.read() as connection:
-        return [(row.id, row.pid) for row in connection.execute(query)]
+        return [(WorkerId(row.id, row.token), row.pid) for row in connection.execute(query)]
 
 
 def any_alive_for(database: Database, job_id: int) -> bool:
@@ -71,6 +77,7 @@ def _record(row: Record, slices: list[Any]) -> Record:
     }
 
 
-def set_problems(database: Database, worker_id: int, problems: dict[str, list[str]]) -> None:
+def set_problems(database: Database, worker_id: WorkerId, problems: dict[str, list[str]]) -> None:
+    announcing = update(worker).where(is_own_row).values(problems=problems)
     with database.single() as connection:
-        connection.execute(update(worker).where(worker.c.id == worker_id).values(problems=problems))
+        connection.execute(announcing, own_row(worker_id))

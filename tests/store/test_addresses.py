@@ -1,16 +1,18 @@
 """However an address is mistyped, no message shows its password, and no file is named after it."""
 
 import socket
+from contextlib import closing
 
 import pytest
 
 from tests.servers import free_port
-from vuelta.service import Client, InputError
+from vuelta.service import Client, InputError, UnreachableError
 from vuelta.service.passwords import redact
+from vuelta.service.store import address
 
 PASSWORDS = ["TOPSECRET", "TOP@SECRET", "TOP/SECRET", "TOP SECRET", "TOP?SECRET", "TOP#SECRET"]
 PASSWORDS += ["TOP@SECRET/TOP", "TOP@SECRET?TOP", "TOP:SECRET", "TOP[SECRET", "TOP\nSECRET"]
-PASSWORDS += ["TOP;SECRET"]
+PASSWORDS += ["TOP;SECRET", "TOP,SECRET", "TOP@SECRET,TOP"]
 DATABASES = [
     "postgresql://me:{password}@{host}/x",
     "postgresql:/me:{password}@{host}/x",
@@ -21,6 +23,7 @@ DATABASES = [
     "sqlite://me:{password}@{host}/x",
     " postgresql://me:{password}@{host}/x",
     "postgresql://me:{password}@{host}x/x",
+    "postgresql://me:{password}@{host},{host}/x",
     "me:{password}@{host}/x",
     "postgresql://me@{host}/x?password={password}",
     "postgresql://me@{host}/x?passwd={password}",
@@ -103,3 +106,31 @@ def test_a_file_that_release_1_made_under_such_a_name_still_opens(tmp_path):
 def test_the_rest_of_a_text_is_kept():
     text = "redis://:a@b@host/0 and\npostgresql://me:c/ d@host/x?password=e&y=1"
     assert redact(text) == "redis://:***@host/0 and\npostgresql://me:***@host/x?password=***&y=1"
+
+
+@pytest.mark.parametrize("name", ["bar%baz.db", "run%2024.db", "what?.db"])
+def test_a_file_is_made_under_the_name_given_or_not_at_all(name, tmp_path):
+    with pytest.raises(InputError, match="plain path"):
+        Client(f"sqlite:///{tmp_path}/{name}")
+    with closing(Client(tmp_path / name)) as client:
+        client.jobs()
+    assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize(
+    ("hosts", "names", "ports"),
+    [
+        ("a:1,b:2", "a,b", "1,2"),
+        ("me:x,y@a,b:2", "a,b", "5432,2"),
+        ("[::1]:1,[::2]", "::1,::2", "1,5432"),
+    ],
+)
+def test_libpqs_list_of_hosts_is_read(hosts, names, ports):
+    url = address.parse(f"postgresql://{hosts}/db?sslmode=require")
+    assert (url.database, url.query) == ("db", {"host": names, "port": ports, "sslmode": "require"})
+
+
+def test_the_fault_of_each_host_is_named():
+    ports = free_port(), free_port()
+    with pytest.raises(UnreachableError, match=f"{ports[0]} failed.*{ports[1]} failed"):
+        Client("postgresql://127.0.0.1:{},127.0.0.1:{}/db".format(*ports)).jobs()

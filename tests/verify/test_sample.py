@@ -104,8 +104,8 @@ def test_the_command_catches_it_with_no_worker_alive(vuelta, client):
     sound = solve(client, "orders", n=5)
     wrong = client.submit("orders", n=5)
     miscounting(new_process(client)).drain()
-    for each in client.workers():
-        workers.heartbeat(client._database, each["id"], 0)
+    with client._database.write() as connection:
+        connection.exec_driver_sql("UPDATE worker SET alive_until = 0")
     assert vuelta.json("verify", wrong.id)["ok"]
     assert not vuelta.json("verify", wrong.id, "--sample", "20%", "-j", 1, code=1)["ok"]
 
@@ -154,7 +154,8 @@ def test_pieces_that_are_divided_off_stay_barred(db, client):
     assert first.claim() is None
 
 
-def test_another_host_is_preferred_and_the_row_says_where_it_ran(client):
+@pytest.mark.parametrize("db", ["postgres"], indirect=True)
+def test_another_host_is_preferred_and_the_row_says_where_it_ran(db, client):
     job = solve(client, "orders", n=3)
     check, recount = draw(client, job, 1, 0)
     neighbour = new_process(client)
@@ -162,7 +163,7 @@ def test_another_host_is_preferred_and_the_row_says_where_it_ran(client):
     assert "by other workers but all on a host that" in compare(check, recount)["detail"]
 
     far = new_process(client)
-    workers.heartbeat(client._database, far.id.worker, 3600, host="far")
+    workers.heartbeat(client._database, far.worker, 3600, host="far")
     check, recount = draw(client, job, 1, 0)
     assert neighbour.claim() is None
     far.drain()

@@ -90,3 +90,39 @@ def test_a_certificate_is_verified_unless_the_url_says_otherwise(tmp_path):
         assert server.client.llen("queue") == 2
     finally:
         server.stop()
+
+
+SPOIL = {
+    "down": Redis.stop,
+    "full": lambda server: server.client.config_set("maxmemory", 1),
+    "read-only": lambda server: server.client.replicaof("127.0.0.1", free_port()),
+}
+
+
+@pytest.mark.parametrize("fault", SPOIL)
+def test_each_of_several_servers_is_tried(fault, vuelta, real_redis, monkeypatch):
+    second = Redis().start()
+    try:
+        monkeypatch.setenv("VUELTA_BROKER", f"{real_redis.url};{second.url}")
+        worker = vuelta.start_warm("worker", "-j", 1)
+        until(lambda: listeners(real_redis))
+        SPOIL[fault](real_redis)
+        done = vuelta("submit", "orders", 3, "--wait")
+        until(lambda: listeners(second))
+        assert "broker" not in done.stderr + worker.output()
+    finally:
+        second.stop()
+
+
+@pytest.mark.parametrize("fault", SPOIL)
+def test_a_broker_that_cannot_be_used_gets_one_line(fault, vuelta, client, real_redis):
+    worker = vuelta.start_warm(
+        "worker", "-j", 2, VUELTA_BROKER=real_redis.url, VUELTA_LEASE_SECONDS="2"
+    )
+    until(lambda: len(listeners(real_redis)) == 2)
+    SPOIL[fault](real_redis)
+    for _ in range(3):
+        assert client.submit("orders", n=3).wait(120).result["count"] == 6
+    until(lambda: "broker" in worker.output())
+    _, *lines = [line for line in worker.output().splitlines() if "working on" not in line]
+    assert len(lines) == 1, lines

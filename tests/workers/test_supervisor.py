@@ -35,7 +35,7 @@ def pieces(client):
 def test_only_an_outage_postpones_the_expiry_of_leases(client, monkeypatch, error, state):
     client.submit("dice", seeds=1)
     process = new_process(client)
-    maintenance = Maintenance(client._database, process.id.worker, 3600)
+    maintenance = Maintenance(client._database, SimpleNamespace(worker=process.worker), 3600)
     monkeypatch.setattr(deletion, "continue_one", throw(error("no")))
     lease = process.claim()
     for seconds in (3600, -1):
