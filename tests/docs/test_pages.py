@@ -8,7 +8,7 @@ from tests.docs import pages
 from tests.docs.reference import reference
 
 DOCS = pages.ROOT / "docs"
-PAGES = [pages.ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+PAGES = [pages.ROOT / "README.md", pages.ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 WITH_EXAMPLES = [page for page in PAGES if pages.blocks(page, "sh", "console", "python")]
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 

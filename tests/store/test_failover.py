@@ -108,7 +108,7 @@ def test_a_worker_whose_row_was_lost_claims_only_under_a_new_id(pair, client, vu
     assert forgotten.claim() is None
     assert job.wait(120).result["count"] == 24
     assert "the database has lost worker" in worker.output()
-    assert [each["plugins"] is not None for each in client.workers()] == [True]
+    until(lambda: [each["plugins"] is not None for each in client.workers()] == [True])
     assert "mismatch" not in [check["outcome"] for check in job.verify()]
 
 
