@@ -126,7 +126,7 @@ def _raw(table: Table, names: tuple[str, ...]) -> Table:
 
     def plain(name: str) -> Column[Any]:
         declared = table.c[name]
-        kind = getattr(declared.type, "impl_instance", declared.type)
+        kind = getattr(declared.type, "impl", declared.type)
         return Column(name, kind, primary_key=name == "id", info=declared.info)
 
     return Table(table.name, MetaData(), *map(plain, names))

@@ -48,7 +48,7 @@ def is_summed(column: Column[Any]) -> bool:
 
 
 def stored_type(column: Column[Any]) -> type:
-    kind: type = getattr(column.type, "impl_instance", column.type).python_type
+    kind: type = getattr(column.type, "impl", column.type).python_type
     return kind
 
 
