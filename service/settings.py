@@ -75,9 +75,10 @@ def owner() -> str:
     return ""
 
 
-def table_bytes(default_megabytes: int) -> int:
-    """The most that one process gives to the tables of one job, if they can do with less."""
-    return int(_positive("VUELTA_TABLE_MB", default_megabytes, "megabytes") * 2**20)
+def table_megabytes() -> float | None:
+    """The size that the user has set for the tables of one job in one process."""
+    is_set = os.environ.get("VUELTA_TABLE_MB")
+    return _positive("VUELTA_TABLE_MB", 0, "megabytes") if is_set else None
 
 
 def _default_database() -> Path:

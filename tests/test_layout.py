@@ -34,7 +34,7 @@ LAYERS = [
     ["service.problems.evolution", "service.problems.exact_cover", "service.problems.user_code"],
     ["service.problems.kernels"],
     ["service.problems.contract", "service.problems.files"],
-    ["service.broker", "service.retry"],
+    ["service.broker", "service.retry", "service.memory"],
     ["service.settings", "service.passwords", "service.garbage", "service.durations"],
     ["service.errors", "service.compact_json", "service.sequences", "service.version"],
 ]

@@ -6,12 +6,14 @@ times as long as its first slice, in which its tables were built. Until then the
 to the jobs that it has.
 """
 
+import gc
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
 
+from vuelta.service import memory
 from vuelta.service.jobs.records import Lease
 from vuelta.service.problems.contract.input_file import FileContent
 
@@ -19,6 +21,7 @@ from .behaviour_recorder import BehaviourRecorder
 from .slice_runner import SliceRunner
 
 FEWEST_KEPT = 3
+"""Fewer are kept once they have taken half of the memory that the process has for tables."""
 MOST_KEPT = 64
 SPARE_BYTES = 200 * 10**6
 """Past the fewest, more are kept only while the process has grown by less than this."""
@@ -51,7 +54,7 @@ class RunnerCache:
     def __init__(self, make_runner: Callable[[Lease], CachedRunner]) -> None:
         self._make_runner = make_runner
         self._by_job: dict[int, CachedRunner] = {}  # The least recently used first.
-        self._bytes_at_start = _resident_bytes()
+        self._bytes_at_start, self._left_at_start = _resident_bytes(), memory.left_bytes()
 
     def __contains__(self, job: int) -> bool:
         return job in self._by_job
@@ -68,6 +71,8 @@ class RunnerCache:
 
     def is_full(self) -> bool:
         kept = len(self._by_job)
+        if kept and self._is_short_of_memory():
+            return True
         if kept < FEWEST_KEPT:
             return False
         return kept >= MOST_KEPT or _resident_bytes() - self._bytes_at_start > SPARE_BYTES
@@ -81,10 +86,15 @@ class RunnerCache:
         for job in unneeded + stayed:
             if self.is_full():
                 del self._by_job[job]
+                if self._is_short_of_memory():
+                    gc.collect()  # Its tables may be held by a cycle.
         return not self.is_full()
 
     def drop(self, job: int) -> None:
         self._by_job.pop(job, None)
+
+    def _is_short_of_memory(self) -> bool:
+        return memory.left_bytes() < self._left_at_start / 2
 
 
 def _resident_bytes() -> int:

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import PCG64
 
-from ...settings import table_bytes
 from ..contract.tree import Allowance
 from . import lane_counts, scores
 from .bitset_kernel import search
@@ -18,7 +17,6 @@ from .memo import Memo
 from .scores import CLOSED, Scores
 from .walker import ITEM, Stopped, Walker
 
-MEMO_MEGABYTES = 512
 OWN_ROWS_BYTES = 8 << 20
 """If a row for each option fits in this, a move reads one row, and not one for each item."""
 
@@ -42,7 +40,7 @@ class BitsetWalker(Walker):
         self._lanes = _lanes(matrix, levels) if in_lanes else None
         self._scores = None if in_lanes else _scores(matrix, indexes, levels, sweeps)
         salts = PCG64(0).random_raw((words + matrix.primaries - plain, 2))
-        self._memo, self._memo_bytes = Memo.empty(levels, salts), table_bytes(MEMO_MEGABYTES)
+        self._memo = Memo.empty(levels, salts)
 
     def run_kernel(
         self, level: int, moves: range, allowance: Allowance, room: int, limit: float
@@ -50,7 +48,7 @@ class BitsetWalker(Walker):
         state = self._sets, self._lanes, self._scores, self._memo, self.walk
         last, nodes, kept = search(*state, (level, moves.start, moves.stop), allowance, room, limit)
         total = self._memo.total(slice(level, last + 1))
-        self._memo = self._memo.grown(int(last), self._memo_bytes)
+        self._memo = self._memo.grown(int(last))
         return Stopped(int(last), nodes, total, kept)
 
     @contextmanager

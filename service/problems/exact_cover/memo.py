@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ...memory import table_bytes
 from ..kernels.decorators import borrowing
 from .live_options import Words
 
@@ -22,6 +23,7 @@ WAYS = 2
 LIMB_BITS = 60
 FIRST_BUCKETS = 1 << 12
 GROWTH = 4
+MOST_MEGABYTES = 512
 
 # A look-up costs as much as several steps of the search. So each depth has a credit, which look-ups
 # spend and hits repay by the steps that they save. Without credit only some keys are looked up,
@@ -52,21 +54,22 @@ class Memo(NamedTuple):
         limbs = self.totals[levels].sum(axis=0, dtype=object)
         return sum(limb << at * LIMB_BITS for at, limb in enumerate(limbs))
 
-    def grown(self, level: int, most_bytes: int) -> Self:
+    def grown(self, level: int) -> Self:
         """For a kernel that has returned at this level. It is the same if nothing is lacking."""
         widens, is_crowded = self.totals[level, -1] >> LIMB_BITS > 0, self.stores_left[0] <= 0
         if not (widens or is_crowded):
             return self
         limbs = self.totals.shape[1] * (2 if widens else 1)
-        fitting = max(1, most_bytes // (WAYS * (COUNT + limbs) * self.table.itemsize))
-        largest = 1 << fitting.bit_length() - 1
+        fitting = table_bytes(MOST_MEGABYTES) // (WAYS * (COUNT + limbs) * self.table.itemsize)
+        largest = 1 << max(1, fitting).bit_length() - 1
         buckets = min(largest, len(self.table) * (GROWTH if is_crowded else 1))
+        if buckets <= len(self.table) and not widens:  # By the next time, there may be more room.
+            return self._replace(stores_left=np.array([len(self.table)]))
         table = np.zeros((buckets, WAYS, COUNT + limbs), np.int64)
         for way, entries in enumerate(self.table.swapaxes(0, 1)):
             table[entries[:, LOW] & buckets - 1, way, : entries.shape[1]] = entries
         totals = np.zeros((len(self.totals), limbs), np.int64)
-        stores_left = np.array([buckets if buckets < largest else np.iinfo(np.int64).max])
-        return self._replace(table=table, totals=totals, stores_left=stores_left)
+        return self._replace(table=table, totals=totals, stores_left=np.array([buckets]))
 
 
 @borrowing

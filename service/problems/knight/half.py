@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...settings import table_bytes
+from ...memory import reserve
 from ..contract.tree import ABANDON, Allowance
 from .cut import Sweep
 from .seam_kernels import Groups, group, offer_edge
@@ -26,7 +26,7 @@ class Abandoned(Exception):
 
 class Workspace:
     def __init__(self) -> None:
-        most_bytes = table_bytes(TABLE_MEGABYTES)
+        most_bytes = reserve(self, TABLE_MEGABYTES)
         in_parts = max(FEWEST_ROWS, most_bytes // (TABLES_HELD * WORDS * 8))
         rows = MOST_ROWS if most_bytes >> 20 >= TABLE_MEGABYTES else in_parts
         self.tables = np.empty((2, rows, WORDS), np.int64)
