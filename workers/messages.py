@@ -27,6 +27,8 @@ class Assignment(NamedTuple):
     skipped_plugins: frozenset[Import] = frozenset()
     packages: Sequence[CodePackage] = ()
     """The code of a local worker's job, or the versions that the process before this one had."""
+    processes: int = 1
+    """How many processes the worker has, which share its memory."""
     is_resting: bool = False
     """A local worker is between two runs of its program, and must leave the database alone."""
 

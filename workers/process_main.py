@@ -7,6 +7,7 @@ import sys
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
+from vuelta.service import memory
 from vuelta.service.errors import RefusedError
 from vuelta.service.problems import registry
 from vuelta.service.problems.contract import clock
@@ -27,6 +28,7 @@ def main(connection: Connection) -> NoReturn:
     except (EOFError, OSError):  # The worker has stopped already.
         exit_now(0)
     link = SupervisorLink(connection, assignment)
+    memory.processes = assignment.processes
     os.register_at_fork(after_in_child=restore_stop_signals)
     log_to_standard_error(quiet=assignment.only_job is not None)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A plug-in's prints should survive a kill.

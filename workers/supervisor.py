@@ -114,7 +114,9 @@ class Supervisor:
             "worker %d is ready: %d %s processes on %s", worker, processes, driver, database.name
         )
 
-        pool.assignment = Assignment(worker, only_job, queue if broker else None, packages=packages)
+        pool.assignment = Assignment(
+            worker, only_job, queue if broker else None, packages=packages, processes=processes
+        )
         pool.on_end = self._note_ended
         self._maintenance = Maintenance(database, worker, lease_seconds, only_job)
         every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
