@@ -51,8 +51,7 @@ UNDOCUMENTED = {
         numba.core.cgutils:get_or_insert_function(module, fnty, name)
         numba.core.cgutils:global_constant(builder_or_module, name, value)
         numba.core.cgutils:if_unlikely(builder, pred)
-        numba.core.codegen:JITCodeLibrary(codegen
-        numba.core.codegen:JITCodeLibrary.has_dynamic_globals, name)
+        numba.core.codegen:JITCodeLibrary(codegen, name)
         numba.core.codegen:JITCodeLibrary._finalize_final_module(self)
         numba.core.codegen:JITCodeLibrary._optimize_final_module(self)
         numba.core.codegen:JITCodeLibrary._optimize_functions(self, ll_module)
