@@ -61,17 +61,13 @@ class WorkerOptions(NamedTuple):
     """Whether it is the local worker of a `run`, and so serves only its jobs."""
 
 
-def named_owner() -> str | None:
+def owner() -> str:
+    """Name the user. The name is empty in a container whose user has none."""
     name = os.environ.get("VUELTA_USER", "").strip()
     if len(name) > LONGEST_OWNER:
         raise InputError(f"VUELTA_USER is over the limit of {LONGEST_OWNER} characters")
-    return name or None
-
-
-def owner() -> str:
-    """Of a new job. It is empty in a container whose user has no name."""
     with suppress(KeyError, OSError):
-        return named_owner() or getpass.getuser()
+        return name or getpass.getuser()
     return ""
 
 

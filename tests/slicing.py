@@ -24,6 +24,19 @@ def new_process(client, processes=1):
     return process
 
 
+def miscounting(process):
+    """Make it count one too many in each slice, as a bad memory chip might."""
+    run_slice = process.run_slice
+
+    def faulty(lease):
+        result = run_slice(lease)
+        next(iter(result.tallies.values())).count += 1
+        return result
+
+    process.run_slice = faulty
+    return process
+
+
 def solve(client, problem, **options):
     job = client.submit(problem, **options)
     new_process(client).drain()

@@ -1,4 +1,6 @@
-"""Random tokens for leases, jobs and workers."""
+"""Random tokens for leases, jobs and workers, and the doubt that makes a result not exact."""
+
+import json
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +13,9 @@ def upgrade() -> None:
     op.add_column("job", sa.Column("token", sa.BigInteger, nullable=False, server_default="0"))
     op.add_column("worker", sa.Column("token", sa.BigInteger))
     _add_token_to_pieces()
+    op.add_column("job", sa.Column("doubt", sa.Text))
+    _doubt_stored_results()
+    _replace_views(sqlite=op.get_bind().dialect.name == "sqlite")
 
 
 def _add_token_to_pieces() -> None:
@@ -28,3 +33,70 @@ def _add_token_to_pieces() -> None:
     restore = "UPDATE piece SET state = 'leased', lease_until = :lease_until, token = 0"
     if abandoned:
         connection.execute(sa.text(f"{restore} WHERE id = :id"), abandoned)
+
+
+def _doubt_stored_results() -> None:
+    op.execute("""
+        UPDATE job SET doubt = 'its numbers were rounded'
+        WHERE problem = 'knapsack' AND plan LIKE '%The result is exact for the rounded ones."%'
+    """)
+    connection = op.get_bind()
+    with_history = sa.text("SELECT id, code, code_history FROM job WHERE code_history IS NOT NULL")
+    for job_id, code, text in connection.execute(with_history).all():
+        history = json.loads(text)
+        is_mixed = history["kept_work"] or set(history["earlier"]) - {code}
+        if history["refuted_by"]:
+            doubt = "a second count differs"
+        elif is_mixed and not history["recounted_by"]:
+            doubt = "its code changed along the way"
+        else:
+            continue
+        doubting = sa.text("UPDATE job SET doubt = :doubt WHERE id = :id")
+        connection.execute(doubting, {"doubt": doubt, "id": job_id})
+
+
+def _replace_views(*, sqlite: bool) -> None:
+    """On PostgreSQL they are replaced in place, which keeps their grants and users' views."""
+
+    def as_json(text: str) -> str:
+        return text if sqlite else f"CAST({text} AS JSON)"
+
+    def number(text: str) -> str:
+        """Exact, or null: SQLite would cut a number past 2^63 down without a word."""
+        if not sqlite:
+            return f"CAST({text} AS NUMERIC)"
+        integer = f"CAST({text} AS INTEGER)"
+        return f"CASE WHEN CAST({integer} AS TEXT) = {text} THEN {integer} END"
+
+    def moment(seconds: str) -> str:
+        return f"datetime({seconds}, 'unixepoch')" if sqlite else f"to_timestamp({seconds})"
+
+    # The JSON is edited as text, so that no database reorders its keys or rounds its numbers.
+    exact, not_exact = r'"exact"\:true', r'"exact"\:false'
+    doubted = f"replace(result, '{exact}', '{not_exact}')"
+    result = f"CASE WHEN doubt IS NULL THEN result ELSE {doubted} END"
+    for view in ("jobs", "results") if sqlite else ():
+        op.execute(f"DROP VIEW {view}")
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW jobs AS SELECT
+            id, name, problem, {as_json("params")} AS params, find, strategy, state, priority,
+            {number("count")} AS count, count AS count_text, {as_json(result)} AS result,
+            {number("nodes")} AS nodes,
+            (SELECT sum(cpu_seconds) FROM effort WHERE job_id = job.id) AS cpu_seconds,
+            finished_at - started_at AS wall_seconds,
+            {moment("created_at")} AS created_at, {moment("finished_at")} AS finished_at,
+            tree, version, error, NULLIF(owner, '') AS owner,
+            doubt IS NULL AND COALESCE(result, '') LIKE '%{exact}%' AS exact, doubt
+        FROM job
+    """)
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW results AS SELECT
+            r.job_id, r.branch AS position, r.label AS branch,
+            CASE WHEN r.line IS NULL THEN i.number ELSE r.branch END AS instance,
+            COALESCE(r.name, i.name) AS name, COALESCE(r.line, i.line) AS line, r.outcome,
+            {number("r.count")} AS count, r.count AS count_text,
+            r.exact AND j.doubt IS NULL AS exact, {number("r.nodes")} AS nodes,
+            r.cpu_seconds, r.message, {as_json("r.details")} AS details
+        FROM result r JOIN job j ON j.id = r.job_id
+            LEFT JOIN instance i ON i.job_id = r.job_id AND i.number = r.branch
+    """)

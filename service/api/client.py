@@ -1,6 +1,5 @@
 """`Client`: submitting and resuming jobs. Its base classes have its other calls."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..settings import Settings, WorkerOptions
 from ..stats import sequences
-from ..store import code_changes, demand, jobs, workers
+from ..store import demand, jobs, workers
 from .backend import Backend, OnProgress
 from .finding import JobOrId
 from .job import Job
@@ -30,8 +29,6 @@ from .storage import Storage
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
-
-log = logging.getLogger("vuelta")
 
 
 class Client(Problems, Storage):
@@ -120,9 +117,10 @@ class Client(Problems, Storage):
         failed: bool = False,
         precision: float | str | None = None,
         max_cpu: Duration | None = None,
+        owner: str | None = None,
     ) -> list[Job]:
         """As `Job.resume`. Of several jobs, those that are done or cancelled are passed over."""
-        found = self.select(*jobs)
+        found = self.select_own(*jobs, owner=owner)
         resumption = Resumption(here, restart, keep_work, problem, failed, precision, max_cpu)
         resumption.carry_out(self._backend, [job.id for job in found], processes)
         return found
@@ -188,14 +186,7 @@ class Client(Problems, Storage):
         found = self.select(*given) or self._jobs(
             jobs.submitted_with(self._database, self.job("last").id)
         )
-        statuses = [job.status() for job in found]
-        for job, shown in zip(found, statuses, strict=True):
-            history = code_changes.history(job._database, job.id)
-            if not history.recounted_by and (note := history.note(job.id, shown["code"] or "")):
-                log.warning("Job %d: %s", job.id, note)
-                shown["result"]["exact"] &= not history.refuted_by
-        sequences.warn_of_mixed_code(statuses)
-        return statuses
+        return [job.status() for job in found]
 
 
 def _by_name(problem: object) -> str:

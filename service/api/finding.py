@@ -1,12 +1,15 @@
 """The calls of `Client` that find, list, count and follow jobs."""
 
+import logging
 import re
+import shlex
 import time
 from collections.abc import Iterable, Iterator
 
 from .. import settings
 from ..errors import InputError, NoSuchJobError
 from ..jobs.records import Record
+from ..render import text
 from ..retry import Outage
 from ..store import jobs, listing, status
 from ..store.database import Database
@@ -23,6 +26,8 @@ PAUSE_FACTOR = 20
 
 JobOrId = Job | int | str | list[Job]
 
+log = logging.getLogger("vuelta")
+
 
 class Finding:
     _backend: Backend
@@ -34,32 +39,19 @@ class Finding:
         return settings.owner() or None
 
     def job(self, id: int | str) -> Job:
-        """A job by its id, or `last`: with VUELTA_USER set, that owner's last."""
-        text = str(id).strip().lower()
-        if text == "last":
-            if latest := self.jobs(owner=(owner := settings.named_owner()), limit=1):
-                return latest[0]
-            whose = f"{owner} (VUELTA_USER) has" if owner else "there are"
-            raise NoSuchJobError(f"{whose} no jobs yet in {self._database.name}")
-        if not (text.isdecimal() and len(text) < 19):
-            raise InputError(f"{id!r} is not a job: give its id, or `last`")
-        if not jobs.state(self._database, int(text)):  # The rest of its row may be damaged.
-            raise jobs.missing(int(text))
-        return Job(self._backend, int(text))
+        """Find a job by its id, or by `last`, which is one's own last."""
+        return self._job(id, settings.owner())
 
     def select(self, *given: JobOrId) -> list[Job]:
         """Jobs by their ids, `last`, or ranges such as "3-9", in which some may be missing."""
-        found: list[Job] = []
-        for each in given:
-            if isinstance(each, list | tuple):  # As `sweep` gives them.
-                found += self.select(*each)
-            elif isinstance(each, str) and (ends := RANGE.fullmatch(each)):
-                if not (ids := jobs.between(self._database, int(ends[1]), int(ends[2]))):
-                    raise NoSuchJobError(f"there is no job in {each}: `vuelta jobs` lists them")
-                found += self._jobs(ids)
-            else:
-                found.append(each if isinstance(each, Job) else self.job(each))
-        return as_table(list({(job._database.name, job.id): job for job in found}.values()))
+        return self._select(given, settings.owner(), anybodys=True)
+
+    def select_own(self, *given: JobOrId, owner: str | None = None) -> list[Job]:
+        """Select jobs in order to change them. A range then reaches only one's own.
+
+        With an `owner`, a range and `last` mean that one's jobs. An id is always taken.
+        """
+        return self._select(given, settings.owner() if owner is None else owner, anybodys=False)
 
     def jobs(
         self,
@@ -105,9 +97,51 @@ class Finding:
             if not changed or outage.ongoing:
                 time.sleep(max(SHORTEST_PAUSE_SECONDS, PAUSE_FACTOR * looked))
 
+    def _job(self, id: int | str, owner: str) -> Job:
+        typed = str(id).strip().lower()
+        if typed == "last":
+            if latest := listing.last_of(self._database, owner):
+                return Job(self._backend, latest)
+            if not self.jobs(limit=1):
+                raise NoSuchJobError(f"there are no jobs yet in {self._database.name}")
+            raise NoSuchJobError(
+                f"{owner or 'this user'} has no jobs yet in {self._database.name}, and `last` is"
+                " never another owner's: `vuelta jobs` lists the ids"
+            )
+        if not (typed.isdecimal() and len(typed) < 19):
+            raise InputError(f"{id!r} is not a job: give its id, or `last`")
+        if not jobs.state(self._database, int(typed)):  # The rest of its row may be damaged.
+            raise jobs.missing(int(typed))
+        return Job(self._backend, int(typed))
+
+    def _select(self, given: Iterable[JobOrId], owner: str, *, anybodys: bool) -> list[Job]:
+        found: list[Job] = []
+        for each in given:
+            if isinstance(each, list | tuple):  # As `sweep` gives them.
+                found += self._select(each, owner, anybodys=anybodys)
+            elif isinstance(each, str) and (ends := RANGE.fullmatch(each)):
+                owners = listing.owners_between(self._database, int(ends[1]), int(ends[2]))
+                if not owners:
+                    raise NoSuchJobError(f"there is no job in {each}: `vuelta jobs` lists them")
+                found += self._jobs(owners if anybodys else _own_among(owners, owner))
+            else:
+                found.append(each if isinstance(each, Job) else self._job(each, owner))
+        return as_table(list({(job._database.name, job.id): job for job in found}.values()))
+
     def _latest(self, wanted: JobFilter, limit: int | None, offset: int) -> list[int]:
         refuse_negative(limit, offset)
         return listing.latest(self._database, wanted, limit, offset)
 
     def _jobs(self, ids: Iterable[int]) -> list[Job]:
         return as_table([Job(self._backend, job_id) for job_id in ids])
+
+
+def _own_among(owners: dict[int, str], owner: str) -> list[int]:
+    own = [id for id, its_owner in owners.items() if its_owner == owner]
+    if others := [id for id, its_owner in owners.items() if its_owner != owner]:
+        names = ", ".join(sorted({shlex.quote(owners[id]) for id in others}))
+        left = f"{text.job_list(others)}: give the ids, or --owner with the name ({names})"
+        if not own:
+            raise InputError(f"a range reaches only one owner's jobs, so not {left}")
+        log.warning("other owners' jobs are left alone. To reach %s", left)
+    return own

@@ -85,7 +85,8 @@ class Job(Solutions):
     def iter_results(self, *, limit: int | None = None, offset: int = 0) -> Iterator[Record]:
         """As `results`, in constant memory."""
         refuse_negative(limit, offset)
-        return islice(self._stored.results(offset), limit)
+        job = self._stored
+        return job.checked_at_end(islice(job.results(offset), limit))
 
     def throughput(self) -> list[Record]:
         """The speed of all its workers together, over up to 64 periods."""

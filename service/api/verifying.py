@@ -4,15 +4,15 @@ import logging
 import secrets
 from contextlib import suppress
 
-from ..errors import InputError
+from ..errors import InputError, RefusedError
 from ..jobs.plans import Plan
 from ..jobs.spec import State
 from ..render import text
-from ..store import code_changes, lifecycle
+from ..store import doubts, lifecycle
 from ..store.results import StoredJob
 from ..verify import recount as recounting
 from ..verify import spot_check
-from ..verify.audit import audit, code_checks
+from ..verify.audit import audit, history_checks
 from ..verify.checks import Check, passed, skipped
 from .backend import Backend
 from .local_worker import LocalWorker
@@ -34,13 +34,17 @@ def verify(
     if seed is not None and not share:
         raise InputError("--seed goes with --sample")
     checks, job = audit(backend.database, job_id)
+    if checks[0]["check"] != "state":  # A job that is not done has not been audited.
+        with suppress(RefusedError):  # Whoever may only read still gets the rows.
+            doubts.note_audit(backend.database, job_id, passed=passed(checks))
     if not job or job.spec.spot_check:
         asked = ["sample"] * bool(share) + ["recount"] * recount
         reason = "the job is itself a sample" if job else "the job is damaged or not done"
         return checks + [skipped(name, reason) for name in asked]
     further = [_sample(backend, job, share, seed, processes)] if share else []
     further += [_recount(backend, job, processes)] if recount else []
-    return [*checks, *code_checks(job), *further]  # A recount may settle the row `code`.
+    settled = StoredJob(backend.database, job_id)
+    return [*checks, *history_checks(settled), *further]
 
 
 def _sample(
@@ -75,7 +79,10 @@ def _sample(
         command = f"vuelta verify {job.id} --sample {share} --seed {seed}"
         log.warning("To go on and then compare: %s", command)
         raise
-    return check.compare(StoredJob(backend.database, again))
+    row = check.compare(StoredJob(backend.database, again))
+    if backend.state(again) == State.DONE and not passed([row]):
+        doubts.note_second_count(backend.database, job.id, again, agrees=False)
+    return row
 
 
 def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
@@ -88,8 +95,10 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
 
     (again,) = backend.solve_here(store, processes)
     check = recounting.compare(job, StoredJob(backend.database, again))
-    if job.spec.code and backend.state(again) == State.DONE:
-        code_changes.note_recount(backend.database, job.id, again, agrees=passed([check]))
+    if backend.state(again) == State.DONE:
+        doubts.note_second_count(backend.database, job.id, again, agrees=passed([check]))
+        if not passed([check]) and job.was_stored_by(plan.spec.code):  # Either may be wrong.
+            doubts.note_second_count(backend.database, again, job.id, agrees=False)
     return check
 
 

@@ -45,7 +45,7 @@ def vuelta() -> None:
       vuelta run magic 4 --find all
       vuelta solutions last --where r4c2=15 --where r4c3=14
 
-    JOB is a job's id, or `last`. Where several are taken, 3-9 is a range.
+    JOB is a job's id, or `last` for your own last one. Where several are taken, 3-9 is a range.
     """
 
 

@@ -20,6 +20,7 @@ from .options import (
     many_jobs,
     names_several,
     one_job,
+    own_jobs,
     processes_option,
 )
 from .output import FOR_PEOPLE, print_as_they_come, print_json, print_records, say
@@ -93,7 +94,7 @@ def workers(everyone: bool, format: str) -> None:
 
 @click.command()
 @json_option
-@many_jobs
+@own_jobs
 def pause(jobs: list["Job"], as_json: bool) -> None:
     """Stop jobs at their next checkpoint, until they are resumed."""
     for job in jobs:
@@ -111,7 +112,7 @@ def pause(jobs: list["Job"], as_json: bool) -> None:
 @click.option("--max-cpu", type=Duration(), help="Its budget of CPU time from now on.")
 @processes_option
 @json_option
-@many_jobs
+@own_jobs
 def resume(jobs: list["Job"], here: bool, as_json: bool, **options: Any) -> int:
     """Go on with paused, interrupted or failed jobs.
 
@@ -128,7 +129,7 @@ def resume(jobs: list["Job"], here: bool, as_json: bool, **options: Any) -> int:
 
 @click.command()
 @json_option
-@many_jobs
+@own_jobs
 def cancel(jobs: list["Job"], as_json: bool) -> None:
     """End jobs for good, keeping what they have found."""
     for job in jobs:
@@ -139,7 +140,7 @@ def cancel(jobs: list["Job"], as_json: bool) -> None:
 
 @click.command()
 @click.option("--yes", is_flag=True, help="Do not ask.")
-@many_jobs
+@own_jobs
 def delete(jobs: list["Job"], yes: bool) -> int:
     """Remove jobs with all their results and solutions. `compact` then frees their space."""
     ids = text.job_list([job.id for job in jobs])
@@ -164,7 +165,7 @@ def delete(jobs: list["Job"], yes: bool) -> int:
 
 
 def _other_owners(jobs: list["Job"]) -> str:
-    """On a shared database, a range of ids takes in other people's jobs."""
+    """On a shared database, a mistyped id is somebody else's job."""
     ids = {job.id for job in jobs}
     others = {row["owner"] for row in client().count_jobs()} - {None, client().owner}
     return ", ".join(

@@ -87,8 +87,20 @@ def many_jobs(callback: Callback) -> Callback:
     def with_jobs(jobs: tuple[str, ...], **options: Any) -> Any:
         return callback(jobs=client().select(*jobs), **options)
 
-    argument = click.argument("jobs", nargs=-1, required=True, metavar="JOB...")
-    return argument(connection_options(with_jobs))
+    return _jobs_argument(connection_options(with_jobs))
+
+
+def own_jobs(callback: Callback) -> Callback:
+    """Add JOB... to a command that changes jobs, where a range must not reach other people's."""
+
+    @wraps(callback)
+    def with_jobs(jobs: tuple[str, ...], owner: str | None, **options: Any) -> Any:
+        return callback(jobs=client().select_own(*jobs, owner=owner), **options)
+
+    owner = click.option(
+        "--owner", metavar="NAME", help="Whose jobs a range or `last` means. Default: your own."
+    )
+    return _jobs_argument(owner(connection_options(with_jobs)))
 
 
 def names_several() -> bool:
@@ -97,6 +109,7 @@ def names_several() -> bool:
     return len(typed) > 1 or not typed[0].strip().isalnum()
 
 
+_jobs_argument = click.argument("jobs", nargs=-1, required=True, metavar="JOB...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 instance_option = click.option(
     "--instance",

@@ -1,6 +1,5 @@
 """The commands that look at a problem and store nothing: `problems`, `estimate` and `trace`."""
 
-import logging
 from collections.abc import Iterable
 from itertools import islice
 
@@ -8,6 +7,7 @@ import click
 
 from ..api.problems import Problems
 from ..compact_json import compact_unicode
+from ..errors import InputError
 from ..jobs.records import Record
 from ..render import text
 from ..render.text import printable
@@ -15,7 +15,7 @@ from .options import LARGEST, connection_options, format_options, json_option
 from .output import print_json, print_records, say
 from .problem_commands import problem_command
 
-log = logging.getLogger("vuelta")
+TRACED_NODES = 1000
 
 
 @click.command()
@@ -62,9 +62,8 @@ def estimate(problem: str, options: Record, seconds: float, as_json: bool) -> No
 @click.option(
     "--max-nodes",
     type=click.IntRange(1, LARGEST),
-    default=1000,
     metavar="N",
-    help="Stop after so many moves. Default: 1000.",
+    help=f"Stop after so many moves. Default: {TRACED_NODES}.",
 )
 @click.option(
     "--format",
@@ -73,7 +72,7 @@ def estimate(problem: str, options: Record, seconds: float, as_json: bool) -> No
     help="Default: tree.",
 )
 @json_option
-def trace(problem: str, options: Record, max_nodes: int, format: str, as_json: bool) -> None:
+def trace(problem: str, options: Record, max_nodes: int | None, format: str, as_json: bool) -> None:
     """Print the textbook tree of a search, node by node.
 
     \b
@@ -81,13 +80,19 @@ def trace(problem: str, options: Record, max_nodes: int, format: str, as_json: b
       vuelta trace queens 4 --format dot | dot -Tsvg > tree.svg
     """
     nodes = Problems().trace(problem, options)
-    shown = islice(nodes, max_nodes + 1)
-    if as_json or format not in ("tree", "dot"):
-        print_records(shown, "json" if as_json else format)
-    else:
+    format, most = "json" if as_json else format, max_nodes or TRACED_NODES
+    shown: Iterable[Record] = islice(nodes, most + 1)
+    if format != "tree" and not max_nodes:  # A program would take the first nodes for all.
+        shown = list(shown)
+        if next(nodes, None):
+            raise InputError(f"the tree has over {most} nodes: say how many with --max-nodes")
+    if format in ("tree", "dot"):
         (_print_tree if format == "tree" else _print_dot)(shown)
+    else:
+        print_records(shown, format)
     if next(nodes, None):
-        log.warning("cut after %d nodes: --max-nodes shows more", max_nodes)
+        cut = f"cut after {most} nodes: --max-nodes shows more"
+        click.echo(cut, err=format != "tree")
 
 
 def _print_tree(nodes: Iterable[Record]) -> None:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..render import tables
+from ..jobs.spec import State
+from ..render import tables, text
 from .options import (
     FORMATS,
     client,
@@ -31,7 +32,10 @@ def results(job: "Job", format: str) -> None:
     rows = job.iter_results()
     if format in FOR_PEOPLE:
         rows = tables.with_settings(rows, job.configurations())
+    state = job.state
     print_records(rows, format, ["branch"])
+    if format == "table" and state != State.DONE:
+        say(f"This is only a part: job {job.id} is {state}.")
 
 
 @click.command()
@@ -67,11 +71,12 @@ def table(jobs: tuple[str, ...], format: str, column: str | None, as_json: bool)
 @click.command()
 @selection_options
 @click.option("--count", is_flag=True, help="Print only how many match.")
+@click.option(
+    "--partial", is_flag=True, help="Accept an answer from a job that holds only some solutions."
+)
 @format_options
 @one_job
-def solutions(
-    job: "Job", where: tuple[str, ...], distinct: bool, count: bool, format: str, **page: Any
-) -> None:
+def solutions(job: "Job", where: tuple[str, ...], count: bool, format: str, **options: Any) -> None:
     """List stored solutions, always in the same order.
 
     \b
@@ -79,20 +84,24 @@ def solutions(
       vuelta solutions last --format csv > solutions.csv
     """
     if count:
-        matches = max(0, job.count_solutions(where, distinct=distinct) - page["offset"])
-        say(str(matches if page["limit"] is None else min(matches, page["limit"])))
+        limit, offset = options.pop("limit"), options.pop("offset")
+        matches = max(0, job.count_solutions(where, **options) - offset)
+        say(str(matches if limit is None else min(matches, limit)))
     elif format == "csv":
-        print_lines(job.iter_solutions_csv(where, distinct=distinct, **page))
+        print_lines(job.iter_solutions_csv(where, **options))
     elif format != "table":
-        print_records(job.iter_solutions(where, distinct=distinct, **page), format)
+        print_records(job.iter_solutions(where, **options), format)
     else:
         from .pictures import print_pictures
 
-        pictures = job.iter_pictures(where, distinct=distinct, **page)
+        missing = text.missing_solutions(job.status())
+        pictures = job.iter_pictures(where, **options | {"partial": True})
         if first := next(pictures, None):
             print_pictures(chain([first], pictures))
         else:
             click.echo("No stored solution matches.", err=True)
+        if missing:
+            say(f"This is only a part: job {job.id} {missing}.")
 
 
 @click.command()

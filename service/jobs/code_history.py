@@ -1,4 +1,4 @@
-"""Which versions of a user's code have worked on a job."""
+"""Which versions of a user's code have worked on a job, and which other job has checked it."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -21,7 +21,7 @@ class CodeHistory:
     recounted_by: int | None = None
     """The job whose recount has agreed."""
     refuted_by: int | None = None
-    """The job whose recount has not."""
+    """The job whose count, of the whole or of a sample, differs."""
 
     @classmethod
     def of(cls, stored: dict[str, Any] | None) -> Self:
@@ -29,16 +29,26 @@ class CodeHistory:
 
     def after_leaving(self, code: str, slices: int, *, kept_work: bool) -> Self:
         earlier = [*self.earlier, code] if slices > self.slices else self.earlier
-        return replace(self, earlier=earlier, slices=slices, kept_work=self.kept_work or kept_work)
+        kept_work = self.kept_work or kept_work
+        return replace(self, earlier=earlier, slices=slices, kept_work=kept_work, recounted_by=None)
 
     def versions(self, code: str) -> list[str]:
         return list(dict.fromkeys([*self.earlier, code])) if code else []
 
+    def is_mixed(self, code: str) -> bool:
+        """Tell whether other code than this planned the job or did some of its work."""
+        return len(self.versions(code)) > 1 or self.kept_work
+
     def note(self, job_id: int, code: str) -> str | None:
-        """What users should know, unless one version did all the work."""
+        """Say what users should know, unless one version did all the work and nothing differs."""
+        if not self.is_mixed(code):
+            if not self.refuted_by:
+                return None
+            return (
+                f"A second count, by {job_name(self.refuted_by)}, differs, and either may be wrong:"
+                f" `vuelta verify {job_id} --recount` settles it if that agrees."
+            )
         versions = len(self.versions(code))
-        if versions < 2 and not self.kept_work:
-            return None
         counted = f"{NUMBERS.get(versions, versions)} versions of the code counted this job"
         counted = counted if versions > 1 else "The code changed after this job was planned"
         if self.refuted_by:

@@ -2,16 +2,22 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
+from . import afresh
 from .kinds.base import JobKind, StoredRows
 
 if TYPE_CHECKING:
     from ..problems.contract.cells import Entry
+    from ..problems.contract.problem import Problem
     from ..problems.exact_cover.dlx_file import DlxFile
 
+MOST_CONDITIONS = 500
+LONGEST_CONDITION = 2_000
 COMPARISONS = {
     "=": operator.eq, "==": operator.eq, "!=": operator.ne, "<>": operator.ne,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
@@ -53,19 +59,39 @@ class HasOption(NamedTuple):
     wanted: bool
 
 
-Condition = Comparison | Property | HasOption
+class InPython(NamedTuple):
+    """A condition that SQL cannot test. It gets an instance's number and a solution."""
+
+    holds: Callable[[int, Any], object]
+
+
+Condition = Comparison | Property | HasOption | InPython
+
+
+def require_few(texts: Sequence[str]) -> None:
+    if len(texts) > MOST_CONDITIONS:
+        raise InputError(f"{len(texts):,} conditions are over the limit of {MOST_CONDITIONS}")
+    if any(len(each) > LONGEST_CONDITION for each in texts):
+        raise InputError(f"a condition is over the limit of {LONGEST_CONDITION:,} characters")
 
 
 class ConditionParser:
-    def __init__(self, kind: JobKind, stored: StoredRows, example: list[Any] | None) -> None:
-        """`example` is any one of the job's solutions. It shows what shape they have."""
-        from ..problems import registry
-        from ..problems.contract.problem import Problem
+    def __init__(
+        self,
+        problem: "Problem",
+        kind: JobKind,
+        stored: StoredRows,
+        example: list[Any] | None,
+        *,
+        is_edited: bool,
+    ) -> None:
+        """`example` is any one of the job's solutions. It shows what shape they have.
 
-        if stored.option_file:  # That is enough for all conditions but a plug-in's properties.
-            self.problem = registry.find(*kind.spec.needs) or Problem()
-        else:
-            self.problem = registry.require_latest(*kind.spec.needs).problem
+        With `is_edited`, the problem is not the code that has stored the solutions' properties.
+        """
+        self.problem, self._is_edited = problem, is_edited
+        self._params, self._stored = kind.spec.params, stored
+        self._names_vary = problem.names_vary and kind.has_instances and kind.spec.branches > 1
         self.columns, self.example = kind.solution_columns, example
         self.option_file = stored.option_file
         self.contexts = list(kind.filter_contexts(stored))
@@ -84,7 +110,9 @@ class ConditionParser:
         name = negated[1] if negated else text
         for known in self.problem.property_names:
             if known.lower() == name.lower():
-                return Property(known, not negated)
+                return self._property(known, wanted=not negated)
+        if self._names_vary:
+            return self._by_instance(text, name, is_negated=bool(negated))
         if self.option_file and (condition := _has_option(self.option_file, name, not negated)):
             return condition
         if match := COMPARISON.fullmatch(text):
@@ -96,6 +124,42 @@ class ConditionParser:
         if implied is None:
             raise InputError(f"compare it with something, as in {name}=1")
         return self._comparison(at, operator.ne if negated else operator.eq, implied)
+
+    def _property(self, name: str, *, wanted: bool) -> Condition:
+        if not self._is_edited:
+            return Property(name, wanted)
+        has = afresh.property_test(self.problem, self._params, name)
+        return InPython(lambda number, solution: bool(has(solution)) == wanted)
+
+    def _by_instance(self, text: str, name: str, *, is_negated: bool) -> Condition:
+        """Parse it for a batch whose instances each have their own items, as knapsacks do."""
+        match = COMPARISON.fullmatch(text)
+        left, sign, right = match.groups() if match else (name, "=" if is_negated else ">", "0")
+        compare = COMPARISONS[sign]
+        if all(NUMBER.fullmatch(each) or each.lower() in self.columns for each in (left, right)):
+            return Comparison(self._operand(left), compare, self._operand(right))
+        first, second = self._amount(left), self._amount(right)
+        return InPython(lambda *solution: compare(first(*solution), second(*solution)))
+
+    def _amount(self, name: str) -> Callable[[int, Any], int]:
+        """An instance that has no such item has none of it in any solution."""
+        if NUMBER.fullmatch(name):
+            return lambda number, solution: int(name)
+        if name.lower() in self.columns:
+            return lambda number, solution: number
+        valid = (each.data for each in self._stored.instances() if not each.error)
+        if not any(self._place(data, name) for data in valid):
+            raise InputError(f"no instance has an item called {name!r}")
+        instances = self._stored.instance_cache()
+        place = lru_cache(1)(lambda number: self._place(instances[number].data, name))
+        return lambda number, solution: solution[at[0]] if (at := place(number)) else 0
+
+    def _place(self, instance: str, name: str) -> tuple[int, ...] | None:
+        from ..problems.contract.cells import NoSuchEntryError
+
+        with suppress(NoSuchEntryError):
+            return self.problem.entry(self._params, instance, name).at
+        return None
 
     def _comparison(self, left: Operand, compare: Any, right: Operand) -> Comparison:
         import numpy as np

@@ -11,8 +11,8 @@ from ..errors import InputError
 from ..problems.contract.input_file import InputFile
 from ..problems.contract.problem import Experiment, Options, Problem
 from ..problems.contract.tree import Find
+from .spec import DEFAULT_KEEP
 
-DEFAULT_KEEP = 1_000_000
 DEFAULT_PRECISION = 0.01
 DEFAULT_SEED = 1
 DEFAULT_SEEDS = "1-100"

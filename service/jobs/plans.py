@@ -20,7 +20,6 @@ from ..problems.contract.spans import END
 from ..problems.contract.tree import NOTHING, Find, Tree
 from .kinds import kind_of
 from .options import (
-    DEFAULT_KEEP,
     DEFAULT_PRECISION,
     DEFAULT_SEED,
     DEFAULT_SEEDS,
@@ -34,7 +33,7 @@ from .options import (
 )
 from .records import Remainder
 from .seeds import Seeds
-from .spec import ESTIMATE, KindName, Spec
+from .spec import DEFAULT_KEEP, ESTIMATE, KindName, Spec
 from .spot_checks import PlannedPiece
 
 MOST_RUNS = 10_000_000
@@ -107,7 +106,8 @@ def plan_again(old: Plan) -> Plan:
     if not found.code:
         return old
     ours = {OURS + name: getattr(spec, name) for name in SearchOptions.model_fields}
-    return plan_for(found, spec.params | ours)
+    again = plan_for(found, spec.params | ours)
+    return again._replace(spec=replace(again.spec, keep_was_given=spec.keep_was_given))
 
 
 def plan_search(
@@ -150,6 +150,7 @@ def plan_search(
         strategy=strategy,
         limit=asked.limit,
         keep=(DEFAULT_KEEP if asked.keep is None else asked.keep) if find == "all" else None,
+        keep_was_given=asked.keep is not None,
         notes=read.notes,
         optimum_keys=list(problem.optimum_keys) if find == "best" else None,
         code=found.code,

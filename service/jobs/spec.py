@@ -22,6 +22,7 @@ class State(StrEnum):
 
 ACTIVE = (State.QUEUED, State.RUNNING)
 FINAL = (State.DONE, State.CANCELLED)
+DEFAULT_KEEP = 1_000_000
 ESTIMATE = "estimate"
 """The `find` of a job that samples its search's count. Its kind is stored as that of the count."""
 
@@ -82,6 +83,10 @@ class Spec:
     precision: float | None = None
     seed: int | None = None
     """Of an estimate."""
+    is_rounded: bool = False
+    """Whether the input had more digits than could be kept, so that no result is exact."""
+    keep_was_given: bool = False
+    """Whether the user chose `keep`. Earlier releases did not say."""
 
     @property
     def needs(self) -> tuple[str, str, str]:
@@ -93,6 +98,10 @@ class Spec:
         """Only a plug-in's solutions can differ in nothing but the lengths of their rows. Release 1
         left those out of the sort key, so its jobs still do."""
         return bool(self.code) and self.find is not None
+
+    @property
+    def has_default_keep(self) -> bool:
+        return self.keep == DEFAULT_KEEP and not self.keep_was_given
 
     @property
     def goal(self) -> int | None:

@@ -1,7 +1,6 @@
 """`report`: jobs as one page that needs no other file."""
 
 import base64
-import logging
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -25,8 +24,6 @@ MOST_PICTURES = 12
 LARGE_PICTURE = 400
 """With more cells than this, a gallery has one picture."""
 
-log = logging.getLogger("vuelta")
-
 
 def report(jobs: Sequence[StoredJob], instance: Sequence[str]) -> str:
     pages = Environment(
@@ -48,8 +45,6 @@ def _section(job: StoredJob) -> dict[str, Any]:
     shown = status.status(job.database, job.id)
     rows = job.results() if job.kind.results_heading else ()
     missing = text.missing_solutions(shown)
-    if missing and shown["result"]["stored"]:
-        log.warning("job %d %s", job.id, missing)
     return shown | {
         "title": text.title(shown),
         "outcome": text.outcome(shown),

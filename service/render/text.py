@@ -9,8 +9,9 @@ from functools import partial
 from itertools import dropwhile
 from typing import Any
 
+from ..jobs.exactness import has_searched_everything
 from ..jobs.records import Record
-from ..jobs.spec import ESTIMATE, State
+from ..jobs.spec import DEFAULT_KEEP, ESTIMATE, State
 from ..problems.contract.input_file import is_reference
 from ..sequences import run_text, runs_of
 
@@ -186,6 +187,12 @@ def news(job: Record) -> str:
 
 def outcome(job: Record) -> str:
     """The result on one line. It says whether that is exact, a lower bound or the best so far."""
+    # It comes first, where shortening the line cannot cut it off.
+    doubt = f"not exact, as {job['doubt']}: " if job["doubt"] else ""
+    return doubt + _found(job)
+
+
+def _found(job: Record) -> str:
     result, done = job["result"], job["state"] == State.DONE
     so_far = "" if done else " so far"
     if is_experiment(job):
@@ -199,16 +206,17 @@ def outcome(job: Record) -> str:
         text = ", ".join([f"{result['solved']} of {result['instances']} instances solved", *others])
         counted = job["find"] in ("count", "all")
         return text + so_far + (f"; {_solutions(job)}" if counted else "")
+    none = "no solution was found" if job["doubt"] else "no solution exists"
     if job["find"] == "best":
         if result["value"] is None:
-            return "no solution exists" if done else "nothing found so far"
+            return none if done else "nothing found so far"
         bound = "" if result["bound"] is None else f", bound {result['bound']}"
         proof = "optimal" if result["exact"] else f"the best so far{bound}"
-        return f"{_optimum(result)} ({proof})"
-    if done and not result["count"] and not result["exact"]:  # It is a spot check.
+        return _optimum(result) + ("" if done and job["doubt"] else f" ({proof})")
+    if done and not result["count"] and not has_searched_everything(job):  # It is a spot check.
         return "no solution in the parts that were searched"
     if done and not result["count"]:
-        return "no solution exists" + (f": {result['message']}" if "message" in result else "")
+        return none + (f": {result['message']}" if "message" in result else "")
     if job["find"] == "first":
         return "found a solution" if done else "searching for the first solution"
     return _solutions(job)
@@ -246,19 +254,23 @@ def missing_solutions(job: Record) -> str | None:
     """Why the stored solutions are not all there are, as words to follow "the job"."""
     result = job["result"]
     if job["state"] != State.DONE:
-        return f"is {job['state']}: this covers only the solutions stored so far"
-    if job["find"] == "all" and result["stored"] < result["count"]:
-        kept = f"{result['stored']:,} of its {result['count']:,} solutions"
-        return f"kept only {kept}: this covers just those (--keep stores more)"
-    if job["find"] == "all" and not result["exact"]:
-        return f"stopped at --limit {job['limit']}: this covers only part of the solutions"
+        return f"is {job['state']}, so it holds only the solutions found so far"
+    if job["find"] != "all":
+        return None
+    if job["doubt"]:
+        return f"may not hold the right solutions, as {job['doubt']}"
+    if result["stored"] < result["count"]:
+        total = f"its {result['count']:,}" if result["exact"] else f"at least {result['count']:,}"
+        return f"kept only {result['stored']:,} of {total} solutions"
+    if not result["exact"]:
+        return f"stopped at --limit {job['limit']}, so it may hold only some of the solutions"
     return None
 
 
 def _solutions(job: Record) -> str:
     result = job["result"]
     text = plural(result["count"], "solution")
-    if not result["exact"]:
+    if not has_searched_everything(job):
         text = f"at least {text}"
     if result["distinct"] is not None:
         text += f" ({result['distinct']} distinct)"
@@ -294,6 +306,8 @@ def arguments(job: Record) -> list[str]:
 def command(job: Record) -> str:
     """The command that repeats a job."""
     ours = {key: job[key] for key in ("find", "strategy", "limit", "keep")}
+    if ours["keep"] == DEFAULT_KEEP:  # Typed, it would mean that a part is what the user wants.
+        del ours["keep"]
     if job["find"] == ESTIMATE:
         ours |= {key: job["result"][key] for key in ("precision", "seed")}
     chosen = [("vuelta-" * (key in job["params"]) + key, value) for key, value in ours.items()]

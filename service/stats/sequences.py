@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import ESTIMATE
 from ..problems.contract.input_file import is_reference
+from ..sequences import run_text, runs_of
 
 TERMS = "count", "distinct", "value", "nodes"
 COLUMNS = {"job", "problem", "state", "exact", "cpu_seconds", *TERMS}
@@ -22,20 +23,24 @@ def rows(jobs: Sequence[Record]) -> list[Record]:
     """From their statuses. A parameter that is named like a column gets `param_` before it."""
     names = dict.fromkeys(name for job in jobs for name in job["params"])
     estimates = ESTIMATES * any(job["find"] == ESTIMATE for job in jobs)
+    # These two columns are there only when they have something to say.
+    caveats = ["doubt"] if any(job["doubt"] for job in jobs) else []
+    if _of_older_code(jobs):
+        caveats.append("code")
+    taken = {*COLUMNS, *estimates, *caveats}
     return [
         {
             "job": job["id"],
             "problem": job["problem"],
             "state": job["state"],
             **{
-                "param_" * (name in COLUMNS or name in estimates) + name: _flat(
-                    job["params"].get(name)
-                )
+                f"param_{name}" if name in taken else name: _flat(job["params"].get(name))
                 for name in names
             },
             **{key: job["result"].get(key) for key in ("count", "distinct", "value", "exact")},
             **{key: job["result"].get(key) for key in estimates},
             **{key: job["stats"][key] for key in ("nodes", "cpu_seconds")},
+            **{key: job[key] for key in caveats},
         }
         for job in jobs
     ]
@@ -45,6 +50,12 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
     """The exact ones, in order. `column` is by default the value under `best`, else the count."""
     if len({(job["problem"], job["find"] == "best") for job in jobs}) > 1:
         raise InputError("a b-file is of one problem, and either of its counts or of its optima")
+    if older := _of_older_code(jobs):
+        listed = ", ".join(map(run_text, runs_of(older)))
+        raise InputError(
+            f"the plug-in was edited between these jobs, and another version counted {listed}:"
+            " run those again, or make a b-file of each version's jobs"
+        )
     column = column or ("value" if jobs[0]["find"] == "best" else "count")
     if column not in TERMS:
         raise InputError(f"a b-file lists one of {', '.join(TERMS)}, not {column}")
@@ -52,7 +63,8 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
     for index, row in zip(_indexes(jobs), rows(jobs), strict=True):
         term = row[column]
         if not (row["exact"] and isinstance(term, int)):
-            log.warning("job %d is left out: it has no exact whole %s", row["job"], column)
+            why = row.get("doubt") or f"it has no exact whole {column}"
+            log.warning("job %d is left out: %s", row["job"], why)
         elif found.setdefault(index, term) != term:
             raise InputError(f"two of these jobs give different terms for {index}")
     if found and (gaps := max(found) - min(found) + 1 - len(found)):
@@ -60,11 +72,10 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
     return dict(sorted(found.items()))
 
 
-def warn_of_mixed_code(jobs: Sequence[Record]) -> None:
-    latest = {job["problem"]: job["code"] for job in jobs}
-    if older := [job["id"] for job in jobs if job["code"] not in (None, latest[job["problem"]])]:
-        shown = ", ".join(map(str, older))
-        log.warning("the plug-in was edited between these jobs: another version counted %s", shown)
+def _of_older_code(jobs: Sequence[Record]) -> list[int]:
+    """List the jobs that another version of their plug-in counted than its last job here."""
+    latest = {job["problem"]: job["code"] for job in jobs if job["code"]}
+    return [job["id"] for job in jobs if job["code"] and job["code"] != latest[job["problem"]]]
 
 
 def _flat(value: Any) -> Any:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, select, update
 
 from ..jobs.code_history import CodeHistory
 from ..jobs.spec import State
-from . import digests, jobs, leases, lifecycle, tables, tallies
+from . import doubts, jobs, leases, lifecycle, tables, tallies
 from .database import Database
 from .tables import PieceState, is_open, job, next_revision, piece
 
@@ -105,15 +105,6 @@ def refine(database: Database, job_id: int, precision: float) -> None:
         _revise(connection, job_id, changes)
 
 
-def note_recount(database: Database, job_id: int, recount: int, *, agrees: bool) -> None:
-    after = replace(
-        history(database, job_id),
-        recounted_by=recount if agrees else None,
-        refuted_by=None if agrees else recount,
-    )
-    with database.write() as connection, digests.changing_job(connection, job_id):
-        connection.execute(update(job).where(job.c.id == job_id).values(code_history=asdict(after)))
-
-
 def _revise(connection: Connection, job_id: int, values: dict[str, Any]) -> None:
     connection.execute(update(job).where(job.c.id == job_id).values(values | next_revision()))
+    doubts.decide(connection, job_id)

@@ -35,7 +35,7 @@ COMMITTED = tables.result, tables.run, tables.solution
 SMALL = job, piece, tables.tally, effort, worker
 """These grow with the number of processes, and are read when the job ends."""
 UNCHECKED = {
-    job: {"survey", "surveyed_at_cpu", "progress_floor", "behaviour"},
+    job: {"survey", "surveyed_at_cpu", "progress_floor", "behaviour", "doubt"},
     worker: {"job_id", "alive_until", "problems"},
 }
 """They may still be written after the job has ended. docs/audit.md lists them."""

@@ -2,7 +2,7 @@
 
 It is gzipped JSON, a value on each line:
 
-    {"format": "vuelta-jobs", "version": 1, "release": "…", "jobs": 2}
+    {"format": "vuelta-jobs", "version": 2, "release": "…", "jobs": 2}
     {"table": "job", "columns": {"id": [7], "name": [null], …}}       starts a job
     {"table": "piece", "columns": {"id": [31, 32], …}}                some of its rows
     {"blocks": 57}                                                    how many such lines there were
@@ -29,7 +29,7 @@ from ..version import __version__
 from . import tables
 from .row_sums import stored_type
 
-FORMAT, VERSION = "vuelta-jobs", 1
+FORMAT, VERSION = "vuelta-jobs", 2
 TABLES = {each.name: each for each in (tables.job, tables.worker, *tables.ROWS_OF_A_JOB)}
 LONGEST_HEADER = 1_000
 LONGEST_LINE = 10**9
@@ -134,7 +134,7 @@ def _header(path: Path, file: gzip.GzipFile) -> int:
         is_ours = False
     if not is_ours:
         raise InputError(f"{path} is not a file that `vuelta export` wrote, or it has been changed")
-    if version != VERSION:
+    if version not in range(1, VERSION + 1):
         raise _from_newer_release(path, f"format {version!r:.20}")
     return int(jobs)
 

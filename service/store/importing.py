@@ -17,7 +17,7 @@ from ..compact_json import compact
 from ..errors import InputError, UnreachableError, VueltaError
 from ..jobs.code_history import ELSEWHERE
 from ..jobs.records import Record
-from . import bulk, digests, export_file, jobs, lifecycle, pieces, status
+from . import bulk, digests, doubts, export_file, jobs, lifecycle, pieces, status
 from .database import Database
 from .export_file import Block
 from .tables import PieceState, effort, job, new_token, piece, tally, worker
@@ -84,6 +84,8 @@ class _Import:
             row["code_history"] = compact(history | dict.fromkeys(recounts, ELSEWHERE))
         here = {"submission": None, "turn_at": 0.0, "token": new_token()}
         self._job_id = self._insert(job, row | here)
+        if not row.get("doubt"):  # The first format has no such column.
+            doubts.decide(self._connection, self._job_id)
         if row["submission"]:
             first = self._sweeps.setdefault(row["submission"], self._job_id)
             this = update(job).where(job.c.id == self._job_id)

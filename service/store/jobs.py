@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, Row, func, insert, select, update
 
 from ..errors import InputError, NoSuchJobError
+from ..jobs.code_history import CodeHistory
+from ..jobs.exactness import doubt_of
 from ..jobs.records import Lease
 from ..jobs.spec import KindName, Spec
 from ..problems.contract.input_file import FileContent
@@ -38,6 +40,8 @@ def create(
                 "max_cpu": plan.max_cpu,
                 "pause_at_cpu": plan.max_cpu,
             }
+            if doubt := doubt_of(plan.spec, CodeHistory()):
+                columns["doubt"] = doubt.value
             stored = insert(job).values(**columns, version=__version__, created_at=Now())
             ids.append(connection.execute(stored.returning(job.c.id)).scalar_one())
             add_work(connection, ids[-1], plan)
@@ -100,11 +104,6 @@ def spec_under(database: Database, lease: Lease) -> Spec:
 def state(database: Database, job_id: int) -> str | None:
     with database.read() as connection:
         return connection.execute(select(job.c.state).where(job.c.id == job_id)).scalar()
-
-
-def between(database: Database, first: int, last: int) -> list[int]:
-    with database.read() as connection:
-        return sorted(connection.scalars(select(job.c.id).where(job.c.id.between(first, last))))
 
 
 def submitted_with(database: Database, job_id: int) -> list[int]:

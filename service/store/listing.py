@@ -34,6 +34,19 @@ def latest(
         return sorted(connection.scalars(query.limit(limit).offset(offset)))
 
 
+def last_of(database: Database, owner: str) -> int | None:
+    query = select(job.c.id).where(job.c.owner == storable(owner)).order_by(job.c.id.desc())
+    with database.read() as connection:
+        return connection.scalar(query.limit(1))
+
+
+def owners_between(database: Database, first: int, last: int) -> dict[int, str]:
+    """Give the owner of each job in this range of ids, in order."""
+    query = select(job.c.id, job.c.owner).where(job.c.id.between(first, last)).order_by(job.c.id)
+    with database.read() as connection:
+        return {row.id: row.owner for row in connection.execute(query)}
+
+
 def states(database: Database, wanted: JobFilter) -> dict[int, str]:
     query = select(job.c.id, job.c.state).where(*wanted.conditions())
     with database.read() as connection:

@@ -2,13 +2,15 @@
 
 import heapq
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import select
 
+from ..errors import VueltaError
+from ..jobs.code_history import CodeHistory
 from ..jobs.instances import InstanceCache
 from ..jobs.kinds import kind_of
 from ..jobs.records import Record, ResultRow
@@ -17,7 +19,7 @@ from ..problems.contract.fitness import int_if_whole
 from . import bulk, jobs, tallies
 from .database import Database
 from .instances import NumberedInstance, in_order, page
-from .tables import result, run
+from .tables import job, result, run
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
@@ -34,13 +36,19 @@ RUN_COLUMNS = (
     "metrics",
 )
 
+Row = TypeVar("Row")
+
 
 class StoredJob:
     """One job in one database, for reading. Rows are streamed, in constant memory."""
 
     def __init__(self, database: Database, job_id: int) -> None:
         self.database, self.id = database, job_id
-        self.spec = jobs.spec(database, job_id)
+        with database.read() as connection:
+            row = jobs.fetch(connection, job_id)
+        self.spec, self._token = jobs.spec_of(row), row.token
+        self.doubt: str | None = row.doubt
+        self.history = CodeHistory.of(row.code_history)
         self.kind = kind_of(self.spec)
         self.files = jobs.files(database, job_id) if self.spec.has_files else []
 
@@ -62,7 +70,26 @@ class StoredJob:
 
     def results(self, offset: int = 0) -> Iterator[Record]:
         """A row for each branch, as `vuelta results` shows it."""
-        return self.kind.results(self, offset)
+        rows = self.kind.results(self, offset)
+        if self.doubt:
+            return (row | {"exact": False} if "exact" in row else row for row in rows)
+        return rows
+
+    def checked_at_end(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Rows are read a page at a time, so a deletion meanwhile would look like their end."""
+        yield from rows
+        self.require_unchanged()
+
+    def require_unchanged(self) -> None:
+        with self.database.read() as connection:
+            token = connection.scalar(select(job.c.token).where(job.c.id == self.id))
+        if token != self._token:
+            change = "deleted" if token is None else "changed by `resume`"
+            raise VueltaError(f"job {self.id} was {change} while it was being read")
+
+    def was_stored_by(self, code: str) -> bool:
+        """Tell whether this very code has written all the job's rows."""
+        return code == self.spec.code and not self.history.is_mixed(code)
 
     def result_rows(self, offset: int = 0) -> Iterator[ResultRow]:
         """The stored rows and, while the job is unfinished, those that its tallies add up to."""
@@ -86,7 +113,8 @@ class StoredJob:
         query = query.where(*(run.c[key] == value for key, value in only.items()))
         unchecked = {key: None for key in ("solved", "false_optimum") if key in columns}
         unknown = {key: None for key in ("best_fitness", "best") if key in columns}
-        for config, seed, *values in bulk.pages(self.database, query, order, offset):
+        rows = bulk.pages(self.database, query, order, offset)
+        for config, seed, *values in self.checked_at_end(rows):
             record = {"config": self.configs[config], "seed": seed}
             record.update(zip(keys, values, strict=True))
             exact_fitness = record.pop("exact_fitness")

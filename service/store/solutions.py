@@ -1,9 +1,9 @@
-"""Querying stored solutions. Every filter runs in SQL."""
+"""Querying stored solutions. Filters run in SQL, but for the few that it cannot test."""
 
 import json
 import operator
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
@@ -24,7 +24,7 @@ from sqlalchemy import (
     tuple_,
 )
 
-from ..jobs.filters import Comparison, Condition, HasOption, Operand
+from ..jobs.filters import Comparison, Condition, HasOption, InPython, Operand, Property
 from ..jobs.records import Record
 from . import bulk
 from .database import Database
@@ -39,6 +39,12 @@ class Selection(NamedTuple):
     job: int
     conditions: Sequence[Condition] = ()
     distinct: bool = False
+    class_of: Callable[[Any], bytes] | None = None
+    """Gives a solution's symmetry class, where the stored one is not to be trusted."""
+
+    @property
+    def python_tests(self) -> list[InPython]:
+        return [each for each in self.conditions if isinstance(each, InPython)]
 
 
 def of_instance(job: int, number: int) -> Selection:
@@ -48,12 +54,19 @@ def of_instance(job: int, number: int) -> Selection:
 def rows(database: Database, selection: Selection, offset: int = 0) -> Iterator[AnyRow]:
     """Each match's instance, seed, sort key, text and properties, in that order."""
     query = select(*ORDER, solution.c.solution, solution.c.properties)
-    if not selection.distinct:
+    if not (selection.distinct or selection.python_tests):
         return chain.from_iterable(_pages(database, selection, query, offset))
-    matches = chain.from_iterable(
-        _pages(database, selection, query.add_columns(solution.c.class_key))
-    )
-    return islice(_first_of_each_class(matches), offset, None)
+    pages = _pages(database, selection, query.add_columns(solution.c.class_key))
+    matches: Iterator[AnyRow] = chain.from_iterable(pages)
+    for test in selection.python_tests:
+        matches = filter(partial(_passes, test), matches)
+    if selection.distinct:
+        matches = _first_of_each_class(matches, selection.class_of)
+    return islice(matches, offset, None)
+
+
+def _passes(test: InPython, row: AnyRow) -> bool:
+    return bool(test.holds(row.instance, json.loads(row.solution)))
 
 
 def _pages(
@@ -95,7 +108,9 @@ def csv_lines(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[str]:
     return chain([",".join([*columns, "solution"]) + "\n"], map(line.format, rows))
 
 
-def _first_of_each_class(matches: Iterable[AnyRow]) -> Iterator[AnyRow]:
+def _first_of_each_class(
+    matches: Iterable[AnyRow], class_of: Callable[[Any], bytes] | None
+) -> Iterator[AnyRow]:
     """The classes seen so far are kept in a temporary database, which spills to disk.
 
     An index of classes would do instead, but keeping it up makes storing several times as slow.
@@ -106,7 +121,8 @@ def _first_of_each_class(matches: Iterable[AnyRow]) -> Iterator[AnyRow]:
         )
         note = partial(seen.cursor().execute, "INSERT OR IGNORE INTO seen VALUES (?, ?)")
         for row in matches:
-            if row[-1] is None or note((row[0], bytearray(row[-1]))).rowcount:
+            key = class_of(json.loads(row.solution)) if class_of else row[-1]
+            if key is None or note((row[0], bytearray(key))).rowcount:
                 yield row
 
 
@@ -118,6 +134,8 @@ def lack_classes(database: Database, job_id: int) -> bool:
 
 
 def count(database: Database, selection: Selection) -> int:
+    if selection.python_tests or selection.class_of:
+        return sum(1 for _ in rows(database, selection))
     if selection.distinct:
         return _count(database, _matches(database, solution, selection), distinct=True)
     return sum(_count(database, tests) for tests in _scans(database, selection))
@@ -156,7 +174,7 @@ def _matches(database: Database, table: Any, selection: Selection) -> list[Colum
         elif isinstance(each, HasOption):
             has = _has_any(database, table.c.solution, each.numbers)
             tests.append(has if each.wanted else ~has)
-        else:
+        elif isinstance(each, Property):
             has = ("," + table.c.properties + ",").contains(f",{each.name},", autoescape=True)
             tests.append(has if each.wanted else ~has)
     return tests

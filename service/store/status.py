@@ -81,6 +81,8 @@ def of_rows(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[Rec
         else:
             result = kind_of(spec).with_newer_keys({"count": row._mapping["count"], **row.result})
             nodes = row.nodes
+        if row.doubt:
+            result["exact"] = False
         done, is_foreseeable = kind_of(spec).share_done(result, left, row.survey)
         if spec.spot_check:
             done, is_foreseeable = spot_checks.share_done(spec, left), True
@@ -130,6 +132,7 @@ def of_rows(connection: Connection, rows: Sequence[jobs.AnyRow]) -> Iterator[Rec
             "code_versions": history.versions(spec.code),
             "owner": row.owner or None,
             "max_cpu": row.max_cpu,
+            "doubt": row.doubt,
         }
 
 

@@ -109,6 +109,7 @@ job = Table(
     _token(nullable=False, server_default="0", default=new_token),  # A new one for each revision.
     Column("behaviour", Json),  # See jobs/behaviour.py.
     Column("code_history", Json),
+    Column("doubt", Text),  # See jobs/exactness.py.
     Column("submission", BigInteger),  # In a sweep, the id of its first job.
     Column("digest", Json, nullable=False, server_default="{}"),  # See digests.py.
     Column("owner", Text, nullable=False, server_default=""),

@@ -18,7 +18,7 @@ from ..problems.contract.blocks import as_solution, block_of, shape_of
 from ..problems.contract.problem import Experiment, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import Solution
-from ..store import code_changes, jobs, pieces, solutions, status, tallies
+from ..store import jobs, pieces, solutions, status, tallies
 from ..store.database import Database
 from ..store.results import StoredJob
 from .checks import Check, Unreadable, agreement, differences, passed, skipped, verdict
@@ -57,14 +57,16 @@ def audit(database: Database, job_id: int) -> tuple[list[Check], StoredJob | Non
     return [*rows, digest], job if passed([digest]) and not unreadable.faults else None
 
 
-def code_checks(job: StoredJob) -> Iterator[Check]:
-    """A row only if the job has been moved to edited code."""
-    history = code_changes.history(job.database, job.id)
+def history_checks(job: StoredJob) -> Iterator[Check]:
+    """Give a row only if the job has been moved to edited code, or a second count differs."""
+    history = job.history
     if note := history.note(job.id, job.spec.code):
+        name = "code" if history.is_mixed(job.spec.code) else "history"
         detail = note[0].lower() + note[1:-1]
-        is_settled = history.recounted_by or history.refuted_by
-        faults = [detail] * bool(history.refuted_by)
-        yield verdict("code", faults, detail) if is_settled else skipped("code", detail)
+        if history.refuted_by:
+            yield verdict(name, [detail], "")
+        else:
+            yield verdict(name, [], detail) if history.recounted_by else skipped(name, detail)
 
 
 class _Audit:
@@ -74,7 +76,7 @@ class _Audit:
         self.job, self.database, self.spec = job, job.database, job.spec
         self.problem, code = registry.require_latest(*job.spec.needs)
         require_same_options(self.problem, job.spec)
-        self.has_same_code = code == job.spec.code  # Otherwise it may have gained properties.
+        self.has_same_code = job.was_stored_by(code)  # Other code may give other properties.
         self.result, self.nodes = shown["result"], shown["stats"]["nodes"]
         self.instances = job.instance_cache()
         # Both are found out by `check_solutions`.
@@ -206,6 +208,8 @@ class _Audit:
     def _wrong_tallies(self) -> Iterator[str]:
         with self.database.read() as connection:
             again = tallies.add_up(connection, self.job.id, self.spec)
+        if self.job.doubt:
+            again.result["exact"] = False
         yield from differences(self.result, again.result)
         tallied = {row.branch: row for row in again.rows}
         for row in self.job.result_rows() if tallied else ():

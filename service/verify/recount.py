@@ -41,7 +41,7 @@ def plan_recount(job: StoredJob) -> Plan | None:
         return plan_again(same)
     shown = status(job.database, job.id)
     is_proved = spec.find == "first" and shown["result"]["count"] == max(1, len(same.instances))
-    if is_proved and len(shown["code_versions"]) < 2:
+    if is_proved and not (job.history.refuted_by or job.history.is_mixed(spec.code)):
         return None
     find = cast(Find, "count" if spec.find == "all" else spec.find)
     if plan := other_algorithm(same, find):

@@ -9,6 +9,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from ..errors import InputError
+from ..jobs.exactness import has_searched_everything
 from ..jobs.job_tree import JobTree
 from ..jobs.plans import Plan
 from ..jobs.records import Remainder, Tally
@@ -16,7 +17,7 @@ from ..jobs.spec import State
 from ..jobs.spot_checks import PlannedPiece
 from ..problems import registry
 from ..problems.contract.spans import END, Path, position
-from ..store import code_changes, jobs, listing, spot_checks
+from ..store import jobs, listing, spot_checks
 from ..store.results import StoredJob
 from ..store.status import status
 from .checks import Check, differences, verdict
@@ -42,12 +43,12 @@ def obstacle(job: StoredJob) -> str | None:
     spec, instead = job.spec, ": --recount checks the whole"
     if not job.kind.has_repeatable_parts:
         return "this kind of job has no subtotals that a second count must repeat"
-    is_whole = spec.find != "best" and status(job.database, job.id)["result"]["exact"]
+    is_whole = spec.find != "best" and has_searched_everything(status(job.database, job.id))
     if not (is_whole or job.kind.has_instances or job.kind.seeded):
         return f"the search pruned or stopped early, so its subtotals may vary{instead}"
     found = registry.require_latest(*spec.needs)
     is_edited = spec.code not in ("", found.code) or spec.tree not in found.problem.trees
-    if is_edited or code_changes.history(job.database, job.id).kept_work:
+    if is_edited or job.history.kept_work:
         return f"the plug-in has been edited, so its parts may no longer be the same{instead}"
     return None
 

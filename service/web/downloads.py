@@ -14,6 +14,9 @@ from fastapi.responses import StreamingResponse
 
 from ..api.client import Client
 from ..api.job import Job
+from ..jobs.records import Record
+from ..jobs.spec import State
+from ..render import text
 from ..render.csv_lines import csv_lines
 from .lanes import Lane, SlowLane, collected_warnings
 from .parameters import Distinct, JobId, Where, conditions
@@ -44,9 +47,15 @@ async def of_job(
     id: JobId, file: OfJob, lane: SlowLane, where: Where = None, distinct: Distinct = False
 ) -> Response:
     job = await lane.run(lambda client: client.job(id))
-    return await _send(
-        lane, f"job-{job.id}-{file}", partial(_of_job, job, file, conditions(where), distinct)
-    )
+    is_part = _is_part(file, await lane.run(lambda _: job.status()))
+    name = f"job-{job.id}-partial-{file}" if is_part else f"job-{job.id}-{file}"
+    return await _send(lane, name, partial(_of_job, job, file, conditions(where), distinct))
+
+
+def _is_part(file: OfJob, status: Record) -> bool:
+    if file.startswith("solutions"):
+        return bool(text.missing_solutions(status))
+    return file == "results.csv" and status["state"] != State.DONE
 
 
 @router.get("/study/download/{file}")
@@ -69,9 +78,9 @@ def _of_job(job: Job, file: OfJob, where: list[str], distinct: bool, client: Cli
         case "results.csv":
             return _joined(csv_lines(job.iter_results(), ["branch"]))
         case "solutions.csv":
-            return _joined(job.iter_solutions_csv(where, distinct=distinct))
+            return _joined(job.iter_solutions_csv(where, distinct=distinct, partial=True))
         case "solutions.jsonl":
-            found = job.iter_solutions(where, distinct=distinct)
+            found = job.iter_solutions(where, distinct=distinct, partial=True)
             return _joined(json.dumps(each) + "\n" for each in found)
         case "report.html":
             return _written(file, lambda path: client.report(job, path=path), draws=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from http import HTTPStatus
+from itertools import islice
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
@@ -10,7 +11,9 @@ from fastapi.security import HTTPBearer
 
 from ..api.client import Client
 from ..api.job import Job
+from ..errors import InputError
 from ..jobs.records import Record
+from ..render import text
 from . import schemas
 from .lanes import Lane, QuickLane, SlowLane, collected_warnings
 from .parameters import (
@@ -20,6 +23,7 @@ from .parameters import (
     JobId,
     Limit,
     Offset,
+    Partial,
     Where,
     conditions,
 )
@@ -82,16 +86,26 @@ async def solutions(
     lane: SlowLane,
     where: Where = None,
     distinct: Distinct = False,
+    partial: Partial = False,
     limit: Limit = DEFAULT_PAGE,
     offset: Offset = 0,
 ) -> Response:
     """The stored solutions that match, always in the same order."""
+    job = await lane.run(lambda client: client.job(id))
+    is_part = bool(await lane.run(lambda _: text.missing_solutions(job.status())))
 
     def rows(client: Client) -> list[Record]:
-        wanted = conditions(where)
-        return client.job(id).solutions(wanted, distinct=distinct, limit=limit + 1, offset=offset)
+        # A page's `limit` is not the visitor's choice of a part, so it is not passed on.
+        found = job.iter_solutions(
+            conditions(where), distinct=distinct, offset=offset, partial=partial
+        )
+        page = islice(found, limit + 1)
+        return [row | {"partial": True} for row in page] if is_part else list(page)
 
-    return await _paged(request, lane, rows, limit, offset)
+    response = await _paged(request, lane, rows, limit, offset)
+    if is_part:
+        response.headers["Vuelta-Partial"] = "true"
+    return response
 
 
 @router.get("/jobs/{id}/stats", response_model=list[schemas.Statistics])
@@ -135,6 +149,9 @@ async def _steer(
 ) -> Response:
     if request.app.state.read_only:
         raise HTTPException(HTTPStatus.FORBIDDEN, "this server was started with --read-only")
+
+    if id.strip().lower() == "last":
+        raise InputError("the server cannot tell whose `last` is meant: give the job's id")
 
     def steer(client: Client) -> Record:
         change(job := client.job(id))

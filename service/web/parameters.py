@@ -22,6 +22,9 @@ Where = Annotated[
     Query(max_length=MOST_CONDITIONS, description="A condition, as for `--where`. All must hold."),
 ]
 Distinct = Annotated[bool, Query(description="One match of each symmetry class.")]
+Partial = Annotated[
+    bool, Query(description="Accept an answer from a job that holds only some of its solutions.")
+]
 
 
 @dataclass

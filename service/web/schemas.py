@@ -16,7 +16,9 @@ class Result(_Open):
 
     count: int | None
     distinct: int | None
-    exact: bool = Field(description="False for a lower bound, an estimate or the best so far.")
+    exact: bool = Field(
+        description="False for a lower bound, an estimate, the best so far or a result in doubt."
+    )
     stored: int
 
 
@@ -39,6 +41,7 @@ class Job(_Open):
     state: State
     waiting_for: str | None = Field(description="Why nobody works on it.")
     error: str | None
+    doubt: str | None = Field(description="Why its result is not exact, though it may be whole.")
     progress: float = Field(ge=0, le=1)
     seconds_left: float | None
     result: Result
@@ -56,6 +59,7 @@ class Solution(_Open):
     """With its `instance` and `seed`, where the job has them."""
 
     solution: list[Any]
+    partial: bool = Field(False, description="Present if the job holds only some solutions.")
 
 
 class Statistics(_Open):

@@ -48,14 +48,16 @@ async def gallery(
 
 
 def _gallery(job: Job, where: list[str], distinct: bool, offset: int) -> Record:
-    found = job.iter_pictures(where, distinct=distinct, limit=PICTURES_PER_PAGE + 1, offset=offset)
+    found = job.iter_pictures(
+        where, distinct=distinct, limit=PICTURES_PER_PAGE + 1, offset=offset, partial=True
+    )
     pictures = list(_one_page(found))
     has_more = next(found, None) is not None
     total = None
     if not has_more and (pictures or not offset):
         total = offset + len(pictures)
     elif not distinct:  # Counting the classes would take a sort of them all.
-        total = job.count_solutions(where) if where else job.result["stored"]
+        total = job.count_solutions(where, partial=True) if where else job.result["stored"]
     page_size = _page_size(pictures[0]["cells"]) if pictures else PICTURES_PER_PAGE
     return {"pictures": pictures, "has_more": has_more, "total": total, "page_size": page_size}
 

@@ -13,7 +13,7 @@ from tests.releases.reading import answer, assert_keeps, read, without
 from tests.servers import PASSWORD, until
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import Client, InputError, VueltaError
-from vuelta.service.store import code_changes, export_file, exporting, instances, tables
+from vuelta.service.store import code_changes, doubts, export_file, exporting, instances, tables
 
 FIRST_VERSION = Path(__file__).parents[1] / "releases/exports/version_1.vuelta"
 
@@ -108,7 +108,7 @@ def test_references_between_jobs_follow_them(client, move):
     sweep = client.submit_sweep("orders", n=[3, 4, 5])
     new_process(client).drain()
     assert mismatches(sweep[2], sample=1, processes=1) == []
-    code_changes.note_recount(client._database, 3, 2, agrees=False)
+    doubts.note_second_count(client._database, 3, 2, agrees=False)
     *_, whole, sample = move(client, "2-4")
     assert f"parts of job {whole.id}" in sample.verify()[0]["detail"]
     assert code_changes.history(client._database, whole.id).refuted_by == -1
@@ -160,7 +160,7 @@ def test_a_damaged_or_cut_file_imports_nothing(db, client, tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [(b'"version":1', b'"version":2'), (b'"tally"', b'"more"'), (b'"epoch"', b'"x"')],
+    [(b'"version":2', b'"version":3'), (b'"tally"', b'"more"'), (b'"epoch"', b'"x"')],
 )
 def test_a_file_of_a_newer_release_is_named_as_such(client, tmp_path, old, new):
     text = gzip.decompress(FIRST_VERSION.read_bytes())

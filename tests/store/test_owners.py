@@ -8,7 +8,7 @@ import pytest
 
 from tests.servers import until
 from tests.slicing import new_process, solve
-from vuelta.service import NoSuchJobError
+from vuelta.service import InputError, NoSuchJobError
 from vuelta.service.store import leases, queue
 
 
@@ -21,7 +21,7 @@ def submit(client, monkeypatch):
     return as_owner
 
 
-def test_last_is_ones_own_only_with_a_named_user(db, client, submit, monkeypatch, vuelta):
+def test_last_is_always_ones_own(db, client, submit, monkeypatch, vuelta):
     mine = client.submit("orders", n=2)
     (anas,), (bens,) = submit("ana"), submit(" ben ")
     assert [job.status()["owner"] for job in (mine, anas, bens)] == [
@@ -33,12 +33,30 @@ def test_last_is_ones_own_only_with_a_named_user(db, client, submit, monkeypatch
     monkeypatch.setenv("VUELTA_USER", "ana")
     assert (client.job("last").id, client.table()[0]["job"]) == (anas.id, anas.id)
     monkeypatch.setenv("VUELTA_USER", "chen")
-    with pytest.raises(NoSuchJobError, match=r"chen .* has no jobs"):
+    with pytest.raises(NoSuchJobError, match="chen has no jobs"):
         client.job("last")
     monkeypatch.delenv("VUELTA_USER")
-    assert client.job("last").id == bens.id
+    assert client.job("last").id == mine.id
     with client._database.read() as connection:
         assert connection.exec_driver_sql("SELECT owner FROM jobs WHERE id = 2").scalar() == "ana"
+
+
+def test_a_range_changes_only_one_owners_jobs(client, submit, vuelta, monkeypatch):
+    def states():
+        return [job.state for job in client.jobs()]
+
+    submit("ana", 2)
+    submit("ben", 2)
+    assert "To reach 1-2" in vuelta("pause", "1-4").stderr
+    assert states() == ["queued", "queued", "paused", "paused"]
+    for command in (["cancel"], ["resume", "--restart"], ["delete", "--yes"]):
+        assert "--owner with the name (ana)" in vuelta(*command, "1-2", code=2).stderr
+    with pytest.raises(InputError, match="only one owner's"):
+        client.resume("1-2")
+    vuelta("cancel", "2-4", "--owner", "ana")
+    vuelta("delete", "--yes", "last", 1)
+    assert states() == ["cancelled", "paused"]
+    assert [job.id for job in client.select("1-9")] == [2, 3]
 
 
 @pytest.mark.parametrize("anas_jobs", [3, 5 * queue.FRONT])

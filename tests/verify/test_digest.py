@@ -14,7 +14,7 @@ from tests.releases.folders import Release, kind
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import Client, VueltaError
 from vuelta.service.store import digests, instances, row_sums, tables
-from vuelta.service.store.code_changes import note_recount
+from vuelta.service.store.doubts import note_second_count
 
 PAGE = Path(__file__).parents[2] / "docs/audit.md"
 CHANGES_PER_COLUMN = 2
@@ -215,11 +215,11 @@ def test_a_restart_leaves_it_valid(db, client):
 
 def test_a_note_of_a_recount_neither_breaks_it_nor_hides_damage(db, client):
     job = solve(client, "orders", n=3)
-    note_recount(client._database, job.id, 2, agrees=True)
+    note_second_count(client._database, job.id, 2, agrees=True)
     assert outcomes(job)["digest"] == "ok"
     with client._database.write() as connection:
         connection.exec_driver_sql("UPDATE job SET priority = 1")
-    note_recount(client._database, job.id, 3, agrees=True)
+    note_second_count(client._database, job.id, 3, agrees=True)
     assert outcomes(job)["digest"] == "mismatch"
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.problems.cover.boards import dominoes
 from tests.releases.folders import Release
-from tests.slicing import new_process, solve, work_at_random
+from tests.slicing import miscounting, new_process, solve, work_at_random
 from vuelta.service import InputError
 from vuelta.service.store import queue, spot_checks, workers
 from vuelta.service.store.results import StoredJob
@@ -45,19 +45,6 @@ def draw(client, job, share, seed):
 
 def compare(check, recount):
     return check.compare(StoredJob(recount._database, recount.id))
-
-
-def miscounting(process):
-    """One too many in each slice, as from a bad memory chip."""
-    run_slice = process.run_slice
-
-    def faulty(lease):
-        result = run_slice(lease)
-        next(iter(result.tallies.values())).count += 1
-        return result
-
-    process.run_slice = faulty
-    return process
 
 
 def work_in_turns(processes):

@@ -174,3 +174,23 @@ def test_viewers_share_a_fragment_until_it_is_steered(client, monkeypatch):
         assert ["Refresh-After" in each.headers for each in (first, last)] == [True, False]
 
     in_process(steps)
+
+
+def test_a_part_says_that_it_is_one(client, web):
+    whole, cut = (solve(client, "orders", n=4, keep=keep) for keep in (24, 5))
+    queued = client.submit("orders", n=4, find="all")
+
+    def get(path):
+        return web.http.get(path)
+
+    assert "Vuelta-Partial" not in get(f"/api/jobs/{whole.id}/solutions").headers
+    assert [row["partial"] for row in web.json(f"/api/jobs/{cut.id}/solutions")] == [True] * 5
+    assert get(f"/api/jobs/{queued.id}/solutions").status_code == 400
+    reply = get(f"/api/jobs/{queued.id}/solutions?partial=true")
+    assert (reply.json(), reply.headers["Vuelta-Partial"]) == ([], "true")
+    for job, is_part in ((whole, False), (cut, True)):
+        download = get(f"/jobs/{job.id}/download/solutions.csv")
+        assert ("partial" in download.headers["Content-Disposition"]) == is_part
+        assert ("among a part</h2>" in get(f"/jobs/{job.id}/solutions").text) == is_part
+    assert web.http.post("/api/jobs/last/cancel").status_code == 400
+    assert queued.state == "queued"

@@ -17,6 +17,10 @@ POSITION = re.compile(r"x([1-9][0-9]{0,8})", re.IGNORECASE)
 ANY_SIZE = 10**9
 
 
+class NoSuchEntryError(InputError):
+    """A name in `--where` stands for nothing in this instance, though it may in another."""
+
+
 class Entry(NamedTuple):
     """The integer of a solution that a name in `--where` stands for."""
 

@@ -60,6 +60,8 @@ class Problem:
     name ends in a version, as `rows-1` does, and a job stores the name that it was planned with."""
     property_names: tuple[str, ...] = ()
     """The yes-or-no properties of a solution that `--where` can ask for, such as `closed`."""
+    names_vary: bool = False
+    """Whether each instance names its own entries, which are amounts, as a knapsack's items are."""
     is_board: bool = False
     """Whether solutions are boards: within one job, those of equal size have the same shape, and
     every entry is from 0 to that size. `--where` then reads entries from the quicker sort key."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...errors import InputError
-from ..contract.cells import Entry
+from ..contract.cells import Entry, NoSuchEntryError
 from ..contract.pictures import Packed, Sack
 from ..contract.problem import Params, ParsedInput, Search
 from ..contract.tree import Find, Solution, Tree
@@ -39,6 +39,7 @@ class Knapsack(Search):
     )
     finds = ("best", "count", "all")
     by_instance = True
+    names_vary = True
     optimum_keys = ("value", "weight", "copies", "items", "bound")
 
     def read(self, options: reader.KnapsackOptions) -> ParsedInput:
@@ -91,7 +92,7 @@ class Knapsack(Search):
         items = _items(instance) if instance else None
         item = _item_index(items.names if items else [], name.strip())
         if items and item >= len(items.weights):
-            raise InputError(f"there is no {name}: the last is item{len(items.weights)}")
+            raise NoSuchEntryError(f"there is no {name}: the last is item{len(items.weights)}")
         return Entry((item,), is_amount=True)
 
 
@@ -129,11 +130,14 @@ def _folded(name: str) -> str:
 
 def _item_index(names: list[str], name: str) -> int:
     """Find an item by its exact name, else by its name in any case, else by its number."""
-    if name in names:
-        return names.index(name)
-    alike = [item for item, known in enumerate(names) if _folded(known) == _folded(name)]
+    alike = [item for item, known in enumerate(names) if known == name]
+    alike = alike or [item for item, known in enumerate(names) if _folded(known) == _folded(name)]
     if len(alike) == 1:
         return alike[0]
     if match := NUMBERED.fullmatch(name):
         return int(match[1]) - 1
-    raise InputError(f"no item is called {name!r}: write its name or its number, such as item2>0")
+    if alike:
+        raise InputError(f"several items are called {name!r}: write one as item{alike[0] + 1}")
+    raise NoSuchEntryError(
+        f"no item is called {name!r}: write its name or its number, such as item2>0"
+    )

@@ -1,0 +1,96 @@
+"""A result in doubt is not exact for any reader, until something settles it."""
+
+import json
+
+import pytest
+
+from tests.releases.make import sql
+from tests.slicing import miscounting, new_process, solve
+from vuelta.service import Client
+from vuelta.service.render import text
+
+REFUTED = "a second count differs"
+
+
+@pytest.fixture(autouse=True)
+def _count_again_in_this_process(client, monkeypatch):
+    """`client.faults` says, for each further job in turn, whether it is miscounted."""
+    client.faults = []
+
+    def solve_here(prepare, processes):
+        ids, process = prepare(), new_process(client)
+        (miscounting(process) if client.faults and client.faults.pop(0) else process).drain()
+        return ids
+
+    monkeypatch.setattr(client._backend, "solve_here", solve_here)
+
+
+@pytest.fixture
+def client(db, client):
+    return client
+
+
+def mismatches(checks):
+    return [each["check"] for each in checks if each["outcome"] == "mismatch"]
+
+
+def says_exact(client, job, db):
+    """Give what all the readers say, if they agree."""
+    ((result, exact),) = sql(db, f"SELECT result, exact FROM jobs WHERE id = {job.id}")
+    (answer,) = {
+        job.result["exact"],
+        next(each for each in client.iter_statuses() if each["id"] == job.id)["result"]["exact"],
+        client.table(job)[0]["exact"],
+        bool(client.terms(job)),
+        "not exact" not in text.outcome(job.status()),
+        (json.loads(result) if isinstance(result, str) else result)["exact"],
+        bool(exact),
+        *(row["exact"] for row in job.results()),
+        *(bool(row[0]) for row in sql(db, f"SELECT exact FROM results WHERE job_id = {job.id}")),
+    }
+    return answer
+
+
+@pytest.mark.parametrize("how", [{"recount": True}, {"sample": 1}])
+def test_a_refuted_result_is_exact_nowhere(client, db, how, tmp_path):
+    job = client.submit("orders", n=4)
+    miscounting(new_process(client)).drain()
+    assert says_exact(client, job, db)
+    assert mismatches(job.verify(**how)) == ["history", *how]
+    assert (says_exact(client, job, db), job.status()["doubt"]) == (False, REFUTED)
+    assert "at least" not in text.outcome(job.status())
+    assert mismatches(job.verify()) == ["history"]
+
+    client.report(job, path=tmp_path / "report.html")
+    assert f"not exact, as {REFUTED}" in (tmp_path / "report.html").read_text()
+    client.export(job, path=tmp_path / "job.vuelta")
+    other = str(tmp_path / "other.db")
+    (copy,) = Client(other).import_jobs(tmp_path / "job.vuelta")
+    assert not says_exact(Client(other), copy, other)
+
+
+def test_only_a_recount_that_agrees_settles_it(client, db):
+    job = solve(client, "queens", n=5, strategy="textbook")
+    client.faults = [True]
+    job.verify(recount=True)
+    wrong_recount = client.job("last")
+    assert [each.status()["doubt"] for each in (job, wrong_recount)] == [REFUTED, REFUTED]
+    assert mismatches(job.verify(sample=1)) == ["history"]
+    assert mismatches(job.verify(recount=True)) == []
+    assert (says_exact(client, job, db), says_exact(client, wrong_recount, db)) == (True, False)
+
+
+def test_a_mismatch_of_plain_verify_stands_until_it_passes(client, db):
+    job = solve(client, "orders", n=3)
+    sql(db, "UPDATE job SET count = '7'")
+    assert mismatches(job.verify())
+    assert not says_exact(client, job, db)
+    sql(db, "UPDATE job SET count = '6'")
+    assert mismatches(job.verify()) == []
+    assert says_exact(client, job, db)
+
+
+def test_an_optimum_in_doubt_is_not_called_optimal(client, db):
+    job = solve(client, "golomb", marks=4, find="best")
+    sql(db, f"UPDATE job SET doubt = '{REFUTED}'")
+    assert text.outcome(job.status()) == f"not exact, as {REFUTED}: value 6"
