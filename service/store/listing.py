@@ -37,7 +37,7 @@ def latest(
 def last_of(database: Database, owner: str) -> int | None:
     query = select(job.c.id).where(job.c.owner == storable(owner)).order_by(job.c.id.desc())
     with database.read() as connection:
-        return connection.scalar(query.limit(1))
+        return max(connection.scalars(query.limit(1)), default=None)
 
 
 def owners_between(database: Database, first: int, last: int) -> dict[int, str]:
