@@ -2,6 +2,7 @@
 
 import io
 import logging
+import multiprocessing
 import os
 import sys
 from multiprocessing.connection import Connection
@@ -29,6 +30,8 @@ def main(connection: Connection) -> NoReturn:
         exit_now(0)
     link = SupervisorLink(connection, assignment)
     memory.processes = assignment.processes
+    if sys.platform == "linux":  # Python 3.14's default would import a plug-in by name, and fail.
+        multiprocessing.set_start_method("fork", force=True)
     os.register_at_fork(after_in_child=restore_stop_signals)
     log_to_standard_error(quiet=assignment.only_job is not None)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A plug-in's prints should survive a kill.

@@ -37,9 +37,8 @@ def wait_for_a_child():
 
 
 def terminate_a_fork():
-    context = multiprocessing.get_context("fork")
-    running = context.Event()
-    fork = context.Process(target=lambda: (running.set(), time.sleep(600)))
+    running = multiprocessing.Event()
+    fork = multiprocessing.Process(target=lambda: (running.set(), time.sleep(600)))
     fork.start()
     running.wait()
     fork.terminate()
