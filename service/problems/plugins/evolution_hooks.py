@@ -127,7 +127,10 @@ def unused(user: Any, *, is_real: bool) -> Iterator[str]:
 def _words_in(definition: type) -> Iterator[object]:
     """The names and the constants in its own methods."""
     members = (
-        each for base in definition.__mro__ if is_users(base) for each in vars(base).values()
+        each
+        for base in filter(is_users, definition.__mro__)
+        for name, each in vars(base).items()
+        if name != "__annotate_func__"  # Python 3.14 makes it of the class's annotations.
     )
     functions = (getattr(each, "__func__", each) for each in members)
     codes = [each.__code__ for each in functions if inspect.isfunction(each)]

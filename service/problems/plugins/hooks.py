@@ -5,6 +5,7 @@ hook only if it has the documented parameters.
 """
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,10 +14,16 @@ from ...errors import InputError
 Signatures = Mapping[str, Sequence[str]]
 """The parameters of each hook, after `self`."""
 
+UNEVALUATED: dict[str, Any] = {}
+if sys.version_info >= (3, 14):  # An annotation may then name what is never imported.
+    from annotationlib import Format
+
+    UNEVALUATED = {"annotation_format": Format.FORWARDREF}
+
 
 def parameters(method: Callable[..., Any]) -> list[str]:
     """Those that a call must give."""
-    found = inspect.signature(getattr(method, "py_func", method)).parameters.values()
+    found = inspect.signature(getattr(method, "py_func", method), **UNEVALUATED).parameters.values()
     variable = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
     return [each.name for each in found if each.default is each.empty and each.kind not in variable]
 

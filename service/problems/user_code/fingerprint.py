@@ -4,6 +4,7 @@ It is made from tokens, because syntax trees and bytecode change with Python's v
 """
 
 import io
+import re
 import tokenize
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
@@ -37,5 +38,7 @@ def _tokens(text: str) -> Iterator[str]:
             (first, left), (last, right) = f_strings.pop(), token.end
             if not f_strings:
                 yield "\n".join([*lines[first - 1 : last - 1], lines[last - 1][:right]])[left:]
+        elif not f_strings and kind == "NAME":  # Python 3.11 splits one at a combining mark.
+            yield from re.findall(r"[0-9]+|\w+|.", token.string)
         elif not f_strings and kind not in IGNORED:
             yield f"<{kind}>" if kind in LAYOUT else token.string
