@@ -1,7 +1,9 @@
 """`--find best` for a user's search."""
 
 import random
+from functools import reduce
 from itertools import pairwise, permutations
+from operator import add
 
 import pytest
 
@@ -65,8 +67,9 @@ def test_the_optimum_is_that_of_brute_force(plugin, client, compiled, minimize, 
     for seed in range(3):
         rng = random.Random(seed)
         costs = [[scale * rng.randint(1, 99) for _ in range(6)] for _ in range(6)]
-        totals = {
-            p: sum(costs[a][b] for a, b in pairwise((0, *p))) for p in permutations(range(1, 6))
+        totals = {  # From Python 3.12, `sum` rounds floats better than the plug-in's `+=`.
+            p: reduce(add, (costs[a][b] for a, b in pairwise((0, *p))))
+            for p in permutations(range(1, 6))
         }
         best = (min if minimize else max)(totals.values())
         job = client.submit("mine", n=seed, find="best")
