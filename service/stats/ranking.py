@@ -94,7 +94,7 @@ def permutation_p(ranks: Any) -> float | None:
 
     options = {"n_resamples": PERMUTATIONS, "batch": 10_000, "alternative": "greater", "rng": 0}
     return float(
-        stats.permutation_test(ranks.T, spread, permutation_type="samples", **options).pvalue
+        stats.permutation_test([*ranks.T], spread, permutation_type="samples", **options).pvalue
     )
 
 
