@@ -133,8 +133,8 @@ DECLARED = {
 @cache
 def samples():
     """Objects whose members are set as they are made."""
-    context = cpu_target.target_context
-    context.refresh()
+    cpu_target.target_context.refresh()
+    context = cpu_target.target_context.subtarget()  # Reading `nrt` would spoil the shared one.
     module = ir.Module()
     block = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "sample").append_basic_block()
     return {
@@ -196,5 +196,5 @@ def test_the_libraries_that_are_imported_are_those_that_are_declared():
     providers = packages_distributions()
     assert set(DECLARED) == {
         providers[name][0].lower().replace("_", "-")
-        for name in imported - sys.stdlib_module_names - {"vuelta"}
+        for name in imported - sys.stdlib_module_names - {"vuelta", "annotationlib"}  # New in 3.14.
     }
