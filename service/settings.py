@@ -31,6 +31,8 @@ class Settings:
         broker = os.environ.get("VUELTA_BROKER") if broker is None else broker
         if broker and not broker.startswith(BROKER_SCHEMES):
             raise InputError("the broker must be a Redis URL, such as redis://localhost:6379/0")
+        if broker and any(each.count("://") > 1 for each in broker.split(";")):
+            raise InputError("put a semicolon between the broker's URLs")
         return cls(
             os.fspath(db or os.environ.get("VUELTA_DB") or _default_database()),
             broker or None,

@@ -13,6 +13,8 @@ from ..errors import InputError
 from ..passwords import redact
 
 FORM = "a file's path, or postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
+SEVERAL = "name several servers in one URL, with commas: postgresql://USER@A:5432,B:5432/DATABASE"
+WRONG_LIST = re.compile(r"[,;\s]\s*postgres(ql)?://|:[0-9]+;[^@/]*(/[^@]*)?$")
 MEANT_AS_SERVER = re.compile(
     r"^postgres(ql)?(\+\w+)?(:|//)|:[^@]*@|(^|[\s;?&])(host|dbname|user|password|passwd|pwd)\s*=",
     re.IGNORECASE,
@@ -28,6 +30,8 @@ DEFAULT_PORT = "5432"
 
 
 def parse(db: str) -> URL:
+    if "://" in db and WRONG_LIST.search(db):
+        raise InputError(f"that is not a database URL: {SEVERAL}")
     url = _url(db) if "://" in db else _file(db)
     if url.get_backend_name() in ("postgres", "postgresql"):
         stray_at = "@" in OPTION_WITH_AT.sub("", AFTER_PASSWORD.sub(r"\1", db))

@@ -134,3 +134,16 @@ def test_the_fault_of_each_host_is_named():
     ports = free_port(), free_port()
     with pytest.raises(UnreachableError, match=f"{ports[0]} failed.*{ports[1]} failed"):
         Client("postgresql://127.0.0.1:{},127.0.0.1:{}/db".format(*ports)).jobs()
+
+
+@pytest.mark.parametrize(
+    "db", ["postgresql://me@a:1/x,postgresql://me@b:2/x", "postgresql://me@a:1;b:2/x"]
+)
+def test_servers_that_are_listed_otherwise_get_the_right_form(db):
+    with pytest.raises(InputError, match="A:5432,B:5432"):
+        Client(db)
+
+
+def test_brokers_with_a_comma_between_are_refused_before_anything_is_stored():
+    with pytest.raises(InputError, match="semicolon"):
+        Client(broker="redis://127.0.0.1:1/0,redis://127.0.0.1:2/0")
