@@ -37,6 +37,7 @@ LAYERS = [
     ["service.broker", "service.retry", "service.memory"],
     ["service.settings", "service.passwords", "service.garbage", "service.durations"],
     ["service.errors", "service.compact_json", "service.sequences", "service.version"],
+    ["service.machine"],
 ]
 """From the top down. A module may import from its own layer and from those below it."""
 EXPORTS = {"service", "service.plugins", "service.problems"}
