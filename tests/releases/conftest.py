@@ -2,12 +2,14 @@ import gc
 import json
 import logging
 import sys
+from contextlib import closing
 from importlib.metadata import entry_points
 
 import pytest
 
 from tests.releases.folders import DATABASES, Release
 from tests.slicing import new_process
+from vuelta.service import Client
 
 
 @pytest.fixture
@@ -36,18 +38,25 @@ def stored(release, client, tmp_path):
 
 @pytest.fixture(scope="module", params=DATABASES)
 def shared(request, tmp_path_factory):
-    """Gives a release's database, one copy for all those tests of a file that keep apart."""
-    restored = {}
+    """Gives a release's database, one copy for all those tests of a file that keep apart.
 
-    def copy(release):
-        if release.name not in restored:
+    With `imported`, it is a new database into which the release's export has been imported.
+    """
+    made = {}
+
+    def copy(release, imported=False):
+        if (release.name, imported) not in made:
             if request.param == "postgres":
                 db = request.getfixturevalue("postgres").new_database()
             else:
                 db = str(tmp_path_factory.mktemp(release.name) / "vuelta.db")
-            release.restore(db)
-            restored[release.name] = db
-        return restored[release.name]
+            if imported:
+                with closing(Client(db)) as client:
+                    client.import_jobs(release.export)
+            else:
+                release.restore(db)
+            made[release.name, imported] = db
+        return made[release.name, imported]
 
     return copy
 

@@ -1,28 +1,36 @@
-"""`python -m tests.releases.make release_2` writes that folder's databases with today's code.
+"""`python -m tests.releases.make release_3` writes that folder's databases with today's code.
 
-The folder must hold a `jobs.py` and `plugins/`, as release 1's does. Once released, nothing in it
-is made again: later releases must open it as it is. It needs PostgreSQL and its `pg_dump`.
+The folder must hold a `jobs.py`, a `histories.py` and `plugins/`, as release 2's does. Once
+released, nothing in it is made again: later releases must open it as it is. It needs PostgreSQL and
+its `pg_dump`.
 """
 
+import getpass
 import gzip
 import json
 import os
 import re
+import socket
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from collections import Counter
+from contextlib import ExitStack, chdir, closing
+from importlib import import_module
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from unittest.mock import patch
 
 import psycopg
 
-from tests.releases.folders import Release, kind
+from tests.releases.folders import DATABASES, EXPORT, Release, kind, unpacked
 from tests.releases.reading import read
 from tests.servers import Postgres
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import Client
+from vuelta.service.problems import registry
+from vuelta.workers import failed_runs
 
 ATTEMPTS = 20
 
@@ -31,33 +39,89 @@ def main(name):
     release = Release(name)
     if release.sqlite.exists():
         sys.exit(f"{name} has its databases. Delete them first, unless it has been released.")
+    require_every_tree(release.jobs)
     os.environ["VUELTA_PLUGINS"] = release.plugins
+    os.environ["VUELTA_USER"] = release.jobs.OWNER
     os.environ.pop("VUELTA_BROKER", None)
 
-    fill(release, str(release.sqlite))
-    for statement in ("PRAGMA journal_mode = DELETE", "PRAGMA page_size = 1024", "VACUUM"):
-        sql(str(release.sqlite), statement)
+    with TemporaryDirectory() as folder, chdir(folder), failing_runs_name_no_folder():
+        release.write_inputs(folder)
+        fill(release, "sqlite.db")
+        export(release, "sqlite.db")
+        for statement in ("PRAGMA journal_mode = DELETE", "PRAGMA page_size = 1024", "VACUUM"):
+            sql("sqlite.db", statement)
+        pack(release.sqlite, Path("sqlite.db").read_bytes())
 
-    server = Postgres("fsync=off").start()
-    try:
-        url = server.new_database()
-        fill(release, url)
-        release.dump.write_text(dump(url), encoding="utf-8")
-    finally:
-        server.remove()
+        server = Postgres("fsync=off").start()
+        try:
+            url = server.new_database()
+            fill(release, url)
+            pack(release.dump, dump(url).encode())
+        finally:
+            server.remove()
+    require_nothing_of_this_machine(release)
+
+
+def failing_runs_name_no_folder():
+    """A run's error is part of its job's digest, so `scrub` would come too late."""
+    describe = failed_runs.with_place
+    return patch.object(failed_runs, "with_place", lambda e: re.sub(r"/.*/", "", describe(e)))
+
+
+def require_every_tree(jobs):
+    """`test_stored.py` then checks that each of TREES is stored half done."""
+    known = {(name, tree) for name in registry.BUILT_IN for tree in registry.trees_of(name)}
+    listed = {(name, tree) for name, trees in jobs.TREES.items() for tree in trees}
+    if missing := known - listed - jobs.NO_LONGER_CHOSEN:
+        sys.exit(f"TREES lacks {sorted(missing)}")
+
+
+def require_nothing_of_this_machine(release):
+    folders = Path(__file__).parents[2], Path.home(), gettempdir(), sys.prefix, sys.base_prefix
+    traces = [f"{folder}/" for folder in folders]
+    traces += [f"{q}{name}{q}" for name in (socket.gethostname(), getpass.getuser()) for q in "'\""]
+    records = map(release.record, (*DATABASES, EXPORT))
+    for file in (release.sqlite, release.dump, release.export, *records):
+        if found := [trace for trace in traces if trace.encode() in unpacked(file)]:
+            sys.exit(f"{file.name} holds {found}")
 
 
 def fill(release, db):
     jobs = release.jobs
     with closing(Client(db)) as client:
         for name, (problem, options) in jobs.JOBS.items():
-            done = solve(client, problem, name=f"{name}, done", **options)
-            halve(client, db, done, options, inside=name not in jobs.CUT_BETWEEN_BRANCHES)
+            with ExitStack() as patches:
+                for target, value in jobs.PATCHES.get(name, {}).items():
+                    patches.enter_context(patch(target, value))
+                done = solve(client, problem, name=f"{name}, done", **options)
+                halve(client, db, done, options, inside=name not in jobs.CUT_BETWEEN_BRANCHES)
+        import_module(f"tests.releases.{release.name}.histories").store(client, db)
         store_every_state(client, db, jobs)
         scrub(db)
-        shown = [read(job) for job in client.jobs()]
-    text = json.dumps({each["status"]["name"]: each for each in shown}, indent=1)
-    release.record(kind(db)).write_bytes(gzip.compress(text.encode(), mtime=0))
+        record(client, release.record(kind(db)))
+
+
+def export(release, db):
+    """An import gives new ids and ends leases, so its jobs have a record of their own."""
+    with closing(Client(db)) as client:
+        client.export(client.jobs(), path=release.export)
+    with closing(Client("imported.db")) as client:
+        client.import_jobs(release.export)
+        record(client, release.record(EXPORT))
+
+
+def record(client, file):
+    """The jobs of a sweep have one name, so from the second on they are numbered."""
+    shown, seen = {}, Counter()
+    for reading in map(read, client.jobs()):
+        name = reading["status"]["name"]
+        seen[name] += 1
+        shown[name if seen[name] == 1 else f"{name} {seen[name]}"] = reading
+    pack(file, json.dumps(shown, indent=1).encode())
+
+
+def pack(file, data):
+    file.write_bytes(gzip.compress(data, mtime=0))
 
 
 def halve(client, db, done, options, inside):
@@ -71,7 +135,8 @@ def halve(client, db, done, options, inside):
         while half.state != "done":
             sql(db, "UPDATE worker SET alive_until = 0")  # Or pieces are divided for them all.
             work_at_random(client, next(seeds), max(2, nodes // (8 << attempt // 4)), slices)
-            begun = enough <= half.status()["stats"]["nodes"]
+            so_far = half.status()  # A problem's own sampler counts samples, but no nodes.
+            begun = enough <= so_far["result"].get("samples", so_far["stats"]["nodes"])
             if half.state != "done" and begun and (not inside or stops_inside(db, half, done)):
                 half.pause()
                 return
@@ -87,7 +152,7 @@ def stops_inside(db, half, done):
         branch, *below = json.loads(start)
         if below:
             return True
-        if checkpoint:  # A misread one shows only if the run has yet to improve.
+        if checkpoint and histories:  # A misread one shows only if the run has yet to improve.
             so_far = json.loads(checkpoint)["run"]["history"]
             if len(so_far) < len(json.loads(histories[branch - 1][0])):
                 return True
@@ -114,13 +179,13 @@ def store_every_state(client, db, jobs):
 
 
 def scrub(db):
-    """Leave nothing of this machine, and no lease that a slow clock would take for a live one."""
+    """Leave no path, and no lease that a slow clock would take for a live one.
+
+    It changes nothing that a digest covers. The workers of `new_process` name no real host.
+    """
     used = "SELECT worker_id FROM effort UNION SELECT worker_id FROM piece WHERE worker_id > 0"
     sql(db, f"DELETE FROM worker WHERE id NOT IN ({used})")
-    sql(db, "UPDATE worker SET host = 'gone', pid_space = 'gone', pid = 7, driver = 'local'")
     sql(db, "UPDATE worker SET alive_until = 0")
-    sql(db, "UPDATE effort SET pid = 8")
-    sql(db, "UPDATE piece SET pid = 8 WHERE pid IS NOT NULL")
     sql(db, "UPDATE piece SET lease_until = 1 WHERE lease_until IS NOT NULL")
     for id, error in sql(db, "SELECT id, error FROM job WHERE error IS NOT NULL"):
         text = re.sub(r'File ".*/', 'File "', error).replace("'", "''")

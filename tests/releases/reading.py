@@ -6,15 +6,18 @@ from hashlib import sha256
 import pytest
 
 COSTS = ("cpu_seconds", "wall_seconds", "pieces", "slices", "retries", "workers")
+REMEMBERING = ("lanes-1", "fewest-1", "sweep-1")
+"""The trees of exact cover whose nodes depend on the counts that a process has remembered."""
 
 
 def read(job):
     status, rows = job.status(), job.results()
-    seeds = sorted({row["seed"] for row in rows}) if status["find"] is None else []
+    runs = rows if status["find"] is None else []
+    seeds = sorted({run["seed"] for run in runs if not run.get("error")})
     return {
         "status": status,
         "rows": rows,
-        "solutions": None if status["find"] == "count" else digest(job.solutions()),
+        "solutions": None if status["find"] in ("count", "estimate") else digest(job.solutions()),
         "histories": {str(seed): without(job.history(seed), "config") for seed in seeds},
     }
 
@@ -32,9 +35,20 @@ def answer(reading):
     if status["limit"]:  # Which solutions come first is a race.
         kept = without(kept, "rows", "solutions")
     stops_early = status["find"] in ("first", "best") and status["strategy"] != "textbook"
-    if status["limit"] or stops_early:
+    remembers = status["tree"] in REMEMBERING or status["find"] == "estimate"
+    if status["limit"] or stops_early or remembers:
         kept = without(kept, "nodes")
     return kept
+
+
+def any_text(value, *keys):
+    """At any depth, let a text under these keys be worded otherwise. A null must stay one."""
+    if isinstance(value, dict):
+        return {
+            key: str if key in keys and isinstance(each, str) else any_text(each, *keys)
+            for key, each in value.items()
+        }
+    return [any_text(each, *keys) for each in value] if isinstance(value, list) else value
 
 
 def without(value, *keys):
