@@ -3,9 +3,11 @@
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import nullcontext
 from itertools import islice
+from typing import Any
 
 from ..errors import InputError
 from ..sequences import run_text, runs_of
@@ -19,8 +21,11 @@ NUMPY_WRAPPING = re.compile(
     r"^\s*(\w+\s*=\s*)?((np\.|numpy\.)?array\(|(?=\[))|(,\s*dtype=[\w.']+|(?<=\]))\)\s*$"
 )
 """What `repr` or a program's source puts around an array."""
-ABOVE = re.compile(r"(\s*(```|//|#).*\n)+")
+ABOVE = re.compile(r"(?:\s*+(?:```|//|#).*+\n)++")
 MOST_RANGES = 12
+MOST_LINES = 4_000_000
+MOST_SKIPPED = 10_000
+"""How many comments or other lines of text may follow one another. Empty lines do not count."""
 
 
 def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:
@@ -42,11 +47,46 @@ def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:
         raise InputError(f"{path} {cause}") from None
 
 
+def require_few_lines(text: str) -> None:
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise InputError(f"it is over the limit of {MOST_LINES:,} lines")
+
+
+class SkippedRun:
+    """Counts the lines that a reader skips in a row, so that other text is soon refused."""
+
+    def __init__(self) -> None:
+        self._length = 0
+
+    def add(self, line: int) -> None:
+        self._length += 1
+        if self._length > MOST_SKIPPED:
+            raise InputError(
+                f"line {line} is over the limit of {MOST_SKIPPED:,} comments or other lines of text"
+                " in a row"
+            )
+
+    def end(self) -> None:
+        self._length = 0
+
+
+def json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The `object_pairs_hook` of a reader. By itself, `json` keeps only the last of equal keys."""
+    if len(value := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"its JSON has the key {quoted(key)} twice in one object: rename one")
+    return value
+
+
 def without_wrapping(text: str) -> tuple[str, list[int]]:
     """JSON without comments above it or Markdown's fences, and the numbers of those lines."""
     if not (above := ABOVE.match(text)):
         return text, []
     start, end = above.end(), len(text.rstrip())
+    if (
+        text.count("\n", 0, start) > MOST_SKIPPED
+    ):  # It is left to the reader of lines, and its limit.
+        return text, []
     skipped = [at for at, line in enumerate(text[:start].split("\n"), 1) if line.strip()]
     if end > start and text.endswith("\n```", 0, end):
         end -= len("```")

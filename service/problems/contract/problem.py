@@ -110,6 +110,8 @@ class ParsedInput:
     instances: Sequence[Instance] = ()
     notes: list[str] = field(default_factory=list)
     """What the user should know about how the input was read or what is counted."""
+    doubt: str | None = None
+    """Why no result of this input is exact, as a clause such as "the weights are rounded"."""
 
 
 class SolvedMany(NamedTuple):

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 
 from ...errors import InputError
 from ..files import quoted
+from .raw_instance import MOST_COLUMNS
+from .units import PERIODS, is_unit_word
 
 ROLES = "capacity", "weight", "value", "copies", "name"
 HEADINGS = {
@@ -23,9 +25,12 @@ FILLERS = {
     "item", "unit", "each", "in", "of", "on", "hand", "no", "number", "the", "knapsack", "sack",
 }  # fmt: skip
 MOST = {"max", "maximum"}
-UNITS = {
-    "kg", "g", "gram", "lb", "lbs", "oz", "t", "ton", "tonne", "mb", "gb", "usd", "eur", "gbp",
-    "dollar", "euro", "point",
+BRACKETED = re.compile(r"[(\[][^()\[\]]*[)\]]")
+RATE = {"ratio", "rate", "density", "roi", "irr", "apr"}
+DIVISOR = re.compile(r"(?:/|(?<![a-z])per(?![a-z]))[\s_0-9]*+([^\W\d_]+|[$€£¥])", re.IGNORECASE)
+PERHAPS_COPIES = {
+    "amount", "units", "limit", "bound", "bounds", "max", "supply", "inventory", "availability",
+    "multiplicity", "unbounded", "unlimited",
 }  # fmt: skip
 RATIO_OR_CODE = re.compile(
     r"/(?!\s*(item|unit|piece|each))|%|(?<![a-z])per(?![a-z])(?![\W_]*(item|unit|piece|copy))"
@@ -35,9 +40,9 @@ RATIO_OR_CODE = re.compile(
 FOR_ALL_COPIES = {"total", "stock", "inventory", "extended", "line"}
 OTHER_QUANTITY = {
     "ratio", "density", "rate", "rank", "code", "id", "sku", "class", "category", "group", "type",
-    "share", "percent", "cumulative",
+    "share", "percent", "percentage", "pct", "margin", "cumulative",
 }  # fmt: skip
-WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+WORD = re.compile(r"[KMGT]iB|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 COMMENT_FILLERS = {
     "column", "format", "line", "row", "then", "and", "first", "second", "per", "followed", "by",
     "id", "index", "i", "order", "are", "is",
@@ -49,6 +54,8 @@ Named = Mapping[str, str]
 
 def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None:
     """The index of each role's column, or None if this row is no header."""
+    if len(headings) > MOST_COLUMNS:
+        return None
     folded = [" ".join(heading.split()).casefold() for heading in headings]
     columns: dict[str, int] = {}
     for role, heading in named.items():
@@ -86,6 +93,8 @@ def doubtful_copies(headings: Sequence[str], columns: Mapping[str, int]) -> str 
         words = _words(heading)
         is_free = at not in columns.values() and "copies" not in columns
         others = OTHER_QUANTITY | _all_words_of("weight") | _all_words_of("value")
+        if is_free and heading.lower() in PERHAPS_COPIES:
+            return heading
         if (
             is_free
             and words & _all_words_of("copies")
@@ -112,31 +121,52 @@ def order_in_text(text: str) -> tuple[list[str], bool]:
         (role,), is_first = order, words[0] in _all_words_of(order[0])
         other = "value" if role == "weight" else "weight"
         return [role, other] if is_first else [other, role], False
-    known = _all_words_of("weight") | _all_words_of("value") | FILLERS | UNITS | COMMENT_FILLERS
-    return order if len(order) == 2 else [], len(roles) == 2 and set(words) <= known
+    known = _all_words_of("weight") | _all_words_of("value") | FILLERS | COMMENT_FILLERS
+    return order if len(order) == 2 else [], len(roles) == 2 and set(words) - _units(text) <= known
 
 
 def is_capacity(heading: str) -> bool:
     """Such as `Capacity`, `Max weight` or `Weight limit (kg)`."""
-    words = _words(heading) - FILLERS - UNITS
+    title = BRACKETED.sub("", heading)
+    words = _words(title) - FILLERS - _units(title)
+    if "min" in _words(title):  # The least weight, rather than minutes.
+        return False
     if "weight" in words:
         return len(words) > 1 and words <= MOST | {"weight", "limit", "capacity"}
     return words - MOST == {"capacity"}
 
 
-def units_in(text: str) -> set[str]:
-    return _words(text) & UNITS
+def is_rate(heading: str, weight_heading: str) -> bool:
+    """Such as `ROI` or `Value per kg`. `Profit per year` adds up, unless the weights are years."""
+    measures = _words(weight_heading) | _all_words_of("weight") | {"cost"}
+    if heading == weight_heading:
+        measures = set()
+    for divisor in map(_singular, DIVISOR.findall(heading)):
+        is_period = any(divisor in period.split() for period in PERIODS)
+        if divisor in measures - FILLERS or (is_unit_word(divisor) and not is_period):
+            return True
+    return bool(_words(heading) & RATE)
+
+
+def role_of_units(heading: str) -> str | None:
+    """Whose units a column or a key holds, as `Weight unit` and `Currency` do."""
+    words = _words(heading)
+    if not words & {"unit", "uom", "currency"}:
+        return None
+    if "capacity" in words:
+        return "capacity"
+    return "value" if words & {"currency", *_all_words_of("value")} else "weight"
 
 
 def _candidates(role: str, free: Mapping[int, str]) -> list[int]:
     if role == "capacity":
         return [at for at, heading in free.items() if is_capacity(heading)]
     plain = {at: _words(each) for at, each in free.items() if not RATIO_OR_CODE.search(each)}
-    ignored = FILLERS | UNITS | (MOST if role == "copies" else set())
+    ignored = FILLERS | (MOST if role == "copies" else set())
     others = OTHER_QUANTITY - {"code", "id"} if role == "name" else OTHER_QUANTITY
     found: list[int] = []
     for wanted in ({_singular(word) for word in each} for each in HEADINGS[role]):
-        cores = {at: words - (ignored - wanted) for at, words in plain.items()}
+        cores = {at: words - ((ignored | _units(free[at])) - wanted) for at, words in plain.items()}
         if exact := [at for at, core in cores.items() if core and core <= wanted]:
             return found + exact  # A loose match of an earlier set is a rival.
         if role != "copies" and not found:
@@ -158,6 +188,10 @@ def _choice(role: str, headings: list[str]) -> str:
 
 def _words(heading: str) -> set[str]:
     return set(map(_singular, WORD.findall(heading)))
+
+
+def _units(heading: str) -> set[str]:
+    return {_singular(word) for word in WORD.findall(heading) if is_unit_word(word)}
 
 
 def _singular(word: str) -> str:

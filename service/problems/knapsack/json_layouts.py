@@ -8,14 +8,26 @@ from functools import partial
 from typing import Any
 
 from ...errors import InputError
-from ..files import quoted
-from .headings import find_columns, is_capacity
-from .raw_instance import SEVERAL_CONSTRAINTS, FileOptions, RawInstance, amount, copies_of
-from .table import Table, TableRow, to_instance
+from ..files import json_object, quoted, require_few_lines
+from .headings import doubtful_copies, find_columns, is_capacity, role_of_units
+from .numbers import DOUBTFUL
+from .raw_instance import (
+    SEVERAL_CONSTRAINTS,
+    FileOptions,
+    RawInstance,
+    copies_of,
+    require_small_table,
+)
+from .table import Capacity, Table, TableRow, to_instance
+from .units import is_unit, unit_of_heading
 
 NUMPY = re.compile(r"\s*\[\[\s*[-+.\w]+ +[-+.\w]")
 CAPACITY_KEYS = {"c", "cap", "capacities", "W", "budget", "limit"}
 """Beside those that a heading may have."""
+
+
+class _Decimal(str):
+    """A number of JSON's own, whose point is a decimal point for sure."""
 
 
 def is_json(text: str) -> bool:
@@ -38,11 +50,18 @@ def read(text: str, options: FileOptions) -> Iterator[RawInstance]:
 
 def _parse(text: str) -> Any:
     """JSON, or JSON Lines as a list. Numbers stay text, so that decimals stay exact."""
-    load = partial(json.loads, parse_float=str, parse_int=str, parse_constant=str)
+    load = partial(
+        json.loads,
+        parse_float=_Decimal,
+        parse_int=str,
+        parse_constant=str,
+        object_pairs_hook=json_object,
+    )
     try:
         return load(text)
-    except (ValueError, RecursionError) as error:
-        with suppress(ValueError, RecursionError):
+    except (json.JSONDecodeError, RecursionError) as error:
+        require_few_lines(text)
+        with suppress(json.JSONDecodeError, RecursionError):
             return [load(line) for line in text.splitlines() if line.strip()]
         raise InputError(f"its JSON cannot be read: {error}") from None
 
@@ -58,7 +77,9 @@ def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
         groups = isinstance(each, dict) and any(
             is_capacity(inner) or inner == "items" for inner in each
         )
-        flat |= each if groups and not set(each) & {*value, *flat} else {key: each}
+        flat |= (
+            each if groups and not any(it in value or it in flat for it in each) else {key: each}
+        )
     return flat
 
 
@@ -70,7 +91,14 @@ def _instance(value: Any, options: FileOptions) -> RawInstance:
     if not isinstance(value, dict):
         return to_instance(_table(_by_item(value, options), options), options)
     value = _unwrapped(value)
-    keys = [key for key in value if is_capacity(key) or key in CAPACITY_KEYS]
+    units = {
+        key: each
+        for key, each in value.items()
+        if isinstance(each, str) and role_of_units(key) and is_unit(each)
+    }
+    keys = {
+        key: None for key in value if is_capacity(key) or key in CAPACITY_KEYS if key not in units
+    }
     lists = {
         key: each
         for key, each in value.items()
@@ -79,7 +107,11 @@ def _instance(value: Any, options: FileOptions) -> RawInstance:
     if not lists:
         raise InputError("its JSON has no list of items, or of weights and values")
     copies = value.get("copies") if "copies" not in lists else None
-    unused = [key for key in value if key not in {*lists, *keys, "copies"}]
+    used = {*lists, *keys, *units, "copies"}
+    unused = [key for key in value if key not in used]
+    stating = [key for key in unused if value[key] not in (None, False, "1")]
+    if not options.has_copies and (key := doubtful_copies(stating, {})) and key != "count":
+        raise InputError(f"the key {quoted(key)} may say how many copies there are: give --copies")
     if len(lists) == 1:
         columns = _by_item(next(iter(lists.values())), options)
     elif all(isinstance(each, dict) for each in lists.values()) and not find_columns(
@@ -88,16 +120,22 @@ def _instance(value: Any, options: FileOptions) -> RawInstance:
         columns = _by_item(lists, options)
     else:
         columns = _by_column(lists)
-    raw = to_instance(_table(columns, options), options)
-    capacities = [each for key in keys for each in _flat(value[key])]
+    capacities = [
+        Capacity(quoted(key), key, _figure(it)) for key in keys for it in _flat(value[key])
+    ]
     if len(capacities) > 1:
         raise InputError(f"it has {len(capacities)} capacities, and {SEVERAL_CONSTRAINTS}")
-    if capacities:
-        raw.capacity = amount(str(capacities[0]), "the capacity")
+    raw = to_instance(_table(columns, options)._replace(capacities=tuple(capacities)), options)
+    for key, unit in units.items():
+        if role_of_units(key) == "capacity":
+            raw.capacity_unit = raw.capacity_unit or unit_of_heading(unit)
+        elif role_of_units(key) == "weight":
+            raw.weight_unit = raw.weight_unit or unit_of_heading(unit)
     if copies is not None:
         raw.copies = raw.copies or [copies_of(str(copies), "the copies")]
     raw.title = value["name"] if isinstance(value.get("name"), str) else None
-    raw.notes += [f"Keys not used: {', '.join(map(quoted, unused))}."] * bool(unused)
+    if unused:
+        raw.notes.append(f"Keys not used: {', '.join(map(quoted, unused[:20]))}.")
     return raw
 
 
@@ -108,6 +146,7 @@ def _flat(value: Any) -> list[Any]:
 def _by_column(lists: dict[str, Any]) -> dict[str, list[Any]]:
     """A column may also be an object by the items' names, as pandas writes it."""
     names = next((list(each) for each in lists.values() if isinstance(each, dict)), None)
+    require_small_table(len(names or ()), len(lists))
     columns = {}
     for key, each in lists.items():
         if isinstance(each, dict):
@@ -136,6 +175,7 @@ def _by_item(items: Any, options: FileOptions) -> dict[str, list[Any]]:
     if not all(isinstance(each, dict) for each in items):
         raise InputError("its items must all be objects, or all be lists")
     keys = dict.fromkeys(key for each in items for key in each)
+    require_small_table(len(items), len(keys))
     return {key: [each.get(key) for each in items] for key in keys} | (
         {"object": names} if names else {}
     )
@@ -156,15 +196,22 @@ def _table(lists: dict[str, list[Any]], options: FileOptions) -> Table:
         )
     if any(isinstance(each, list) for each in used[columns["weight"]]):
         raise InputError(f"an item has several weights, and {SEVERAL_CONSTRAINTS}")
+    size = len(used[columns["weight"]])
+    require_small_table(size, len(headings))
+    cells = [[""] * size] * len(headings)
+    for at, heading in enumerate(headings):
+        if at in used or (role_of_units(heading) and len(lists[heading]) == size):
+            cells[at] = list(map(_text if at == columns.get("name") else _figure, lists[heading]))
     rows = [
-        TableRow(
-            f"item {number + 1}",
-            None,
-            [_text(used[at][number]) if at in used else "" for at in range(len(headings))],
-        )
-        for number in range(len(used[columns["weight"]]))
+        TableRow(f"item {at}", None, list(row))
+        for at, row in enumerate(zip(*cells, strict=True), 1)
     ]
     return Table(headings, columns, rows)
+
+
+def _figure(cell: Any) -> str:
+    """A fourth decimal place keeps a number such as 1.125 from being taken for thousands."""
+    return f"{cell}0" if isinstance(cell, _Decimal) and DOUBTFUL.fullmatch(cell) else _text(cell)
 
 
 def _text(cell: Any) -> str:

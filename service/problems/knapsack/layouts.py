@@ -9,35 +9,58 @@ import re
 from collections.abc import Iterator
 
 from ...errors import InputError
-from ..files import skipped_note, without_wrapping
+from ..files import require_few_lines, skipped_note, without_wrapping
 from . import json_layouts, plain_numbers, spreadsheet
 from .items import ANY_NUMBER
 from .raw_instance import FileOptions, RawInstance, amount
 from .rows import PREAMBLE, VALUE_FIRST, WEIGHT_FIRST, Row, Rows, add_item, require_all_items
+from .units import is_unit, unit_of_heading
 
 MOST_INSTANCES = 100_000
-INVISIBLE = str.maketrans("", "", "\ufeff\u200b\x1a")
-"""Deletes byte order marks, zero-width spaces and the end-of-file mark of DOS."""
+INVISIBLE = "\ufeff\u200b\x1a"
+"""Byte order marks, zero-width spaces and the end-of-file mark of DOS."""
+UNIT_REMARK = re.compile(
+    r"\b(weights?|masse?s?|sizes?|capacity) (?:are |is )?(?:given )?in ([^\s,;.)]{1,20})",
+    re.IGNORECASE,
+)
+"""A title or comment such as `All weights in grams`."""
+TOP = 2000
 
 
 def read(text: str, options: FileOptions) -> tuple[list[RawInstance], list[str]]:
     """The instances of a file, and the notes that concern them all."""
-    text = text.translate(INVISIBLE)
+    for character in INVISIBLE:
+        text = text.replace(character, "")
     bare, wrapping = without_wrapping(text)
     if json_layouts.is_json(bare):
         return _limited(json_layouts.read(bare, options)), skipped_note(wrapping, "comments")
+    require_few_lines(text)
+    raws, notes = _read_lines(text, options)
+    for what, word in UNIT_REMARK.findall(text[:TOP]):
+        for raw in raws if is_unit(word) else ():
+            if what.lower() == "capacity":
+                raw.capacity_unit = raw.capacity_unit or unit_of_heading(word)
+            else:
+                raw.weight_unit = raw.weight_unit or unit_of_heading(word)
+    return raws, notes
+
+
+def _read_lines(text: str, options: FileOptions) -> tuple[list[RawInstance], list[str]]:
     if json_layouts.NUMPY.match(text):
         text = re.sub(r"[][]", " ", text)
-    file = Rows(text)
-    top = file.rows[:PREAMBLE]
+    top = Rows(text, most_rows=PREAMBLE).rows
     if any(row.text.lower() == "begin data" for row in top):
+        file = Rows(text)
+        file.settle_points(options.mark)
         columns, note = file.columns(options.columns, WEIGHT_FIRST)
         return [_ukp(file, columns or WEIGHT_FIRST)], [note, *file.notes()]
     if sheet := spreadsheet.read(text, options):
         if options.columns:
             raise InputError("its header names the columns: leave out --columns")
         return [sheet], []
+    file = Rows(text)
     if {"n", "c"} <= {row.setting()[0] for row in top}:
+        file.settle_points(options.mark)
         columns, note = file.columns(options.columns, VALUE_FIRST)
         return _limited(_batch(file, columns or VALUE_FIRST)), [note, *file.notes()]
     return [plain_numbers.read(text, file, options)], []

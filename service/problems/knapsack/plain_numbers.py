@@ -3,12 +3,24 @@
 Without those two, it is a table that has no header.
 """
 
+import re
+from itertools import compress
+
 from ...errors import InputError
 from . import spreadsheet
-from .raw_instance import NUMBER, SEVERAL_CONSTRAINTS, FileOptions, RawInstance, amount
+from .raw_instance import (
+    NUMBER,
+    SEVERAL_CONSTRAINTS,
+    Amount,
+    FileOptions,
+    RawInstance,
+    amount,
+    in_common_unit,
+)
 from .rows import VALUE_FIRST, Row, Rows, add_item, require_all_items
 
 EITHER_ORDER = "give --columns value,weight or --columns weight,value"
+COMMA_IN_NUMBER = re.compile(r"[0-9],[0-9]+[ \t;]+[0-9]")
 
 
 def read(text: str, file: Rows, options: FileOptions) -> RawInstance:
@@ -21,24 +33,33 @@ def read(text: str, file: Rows, options: FileOptions) -> RawInstance:
     may_be_items = bool(rows) and options.capacity is not None and options.first_line != "size"
     is_table = may_be_items and all(len(row.fields) == 2 for row in rows)
     if is_table and _announces(rows[0], len(rows) - 1):
-        _refuse_two_readings(text, rows[0], options)
+        _refuse_two_readings(text, rows, file, options)
     elif may_be_items and len(rows) == 2 and len(rows[0].fields) == len(rows[1].fields) > 4:
+        if mixed := COMMA_IN_NUMBER.search(text):
+            raise InputError(
+                f"the comma in {mixed[0]!r} may be part of a number: write decimals with a point,"
+                " and no thousands separators"
+            )
+        file.settle_points(options.mark)
         file.skipped += (row.line for row in file.rows[:start])
         return _by_rows(RawInstance(notes=file.notes()), rows, file, options)
     elif is_table or (may_be_items and options.columns and len(rows[0].fields) > 2):
         return _headerless(text, file, options)
     if not rows or len(rows[0].fields) > 2:
-        several = f" (if there are several capacities, {SEVERAL_CONSTRAINTS})" * bool(rows)
+        several = f" (if there are several capacities, {SEVERAL_CONSTRAINTS})" if rows else ""
         raise InputError(
             spreadsheet.no_header(text)
+            or spreadsheet.with_names(text, options.columns)
             or "expected a first line with the number of items and the capacity, or a header with"
             f" the columns weight and value, or else --columns and --capacity{several}"
         )
     file.skipped += (row.line for row in file.rows[:start])
+    file.settle_points(options.mark)
     try:
         raw = _with_size(rows[0], rows[1:], file, options)
     except InputError as error:
-        if any(len(row.fields) != len(rows[0].fields) for row in rows) or len(rows[0].fields) < 2:
+        widths = {len(row.fields) for row in rows}
+        if widths != {2} or "--columns" in str(error):
             raise
         advice = "If every line is an item, give --columns and --capacity"
         raise InputError(spreadsheet.no_header(text) or f"{error}. {advice}") from None
@@ -50,12 +71,19 @@ def _announces(head: Row, items: int) -> bool:
     return str(items) in (field.removesuffix(".0") for field in head.fields)
 
 
-def _refuse_two_readings(text: str, head: Row, options: FileOptions) -> None:
+def _refuse_two_readings(text: str, rows: list[Row], file: Rows, options: FileOptions) -> None:
     """The first line fits as the size and the capacity, but with --capacity it may be an item.
 
-    Published files separate by spaces and need no --columns, so just for those the first holds.
+    The first holds for what looks like a published file: it has spaces, needs no --columns, and its
+    capacity exceeds every weight.
     """
-    is_published = not options.columns and not {",", ";", "\t"} & set(text)
+    head = rows[0]
+    seconds = [float(row.fields[1]) for row in rows if NUMBER.fullmatch(row.fields[1])]
+    is_published = (
+        not (options.columns or file.names_columns() or any(mark in text for mark in ",;\t"))
+        and len(seconds) == len(rows)
+        and seconds[0] > max(seconds[1:], default=0)
+    )
     has_that_capacity = any(
         NUMBER.fullmatch(each) and amount(each, "") == options.capacity for each in head.fields[1:]
     )
@@ -67,39 +95,41 @@ def _refuse_two_readings(text: str, head: Row, options: FileOptions) -> None:
 
 
 def _headerless(text: str, file: Rows, options: FileOptions) -> RawInstance:
+    if not (options.columns or file.names_columns()) and (cause := spreadsheet.no_header(text)):
+        raise InputError(cause)
     columns = options.columns or file.columns(None, None)[0]
     if not columns:
-        raise InputError(
-            spreadsheet.no_header(text)
-            or f"it has no header, and no line gives the number of items: {EITHER_ORDER}"
-        )
+        raise InputError(f"it has no header, and no line gives the number of items: {EITHER_ORDER}")
     return spreadsheet.read_headerless(text, columns, options)
 
 
 def _with_size(head: Row, body: list[Row], file: Rows, options: FileOptions) -> RawInstance:
     """The capacity is beside the number of items, on the line below it, or after the items."""
     if len(head.fields) == 2:
-        size_text, capacity = head.fields
-        items = len(body[0].fields) if _is_by_rows(body) else len(body)
-        if capacity == str(items) != size_text:
-            size_text, capacity = capacity, size_text
-        stated, usual = Row(head.line, [capacity]), VALUE_FIRST
+        size_at, stated = Row(head.line, head.fields[:1]), Row(head.line, head.fields[1:])
+        is_published = True
     else:
         lone = next((row for row in (*body[:1], *body[::-1]) if len(row.fields) == 1), None)
         if lone is None:
             raise InputError("no line holds the capacity alone: the file may be cut short")
+        is_published = lone is not body[0] and len(body[0].fields) == 3
         body.remove(lone)
-        size_text, stated, usual = head.fields[0], lone, None
-    raw, size = RawInstance(), head.size(size_text)
+        size_at, stated = head, lone
+    items = len(body[0].fields) if _is_by_rows(body) else len(body)
+    if stated.text == str(items) != size_at.text:
+        size_at, stated, is_published = stated, size_at, False
+    raw, size = RawInstance(), size_at.size(size_at.text)
     raw.capacity = amount(stated.text, f"line {stated.line}: the capacity")
-    if head.line > 1 or head.fields[0] != size_text:
-        raw.notes.append(f"Line {head.line} gives {size} items. The capacity is {stated.text}.")
+    if size_at.line > 1 or head.fields[0] != size_at.text:
+        raw.notes.append(f"Line {size_at.line} gives {size} items. The capacity is {stated.text}.")
+    flags: list[str] = []
     if len(body) in (size + 1, 3) and _is_flags(body[-1], size) and (len(body) > size or size > 3):
-        raw.notes.append(f"The flags on line {body.pop().line} are not used.")
+        line, flags = body.pop()
+        raw.notes.append(f"The flags on line {line} are not used.")
     if _is_by_rows(body) and len(body[0].fields) == size:
         return _by_rows(raw, body, file, options)
-    has_ids = usual is None and bool(body) and len(body[0].fields) == 3
-    columns, note = file.columns(options.columns, VALUE_FIRST if has_ids else usual)
+    has_ids = len(head.fields) == 1 and bool(body) and len(body[0].fields) == 3
+    columns, note = file.columns(options.columns, VALUE_FIRST if is_published else None)
     if not columns:
         raise InputError(f"this layout occurs with either column first: {EITHER_ORDER}")
     for row in body[:size]:
@@ -111,8 +141,26 @@ def _with_size(head: Row, body: list[Row], file: Rows, options: FileOptions) -> 
     if len(body) > size:
         raise body[size].unexpected(f"the end after the {size} items announced")
     require_all_items(raw, size)
+    if not options.columns and not file.names_columns():
+        _refuse_other_order(raw, raw.capacity, flags)
     raw.notes.append(note)
     return raw
+
+
+def _refuse_other_order(raw: RawInstance, capacity: Amount, flags: list[str]) -> None:
+    """Only a convention puts the value first. It does not hold against the file's own numbers."""
+    (room, *numbers), _ = in_common_unit([capacity, *raw.weights, *raw.values])
+    weights, values = numbers[: len(raw.weights)], numbers[len(raw.weights) :]
+    if "1" in flags:
+        taken = [flag == "1" for flag in flags]
+        if sum(compress(weights, taken)) > room >= sum(compress(values, taken)):
+            raise InputError(
+                f"the flagged items fit only if the weight comes first: {EITHER_ORDER}"
+            )
+    elif weights and max(weights) > room >= max(values):
+        raise InputError(f"some items fit only if the weight comes first: {EITHER_ORDER}")
+    elif weights and sum(weights) <= room < sum(values) and len(weights) > 2:
+        raise InputError(f"all items fit together unless the weight comes first: {EITHER_ORDER}")
 
 
 def _is_by_rows(body: list[Row]) -> bool:

@@ -7,13 +7,18 @@ an instance that is too large for the kernels' memory or their 64-bit arithmetic
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from itertools import compress
 from typing import NamedTuple
 
 from ...errors import InputError
 from ..files import quoted
 from .items import ANY_NUMBER, Items
+from .units import Unit
 
 MOST_ITEMS = 1_000_000
+MOST_COLUMNS, MOST_CELLS = 1000, 30_000_000
 MOST_BUNDLES = 2_000_000
 """K copies of an item are searched as about log2(K) bundles, each of which takes memory."""
 MOST_COPIES = 10**9
@@ -36,6 +41,28 @@ class Amount(NamedTuple):
     units: int
     places: int
 
+    def __str__(self) -> str:
+        return f"{Decimal(f'{self.units}e-{self.places}'):f}"
+
+    @property
+    def fraction(self) -> Fraction:
+        return Fraction(self.units, 10**self.places)
+
+    @classmethod
+    def floor(cls, number: Fraction, places: int) -> "Amount":
+        """The number rounded down to so many places."""
+        units = number.numerator * 10**places // number.denominator
+        while places and units % 10 == 0:
+            units, places = units // 10, places - 1
+        return cls(units, places)
+
+    @classmethod
+    def of(cls, number: Fraction) -> "Amount | None":
+        """The number as a decimal, or None if that would not be exact."""
+        if number.denominator == 1:
+            return cls(number.numerator, 0)
+        return None if 10**MOST_PLACES % number.denominator else cls.floor(number, MOST_PLACES)
+
 
 class FileOptions(NamedTuple):
     """What the options say about a file's layout."""
@@ -47,6 +74,8 @@ class FileOptions(NamedTuple):
     has_copies: bool = False
     first_line: str | None = None
     last_row: str | None = None
+    mark: str | None = None
+    """The decimal mark, as a character."""
 
 
 @dataclass
@@ -59,6 +88,10 @@ class RawInstance:
     copies: list[int] = field(default_factory=list)
     """Empty if not stated, else one number for all items or one for each."""
     names: list[str] = field(default_factory=list)
+    capacity_unit: Unit | None = None
+    weight_unit: Unit | None = None
+    mark: str = "."
+    """The decimal mark that the file was read with."""
     notes: list[str] = field(default_factory=list)
     title: str | None = None
     line: int | None = None
@@ -106,8 +139,18 @@ def copies_of(text: str, what: str) -> int:
     )
 
 
-def to_items(raw: RawInstance) -> Items:
-    """Scale to whole numbers, and refuse what the kernels could not solve exactly."""
+def require_small_table(rows: int, columns: int) -> None:
+    if columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
+        raise InputError(
+            f"it is over the limit of {MOST_COLUMNS:,} columns or {MOST_CELLS:,} cells"
+        )
+
+
+def to_items(raw: RawInstance) -> tuple[Items, dict[str, int]]:
+    """Scale to whole numbers, and refuse what is too large for the kernels.
+
+    If the "weights" or "values" had to be rounded, it also gives the places that they keep.
+    """
     size = len(raw.weights)
     if not size:
         raise InputError("there are no items")
@@ -125,22 +168,42 @@ def to_items(raw: RawInstance) -> Items:
         _distinct(raw.names),
     )
     rounded: dict[str, int] = {}
+    is_trimmed = False
     while True:
         ((capacity, *weights), weight_places), (values, value_places) = map(
             in_common_unit, amounts.values()
         )
         items = Items(capacity, weights, values, copies, weight_places, value_places, names)
         if not (excess := _excess(items)):
-            break
+            return items, rounded
+        if not is_trimmed:
+            amounts, is_trimmed = _without_idle_digits(raw, raw.capacity, items), True
+            continue
         what, digits, places = excess
         amounts[what] = _rounded(amounts[what], what, places - digits, is_again=what in rounded)
         rounded[what] = max(each.places for each in amounts[what])
-    raw.notes += [
-        f"The {what} are floats with too many digits to add exactly, so they are rounded, to"
-        f" multiples of {10.0**-places:g}. The result is exact for the rounded ones."
-        for what, places in rounded.items()
+
+
+def _without_idle_digits(
+    raw: RawInstance, capacity: Amount, items: Items
+) -> dict[str, list[Amount]]:
+    """The same problem in fewer digits, so that less is rounded.
+
+    The capacity needs no more places than the weights, and an item that cannot be taken needs only
+    to be too heavy.
+    """
+    usable = [
+        weight <= items.capacity and copies != 0
+        for weight, copies in zip(items.weights, items.copies, strict=True)
     ]
-    return items
+    places = max((each.places for each in compress(raw.weights, usable)), default=0)
+    capacity = Amount.floor(capacity.fraction, places)
+    too_heavy = Amount(int(capacity.fraction) + 1, 0)
+    rows = list(zip(usable, raw.weights, raw.values, strict=True))
+    return {
+        "weights": [capacity, *(weight if can else too_heavy for can, weight, _ in rows)],
+        "values": [value if can else Amount(0, 0) for can, _, value in rows],
+    }
 
 
 def _rounded(amounts: list[Amount], what: str, fitting: int, *, is_again: bool) -> list[Amount]:

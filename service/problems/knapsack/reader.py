@@ -5,6 +5,7 @@ Options override what a file says. Notes tell the user how the input was underst
 
 import csv
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal
@@ -12,19 +13,25 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from ...errors import InputError
-from ..contract.problem import Instance, Options, ParsedInput
+from ..contract.problem import Instance, Options, Params, ParsedInput
 from ..files import quoted, read_text
-from . import layouts
+from . import capacity, layouts
 from .items import ANY_NUMBER
-from .raw_instance import FileOptions, RawInstance, amount, copies_of, to_items
+from .numbers import DOUBTFUL, Cells, doubtful_mark, read_column, read_number, split
+from .raw_instance import NUMBER, FileOptions, RawInstance, amount, copies_of, to_items
 
 MOST_MEGABYTES = 50
 ROLES = "weight", "value", "copies", "name"
+MARKS = {"point": ".", "comma": ","}
+COMMA_IN_NUMBER = re.compile(r"[0-9],0[0-9]{2}\b|[0-9],[0-9]{3}, |, [0-9]{1,3},[0-9]{3}\b")
+"""In a list, what shows that a comma separates thousands: `1,000,950` or `1,200, 950`."""
 
 
 class KnapsackOptions(Options):
     file: str | None = Field(None, description="A file of items or of instances; - for stdin.")
-    capacity: str | None = Field(None, description="The most that the items may weigh together.")
+    capacity: str | None = Field(
+        None, description="The most that the items may weigh together: 12.5, or with a unit, 3kg."
+    )
     weights: str | None = Field(None, description="The weight of each item: 4,3,5,2.")
     values: str | None = Field(None, description="The value of each item: 10,40,30,20.")
     copies: str | None = Field(
@@ -47,6 +54,9 @@ class KnapsackOptions(Options):
     )
     last_row: Literal["item", "totals"] | None = Field(
         None, description="item or totals: what a table's last row is, if it may be either."
+    )
+    decimal_mark: Literal["point", "comma"] | None = Field(
+        None, description="point or comma: the decimal mark, if 1.200 or 1,200 may be thousands."
     )
 
     @field_validator("*", mode="before")
@@ -78,17 +88,16 @@ def read(options: KnapsackOptions) -> ParsedInput:
             raise InputError(
                 f"--{for_file[0].replace('_', '-')} is for a file, and no file is given"
             )
-        instance, notes = _instance(RawInstance(), stated)
-        return ParsedInput(params, [instance], notes)
+        return _parsed(params, [RawInstance()], stated, options)
     if options.weights is not None or options.values is not None:
         raise InputError("give either a file or --weights and --values, not both")
     layout = _file_options(options, stated)
     text = read_text(options.file, MOST_MEGABYTES)
-    unlimited = options.file.lower().endswith(".ukp")
     try:
         raws, of_file = layouts.read(text, layout)
-        instances, notes = _instances(raws, stated, unlimited)
-        return ParsedInput(params, instances, notes + of_file)
+        parsed = _parsed(params, raws, stated, options)
+        parsed.notes += of_file
+        return parsed
     except InputError as error:
         source = "standard input" if options.file == "-" else options.file
         raise InputError(f"{source}: {error}") from None
@@ -106,20 +115,74 @@ def _file_options(options: KnapsackOptions, stated: RawInstance) -> FileOptions:
         )
     named = {role: heading for role in ROLES if (heading := getattr(options, f"{role}_column"))}
     return FileOptions(
-        columns, named, stated.capacity, bool(stated.copies), options.first_line, options.last_row
+        columns,
+        named,
+        stated.capacity,
+        bool(stated.copies),
+        options.first_line,
+        options.last_row,
+        MARKS.get(options.decimal_mark or ""),
     )
 
 
 def _from_options(options: KnapsackOptions) -> RawInstance:
     """What the options say about the items. It overrides what a file says."""
-    capacity = options.capacity
-    return RawInstance(
-        capacity=None if capacity is None else amount(capacity.strip(), "the capacity"),
-        weights=[amount(text, "the weight") for text in _split_list(options.weights)],
-        values=[amount(text, "the value") for text in _split_list(options.values)],
+    mark = MARKS[options.decimal_mark or "point"]
+    stated = RawInstance(
         copies=[copies_of(text, "--copies") for text in _split_list(options.copies)],
         names=_names(options.names),
     )
+    if options.capacity is not None:
+        text = _typed(options.capacity.strip(), "the capacity", options)
+        stated.capacity, stated.capacity_unit = read_number(text, mark, "the capacity")
+    stated.weights, stated.weight_unit = read_column("weight", _list("weight", options), None, mark)
+    stated.values, _ = read_column("value", _list("value", options), None, mark)
+    return stated
+
+
+def _typed(text: str, what: str, options: KnapsackOptions) -> str:
+    """Without --decimal-mark, a number in an option has no comma or other separator."""
+    number = split(text)
+    if not options.decimal_mark and number and not NUMBER.fullmatch(number.digits):
+        amount(number.digits, what)
+    return text
+
+
+def _list(role: str, options: KnapsackOptions) -> Cells:
+    text = getattr(options, f"{role}s")
+    if found := COMMA_IN_NUMBER.search(text or ""):
+        raise InputError(
+            f"--{role}s: a comma in {quoted(found[0])} seems to separate thousands: leave those out"
+        )
+    cells = [_typed(cell, f"the {role}", options) for cell in _split_list(text)]
+    pointed = [cell for cell in cells if "." in cell]
+    if not options.decimal_mark and pointed and all(map(_may_be_thousands, pointed)):
+        raise doubtful_mark(_digits(pointed[0]), f"--{role}s")
+    return [("", cell) for cell in cells]
+
+
+def _may_be_thousands(text: str) -> bool:
+    """Such as 1.200. No float prints so, and nobody types a decimal's idle zeros."""
+    digits = _digits(text)
+    return bool(DOUBTFUL.fullmatch(digits)) and digits.endswith("0")
+
+
+def _digits(text: str) -> str:
+    number = split(text.strip())
+    return number.digits if number else ""
+
+
+def _refuse_doubtful_capacity(raw: RawInstance, options: KnapsackOptions) -> None:
+    """--capacity 2.000 may be thousands beside whole weights, or a file's decimal commas."""
+    text = options.capacity or ""
+    if options.decimal_mark or not DOUBTFUL.fullmatch(_digits(text)):
+        return
+    are_whole = not any(weight.places for weight in raw.weights)
+    if raw.mark == "," or (are_whole and _may_be_thousands(text)):
+        raise InputError(
+            f"the point in --capacity {text} may separate thousands: write it without a point, or"
+            " with another number of decimal places"
+        )
 
 
 def _split_list(text: str | None) -> list[str]:
@@ -136,37 +199,58 @@ def _names(text: str | None) -> list[str]:
     return [name.strip() for name in names]
 
 
-def _instances(
-    raws: Iterable[RawInstance], stated: RawInstance, unlimited: bool
-) -> tuple[list[Instance], list[str]]:
-    """The instances and notes of a file. In a batch, an invalid instance does not stop the rest."""
+def _parsed(
+    params: Params, raws: list[RawInstance], stated: RawInstance, options: KnapsackOptions
+) -> ParsedInput:
+    """In a batch, an invalid instance does not stop the rest."""
     instances: list[Instance] = []
     notes: dict[str, None] = {}
-    for raw in raws:
-        if unlimited and not raw.copies:
-            raw.copies = [ANY_NUMBER]
+    roundings: dict[int, dict[str, int]] = {}
+    for number, raw in enumerate(raws, 1):
         try:
-            instance, remarks = _instance(raw, stated)
+            whole = _with_options(raw, stated, options)
+            items, rounded = to_items(whole)
         except InputError as error:
-            instance, remarks = Instance("", raw.line, raw.title, str(error)), []
-        instances.append(instance)
-        notes |= dict.fromkeys(remarks)
+            instances.append(Instance("", raw.line, raw.title, str(error)))
+            continue
+        instances.append(Instance(items.text(), raw.line, raw.title))
+        notes |= dict.fromkeys(whole.notes)
+        if rounded:
+            roundings[number] = rounded
     if all(each.error for each in instances):
         others = ". No later instance is valid either" if instances[1:] else ""
         raise InputError(f"{instances[0].error}{others}")
-    return instances, list(notes)
+    return ParsedInput(params, instances, list(notes), _doubt(roundings, len(instances)))
 
 
-def _instance(raw: RawInstance, stated: RawInstance) -> tuple[Instance, list[str]]:
+def _with_options(raw: RawInstance, stated: RawInstance, options: KnapsackOptions) -> RawInstance:
     if raw.error:
         raise InputError(raw.error)
-    whole = replace(raw, **{key: given for key, given in vars(stated).items() if given})
-    whole.copies = whole.copies or [1]
-    whole.notes = [_copies_note(whole.copies), *raw.notes]
-    notes = whole.notes
-    if raw.capacity and whole.capacity != raw.capacity:
-        notes.append("--capacity replaces the capacity in the file.")
-    return Instance(to_items(whole).text(), raw.line, raw.title), notes
+    lists = "weights", "weight_unit", "values", "copies", "names"
+    given = {key: getattr(stated, key) for key in lists if getattr(stated, key)}
+    whole = capacity.with_capacity_of(replace(raw, **given), stated)
+    is_unlimited = (options.file or "").lower().endswith(".ukp")
+    whole.copies = whole.copies or [ANY_NUMBER if is_unlimited else 1]
+    whole.notes = [_copies_note(whole.copies), *whole.notes]
+    _refuse_doubtful_capacity(whole, options)
+    capacity.convert(whole)
+    return whole
+
+
+def _doubt(roundings: dict[int, dict[str, int]], instances: int) -> str | None:
+    """Says what was rounded, given that for each such instance by its number."""
+    if not roundings:
+        return None
+    first, rounded = next(iter(roundings.items()))
+    doubt = " and ".join(
+        f"the {what} are rounded to multiples of {10.0**-places:g}"
+        for what, places in rounded.items()
+    )
+    if instances > 1:
+        doubt += f" in instance {first}"
+    if len(roundings) > 1:
+        doubt += f", and numbers are rounded in {len(roundings) - 1:,} more"
+    return doubt
 
 
 def _copies_note(copies: list[int]) -> str:

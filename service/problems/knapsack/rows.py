@@ -5,8 +5,9 @@ import re
 from typing import NamedTuple
 
 from ...errors import InputError
-from ..files import quoted, skipped_note
+from ..files import SkippedRun, quoted, skipped_note
 from .headings import order_in_text
+from .numbers import DOUBTFUL, doubtful_mark, is_number
 from .raw_instance import MOST_ITEMS, RawInstance, amount
 
 LONGEST_LINE = 20 * MOST_ITEMS
@@ -14,6 +15,8 @@ LONGEST_LINE = 20 * MOST_ITEMS
 VALUE_FIRST, WEIGHT_FIRST = ["value", "weight"], ["weight", "value"]
 FIELD = re.compile(r'[^\s,;"]+')
 SETTING = re.compile(r"([a-z]+)\s*[:=\s]\s*(\S+)")
+THOUSANDS_POINTS = re.compile(r"[1-9][0-9]{0,2}(\.[0-9]{3})+")
+LONGEST_REMARK = 1000
 PREAMBLE = 50
 """How many lines at the top of a file are examined for its layout and its columns."""
 
@@ -53,27 +56,55 @@ class Row(NamedTuple):
 class Rows:
     """Split at spaces, commas and semicolons, without comments and empty lines."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, most_rows: int | None = None) -> None:
         self.rows: list[Row] = []
         self.skipped: list[int] = []
         """A reader adds the lines that it passes over."""
         self._remarks: list[tuple[int, str]] = []
+        run = SkippedRun()
         for line, content in enumerate(io.StringIO(text, newline=None), 1):
+            if content.isspace():
+                continue
+            if len(self.rows) == most_rows:
+                break
             if len(content) > LONGEST_LINE:
                 raise InputError(f"line {line} is over the limit of {LONGEST_LINE:,} characters")
             data, mark, comment = content.partition("#")
-            fields = FIELD.findall(data)
-            if fields and not fields[0].startswith("//"):
-                self.rows.append(Row(line, fields))
-            elif fields or mark:
+            row = Row(line, FIELD.findall(data))
+            if row.fields and not row.fields[0].startswith("//"):
+                self.rows.append(row)
+            elif row.fields or mark:
                 self.skipped.append(line)
-            if line <= PREAMBLE:
-                self._remarks.append(
-                    (line, content if fields and not Row(line, fields).numeric else comment)
-                )
+            else:
+                continue
+            is_text = bool(row.fields) and not row.numeric
+            if self.rows and self.rows[-1] is row and any(map(is_number, row.fields)):
+                run.end()
+            else:
+                run.add(line)
+            if len(self._remarks) < PREAMBLE:
+                self._remarks.append((line, (content if is_text else comment)[:LONGEST_REMARK]))
+
+    def settle_points(self, mark: str | None) -> None:
+        """Take out points that separate thousands, or refuse if they may be decimal points."""
+        rows = [row for row in self.rows if row.numeric or row.setting()[0] == "c"]
+        pointed = [(row, at) for row in rows for at, each in enumerate(row.fields) if "." in each]
+        if mark == ",":
+            for row, at in pointed:
+                if not THOUSANDS_POINTS.fullmatch(row.fields[at]):
+                    raise row.unexpected("points only between thousands, by --decimal-mark")
+                row.fields[at] = row.fields[at].replace(".", "")
+        elif (
+            not mark and pointed and all(DOUBTFUL.fullmatch(row.fields[at]) for row, at in pointed)
+        ):
+            row, at = pointed[0]
+            raise doubtful_mark(row.fields[at], f"line {row.line}")
 
     def notes(self) -> list[str]:
         return skipped_note(self.skipped, "titles, comments or other text")
+
+    def names_columns(self) -> bool:
+        return any(order_in_text(remark)[1] for _, remark in self._remarks)
 
     def columns(
         self, given: list[str] | None, usual: list[str] | None

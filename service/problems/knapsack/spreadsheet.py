@@ -8,18 +8,22 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ..files import quoted, skipped_note
-from .headings import find_columns, is_capacity, units_in
-from .numbers import CELL, plain_numbers
-from .raw_instance import MOST_ITEMS, NUMBER, Amount, FileOptions, RawInstance, amount
-from .table import Table, TableRow, to_instance
+from ..files import SkippedRun, quoted, skipped_note
+from .headings import find_columns, is_capacity
+from .numbers import is_number
+from .raw_instance import MOST_COLUMNS, MOST_ITEMS, FileOptions, RawInstance, require_small_table
+from .table import FIGURES, Capacity, Table, TableRow, stated_capacity, to_instance
+from .units import LONGEST_HEADING, is_unit
 
 TITLE_ROWS = 50
 """How many rows may come above the header."""
 DELIMITERS = "\t;|, "
 COMMENT = re.compile(r"\s*(#|//)\s*\w")
+NUMBERED = re.compile(r"#[0-9]")
+"""The start of a name such as `#1 fan`, rather than of a comment."""
 REMARKED_NUMBERS = re.compile(r"[-+.,;\d\s]*\d[,;\s]*(#|//)")
 SIZE_LINE = re.compile(r"\s*([0-9]{1,9})[,;\s]+([0-9.]+)[,;\s]*")
+AFTER_LABEL = re.compile(r"\s*[:=]\s*|\s+(?=[$€£¥]?[0-9][^)]*$)")
 RULE = re.compile(r"[-:=+`]*")
 """A cell of a line that Markdown draws, below a header or around a block."""
 
@@ -30,6 +34,7 @@ class Header(NamedTuple):
     cells: list[str]
     delimiter: str
     columns: dict[str, int]
+    is_written: bool = True
 
 
 def read(text: str, options: FileOptions) -> RawInstance | None:
@@ -50,20 +55,40 @@ def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawI
         for delimiter in DELIMITERS if not COMMENT.match(content) else "":
             cells = _cells(content, delimiter)
             fits = len(cells) >= len(columns) and not any(cells[len(columns) :])
-            is_numbering = cells[-2:] == [str(len(columns) - 2), str(len(columns) - 1)]
-            if fits and is_numbering and cells[0] in ("", "0") and options.first_line != "item":
+            if fits and _is_numbering(cells) and options.first_line != "item":
                 if options.first_line != "header":
                     raise InputError(
                         f"line {line + 1} may number the columns, as pandas does: give --first-line"
                         " header or --first-line item"
                     )
             elif fits and all(
-                _is_number(cells[columns.index(each)]) for each in ("weight", "value")
+                is_number(cells[columns.index(each)]) for each in ("weight", "value")
             ):
                 roles = {role: at for at, role in enumerate(columns) if role != "-"}
                 names = [f"column {at}" for at in range(1, len(columns) + 1)]
-                return _read_below(Header(line, names, delimiter, roles), text, options, top[:line])
-    raise InputError(f"no line has the {len(columns)} columns {','.join(columns)}")
+                header = Header(line, names, delimiter, roles, is_written=False)
+                return _read_below(header, text, options, top[:line])
+    raise InputError(
+        with_names(text, columns) or f"no line has the {len(columns)} columns {','.join(columns)}"
+    )
+
+
+def with_names(text: str, columns: list[str] | None) -> str | None:
+    """What to say of a table without a header, whose rows hold text beside their two numbers."""
+    top = [line for line in _top(text) if line.strip() and not COMMENT.match(line)]
+    for delimiter in DELIMITERS:
+        rows = [_cells(line, delimiter) for line in top[:3]]
+        shapes = {tuple(map(is_number, row)) for row in rows}
+        if len(shapes) != 1 or sum(shape := shapes.pop()) != 2 or all(shape):
+            continue
+        order = iter([each for each in columns or () if each in FIGURES] or FIGURES)
+        roles = [next(order) if is_figure else "-" for is_figure in shape]
+        roles[roles.index("-")] = "name"
+        other = "" if columns else ", or with the value first, and give --capacity"
+        return (
+            f"its rows have {len(roles)} cells: name each, as in --columns {','.join(roles)}{other}"
+        )
+    return None
 
 
 def no_header(text: str) -> str | None:
@@ -72,8 +97,8 @@ def no_header(text: str) -> str | None:
     for above, below in pairwise(top):
         for delimiter in DELIMITERS:
             headings, cells = _cells(above, delimiter), _cells(below, delimiter)
-            is_table = len(headings) == len(cells) and sum(map(_is_number, cells)) >= 2
-            if is_table and sum(map(bool, headings)) >= 2 and not any(map(_is_number, headings)):
+            is_table = len(headings) == len(cells) and sum(map(is_number, cells)) >= 2
+            if is_table and sum(map(bool, headings)) >= 2 and not any(map(is_number, headings)):
                 return (
                     f"its headings are {', '.join(map(quoted, filter(None, headings)))}: say which"
                     " to take with --weight-column and --value-column"
@@ -83,18 +108,40 @@ def no_header(text: str) -> str | None:
 
 def _read_below(header: Header, text: str, options: FileOptions, titles: list[str]) -> RawInstance:
     skipped = [line for line, content in enumerate(titles, 1) if content.strip(DELIMITERS + "\n")]
-    rows = list(islice(_item_rows(text, header, skipped), MOST_ITEMS + TITLE_ROWS))
-    raw = to_instance(Table(header.cells, header.columns, rows, header.delimiter == ";"), options)
-    for line, content in enumerate(titles, 1):
-        capacity = _stated_capacity(content, header, line, rows)
-        if capacity and not raw.capacity:
-            raw.capacity = capacity
-            raw.notes.append(f"The capacity is read from line {line}.")
+    rows = list(_item_rows(text, header, skipped))
+    capacities = {}
+    for line in skipped[:]:
+        if line > len(titles):
+            break
+        if stated := _stated_capacity(titles[line - 1], header, line, len(rows)):
+            capacities[line] = stated
             skipped.remove(line)
-        elif capacity and capacity != raw.capacity:
-            raise InputError(f"line {line} has another capacity, and only one is supported")
+        else:
+            _refuse_item_as_title(titles[line - 1], header, line)
+    raw = to_instance(
+        Table(header.cells, header.columns, rows, tuple(capacities.values())), options
+    )
+    raw.notes += [f"The capacity is read from line {line}." for line in capacities]
     raw.notes += skipped_note(skipped, "titles or comments")
     return raw
+
+
+def _refuse_item_as_title(content: str, header: Header, line: int) -> None:
+    """Sorting a sheet can put items above its header. With no header, the first may be mistyped."""
+    cells = _cells(content, header.delimiter)
+    if COMMENT.match(content) or len(cells) != len(header.cells) or _is_numbering(cells):
+        return
+    figures = sum(is_number(cells[header.columns[role]]) for role in FIGURES)
+    if figures == 2 or (figures and not header.is_written and header.delimiter != " "):
+        fault = "is above the header" if header.is_written else "lacks its weight or value"
+        raise InputError(
+            f"line {line} looks like an item, but {fault}: mend it, or begin it with # to skip it"
+        )
+
+
+def _is_numbering(cells: list[str]) -> bool:
+    """Whether a row may number the columns, as pandas does."""
+    return cells[0] in ("", "0") and cells[-2:] == [str(len(cells) - 2), str(len(cells) - 1)]
 
 
 def _top(text: str) -> list[str]:
@@ -108,7 +155,7 @@ def _header(lines: list[str], options: FileOptions) -> Header | None:
     for line, content in enumerate(lines, 1):
         if COMMENT.match(content) or (not header and REMARKED_NUMBERS.match(content)):
             continue
-        if header and any(map(_is_number, _cells(content, header.delimiter))):
+        if header and any(map(is_number, _cells(content, header.delimiter))):
             break
         for delimiter in DELIMITERS:
             cells = _cells(content, delimiter)
@@ -124,35 +171,30 @@ def _header(lines: list[str], options: FileOptions) -> Header | None:
     return header
 
 
-def _stated_capacity(
-    content: str, header: Header, line: int, rows: list[TableRow]
-) -> Amount | None:
+def _stated_capacity(content: str, header: Header, line: int, items: int) -> Capacity | None:
     """From a title such as `Capacity: 10` or `Capacity,10`, or the number of items and then it."""
-    if (sized := SIZE_LINE.fullmatch(content)) and int(sized[1]) == len(rows):
-        return amount(sized[2], f"line {line}: the capacity")
-    content, delimiter = content.lstrip("#/ "), header.delimiter
-    cells = [cell for cell in _cells(content, delimiter) if cell] if delimiter != " " else []
-    if len(cells) != 2:
-        cells = re.split(r"\s*[:=]\s*|\s+(?=[0-9])", content.strip(DELIMITERS + '\n"'), maxsplit=1)
-    if len(cells) != 2 or not is_capacity(cells[0]) or not _is_number(cells[1]):
+    place, delimiter = f"line {line}", header.delimiter
+    content = content.lstrip("#/ ").rstrip(DELIMITERS + "\n")
+    if len(content) > LONGEST_HEADING:
         return None
-    if (match := CELL.fullmatch(cells[1])) and match[3]:
-        at = header.columns["weight"]
-        about_weights = " ".join([header.cells[at], *(row.cells[at] for row in rows[:1])])
-        if units_in(about_weights) - units_in(match[3]):  # Nothing here converts them.
-            return None
-    ((text,),) = plain_numbers(
-        {"weight": [(f"line {line}", cells[1])]}, points_may_group=delimiter == ";"
-    )
-    return amount(text, f"line {line}: the capacity")
+    if (sized := SIZE_LINE.fullmatch(content)) and int(sized[1]) == items:
+        return Capacity(place, "", sized[2])
+    cells = [cell for cell in _cells(content, delimiter) if cell] if delimiter != " " else []
+    if not _is_capacity_line(cells):
+        cells = AFTER_LABEL.split(content.strip(DELIMITERS + '"'), maxsplit=1)
+    return stated_capacity(place, cells)[0] if _is_capacity_line(cells) else None
 
 
-def _is_number(cell: str) -> bool:
-    return bool(CELL.fullmatch(cell) or NUMBER.fullmatch(cell.removeprefix("-")))
+def _is_capacity_line(cells: list[str]) -> bool:
+    if len(cells) < 2:
+        return False
+    return is_capacity(cells[0]) and is_number(cells[1]) and all(map(is_unit, cells[2:]))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return [cell.strip() for cell in next(_reader([line], delimiter, strict=False))]
+    """A line of too many cells is cut short, since it is only examined as a possible header."""
+    cells = next(_reader([line], delimiter, strict=False))
+    return [cell.strip() for cell in cells[: MOST_COLUMNS + 1]]
 
 
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
@@ -165,12 +207,15 @@ def _item_rows(text: str, header: Header, skipped: list[int]) -> Iterator[TableR
     lines = islice(io.StringIO(text, newline=None), header.line, None)
     reader = _reader(lines, header.delimiter, strict=True)
     width, line = len(header.cells), header.line + 1
+    items, run = 0, SkippedRun()
     try:
         for row in reader:
+            if not any(row):
+                line = header.line + reader.line_num + 1
+                continue
             cells = [cell.strip() for cell in row] + [""] * (width - len(row))
-            if COMMENT.match(cells[0]):  # Or an item that is called such as `#1 fan`.
-                figures = (cells[header.columns[role]] for role in ("weight", "value"))
-                is_item = all(map(_is_number, figures)) and not any(cells[width:])
+            if COMMENT.match(cells[0]):
+                is_item = _is_numbered_item(cells, header, line)
             else:
                 is_item = cells[:width] != header.cells and not all(map(RULE.fullmatch, cells))
             if is_item and any(cells[width:]):
@@ -179,9 +224,29 @@ def _item_rows(text: str, header: Header, skipped: list[int]) -> Iterator[TableR
                     f" heading, and quote any cell that holds {header.delimiter!r}"
                 )
             if is_item:
+                items += 1
+                if items > MOST_ITEMS + TITLE_ROWS:
+                    raise InputError(f"line {line}: more than the limit of {MOST_ITEMS:,} items")
+                require_small_table(items, width)
+                run.end()
                 yield TableRow(f"line {line}", line, cells[:width])
             elif any(cells):
                 skipped.append(line)
+                run.add(line)
             line = header.line + reader.line_num + 1
     except csv.Error:
         raise InputError(f"line {line}: a quotation mark is misplaced or never closed") from None
+
+
+def _is_numbered_item(cells: list[str], header: Header, line: int) -> bool:
+    """Whether a row that begins like a comment is an item called such as `#1 fan`."""
+    figures = [is_number(cells[header.columns[role]]) for role in FIGURES]
+    if any(cells[len(header.cells) :]):
+        return False
+    if NUMBERED.match(cells[0]) and 0 not in (header.columns[role] for role in FIGURES):
+        return any(figures)
+    if all(figures):
+        raise InputError(
+            f"line {line} may be a comment or an item: delete the line, or the mark at its start"
+        )
+    return False

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import mul
+from statistics import median_high, median_low
 
 from .raw_instance import Amount, RawInstance, in_common_unit
 
 SUMMARY = re.compile(
     r"((grand|sub)[ -]?)?(totals?|sum|average|avg|mean|median|std|st\.? ?dev)"
-    r"( (weight|value|of|all|items|\(.*\)))*[.:]?",
+    r"( (weight|value|of|all|items|\([^()]*\)))*[.:]?",
     re.IGNORECASE,
 )
 """A label that leaves no doubt."""
@@ -56,6 +58,16 @@ def find_footer(labels: Sequence[str], raw: RawInstance) -> int | None:
             if is_extreme or raw.weights[at] == raw.values[at] == (at, 0):
                 return at
     return None
+
+
+def may_sum_up(figure: Amount, column: list[Amount], copies: list[int]) -> bool:
+    """Whether a figure is near the total, the mean or the median of a column."""
+    (shown, *numbers), places = in_common_unit([figure, *column])
+    slack = max(10 ** (places - figure.places) / 2, shown / 100)
+    total = sum(numbers)
+    median = (median_low(numbers) + median_high(numbers)) / 2
+    summaries = total, sum(map(mul, numbers, copies or [1] * len(numbers))), total / len(numbers)
+    return any(abs(shown - each) <= slack for each in (*summaries, median))
 
 
 def _scaled(amounts: list[Amount]) -> list[int]:

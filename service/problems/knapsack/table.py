@@ -7,10 +7,21 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ..files import quoted, skipped_note
-from .headings import doubtful_copies, is_capacity
-from .numbers import CELL, plain_numbers
-from .raw_instance import Amount, FileOptions, RawInstance, amount, copies_of
-from .summaries import SUMMARY, find_footer, find_subtotal
+from .headings import doubtful_copies, is_capacity, is_rate, role_of_units
+from .numbers import DOUBTFUL, decimal_mark, is_number, read_column, read_number
+from .raw_instance import Amount, FileOptions, RawInstance, copies_of
+from .summaries import SUMMARY, find_footer, find_subtotal, may_sum_up
+from .units import Unit, is_unit, unit_of_heading
+
+FIGURES = "weight", "value"
+
+
+class Capacity(NamedTuple):
+    """A capacity as a file states it, such as `3` after the label `Capacity (kg)`."""
+
+    place: str
+    label: str
+    cell: str
 
 
 class TableRow(NamedTuple):
@@ -25,53 +36,41 @@ class Table(NamedTuple):
     columns: dict[str, int]
     """For each role that was found, the index of its column."""
     rows: list[TableRow]
-    points_may_group: bool = False
-    """Whether 1.234 may be thousands, as where semicolons separate the cells."""
+    capacities: tuple[Capacity, ...] = ()
+    """Those that are stated outside the table."""
 
     def column(self, role: str) -> list[str]:
         return [row.cells[self.columns[role]] for row in self.rows]
 
 
 def to_instance(table: Table, options: FileOptions) -> RawInstance:
-    if not options.has_copies and (heading := doubtful_copies(table.headings, table.columns)):
-        raise InputError(
-            f"{quoted(heading)} may be the number of copies: give --copies-column if it is, and"
-            " else --copies 1"
-        )
-    raw, rows = RawInstance(notes=[_columns_note(table)]), table.rows
-    capacities = (
-        [(row.place, row.cells[table.columns["capacity"]]) for row in rows]
-        if "capacity" in table.columns
-        else []
-    )
+    rows, capacities = table.rows, [*table.capacities, *_capacity_column(table)]
     summaries: list[TableRow] = []
     while len(rows) > 1 and (_label(rows[-1]) and _is_footer(rows[-1], options, len(summaries))):
         summaries.append(row := rows.pop())
         if is_capacity(_label(row)):
-            capacities += [(row.place, cell) for cell in row.cells if CELL.fullmatch(cell)][:1]
+            capacities += stated_capacity(row.place, row.cells)
     if options.last_row == "totals" and not summaries and rows:
         summaries.append(rows.pop())
+    table = _with_units_in_cells(table)
+    _refuse_doubtful_columns(table, options)
     places = [row.place for row in rows]
-    stated = [(place, cell) for place, cell in capacities if cell]
-    weights, values, limits = plain_numbers(
-        {
-            "weight": list(zip(places, table.column("weight"), strict=True)),
-            "value": list(zip(places, table.column("value"), strict=True)),
-            "capacity": stated,
-        },
-        points_may_group=table.points_may_group,
-    )
-    for place, weight, value in zip(places, weights, values, strict=True):
-        raw.add(weight, value, place)
+    cells = {role: list(zip(places, table.column(role), strict=True)) for role in FIGURES}
+    units = {role: unit_of_heading(table.headings[table.columns[role]]) for role in FIGURES}
+    limits = [(each.place, each.cell) for each in capacities]
+    raw = RawInstance(notes=[_columns_note(table)])
+    raw.mark = options.mark or decimal_mark([cells["weight"] + limits, cells["value"]])
+    raw.weights, raw.weight_unit = read_column("weight", cells["weight"], units["weight"], raw.mark)
+    raw.values, _ = read_column("value", cells["value"], units["value"], raw.mark)
     if "name" in table.columns:
         raw.names = [" ".join(name.split()) for name in table.column("name")]
     if "copies" in table.columns:
-        cells = zip(places, table.column("copies"), strict=True)
-        raw.copies = [copies_of(cell, f"{place}: the copies") for place, cell in cells]
-    raw.capacity = _one_capacity(
-        [(place, text) for (place, _), text in zip(stated, limits, strict=True)]
-    )
+        copies = zip(places, table.column("copies"), strict=True)
+        raw.copies = [_copies(cell, place, raw.mark) for place, cell in copies]
+    raw.capacity, raw.capacity_unit = _one_capacity(capacities, raw.mark)
     _refuse_summaries(rows, raw, options)
+    if not options.last_row:
+        _refuse_items_named_like_summaries(table, summaries, raw)
     stating = [row for row in summaries if is_capacity(_label(row))]
     raw.notes += [f"The capacity is read from {row.place}." for row in stating]
     left_out = [row for row in summaries if row not in stating]
@@ -80,6 +79,64 @@ def to_instance(table: Table, options: FileOptions) -> RawInstance:
         f"Left out as totals or the like: {row.place}." for row in left_out if not row.line
     ]
     return raw
+
+
+def stated_capacity(place: str, cells: list[str]) -> list[Capacity]:
+    """The capacity in cells such as `Capacity`, `3` and `kg`, or none if they have no number."""
+    label = next((cell for cell in cells if is_capacity(cell)), "")
+    numbers = [cell for cell in cells if is_number(cell)]
+    if len(set(numbers)) > 1:
+        raise InputError(f"{place} has several capacities, and only one is supported")
+    return [Capacity(place, " ".join([label, *filter(is_unit, cells)]), it) for it in numbers[:1]]
+
+
+def _capacity_column(table: Table) -> list[Capacity]:
+    if (at := table.columns.get("capacity")) is None:
+        return []
+    places = {row.cells[at]: row.place for row in reversed(table.rows) if row.cells[at]}
+    return [Capacity(place, table.headings[at], cell) for cell, place in reversed(places.items())]
+
+
+def _with_units_in_cells(table: Table) -> Table:
+    """A column such as `Unit` belongs to the figures on its left, or to those that it names."""
+    columns = dict(table.columns)
+    for at, heading in enumerate(table.headings):
+        if at in columns.values() or (heading and not role_of_units(heading)):
+            continue
+        units = {row.cells[at] for row in table.rows} - {""}
+        if not any(map(is_unit, units)):
+            continue
+        role = role_of_units(heading)
+        if heading.lower() in ("", "unit", "units", "currency"):
+            role = next((each for each in FIGURES if columns[each] == at - 1), role)
+        if role in FIGURES:
+            for row in table.rows:
+                row.cells[columns[role]] = f"{row.cells[columns[role]]} {row.cells[at]}".strip()
+            columns[f"{role}'s unit"] = at
+    return table._replace(columns=columns)
+
+
+def _refuse_doubtful_columns(table: Table, options: FileOptions) -> None:
+    if not options.has_copies and (heading := doubtful_copies(table.headings, table.columns)):
+        raise InputError(
+            f"{quoted(heading)} may be the number of copies: give --copies-column if it is, and"
+            " else --copies 1"
+        )
+    for role in FIGURES:
+        heading = table.headings[table.columns[role]]
+        if is_rate(heading, table.headings[table.columns["weight"]]):
+            raise InputError(
+                f"{quoted(heading)} is a rate, and rates do not add up: give each item's {role} as"
+                " an amount or, if it is one, change the heading"
+            )
+
+
+def _copies(cell: str, place: str, mark: str) -> int:
+    if DOUBTFUL.fullmatch(cell):
+        if mark == "." and "." in cell:  # Nobody means one copy by 1.000.
+            raise InputError(f"{place}: write the copies {quoted(cell)} without a point")
+        cell = str(read_number(cell, mark, f"{place}: the copies")[0])
+    return copies_of(cell, f"{place}: the copies")
 
 
 def _columns_note(table: Table) -> str:
@@ -92,7 +149,7 @@ def _columns_note(table: Table) -> str:
 
 def _label(row: TableRow) -> str:
     """Its first cell that is neither empty nor a number."""
-    return next((cell for cell in row.cells if cell and not CELL.fullmatch(cell)), "")
+    return next((cell for cell in row.cells if cell and not is_number(cell)), "")
 
 
 def _is_footer(row: TableRow, options: FileOptions, below: int) -> bool:
@@ -102,15 +159,40 @@ def _is_footer(row: TableRow, options: FileOptions, below: int) -> bool:
     return bool(is_forced or SUMMARY.fullmatch(_label(row)) or is_capacity(_label(row)))
 
 
-def _one_capacity(stated: list[tuple[str, str]]) -> Amount | None:
-    amounts = {amount(text, f"{place}: the capacity"): place for place, text in stated}
+def _one_capacity(stated: list[Capacity], mark: str) -> tuple[Amount | None, Unit | None]:
+    amounts: dict[tuple[Amount, Unit | None], str] = {}
+    for place, label, cell in stated:
+        number, unit = read_number(cell, mark, f"{place}: the capacity")
+        labelled = unit_of_heading(label)
+        if unit and labelled:
+            times = unit.times if unit.times > 1 else labelled.times
+            unit = Unit(unit.name or labelled.name, times)
+        amounts.setdefault((number, unit or labelled), place)
     if len(amounts) > 1:
         one, other, *_ = amounts.values()
         raise InputError(
             f"{one} and {other} have different capacities, and several constraints or sacks are not"
             " supported: keep one"
         )
-    return next(iter(amounts), None)
+    return next(iter(amounts), (None, None))
+
+
+def _refuse_items_named_like_summaries(
+    table: Table, rows: list[TableRow], raw: RawInstance
+) -> None:
+    """A last row called `Total` or `Average` may be an item, if its figures do not sum up."""
+    for row in rows:
+        cells = [row.cells[table.columns[role]] for role in FIGURES]
+        is_deviation = _label(row).lower().startswith("st")
+        if is_capacity(_label(row)) or is_deviation or not all(map(is_number, cells)):
+            continue
+        figures = [read_number(cell, raw.mark, f"{row.place}: the figure")[0] for cell in cells]
+        columns = zip(figures, (raw.weights, raw.values), strict=True)
+        if not any(may_sum_up(figure, column, raw.copies) for figure, column in columns):
+            raise InputError(
+                f"{row.place} is called {quoted(_label(row))}, but does not sum up the rows above"
+                " it: give --last-row totals to leave it out, or --last-row item"
+            )
 
 
 def _refuse_summaries(rows: list[TableRow], raw: RawInstance, options: FileOptions) -> None:

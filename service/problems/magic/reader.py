@@ -14,7 +14,14 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ..contract.cells import Cell
-from ..files import FAILED_FORMULA, NUMPY_WRAPPING, read_text, skipped_note, whole_number
+from ..files import (
+    FAILED_FORMULA,
+    NUMPY_WRAPPING,
+    SkippedRun,
+    read_text,
+    skipped_note,
+    whole_number,
+)
 
 MOST_MEGABYTES = 1
 DELIMITERS = "|;\t,"
@@ -49,6 +56,7 @@ def read_grid(path: str | os.PathLike[str], order: int) -> tuple[list[tuple[Cell
             ]
             return filled_cells(grid, order), []
         rows, titles = _table(text)
+        _refuse_list_of_cells(rows, order)
         rows = _crop_columns(_crop_rows(_without_labels(rows, order), titles, order), order)
         grid = [[_number(field, line) for field in row] for line, row in rows]
         written = {number for number, line in enumerate(text.splitlines(), 1) if line.strip()}
@@ -84,14 +92,20 @@ def _json_rows(text: str) -> list[Row] | None:
 
 def _table(text: str) -> tuple[list[Row], list[int]]:
     """The rows of fields, and the numbers of the lines that were titles."""
-    lines, titles = {}, []
+    lines, titles, run = {}, [], SkippedRun()
     for number, whole in enumerate(text.splitlines(), start=1):
+        if not whole:
+            continue
         line = NUMPY_WRAPPING.sub("", COMMENT.sub("", whole))
         line = NOTHING.sub("0", line).translate(DECORATION).strip(" ")
         if TITLE.search(NOT_A_NUMBER.sub("0", line)):
             titles.append(number)
         elif line and not RULE.fullmatch(line):
             lines[number] = line
+        if number in lines:
+            run.end()
+        elif whole.strip():
+            run.add(number)
     body = "".join(lines.values())
     delimiter = next((mark for mark in DELIMITERS if mark in body), None)
     return [Row(number, _fields(line, delimiter)) for number, line in lines.items()], titles
@@ -104,6 +118,29 @@ def _fields(line: str, delimiter: str | None) -> list[str]:
         line = line[1:-1]
     fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return [word for field in fields for word in field.split() or [""]]
+
+
+def _refuse_list_of_cells(rows: list[Row], order: int) -> None:
+    """Some files have a row, a column and a number on each line, perhaps below their sizes."""
+    rows = [row for row in rows if any(row.fields)]
+    triples = [row.fields for row in (rows[1:] if rows and len(rows[0].fields) < 3 else rows)]
+    places = {str(at) for at in range(order + 1)}
+    if not triples or not all(
+        len(each) == 3 and {*each[:2]} <= places and each[2].isdecimal() for each in triples
+    ):
+        return
+    numbers = [field for each in triples for field in each if field != "0"]
+    if order == len(rows) == len(triples) == 3 and len(set(numbers)) == len(numbers):
+        return
+    first = 0 if any("0" in each[:2] for each in triples) else 1
+    given = " ".join(
+        f"--given r{int(row) + 1 - first}c{int(column) + 1 - first}={number[:9]}"
+        for row, column, number in triples[: order * order]
+    )
+    raise InputError(
+        f"it is no grid of order {order}, but may list a row, a column and a number on each line:"
+        f" if so, write {given}"
+    )
 
 
 def _without_labels(rows: list[Row], order: int) -> list[Row]:

@@ -16,6 +16,8 @@ SOLUTIONS = "the solution of the puzzle above"
 LONGEST_NAME = 100
 LONGEST_PREAMBLE = 1000
 """The most titles before the first puzzle. A file with more is taken to hold no sudokus."""
+MOST_INVALID = 10_000
+"""The most invalid puzzles in a row."""
 NO_SUDOKU = "it holds no sudoku: write 81 cells on a line, or 9 rows of 9"
 
 
@@ -29,6 +31,7 @@ class Findings:
         """The last one, until it is known whether a puzzle follows it."""
         self._lines_of_names: list[int] = []
         self._last_has_solution = False
+        self._invalid_in_a_row = 0
 
     def skip(self, lines: Iterable[int], what: str) -> None:
         self._skipped[what] += lines
@@ -40,6 +43,13 @@ class Findings:
             raise InputError(NO_SUDOKU)
 
     def add(self, puzzle: Instance, lines: Sequence[int]) -> None:
+        self._invalid_in_a_row = self._invalid_in_a_row + 1 if puzzle.error else 0
+        if self._invalid_in_a_row > MOST_INVALID:
+            first = self.puzzles[-MOST_INVALID]
+            raise InputError(
+                f"it is over the limit of {MOST_INVALID:,} invalid puzzles in a row, from line"
+                f" {first.line}: {first.error}"
+            )
         if self._solves_the_last(puzzle):
             self._drop_title()
             self.skip(lines, SOLUTIONS)

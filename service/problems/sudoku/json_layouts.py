@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import InputError
 from ..contract.problem import Instance
-from ..files import quoted
+from ..files import json_object, quoted
 from .findings import Findings
 from .grid import BLANK, SIDES
 from .layouts import find_puzzles
@@ -25,17 +25,21 @@ def parse(text: str) -> list[tuple[int | None, Any]] | None:
         return None
     try:
         line = text[: text.index(start[0])].count("\n") + 1
-        return [(None if "\n" in text.strip() else line, json.loads(text))]
-    except RecursionError:
-        raise InputError("its JSON is nested too deeply") from None
+        return [(None if "\n" in text.strip() else line, _load(text))]
+    except InputError:
+        raise
     except ValueError as error:
         if not re.match(r'(\[\s*)?\{\s*"', start):  # It may be rows as a program prints them.
             return None
         try:
             lines = enumerate(text.splitlines(), 1)
-            return [(number, json.loads(line)) for number, line in lines if line.strip()]
-        except (ValueError, RecursionError):
+            return [(number, _load(line)) for number, line in lines if line.strip()]
+        except ValueError:
             raise InputError(f"its JSON is damaged: {error}") from None
+
+
+def _load(text: str) -> Any:
+    return json.loads(text, object_pairs_hook=json_object)
 
 
 def find_json_puzzles(values: list[tuple[int | None, Any]], findings: Findings) -> None:

@@ -11,6 +11,7 @@ from itertools import groupby
 from math import isqrt
 
 from ..contract.problem import Instance
+from ..files import SkippedRun
 from .findings import COMMENTS, RULES, Findings
 from .grid import BLANK, LETTERS, SYMBOLS
 from .lines import Line, LineType, classify
@@ -36,7 +37,7 @@ LABELS = "0" + SYMBOLS[1:], SYMBOLS[1:], LETTERS
 def find_puzzles(text: str, findings: Findings) -> None:
     """Givens are not yet checked for clashes."""
     rows: list[Line] = []
-    number, in_table = 0, False
+    number, in_table, run = 0, False, SkippedRun()
     for chunk in _chunks(text):
         lines = chunk.split("\n")
         is_bare = set(map(len, lines)) == {81} and not chunk.encode(errors="replace").translate(
@@ -48,8 +49,11 @@ def find_puzzles(text: str, findings: Findings) -> None:
                 puzzles = "\n".join(puzzles).replace("0", BLANK).split("\n")
             findings.add_lines(puzzles, number + 1)
             number += len(lines)
+            run.end()
             continue
         for number, raw in enumerate(lines, number + 1):  # noqa: B020
+            if not raw.strip(" ") and rows and rows[-1].type is LineType.EMPTY:
+                continue
             common = COMMON_LINE.fullmatch(raw)
             line = Line(number, LineType.PUZZLE, common[1]) if common else classify(number, raw)
             if in_table and line.type is not LineType.PUZZLE and RECORD.match(raw):
@@ -57,6 +61,10 @@ def find_puzzles(text: str, findings: Findings) -> None:
                 line = Line(number, LineType.INVALID, error)
             else:
                 in_table = bool(common and RECORD.match(raw))
+            if line.type in (LineType.COMMENT, LineType.RULE, LineType.TITLE):
+                run.add(number)
+            elif line.type is not LineType.EMPTY:
+                run.end()
             if line.type in (LineType.COMMENT, LineType.RULE):
                 findings.skip([number], COMMENTS if line.type is LineType.COMMENT else RULES)
             elif line.type in (LineType.ROW, LineType.BLANKS_OR_RULE, LineType.EMPTY):

@@ -55,6 +55,11 @@ LONGEST_ID = 40
 """A longer field that is mostly digits and blanks is taken for a puzzle, even of a wrong length."""
 LONGEST_LINE = 10_000
 
+BOXED_ROW = re.compile(
+    rf"(?: *+[{BARS}]([1-9 ]++)|([1-9 ]++))[{BARS}]([1-9 ]++)[{BARS}](?:([1-9 ]++)[{BARS}]?)?"
+)
+PLACES_IN_BOX = {3: (0, 1, 2), 5: (0, 2, 4), 7: (1, 3, 5), 9: (1, 4, 7)}
+"""For each width between two bars, where the three cells stand."""
 BARE_ROW = re.compile(r"[0-9.]{9}|[0-9A-G.]{16}")
 COMMENT = re.compile(rf'(?:^"?|\s)(?!{FAILED_FORMULA.pattern})(?:#|//).*')
 ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -81,6 +86,8 @@ def classify(number: int, line: str) -> Line:
         )
     if not line.strip(" "):
         return Line(number, LineType.EMPTY)
+    if cells := _with_spaces_for_blanks(line):
+        return Line(number, LineType.ROW if cells.strip(BLANK) else LineType.BLANKS_OR_RULE, cells)
     if not (line := NUMPY_WRAPPING.sub("", COMMENT.sub("", line))).strip(" "):
         return Line(number, LineType.COMMENT)
     if not ALPHANUMERIC.search(line):
@@ -103,6 +110,21 @@ def classify(number: int, line: str) -> Line:
     if sum(map(line.count, "0123456789.")) > LONGEST_ID and CELL_RUN.search(line):
         return Line(number, LineType.INVALID, f"{quoted(title)} is nearly a puzzle, but not quite")
     return Line(number, LineType.TITLE, title)
+
+
+def _with_spaces_for_blanks(line: str) -> str | None:
+    """The cells of a row such as `| 92|   |718|`, whose bars show where each cell stands."""
+    if not (match := BOXED_ROW.fullmatch(line.rstrip(" "))):
+        return None
+    left, middle, right = (match[1] or match[2]), match[3], match[4] or ""
+    if not (places := PLACES_IN_BOX.get(width := len(middle))):
+        return None
+    if len(left.lstrip(" ")) > width or len(right) > width or (match[1] and len(left) != width):
+        return None
+    boxes = left.rjust(width)[-width:], middle, right.ljust(width)
+    cells = "".join(box[at] for box in boxes for at in places)
+    is_aligned = cells.replace(" ", "") == "".join(boxes).replace(" ", "")
+    return cells.replace(" ", BLANK) if is_aligned else None
 
 
 def _with_bad_cell(number: int, line: str) -> Line | None:

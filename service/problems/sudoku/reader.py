@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ..contract.problem import Instance
-from ..files import read_text, without_wrapping
+from ..files import read_text, require_few_lines, without_wrapping
 from . import json_layouts
 from .findings import COMMENTS, NO_SUDOKU, Findings
 from .grid import MOST_DIGITS, SIDES
@@ -21,12 +21,12 @@ from .layouts import find_puzzles
 from .validation import OTHER_SIDES, clashes, not_supported
 
 MOST_MEGABYTES = 300
-MOST_LINES = 4_000_000
 CHECKED_AT_ONCE = 4096
 NON_CELL_LETTER = re.compile("[h-wyz]", re.IGNORECASE)
 HEX_NOTE = "The digits are hexadecimal. Solutions give A to F as 10 to 15, and 0 as 16."
 LETTERS_NOTE = "The digits are letters. Solutions give A to P as 1 to 16."
 ONE_CELL = re.compile(r"[\w.*?·-]")
+CELL_LINE = re.compile(r"[0-9. |]+")
 CELL_WORD = re.compile(r"-?\w[\w.+]*|[.*?·_-](?![-+])")
 
 
@@ -49,9 +49,8 @@ def read_source(source: str) -> ParsedPuzzles:
     in_file = os.path.exists(source) or _looks_like_path(source)
     where = ("standard input" if source == "-" else source) if in_file else "the argument"
     text = read_text(source, MOST_MEGABYTES) if in_file else source
-    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
-        raise InputError(f"{where} is over the limit of {MOST_LINES:,} lines")
     try:
+        require_few_lines(text)
         findings = _find(text)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
@@ -75,6 +74,8 @@ def _find(text: str) -> Findings:
         else:
             findings.skip(wrapping, COMMENTS)
             json_layouts.find_json_puzzles(values, findings)
+    except RecursionError:
+        raise InputError("its JSON is nested too deeply") from None
     finally:
         if was_collecting:
             gc.enable()
@@ -87,11 +88,24 @@ def _why_none_is_valid(
     where = file or "the argument"
     if side := _other_side(text[:100_000]):
         return f"{where}: {not_supported(side)}"
+    if _has_spaces_for_blanks(text[:100_000]):
+        return f"{where}: spaces seem to stand for blanks, and cannot be counted: write . or 0"
     if not puzzles:
         return f"{where} {NO_SUDOKU.removeprefix('it ')}"
     cause = puzzles[0].fault_in(file) if file else str(puzzles[0].error)
     others = " No later puzzle is valid either." if puzzles[1:] else ""
     return f"{cause}.{others} {' '.join(notes)}".strip() if others or notes else cause
+
+
+def _has_spaces_for_blanks(text: str) -> bool:
+    """Whether the lines of cells hold no blank but spaces, and too few digits without them."""
+    rows = [line for line in text.splitlines() if CELL_LINE.fullmatch(line) and line.strip(" |")]
+    if any(re.search("[.0]", row) for row in rows):
+        return False
+    gapped = [
+        row for row in rows if "  " in row.rstrip() and len(re.findall("[1-9]", row)) not in (9, 81)
+    ]
+    return len(gapped) > 2 or any(len(row) > 60 for row in gapped)
 
 
 def _other_side(text: str) -> int | None:

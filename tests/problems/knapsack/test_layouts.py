@@ -63,7 +63,10 @@ def read(tmp_path):
         ("# weight value\n4 10\n" + rows("{w} {v}"), {}),
         ("4 99\n" + rows("{v} {w}"), TEN),
         ("4,99\n" + rows("{v},{w}"), TEN | {"first_line": "size"}),
-        ("10 4\n" + rows("{v} {w}"), {}),
+        ("10 4\n" + rows("{v} {w}"), {"columns": "value,weight"}),
+        ("10\n4\n" + rows("{w} {v}"), {"columns": "weight,value"}),
+        ("10\n4\n30 8 7 18\n6 1 1 4\n", {"columns": "value,weight"}),
+        (rows("a{i},{w},{v}"), TEN | {"columns": "name,weight,value"}),
         ("4 10\n30 8 7 18\n6 1 1 4\n", {"columns": "value,weight"}),
         (json.dumps({"capacity": 10, "weights": WEIGHTS, "values": VALUES}), {}),
         (json.dumps({"capacities": [10], "weights": [WEIGHTS], "profits": VALUES}), {}),
@@ -98,7 +101,23 @@ def test_each_gives_the_clean_items(read, text, options):
         ("qty,weight,Total value\n" + rows("2,{w},{v}"), TEN, "all the copies together"),
         ("name,weight,value\na,6,30\nb,3,1\nc,1,1\nFood Total,4,2\nd,1,1", TEN, "line 5 looks"),
         ("n,weight,value\n" + rows("a,{w},{v}") + "Summe,12,63\nMittel,3,15.75", TEN, "line 6"),
-        ("Capacity: 10 kg\nweight (g),value\n" + rows("{w},{v}"), {}, "give it with --capacity"),
+        ("10 4\n" + rows("{v} {w}"), {}, "either column first: give --columns"),
+        ("4\n10\n1 30 6\n2 8 1\n3 7 1\n4 18 4\n", {}, "either column first"),
+        ("4 10\n" + rows("{w} {v}"), {}, "some items fit only if the weight comes first"),
+        ("3 50\n30 6\n20 5\n25 7\n", {}, "all items fit together unless the weight comes first"),
+        ("3 9\n4 8\n5 9\n7 1\n1 1 0\n", {}, "the flagged items fit only if"),
+        ("3 1\n8 1\n30 6\n18 4\n", TEN, "--first-line item"),
+        ("1,5 2,5 3,5\n1,0 2,0 3,0", TEN | {"columns": "value,weight"}, "part of a number"),
+        (rows("a{i},{w},{v}"), TEN | {"columns": "value,weight"}, "--columns name,value,weight"),
+        (rows("{w};{v};a{i}"), TEN, "--columns weight,value,name"),
+        ("a,5,\n" + rows("b,{w},{v}"), TEN | {"columns": "name,weight,value"}, "line 1 looks like"),
+        ("a,5,7\nname,weight,value\n" + rows("b,{w},{v}"), TEN, "is above the header"),
+        ("name,weight,value\n# a,5,7\n" + rows("b,{w},{v}"), TEN, "a comment or an item"),
+        ("name,weight,value\n#1 fan,5,\n" + rows("b,{w},{v}"), TEN, "line 2: the value is"),
+        ("name,weight,value\n" + rows("b,{w},{v}") + "Total,5,40", TEN, "does not sum up"),
+        ("weight,value,Amount\n" + rows("{w},{v},2"), TEN, "--copies-column"),
+        ('{"weights": [1], "values": [3], "unbounded": true}', TEN, "give --copies"),
+        ('{"a": {"w": 1, "v": 2}, "a": {"w": 3, "v": 4}}', TEN, "the key 'a' twice"),
         ("4 10\n30 8 7 18\n6 1 1 4\n", {}, "either of its two rows"),
         ("1\n4 2 45\n30 8 7 18\n6 1 1 4\n2 1 1 5\n10 6", {}, "several constraints"),
         ('{"capacity": [1, 2], "weights": [[1], [2]], "values": [3]}', {}, "several constraints"),
@@ -117,14 +136,49 @@ def test_a_first_line_may_be_an_item(read):
     assert items.values == [3, 8, 30, 18]
 
 
-def test_floats_are_rounded_only_if_they_must_be_and_with_a_note():
+def test_floats_are_rounded_only_if_they_must_be_and_then_with_a_doubt():
     exact = given(capacity=1, weights=[0.1 + 0.2], values=[1])
     noisy = given(capacity=100, weights=[0.1 + 0.2], values=[1])
     thirds = given(capacity=10**6, weights=[1 / 3, 1e-5 / 3], values=[1, 1])
-    assert (items_of(exact).weights, len(exact.notes)) == ([30000000000000004], 1)
+    assert (items_of(exact).weights, exact.doubt) == ([30000000000000004], None)
     assert items_of(noisy)[:2] == (1000, [3])
+    assert noisy.doubt == "the weights are rounded to multiples of 0.1"
     assert items_of(thirds).weights == [33333333333, 333333]
-    assert "rounded, to multiples of 1e-11" in thirds.notes[-1]
+    assert thirds.doubt == "the weights are rounded to multiples of 1e-11"
+    assert thirds.notes == ["One copy of each item."]
+
+
+def test_digits_that_cannot_change_the_answer_cause_no_doubt():
+    long_capacity = given(capacity=10 / 3, weights=[1, 2, 5000], values=[1, 2, 3])
+    too_heavy = given(capacity=1, weights=[0.1 + 0.2, 500], values=[1000, 1 / 3])
+    assert (items_of(long_capacity)[:2], long_capacity.doubt) == ((3, [1, 2, 4]), None)
+    assert (items_of(too_heavy).weights[0], too_heavy.doubt) == (30000000000000004, None)
+    assert items_of(too_heavy).weights[1] > items_of(too_heavy).capacity
+
+
+def test_the_doubt_of_a_batch_names_the_instance(read):
+    exact = {"capacity": 5, "weights": [1, 2], "values": [1, 2]}
+    rounded = exact | {"values": [0.1 + 0.2, 100]}
+    assert read(json.dumps([exact, rounded, rounded])).doubt == (
+        "the values are rounded to multiples of 0.1 in instance 2,"
+        " and numbers are rounded in 1 more"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n" * 4_000_001, "limit of 4,000,000 lines"),
+        ("# a remark\n\n" * 10_001, "line 20001 is over the limit of 10,000 comments"),
+        ("4 10\n" + "some words\n" * 10_001, "limit of 10,000 comments"),
+        ("weight,value\n" + "1,2\n" * 60 + "# a remark\n" * 10_001, "limit of 10,000 comments"),
+        (json.dumps([{f"key{at}": 1} for at in range(1001)]), "limit of 1,000 columns"),
+    ],
+    ids=["empty", "comments", "words", "table", "keys"],
+)
+def test_a_huge_file_of_something_else_meets_a_limit(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **TEN)
 
 
 def test_a_workbook_is_named(tmp_path):

@@ -18,7 +18,6 @@ from tests.problems.sudoku.puzzles import (
     rows,
 )
 from vuelta.service.errors import InputError
-from vuelta.service.problems.sudoku import reader
 from vuelta.service.problems.sudoku.definition import Sudoku
 from vuelta.service.problems.sudoku.grid import digits
 from vuelta.service.problems.sudoku.reader import read_puzzles, read_source
@@ -228,7 +227,43 @@ def test_what_holds_no_puzzle_is_refused(read):
         with pytest.raises(InputError, match="holds no sudoku"):
             read(text)
     with pytest.raises(InputError, match="limit of 4,000,000 lines"):
-        read("\n" * (reader.MOST_LINES + 1))
+        read("\n" * 4_000_001)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("# a remark", "10,000 comments"),
+        ("some words", "10,000 comments"),
+        (EASY[1:], "10,000 invalid puzzles in a row, from line 2: the puzzle has 80 cells"),
+    ],
+)
+def test_a_huge_file_of_something_else_meets_a_limit(read, line, message):
+    with pytest.raises(InputError, match=message):
+        read(f"{EASY}\n" + f"{line}\n" * 10_001)
+
+
+@pytest.mark.parametrize("puzzle", [EASY, OPEN_ROW])
+@pytest.mark.parametrize(
+    ("form", "bar", "between"), [("|{}|", "|", ""), ("{}", "|", ""), ("| {} |", " | ", " ")]
+)
+def test_between_bars_a_space_is_a_blank(puzzle, form, bar, between):
+    lines = ruled(puzzle, "---+---+---", bar, between).replace(".", " ").splitlines()
+    text = "\n".join(form.format(line).rstrip() for line in lines)
+    assert [each.data for each in read_puzzles(text)] == [puzzle]
+
+
+def test_without_bars_spaces_are_named_as_the_cause(read):
+    for text in grid(EASY, blank=" "), EASY.replace(".", " "):
+        with pytest.raises(InputError, match="spaces seem to stand for blanks"):
+            read(text)
+
+
+def test_json_that_would_lose_a_puzzle_or_is_too_deep_is_refused(read):
+    with pytest.raises(InputError, match="the key 'a' twice"):
+        read(f'{{"a": "{EASY}", "a": "{OPEN_ROW}"}}')
+    with pytest.raises(InputError, match="nested too deeply"):
+        read('{"a":' * 700 + "1" + "}" * 700)
 
 
 def test_python_values(tmp_path):
