@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from ...errors import InputError
 from ..files import quoted
 from .raw_instance import MOST_COLUMNS
-from .units import PERIODS, is_unit_word
+from .units import LONGEST_HEADING, PERIODS, is_unit_word
 
 ROLES = "capacity", "weight", "value", "copies", "name"
 HEADINGS = {
@@ -65,8 +65,9 @@ def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None
             raise InputError(f"--{role}-column {quoted(heading)} does not name a column of its own")
         columns[role] = folded.index(wanted)
     rivals = {}
+    short = {at: each for at, each in enumerate(headings) if len(each) <= LONGEST_HEADING}
     for role in (each for each in ROLES if each not in columns):
-        free = {at: heading for at, heading in enumerate(headings) if at not in columns.values()}
+        free = {at: each for at, each in short.items() if at not in columns.values()}
         if found := _candidates(role, free):
             columns[role] = found[0]
             rivals[role] = found

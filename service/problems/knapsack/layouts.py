@@ -58,12 +58,12 @@ def _read_lines(text: str, options: FileOptions) -> tuple[list[RawInstance], lis
         if options.columns:
             raise InputError("its header names the columns: leave out --columns")
         return [sheet], []
-    file = Rows(text)
     if {"n", "c"} <= {row.setting()[0] for row in top}:
+        file = Rows(text)
         file.settle_points(options.mark)
         columns, note = file.columns(options.columns, VALUE_FIRST)
         return _limited(_batch(file, columns or VALUE_FIRST)), [note, *file.notes()]
-    return [plain_numbers.read(text, file, options)], []
+    return [plain_numbers.read(text, options)], []
 
 
 def _limited(instances: Iterator[RawInstance]) -> list[RawInstance]:

@@ -7,8 +7,10 @@ import re
 from itertools import compress
 
 from ...errors import InputError
+from ..files import MOST_SKIPPED
 from . import spreadsheet
 from .raw_instance import (
+    MOST_ITEMS,
     NUMBER,
     SEVERAL_CONSTRAINTS,
     Amount,
@@ -17,17 +19,26 @@ from .raw_instance import (
     amount,
     in_common_unit,
 )
-from .rows import VALUE_FIRST, Row, Rows, add_item, require_all_items
+from .rows import PREAMBLE, VALUE_FIRST, Row, Rows, add_item, require_all_items
 
 EITHER_ORDER = "give --columns value,weight or --columns weight,value"
+MOST_ROWS = MOST_ITEMS + 2 * MOST_SKIPPED
 COMMA_IN_NUMBER = re.compile(r"[0-9],[0-9]+[ \t;]+[0-9]")
 
 
-def read(text: str, file: Rows, options: FileOptions) -> RawInstance:
+def read(text: str, options: FileOptions) -> RawInstance:
+    top = Rows(text, most_rows=PREAMBLE)
+    if options.first_line in ("item", "header") or len(options.columns or ()) > 2:
+        return _headerless(text, top, options)
+    if not any(row.numeric for row in top.rows) and (
+        cause := spreadsheet.no_header(text) or spreadsheet.with_names(text, options.columns)
+    ):
+        raise InputError(cause)
+    file = Rows(text, most_rows=MOST_ROWS + 1)
+    if len(file.rows) > MOST_ROWS:
+        raise InputError(f"it has more rows than the limit of {MOST_ITEMS:,} items")
     start = next((at for at, row in enumerate(file.rows) if row.numeric), len(file.rows))
     rows = file.rows[start:]
-    if options.first_line in ("item", "header") or len(options.columns or ()) > 2:
-        return _headerless(text, file, options)
     if _has_several_constraints(rows):
         raise InputError(f"it has the OR-Library's layout, and {SEVERAL_CONSTRAINTS}")
     may_be_items = bool(rows) and options.capacity is not None and options.first_line != "size"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...errors import InputError
 from ..files import SkippedRun, quoted, skipped_note
 from .headings import order_in_text
-from .numbers import DOUBTFUL, doubtful_mark, is_number
+from .numbers import DOUBTFUL, doubtful_mark
 from .raw_instance import MOST_ITEMS, RawInstance, amount
 
 LONGEST_LINE = 20 * MOST_ITEMS
@@ -15,6 +15,7 @@ LONGEST_LINE = 20 * MOST_ITEMS
 VALUE_FIRST, WEIGHT_FIRST = ["value", "weight"], ["weight", "value"]
 FIELD = re.compile(r'[^\s,;"]+')
 SETTING = re.compile(r"([a-z]+)\s*[:=\s]\s*(\S+)")
+NUMBER_STARTS = "0123456789+-."
 THOUSANDS_POINTS = re.compile(r"[1-9][0-9]{0,2}(\.[0-9]{3})+")
 LONGEST_REMARK = 1000
 PREAMBLE = 50
@@ -31,7 +32,12 @@ class Row(NamedTuple):
 
     @property
     def numeric(self) -> bool:
-        return self.fields[0][0] in "0123456789+-."
+        return self.fields[0][0] in NUMBER_STARTS
+
+    @property
+    def is_mostly_numbers(self) -> bool:
+        first = self.fields[:10]
+        return self.numeric and 2 * sum(each[0] in NUMBER_STARTS for each in first) >= len(first)
 
     def setting(self) -> tuple[str, str]:
         """The key and the value of a row such as `n 50` or `c: 995`, or two empty strings."""
@@ -78,7 +84,7 @@ class Rows:
             else:
                 continue
             is_text = bool(row.fields) and not row.numeric
-            if self.rows and self.rows[-1] is row and any(map(is_number, row.fields)):
+            if row.fields and row.is_mostly_numbers:
                 run.end()
             else:
                 run.add(line)

@@ -61,10 +61,10 @@ def find_puzzles(text: str, findings: Findings) -> None:
                 line = Line(number, LineType.INVALID, error)
             else:
                 in_table = bool(common and RECORD.match(raw))
-            if line.type in (LineType.COMMENT, LineType.RULE, LineType.TITLE):
-                run.add(number)
-            elif line.type is not LineType.EMPTY:
+            if line.type in (LineType.PUZZLE, LineType.ROW, LineType.INVALID):
                 run.end()
+            elif line.type is not LineType.EMPTY:
+                run.add(number)
             if line.type in (LineType.COMMENT, LineType.RULE):
                 findings.skip([number], COMMENTS if line.type is LineType.COMMENT else RULES)
             elif line.type in (LineType.ROW, LineType.BLANKS_OR_RULE, LineType.EMPTY):

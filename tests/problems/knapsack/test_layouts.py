@@ -170,7 +170,7 @@ def test_the_doubt_of_a_batch_names_the_instance(read):
     [
         ("\n" * 4_000_001, "limit of 4,000,000 lines"),
         ("# a remark\n\n" * 10_001, "line 20001 is over the limit of 10,000 comments"),
-        ("4 10\n" + "some words\n" * 10_001, "limit of 10,000 comments"),
+        ("4 10\n" + "some words 12\n" * 10_001, "limit of 10,000 comments"),
         ("weight,value\n" + "1,2\n" * 60 + "# a remark\n" * 10_001, "limit of 10,000 comments"),
         (json.dumps([{f"key{at}": 1} for at in range(1001)]), "limit of 1,000 columns"),
     ],

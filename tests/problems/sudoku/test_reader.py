@@ -18,6 +18,7 @@ from tests.problems.sudoku.puzzles import (
     rows,
 )
 from vuelta.service.errors import InputError
+from vuelta.service.problems.sudoku import reader
 from vuelta.service.problems.sudoku.definition import Sudoku
 from vuelta.service.problems.sudoku.grid import digits
 from vuelta.service.problems.sudoku.reader import read_puzzles, read_source
