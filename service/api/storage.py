@@ -15,18 +15,25 @@ from .studies import SettingNames, Studies
 
 class Storage(Studies):
     def export(
-        self, *jobs: JobOrId, path: FilePath, format: str = "vuelta", instance: SettingNames = ()
+        self,
+        *jobs: JobOrId,
+        path: FilePath,
+        format: str = "vuelta",
+        instance: SettingNames = (),
+        same_scale: bool = False,
     ) -> int:
         """Write whole jobs into a file, for `import_jobs`, and give their number.
 
         With the format `iohprofiler`, write their runs into a new folder, and give that number.
         """
         if format == "iohprofiler":
-            return self._export_runs(jobs, path, instance)
+            return self._export_runs(jobs, path, instance, same_scale=same_scale)
         if format != "vuelta":
             raise InputError(f"there is no format {format!r}: there are vuelta and iohprofiler")
-        if instance:
-            raise InputError("--instance goes with --format iohprofiler")
+        if instance or same_scale:
+            raise InputError(
+                f"{'--instance' if instance else '--same-scale'} goes with --format iohprofiler"
+            )
         found = sorted(self.select(*jobs), key=lambda job: job.id)
         if len(databases := {job._database.name: job._database for job in found}) != 1:
             raise InputError("an export takes one or more jobs, all of one database")

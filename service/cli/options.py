@@ -104,6 +104,11 @@ instance_option = click.option(
     metavar="SETTING",
     help="A setting that says what is solved. Default: the arguments and the files.",
 )
+same_scale_option = click.option(
+    "--same-scale",
+    is_flag=True,
+    help="Give your word that these plug-ins all measure fitness alike.",
+)
 processes_option = click.option(
     "-j",
     "--processes",

@@ -15,6 +15,7 @@ from .options import (
     json_option,
     many_jobs,
     one_job,
+    same_scale_option,
     selection_options,
 )
 from .output import FOR_PEOPLE, print_lines, print_records, say
@@ -119,14 +120,15 @@ def draw(job: "Job", output: str, **options: Any) -> None:
 @click.command()
 @click.option("-o", "--output", required=True, type=click.Path(), help="The HTML file to write.")
 @instance_option
+@same_scale_option
 @many_jobs
-def report(jobs: list["Job"], output: str, instance: tuple[str, ...]) -> None:
+def report(jobs: list["Job"], output: str, instance: tuple[str, ...], *, same_scale: bool) -> None:
     """Write one self-contained page about some jobs.
 
     \b
       vuelta report 3 4 -o study.html
     """
-    client().report(*jobs, path=output, instance=instance)
+    client().report(*jobs, path=output, instance=instance, same_scale=same_scale)
     say(f"Wrote {output}.")
 
 

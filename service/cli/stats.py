@@ -7,7 +7,7 @@ import click
 
 from ..jobs.records import Record
 from ..render import study_tables, tables
-from .options import client, format_options, instance_option, many_jobs, one_job
+from .options import client, format_options, instance_option, many_jobs, one_job, same_scale_option
 from .output import FOR_PEOPLE, print_records, say
 
 if TYPE_CHECKING:
@@ -20,10 +20,13 @@ plot_option = click.option(
 
 @click.command()
 @instance_option
+@same_scale_option
 @plot_option
 @format_options
 @many_jobs
-def stats(jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str) -> None:
+def stats(
+    jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str, *, same_scale: bool
+) -> None:
     """Final fitness, success rates and running times, per configuration.
 
     Runs of the same configuration are pooled across jobs, and a repeated seed counts once.
@@ -31,33 +34,39 @@ def stats(jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format
     \b
       vuelta stats 3 4 --plot runs.png
     """
-    rows = client().stats(*jobs, instance=instance, plot=plot or None)
+    rows = client().stats(*jobs, instance=instance, same_scale=same_scale, plot=plot or None)
     _print_study(rows, study_tables.statistics, format, "config")
 
 
 @click.command()
 @instance_option
+@same_scale_option
 @plot_option
 @format_options
 @many_jobs
-def compare(jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str) -> None:
+def compare(
+    jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str, *, same_scale: bool
+) -> None:
     """Test each pair of configurations on the same instance: final fitness, success and cost."""
-    rows = client().compare(*jobs, instance=instance, plot=plot or None)
+    rows = client().compare(*jobs, instance=instance, same_scale=same_scale, plot=plot or None)
     _print_study(rows, study_tables.comparisons, format, "first", "second")
 
 
 @click.command()
 @instance_option
+@same_scale_option
 @plot_option
 @format_options
 @many_jobs
-def rank(jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str) -> None:
+def rank(
+    jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str, *, same_scale: bool
+) -> None:
     """Rank configurations over many instances, with Friedman's test and the critical difference.
 
     \b
       vuelta rank 3-5 --plot ranks.pdf
     """
-    rows = client().rank(*jobs, instance=instance, plot=plot or None)
+    rows = client().rank(*jobs, instance=instance, same_scale=same_scale, plot=plot or None)
     _print_study(rows, lambda rows: [study_tables.ranking(rows)], format, "config")
 
 

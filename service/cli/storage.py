@@ -14,6 +14,7 @@ from .options import (
     instance_option,
     json_option,
     many_jobs,
+    same_scale_option,
 )
 from .output import FOR_PEOPLE, print_json, print_records, say
 
@@ -36,8 +37,11 @@ if TYPE_CHECKING:
     help="A file. For runs, a new or empty folder.",
 )
 @instance_option
+@same_scale_option
 @many_jobs
-def export(jobs: list["Job"], format: str, output: str, instance: tuple[str, ...]) -> None:
+def export(
+    jobs: list["Job"], format: str, output: str, instance: tuple[str, ...], *, same_scale: bool
+) -> None:
     """Write jobs, finished or not, to a file for another database.
 
     \b
@@ -45,7 +49,9 @@ def export(jobs: list["Job"], format: str, output: str, instance: tuple[str, ...
       vuelta export 3 4 --format iohprofiler -o runs
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no partial file is left.
-    written = client().export(*jobs, path=output, format=format, instance=instance)
+    written = client().export(
+        *jobs, path=output, format=format, instance=instance, same_scale=same_scale
+    )
     say(f"Wrote {text.plural(written, 'job' if format == 'vuelta' else 'run')} to {output}.")
 
 

@@ -10,18 +10,19 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..stats.history import COLUMNS
 from .figures import line_style, require_few, styled
-from .labels import label, varying
+from .labels import of_configs, varying
 
 
 def draw(steps: Sequence[dict[str, Any]], seed: int) -> Figure:
     runs = [(config, list(rows)) for config, rows in groupby(steps, itemgetter("config"))]
     require_few(len(runs))
-    settings = varying([config for config, _ in runs])
+    configs = [config for config, _ in runs]
+    titles = of_configs(configs, varying(configs))
     scores = [name for name in steps[0] if name not in ("config", *COLUMNS)]
     with styled():
         figure = Figure((10.5 if scores else 6, 0.6 + 3 * len(runs)), layout="constrained")
         panels = figure.subplots(len(runs), 1 + bool(scores), squeeze=False)
-        for row, (config, rows) in zip(panels, runs, strict=True):
+        for row, title, (_, rows) in zip(panels, titles, runs, strict=True):
             generations = [step["generation"] for step in rows]
             for axes, names in zip(row, (["fitness"], scores), strict=False):
                 for index, name in enumerate(names):
@@ -33,7 +34,7 @@ def draw(steps: Sequence[dict[str, Any]], seed: int) -> Figure:
                 axes.xaxis.set_major_formatter(EngFormatter(sep=""))
                 axes.yaxis.set_major_locator(MaxNLocator(integer=True))
                 axes.grid(alpha=0.25)
-            row[0].set_title(f"Seed {seed} {label(config, settings)}", loc="left")
+            row[0].set_title(f"Seed {seed} {title}", loc="left")
             if scores:
                 row[1].legend(frameon=False)
     return figure

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..compact_json import compact_unicode
 from ..jobs.records import Record
-from . import text
+from . import labels, text
 
 MOST_ROWS = 100
 LONGEST_CELL = 120
@@ -37,12 +37,23 @@ def table(rows: Sequence[Record], total: int = 0) -> str:
         return "<p>No rows.</p>"
     columns = [key for key in shown[0] if any(row.get(key) is not None for row in shown)]
     head = "".join(f"<th>{escape(key)}</th>" for key in columns)
-    body = "".join(f"<tr>{''.join(_cell(row.get(key)) for key in columns)}</tr>" for row in shown)
+    cells = zip(*(_cells([row.get(key) for row in shown]) for key in columns), strict=True)
+    body = "".join(f"<tr>{''.join(row)}</tr>" for row in cells)
     more = f"<p>The first {len(shown)} of {total:,} rows.</p>" if total > len(shown) else ""
     return f"<table {AS_TEXT}><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
 
 
-def _cell(value: Any) -> str:
-    shown = compact_unicode(value) if isinstance(value, list | dict) else text.number(value)
-    side = "left" if isinstance(value, str | list | dict) else "right"
-    return f'<td style="text-align:{side}">{escape(text.shorten(shown, LONGEST_CELL))}</td>'
+def _cells(column: list[Any]) -> list[str]:
+    """Values are rounded and cut short, unless two different ones would then look alike."""
+    shown = [text.shorten(_text(value), LONGEST_CELL) for value in column]
+    if len(set(shown)) < len(set(map(repr, column))):
+        shown = [each or text.number(None) for each in labels.told_apart(column, LONGEST_CELL)]
+    sides = ("left" if isinstance(value, str | list | dict) else "right" for value in column)
+    return [
+        f'<td style="text-align:{side}">{escape(each)}</td>'
+        for side, each in zip(sides, shown, strict=True)
+    ]
+
+
+def _text(value: Any) -> str:
+    return compact_unicode(value) if isinstance(value, list | dict) else text.number(value)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from textwrap import fill
 
 from matplotlib.figure import Figure
 
@@ -38,8 +39,7 @@ def draw(rows: Sequence[Record]) -> Figure:
         axes.text(1 + critical / 2, bottom - 0.2, f"CD = {critical:.2f}", ha="center", va="bottom")
         texts = [f"{name}  ({rank:.2f})" for name, rank in zip(names, ranks, strict=True)]
         axes.set_yticks([top + at for at in range(len(rows))], texts)
-        note = " (provisional)" * rows[0]["provisional"]
-        axes.set_xlabel(f"mean rank over {rows[0]['instances']} instances{note}")
+        axes.set_xlabel(_heading(rows[0]))
         axes.set(xlim=(0.9, right + 0.1), ylim=(bottom + 0.3, 0))
         axes.xaxis.set(ticks_position="top", label_position="top")
         axes.set_xticks(range(1, len(rows) + 1, 1 + len(rows) // 15))
@@ -47,6 +47,15 @@ def draw(rows: Sequence[Record]) -> Figure:
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.spines["top"].set(visible=True, bounds=(1, len(rows)))
     return figure
+
+
+def _heading(row: Record) -> str:
+    lines = [f"mean rank by {row['ranked_by']} over {row['instances']} instances"]
+    if row["fitness_not_compared"]:
+        lines.append("(fitness is on different scales)")
+    if row["provisional"]:
+        lines.append("(provisional)")
+    return "\n".join([*lines, *map(fill, row["doubts"])])
 
 
 def _groups(ranks: list[float], critical: float) -> list[tuple[int, int]]:

@@ -28,7 +28,7 @@ LARGE_PICTURE = 400
 log = logging.getLogger("vuelta")
 
 
-def report(jobs: Sequence[StoredJob], instance: Sequence[str]) -> str:
+def report(jobs: Sequence[StoredJob], instance: Sequence[str], *, same_scale: bool) -> str:
     pages = Environment(
         loader=PackageLoader(str(__package__), "."),
         autoescape=True,
@@ -39,7 +39,7 @@ def report(jobs: Sequence[StoredJob], instance: Sequence[str]) -> str:
     seeded = [job for job in jobs if job.kind.seeded]
     return pages.get_template("report.html").render(
         jobs=[_section(job) for job in jobs],
-        study=_study(seeded, instance) if seeded else None,
+        study=_study(samples.pool(seeded, same_scale=same_scale), instance) if seeded else None,
         version=__version__,
     )
 
@@ -85,8 +85,7 @@ def _gallery(job: StoredJob) -> list[dict[str, Any]]:
     return drawn
 
 
-def _study(jobs: Sequence[StoredJob], instance: Sequence[str]) -> dict[str, Any]:
-    pooled = samples.pool(jobs)
+def _study(pooled: Sequence[samples.Sample], instance: Sequence[str]) -> dict[str, Any]:
     study: dict[str, Any] = {
         "shared": tables.shared_settings([sample.config for sample in pooled]),
         "provisional": any(sample.provisional for sample in pooled),
@@ -112,6 +111,7 @@ def _study(jobs: Sequence[StoredJob], instance: Sequence[str]) -> dict[str, Any]
     try:
         if 1 < len(rows) < len(pooled):
             ranked = ranking.rank(pooled, instance)
+            study["ranked_by"] = ranked[0]["ranked_by"]
             study["ranking"] = study_tables.ranking(ranked)
             study["diagram"] = _embedded(rank_plot.draw(ranked))
     except InputError as error:

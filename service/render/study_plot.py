@@ -1,8 +1,12 @@
-"""The figure of a study: for each instance, run lengths, convergence and final fitness."""
+"""The figure of a study: for each instance, run lengths, convergence and final fitness.
 
-from collections import defaultdict
-from collections.abc import Sequence
+Two curves of fitness share a panel only if they share a scale.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from itertools import islice
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,20 +24,23 @@ from matplotlib.ticker import (
 )
 
 from ..errors import InputError
-from ..problems import registry
-from ..problems.contract.input_file import attach
-from ..problems.contract.problem import Experiment
+from ..stats.identity import identity
 from ..stats.layout import Cell, comparable
-from ..stats.samples import Sample, identity
+from ..stats.samples import Sample, doubts_of
+from ..stats.scales import Scale, first_difference, grouped
 from . import labels
 from .figures import COLOURS, line_style, require_few, styled
+from .text import sentence
 
 POINTS = 400
 MOST_HISTORIES = 2_000
 """Per curve. Quartiles of more runs than this look no different."""
 MOST_INSTANCES = 30
+MOST_ROWS = 60
 MOST_OUTLIERS = 200
 LARGEST = 1e250
+COLUMNS = 6
+"""A row of one, two or three panels can divide so many evenly."""
 PANEL_INCHES = 4.2, 3.0
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -50,60 +57,112 @@ class Curve(NamedTuple):
     failed: int
 
 
+class Row(NamedTuple):
+    title: str
+    panels: list[Callable[[Axes, Sequence[Curve]], str]]
+    curves: list[Curve]
+    minimize: bool = False
+    gaps: bool = False
+    """Whether its fitness is shown as the gap to the best possible."""
+
+
 def draw(
     samples: Sequence[Sample], instance: Sequence[str] = (), *, stacked: bool = False
 ) -> Figure:
     """`stacked` puts the panels of a single instance one below another, for a narrow page."""
     require_few(min(1, len(samples)))
-    rows = comparable(samples, instance)
-    methods = {identity(cell.method): cell.method for row in rows for cell in row}
+    instances = comparable(samples, instance)
+    methods = {identity(cell.method): cell.method for row in instances for cell in row}
     require_few(len(methods))
-    has_checker = all(each.has_checker for each in samples)
-    titles = labels.of_instances([row[0].instance for row in rows]) if len(rows) > 1 else [""]
-    if has_checker and len(samples) > len(COLOURS):  # Success adds up over instances.
-        rows, titles = [[cell for row in rows for cell in row]], [""]
-    if len(rows) > MOST_INSTANCES:
-        raise InputError(f"a plot shows up to {MOST_INSTANCES} instances, not {len(rows):,}")
-    # Each fitness function has its own scale, but gaps to the best possible can share one axis.
-    gaps = all(_best_possible(each) is not None for each in samples)
     numbers = {key: number for number, key in enumerate(methods)}
-    curves = [_curves(row, numbers, gaps=gaps) for row in rows]
-    has_histories = any(_has_histories(each) for row in curves for each in row)
-    if any((np.abs(each.finals) > LARGEST).any() for row in curves for each in row):
+    names = labels.of_methods(list(methods.values()))
+    has_checker = all(each.has_checker for each in samples)
+    if has_checker and len(samples) > len(COLOURS):  # Success adds up over instances.
+        rows = [_row_of_all([cell for row in instances for cell in row], numbers)]
+    elif len(instances) > MOST_INSTANCES:
+        raise InputError(f"a plot shows up to {MOST_INSTANCES} instances, not {len(instances):,}")
+    else:
+        titles = labels.of_instances([row[0].instance for row in instances])
+        rows = [
+            row
+            for cells, title in zip(instances, titles if len(titles) > 1 else [""], strict=True)
+            for row in _rows(cells, title, numbers, names, has_checker=has_checker)
+        ]
+    if len(rows) > MOST_ROWS:
+        raise InputError(f"a plot shows up to {MOST_ROWS} scales of fitness, not {len(rows):,}")
+    if any((np.abs(each.finals) > LARGEST).any() for row in rows for each in row.curves):
         raise InputError(f"a fitness past {LARGEST:g} cannot be drawn")
-    panels = [*[_run_lengths] * has_checker, *[_convergence] * has_histories, _boxes]
-    shape = (len(panels), 1) if stacked and len(rows) == 1 else (len(rows), len(panels))
-    width, height = max(6.0, PANEL_INCHES[0] * shape[1]), PANEL_INCHES[1] * shape[0]
+    if not any(_has_histories(each) for row in rows for each in row.curves):
+        rows = [
+            row._replace(panels=[it for it in row.panels if it != _convergence]) for row in rows
+        ]
+    if stacked and len(rows) == 1:
+        rows = [rows[0]._replace(panels=[panel]) for panel in rows[0].panels]
+    width = max(6.0, PANEL_INCHES[0] * max(len(row.panels) for row in rows))
+    height = PANEL_INCHES[1] * len(rows) + 0.4 + 0.22 * len(methods)
     with styled():
-        figure = Figure((width, height + 0.4 + 0.22 * len(methods)), layout="constrained")
-        grid = figure.subplots(*shape, squeeze=False).reshape(len(rows), len(panels))
-        for cells, row, title, all_axes in zip(rows, curves, titles, grid, strict=True):
-            for panel, axes in zip(panels, all_axes, strict=True):
-                name = panel(axes, row)
-                axes.set_title(f"{title}: {name.lower()}" if title else name, fontsize=10)
+        figure = Figure((width, height), layout="constrained")
+        grid = figure.add_gridspec(len(rows), COLUMNS)
+        for at, row in enumerate(rows):
+            span = COLUMNS // len(row.panels)
+            for left, panel in zip(range(0, COLUMNS, span), row.panels, strict=True):
+                axes = figure.add_subplot(grid[at, left : left + span])
+                name = panel(axes, row.curves)
+                title = f"{row.title}: {name.lower()}" if row.title else name
+                axes.set_title(fill(title, int(12 * width / len(row.panels))), fontsize=10)
                 axes.grid(alpha=0.25)
                 if panel is not _run_lengths:
-                    _fitness_axis(axes, cells[0].sample, gaps=gaps)
-        _legend(figure, labels.of_methods(list(methods.values())), curves, samples)
+                    _fitness_axis(axes, minimize=row.minimize, gaps=row.gaps)
+        _legend(figure, names, rows, [cell for row in instances for cell in row], numbers)
     return figure
 
 
-def _best_possible(sample: Sample) -> float | None:
-    problem = registry.find(*sample.sources[0][0].spec.needs)
-    best = problem.maximum(attach(sample.config)) if isinstance(problem, Experiment) else None
-    return None if best is None else float(best)
+def _rows(
+    cells: list[Cell], title: str, numbers: dict[str, int], names: list[str], *, has_checker: bool
+) -> list[Row]:
+    """Give one instance a row, or if its scales differ, a row for success and one for each."""
+    groups = grouped([cell for cell in cells if len(cell.sample.runs)])
+    if len(groups) == 1:
+        return [_fitness_row(title, groups[0], numbers, has_run_lengths=has_checker)]
+    rows = []
+    for group in groups:
+        own = [numbers[identity(each.cell.method)] for each in group]
+        which = names[own[0]] if len(own) == 1 else ", ".join(str(each + 1) for each in own)
+        scale = f"{title} on the scale of {which}".strip()
+        rows.append(_fitness_row(sentence(scale) if not title else scale, group, numbers))
+    if has_checker and rows:
+        curves = sorted((each for row in rows for each in row.curves), key=lambda it: it.number)
+        rows.insert(0, Row(title, [_run_lengths], curves))
+    return rows
 
 
-def _curves(cells: Sequence[Cell], numbers: dict[str, int], *, gaps: bool) -> list[Curve]:
+def _row_of_all(cells: list[Cell], numbers: dict[str, int]) -> Row:
+    scales = [Scale(cell) for cell in cells if len(cell.sample.runs)]
+    distinct = {each.function: each for each in scales}.values()
+    if len(distinct) <= MOST_ROWS and not first_difference(list(distinct)):
+        return _fitness_row("", scales, numbers, has_run_lengths=True)
+    title = "Success and cost only, as fitness is not known to be on one scale"
+    return Row(title, [_run_lengths], _curves(scales, numbers, gaps=False))
+
+
+def _fitness_row(
+    title: str, scales: list[Scale], numbers: dict[str, int], *, has_run_lengths: bool = False
+) -> Row:
+    gaps = len({each.best_possible for each in scales}) == 1 and scales[0].best_possible is not None
+    panels = [_run_lengths, _convergence, _boxes] if has_run_lengths else [_convergence, _boxes]
+    return Row(title, panels, _curves(scales, numbers, gaps=gaps), scales[0].sample.minimize, gaps)
+
+
+def _curves(scales: Sequence[Scale], numbers: dict[str, int], *, gaps: bool) -> list[Curve]:
     by_method = defaultdict(list)
-    for cell in cells:
-        by_method[numbers[identity(cell.method)]].append(cell.sample)
+    for scale in scales:
+        by_method[numbers[identity(scale.cell.method)]].append(scale.sample)
+    origin = float(scales[0].best_possible or 0) if gaps else 0
+    sign = -1 if gaps and not scales[0].sample.minimize else 1
     curves = []
     for number, pooled in sorted(by_method.items()):
         finals, histories = [], []
         for sample in pooled:
-            origin = (_best_possible(sample) or 0) if gaps else 0
-            sign = -1 if gaps and not sample.minimize else 1
             finals.append(sign * (sample.fitness.astype(float) - origin))
             for steps in _histories(sample, max(1, MOST_HISTORIES // len(pooled))):
                 histories.append((steps[:, 0], sign * (steps[:, 1] - origin)))
@@ -115,12 +174,8 @@ def _curves(cells: Sequence[Cell], numbers: dict[str, int], *, gaps: bool) -> li
 
 
 def _histories(sample: Sample, most: int) -> list[Any]:
-    by_seed: dict[int, Any] = {}
-    for job, config in sample.sources:
-        runs = (run for run in job.runs(["history"], config=config) if run["history"])
-        for run in islice(runs, most - len(by_seed)):
-            by_seed.setdefault(run["seed"], np.array(run["history"], float)[:, 1:3])
-    return list(by_seed.values())
+    runs = (run for run in sample.stored_runs(["history"]) if run["history"])
+    return [np.array(run["history"], float)[:, 1:3] for run in islice(runs, most)]
 
 
 def _has_histories(curve: Curve) -> bool:
@@ -188,13 +243,13 @@ def _evaluations_axis(axes: Axes) -> None:
     axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
 
 
-def _fitness_axis(axes: Axes, sample: Sample, *, gaps: bool) -> None:
+def _fitness_axis(axes: Axes, *, minimize: bool, gaps: bool) -> None:
     """It is logarithmic where values fall towards 0, by a large factor."""
-    better = "lower" if sample.minimize else "higher"
+    better = "lower" if minimize else "higher"
     axes.set_ylabel("gap to the best possible" if gaps else f"fitness ({better} is better)")
     values = np.concatenate([[], *(np.asarray(line.get_ydata(), float) for line in axes.lines)])
     positive = values[values > 0]
-    falls = (gaps or sample.minimize) and len(positive) and not (values < 0).any()
+    falls = (gaps or minimize) and len(positive) and not (values < 0).any()
     factor = positive.max() / positive.min() if falls else 1
     if factor >= 2 and not (values == 0).any():
         axes.set_yscale("log")
@@ -219,14 +274,21 @@ def _tick(value: float, *, as_power: bool) -> str:
 
 
 def _legend(
-    figure: Figure, names: list[str], curves: list[list[Curve]], samples: Sequence[Sample]
+    figure: Figure, names: list[str], rows: list[Row], cells: list[Cell], numbers: dict[str, int]
 ) -> None:
-    sizes = defaultdict(set)
-    for curve in (each for row in curves for each in row):
+    sizes, missing = defaultdict(set), Counter[int]()
+    for curve in (each for row in rows for each in row.curves):
         sizes[curve.number].add(len(curve.costs))
+    for cell in cells:
+        missing[numbers[identity(cell.method)]] += cell.sample.missing
     lines, texts = [Line2D([], [], **line_style(at)) for at in range(len(names))], []
     for at, name in enumerate(names):
-        runs = " to ".join(f"{each:,}" for each in sorted({min(sizes[at]), max(sizes[at])}))
-        texts.append(f"{at + 1}: {name} ({runs} runs)")
-    title = "provisional" if any(each.provisional for each in samples) else None
+        ends = sorted({min(sizes[at], default=0), max(sizes[at], default=0)})
+        runs = " to ".join(f"{each:,}" for each in ends)
+        lacking = f", {missing[at]:,} missing" if missing[at] else ""
+        texts.append(f"{at + 1}: {name} ({runs} runs{lacking})")
+    remarks = list(map(fill, doubts_of(cell.sample for cell in cells)))
+    if any(cell.sample.provisional for cell in cells):
+        remarks.append("provisional")
+    title = "\n".join(remarks) or None
     figure.legend(lines, texts, loc="outside lower center", frameon=False, title=title)

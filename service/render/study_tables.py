@@ -11,39 +11,51 @@ from . import labels
 from .text import interval, number, precisely
 
 Table = list[Record]
+LEFT_OUT = "failed", "missing"
+COUNTED_ONCE = "repeated", "mended"
+"""Runs of these four kinds are counted in a column each, wherever there are any."""
+CENTRAL = "fitness_best", "fitness_mean", "fitness_median"
+USUAL_DIGITS, ALL_DIGITS = 6, 17
 
 
 def statistics(rows: Sequence[Record]) -> list[Table]:
     """A table of success, if there is a checker, and one of final fitness."""
-    configs = labels.as_shown([row["config"] for row in rows])
-    problems = {row["problem"] for row in rows}
-    settings = _varying_settings(rows)
-    is_versioned = len({(row["problem"], row["algorithm"]) for row in rows}) > len(problems)
-    has_failures = any(row["failed"] for row in rows)
+    configs = labels.as_shown([row["config"] for row in rows], labels.varying_in_methods(rows))
+    origins = labels.origins(rows)
+    named = [key for key in ("problem", "algorithm", "code") if any(each[key] for each in origins)]
+    counted = ["runs", *(key for key in LEFT_OUT + COUNTED_ONCE if any(row[key] for row in rows))]
+    has_both_directions = len({row["minimize"] for row in rows}) > 1
     metrics = dict.fromkeys(name for row in rows for name in row["metrics"])
+    digits = max(_digits_apart([row[key] for row in rows]) for key in CENTRAL)
     success, fitness = [], []
-    for row, config in zip(rows, configs, strict=True):
-        which = {"problem": row["problem"]} if len(problems) > 1 else {}
-        which |= {"algorithm": row["algorithm"]} if is_versioned else {}
-        own = {name: config.get(name) for name in settings}
-        counts = {"runs": row["runs"]} | ({"failed": row["failed"]} if has_failures else {})
+    for row, own, doubt in zip(rows, configs, _doubts(rows), strict=True):
+        which, counts = {key: row[key] for key in named}, {key: row[key] for key in counted}
         if row["solved"] is not None:
-            success.append(_beside(which, own, counts | _success(row)))
+            success.append(_beside(which, own, counts | _success(row) | doubt))
+        if has_both_directions:
+            counts["better"] = "lower" if row["minimize"] else "higher"
         figures = {
             f"{name} (mean ± sd)": _mean_and_sd(row["metrics"].get(name)) for name in metrics
         }
-        fitness.append(_beside(which, own, counts | _fitness(row) | figures))
+        fitness.append(_beside(which, own, counts | _fitness(row, digits) | figures | doubt))
     return [table for table in (success, fitness) if table]
 
 
 def comparisons(rows: Sequence[Record]) -> list[Table]:
-    """A table of tests on success and cost, if there are checkers, and one on final fitness."""
+    """Tables of the tests on success and cost, of those on fitness, and of the pairs without."""
     instances = labels.of_instances([row["instance"] for row in rows])
-    has_failures = any(any(row["failed"]) for row in rows)
-    success, fitness = [], []
-    for row, instance, (first, second) in zip(rows, instances, _pair_labels(rows), strict=True):
-        pair = {"instance": instance} if len(set(instances)) > 1 else {}
+    has_instances = len(set(instances)) > 1
+    has_failures, has_missing = (any(any(row[key]) for row in rows) for key in LEFT_OUT)
+    success, fitness, untested = [], [], []
+    for row, instance, (first, second), doubt in zip(
+        rows, instances, _pair_labels(rows), _doubts(rows), strict=True
+    ):
+        pair = {"instance": instance} if has_instances else {}
         pair |= {"first": first, "second": second}
+        if has_failures:
+            pair["failed"] = _shares(row["failed"], row["runs"])
+        if has_missing:
+            pair["missing"] = " vs ".join(map(str, row["missing"]))
         if row["solved"]:
             tests = {
                 "solved": _shares(row["solved"], row["runs"]),
@@ -51,46 +63,45 @@ def comparisons(rows: Sequence[Record]) -> list[Table]:
                 "cost p (Holm)": _p(row["cost_p_holm"]),
                 "P(first is cheaper)": f"{row['effect_size']:.3f}",
             }
-            success.append(pair | tests)
-        if row["fitness_p"] is not None:
+            success.append(pair | tests | doubt)
+        if reason := row["fitness_not_compared"]:
+            untested.append(pair | {"fitness is not compared, because": reason})
+        else:
             medians = row["fitness_medians"]
-            tests = {"failed": _shares(row["failed"], row["runs"])} if has_failures else {}
-            tests |= {
+            tests = {
                 "median fitness": " vs ".join(map(_telling_apart(medians), medians)),
                 "fitness p (Holm)": _p(row["fitness_p_holm"]),
                 "P(first is better)": f"{row['fitness_effect_size']:.3f}",
             }
-            fitness.append(pair | tests)
-    return [table for table in (success, fitness) if table]
+            fitness.append(pair | tests | doubt)
+    return [table for table in (success, fitness, untested) if table]
 
 
 def ranking(rows: Sequence[Record]) -> Table:
     """The tests are of the whole table, so only its first row has them."""
-    best, has_failures = rows[0], any(row["failed"] for row in rows)
+    best = rows[0]
+    counted = [key for key in LEFT_OUT if any(row[key] for row in rows)]
     tests = {
         "instances": str(best["instances"]),
         "Friedman p": _p(best["friedman_p"]),
         **({"by permutation": _p(p)} if (p := best["friedman_permutation_p"]) else {}),
         "critical difference": f"{best['critical_difference']:.2f}",
     }
+    if reason := best["fitness_not_compared"]:
+        tests["ranked by"] = f"{best['ranked_by']}, because {reason}"
+    tests |= _doubts(rows)[0]
     return [
         {"configuration": name, "mean rank": f"{row['mean_rank']:.2f}"}
-        | ({"failed": row["failed"]} if has_failures else {})
+        | {key: row[key] for key in counted}
         | (tests if row is best else dict.fromkeys(tests, ""))
         for row, name in zip(rows, labels.of_methods(rows), strict=True)
     ]
 
 
-def _varying_settings(rows: Sequence[Record]) -> list[str]:
-    """One that only some problems have needs no column, unless it varies among those."""
-
-    def varies(setting: str) -> bool:
-        owners = {row["problem"] for row in rows if setting in row["config"]}
-        return (
-            len({str(row["config"].get(setting)) for row in rows if row["problem"] in owners}) > 1
-        )
-
-    return list(filter(varies, labels.varying([row["config"] for row in rows])))
+def _doubts(rows: Sequence[Record]) -> list[Record]:
+    """Give each row its cell of a further column, if any row is in doubt."""
+    is_needed = any(row["doubts"] for row in rows)
+    return [{"doubt": " ".join(row["doubts"])} if is_needed else {} for row in rows]
 
 
 def _beside(which: Record, settings: Record, figures: Record) -> Record:
@@ -110,8 +121,8 @@ def _success(row: Record) -> Record:
     }
 
 
-def _fitness(row: Record) -> Record:
-    show = _telling_apart([row["fitness_best"], row["fitness_worst"]])
+def _fitness(row: Record, digits: int) -> Record:
+    show = _telling_apart([row["fitness_best"], row["fitness_worst"]], digits)
     return {
         "best fitness": show(row["fitness_best"]),
         **{key: show(row[f"fitness_{key}"]) for key in ("worst", "mean")},
@@ -121,29 +132,41 @@ def _fitness(row: Record) -> Record:
     }
 
 
-def _telling_apart(ends: Sequence[float | None]) -> Callable[[float | None], str]:
-    """Shows six digits, or as many more as give three of the difference between these two."""
+def _digits_apart(values: Sequence[float | None]) -> int:
+    """Find the fewest digits, from six up, with which no two different values look alike."""
+    distinct = set(values)
+    for digits in range(USUAL_DIGITS, ALL_DIGITS):
+        if len({precisely(each, digits) for each in distinct}) == len(distinct):
+            return digits
+    return ALL_DIGITS
+
+
+def _telling_apart(
+    ends: Sequence[float | None], fewest: int = USUAL_DIGITS
+) -> Callable[[float | None], str]:
+    """Shows the fewest digits, or as many more as give three of the difference between these."""
     low, high = ends
     if low is None or high is None or low == high:
-        return precisely
+        return partial(precisely, digits=fewest)
     shared_digits = math.log10(max(abs(low), abs(high))) - math.log10(abs(high / 2 - low / 2) or 1)
-    return partial(precisely, digits=min(max(6, 3 + math.ceil(shared_digits)), 17))
+    return partial(precisely, digits=min(max(fewest, 3 + math.ceil(shared_digits)), ALL_DIGITS))
 
 
 def _mean_and_sd(figures: Record | None) -> str | None:
-    if not figures or figures["sd"] is None:
-        return precisely(figures["mean"], 4) if figures else None
-    return f"{precisely(figures['mean'], 4)} ± {precisely(figures['sd'], 3)}"
+    if not figures:
+        return None
+    mean = _telling_apart([figures["lowest"], figures["highest"]], 4)(figures["mean"])
+    return mean if figures["sd"] is None else f"{mean} ± {precisely(figures['sd'], 3)}"
 
 
 def _pair_labels(rows: Sequence[Record]) -> list[list[str]]:
     """By the settings that vary on the pair's own instance."""
     by_instance = defaultdict[str, list[Record]](list)
     for row in rows:
-        sides = zip(row["problems"], row["algorithms"], (row["first"], row["second"]), strict=True)
-        methods = [
-            dict(zip(("problem", "algorithm", "config"), each, strict=True)) for each in sides
-        ]
+        configs = row["first"], row["second"]
+        sides = zip(row["problems"], row["algorithms"], row["codes"], configs, strict=True)
+        keys = "problem", "algorithm", "code", "config"
+        methods = [dict(zip(keys, each, strict=True)) for each in sides]
         by_instance[str(row["instance"])] += methods
     names = [name for methods in by_instance.values() for name in labels.of_methods(methods)]
     return [names[at : at + 2] for at in range(0, len(names), 2)]
@@ -158,7 +181,11 @@ def _with(figure: str, ends: Any, show: Any) -> str:
 
 
 def _percent(share: float) -> str:
-    return f"{share:.1%}"
+    """Only none is 0%, and only all is 100%."""
+    decimals = 1
+    while 0 < share < 1 and round(100 * share, decimals) in (0, 100):
+        decimals += 1
+    return f"{share:.{decimals}%}"
 
 
 def _cost(evaluations: float | None) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ..jobs.records import Record
-from .labels import varying
+from ..stats.identity import identity
+from .labels import as_shown, told_apart, varying
 from .text import interval, precisely, roughly, typed
 
 ESTIMATE_DIGITS = 5
@@ -13,6 +14,7 @@ ESTIMATE_DIGITS = 5
 def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator[Record]:
     """Replace a row's whole `config`, if it has one, by a column for each setting that varies."""
     settings = varying(configs)
+    shown = dict(zip(map(identity, configs), as_shown(configs, settings), strict=True))
     for row in rows:
         figures = {key: value for key, value in row.items() if key != "config"}
         for key in {"best_fitness", "fitness"} & set(row):
@@ -21,9 +23,8 @@ def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator
             figures["metrics"] = row["metrics"] or None
             for key in ("best", *("solved", "false_optimum") * (row["solved"] is None)):
                 del figures[key]
-        yield {
-            f"--{name}": typed(row["config"].get(name)) for name in settings
-        } | _with_rounded_estimates(figures)
+        own = shown[identity(row["config"])] if settings else {}
+        yield {f"--{name}": text for name, text in own.items()} | _with_rounded_estimates(figures)
 
 
 def shared_settings(configs: Sequence[Record]) -> str:
@@ -41,7 +42,13 @@ def sequence(rows: Sequence[Record]) -> list[Record]:
     hidden = {"problem"} if len({row["problem"] for row in rows}) == 1 else set()
     hidden |= {"state"} if all(row["state"] == "done" for row in rows) else set()
     shown = ({key: value for key, value in row.items() if key not in hidden} for row in rows)
-    return list(map(_with_rounded_estimates, shown))
+    table = list(map(_with_rounded_estimates, shown))
+    for key in table[0].keys() - {"cpu_seconds"} if table else ():
+        values = [row[key] for row in table]
+        if any(isinstance(each, float | str) for each in values):
+            for row, text in zip(table, told_apart(values), strict=True):
+                row[key] = text
+    return table
 
 
 def _with_rounded_estimates(row: Record) -> Record:

@@ -1,6 +1,5 @@
 """Significance tests between pairs of configurations, with Holm's correction for many pairs."""
 
-import logging
 from collections.abc import Sequence
 from itertools import combinations
 from math import comb
@@ -11,13 +10,12 @@ from scipy import stats
 from ..errors import InputError
 from ..jobs.records import Record
 from .descriptive import describe
-from .layout import Cell, comparable
+from .layout import comparable
 from .rank_sum import mann_whitney
-from .samples import Sample
+from .samples import Sample, doubts_of
+from .scales import Scale, difference
 
 MOST_PAIRS = 5_000
-
-log = logging.getLogger("vuelta")
 
 
 def compare(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Record]:
@@ -26,11 +24,11 @@ def compare(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Rec
         raise InputError("there is nothing to compare: sweep a setting, or name a second job")
     if pairs > MOST_PAIRS:
         raise InputError(f"{pairs:,} pairs of configurations are over the limit of {MOST_PAIRS:,}")
-    rows = [_tests(group[0].instance, *pair) for group in groups for pair in combinations(group, 2)]
-    if any(row["fitness_p"] is None for row in rows):
-        log.warning(
-            "fitness is not compared between a problem that minimizes and one that does not"
-        )
+    rows = [
+        _tests(group[0].instance, *pair)
+        for group in groups
+        for pair in combinations(map(Scale, group), 2)
+    ]
     for test in ("success_p", "cost_p", "fitness_p"):
         tested = [row for row in rows if row[test] is not None]
         for row, adjusted in zip(tested, holm([row[test] for row in tested]), strict=True):
@@ -38,15 +36,18 @@ def compare(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Rec
     return rows
 
 
-def _tests(instance: Record, one: Cell, other: Cell) -> Record:
+def _tests(instance: Record, one: Scale, other: Scale) -> Record:
     pair = first, second = one.sample, other.sample
     runs, solved = [len(each.runs) for each in pair], None
     success_p = cost_p = first_cheaper = fitness_p = first_better = None
-    if first.has_checker and second.has_checker:
+    medians: list[float | None] = [None, None]
+    not_compared = difference(one, other) if all(runs) else "one has no finished run"
+    if all(runs) and first.has_checker and second.has_checker:
         solved = [int(each.runs["solved"].sum()) for each in pair]
         success_p = fisher(solved, runs)
         cost_p, first_cheaper = mann_whitney(first.costs, second.costs)
-    if first.minimize == second.minimize:
+    if not not_compared:
+        medians = [describe(each.fitness)["median"] for each in pair]
         fitness_p, first_better = mann_whitney(first.losses, second.losses)
     return {
         "first": first.config,
@@ -63,10 +64,14 @@ def _tests(instance: Record, one: Cell, other: Cell) -> Record:
         "problems": [each.problem for each in pair],
         "algorithms": [each.algorithm for each in pair],
         "failed": [each.failed for each in pair],
-        "fitness_medians": [describe(each.fitness)["median"] for each in pair],
+        "fitness_medians": medians,
         "fitness_p": fitness_p,
         "fitness_p_holm": None,
         "fitness_effect_size": first_better,
+        "fitness_not_compared": not_compared,
+        "codes": [each.code or None for each in pair],
+        "missing": [each.missing for each in pair],
+        "doubts": doubts_of(pair),
     }
 
 

@@ -1,5 +1,6 @@
 """The usual figures of some numbers. Whole numbers stay exact, however large."""
 
+import math
 import statistics
 from fractions import Fraction
 from typing import Any
@@ -17,19 +18,24 @@ def describe(values: NDArray[Any]) -> Record:
     """Each is None with no values, and the deviation is with only one."""
     if not len(values):
         return dict.fromkeys(FIGURES)
-    ordered, has_spread, are_whole = np.sort(values), len(values) > 1, values.dtype == object
-    mean: Any
-    if are_whole or max(-ordered[0], ordered[-1]) >= LARGEST_EXACT:
-        fractions = list(map(Fraction, values))
-        mean, sd = statistics.mean(fractions), has_spread and statistics.stdev(fractions)
-    else:
-        mean, sd = values.mean(), has_spread and values.std(ddof=1)
+    ordered, are_whole = np.sort(values), values.dtype == object
+    # The `statistics` module adds exactly. NumPy's sums round, and its squares underflow.
+    numbers = list(map(Fraction, values)) if are_whole else values.tolist()
     lowest, lower, median, upper, highest = (
         _nearest(quantile(ordered, Fraction(quarters, 4)), are_whole) for quarters in range(5)
     )
-    mean = _nearest(Fraction(mean), are_whole)
-    figures = lowest, highest, mean, float(sd) if has_spread else None, median
+    mean = _nearest(Fraction(statistics.mean(numbers)), are_whole)
+    figures = lowest, highest, mean, _deviation(numbers), median
     return dict(zip(FIGURES, [*figures, [lower, upper]], strict=True))
+
+
+def _deviation(numbers: list[Any]) -> float | None:
+    if len(numbers) < 2:
+        return None
+    try:
+        return float(statistics.stdev(numbers))
+    except OverflowError:  # Values near both ends of the floats lie further apart than any float.
+        return math.isqrt(int(statistics.variance(map(Fraction, numbers))))
 
 
 def quantile(ordered: NDArray[Any], share: Fraction) -> Any:

@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..jobs.records import Record
-from .samples import Sample, identity
+from .identity import identity
+from .samples import Sample
 
 
 class Cell(NamedTuple):
     sample: Sample
     instance: Record
     method: Record
-    """Its `problem`, `algorithm` and `config`."""
+    """Its `problem`, `algorithm`, `code` and `config`."""
+    instance_key: str
+    """Equal for the same instance, whatever each problem calls its settings."""
 
 
 def lay_out(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[list[Cell]]:
@@ -28,8 +31,9 @@ def lay_out(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[lis
         own = {name: sample.config.get(name) for name in names[sample.problem]}
         unchosen = {name for name in derived[sample.problem] if not sample.was_given(name)}
         left_out = {*own, *unchosen}
-        config = {key: value for key, value in sample.config.items() if key not in left_out}
-        rows[identity(list(own.values()))].append(Cell(sample, own, _method(sample, config)))
+        config = {name: value for name, value in sample.config.items() if name not in left_out}
+        key = identity(list(own.values()))
+        rows[key].append(Cell(sample, own, _method(sample, config), key))
     return list(rows.values())
 
 
@@ -38,11 +42,17 @@ def comparable(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[
     rows = lay_out(samples, instance)
     if len(rows) < len(samples) or instance:
         return rows
-    return [[Cell(each, {}, _method(each, each.config)) for each in samples]]
+    cells = (row[0] for row in rows)
+    return [[each._replace(instance={}, method=_method(each.sample)) for each in cells]]
 
 
-def _method(sample: Sample, config: Record) -> Record:
-    return {"problem": sample.problem, "algorithm": sample.algorithm, "config": config}
+def _method(sample: Sample, config: Record | None = None) -> Record:
+    return {
+        "problem": sample.problem,
+        "algorithm": sample.algorithm,
+        "code": sample.code or None,
+        "config": sample.config if config is None else config,
+    }
 
 
 def _instance_names(samples: Sequence[Sample], named: list[str]) -> dict[str, list[str]]:
@@ -66,7 +76,7 @@ def _chosen(sample: Sample, names: dict[str, list[str]]) -> str:
     """What the user has chosen, apart from the instance. The code counts, as it holds defaults."""
     settings = (name for name in sample.config if name not in names[sample.problem])
     chosen = {name: sample.config[name] for name in settings if sample.was_given(name)}
-    return identity([sample.problem, sample.algorithm, sample.sources[0][0].spec.code, chosen])
+    return identity([sample.problem, sample.algorithm, sample.code, chosen])
 
 
 def _derived_settings(

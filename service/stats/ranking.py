@@ -14,8 +14,10 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..problems.contract.input_file import is_reference
 from .descriptive import quantile
+from .identity import identity
 from .layout import Cell, lay_out
-from .samples import Sample, identity
+from .samples import Sample, doubts_of
+from .scales import Scale, first_difference
 
 LEVEL = 0.05
 MOST_CELLS_TO_PERMUTE = 150
@@ -32,39 +34,65 @@ def rank(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Record
             f"ranking needs two configurations or more, each on two instances or more: these jobs"
             f" have {len(methods)} on {len(rows)}. --instance says what makes an instance"
         )
-    ranks = np.array([_ranks_on(row, methods) for row in rows])
+    grid = [_in_order(row, methods) for row in rows]
+    differences = (first_difference(list(map(Scale, row))) for row in rows)
+    not_compared = next(filter(None, differences), None)
+    if not_compared and not all(each.has_checker for each in samples):
+        raise InputError(
+            "these cannot be ranked: without a checker there is only their fitness, and that is not"
+            f" on one scale, as {not_compared}. Rank those that share one, or name a setting that"
+            " changes the scale in --instance"
+        )
+    ranks = np.array([_ranks(row, by_fitness=not not_compared) for row in grid])
     common = {
         "instances": len(rows),
         "friedman_p": friedman_p(ranks),
         "friedman_permutation_p": permutation_p(ranks),
         "critical_difference": critical_difference(len(methods), len(rows)),
         "provisional": any(each.provisional for each in samples),
+        "ranked_by": "success and cost" if not_compared else "fitness",
+        "fitness_not_compared": not_compared,
+        "doubts": doubts_of(samples),
     }
-    failed = Counter[str]()
+    failed, missing = Counter[str](), Counter[str]()
     for cell in chain(*rows):
         failed[identity(cell.method)] += cell.sample.failed
+        missing[identity(cell.method)] += cell.sample.missing
     ranked = [
-        method | {"mean_rank": float(mean), "failed": failed[key]} | common
+        method | {"mean_rank": float(mean), "failed": failed[key], "missing": missing[key]} | common
         for (key, method), mean in zip(methods.items(), ranks.mean(0), strict=True)
     ]
     return sorted(ranked, key=lambda row: row["mean_rank"])
 
 
-def _ranks_on(row: list[Cell], methods: dict[str, Record]) -> Any:
-    """By each method's median, with failed runs as the worst."""
+def _in_order(row: list[Cell], methods: dict[str, Record]) -> list[Sample]:
     samples = {identity(cell.method): cell.sample for cell in row}
     for key, method in methods.items():
-        if key not in samples:
+        if key not in samples or not len(samples[key].runs):
+            code = f", by the code {method['code']}" if method["code"] else ""
             raise InputError(
                 f"every configuration needs runs on every instance, and {_spelt(row[0].instance)}"
-                f" has none of {method['problem']} with {_spelt(method['config'])}"
+                f" has none of {method['problem']} with {_spelt(method['config'])}{code}"
             )
     if len(samples) < len(row):
         raise InputError("a default differs between two of these jobs: give that setting outright")
-    if len({each.minimize for each in samples.values()}) > 1:
-        raise InputError("a problem that minimizes cannot be ranked with one that does not")
-    medians = [quantile(np.sort(samples[key].losses), Fraction(1, 2)) for key in methods]
-    return stats.rankdata(np.unique(np.array(medians, object), return_inverse=True)[1])
+    return [samples[key] for key in methods]
+
+
+def _ranks(samples: list[Sample], *, by_fitness: bool) -> Any:
+    scores = [_median_loss(each) if by_fitness else _failure_and_cost(each) for each in samples]
+    places = {score: place for place, score in enumerate(sorted(set(scores)))}
+    return stats.rankdata([places[score] for score in scores])
+
+
+def _median_loss(sample: Sample) -> Any:
+    return quantile(np.sort(sample.losses), Fraction(1, 2))
+
+
+def _failure_and_cost(sample: Sample) -> tuple[Fraction, Fraction]:
+    """The higher success rate comes first, and at equal rates the lower expected running time."""
+    solved, spent = int(sample.runs["solved"].sum()), sum(sample.runs["evaluations"].tolist())
+    return 1 - Fraction(solved, len(sample.runs)), Fraction(spent, solved) if solved else Fraction()
 
 
 def _spelt(settings: Record) -> str:

@@ -1,11 +1,9 @@
 """The runs of several jobs, pooled by configuration."""
 
-import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,13 +12,14 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..jobs.options import instance_settings
 from ..jobs.records import Record
+from ..jobs.seeds import Seeds
 from ..jobs.spec import Spec, State
 from ..problems import registry
-from ..problems.contract.fitness import LARGEST_EXACT
-from ..problems.contract.input_file import is_reference
+from ..problems.contract.fitness import LARGEST_EXACT, int_if_whole
 from ..problems.contract.problem import Experiment
 from ..store import code_changes, jobs
 from ..store.results import StoredJob
+from .identity import identity
 
 COLUMNS = "solved", "false_optimum", "best_fitness", "evaluations", "cpu_seconds", "metrics"
 RUN = np.dtype(
@@ -36,25 +35,43 @@ RUN = np.dtype(
         ("metrics", object),  # None, if it has none.
     ]
 )
+OUTCOME = "solved", "best_fitness", "exact_fitness", "evaluations"
+"""Two runs of one seed must agree in these. A metric, such as a time, need not repeat."""
 
 log = logging.getLogger("vuelta")
 
 
 @dataclass
 class Sample:
-    """The runs of one configuration of one version of an algorithm, each seed once."""
+    """The runs of one configuration of one version of an algorithm and its code, each seed once."""
 
     problem: str
     algorithm: str
+    code: str
+    """A plug-in's fingerprint. It is empty for a built-in problem, and in release 1's jobs."""
     config: Record
-    runs: NDArray[Any]
     instance_settings: list[str]
     """Those that say what is solved, and not how."""
+    minimize: bool
+    is_vouched_for: bool
+    """Whether the user has said that the study's fitness is all on one scale."""
+    runs: NDArray[Any] = field(default_factory=lambda: np.empty(0, RUN))
     sources: list[tuple[StoredJob, int]] = field(default_factory=list)
-    """Each job that has runs of it, with the configuration's number there."""
-    minimize: bool = False
+    """Each job that has it, the oldest first, with the configuration's number there."""
     has_checker: bool = True
     provisional: bool = False
+    repeated: int = 0
+    """How many further runs had a seed that is counted already."""
+    mended: int = 0
+    """How many failed runs have given way to another job's run of the same seed."""
+    doubts: list[str] = field(default_factory=list)
+    """A sentence for each job whose runs may be wrong. Every table and figure shows them."""
+
+    @property
+    def missing(self) -> int:
+        """How many of the seeds that its jobs were given have no run yet."""
+        seeds = Seeds(each for job, _ in self.sources for each in job.spec.seeds)
+        return seeds.size - len(self.runs)
 
     @property
     def failed(self) -> int:
@@ -84,54 +101,91 @@ class Sample:
         """As opposed to left at its default."""
         return any(setting in job.spec.params for job, _ in self.sources)
 
+    def stored_runs(self, columns: Sequence[str]) -> Iterator[Record]:
+        """Read further columns of just the runs that are counted."""
+        wanted = set(zip(self.runs["seed"].tolist(), self.runs["failed"].tolist(), strict=True))
+        for job, config in self.sources:
+            for run in job.runs(columns, config=config):
+                if (key := (run["seed"], run["error"] is not None)) in wanted:
+                    wanted.remove(key)
+                    yield run
 
-def pool(experiments: Iterable[StoredJob]) -> list[Sample]:
-    samples: dict[tuple[str, str, str], Sample] = {}
-    parts: dict[tuple[str, str, str], list[NDArray[Any]]] = {}
-    for job in {(job.database.name, job.id): job for job in experiments}.values():
+
+def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[Sample]:
+    """Give a sample for each configuration, even one with no run yet; or none, if none has any."""
+    samples: dict[str, Sample] = {}
+    parts: dict[str, list[tuple[StoredJob, NDArray[Any]]]] = {}
+    for job in {_age(job): job for job in experiments}.values():
         job.kind.require_seeds(job.id, "`results` has its figures")
-        spec, state = job.spec, jobs.state(job.database, job.id)
+        spec, state, doubt = job.spec, jobs.state(job.database, job.id), _doubt(job)
         if state != State.DONE:
             message = "job %d is %s, so its figures are provisional: quick runs finish first"
             log.warning(message, job.id, state)
-        if note := code_changes.history(job.database, job.id).note(job.id, spec.code):
-            log.warning("Job %d: %s", job.id, note)
         minimize, settings = _traits(spec)
-        numbers = {json.dumps(config): number for number, config in job.configs.items()}
-        for config, rows in groupby(job.runs(COLUMNS), itemgetter("config")):
-            runs = np.fromiter(map(_as_run, rows), RUN)
-            key = spec.problem, spec.tree, identity(config)
-            sample = samples.setdefault(key, Sample(*key[:2], config, runs, settings))
-            parts.setdefault(key, []).append(runs)
-            if sample.sources and sample.minimize != minimize:
+        runs = {
+            config: np.fromiter(map(_as_run, rows), RUN)
+            for config, rows in groupby(job.runs(COLUMNS), lambda run: id(run["config"]))
+        }
+        for number, config in job.configs.items():
+            key = identity([spec.needs, config])
+            new = Sample(*spec.needs, config, settings, minimize, same_scale)
+            sample = samples.setdefault(key, new)
+            if sample.minimize != minimize:
                 raise InputError(
                     f"of jobs {sample.sources[0][0].id} and {job.id} only one minimizes, so their"
-                    " runs cannot be pooled"
+                    " runs cannot be pooled: name just one of them"
                 )
-            sample.sources.append((job, numbers[json.dumps(config)]))
-            sample.minimize = minimize
+            parts.setdefault(key, []).append((job, runs.get(id(config), new.runs)))
+            sample.sources.append((job, number))
             sample.has_checker &= spec.has_checker
             sample.provisional |= state != State.DONE
+            if doubt:
+                sample.doubts.append(f"Job {job.id}: {doubt}")
     for key, sample in samples.items():
-        runs = np.concatenate(parts.pop(key))
-        runs = runs[np.argsort(runs["failed"], kind="stable")]  # Another job may have mended it.
-        sample.runs = runs[np.unique(runs["seed"], return_index=True)[1]]
-    _warn_of_mixed_code(samples.values())
-    return list(samples.values())
+        sample.sources.sort(key=lambda source: _age(source[0]))
+        _take_each_seed_once(sample, sorted(parts.pop(key), key=lambda part: _age(part[0])))
+    return list(samples.values()) if any(len(each.runs) for each in samples.values()) else []
 
 
-def identity(value: Any) -> str:
-    """The same for equal settings. A file is known by its content, whatever its path."""
+def doubts_of(samples: Iterable[Sample]) -> list[str]:
+    return list(dict.fromkeys(doubt for each in samples for doubt in each.doubts))
 
-    def by_content(value: Any) -> Any:
-        if isinstance(value, dict):
-            is_file = is_reference(value)
-            return value["sha256"] if is_file else {key: by_content(value[key]) for key in value}
-        if isinstance(value, float) and value.is_integer():
-            return int(value)
-        return list(map(by_content, value)) if isinstance(value, list) else value
 
-    return json.dumps(by_content(value), sort_keys=True)
+def _doubt(job: StoredJob) -> str | None:
+    history = code_changes.history(job.database, job.id)
+    return None if history.recounted_by else history.note(job.id, job.spec.code)
+
+
+def _age(job: StoredJob) -> tuple[int, str]:
+    return job.id, job.database.name
+
+
+def _take_each_seed_once(sample: Sample, parts: list[tuple[StoredJob, NDArray[Any]]]) -> None:
+    runs = np.concatenate([each for _, each in parts])
+    job_ids = np.repeat([job.id for job, _ in parts], [len(each) for _, each in parts])
+    order = np.lexsort((runs["failed"], runs["seed"]))  # So a failed run gives way to any other.
+    runs, job_ids = runs[order], job_ids[order]
+    _, firsts, places = np.unique(runs["seed"], return_index=True, return_inverse=True)
+    counted = firsts[places]
+    is_mended = runs["failed"] & ~runs["failed"][counted]
+    differs = np.any([runs[key] != runs[key][counted] for key in OUTCOME], 0) & ~runs["failed"]
+    if differs.any():
+        at = int(differs.argmax())
+        pair = counted[at], at
+        raise InputError(
+            f"jobs {job_ids[pair[0]]} and {job_ids[at]} disagree on seed {runs['seed'][at]} of one"
+            f" configuration of {sample.problem}: {' against '.join(_told(runs[k]) for k in pair)}."
+            " A run must depend only on its settings and its seed. Name just one of these jobs, or"
+            " give each its own seeds"
+        )
+    sample.runs, sample.mended = runs[firsts], int(is_mended.sum())
+    sample.repeated = len(runs) - len(firsts) - sample.mended
+
+
+def _told(run: Any) -> str:
+    fitness = run["exact_fitness"] or int_if_whole(float(run["best_fitness"]))
+    outcome = f"fitness {fitness} in {run['evaluations']:,} evaluations"
+    return f"{outcome} (solved)" if run["solved"] else outcome
 
 
 def _as_run(run: Record) -> tuple[Any, ...]:
@@ -156,16 +210,3 @@ def _traits(spec: Spec) -> tuple[bool, list[str]]:
     if not isinstance(problem := registry.find(*spec.needs), Experiment):
         return False, []
     return problem.run_traits(spec.tree).minimize, instance_settings(problem)
-
-
-def _warn_of_mixed_code(samples: Iterable[Sample]) -> None:
-    for sample in samples:
-        by_code = {job.spec.code: job.id for job, _ in sample.sources if job.spec.code}
-        if len(by_code) > 1:
-            log.warning(
-                "jobs %s are pooled, though %s was edited between them: if that changed its runs,"
-                " raise its `version`",
-                " and ".join(map(str, by_code.values())),
-                sample.problem,
-            )
-            return

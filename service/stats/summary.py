@@ -10,7 +10,7 @@ from scipy import stats
 
 from ..problems.contract.fitness import LARGEST_EXACT
 from .descriptive import describe
-from .samples import Sample
+from .samples import Sample, doubts_of
 
 MOST_RESAMPLES = 9_999
 FEWEST_RESAMPLES = 399
@@ -36,10 +36,11 @@ def summarise(samples: Iterable[Sample]) -> list[dict[str, Any]]:
 def _summary(sample: Sample) -> dict[str, Any]:
     fitness = describe(sample.fitness)
     ends = ("lowest", "highest") if sample.minimize else ("highest", "lowest")
+    has_success = sample.has_checker and len(sample.runs)
     return {
         "config": sample.config,
         "runs": len(sample.runs),
-        **(_success(sample) if sample.has_checker else dict.fromkeys(SUCCESS_KEYS)),
+        **(_success(sample) if has_success else dict.fromkeys(SUCCESS_KEYS)),
         "mean_best_fitness": fitness["mean"] if fitness["mean"] is None else float(fitness["mean"]),
         "cpu_seconds": round(float(sample.runs["cpu_seconds"].sum()), 6),
         "problem": sample.problem,
@@ -51,6 +52,11 @@ def _summary(sample: Sample) -> dict[str, Any]:
         "fitness_worst": fitness[ends[1]],
         **{f"fitness_{key}": fitness[key] for key in ("mean", "sd", "median", "quartiles")},
         "metrics": _metrics(sample),
+        "code": sample.code or None,
+        "missing": sample.missing,
+        "repeated": sample.repeated,
+        "mended": sample.mended,
+        "doubts": doubts_of([sample]),
     }
 
 
@@ -95,7 +101,8 @@ def wilson(solved: int, runs: int) -> list[float]:
 def ert(evaluations: Any, solved: Any, axis: int = -1) -> Any:
     """Expected running time: all evaluations, failures included, over the successes."""
     successes = np.sum(solved, axis)
-    return np.where(successes, np.sum(evaluations, axis) / np.maximum(successes, 1), np.inf)
+    spent = np.sum(evaluations, axis, float)  # A sum of 64-bit integers could wrap.
+    return np.where(successes, spent / np.maximum(successes, 1), np.inf)
 
 
 def ert_interval(evaluations: Any, solved: Any) -> list[float | None] | None:

@@ -21,9 +21,9 @@ from ..problems.contract.tree import Solution
 from ..store import code_changes, jobs, pieces, solutions, status, tallies
 from ..store.database import Database
 from ..store.results import StoredJob
+from . import runs
 from .checks import Check, Unreadable, agreement, differences, passed, skipped, verdict
 from .digest import check_digest
-from .runs import misjudged, misscored
 
 SOLUTIONS_AT_ONCE = 1000
 MALFORMED = ValueError, TypeError, IndexError
@@ -223,22 +223,26 @@ class _Audit:
         return agreement("published", {key: self.result[key] for key in expected}, expected)
 
     def check_runs(self) -> Check:
-        fine = f"all {self.spec.branches:,} are there, and their best individuals score as stored"
-        if failed := self.result["failed"]:
-            fine += f", but for the {failed:,} that failed"
-        return verdict("runs", self._wrong_runs(), fine)
+        done = Counter(scored=0, judged=0)
+        check = verdict("runs", self._wrong_runs(done), "")
+        fine = runs.what_was_checked(self.spec.branches, self.result["failed"], **done)
+        return check | {"detail": check["detail"] or fine}
 
-    def _wrong_runs(self) -> Iterator[str]:
+    def _wrong_runs(self, done: Counter[str]) -> Iterator[str]:
         problem = cast(Experiment, self.problem)
         found = Counter(runs=0, failed=0, solved=0, evaluations=0)
-        for run in self.job.runs(["solved", "best", "best_fitness", "evaluations"]):
+        for run in self.job.runs(runs.COLUMNS):
             failed = run["error"] is not None
             found.update(
                 runs=1, failed=failed, solved=bool(run["solved"]), evaluations=run["evaluations"]
             )
-            if not failed and misjudged(problem, run):
+            if failed:
+                continue
+            is_as_stored = runs.scores_as_stored(problem, run)
+            done.update(scored=is_as_stored is not None, judged=run["solved"] is not None)
+            if runs.misjudged(problem, run):
                 yield f"seed {run['seed']}: the checker disagrees about its success"
-            if not failed and misscored(problem, run):
+            if is_as_stored is False:
                 yield f"seed {run['seed']}: its best does not score {run['best_fitness']}"
         expected = {
             "runs": self.spec.branches,

@@ -1,14 +1,11 @@
 """Whether a problem, as it is now, agrees with one of its stored runs."""
 
-import math
-
 from ..jobs.records import Record
-from ..problems.contract.fitness import exact
 from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment
+from ..stats import rescoring
 
-TOLERANCE = 1e-9
-"""Compiled code and another processor may round a float otherwise."""
+COLUMNS = "solved", "evaluations", *rescoring.COLUMNS
 
 
 def misjudged(problem: Experiment, run: Record) -> bool:
@@ -22,9 +19,21 @@ def misjudged(problem: Experiment, run: Record) -> bool:
         return True
 
 
-def misscored(problem: Experiment, run: Record) -> bool:
-    if (again := problem.rescore_run(attach(run["config"]), run["best"])) is None:
-        return False
-    if isinstance(again := exact(again), int) and isinstance(run["best_fitness"], int):
-        return again != run["best_fitness"]
-    return not math.isclose(again, run["best_fitness"], rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+def scores_as_stored(problem: Experiment, run: Record) -> bool | None:
+    """Score a run's best individual again. Give None if the problem has no fitness function."""
+    again = problem.rescore_run(attach(run["config"]), run["best"])
+    return None if again is None else rescoring.is_as_stored(again, run)
+
+
+def what_was_checked(runs: int, failed: int, scored: int, judged: int) -> str:
+    """Describe an audit that found no fault, claiming no more than it did."""
+    said = [f"all {runs:,} are there"]
+    if failed:
+        said.append(f"{failed:,} of them failed")
+    if scored:
+        said.append(f"the best individuals of {scored:,} score as stored")
+    else:
+        said.append("none was scored again, for want of a fitness function")
+    if judged:
+        said.append(f"the checker agrees about the success of {judged:,}")
+    return "; ".join(said)

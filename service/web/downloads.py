@@ -52,12 +52,12 @@ async def of_job(
 @router.get("/study/download/{file}")
 async def of_study(file: OfStudy, lane: SlowLane, study: Chosen) -> Response:
     def chunks(client: Client) -> Chunks:
-        jobs, instance = study.select(client), study.settings
+        jobs, options = study.select(client), study.options
         if file.endswith(".csv"):
             table = getattr(client, file.removesuffix(".csv"))
-            return _joined(csv_lines(table(jobs, instance=instance), ["config"]))
+            return _joined(csv_lines(table(jobs, **options), ["config"]))
         draw = client.plot if file == "plot.pdf" else client.report
-        return _written(file, lambda path: draw(jobs, path=path, instance=instance), draws=True)
+        return _written(file, lambda path: draw(jobs, path=path, **options), draws=True)
 
     return await _send(lane, f"study-{file}", chunks)
 

@@ -38,6 +38,7 @@ class Study:
     jobs: Annotated[list[Words] | None, Query(max_length=MOST_JOBS)] = None
     """Ids and ranges, with spaces or commas between them."""
     instance: Words = ""
+    same_scale: bool = False
 
     @property
     def words(self) -> list[str]:
@@ -46,8 +47,9 @@ class Study:
         )
 
     @property
-    def settings(self) -> list[str]:
-        return self.instance.replace(",", " ").split()
+    def options(self) -> Record:
+        """The keywords that every call about a study takes."""
+        return {"instance": self.instance.replace(",", " ").split(), "same_scale": self.same_scale}
 
     def select(self, client: Client) -> list[Job]:
         if not 0 < len(jobs := client.select(*self.words)) <= MOST_JOBS:
@@ -94,7 +96,8 @@ def _members(client: Client, study: Study) -> Record:
     if searches := [job["id"] for job in members if not text.is_experiment(job)]:
         raise InputError(f"job {searches[0]} is a search, and a study is of jobs that have seeds")
     ids = text.job_list([job["id"] for job in members])
-    return {"members": members, "query": {"jobs": ids, "instance": study.instance}}
+    query = {"jobs": ids, "instance": study.instance, "same_scale": study.same_scale}
+    return {"members": members, "query": query}
 
 
 def _fragment(
@@ -104,34 +107,30 @@ def _fragment(
         jobs = study.select(client)
         is_final = all(job.state in FINAL for job in jobs)  # Before the runs are read.
         with collected_warnings() as warnings:
-            values = read(client, jobs, study.settings)
+            values = read(client, jobs, study.options)
         return Fragment(render(template, request, warnings=warnings, **values), is_final)
 
     return make
 
 
-def _tables(client: Client, jobs: list[Job], instance: list[str]) -> Record:
-    rows = client.stats(jobs, instance=instance)
+def _tables(client: Client, jobs: list[Job], options: Record) -> Record:
+    rows = client.stats(jobs, **options)
     several = len(rows) > 1
     return {
         "shared": tables.shared_settings([row["config"] for row in rows]),
         "statistics": study_tables.statistics(rows),
         "comparisons": several
-        and _or_why_not(lambda: study_tables.comparisons(client.compare(jobs, instance=instance))),
+        and _or_why_not(lambda: study_tables.comparisons(client.compare(jobs, **options))),
         "ranking": several
-        and _or_why_not(lambda: [study_tables.ranking(client.rank(jobs, instance=instance))]),
+        and _or_why_not(lambda: [study_tables.ranking(client.rank(jobs, **options))]),
         "most_rows": MOST_ROWS,
     }
 
 
-def _plots(client: Client, jobs: list[Job], instance: list[str]) -> Record:
+def _plots(client: Client, jobs: list[Job], options: Record) -> Record:
     return {
-        "runs": _or_why_not(
-            lambda: _image(lambda path: client.plot(jobs, path=path, instance=instance))
-        ),
-        "ranks": _or_why_not(
-            lambda: _image(lambda path: client.rank(jobs, plot=path, instance=instance))
-        ),
+        "runs": _or_why_not(lambda: _image(lambda path: client.plot(jobs, path=path, **options))),
+        "ranks": _or_why_not(lambda: _image(lambda path: client.rank(jobs, plot=path, **options))),
     }
 
 

@@ -7,6 +7,8 @@ from pytest import approx
 from tests.slicing import solve, work_at_random
 from vuelta.service import InputError
 from vuelta.service.stats import comparisons, summary
+from vuelta.service.stats.descriptive import describe
+from vuelta.service.stats.rescoring import is_as_stored
 
 INF = np.inf
 
@@ -45,7 +47,7 @@ def test_jobs_are_pooled_and_a_repeated_seed_counts_once(db, client):
     parts = [solve(client, "dice", seeds=seeds, sides=[6, 20]) for seeds in ("1-40", range(30, 61))]
 
     def timeless(rows):
-        return [row | {"cpu_seconds": 0} for row in rows]
+        return [row | {"cpu_seconds": 0, "repeated": 0} for row in rows]
 
     assert timeless(client.stats(*parts)) == timeless(client.stats(whole))
     six, twenty = client.stats(whole)
@@ -82,3 +84,28 @@ def test_false_optima_are_not_successes(client):
 def test_a_search_has_no_statistics(client):
     with pytest.raises(InputError, match="no seeds"):
         client.stats(solve(client, "orders", n=2))
+
+
+@pytest.mark.parametrize(
+    ("values", "mean", "sd"),
+    [
+        ([0.1] * 31, 0.1, 0),
+        ([2.0**-700, 2.0**-699, 3 * 2.0**-700], 2.0**-699, 2.0**-700),
+        ([2.0**1021, 2.0**1022, 3 * 2.0**1021], 2.0**1022, 2.0**1021),
+        ([1e15, 0.1, -1e15], 0.1 / 3, 1e15),
+    ],
+)
+def test_figures_are_exact_at_any_size(values, mean, sd):
+    figures = describe(np.array(values))
+    assert (figures["mean"], figures["sd"]) == (mean, sd)
+
+
+def test_sums_past_the_largest_number_do_not_wrap():
+    assert describe(np.array([-1.5e308, 1.5e308]))["sd"] // 10**305 == 2121
+    assert summary.ert(np.full(4, 2**62), np.full(4, True)) == 2**62
+
+
+def test_rounding_is_allowed_for_only_at_the_size_of_the_runs_own_values():
+    assert not is_as_stored(2e-200, {"best_fitness": 1e-200, "history": [[0, 1, 5e-200]]})
+    assert is_as_stored(2e-15, {"best_fitness": 0, "history": [[0, 1, 30.5]]})
+    assert not is_as_stored(10**12 + 1, {"best_fitness": 10**12, "history": []})

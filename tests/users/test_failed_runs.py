@@ -89,7 +89,7 @@ def test_failures_are_recorded_shown_and_run_again(db, flaky, client, vuelta):
     assert (job.state, job.result["runs"], job.result["failed"]) == ("done", 26, 3)
     assert errors(job)[5] == "trial returned the fitness nan"
     assert errors(job)[10].endswith("mine.py, line 16: division by zero")
-    row, (pair,) = client.stats(job)[1], client.compare(job)
+    row, (pair,) = client.stats(job)[1], client.compare(job, same_scale=True)
     assert (row["runs"], row["failed"], row["fitness_best"]) == (13, 3, 12)
     assert pair["failed"] == [0, 3]
     assert pair["fitness_effect_size"] > 0.6

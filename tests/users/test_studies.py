@@ -102,7 +102,7 @@ def test_whole_fitness_stays_exact(db, noise, client, vuelta):
     figures = [row[f"fitness_{key}"] for key in ("best", "worst", "mean", "median")]
     assert figures == [2**70 + each for each in (1, 5, 3, 3)]
     assert row["fitness_sd"] == approx(2.5**0.5)
-    assert client.compare(job)[0]["fitness_effect_size"] == 1
+    assert client.compare(job, same_scale=True)[0]["fitness_effect_size"] == 1
     with client._database.read() as connection:
         assert connection.exec_driver_sql(
             "SELECT min(best_fitness_text) FROM runs"
@@ -112,11 +112,13 @@ def test_whole_fitness_stays_exact(db, noise, client, vuelta):
 def test_problems_are_paired_and_ranked_by_instance(noise, client, tmp_path):
     mine = solve(client, "mine", n=[1, 2, 3], shift=[2, 0], seeds="1-5")
     other = solve(client, "other", size=[3, 2, 1], seeds="1-5")
+    with pytest.raises(InputError, match=r"read no common file.*--same-scale"):
+        client.rank(mine, other)
     pairs = [row for row in client.compare(mine, other) if row["problems"] == ["mine", "other"]]
     assert [(row["first"]["n"], row["second"]["size"]) for row in pairs] == [
         (n, n) for n in (1, 1, 2, 2, 3, 3)
     ]
-    rows = client.rank(mine, other, plot=tmp_path / "ranks.pdf")
+    rows = client.rank(mine, other, plot=tmp_path / "ranks.pdf", same_scale=True)
     assert [(row["config"].get("shift"), row["mean_rank"]) for row in rows] == [
         (0, 1),
         (2, 2),
@@ -131,11 +133,12 @@ def test_problems_are_paired_and_ranked_by_instance(noise, client, tmp_path):
         client.rank(mine, other, solve(client, "other", size=4, seeds=1))
 
 
-def test_opposite_directions_are_not_compared(noise, client, caplog):
+def test_opposite_directions_are_not_compared(noise, client):
     noise.edit("Far, True", "Far, False")
     jobs = solve(client, "mine", n=[1, 2], seeds=1), solve(client, "other", size=[1, 2], seeds=1)
-    assert client.compare(*jobs)[0]["fitness_p"] is None
-    assert "is not compared" in caplog.text
+    row = client.compare(*jobs, same_scale=True)[0]
+    assert (row["fitness_p"], row["fitness_medians"]) == (None, [None, None])
+    assert row["fitness_not_compared"] == "one minimizes and the other maximizes"
     with pytest.raises(InputError, match="cannot be ranked"):
         client.rank(*jobs)
 
@@ -158,7 +161,8 @@ def test_an_export_loads_in_iohinspector(noise, client, vuelta, tmp_path):
 
     mine = solve(client, "mine", n=[1, 2], tag=["../a.dat", "exit()"], seeds=f"1-2,{2**40}")
     other = solve(client, "other", size=1, seeds="1-3")
-    vuelta("export", mine.id, other.id, "--format", "iohprofiler", "-o", tmp_path / "out")
+    words = "--format", "iohprofiler", "--same-scale", "-o", tmp_path / "out"
+    vuelta("export", mine.id, other.id, *words)
     manager = iohinspector.DataManager()
     manager.add_folder(str(tmp_path / "out"))
     loaded = manager.load(True, True).to_pandas()

@@ -239,6 +239,8 @@ class Experiment(Problem, ABC):
 
     scores: tuple[str, ...] = ()
     """Names of the further columns of a history."""
+    fitness_settings: tuple[str, ...] = ()
+    """With `maximum`, these settings fix a built-in problem's scale. By default, its arguments."""
 
     def sweep(self, setting: str, given: Any) -> Sequence[Any]:
         """The values that one setting takes: those of a list, or of text with commas."""

@@ -57,6 +57,7 @@ class GaSudoku(Experiment):
     arguments = ("puzzle",)
     trees = ALGORITHMS
     scores = ("rows", "columns", "boxes")
+    fitness_settings = ("fitness",)
     _swept: frozenset[str] = frozenset()
     """The puzzles that the last `sweep` validated, so that `configure` need not parse them again.
     """

@@ -1,0 +1,149 @@
+"""Is the fitness of two configurations on one scale, so that the better number is the better run?
+
+`difference` has the rules, in the order in which docs/statistics.md lists them.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations, islice
+
+from ..jobs.records import Record
+from ..problems import registry
+from ..problems.contract.input_file import attach, is_reference
+from ..problems.contract.problem import Experiment
+from ..problems.evolution.options import ALGORITHMS
+from ..problems.plugins.evolution_settings import ALL_NAMES as BREEDING_SETTINGS
+from . import rescoring
+from .identity import identity
+from .layout import Cell
+
+MOST_RUNS_SCORED = 1_000
+VOUCH = "if they do measure alike, give --same-scale"
+
+
+class Scale:
+    """Holds what is known of how one sample's fitness is measured. Each fact is found on demand."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell, self.sample = cell, cell.sample
+        self._needs = cell.sample.problem, cell.sample.algorithm, cell.sample.code
+        self.is_built_in = registry.is_built_in(*self._needs)
+        self.is_evolution = cell.sample.algorithm.startswith(ALGORITHMS)
+        self._scored_by: dict[str, bool] = {}
+
+    @cached_property
+    def problem(self) -> Experiment | None:
+        """The problem as it is here and now, which may be an edit of the one that made the runs."""
+        return found if isinstance(found := registry.find(*self._needs), Experiment) else None
+
+    @cached_property
+    def function(self) -> str:
+        """Samples for which this text is equal were measured by one and the same function."""
+        config = self.sample.config
+        if self.is_built_in and self.problem:
+            settings = self.problem.fitness_settings or self.problem.arguments
+            return identity([self._needs, [config[name] for name in settings], self.best_possible])
+        unread = BREEDING_SETTINGS if self.is_evolution else ()
+        return identity([self._needs, {key: config[key] for key in config if key not in unread}])
+
+    @cached_property
+    def best_possible(self) -> float | None:
+        """It is unknown once the code has been edited, since the edit may have moved it."""
+        found = registry.latest(*self._needs)
+        if not (found and self.problem and self.sample.code in ("", found.code)):
+            return None
+        return self.problem.maximum(attach(self.sample.config))
+
+    @cached_property
+    def files(self) -> set[str]:
+        return {identity(each) for each in self.sample.config.values() if is_reference(each)}
+
+    @cached_property
+    def runs(self) -> list[Record]:
+        runs = (run for run in self.sample.stored_runs(rescoring.COLUMNS) if not run["error"])
+        return [run for run in islice(runs, MOST_RUNS_SCORED) if run["best"] != []]
+
+    @cached_property
+    def shapes(self) -> set[int]:
+        return {len(run["best"]) for run in self.runs if isinstance(run["best"], list)}
+
+    @cached_property
+    def run_by_solution(self) -> dict[str, Record]:
+        """It is empty if a solution has two fitnesses, as a running time or a noisy one has."""
+        found: dict[str, Record] = {}
+        for run in self.runs:
+            first = found.setdefault(identity(run["best"]), run)
+            if first["best_fitness"] != run["best_fitness"]:
+                return {}
+        return found
+
+    def is_scored_by(self, judge: "Scale") -> bool:
+        """Say whether the judge's fitness function gives these runs the fitness that they have."""
+        if judge.function not in self._scored_by:
+            is_alike = bool(self.runs) and self.shapes == judge.shapes
+            self._scored_by[judge.function] = is_alike and all(map(judge.confirms, self.runs))
+        return self._scored_by[judge.function]
+
+    def confirms(self, run: Record) -> bool:
+        if self.problem is None:
+            return False
+        try:
+            again = self.problem.rescore_run(attach(self.sample.config), run["best"])
+        except Exception:  # A user's function may raise anything on another problem's solution.
+            return False
+        return again is not None and rescoring.is_as_stored(again, run)
+
+
+def difference(one: Scale, other: Scale) -> str | None:
+    """Say why the two are not on one scale, or give None if they are."""
+    if one.sample.minimize != other.sample.minimize:
+        return "one minimizes and the other maximizes"
+    if one.function == other.function:
+        return None
+    if one.is_built_in and other.is_built_in:
+        return "the fitness functions differ"
+    if one.sample.is_vouched_for and other.sample.is_vouched_for:
+        return None
+    ends = one.best_possible, other.best_possible
+    if None not in ends and ends[0] != ends[1]:
+        return f"the best possible fitness is {ends[0]} for one and {ends[1]} for the other"
+    if not (len(one.sample.fitness) and len(other.sample.fitness)):
+        return None  # Failed runs are the worst on any scale.
+    judges = [each for each in (one, other) if each.is_scored_by(each)]
+    if judges and all(each.is_scored_by(judge) for judge in judges for each in (one, other)):
+        return None
+    if not (one.is_evolution and other.is_evolution):
+        return _difference_without_functions(one, other)
+    if judges:
+        return "the fitness functions score the same solutions differently"
+    return f"the fitness functions that made these runs are not in VUELTA_PLUGINS; {VOUCH}"
+
+
+def _difference_without_functions(one: Scale, other: Scale) -> str | None:
+    """A `Trial` or a `Command` only reports a number, which is a measure of its instance."""
+    if one.cell.instance_key != other.cell.instance_key:
+        return f"the instances differ; {VOUCH}"
+    for solution in one.run_by_solution.keys() & other.run_by_solution.keys():
+        fitness = one.run_by_solution[solution]["best_fitness"]
+        if not rescoring.is_as_stored(fitness, other.run_by_solution[solution]):
+            return "the same solution has a different fitness in each"
+    if one.sample.problem != other.sample.problem and not (one.files and one.files == other.files):
+        return f"the problems differ, and read no common file; {VOUCH}"
+    return None
+
+
+def first_difference(scales: Sequence[Scale]) -> str | None:
+    """Say why these are not all on one scale, or give None if they are."""
+    return next(filter(None, (difference(*pair) for pair in combinations(scales, 2))), None)
+
+
+def grouped(cells: Sequence[Cell]) -> list[list[Scale]]:
+    """Divide the cells into groups, within each of which every two are on one scale."""
+    groups: list[list[Scale]] = []
+    for scale in map(Scale, cells):
+        fitting = (each for each in groups if not any(difference(scale, it) for it in each))
+        if group := next(fitting, None):
+            group.append(scale)
+        else:
+            groups.append([scale])
+    return groups
