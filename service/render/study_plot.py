@@ -59,7 +59,7 @@ class Curve(NamedTuple):
 
 class Row(NamedTuple):
     title: str
-    panels: list[Callable[[Axes, Sequence[Curve]], str]]
+    panels: Sequence[Callable[[Axes, Sequence[Curve]], str]]
     curves: list[Curve]
     minimize: bool = False
     gaps: bool = False

@@ -15,7 +15,7 @@ from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment
 from ..store import code_changes, tallies
 from ..store.results import StoredJob
-from .runs import misjudged, misscored
+from .runs import COLUMNS, misjudged, scores_as_stored
 
 RUNS_READ = 1_000
 RUNS_RESCORED = 20
@@ -53,7 +53,7 @@ def _of_search(job: StoredJob, job_tree: JobTree) -> str | None:
 
 def _of_experiment(job: StoredJob, problem: Experiment) -> str | None:
     """The stored runs show how the old code behaved, so the shortest are made again."""
-    columns = "solved", "best", "best_fitness", "evaluations", "cpu_seconds"
+    columns = *COLUMNS, "cpu_seconds"
     runs = [run for run in islice(job.runs(columns), RUNS_READ) if run["error"] is None]
     traits = problem.run_traits(problem.trees[0])
     if job.spec.minimize not in (None, traits.minimize):
@@ -61,7 +61,7 @@ def _of_experiment(job: StoredJob, problem: Experiment) -> str | None:
     if job.spec.has_checker != traits.has_checker:
         return "whether it has a checker"
     for run in runs[:: 1 + len(runs) // RUNS_RESCORED]:
-        if misscored(problem, run):
+        if scores_as_stored(problem, run) is False:
             return "its fitness"
         if misjudged(problem, run):
             return "which runs count as solved"

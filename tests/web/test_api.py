@@ -174,3 +174,10 @@ def test_viewers_share_a_fragment_until_it_is_steered(client, monkeypatch):
         assert ["Refresh-After" in each.headers for each in (first, last)] == [True, False]
 
     in_process(steps)
+
+
+def test_a_study_compares_fitness_only_on_one_scale(client, web):
+    job = solve(client, "warnsdorff", board="5,6", seeds="1-3")
+    tables = web.get("/live/study/tables", jobs=job.id).text
+    assert "fitness is not compared" in tables and "is better" not in tables
+    assert "same_scale=True" in web.get("/study", jobs=job.id, same_scale="true").text
