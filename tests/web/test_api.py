@@ -194,3 +194,10 @@ def test_a_part_says_that_it_is_one(client, web):
         assert ("among a part</h2>" in get(f"/jobs/{job.id}/solutions").text) == is_part
     assert web.http.post("/api/jobs/last/cancel").status_code == 400
     assert queued.state == "queued"
+
+
+def test_a_study_compares_fitness_only_on_one_scale(client, web):
+    job = solve(client, "warnsdorff", board="5,6", seeds="1-3")
+    tables = web.get("/live/study/tables", jobs=job.id).text
+    assert "fitness is not compared" in tables and "is better" not in tables
+    assert "same_scale=True" in web.get("/study", jobs=job.id, same_scale="true").text
