@@ -1,5 +1,7 @@
 """The fitness functions of examples/tsp.py and rastrigin.py, left in plain Python."""
 
+import numpy as np
+
 from examples import rastrigin, tsp
 
 
@@ -11,7 +13,8 @@ class PlainTsp(tsp.Tsp):
     name, compiled = "tsp-plain", False
 
     def tables(self, config):
-        return {"distances": tsp.read_distances(config["file"]).tolist()}
+        padded = np.pad(tsp.read_distances(config["file"]), (1, 0))  # Cities count from 1.
+        return {"distances": padded.tolist()}
 
     def fitness(self, config, tour, distances):
         return tour_length(tour, distances)

@@ -2,7 +2,8 @@
 #
 #   awk -v seed=1 -v steps=100000 -f anneal.awk berlin52.tsp
 
-/EUC_2D/ { is_euclidean = 1 }
+/^ *EDGE_WEIGHT_TYPE.*EUC_2D/ { is_euclidean = 1 }
+$1 ~ /_SECTION/ && $1 !~ /NODE_COORD/ { has_more = 1 }
 NF >= 3 && $1 ~ /^[0-9]+$/ { x[n + 0] = $2; y[n + 0] = $3; n++ }
 
 function distance(a, b) { return int(sqrt((x[a] - x[b]) ^ 2 + (y[a] - y[b]) ^ 2) + 0.5) }
@@ -11,8 +12,8 @@ function distance(a, b) { return int(sqrt((x[a] - x[b]) ^ 2 + (y[a] - y[b]) ^ 2)
 function uniform() { state = state * 16807 % 2147483647; return state / 2147483647 }
 
 END {
-    if (!is_euclidean || n < 4) {
-        print "this needs four cities or more, of the type EUC_2D" > "/dev/stderr"
+    if (!is_euclidean || has_more || n < 4) {
+        print "this needs four cities or more, of the type EUC_2D, and no other section" > "/dev/stderr"
         exit 1
     }
     state = 1 + seed % 2147483646

@@ -17,6 +17,8 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -26,14 +28,17 @@ from sqlalchemy import Column, Table
 from ..compact_json import compact
 from ..errors import InputError
 from ..version import __version__
-from . import tables
+from . import long_lines, tables
+from .long_lines import CHUNK_BYTES, LONG_LINE
 from .row_sums import stored_type
+from .stored_values import require_readable
 
 FORMAT, VERSION = "vuelta-jobs", 1
 TABLES = {each.name: each for each in (tables.job, tables.worker, *tables.ROWS_OF_A_JOB)}
 LONGEST_HEADER = 1_000
-LONGEST_LINE = 10**9
-CHUNK_BYTES = 2**20
+MOST_ROWS = 5_000
+MOST_EXPANSION = 300
+"""At the level QUICKEST, zlib shrinks nothing to less than 1/230. Other levels reach 1/1,030."""
 QUICKEST = 1
 """Higher levels of compression take several times as long, and save a third at most."""
 UNREADABLE = gzip.BadGzipFile, EOFError, zlib.error
@@ -62,10 +67,9 @@ def write(path: Path, jobs: int, blocks: Iterable[Block]) -> None:
         with unfinished.open("wb") as raw, gzip.GzipFile("", "wb", QUICKEST, raw, 0) as file:
             file.write(compact(header).encode() + b"\n")
             written = 0
-            for table, columns in blocks:
+            for line in chain.from_iterable(map(_lines, blocks)):
                 written += 1
-                encoded = {name: _encode(table.c[name], each) for name, each in columns.items()}
-                file.write(compact({"table": table.name, "columns": encoded}).encode() + b"\n")
+                file.write(line)
             file.write(compact({"blocks": written}).encode() + b"\n")
         unfinished.replace(path)
     except OSError as error:
@@ -78,16 +82,21 @@ def write(path: Path, jobs: int, blocks: Iterable[Block]) -> None:
 def check(path: Path) -> None:
     """Refuse a damaged file before the database is touched. gzip ends with a checksum."""
     with _opened(path) as (file, _):
+        most = MOST_EXPANSION * path.stat().st_size + LONG_LINE
         while file.read(CHUNK_BYTES):
-            pass
+            if file.tell() > most:
+                limit = f"the limit of {MOST_EXPANSION} times its size"
+                raise damaged(path, f"it unpacks to more than {limit}, which no export does")
 
 
 def read(path: Path) -> Iterator[Block]:
-    with _opened(path) as (file, jobs):
-        blocks, line = 0, {}
-        while (text := file.readline(LONGEST_LINE)) and "table" in (line := json.loads(text)):
+    with _opened(path) as (file, jobs), gzip.open(path) as scout:
+        blocks, line = 0, None
+        while jobs >= 0 and "table" in (line := _next_line(path, file, scout)):
             yield (block := _decode(path, line))
             blocks, jobs = blocks + 1, jobs - (block.table is tables.job)
+        if jobs < 0:
+            raise damaged(path, "it has more jobs than its first line says")
         if jobs or line != {"blocks": blocks}:
             raise damaged(path, "some of its lines are missing")
         if file.read(1):
@@ -96,6 +105,30 @@ def read(path: Path) -> Iterator[Block]:
 
 def damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is damaged, so nothing is imported: {cause!s:.200}")
+
+
+def _next_line(path: Path, file: gzip.GzipFile, scout: gzip.GzipFile) -> dict[str, Any]:
+    """`scout` is the same file. It goes through a long line before that is held in memory."""
+    text = file.readline(LONG_LINE)
+    if len(text) == LONG_LINE and not text.endswith(b"\n"):
+        scout.seek(file.tell() - len(text))
+        outline = long_lines.outline(scout)
+        block = _block_of(path, _parse(path, outline.text))
+        long_lines.require_within_limit(block.table, outline.longest_text)
+        text += file.read(scout.tell() - file.tell())
+    return _parse(path, text) if text else {}
+
+
+def _parse(path: Path, text: bytes) -> dict[str, Any]:
+    try:
+        line = json.loads(text)
+    except RecursionError:
+        raise damaged(path, "a line's JSON is nested too deeply") from None
+    except ValueError as error:
+        raise damaged(path, f"a line is not JSON: {error}") from None
+    if not isinstance(line, dict):
+        raise damaged(path, "a line is not a JSON object")
+    return line
 
 
 def _require_free(path: Path) -> None:
@@ -130,7 +163,8 @@ def _header(path: Path, file: gzip.GzipFile) -> int:
     try:
         header = json.loads(file.readline(LONGEST_HEADER))
         is_ours, version, jobs = header["format"] == FORMAT, header["version"], header["jobs"]
-    except (gzip.BadGzipFile, ValueError, KeyError, TypeError):
+        is_ours = is_ours and type(version) is type(jobs) is int and version > 0 and jobs >= 0
+    except (gzip.BadGzipFile, ValueError, KeyError, TypeError, RecursionError):
         is_ours = False
     if not is_ours:
         raise InputError(f"{path} is not a file that `vuelta export` wrote, or it has been changed")
@@ -143,6 +177,26 @@ def _from_newer_release(path: Path, what: str) -> InputError:
     return InputError(f"{path} is from a newer release of Vuelta ({what}): upgrade to import it")
 
 
+def _lines(block: Block) -> Iterator[bytes]:
+    """Give a block as one line, or as several if it is large. A long line has just one row."""
+    table, columns = block
+    if block.size <= MOST_ROWS:
+        encoded = {name: _encode(table.c[name], each) for name, each in columns.items()}
+        line = compact({"table": table.name, "columns": encoded}).encode() + b"\n"
+        if len(line) > LONG_LINE and block.size == 1:
+            longest = long_lines.outline(BytesIO(line)).longest_text
+            try:
+                long_lines.require_within_limit(table, longest)
+            except ValueError as error:
+                raise InputError(f"a job cannot be exported: {error}") from None
+        if len(line) <= LONG_LINE or block.size == 1:
+            yield line
+            return
+        del encoded, line
+    for half in (slice(block.size // 2), slice(block.size // 2, None)):
+        yield from _lines(Block(table, {name: each[half] for name, each in columns.items()}))
+
+
 def _encode(column: Column[Any], values: Sequence[Any]) -> Sequence[Any]:
     if stored_type(column) is bytes:
         return [each if each is None else b64encode(each).decode() for each in values]
@@ -151,17 +205,36 @@ def _encode(column: Column[Any], values: Sequence[Any]) -> Sequence[Any]:
     return values
 
 
-def _decode(path: Path, line: Any) -> Block:
-    if (table := TABLES.get(line["table"])) is None:
-        raise _from_newer_release(path, f"table {line['table']!r:.40}")
-    columns = {}
-    for name, values in line["columns"].items():
+def _decode(path: Path, line: dict[str, Any]) -> Block:
+    table, columns = _block_of(path, line)
+    for name, values in columns.items():
+        if stored_type(table.c[name]) is bytes:
+            columns[name] = [
+                each if each is None else b64decode(each, validate=True) for each in values
+            ]
+        require_readable(table.c[name], values)
+    return Block(table, columns)
+
+
+def _block_of(path: Path, line: dict[str, Any]) -> Block:
+    """Check the shape of a line and the types of its values, which stay as JSON has them."""
+    table_name, columns = line.get("table"), line.get("columns")
+    if not (isinstance(table_name, str) and isinstance(columns, dict) and columns):
+        raise damaged(path, "a block needs the name of a table, and an object of columns")
+    if (table := TABLES.get(table_name)) is None:
+        raise _from_newer_release(path, f"table {table_name!r:.40}")
+    for name, values in columns.items():
         if name not in table.c:
             raise _from_newer_release(path, f"column {name!r:.40} of {table.name}")
+        if name == "job_id" or not isinstance(values, list):
+            raise damaged(path, f"{table.name}.{name} is not a list of exported values")
         kind = stored_type(table.c[name])
-        if kind is bytes:
-            values = [each if each is None else b64decode(each, validate=True) for each in values]
-        if not set(map(type, values)) <= {kind, type(None)}:  # SQLite would take anything.
+        # SQLite would take anything.
+        if not set(map(type, values)) <= {str if kind is bytes else kind, type(None)}:
             raise damaged(path, f"{table.name}.{name} has a value of the wrong type")
-        columns[name] = values
-    return Block(table, columns)
+    block, most = Block(table, columns), 1 if table is tables.job else MOST_ROWS
+    if any(len(each) != block.size for each in columns.values()):
+        raise damaged(path, f"the columns of a block of {table.name} differ in length")
+    if not 1 <= block.size <= most:
+        raise damaged(path, f"a block of {table.name} is empty, or over the limit of {most:,} rows")
+    return block

@@ -17,12 +17,12 @@ from ..compact_json import compact
 from ..errors import InputError, UnreachableError, VueltaError
 from ..jobs.code_history import ELSEWHERE
 from ..jobs.records import Record
-from . import bulk, digests, export_file, jobs, lifecycle, pieces, status
+from . import bulk, digests, export_file, jobs, lifecycle, pieces, status, stored_values
 from .database import Database
 from .export_file import Block
 from .tables import PieceState, effort, job, new_token, piece, tally, worker
 
-MALFORMED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError
+MALFORMED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
 
 
 def import_jobs(database: Database, path: Path) -> list[int]:
@@ -33,7 +33,8 @@ def import_jobs(database: Database, path: Path) -> list[int]:
     except (InputError, UnreachableError):
         raise
     except (VueltaError, *MALFORMED) as error:  # In spite of its checksum.
-        raise export_file.damaged(path, repr(error)) from None
+        cause = error if type(error) is ValueError else repr(error)
+        raise export_file.damaged(path, cause) from None
     for job_id in job_ids:  # It may have been exported just after its last commit.
         lifecycle.finish_if_complete(database, job_id)
     return job_ids
@@ -116,7 +117,9 @@ class _Import:
         if self._job_id:
             digests.carry_over(self._connection, self._job_id, self._old_sums)
             # A job that could not be read would spoil everybody's list of jobs.
-            list(status.of_rows(self._connection, [jobs.fetch(self._connection, self._job_id)]))
+            row = jobs.fetch(self._connection, self._job_id)
+            stored_values.require_sound_spec(jobs.spec_of(row))
+            list(status.of_rows(self._connection, [row]))
         self._old_sums.clear()
         self._new_ids[piece].clear()
 

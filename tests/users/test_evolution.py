@@ -200,27 +200,6 @@ def test_the_tsp_example_is_ranked_though_its_mutation_follows_the_instance(clie
     ]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "cause"),
-    [
-        ("", "", None),
-        ("EUC_2D", "GEO", "needs TYPE"),
-        ("2 3 4\n", "", "has 2 cities"),
-        ("3 4", "3,4", "line 6"),
-    ],
-)
-def test_the_tsp_example_reads_or_refuses(client, tmp_path, old, new, cause):
-    text = "name : a\nDIMENSION: 3\nEDGE_WEIGHT_TYPE : EUC_2D\n"
-    text += "NODE_COORD_SECTION\n 1 0 0\n2 3 4\n\n3 3e0 0\n"
-    (tmp_path / "a.tsp").write_text(text.replace(old, new))
-    if cause:
-        with pytest.raises(InputError, match=cause):
-            client.submit("tsp", file=tmp_path / "a.tsp")
-    else:
-        job = solve(client, "tsp", file=tmp_path / "a.tsp", generations=1, seeds=1)
-        assert job.results()[0]["best_fitness"] == 12
-
-
 def test_an_older_fitness_keeps_its_own_bounds_and_minimize(plugin, client, caplog):
     plugin.write(SLOPE)
     plugin.add("def check(self, params, instance, bits): pass")

@@ -1,37 +1,28 @@
-"""The `cover` problem's options, and where its text comes from."""
+"""The `cover` problem: an exact cover from a file."""
 
 import logging
 
-from pydantic import Field
-
 from ...errors import InputError
-from ..contract.input_file import FileContent, InputFile
-from ..contract.problem import Options, Params, ParsedInput
-from ..exact_cover.dlx_file import MOST_MEGABYTES, DlxFile
-from ..exact_cover.reader import LineError
+from ..contract.input_file import FileContent
+from ..contract.problem import Params, ParsedInput
 from ..exact_cover.search import CoverSearch
-from ..files import skipped_note
+from . import formats
+from .options import CoverOptions, LargeFile
 
 log = logging.getLogger("vuelta")
-
-
-class LargeFile(InputFile):
-    most_megabytes = MOST_MEGABYTES
-
-
-class CoverOptions(Options):
-    file: LargeFile = Field(description="A file in Knuth's .dlx format, or - for standard input.")
 
 
 class Cover(CoverSearch):
     """Exact cover: tilings, packings, designs and timetables, from a file of items and options.
 
-    The first line names the items, and each later line is an option. A solution is a set of
-    options that covers each item once. Secondary items, colours and multiplicities are read too.
+    A solution is a set of options that covers each item once. In Knuth's format the first line
+    names the items, and each later line is an option; it also has secondary items, colours and
+    multiplicities. In a matrix of 0s and 1s each row is an option, and in JSON each set is.
 
     Examples:
       vuelta run cover pentominoes.dlx
-      vuelta run cover timetable.dlx --find first
+      vuelta run cover timetable.csv --find first
+      vuelta run cover sets.json --find all
     """
 
     name = "cover"
@@ -39,17 +30,19 @@ class Cover(CoverSearch):
     arguments = ("file",)
 
     def read(self, options: CoverOptions) -> ParsedInput:
-        path, dlx = options.file.path, DlxFile.of(options.file.content)
+        path = options.file.path
         try:
-            dropped = dlx.dropped()
-        except LineError as error:
-            raise InputError(f"{path}, line {dlx.lines.places[error.number]}: {error}") from None
+            content, summary, skipped = formats.read(options)
         except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        skipped = skipped_note(dlx.lines.places[dropped].tolist(), "having no primary item")
+            joint = ", " if isinstance(error, formats.FaultyLineError) else ": "
+            raise InputError(f"{path}{joint}{error}") from None
         for note in skipped:
             log.warning("%s: %s", path, note)
-        return ParsedInput(options.model_dump(mode="json"), notes=[dlx.summary(), *skipped])
+        # The job stores Knuth's format in place of the file's own, so its meaning never depends on
+        # how a later release reads a matrix or JSON.
+        options.file = LargeFile(path, content)
+        params = options.model_dump(mode="json", exclude_none=True)
+        return ParsedInput(params, notes=[*summary, *skipped])
 
     def option_file(self, params: Params) -> FileContent:
         return FileContent.find(params["file"])

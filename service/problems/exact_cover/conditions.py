@@ -8,6 +8,7 @@ from ..files import quoted
 from .dlx_file import DlxFile
 
 BY_NUMBER = re.compile(r"option\s*(?:==?|\s)\s*([0-9]{1,18})", re.IGNORECASE)
+BY_NAME = re.compile(r"(?:name|option)\s*==?\s*(.+)", re.IGNORECASE)
 COLOUR = re.compile(r"([^\s:]+?)\s*==?\s*(\S+)")
 FORMS = "ask for option=17, for the words of an option, or for a colour as ITEM=COLOUR"
 
@@ -19,6 +20,8 @@ def options_meant(file: DlxFile, text: str) -> list[int] | None:
         if not 1 <= int(match[1]) <= len(file.lines.options):
             raise InputError(f"the options are numbered from 1 to {len(file.lines.options):,}")
         return [int(match[1])]
+    if file.lines.names and (numbers := _named(file, text)):
+        return numbers
     if not set(words) <= names and (match := COLOUR.fullmatch(text)) and match[1] in names:
         words = [f"{match[1]}:{match[2]}"]
     unknown = [word for word in words if word.partition(":")[0] not in names]
@@ -27,6 +30,18 @@ def options_meant(file: DlxFile, text: str) -> list[int] | None:
     if unknown or not words:
         raise InputError(f"there is no item {quoted(''.join(unknown[:1]))}: {FORMS}")
     return _with_words(file, words)
+
+
+def _named(file: DlxFile, text: str) -> list[int]:
+    """Find the rows or sets of that name. Alone, a name that is also an item's means the item."""
+    match = BY_NAME.fullmatch(text)
+    if not match and set(text.split()) <= file.item_names:
+        return []
+    name = " ".join((match[1] if match else text).split())
+    numbers = [number for number, each in enumerate(file.lines.names or (), 1) if each == name]
+    if match and not numbers:
+        raise InputError(f"no option is named {quoted(name)}")
+    return numbers
 
 
 def _with_words(file: DlxFile, words: list[str]) -> list[int]:

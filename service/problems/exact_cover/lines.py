@@ -1,7 +1,7 @@
 """The lines of a `.dlx` file that count: the one that names the items, and those of the options."""
 
 import re
-from itertools import compress
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,10 @@ MOST_OPTIONS = 5_000_000
 MOST_LINES = 4 * MOST_OPTIONS
 COUNTS = re.compile(r"\s*[^\s|]")
 """A line that is neither blank nor a comment."""
+COUNTING_LINE = re.compile(r"^[^\S\n]*+[^\s|].*", re.MULTILINE)
 ODD_SPACE = re.compile(r"[^\S \t\n]")
+NAMES_MARK = "| The names of the options, for Vuelta:\t"
+"""Begins the text that is made from named rows or sets. Their names follow, parted by tabs."""
 
 
 class Lines(NamedTuple):
@@ -21,9 +24,11 @@ class Lines(NamedTuple):
     options: list[str]
     places: Integers
     """The line numbers of the items, and then of option 1, option 2 and so on."""
+    names: list[str] | None = None
 
     def option(self, number: int) -> str:
-        return self.options[number - 1].strip()
+        words = self.options[number - 1].strip()
+        return f"{self.names[number - 1]}: {words}" if self.names else words
 
 
 def split_lines(text: str) -> Lines:
@@ -31,11 +36,25 @@ def split_lines(text: str) -> Lines:
         raise InputError(f"it is over the limit of {MOST_LINES:,} lines")
     lines = text.split("\n")
     counts = list(map(bool, map(COUNTS.match, lines)))
-    if not (kept := list(compress(lines, counts))):
-        raise InputError("it names no items: every line is blank, or begins with | as a comment")
+    kept = list(compress(lines, counts))
     if len(kept) - 1 > MOST_OPTIONS:
         raise InputError(f"its {len(kept) - 1:,} options are over the limit of {MOST_OPTIONS:,}")
-    places = np.flatnonzero(counts).astype(np.int32) + 1
+    found = _checked(kept, np.flatnonzero(counts).astype(np.int32) + 1, text)
+    names = lines[0].split("\t")[1:] if lines[0].startswith(NAMES_MARK) else []
+    return found._replace(names=names) if len(names) == len(found.options) else found
+
+
+def first_lines(text: str, count: int) -> Lines:
+    """Give the first few lines that count, without splitting the whole text."""
+    matches = list(islice(COUNTING_LINE.finditer(text), count))
+    places = np.array([text.count("\n", 0, each.start()) + 1 for each in matches], np.int32)
+    kept = [each[0] for each in matches]
+    return _checked(kept, places, "\n".join(kept))
+
+
+def _checked(kept: list[str], places: Integers, text: str) -> Lines:
+    if not kept:
+        raise InputError("it names no items: every line is blank, or begins with | as a comment")
     for place, line in zip(places, kept, strict=True) if ODD_SPACE.search(text) else ():
         if odd := ODD_SPACE.search(line.strip()):
             cause = "which may part two names or be inside one: use a plain space, or _"

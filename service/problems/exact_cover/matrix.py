@@ -76,7 +76,7 @@ class Matrix:
         if not len(short := np.flatnonzero(self.degrees == 0)):
             return None
         name, count, low = self.names[short[0]], self.counts[short[0]], self.low[short[0]]
-        others = f" (in all, {len(short):,} items lack options)" * (len(short) > 1)
+        others = f" (in all, {len(short):,} items lack options)" if len(short) > 1 else ""
         if count:
             return f"item {name} must be covered {low:,} times, and has {count:,} to do so{others}"
         return f"no option covers item {name}{others}"

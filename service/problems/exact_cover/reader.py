@@ -1,7 +1,7 @@
 """Reads the lines of Knuth's `.dlx` format into a matrix, or says which is wrong and why."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
@@ -14,7 +14,9 @@ from .matrix import NO_COLOUR, Matrix, starts_of
 MOST_ITEMS = 5_000_000
 MOST_ENTRIES = 50_000_000
 """The items of all options together."""
-LINES_AT_ONCE = 20_000
+CHARACTERS_AT_ONCE = 500_000
+HINTED_CHARACTERS = 100_000
+"""So much of a faulty line is searched for the likely cause."""
 ITEM = re.compile(r"(?:(?:([0-9]{1,9}):)?([0-9]{1,9})\|)?([^:|]+)")
 OTHER_COMMENTS = "#", "//", "%", ";"
 
@@ -48,8 +50,7 @@ def read_matrix(lines: Lines) -> Matrix:
     names, bounds = _items(lines.items)
     words = _Words(names, len(bounds))
     lengths, codes, entries = list[int](), [np.zeros(0, np.int64)], 0
-    for first in range(0, len(lines.options), LINES_AT_ONCE):
-        options = list(map(str.split, lines.options[first : first + LINES_AT_ONCE]))
+    for first, options in _in_batches(lines.options, len(names)):
         lengths += map(len, options)
         if (entries := entries + sum(lengths[first:])) > MOST_ENTRIES:
             raise InputError(f"its options are over the limit of {MOST_ENTRIES:,} items in all")
@@ -66,6 +67,18 @@ def read_matrix(lines: Lines) -> Matrix:
     _refuse_repeats(matrix)
     has_primary = matrix.primaries_by_option > 0
     return matrix if has_primary.all() else matrix.with_options(np.flatnonzero(has_primary))
+
+
+def _in_batches(options: list[str], items: int) -> Iterator[tuple[int, list[list[str]]]]:
+    """Split a few options at a time into words, and give each batch with the index of its first."""
+    ends = np.cumsum(np.fromiter(map(len, options), np.int64, len(options)))
+    first = 0
+    while first < len(options):
+        stop = int(np.searchsorted(ends, ends[first] + CHARACTERS_AT_ONCE))
+        # One word more than there are items already shows the fault of an endless line.
+        words = options[first].split(maxsplit=items + 1)[: items + 1]
+        yield first, [words, *map(str.split, options[first + 1 : stop])]
+        first = stop
 
 
 def _items(line: str) -> tuple[list[str], list[tuple[int, int]]]:
@@ -86,7 +99,7 @@ def _items(line: str) -> tuple[list[str], list[tuple[int, int]]]:
             raise LineError(0, f"{quoted(word)} is no item: {rule}{_if_comment(line)}")
         low, high, name = match.groups()
         if name in names:
-            raise LineError(0, f"item {quoted(name)} is named twice{_if_bits(words)}")
+            raise LineError(0, f"item {quoted(name)} is named twice")
         names[name] = None
         if at < primaries:
             bounds.append(_bounds(word, int(low or high or 1), int(high or 1)))
@@ -120,30 +133,27 @@ def _why_unknown(word: str, known: _Words, lines: Lines, number: int) -> str:
 
 
 def _hint(name: str, known: _Words, lines: Lines, number: int) -> str:
-    line = lines.option(number)
-    if comment := _if_comment(lines.items) or _if_comment(line):
+    items, line = lines.items[:HINTED_CHARACTERS], lines.option(number)[:HINTED_CHARACTERS]
+    if comment := _if_comment(items) or _if_comment(line):
         return comment
     if alike := next((each for each in known if each.casefold() == name.casefold()), None):
         return f": did you mean {quoted(alike)}? Letter case matters"
+    if name.startswith(OTHER_COMMENTS):
+        return ". A comment must begin with |, on a line of its own"
     if "|" in name and (number > 1 or line.split()[0] in known):
         return ". An option has no bar, and a comment needs a line of its own"
     parts = re.compile(r'[^\s,;"]+').findall
-    if parts(lines.items) != lines.items.split() or parts(line) != line.split():
-        named = set(parts(lines.items))
+    if parts(items) != items.split() or parts(line) != line.split():
+        named = set(parts(items))
         if all(part.partition(":")[0] in named for part in parts(line)):
             return ". Part the names by spaces alone, with no commas, semicolons or quotes"
     if number == 1:
         return (
             f", which line {lines.places[0]} names. They must all be on that one line, and a title"
-            " above them must begin with |"
+            " above them must begin with |. A list of sets needs such a line too, unless it is JSON"
         )
     return f", which line {lines.places[0]} names"
 
 
 def _if_comment(line: str) -> str:
-    return ". A comment must begin with |" * line.lstrip().startswith(OTHER_COMMENTS)
-
-
-def _if_bits(words: Sequence[str]) -> str:
-    advice = ". A matrix of 0s and 1s is not read: name its columns, then list each row's names"
-    return advice * ({word.rstrip(",;") for word in words} <= {"0", "1"})
+    return ". A comment must begin with |" if line.lstrip().startswith(OTHER_COMMENTS) else ""

@@ -9,8 +9,8 @@ from vuelta.service.problems.exact_cover.dlx_file import DlxFile
 CLEAN = "a 1:2|b c | x\na b x:red\nc x:red\nb c\n"
 
 
-def spec(text):
-    return plan("cover", {"file": InputFile("f.dlx", text)}).spec
+def spec(text, **options):
+    return plan("cover", {"file": InputFile("f.dlx", text), **options}).spec
 
 
 def arrays(text):
@@ -76,7 +76,24 @@ def test_a_file_as_people_save_it_is_the_same(text, tmp_path):
         ("a b\na | b", "An option has no bar"),
         ("a,b,c\na,b", "by spaces alone"),
         ("a; b; c\na; b", "by spaces alone"),
-        ("1 0 0 1\n0 1 1 0", "A matrix of 0s and 1s"),
+        ("// Dominoes\n// Two cells\na b\na b", "line 1: '// Dominoes' looks like a comment"),
+        ("# a b\na\nb", "'#' looks like a comment"),
+        ("a b # cells\na\nb", "'#' looks like a comment"),
+        ("< a b c >\na b;\nc;", "miniexact's format"),
+        ("< a b c >\na b\nc", "miniexact's format"),
+        ("p xc 3 0\n1 2 0\n3 0", "DIMACS"),
+        ("c two sets\np xc 3 0\n1 2 0\n3 0", "DIMACS"),
+        ("p xc 2 0\n1 0\n2 0", "DIMACS"),
+        ("2 2\na b\na\nb", "a line of sizes"),
+        ("3 2\na b c\na\nb c", "a line of sizes"),
+        ("items: a b\na\nb", "looks like a label"),
+        ("Items a b\na\nb", "looks like a label"),
+        ("a b / x\na x\nb", "'/' is in no option"),
+        ("1 2\n3 4\n1 3", "A list of sets needs such a line"),
+        ("hello", "it has no options"),
+        ("[a] [b]\n[a]\n[c]", "line 3: '[c]' is not one of the items"),
+        ("0 1 2\n0 1\n1 3", "line 3: '3' is not one of the items"),
+        ("a b\n" + "a " * 1000, "item 'a' is in this option twice"),
     ],
 )
 def test_a_malformed_file_gets_its_line_and_cause(text, cause):
@@ -96,12 +113,16 @@ def test_an_option_with_no_primary_item_is_dropped_and_the_others_keep_their_num
     ("text", "reason"),
     [
         ("a b c\na", "no option covers item b"),
-        ("a", "no option covers item a"),
         ("3|a\na\na", "item a must be covered 3 times"),
     ],
 )
 def test_an_item_that_cannot_be_covered_is_the_reason(text, reason):
     assert spec(text).impossible.startswith(reason) and not spec(text).branches
+
+
+@pytest.mark.parametrize("text", ["a", "a #\na", "[[1],[2]]"])
+def test_a_doubtful_file_is_taken_as_it_stands_on_request(text):
+    assert spec(text, format="dlx").impossible.startswith("no option covers item")
 
 
 @pytest.mark.parametrize(
