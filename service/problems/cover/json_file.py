@@ -58,7 +58,7 @@ def _parse(text: str) -> Any:
 def _values(text: str) -> Any:
     """Give the one value, or a list of them if there is one on each line."""
     decoder = json.JSONDecoder(object_pairs_hook=_object)
-    values, end = [], 0
+    values, end = list[Any](), 0
     while (space := SPACE.match(text, end)) and space.end() < len(text):
         if values and ("\n" not in space[0] or text[space.end()] not in "[{"):
             raise json.JSONDecodeError("Extra data", text, space.end())

@@ -68,6 +68,8 @@ def read(text: str, options: CoverOptions) -> Family:
         header = _header_in_comment(comments, numbered[0][0] - 1, rows[0], separator)
     family = bit_table.read(rows, options, header)
     family.notes += skipped_note(comments, "comments") + skipped_note(titles, "titles")
+    if margins := len(numbered[-1][1]) - len(rows[-1].cells):
+        family.notes.append(f"Skipped as empty: {margins:,} of the columns at its sides.")
     return family
 
 

@@ -209,12 +209,13 @@ def test_listed_items_must_be_covered_unless_they_are_secondary():
 
 
 def test_an_empty_row_keeps_its_number_and_what_is_skipped_is_reported():
-    text = "Title,,\n# remark\n1,1,0\n0,0,0\n0,0,1"
+    text = "Title,,,\n# remark\n1,1,0,\n0,0,0,\n0,0,1,"
     assert read(text).matrix.numbers.tolist() == [1, 3]
     assert planned(text).spec.notes[1:] == [
         "Items: 3 primary and 0 secondary. Options: 2.",
         "Skipped as comments: line 2.",
         "Skipped as titles: line 1.",
+        "Skipped as empty: 1 of the columns at its sides.",
         "Skipped as having no primary item: option 2.",
     ]
 
