@@ -9,6 +9,7 @@
 """
 
 import json
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -77,6 +78,8 @@ def read(value: Any, options: CoverOptions) -> Family:
                 f"{_place(parts, at)} is {_shown(each)}, and not a list. Write sets as"
                 ' [[1, 2], [3]], {"A": [1, 2]} or {"items": [1, 2], "sets": [[1], [2]]}'
             )
+    if max(map(len, value)) > MOST_ITEMS:
+        raise InputError(f"a list is over the limit of {MOST_ITEMS:,} items")
     if (parts.format or _format_of(value, parts, options)) == "sets":
         family = _sets(value, parts, options)
     elif is_keyed and not options.rows:
@@ -182,11 +185,11 @@ def _is_bit(value: Any) -> bool:
 def _matrix(lists: list[list[Any]], parts: _Parts, options: CoverOptions) -> Family:
     if parts.secondary:
         raise InputError("a matrix has no secondary items: list the sets")
-    rows = [Row(_place(parts, at), list(map(_cell, each))) for at, each in enumerate(lists)]
+    rows = [Row(_place(parts, at), _cells(each)) for at, each in enumerate(lists)]
     header = None if parts.items is None else Row("the list of items", [*map(_cell, parts.items)])
     # No program writes a row's number into its JSON list, nor the columns' numbers above them.
     told = {}
-    if not options.header and not any(map(_is_text, lists[0][1:] or lists[0])):
+    if not options.header and not any(map(_is_text, lists[0][1:SAMPLED_CELLS] or lists[0])):
         told["header"] = "no"
     if not options.row_names and (parts.names or not any(map(_is_text, lists[-1][:1]))):
         told["row_names"] = "no"
@@ -257,6 +260,12 @@ def _name(member: Any) -> str:
     if isinstance(member, tuple):
         return ",".join(map(_name, member))
     return str(int(member) if isinstance(member, float) and member.is_integer() else member)
+
+
+def _cells(values: list[Any]) -> list[str]:
+    if set(map(type, values)) <= {int, float, bool}:  # The usual row, several times as quickly.
+        return list(map(sys.intern, map(str, values)))
+    return list(map(_cell, values))
 
 
 def _cell(value: Any) -> str:
