@@ -40,6 +40,16 @@ def _doubt_stored_results() -> None:
         UPDATE job SET doubt = 'its numbers were rounded'
         WHERE problem = 'knapsack' AND plan LIKE '%The result is exact for the rounded ones."%'
     """)
+    # Only a plug-in's recounts were noted in its history. `verify` finds any that this misses.
+    op.execute("""
+        UPDATE job SET doubt = 'a second count differs' WHERE code_history IS NULL AND id IN (
+            SELECT counted.id FROM job counted JOIN job again ON again.id > counted.id
+                AND again.name = 'recount of job ' || CAST(counted.id AS TEXT)
+            WHERE again.state = 'done' AND again.count <> counted.count
+                AND again.problem = counted.problem AND again.params = counted.params
+                AND again.code = counted.code
+        )
+    """)
     connection = op.get_bind()
     with_history = sa.text("SELECT id, code, code_history FROM job WHERE code_history IS NOT NULL")
     for job_id, code, text in connection.execute(with_history).all():

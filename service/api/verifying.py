@@ -6,12 +6,11 @@ from contextlib import suppress
 
 from ..errors import InputError, RefusedError
 from ..jobs.plans import Plan
-from ..jobs.spec import State
 from ..render import text
 from ..store import doubts, lifecycle
 from ..store.results import StoredJob
 from ..verify import recount as recounting
-from ..verify import spot_check
+from ..verify import second_counts, spot_check
 from ..verify.audit import audit, history_checks
 from ..verify.checks import Check, passed, skipped
 from .backend import Backend
@@ -36,6 +35,8 @@ def verify(
     checks, job = audit(backend.database, job_id)
     if checks[0]["check"] != "state":  # A job that is not done has not been audited.
         with suppress(RefusedError):  # Whoever may only read still gets the rows.
+            if job and not job.spec.spot_check:
+                second_counts.judge_those_not_noted(job)
             doubts.note_audit(backend.database, job_id, passed=passed(checks))
     if not job or job.spec.spot_check:
         asked = ["sample"] * bool(share) + ["recount"] * recount
@@ -79,10 +80,7 @@ def _sample(
         command = f"vuelta verify {job.id} --sample {share} --seed {seed}"
         log.warning("To go on and then compare: %s", command)
         raise
-    row = check.compare(StoredJob(backend.database, again))
-    if backend.state(again) == State.DONE and not passed([row]):
-        doubts.note_second_count(backend.database, job.id, again, agrees=False)
-    return row
+    return second_counts.judge_sample(check, StoredJob(backend.database, again))
 
 
 def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
@@ -91,15 +89,10 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
 
     def store() -> list[int]:
         _announce(job, plan)
-        return backend.store([plan], f"recount of job {job.id}")
+        return backend.store([plan], second_counts.recount_name(job))
 
     (again,) = backend.solve_here(store, processes)
-    check = recounting.compare(job, StoredJob(backend.database, again))
-    if backend.state(again) == State.DONE:
-        doubts.note_second_count(backend.database, job.id, again, agrees=passed([check]))
-        if not passed([check]) and job.was_stored_by(plan.spec.code):  # Either may be wrong.
-            doubts.note_second_count(backend.database, again, job.id, agrees=False)
-    return check
+    return second_counts.judge_recount(job, StoredJob(backend.database, again))
 
 
 def _announce(job: StoredJob, plan: Plan) -> None:

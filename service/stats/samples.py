@@ -17,7 +17,7 @@ from ..jobs.spec import Spec, State
 from ..problems import registry
 from ..problems.contract.fitness import LARGEST_EXACT, int_if_whole
 from ..problems.contract.problem import Experiment
-from ..store import code_changes, jobs
+from ..store import jobs
 from ..store.results import StoredJob
 from .identity import identity
 
@@ -117,7 +117,7 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
     parts: dict[str, list[tuple[StoredJob, NDArray[Any]]]] = {}
     for job in {_age(job): job for job in experiments}.values():
         job.kind.require_seeds(job.id, "`results` has its figures")
-        spec, state, doubt = job.spec, jobs.state(job.database, job.id), _doubt(job)
+        spec, state, doubt = job.spec, jobs.state(job.database, job.id), job.doubt
         if state != State.DONE:
             message = "job %d is %s, so its figures are provisional: quick runs finish first"
             log.warning(message, job.id, state)
@@ -140,7 +140,7 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
             sample.has_checker &= spec.has_checker
             sample.provisional |= state != State.DONE
             if doubt:
-                sample.doubts.append(f"Job {job.id}: {doubt}")
+                sample.doubts.append(f"Job {job.id} is not exact, as {doubt}.")
     for key, sample in samples.items():
         sample.sources.sort(key=lambda source: _age(source[0]))
         _take_each_seed_once(sample, sorted(parts.pop(key), key=lambda part: _age(part[0])))
@@ -149,11 +149,6 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
 
 def doubts_of(samples: Iterable[Sample]) -> list[str]:
     return list(dict.fromkeys(doubt for each in samples for doubt in each.doubts))
-
-
-def _doubt(job: StoredJob) -> str | None:
-    history = code_changes.history(job.database, job.id)
-    return None if history.recounted_by else history.note(job.id, job.spec.code)
 
 
 def _age(job: StoredJob) -> tuple[int, str]:

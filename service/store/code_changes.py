@@ -56,11 +56,6 @@ def checkpoints(database: Database, job_id: int) -> list[Any]:
         return list(filter(None, connection.scalars(query)))
 
 
-def history(database: Database, job_id: int) -> CodeHistory:
-    with database.read() as connection:
-        return CodeHistory.of(jobs.fetch(connection, job_id).code_history)
-
-
 def move_to(database: Database, job_id: int, code: str, *, kept_work: bool) -> None:
     """Resume it with other code. With `kept_work`, what was observed no longer holds."""
     with database.write() as connection:

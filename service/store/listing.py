@@ -53,6 +53,12 @@ def states(database: Database, wanted: JobFilter) -> dict[int, str]:
         return {row.id: row.state for row in connection.execute(query)}
 
 
+def names(database: Database, wanted: JobFilter) -> dict[int, str]:
+    query = select(job.c.id, job.c.name).where(*wanted.conditions()).order_by(job.c.id)
+    with database.read() as connection:
+        return {row.id: row.name for row in connection.execute(query)}
+
+
 def counts(database: Database, wanted: JobFilter) -> list[Record]:
     """How many `jobs` there are of each `owner`, `problem` and `state`."""
     group = job.c.owner, job.c.problem, job.c.state

@@ -13,7 +13,7 @@ from ..jobs.exactness import has_searched_everything
 from ..jobs.job_tree import JobTree
 from ..jobs.plans import Plan
 from ..jobs.records import Remainder, Tally
-from ..jobs.spec import State
+from ..jobs.spec import Spec, State
 from ..jobs.spot_checks import PlannedPiece
 from ..problems import registry
 from ..problems.contract.spans import END, Path, position
@@ -78,9 +78,12 @@ class SpotCheck:
         database = self.job.database
         for state in (State.PAUSED, State.RUNNING, State.QUEUED):
             for job_id in listing.latest(database, listing.JobFilter(state=state, name=self.name)):
-                if self._identity.items() <= (jobs.spec(database, job_id).spot_check or {}).items():
+                if self.has_planned(jobs.spec(database, job_id)):
                     return job_id
         return None
+
+    def has_planned(self, spec: Spec) -> bool:
+        return self._identity.items() <= (spec.spot_check or {}).items()
 
     def plan(self) -> Plan:
         whole, pieces = self.job.plan(), list(self._planned_pieces())

@@ -13,7 +13,8 @@ from tests.releases.reading import answer, assert_keeps, read, without
 from tests.servers import PASSWORD, until
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import Client, InputError, VueltaError
-from vuelta.service.store import code_changes, doubts, export_file, exporting, instances, tables
+from vuelta.service.store import doubts, export_file, exporting, instances, tables
+from vuelta.service.store.results import StoredJob
 
 FIRST_VERSION = Path(__file__).parents[1] / "releases/exports/version_1.vuelta"
 
@@ -111,7 +112,7 @@ def test_references_between_jobs_follow_them(client, move):
     doubts.note_second_count(client._database, 3, 2, agrees=False)
     *_, whole, sample = move(client, "2-4")
     assert f"parts of job {whole.id}" in sample.verify()[0]["detail"]
-    assert code_changes.history(client._database, whole.id).refuted_by == -1
+    assert StoredJob(client._database, whole.id).history.refuted_by == -1
     assert "in another database" in move(client, 4)[0].verify()[0]["detail"]
     copies = move(client, "2-3")
     assert [row["job"] for row in client.table()] == [job.id for job in copies]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.releases.folders import Release
 from tests.releases.make import sql
 from tests.slicing import miscounting, new_process, solve
 from vuelta.service import Client
@@ -94,3 +95,33 @@ def test_an_optimum_in_doubt_is_not_called_optimal(client, db):
     job = solve(client, "golomb", marks=4, find="best")
     sql(db, f"UPDATE job SET doubt = '{REFUTED}'")
     assert text.outcome(job.status()) == f"not exact, as {REFUTED}: value 6"
+
+
+def test_a_result_from_rounded_numbers_is_not_exact(client, db):
+    weights = [1 / 3, 2e9 / 3, 1e-9 / 7]
+    job = solve(client, "knapsack", capacity=1e9 / 7, weights=weights, values=[1, 2, 3])
+    assert (job.result["exact"], job.status()["doubt"]) == (False, "its numbers were rounded")
+    assert mismatches(job.verify(recount=True)) == []
+    assert not job.result["exact"]
+
+
+def test_statistics_say_that_their_runs_are_in_doubt(client, db):
+    job = solve(client, "dice", seeds="1-3")
+    sql(db, f"UPDATE job SET doubt = '{REFUTED}'")
+    assert client.stats(job)[0]["doubts"] == [f"Job 1 is not exact, as {REFUTED}."]
+
+
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_what_an_earlier_release_had_in_doubt_is_not_exact(client, db, is_imported, monkeypatch):
+    release = Release("release_2")
+    monkeypatch.setenv("VUELTA_PLUGINS", release.plugins)
+    if is_imported:
+        client.import_jobs(release.export)
+    else:
+        release.restore(db)
+    not_noted = {"sample failed", "queens, refuted"} if is_imported else {"sample failed"}
+    for name in release.jobs.IN_DOUBT:
+        (job,) = (each for each in client.jobs(name=name) if each.status()["name"] == name)
+        if name in not_noted:
+            assert mismatches(job.verify()) == ["history"]
+        assert job.status()["doubt"] and not job.result["exact"], name

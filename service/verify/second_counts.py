@@ -1,0 +1,66 @@
+"""Comparing a job with its recounts and samples, and noting on the job what they show."""
+
+from collections.abc import Iterator
+
+from ..jobs.code_history import ELSEWHERE
+from ..jobs.spec import ESTIMATE, State
+from ..store import doubts, jobs, listing
+from ..store.results import StoredJob
+from . import recount, spot_check
+from .checks import Check, passed
+from .spot_check import SpotCheck
+
+
+def recount_name(job: StoredJob) -> str:
+    return f"recount of job {job.id}"
+
+
+def judge_recount(job: StoredJob, again: StoredJob) -> Check:
+    row = recount.compare(job, again)
+    if jobs.state(job.database, again.id) == State.DONE:
+        doubts.note_second_count(job.database, job.id, again.id, agrees=passed([row]))
+        if not passed([row]) and job.was_stored_by(again.spec.code):  # Either may be wrong.
+            doubts.note_second_count(job.database, again.id, job.id, agrees=False)
+    return row
+
+
+def judge_sample(check: SpotCheck, again: StoredJob) -> Check:
+    """A sample that agrees settles nothing, since it has seen only some parts."""
+    row = check.compare(again)
+    if jobs.state(again.database, again.id) == State.DONE and not passed([row]):
+        doubts.note_second_count(again.database, check.job.id, again.id, agrees=False)
+    return row
+
+
+def judge_those_not_noted(job: StoredJob) -> None:
+    """Judge those that `resume` has finished, or that a release which noted nothing has made."""
+    if job.history.refuted_by == ELSEWHERE:  # There is no telling which came after that.
+        return
+    for again in _later_counts(job):
+        if not (drawn := again.spec.spot_check):
+            if _is_recount_of(job, again):
+                judge_recount(job, again)
+        elif drawn["job"] == job.id and not spot_check.obstacle(job):
+            check = SpotCheck(job, drawn["share"], drawn["seed"])
+            if check.has_planned(again.spec):
+                judge_sample(check, again)
+
+
+def _later_counts(job: StoredJob) -> Iterator[StoredJob]:
+    last_noted = max(job.id, job.history.recounted_by or 0, job.history.refuted_by or 0)
+    wanted = listing.JobFilter(job.spec.problem, State.DONE, name=" of job ")
+    for job_id, name in listing.names(job.database, wanted).items():
+        # An import gives a job a new id, and rewrites that in a sample but not in its name.
+        if job_id > last_noted and (name == recount_name(job) or name.startswith("sample of job")):
+            yield StoredJob(job.database, job_id)
+
+
+def _is_recount_of(job: StoredJob, again: StoredJob) -> bool:
+    """A name alone does not tell, since anybody may choose one."""
+
+    def question(each: StoredJob) -> tuple[object, ...]:
+        spec = each.spec
+        find = "count" if spec.find == "all" else spec.find
+        return spec.params, spec.code, find, spec.limit, spec.seeds, each.plan().instances
+
+    return job.spec.find != ESTIMATE and question(job) == question(again)
