@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from .environment import with_secrets
 from .errors import InputError
 
 SLICE_SECONDS = 3.0
@@ -28,11 +29,12 @@ class Settings:
     def load(
         cls, db: str | os.PathLike[str] | None = None, broker: str | None = None
     ) -> "Settings":
-        broker = os.environ.get("VUELTA_BROKER") if broker is None else broker
+        variables = with_secrets()
+        broker = variables.get("VUELTA_BROKER") if broker is None else broker
         if broker and not broker.startswith(BROKER_SCHEMES):
             raise InputError("the broker must be a Redis URL, such as redis://localhost:6379/0")
         return cls(
-            os.fspath(db or os.environ.get("VUELTA_DB") or _default_database()),
+            os.fspath(db or variables.get("VUELTA_DB") or _default_database()),
             broker or None,
             _positive("VUELTA_SLICE_SECONDS", SLICE_SECONDS),
             _positive("VUELTA_LEASE_SECONDS", LEASE_SECONDS),
@@ -41,7 +43,7 @@ class Settings:
     def environment(self) -> dict[str, str]:
         """For a worker process. A command line would show the passwords to every user."""
         return {
-            **os.environ,
+            **with_secrets(),
             "VUELTA_DB": self.db,
             "VUELTA_BROKER": self.broker or "",
             "VUELTA_SLICE_SECONDS": str(self.slice_seconds),

@@ -36,6 +36,7 @@ LAYERS = [
     ["service.problems.contract", "service.problems.files"],
     ["service.broker", "service.retry", "service.memory"],
     ["service.settings", "service.passwords", "service.garbage", "service.durations"],
+    ["service.environment", "service.ranges"],
     ["service.errors", "service.compact_json", "service.sequences", "service.version"],
 ]
 """From the top down. A module may import from its own layer and from those below it."""
@@ -61,6 +62,7 @@ BESIDE_THE_API = (
     "service.durations",
     "service.retry",
     "service.compact_json",
+    "service.environment",
     "service.errors",
     "service.garbage",
     "service.passwords",

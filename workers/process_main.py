@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from vuelta.service import memory
+from vuelta.service.environment import secrets_withheld
 from vuelta.service.errors import RefusedError
 from vuelta.service.problems import registry
 from vuelta.service.problems.contract import clock
@@ -35,20 +36,25 @@ def main(connection: Connection) -> NoReturn:
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
     clock.on_compile = lambda: link.report(has_compiled=True)
     try:
-        if assignment.only_job is None:
-            for package in assignment.packages:
-                registry.library().add(package)
-            plugins.load(link, assignment.skipped_plugins)
-        process = WorkerProcess(Settings.load(), assignment.worker, link)
-        if assignment.queue:
-            from . import celery_driver
-
-            celery_driver.serve(process, assignment.queue)
-        else:
-            local_driver.serve(process)
+        with secrets_withheld():
+            _serve(link, assignment)
     except RefusedError as error:
         link.report(refusal=str(error))
     except BaseException:
         log.exception("a process has crashed")
         exit_now(1)
     exit_now(0)
+
+
+def _serve(link: SupervisorLink, assignment: Assignment) -> None:
+    if assignment.only_job is None:
+        for package in assignment.packages:
+            registry.library().add(package)
+        plugins.load(link, assignment.skipped_plugins)
+    process = WorkerProcess(Settings.load(), assignment.worker, link)
+    if assignment.queue:
+        from . import celery_driver
+
+        celery_driver.serve(process, assignment.queue)
+    else:
+        local_driver.serve(process)

@@ -17,14 +17,7 @@ from .finding import JobOrId
 from .job import Job
 from .local_worker import LocalWorker, become_worker
 from .notebook import as_table
-from .problems import (
-    NameOrClass,
-    OptionsByName,
-    Problems,
-    make_plan,
-    make_sweep,
-    warn_of_own_options,
-)
+from .problems import NameOrClass, OptionsByName, Problems, make_plan, make_sweep, share_out
 from .resuming import Resumption
 from .storage import Storage
 
@@ -57,13 +50,15 @@ class Client(Problems, Storage):
         /,
         *,
         name: str | None = None,
-        priority: int = 0,
+        priority: int | None = None,
         processes: int | None = None,
         **named: Any,
     ) -> Job:
         """Store a job and solve it here, on all cores by default."""
-        warn_of_own_options(problem, options, name=name, priority=priority, processes=processes)
-        (job,) = self._run(lambda: [make_plan(problem, options, named)], name, priority, processes)
+        given, ours = share_out(
+            problem, options, named, name=name, priority=priority, processes=processes
+        )
+        (job,) = self._run(lambda: [make_plan(problem, given)], **ours)
         return job
 
     def submit(
@@ -73,12 +68,12 @@ class Client(Problems, Storage):
         /,
         *,
         name: str | None = None,
-        priority: int = 0,
+        priority: int | None = None,
         **named: Any,
     ) -> Job:
         """Store a job for the workers, and return at once."""
-        warn_of_own_options(_by_name(problem), options, name=name, priority=priority)
-        return self._submit([make_plan(problem, options, named)], name, priority)[0]
+        given, ours = share_out(_by_name(problem), options, named, name=name, priority=priority)
+        return self._submit([make_plan(problem, given)], **ours)[0]
 
     def sweep(
         self,
@@ -87,13 +82,15 @@ class Client(Problems, Storage):
         /,
         *,
         name: str | None = None,
-        priority: int = 0,
+        priority: int | None = None,
         processes: int | None = None,
         **named: Any,
     ) -> list[Job]:
         """As `run`, with a job for each value of a range or a list, as in `n=range(4, 17)`."""
-        warn_of_own_options(problem, options, name=name, priority=priority, processes=processes)
-        return self._run(lambda: make_sweep(problem, options, named), name, priority, processes)
+        given, ours = share_out(
+            problem, options, named, name=name, priority=priority, processes=processes
+        )
+        return self._run(lambda: make_sweep(problem, given), **ours)
 
     def submit_sweep(
         self,
@@ -102,12 +99,12 @@ class Client(Problems, Storage):
         /,
         *,
         name: str | None = None,
-        priority: int = 0,
+        priority: int | None = None,
         **named: Any,
     ) -> list[Job]:
         """As `sweep`, but for the workers."""
-        warn_of_own_options(_by_name(problem), options, name=name, priority=priority)
-        return self._submit(make_sweep(problem, options, named), name, priority)
+        given, ours = share_out(_by_name(problem), options, named, name=name, priority=priority)
+        return self._submit(make_sweep(problem, given), **ours)
 
     def resume(
         self,
@@ -170,16 +167,16 @@ class Client(Problems, Storage):
     def _run(
         self,
         plan: Callable[[], "list[Plan]"],
-        name: str | None,
-        priority: int,
-        processes: int | None,
+        name: str | None = None,
+        priority: int = 0,
+        processes: int | None = None,
     ) -> list[Job]:
         backend = self._backend
         return self._jobs(
             backend.solve_here(lambda: backend.store(plan(), name, priority), processes)
         )
 
-    def _submit(self, plans: "list[Plan]", name: str | None, priority: int) -> list[Job]:
+    def _submit(self, plans: "list[Plan]", name: str | None = None, priority: int = 0) -> list[Job]:
         job_ids = self._backend.store(plans, name, priority)
         self._backend.wake_a_worker(job_ids[-1])
         return self._jobs(job_ids)

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 NameOrClass = str | type
 OptionsByName = Mapping[str, Any] | None
-"""A problem's options as one argument. Only this way can one share a name with the call's own."""
+"""A problem's options as one argument."""
+PROBING_SECONDS = 3
 
 log = logging.getLogger("vuelta")
 
@@ -46,13 +47,15 @@ class Problems:
         options: OptionsByName = None,
         /,
         *,
-        seconds: float = 3,
+        seconds: float | None = None,
         **named: Any,
     ) -> Record:
-        """Predict a search's nodes, solutions and CPU time."""
+        """Predict a search's nodes, solutions and CPU time, in 3 `seconds` by default."""
         from ..stats.estimates import estimate
 
-        return estimate(_plan_for_this_process(problem, options, named), seconds)
+        given, ours = share_out(problem, options, named, seconds=seconds)
+        plan = _plan_for_this_process(problem, given, {})
+        return estimate(plan, ours.get("seconds", PROBING_SECONDS))
 
     def trace(
         self, problem: NameOrClass, options: OptionsByName = None, /, **named: Any
@@ -73,28 +76,45 @@ class Problems:
         )
 
 
-def make_plan(problem: NameOrClass, options: OptionsByName, named: Mapping[str, Any]) -> "Plan":
+def make_plan(problem: NameOrClass, options: Mapping[str, Any]) -> "Plan":
     from ..jobs.plans import plan
 
-    return plan(problem, _given(options, named))
+    return plan(problem, options)
 
 
-def make_sweep(
-    problem: NameOrClass, options: OptionsByName, named: Mapping[str, Any]
-) -> "list[Plan]":
+def make_sweep(problem: NameOrClass, options: Mapping[str, Any]) -> "list[Plan]":
     from ..jobs.sweeps import plan_sweep
 
-    return plan_sweep(problem, _given(options, named))
+    return plan_sweep(problem, options)
 
 
-def warn_of_own_options(problem: NameOrClass, options: OptionsByName, **keywords: object) -> None:
-    """These keywords are the call's own, but the caller may have meant the plug-in's."""
+def share_out(
+    problem: NameOrClass, options: OptionsByName, named: Mapping[str, Any], **keywords: Any
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Divide a call's arguments into the problem's options, and those `keywords` that are for the
+    call itself.
+
+    As on the command line, a plug-in's own option takes its name, and ours is then `vuelta_NAME`.
+    Beside a mapping that gives the plug-in's, the keyword is ours.
+    """
     from ..problems import registry
 
-    for key in (key for key, value in keywords.items() if value and options is None):
-        if key in registry.look_up(problem).problem.options.model_fields:
-            message = '%s= is for the job: give the problem its own in a mapping, as {"%s": …}'
-            log.warning(message, key, key)
+    given, ours = _given(options, named), {}
+    for key, value in keywords.items():
+        if value is None:
+            pass
+        elif key in given or key not in registry.look_up(problem).problem.options.model_fields:
+            ours[key] = value
+        elif options is None:
+            given[key] = value
+        else:
+            raise InputError(
+                f"{key}= could be the problem's own option or Vuelta's: put the problem's in the"
+                f" mapping, or write vuelta_{key}="
+            )
+        if f"vuelta_{key}" in given:
+            ours[key] = given.pop(f"vuelta_{key}")
+    return given, ours
 
 
 def _given(options: OptionsByName, named: Mapping[str, Any]) -> dict[str, Any]:
@@ -118,4 +138,4 @@ def _plan_for_this_process(
 
     clock.on_compile = warn_once
     defaults = search_defaults if isinstance(registry.look_up(problem).problem, Search) else {}
-    return make_plan(problem, defaults, _given(options, named))
+    return make_plan(problem, defaults | _given(options, named))

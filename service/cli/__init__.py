@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from ..environment import secrets_withheld
 from ..errors import InputError, VueltaError
 from ..garbage import collect_rarely
 from ..passwords import redact
@@ -63,7 +64,8 @@ def main() -> None:
     sys.set_int_max_str_digits(0)  # Counts are exact at any size.
     collect_rarely()
     logging.getLogger("vuelta").addHandler(_Warnings(logging.WARNING))
-    code = _exit_code()
+    with secrets_withheld():
+        code = _exit_code()
     gc.freeze()  # Collecting the libraries on the way out would take a fifth of a second.
     sys.exit(code)
 

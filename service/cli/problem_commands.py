@@ -1,5 +1,6 @@
 """Commands of the form `VERB PROBLEM …`, made from each problem's own options."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from copy import copy
 from typing import Any
@@ -60,7 +61,14 @@ class _Verb(click.Group):
             return self._callback(name, given, **values)
 
         help = _verbatim(problem["help"])
-        return click.Command(name, params=[*own, *common, *verbs], callback=call, help=help)
+        return _ProblemCommand(name, params=[*own, *common, *verbs], callback=call, help=help)
+
+
+class _ProblemCommand(click.Command):
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        """Click would take a negative argument, such as `-3` or `-3..3`, for an unknown option."""
+        context.ignore_unknown_options = any(re.match(r"-\.?[0-9]", word) for word in words)
+        return super().parse_args(context, words)
 
 
 def _giving_way(

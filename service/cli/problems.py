@@ -38,7 +38,7 @@ def estimate(problem: str, options: Record, seconds: float, as_json: bool) -> No
     \b
       vuelta estimate queens 20
     """
-    found = Problems().estimate(problem, options, seconds=seconds)
+    found = Problems().estimate(problem, options, vuelta_seconds=seconds)
     if as_json:
         print_json(found)
         return

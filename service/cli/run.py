@@ -25,11 +25,15 @@ def _job_options(callback: Callback) -> Callback:
     priority = click.option("--priority", default=0, metavar="N", help="Higher goes first.")
     max_cpu = click.option(
         "--max-cpu",
-        "vuelta_max_cpu",
         type=Duration(),
         help="Pause after so much CPU time. Each `resume` grants as much again.",
     )
     return name(priority(max_cpu(json_option(callback))))
+
+
+def _as_ours(job_options: Record) -> Record:
+    """With this prefix, none can be taken for a plug-in's option of the same name."""
+    return {f"vuelta_{name}": value for name, value in job_options.items()}
 
 
 @problem_command()
@@ -48,7 +52,7 @@ def run(problem: str, options: Record, as_json: bool, **job_options: Any) -> int
     start_local_worker(job_options["processes"])
     is_sweep = bool(client().swept_options(problem, options))
     with progress_bar():
-        jobs = client().sweep(problem, options, **job_options)
+        jobs = client().sweep(problem, options, **_as_ours(job_options))
     return print_all_ended(jobs, as_json) if is_sweep else print_ended(jobs[0], as_json)
 
 
@@ -62,7 +66,7 @@ def submit(problem: str, options: Record, wait: bool, as_json: bool, **job_optio
       vuelta submit queens 17 --wait
     """
     is_sweep = bool(client().swept_options(problem, options))
-    jobs = client().submit_sweep(problem, options, **job_options)
+    jobs = client().submit_sweep(problem, options, **_as_ours(job_options))
     if wait:
         watch(jobs)
         return print_all_ended(jobs, as_json) if is_sweep else print_ended(jobs[0], as_json)

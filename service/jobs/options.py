@@ -9,8 +9,10 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_valid
 
 from ..errors import InputError
 from ..problems.contract.input_file import InputFile
-from ..problems.contract.problem import Experiment, Options, Problem
+from ..problems.contract.problem import Experiment, Options, Problem, Search
 from ..problems.contract.tree import Find
+from .ranged_options import refuse_ranges
+from .spec import ESTIMATE
 
 DEFAULT_KEEP = 1_000_000
 DEFAULT_PRECISION = 0.01
@@ -36,6 +38,13 @@ class SearchOptions(Options):
     def _as_share(cls, given: Any) -> Any:
         is_percent = isinstance(given, str) and re.fullmatch(r"[0-9]*\.?[0-9]+ ?%", given)
         return float(f"{given.rstrip(' %')}e-2") if is_percent else given
+
+    def find_in(self, problem: Search) -> str:
+        """What the job is to find. The other options imply it where `find` is not given."""
+        if self.precision is not None or self.seed is not None:
+            return ESTIMATE
+        stores = self.limit is not None or self.keep is not None
+        return self.find or ("all" if stores else problem.finds[0])
 
 
 def common_defaults(problem: Problem) -> dict[str, Any]:
@@ -93,6 +102,7 @@ def read_files(given: Any) -> Any:
 
 def validate(model: type[BaseModel], given: Mapping[str, Any]) -> Any:
     """The options as a model, or an `InputError` that names one thing wrong with them."""
+    refuse_ranges(model, given)
     try:
         return model.model_validate(given)
     except ValidationError as errors:

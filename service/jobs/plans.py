@@ -32,6 +32,7 @@ from .options import (
     takes_files,
     validate,
 )
+from .ranged_options import values_of_setting
 from .records import Remainder
 from .seeds import Seeds
 from .spec import ESTIMATE, KindName, Spec
@@ -90,10 +91,14 @@ def plan_for(found: registry.Found, options: Mapping[str, Any]) -> Plan:
     own, ours = split(problem, options)
     max_cpu = budget_seconds(ours.pop("max_cpu", None))
     if isinstance(problem, Experiment):
+        problem.review_definition()
         planned = _plan_experiment(problem, found.code, own, ours.get("seeds", DEFAULT_SEEDS))
     else:
         asked, typed = validate(SearchOptions, ours), validate(problem.options, own)
-        planned = plan_search(found, cast(Search, problem).read(typed), asked)
+        search = cast(Search, problem)
+        read = search.read(typed)
+        search.review_definition(read.params, asked.find_in(search))
+        planned = plan_search(found, read, asked)
         planned = planned.with_files(contents_in(typed.model_dump()))
     return planned._replace(max_cpu=max_cpu)
 
@@ -114,10 +119,9 @@ def plan_search(
     found: registry.Found, read: ParsedInput, asked: SearchOptions, *, to_sample: bool = False
 ) -> Plan:
     problem = cast(Search, found.problem)
-    if asked.find == ESTIMATE or asked.precision is not None or asked.seed is not None:
+    if asked.find_in(problem) == ESTIMATE:
         return _plan_estimate(found, read, asked)
-    stores = asked.limit is not None or asked.keep is not None
-    find = cast(Find | None, asked.find) or ("all" if stores else problem.finds[0])
+    find = cast(Find, asked.find_in(problem))
     strategy = asked.strategy or problem.strategies[0]
     _require("find", find, problem.finds, problem)
     _require("strategy", strategy, problem.strategies, problem)
@@ -247,7 +251,10 @@ def _plan_experiment(
     problem: Experiment, code: str, given: dict[str, Any], seeds_given: Any
 ) -> Plan:
     seeds = Seeds.parse(seeds_given)
-    sweeps = {setting: problem.sweep(setting, values) for setting, values in given.items()}
+    sweeps = {
+        setting: values_of_setting(problem, setting, values, MOST_CONFIGURATIONS)
+        for setting, values in given.items()
+    }
     for setting in (each for each in sweeps if takes_files(problem, each)):
         sweeps[setting] = files = read_files(sweeps[setting])
         given[setting] = to_jsonable_python(

@@ -1,15 +1,14 @@
 """Sets of seeds, kept as ranges so that ten million cost no more than one."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import itemgetter
 
 from ..errors import InputError
+from ..ranges import numbers_in, parts_of
 
 LARGEST_SEED = 2**63 - 1
-RANGE = re.compile(r"\s*([0-9]{1,30})\s*(?:(?:-|–|\.\.)\s*([0-9]{1,30})\s*)?")
 
 
 class Seeds:
@@ -31,7 +30,7 @@ class Seeds:
         if isinstance(given, range) and given and given.step == 1:
             given = f"{given[0]}-{given[-1]}"
         text = str(given) if isinstance(given, str | int) else ",".join(map(str, given))
-        return cls(_range(part) for part in text.split(","))
+        return cls(_range(part) for part in parts_of(text))
 
     def __str__(self) -> str:
         return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in self.ranges)
@@ -49,12 +48,10 @@ class Seeds:
 
 
 def _range(text: str) -> tuple[int, int]:
-    match = RANGE.fullmatch(text)
-    if not match:
-        raise InputError(f"{text!r} is not a seed or a range: write 7, 1-100 or 1-5,9")
-    first, last = int(match[1]), int(match[2] or match[1])
-    if first > last:
-        raise InputError(f"the seed range {match[0].strip()} is reversed")
-    if last > LARGEST_SEED:
-        raise InputError(f"the seed {last} is over the limit of 2^63 - 1")
-    return first, last
+    if (seeds := numbers_in(text)) is None:
+        raise InputError(f"{text!r:.60} is not a seed or a range: write 7, 1-100 or 1-5,9")
+    if seeds[0] < 0:
+        raise InputError(f"{text!r} is not a seed or a range of them: seeds start at 0")
+    if seeds[-1] > LARGEST_SEED:
+        raise InputError(f"the seed {seeds[-1]} is over the limit of 2^63 - 1")
+    return seeds[0], seeds[-1]

@@ -6,6 +6,7 @@ from psycopg.errors import ReadOnlySqlTransaction
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
+from ..environment import withheld_from_libpq
 from . import postgresql_arrays
 from .watchdog import WatchedConnection
 
@@ -33,10 +34,11 @@ def engine(url: URL, silent_seconds: float, *, needs_primary: bool, **pool: Any)
     else:
         pool["pool_recycle"] = READER_SECONDS
     made = create_engine(url, connect_args=arguments, **pool)
+    credentials = withheld_from_libpq()
 
     @event.listens_for(made, "do_connect")
     def connect(dialect: Any, record: Any, positional: Any, named: dict[str, Any]) -> Any:
-        connection = WatchedConnection.open(named, silent_seconds)
+        connection = WatchedConnection.open(credentials | named, silent_seconds)
         postgresql_arrays.register(connection)
         return connection
 

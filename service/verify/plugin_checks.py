@@ -1,6 +1,5 @@
 """The rows of `check-problem` that test a user's optional hooks, and the order of their moves."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -8,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from ..environment import without_secrets
 from ..jobs import behaviour, serial
 from ..jobs.job_tree import JobTree
 from ..jobs.plans import Plan
@@ -119,7 +119,7 @@ def _in_other_processes(plan: Plan) -> Iterator[str]:
             [sys.executable, "-P", "-c", program],
             input=task,
             capture_output=True,
-            env=os.environ | {"PYTHONHASHSEED": seed},
+            env=without_secrets() | {"PYTHONHASHSEED": seed},
         )
         if done.returncode:
             yield done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

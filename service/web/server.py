@@ -1,7 +1,6 @@
 """Starting the server: its socket, its token and the link that it prints."""
 
 import logging
-import os
 import secrets
 import signal
 import socket
@@ -12,6 +11,7 @@ from urllib.parse import urlencode
 import uvicorn
 
 from ..api.client import Client
+from ..environment import with_secrets
 from ..errors import InputError, VueltaError
 from ..retry import Outage
 from .app import create_app
@@ -24,7 +24,7 @@ log = logging.getLogger("vuelta")
 
 def serve(quick: Client, slow: Client, host: str, port: int, *, read_only: bool) -> None:
     """Each lane has a client of its own."""
-    given = os.environ.get("VUELTA_TOKEN", "").strip()
+    given = with_secrets().get("VUELTA_TOKEN", "").strip()
     if not (given.isascii() and given.isprintable()):
         raise InputError("VUELTA_TOKEN may have only printable ASCII characters, as a header does")
     token = given or secrets.token_urlsafe(24)

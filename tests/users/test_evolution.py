@@ -145,22 +145,6 @@ def test_a_child_that_is_no_solution_is_named(plugin, client, finish, genome, ch
     assert cause in job.status()["error"]
 
 
-@pytest.mark.parametrize(
-    ("member", "warning"),
-    [
-        ("def mutate(self, solution): pass", "mutate is not used"),
-        ("permutation = True", "bounds is not used"),
-        ("minimize = 1", "only `minimize = True`"),
-        ("default_settings = {'budget': 1}", "default_settings is not used"),
-    ],
-)
-def test_a_member_that_is_not_used_gets_a_warning(plugin, client, caplog, member, warning):
-    plugin.write(SLOPE)
-    plugin.add(member)
-    client.submit("mine", n=3)
-    assert warning in caplog.text
-
-
 def test_a_plugins_own_option_wins_over_a_new_setting(plugin, client):
     plugin.write(SLOPE)
     plugin.edit("n: int", "n: int\n    evaluations: int = 3")
@@ -219,13 +203,3 @@ def test_the_tsp_example_reads_or_refuses(client, tmp_path, old, new, cause):
     else:
         job = solve(client, "tsp", file=tmp_path / "a.tsp", generations=1, seeds=1)
         assert job.results()[0]["best_fitness"] == 12
-
-
-def test_an_older_fitness_keeps_its_own_bounds_and_minimize(plugin, client, caplog):
-    plugin.write(SLOPE)
-    plugin.add("def check(self, params, instance, bits): pass")
-    plugin.add("def high(self, config): return self.bounds(config)[0][1] * self.minimize")
-    plugin.edit("total += gene", "total += gene * self.high(config)")
-    (run,) = solve(client, "mine", n=4, generations=5, seeds=1).results()
-    assert (run["best"], run["best_fitness"]) == ([1] * 4, 8)
-    assert "bounds is taken for a helper" in caplog.text

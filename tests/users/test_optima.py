@@ -131,13 +131,5 @@ def test_check_problem_finds_a_bound_that_is_too_tight(plugin, client):
         assert "which leads to 4" in checks["bound"]["detail"]
 
 
-@pytest.mark.parametrize("flag", ["minimize = 1", "minimise = True"])
-def test_what_is_nearly_minimize_is_refused(plugin, client, flag):
-    plugin.add(f"{flag}\ndef value(self, state): return state[0]")
-    with pytest.raises(InputError, match="only `minimize = True`"):
-        client.submit("mine", n=3, find="best")
-    assert solve(client, "mine", n=3).result["count"] == 2
-
-
 def test_check_problem_shows_the_users_own_value(client):
     assert client.check_problem("golomb", marks=4, find="best")[0]["detail"] == "value 6"

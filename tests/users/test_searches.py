@@ -163,13 +163,6 @@ def test_an_undo_that_leaves_something_fails_the_job(plugin, client, finish):
     assert "undo does not restore" in job.status()["error"]
 
 
-def test_a_helper_with_a_hooks_name_is_left_alone(plugin, client):
-    plugin.add("def images(self, a, b): raise AssertionError\ndef tree(self): pass\nvalue = 3")
-    assert solve(client, "mine", n=4, find="all").result["count"] == 9
-    assert client.problem("mine")["finds"] == ["count", "all", "first", "estimate"]
-    assert any("images is not used" in row["detail"] for row in client.check_problem("mine", n=3))
-
-
 def test_check_problem_sees_a_set_of_strings(plugin, client):
     assert mismatches(client.check_problem("mine", n=5)) == {}
     plugin.edit("range(1, len(state) + 1)", "map(int, {str(k + 1) for k in range(len(state))})")
@@ -187,12 +180,24 @@ def test_an_option_named_like_one_of_ours(plugin, vuelta, option):
     assert (vuelta.folder / "other.db").exists() == (option == "db")
 
 
-def test_such_options_from_python(plugin, client, caplog):
-    plugin.edit("n: int", "limit: int\n    name: str = ''")
+def test_such_options_from_python(plugin, client):
+    plugin.edit("n: int", "limit: int\n    name: str = ''\n    priority: int = 9")
     plugin.edit("options.n", "options.limit")
-    job = solve(client, "mine", limit=4, vuelta_limit=3, name="x")
-    assert (job.result["count"], job.status()["params"]) == (3, {"limit": 4, "name": ""})
-    assert "name= is for the job" in caplog.text
+    job = solve(client, "mine", limit=4, vuelta_limit=3, name="x", priority=0, vuelta_name="y")
+    assert (job.result["count"], job.status()["name"]) == (3, "y")
+    assert job.status()["params"] == {"limit": 4, "name": "x", "priority": 0}
+    status = client.submit("mine", {"limit": 4, "name": "own"}, name="ours").status()
+    assert (status["params"]["name"], status["name"]) == ("own", "ours")
+    with pytest.raises(InputError, match="vuelta_name="):
+        client.submit("mine", {"limit": 4}, name="whose")
+
+
+def test_a_plugins_own_processes_and_seconds(plugin, client, vuelta):
+    plugin.edit("n: int", "processes: int = 1\n    seconds: int = 1")
+    plugin.edit("options.n", "(options.processes + options.seconds)")
+    assert client.run("mine", processes=3, vuelta_processes=1).result["count"] == 9
+    assert client.estimate("mine", seconds=4)["solutions"] == 44
+    assert vuelta.json("estimate", "mine", "--vuelta-seconds", 4)["solutions"] == 1
 
 
 def test_an_input_file_is_stored_with_the_job(db, plugin, client, finish, tmp_path):

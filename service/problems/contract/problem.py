@@ -151,6 +151,9 @@ class Search(Problem, ABC):
         """Read files, and refuse bad input with `InputError`."""
         return ParsedInput(options.model_dump(mode="json"))
 
+    def review_definition(self, params: Params, find: str) -> None:
+        """Refuse a new job, with `InputError`, if it would misread a member of a user's class."""
+
     @abstractmethod
     def choose(self, params: Params, find: Find, strategy: str) -> str:
         """Pick one of `trees` for this work, or raise `InputError`.
@@ -280,6 +283,9 @@ class Experiment(Problem, ABC):
 
     def run_traits(self, algorithm: str) -> RunTraits:
         return RunTraits()
+
+    def review_definition(self) -> None:
+        """Refuse a new job, with `InputError`, if it would misread a member of a user's class."""
 
     def review_submission(self, config: Params) -> list[str]:
         """Warnings for the problem's author, or `InputError`. It gets one configuration."""

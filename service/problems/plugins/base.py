@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from ..contract.problem import Experiment, Options, Params
-from .hooks import doubt_about_direction
+from .flags import require_flags
 
 
 def arguments_of(definition: Any) -> tuple[str, ...]:
@@ -34,5 +34,5 @@ class Plugin(Experiment):
         """Stored parameters as the user's options again."""
         return self.options.model_validate(params)
 
-    def review_submission(self, config: Params) -> list[str]:
-        return [doubt] if (doubt := doubt_about_direction(self)) else []
+    def review_definition(self) -> None:
+        require_flags(self, "minimize", "tolerate_failures")

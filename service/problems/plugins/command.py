@@ -13,6 +13,7 @@ from ...errors import InputError
 from ..contract.input_file import InputFile
 from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import ABANDON, Allowance
+from .hooks import require_methods
 from .outcomes import run_from
 from .programs import run_program
 from .trial import WholeRuns
@@ -31,6 +32,12 @@ class Command(WholeRuns):
 
         Its last line of output is the fitness, or JSON such as `Trial.trial` returns.
         """
+
+    def review_definition(self) -> None:
+        super().review_definition()
+        require_methods(self, {"argv": ("options", "seed")})
+        if callable(self.timeout):
+            require_methods(self, {"timeout": ("options",)})
 
     def configure(self, options: Any) -> Params:
         _timeout(self, options)

@@ -16,10 +16,11 @@ from ..exact_cover.search import CoverSearch
 from ..exact_cover.tree import CoverTree
 from .cover_text import CoverText
 from .exact_cover import ExactCover
-from .hooks import is_hook, near_misses
+from .hooks import is_hook, misfits, require_methods
 from .solution_hooks import SOLUTION_HOOKS, SolutionHooks
 from .symmetry import SOLUTIONS_FOR_IMAGES, Symmetry
 
+METHODS = dict.fromkeys(["items", "secondary_items", "cover_options"], ("options",))
 JOBS_KEPT = 4
 """So many jobs can take turns in a process without their options being made again."""
 
@@ -31,10 +32,12 @@ class PluginCover(SolutionHooks, CoverSearch):
         self.hooks = [
             name for name, each in SOLUTION_HOOKS.items() if is_hook(getattr(user, name, 0), each)
         ]
-        self.unused_hooks = near_misses(user, SOLUTION_HOOKS, self.hooks)
+        self.misfits = misfits(user, SOLUTION_HOOKS, self.hooks)
+        self._definition = definition
         self._set_up = lru_cache(JOBS_KEPT)(partial(_SetUp, definition))
 
     def read(self, options: Any) -> ParsedInput:
+        require_methods(self._definition(), METHODS)
         self._set_up.cache_clear()  # It may read something that has changed.
         params = options.model_dump(mode="json")
         dlx = self.dlx(params)

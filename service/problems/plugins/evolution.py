@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +15,15 @@ from ..evolution.options import ALGORITHMS, MOST_GENES, EvolutionOptions
 from . import evolution_hooks as hooks
 from . import evolution_settings as settings
 from .base import Plugin
+from .flags import require_flags
+from .hooks import misfits, require_methods, tables_wanted, takes
 
+METHODS = {
+    "size": ("config",),
+    "values": ("config",),
+    "maximum": ("config",),
+    "check": ("params", "instance", "solution"),
+}
 MOST_VALUES = 65_536
 MINIMIZING, REAL = "-min", "-real"
 """End the name of an algorithm under which lower is better, or the genes are real. So a job keeps
@@ -43,9 +52,13 @@ class Evolution(Plugin):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        minimizes = cls.minimize is True and not _is_older_helper(cls, "minimize")
-        ends = dict.fromkeys([REAL * _is_real(cls) + MINIMIZING * minimizes, ""])
-        cls.trees = tuple(f"{each}.{cls.version}{end}" for each in ALGORITHMS for end in ends)
+        # New jobs take the first. A stored job may be of a release that ignored either member.
+        genes = [REAL, ""] if _is_real(cls) else [""]
+        directions = [MINIMIZING, ""] if cls.minimize is True else [""]
+        cls.trees = tuple(
+            f"{algorithm}.{cls.version}{kind}{direction}"
+            for algorithm, kind, direction in product(ALGORITHMS, genes, directions)
+        )
         further = [*settings.FOR_ALL]
         further += settings.FOR_PERMUTATIONS if cls.permutation else ()
         further += settings.FOR_REALS if _is_real(cls) else ()
@@ -95,18 +108,29 @@ class Evolution(Plugin):
         config |= settings.resolve(options, genes)
         return config
 
+    def review_definition(self) -> None:
+        super().review_definition()
+        definition, flags = type(self), ("minimize", "permutation", "compiled")
+        require_flags(definition, *flags)
+        for flag in flags:
+            if getattr(self, flag) is not getattr(definition, flag):
+                raise InputError(f"set {flag} in the body of {definition.__name__}, not on `self`")
+        require_methods(self, METHODS)
+        tables_wanted(self, "fitness", hooks.SIGNATURES["fitness"])
+        _refuse_misfits(self)
+        _refuse_contradictions(self)
+        settings.require_defaults(definition.options, definition.default_settings)
+
     def review_submission(self, config: Params) -> list[str]:
         if self.compiled is True:  # Now, so that a fault in the code is found at once.
             from .evolution_objective import objective_for
 
             objective_for(self, self.trees[0], config, is_real=_is_real(type(self)))
-        unused = hooks.unused(self, is_real=_is_real(type(self)))
-        own = (
-            f"{name} is taken for a helper, as fitness uses it: for Vuelta's, fitness must not"
-            for name in ("bounds", "minimize")
-            if getattr(self, name, False) and _is_older_helper(type(self), name)
-        )
-        return [*super().review_submission(config), *unused, *own]
+        return [
+            f"its own option {name} is not Vuelta's setting, which is {option}"
+            for name, option in settings.further_options(self.options).items()
+            if option != name
+        ]
 
     def run(
         self,
@@ -124,16 +148,42 @@ class Evolution(Plugin):
         return evolve(objective, config, seed, checkpoint, allowance)
 
 
+def _has_integers(definition: type[Evolution]) -> bool:
+    return bool(definition.permutation) or definition.values is not Evolution.values
+
+
 def _is_real(definition: type[Evolution]) -> bool:
-    has_values = definition.permutation or definition.values is not Evolution.values
-    is_hook = hooks.has(definition, "bounds") and not _is_older_helper(definition, "bounds")
-    return is_hook and not has_values
+    return hooks.has(definition, "bounds") and not _has_integers(definition)
 
 
-def _is_older_helper(definition: type[Evolution], name: str) -> bool:
-    """Before `bounds` and `minimize` were Vuelta's, a fitness may have used them to decode bits or
-    to turn its own sign. Such a class has a checker, which was then required."""
-    return definition.check is not Evolution.check and hooks.fitness_uses(definition, name)
+def _refuse_misfits(user: Evolution) -> None:
+    used = ["mate", "mutate"]
+    if not _has_integers(type(user)):
+        used.append("bounds")
+    if user.minimize:
+        used.append("minimum")
+    found = [name for name in used if hooks.has(type(user), name)]
+    if refusals := misfits(user, {name: hooks.SIGNATURES[name] for name in used}, found):
+        raise InputError(next(iter(refusals.values())))
+
+
+def _refuse_contradictions(user: Evolution) -> None:
+    definition, owner = type(user), type(user).__name__
+    if _has_integers(definition) and takes(getattr(user, "bounds", None), 1):
+        other = "`permutation = True`" if user.permutation else "`values`"
+        raise InputError(
+            f"{owner} has `bounds`, which makes the genes real, and {other}, which makes them"
+            " integers: remove or rename one"
+        )
+    if user.minimize and definition.maximum is not Evolution.maximum:
+        raise InputError(
+            f"{owner} minimizes, so the fitness that ends a run is `def minimum(self, config)`:"
+            " rename its `maximum`"
+        )
+    if not user.minimize and takes(getattr(user, "minimum", None), 1):
+        raise InputError(
+            f"{owner} has `minimum`, but would maximize: write `minimize = True`, or rename it"
+        )
 
 
 def _check_values(user: Evolution, config: Params, genes: int) -> None:

@@ -1,9 +1,8 @@
 """The optional members of a user's `Evolution`: finding them, and filling in their tables."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,8 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..contract.problem import Params
-from ..user_code.digests import is_users, names_in
-from .evolution_settings import ALL_NAMES, further_options
-from .hooks import parameters, pick_tables
+from .evolution_settings import ALL_NAMES
+from .hooks import parameters, pick_tables, tables_of, tables_wanted
 
 SIGNATURES = {
     "fitness": ("config", "solution"),
@@ -27,7 +25,7 @@ CONFIGS_KEPT = 4
 
 
 def has(definition: type, name: str) -> bool:
-    """Whether it has this hook, and not a helper of its own with the same name."""
+    """Whether the class has this hook, in its documented shape."""
     if not callable(method := getattr(definition, name, None)):
         return False
     takes_self = inspect.isfunction(inspect.getattr_static(definition, name))
@@ -40,16 +38,6 @@ def has(definition: type, name: str) -> bool:
     )
 
 
-def fitness_uses(definition: type, member: str) -> bool:
-    """Itself, or through the class's other methods."""
-    reached = ["fitness"]
-    for name in reached:
-        method = getattr(definition, name, None)
-        if inspect.isfunction(method) and is_users(method):
-            reached += set(names_in(method.__code__)) - set(reached)
-    return member in reached
-
-
 def find(user: Any, name: str) -> Callable[..., Any] | None:
     return getattr(user, name) if has(type(user), name) else None
 
@@ -60,14 +48,9 @@ def with_tables(user: Any, name: str, config: Params) -> Callable[..., Any]:
 
 
 def tables_for(user: Any, name: str, config: Params) -> dict[str, Any]:
-    """Each parameter after the documented ones names a table."""
-    if not (wanted := parameters(getattr(user, name))[len(SIGNATURES[name]) :]):
+    if not (wanted := tables_wanted(user, name, SIGNATURES[name])):
         return {}
-    tables = remembered(
-        user, config, "tables", lambda: getattr(user, "tables", lambda _: {})(config)
-    )
-    if not isinstance(tables, dict):
-        raise InputError(f"`tables` must give a dictionary, not {tables!r:.60}")
+    tables = remembered(user, config, "tables", partial(tables_of, user, "config", config))
     return pick_tables(name, wanted, tables)
 
 
@@ -99,39 +82,6 @@ def bounds_of(user: Any, config: Params, genes: int) -> NDArray[np.float64]:
 
 
 def default_settings(definition: Any) -> Params:
+    """A faulty one counts as empty, so that stored jobs still load. New jobs are refused."""
     given = definition.default_settings
     return given if isinstance(given, dict) and set(given) <= ALL_NAMES else {}
-
-
-def unused(user: Any, *, is_real: bool) -> Iterator[str]:
-    """A sentence for each member that looks meant for Vuelta, but is not taken so. One that the
-    class's own code mentions is taken to be its own."""
-    definition, mentioned = type(user), set(_words_in(type(user)))
-    for name in ("bounds", "minimum", "mate", "mutate"):
-        if hasattr(definition, name) and name not in mentioned:
-            if not has(definition, name):
-                documented = ", ".join(SIGNATURES[name])
-                yield f"{name} is not used, as its parameters are not ({documented})"
-            elif name == "bounds" and not is_real:
-                yield "bounds is not used, as the genes are `values` or a permutation"
-            elif name == "minimum" and user.minimize is not True:
-                yield "minimum is not used without `minimize = True`"
-    is_ignored = user.default_settings and not default_settings(definition)
-    if is_ignored and "default_settings" not in mentioned:
-        yield f"default_settings is not used, as it may name only {', '.join(sorted(ALL_NAMES))}"
-    for name, option in further_options(definition.options).items():
-        if option != name and name not in mentioned:
-            yield f"its own option {name} is not Vuelta's setting: give that in default_settings"
-
-
-def _words_in(definition: type) -> Iterator[object]:
-    """The names and the constants in its own methods."""
-    members = (
-        each for base in definition.__mro__ if is_users(base) for each in vars(base).values()
-    )
-    functions = (getattr(each, "__func__", each) for each in members)
-    codes = [each.__code__ for each in functions if inspect.isfunction(each)]
-    for code in codes:
-        yield from code.co_names
-        yield from (each for each in code.co_consts if isinstance(each, str))
-        codes += (each for each in code.co_consts if isinstance(each, CodeType))

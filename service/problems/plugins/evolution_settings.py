@@ -64,6 +64,19 @@ def further_options(model: type[Options]) -> dict[str, str]:
     }
 
 
+def require_defaults(model: type[Options], defaults: Any) -> None:
+    """Refuse a plug-in's `default_settings` unless each is one of the settings that it has."""
+    if not isinstance(defaults, dict):
+        raise InputError(f"default_settings must be a dictionary, not {defaults!r:.60}")
+    known = [*EvolutionOptions.model_fields, *further_options(model)]
+    for name in defaults:
+        if name not in known:
+            raise InputError(
+                f"default_settings cannot have {name!r:.40}: with these genes, Vuelta's settings"
+                f" are {', '.join(known)}"
+            )
+
+
 def own_config(options: Options) -> Params:
     ours = {*EvolutionOptions.model_fields, *further_options(type(options)).values()}
     return options.model_dump(mode="json", exclude=ours)

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, cast
 
+from ...environment import without_secrets
 from ...errors import InputError
 
 GUARD = Path(__file__).with_name("program_guard.py")
@@ -32,6 +33,7 @@ def run_program(
             stdin=theirs.fileno(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            env=without_secrets(),
             start_new_session=True,
         )
         theirs.close()

@@ -5,9 +5,8 @@ from functools import cached_property, partial
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
-from ...errors import InputError
 from .backtracking import Backtracking
-from .hooks import is_hook, parameters, pick_tables
+from .hooks import is_hook, pick_tables, tables_of, tables_wanted
 
 REQUIRED = {
     "root": ("options",),
@@ -69,8 +68,7 @@ class Rules:
     def tables_for(self, name: str) -> dict[str, Any]:
         """Each parameter after the documented ones names a table."""
         documented = (REQUIRED | HOOKS).get(name, ("options", "solution"))
-        method = getattr(self.user, name)
-        wanted = parameters(method)[len(documented) :] if callable(method) else []
+        wanted = tables_wanted(self.user, name, documented)
         return pick_tables(name, wanted, self._tables)
 
     def take_turn(self) -> None:
@@ -84,7 +82,4 @@ class Rules:
 
     @cached_property
     def _tables(self) -> dict[str, Any]:
-        tables: Any = getattr(self.user, "tables", lambda options: {})(self.options)
-        if not isinstance(tables, dict):
-            raise InputError(f"`tables` must give a dictionary, not {tables!r:.60}")
-        return tables
+        return tables_of(self.user, "options", self.options) if hasattr(self.user, "tables") else {}

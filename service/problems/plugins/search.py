@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
 from ..contract.problem import Params
 from ..contract.tree import Find, Solution, Tree
 from . import values
 from .backtracking import Backtracking
-from .hooks import doubt_about_direction, near_misses
+from .flags import require_flags
+from .hooks import misfits
 from .plain_tree import PlainTree
 from .rules import HOOKS, Rules, hooks_of
 from .solution_hooks import SolutionHooks
@@ -26,13 +26,20 @@ class PluginSearch(SolutionHooks):
         self.trees = f"plain-{definition.version}", f"compiled-{definition.version}"
         user = definition()
         self.hooks = hooks_of(user)
-        self.unused_hooks = near_misses(user, HOOKS, self.hooks)
-        self.finds += ("best",) if "value" in self.hooks else ()
+        self.misfits = misfits(user, HOOKS, self.hooks)
+        if "value" in self.hooks or "value" in self.misfits:
+            self.finds += ("best",)
         self._latest: tuple[Params, Rules] | None = None
 
+    def review_definition(self, params: Params, find: str) -> None:
+        super().review_definition(params, find)
+        require_flags(self.definition, "compiled")
+        user = self.rules(params).user  # Its `root` has run, and may have set these.
+        require_flags(user, "past_solutions")
+        if find == "best":
+            require_flags(user, "minimize")
+
     def choose(self, params: Params, find: Find, strategy: str) -> str:
-        if find == "best" and (doubt := doubt_about_direction(self.rules(params).user)):
-            raise InputError(f"{self.name} cannot tell what is best: {doubt}")
         return self.trees[bool(self.definition.compiled) and strategy == "fast"]
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import InputError
 from ..contract.blocks import as_solution, block_of
 from ..contract.pictures import Board, Picture
 from ..contract.problem import Params, Search
@@ -17,12 +18,19 @@ from .base import arguments_of
 from .symmetry import CAREFUL_SOLUTIONS, Symmetry
 
 SOLUTION_HOOKS = {"images": ("options", "solution"), "picture": ("options", "solution")}
+USED_ONLY_UNDER = {
+    "value": ("best",),
+    "bound": ("best",),
+    "images": ("count", "all", "estimate"),
+    "picture": ("all", "first", "best"),
+}
+"""Every job uses the hooks that are not listed."""
 
 
 class SolutionHooks(Search):
     hooks: list[str]
-    unused_hooks: list[str]
-    """A sentence for each method that narrowly misses being one."""
+    misfits: dict[str, str]
+    """The refusal for each member that has a hook's name and another shape."""
 
     def __init__(self, definition: Any) -> None:
         self.name, self.options, self.__doc__ = (
@@ -35,6 +43,15 @@ class SolutionHooks(Search):
         self.property_names = tuple(
             name for name, method in members if hasattr(method, "is_solution_property")
         )
+
+    @property
+    def unused_hooks(self) -> list[str]:
+        return list(self.misfits.values())
+
+    def review_definition(self, params: Params, find: str) -> None:
+        for name, refusal in self.misfits.items():
+            if name not in USED_ONLY_UNDER or find in USED_ONLY_UNDER[name]:
+                raise InputError(refusal)
 
     @abstractmethod
     def on_solution(self, params: Params, name: str) -> Callable[[Solution], Any]:

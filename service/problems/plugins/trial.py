@@ -7,6 +7,7 @@ from typing import Any
 from ..contract.problem import Checkpoint, Params, Run, RunTraits
 from ..contract.tree import Allowance, Solution
 from .base import Plugin
+from .hooks import require_methods
 from .outcomes import run_from
 
 
@@ -19,6 +20,10 @@ class WholeRuns(Plugin):
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         return None if self.is_solution(self.typed(params), solution) else "is_solution rejects it"
+
+    def review_definition(self) -> None:
+        super().review_definition()
+        require_methods(self, {"is_solution": ("options", "solution")})
 
     def run_traits(self, algorithm: str) -> RunTraits:
         has_checker = type(self).is_solution is not WholeRuns.is_solution
@@ -35,6 +40,10 @@ class Trial(WholeRuns):
         Return its `fitness`, and if you like its `solution`, `evaluations`, `generations`, further
         `metrics`, and a `history` of (generation, evaluations, fitness).
         """
+
+    def review_definition(self) -> None:
+        super().review_definition()
+        require_methods(self, {"trial": ("options", "seed")})
 
     def run(
         self,

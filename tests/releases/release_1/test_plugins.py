@@ -1,6 +1,7 @@
 """Release 1's plug-ins take new jobs, with their own meaning for every option and helper."""
 
 import os
+import shutil
 
 import pytest
 
@@ -16,8 +17,23 @@ LINES = {
 had stored go on maximizing."""
 
 
+@pytest.fixture
+def upgraded(release, tmp_path, monkeypatch):
+    """The upgrade step of 0.3.0: an experiment's helpers cannot be `minimize` or `mutate`."""
+    folder = shutil.copytree(release.folder / "plugins", tmp_path / "plugins")
+    for file in (folder / "darts.py", folder / "ramp.py"):
+        file.write_text(file.read_text().replace("minimize(", "_minimize("))
+    (folder / "ramp.py").write_text((folder / "ramp.py").read_text().replace("mutate(", "_mutate("))
+    monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, folder.glob("*.py"))))
+
+
+@pytest.mark.parametrize("name", ["darts", "ramp"])
+def test_a_new_job_names_the_helper_to_rename(cli, name):
+    assert "minimize must be" in cli("submit", *LINES[name].split(), code=2).err
+
+
 @pytest.mark.parametrize("name", LINES)
-def test_a_new_job_ends_as_it_did(cli, client, finish, release, name):
+def test_a_new_job_ends_as_it_did(cli, client, finish, release, upgraded, name):
     job = client.job(cli.json("submit", *LINES[name].split())["id"])
     finish(client)
     # A seeded job's params are as they were spelt, and the stored one came from Python.
@@ -25,7 +41,7 @@ def test_a_new_job_ends_as_it_did(cli, client, finish, release, name):
     assert_keeps(read(job), released)
 
 
-def test_flags_and_repeated_options(cli, client, finish):
+def test_flags_and_repeated_options(cli, client, finish, upgraded):
     cli("submit", "cover", 5, "--tile", 2, "--tile", 3, "--progress", "--find", "first")
     cli("submit", "darts", "--no-progress", "--on-progress", "go", "--seeds", 1)
     cli("submit", "rooks", 4, "--strategy", "textbook")

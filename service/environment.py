@@ -1,0 +1,44 @@
+"""Keeping Vuelta's secrets from the programs that users' code starts.
+
+A command and a worker's process take them out of their environment before any plug-in is loaded,
+and keep them here. This stops a program from logging or using them by accident. It is no sandbox.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+LIBPQ_OPTIONS = {
+    "PGPASSWORD": "password",
+    "PGPASSFILE": "passfile",
+    "PGSERVICE": "service",
+    "PGSSLKEY": "sslkey",
+}
+"""The variables by which libpq finds credentials, each with its option of a connection."""
+SECRETS = ("VUELTA_DB", "VUELTA_BROKER", "VUELTA_TOKEN", *LIBPQ_OPTIONS)
+
+_withheld: dict[str, str] = {}
+
+
+@contextmanager
+def secrets_withheld() -> Iterator[None]:
+    _withheld.update({name: os.environ.pop(name) for name in SECRETS if name in os.environ})
+    try:
+        yield
+    finally:
+        os.environ.update(_withheld)
+        _withheld.clear()
+
+
+def with_secrets() -> dict[str, str]:
+    return {**os.environ, **_withheld}
+
+
+def without_secrets() -> dict[str, str]:
+    """For a child of any process, even a user's own program that has withheld nothing."""
+    return {name: value for name, value in os.environ.items() if name not in SECRETS}
+
+
+def withheld_from_libpq() -> dict[str, str]:
+    """The options that each connection must be given, as libpq can no longer read them."""
+    return {option: _withheld[name] for name, option in LIBPQ_OPTIONS.items() if name in _withheld}
