@@ -1,6 +1,8 @@
 import gc
 import json
 import logging
+import os
+import shutil
 import sys
 from contextlib import closing
 from importlib.metadata import entry_points
@@ -21,6 +23,18 @@ def release(request):
 @pytest.fixture(autouse=True)
 def _plugins_of_the_release(_own_settings, release, monkeypatch):
     monkeypatch.setenv("VUELTA_PLUGINS", release.plugins)
+
+
+@pytest.fixture
+def upgraded(release, tmp_path, monkeypatch):
+    """The plug-ins after the changelog's upgrade step, which only new jobs need: an experiment's
+    helpers cannot be called `minimize` or `mutate`."""
+    if release.name == "release_1":
+        folder = shutil.copytree(release.folder / "plugins", tmp_path / "plugins")
+        for file in (folder / "darts.py", folder / "ramp.py"):
+            source = file.read_text().replace("minimize(", "_minimize(")
+            file.write_text(source.replace("mutate(", "_mutate("))
+        monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, folder.glob("*.py"))))
 
 
 @pytest.fixture

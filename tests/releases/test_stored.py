@@ -107,7 +107,7 @@ def test_queued_failed_and_abandoned_jobs_finish(release, source, db, client, fi
 
 
 @each_release
-def test_the_same_options_still_make_the_same_job(release, client, tmp_path, monkeypatch):
+def test_the_same_options_still_make_the_same_job(release, upgraded, client, tmp_path, monkeypatch):
     """A later release may choose another tree for it."""
     release.write_inputs(tmp_path)
     monkeypatch.chdir(tmp_path)

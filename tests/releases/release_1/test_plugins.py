@@ -1,7 +1,6 @@
 """Release 1's plug-ins take new jobs, with their own meaning for every option and helper."""
 
 import os
-import shutil
 
 import pytest
 
@@ -15,16 +14,6 @@ LINES = {
 }
 """`seating` is not here. It says `minimize = True`, which is now a flag, so only the jobs that it
 had stored go on maximizing."""
-
-
-@pytest.fixture
-def upgraded(release, tmp_path, monkeypatch):
-    """The upgrade step of 0.3.0: an experiment's helpers cannot be `minimize` or `mutate`."""
-    folder = shutil.copytree(release.folder / "plugins", tmp_path / "plugins")
-    for file in (folder / "darts.py", folder / "ramp.py"):
-        file.write_text(file.read_text().replace("minimize(", "_minimize("))
-    (folder / "ramp.py").write_text((folder / "ramp.py").read_text().replace("mutate(", "_mutate("))
-    monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, folder.glob("*.py"))))
 
 
 @pytest.mark.parametrize("name", ["darts", "ramp"])
