@@ -31,7 +31,7 @@ def upgraded(release, tmp_path, monkeypatch):
     helpers cannot be called `minimize` or `mutate`."""
     if release.name == "release_1":
         folder = shutil.copytree(release.folder / "plugins", tmp_path / "plugins")
-        for file in (folder / "darts.py", folder / "ramp.py"):
+        for file in (folder / "darts.py", folder / "ramp.py", folder / "seating.py"):
             source = file.read_text().replace("minimize(", "_minimize(")
             file.write_text(source.replace("mutate(", "_mutate("))
         monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, folder.glob("*.py"))))
