@@ -36,6 +36,7 @@ LAYERS = [
     ["service.problems.contract", "service.problems.files"],
     ["service.broker", "service.retry", "service.memory"],
     ["service.settings", "service.passwords", "service.garbage", "service.durations"],
+    ["service.environment", "service.ranges"],
     ["service.errors", "service.compact_json", "service.sequences", "service.version"],
     ["service.machine"],
 ]
@@ -62,6 +63,7 @@ BESIDE_THE_API = (
     "service.durations",
     "service.retry",
     "service.compact_json",
+    "service.environment",
     "service.errors",
     "service.garbage",
     "service.passwords",

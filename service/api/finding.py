@@ -1,7 +1,6 @@
 """The calls of `Client` that find, list, count and follow jobs."""
 
 import logging
-import re
 import shlex
 import time
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from .. import settings
 from ..errors import InputError, NoSuchJobError
 from ..jobs.records import Record
+from ..ranges import means_several, numbers_in
 from ..render import text
 from ..retry import Outage
 from ..store import jobs, listing, status
@@ -19,7 +19,7 @@ from .job import Job
 from .notebook import as_table
 from .solutions import refuse_negative
 
-RANGE = re.compile(r"\s*([0-9]{1,18})\s*(?:-|–|\.\.)\s*([0-9]{1,18})\s*")
+LARGEST_ID = 2**63 - 1
 SHORTEST_PAUSE_SECONDS = 0.25
 PAUSE_FACTOR = 20
 """Between two looks at all the jobs, `follow` waits so many times as long as a look takes."""
@@ -119,8 +119,9 @@ class Finding:
         for each in given:
             if isinstance(each, list | tuple):  # As `sweep` gives them.
                 found += self._select(each, owner, anybodys=anybodys)
-            elif isinstance(each, str) and (ends := RANGE.fullmatch(each)):
-                owners = listing.owners_between(self._database, int(ends[1]), int(ends[2]))
+            elif isinstance(each, str) and means_several(each) and (ids := numbers_in(each)):
+                first, last = (max(0, min(end, LARGEST_ID)) for end in (ids[0], ids[-1]))
+                owners = listing.owners_between(self._database, first, last)
                 if not owners:
                     raise NoSuchJobError(f"there is no job in {each}: `vuelta jobs` lists them")
                 found += self._jobs(owners if anybodys else _own_among(owners, owner))
