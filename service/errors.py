@@ -9,6 +9,13 @@ class InputError(VueltaError, ValueError):
     """Bad input. Nothing was stored."""
 
 
+class BrokenBoundError(InputError):
+    """A plug-in's `bound` is beaten by a solution below it, so what it has pruned is in doubt."""
+
+    START = "`bound` promises too little"
+    """Its message starts so, by which a stored error is known."""
+
+
 class NoSuchJobError(InputError):
     """There is no job of that id, or no longer."""
 

@@ -19,7 +19,7 @@ import numpy as np
 import psycopg
 import pytest
 from llvmlite import ir
-from numba.core import compiler
+from numba.core import compiler, compiler_machinery
 from numba.core.registry import cpu_target
 
 from tests.test_layout import FILES, ROOT, imported_names
@@ -48,9 +48,11 @@ UNDOCUMENTED = {
         numba.core.caching:NullCache.load_overload(self, sig, target_context)
         numba.core.caching:NullCache.save_overload(self, sig, cres)
         numba.core.cgutils:alloca_once_value(builder, value)
+        numba.core.cgutils:false_bit
         numba.core.cgutils:get_or_insert_function(module, fnty, name)
         numba.core.cgutils:global_constant(builder_or_module, name, value)
         numba.core.cgutils:if_unlikely(builder, pred)
+        numba.core.cgutils:unpack_tuple(builder, tup)
         numba.core.codegen:JITCodeLibrary(codegen, name)
         numba.core.codegen:JITCodeLibrary._finalize_final_module(self)
         numba.core.codegen:JITCodeLibrary._optimize_final_module(self)
@@ -85,9 +87,16 @@ UNDOCUMENTED = {
         numba.core.registry:CPUDispatcher.get_call_template(self, args, kws)
         numba.core.runtime:rtsys.initialize(ctx)
         numba.core.serialize:dumps(obj)
+        numba.core.typed_passes:NopythonTypeInference.run_pass(self, state)
+        numba.core.types:Integer.maxval
+        numba.core.types:Integer.minval
+        numba.core.types:IterableType.iterator_type
+        numba.core.types:IteratorType.yield_type
+        numba.core.types:NumberClass
         numba.core.untyped_passes:FixupArgs
         numba.core.untyped_passes:MakeFunctionToJitFunction
         array._getvalue()
+        bound_function.this
         codegen._data_layout
         codegen.magic_tuple()
         codegen.set_env(env_name, env)
@@ -95,20 +104,29 @@ UNDOCUMENTED = {
         context.cast(builder, val, fromty, toty)
         context.get_dummy_value()
         context.make_array(typ)
+        context.make_tuple(builder, typ, values)
         context.nrt.incref(builder, typ, value)
         context.refresh()
         dispatcher._cache.load_overload(sig, target_context)
         dispatcher._can_compile
+        dispatcher.disable_compile()
         dispatcher.locals
+        dispatcher.nopython_signatures
         dispatcher.targetoptions
         function_ir._definitions
+        function_ir.func_id.func
         function_ir.func_id.is_generator
         function_ir.generator_info
+        function_ir.get_definition(value)
         function_ir.is_generator
+        function_type.typing_key
         library._codegen
         library._finalized
+        passes.passes
         pipeline.state.library
+        pipeline.state.return_type
         pipeline.state.targetctx
+        pipeline.state.typemap
     """,
     "psycopg": """
         psycopg:Connection.wait(self, gen)
@@ -135,16 +153,21 @@ def samples():
     """Objects whose members are set as they are made."""
     context = cpu_target.target_context
     context.refresh()
+    typing = cpu_target.typing_context
+    typing.refresh()
     module = ir.Module()
     block = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "sample").append_basic_block()
     return {
         "array": context.make_array(numba.typeof(np.zeros(1)))(context, ir.IRBuilder(block)),
+        "bound_function": typing.resolve_getattr(numba.typeof(np.zeros(1)), "sum"),
         "codegen": context.codegen(),
         "context": context,
         "dispatcher": numba.njit(lambda: 0),
         "function_ir": compiler.run_frontend(lambda: 0),
+        "function_type": typing.resolve_value_type(abs),
         "library": context.codegen().create_library("sample"),
         "option": click.Option(["--sample"]),
+        "passes": compiler_machinery.PassManager("sample"),
         "pipeline": compiler.Compiler(
             cpu_target.typing_context, context, None, (), None, compiler.Flags(), {}
         ),

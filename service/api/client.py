@@ -21,6 +21,7 @@ from .problems import (
     NameOrClass,
     OptionsByName,
     Problems,
+    checked,
     make_plan,
     make_sweep,
     warn_of_own_options,
@@ -176,11 +177,11 @@ class Client(Problems, Storage):
     ) -> list[Job]:
         backend = self._backend
         return self._jobs(
-            backend.solve_here(lambda: backend.store(plan(), name, priority), processes)
+            backend.solve_here(lambda: backend.store(checked(plan()), name, priority), processes)
         )
 
     def _submit(self, plans: "list[Plan]", name: str | None, priority: int) -> list[Job]:
-        job_ids = self._backend.store(plans, name, priority)
+        job_ids = self._backend.store(checked(plans), name, priority)
         self._backend.wake_a_worker(job_ids[-1])
         return self._jobs(job_ids)
 

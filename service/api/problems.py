@@ -87,6 +87,15 @@ def make_sweep(
     return plan_sweep(problem, _given(options, named))
 
 
+def checked(plans: "list[Plan]") -> "list[Plan]":
+    """Refuse a submission whose plug-in fails the quick form of `check-problem`."""
+    if plans[0].spec.code and plans[0].spec.find:
+        from ..verify.quick_check import refuse_faulty
+
+        refuse_faulty(plans)
+    return plans
+
+
 def warn_of_own_options(problem: NameOrClass, options: OptionsByName, **keywords: object) -> None:
     """These keywords are the call's own, but the caller may have meant the plug-in's."""
     from ..problems import registry

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..durations import Duration, budget_seconds
-from ..errors import InputError
+from ..errors import BrokenBoundError, InputError
 from ..jobs.spec import ACTIVE, ESTIMATE, FINAL, State
-from ..store import budgets, code_changes, failed_runs, jobs, lifecycle, tallies
+from ..store import budgets, code_changes, failed_runs, jobs, lifecycle, status, tallies
 from ..store.database import Database
 from ..store.results import StoredJob
 from .backend import Backend
@@ -115,6 +115,11 @@ class Resumption:
             raise InputError(f"job {job.id} is of {spec.problem}, and that class is {name}")
         if self.restart:
             return restart()
+        if BrokenBoundError.START in (status.status(job.database, job.id)["error"] or ""):
+            raise InputError(
+                f"job {job.id} has pruned by a wrong `bound`, so its work may have lost the"
+                " optimum: mend the bound, and use --restart"
+            )
         found = (registry.require_latest if self.here else registry.latest)(*spec.needs)
         if found and spec.tree not in found.problem.trees and self.here:
             raise InputError(

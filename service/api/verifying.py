@@ -14,6 +14,7 @@ from ..verify import recount as recounting
 from ..verify import spot_check
 from ..verify.audit import audit, code_checks
 from ..verify.checks import Check, passed, skipped
+from ..verify.plugin_checks import bound_for_recount
 from .backend import Backend
 from .local_worker import LocalWorker
 
@@ -82,12 +83,18 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
     if not (plan := recounting.plan_recount(job)):
         return skipped("recount", "the stored solution is its own proof")
 
+    bound = bound_for_recount(job.spec, recounting.cpu_seconds(job))
+    if bound and not passed([bound]):
+        return bound | {"check": "recount"}
+
     def store() -> list[int]:
         _announce(job, plan)
         return backend.store([plan], f"recount of job {job.id}")
 
     (again,) = backend.solve_here(store, processes)
     check = recounting.compare(job, StoredJob(backend.database, again))
+    if bound:
+        check["detail"] += f". Both trust `bound`: {bound['detail']}"
     if job.spec.code and backend.state(again) == State.DONE:
         code_changes.note_recount(backend.database, job.id, again, agrees=passed([check]))
     return check

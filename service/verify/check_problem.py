@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import count, islice, product
 from typing import Any, cast
 
-from ..errors import InputError
+from ..errors import BrokenBoundError, InputError
 from ..jobs import serial
 from ..jobs.deadline import Deadline
 from ..jobs.options import SearchOptions
@@ -50,6 +50,8 @@ def check_problem(plan: Plan) -> list[Check]:
             checks.append(check)
     except _TooLarge:
         raise InputError(f"this takes over {WHOLE_SECONDS} s: check a smaller size") from None
+    except BrokenBoundError as error:
+        checks.append(verdict("bound", [str(error)], ""))
     except Exception as error:
         if not plan.spec.code:
             raise

@@ -6,16 +6,19 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
+from ..errors import BrokenBoundError
 from ..jobs import behaviour, serial
 from ..jobs.job_tree import JobTree
 from ..jobs.plans import Plan
+from ..jobs.spec import Spec
 from ..problems import registry
 from ..problems.contract.input_file import FileContent
 from ..problems.contract.spans import Path
 from ..problems.contract.tree import NOTHING, Solution
 from ..problems.plugins import values
+from ..problems.plugins.bound_tests import breaks
 from ..problems.plugins.plain_tree import PlainTree
 from ..problems.plugins.search import PluginSearch
 from ..problems.plugins.solution_hooks import SolutionHooks
@@ -24,6 +27,8 @@ from .checks import Check, agreement, passed, skipped, verdict
 
 MOST_NODES = 500_000
 """The checks here run in plain Python, even for a compiled problem."""
+SHORTEST_RECOUNT_SECONDS = 5
+LONGEST_RECOUNT_SECONDS = 60
 HASH_SEEDS = "0", "1", "2"
 """Python orders a set of strings by a seed of its own in each process."""
 
@@ -44,6 +49,28 @@ def checks(problem: SolutionHooks, plan: Plan, whole: serial.SerialResult) -> It
         yield from [skipped("value", too_large)] if too_large else _optimum(problem, plan)
     elif "value" in problem.hooks and is_whole:
         yield from [skipped("value", too_large)] if too_large else _optimum_unasked(problem, plan)
+
+
+def try_bound(problem: PluginSearch, spec: Spec, seconds: float) -> tuple[bool, int]:
+    """Search where the bound forbids it, and raise BrokenBoundError if that shows it wrong.
+    Otherwise give whether the whole tree was searched, and in how many nodes."""
+    tests = cast(PlainTree, problem.tree(spec.tree, spec.params, None, "best")).bound_tests
+    return tests.test_for(seconds), tests.nodes
+
+
+def bound_for_recount(spec: Spec, cpu_seconds: float) -> Check | None:
+    """A recount prunes by the same bound, so that is first tested for about as long as the job
+    took. A job that has no bound of a user's gives None."""
+    problem = registry.require_latest(*spec.needs).problem
+    if not (isinstance(problem, PluginSearch) and spec.find == "best" and "bound" in problem.hooks):
+        return None
+    seconds = min(max(cpu_seconds, SHORTEST_RECOUNT_SECONDS), LONGEST_RECOUNT_SECONDS)
+    try:
+        is_whole, nodes = try_bound(problem, spec, seconds)
+    except BrokenBoundError as error:
+        return verdict("bound", [str(error)], "")
+    where = "the whole tree" if is_whole else "only a part of the tree"
+    return verdict("bound", [], f"it holds in {where}, of {nodes:,} nodes")
 
 
 def _undo(problem: PluginSearch, plan: Plan, whole: serial.SerialResult) -> Check:
@@ -94,7 +121,8 @@ def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:
             values.to_units(rules.step("value")(node.state), rules.sign) if node.solved else NOTHING
         )
         best = max([best, *(best_in((*path, move)) for move in range(len(node.moves)))])
-        if (bound := tree.bound(path)) is not None and bound < best:
+        bound = tree.bound(path)
+        if bound is not None and bound < best and breaks(shown(best), node.bound, rules.sign):
             faults.append(
                 f"it is {shown(bound)} at {tree.state(path):.80}, which leads to {shown(best)}"
             )
@@ -103,6 +131,8 @@ def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:
     best = best_in(())
     if "bound" in problem.hooks:
         yield verdict("bound", faults[::-1], "no solution is better than a bound above it")
+    if faults:
+        return
     found = serial.solve(problem.tree(plan.spec.tree, params, None, "best"), "best")
     yield agreement("best", {"value": shown(found.value)}, {"value": shown(best)})
 

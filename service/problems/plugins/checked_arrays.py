@@ -4,19 +4,20 @@
     array[at] = value    becomes   array[position(array, at)] = checked(array, value, place)
 
 `checked` refuses to put a fraction among integers, which Numba would truncate. A float that is
-whole, such as 6 / 2, is let through. `position` is only for speed: one unsigned comparison shows
-that an index is neither negative nor too large, and LLVM then drops Numba's three steps for the
-same.
+whole, such as 6 / 2, is let through. It also refuses a number for which the array is too narrow.
+`position` is only for speed: one unsigned comparison shows that an index is neither negative nor
+too large, and LLVM then drops Numba's three steps for the same.
 """
 
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils, compiler, compiler_machinery, ir, ir_utils, untyped_passes
+from numba.core import cgutils, compiler_machinery, ir, ir_utils
 from numba.extending import intrinsic, overload
 
 from ..contract.fitness import LARGEST_EXACT
+from .overflow import IntegerOverflowError, entry_type, is_outside, may_be_outside
 
 NOT_WHOLE = (
     "a compiled state and its moves hold only integers, and one was given a float that is not"
@@ -31,12 +32,13 @@ def checked(array: Any, value: Any, place: Any) -> Any:
 
 @overload(checked, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
 def _checked(array: Any, value: Any, place: Any) -> Any:
-    def holds(kind: Any, number: Any) -> bool:
-        return isinstance(getattr(kind, "dtype", kind), number)
+    is_float = isinstance(entry_type(value), types.Float)
 
     def one(array: Any, value: Any, place: Any) -> Any:
-        if value != np.floor(value) or abs(value) > LARGEST_EXACT:
+        if is_float and (value != np.floor(value) or abs(value) > LARGEST_EXACT):
             raise ValueError(NOT_WHOLE, place)
+        if is_outside(array, value):
+            raise IntegerOverflowError(place)
         return value
 
     def several(array: Any, value: Any, place: Any) -> Any:
@@ -47,8 +49,9 @@ def _checked(array: Any, value: Any, place: Any) -> Any:
     def unchanged(array: Any, value: Any, place: Any) -> Any:
         return value
 
-    if isinstance(array, types.Array) and holds(array, types.Integer) and holds(value, types.Float):
-        return one if isinstance(value, types.Float) else several
+    holds_integers = isinstance(array, types.Array) and isinstance(array.dtype, types.Integer)
+    if holds_integers and (is_float or may_be_outside(array, value)):
+        return several if isinstance(value, types.IterableType) else one
     return unchanged
 
 
@@ -78,7 +81,7 @@ def position(typing_context: Any, array: Any, at: Any) -> Any:
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _CheckArrays(compiler_machinery.FunctionPass):  # type: ignore[misc]
+class CheckArrays(compiler_machinery.FunctionPass):  # type: ignore[misc]
     _name = "vuelta_check_arrays"
 
     def __init__(self) -> None:
@@ -116,12 +119,3 @@ def add_place(block: Any, place: Any) -> Any:
         ir.Assign(ir.Const(f"{place.filename}, line {place.line}", place), name, place)
     )
     return name
-
-
-class CheckingCompiler(compiler.CompilerBase):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        # By then constant indexes have been set apart, which tuples need.
-        passes.add_pass_after(_CheckArrays, untyped_passes.MakeFunctionToJitFunction)
-        passes.finalize()
-        return [passes]

@@ -11,22 +11,27 @@ from ..kernels.decorators import inline, keyed_kernel, spent
 from ..kernels.simd.references import uncounted
 from .checked_arrays import checked
 from .pushing_moves import TOO_LARGE, push
+from .rules import STEPS
 
 DEEPEST = 2_000
 MOST_OPEN_MOVES = 1_000_000
 """The moves of all the nodes on one path, together."""
-STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
-FIRST, TAKEN, STOP, EXAMPLE = LEVEL_ROWS = range(4)
+EXAMPLE, BEST, SUSPECT, FIRST, TAKEN, STOP = LEVEL_ROWS = range(6)
 """The rows of `levels`, which has a column for each depth. The moves of the node at depth d are
-open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. EXAMPLE has a solution's path."""
-DEPTH, EXAMPLE_DEPTH, HAS_FLOOR, NO_ALLOWANCE = MARKS = range(4)
-"""The entries of `marks`. The last is always 0."""
+open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. The first three have the paths that
+`Walk` gives under their names."""
+MARKS = range(7)
+DEPTH, HAS_FLOOR, TRUSTS_BOUND, NO_ALLOWANCE = MARKS[3:]
+"""The entries of `marks`. It starts with the lengths of those three paths, or -1 where there is
+none. The last is always 0."""
 ZERO, ONE = np.uint64(0), np.uint64(1)
 """An unsigned index spares the test for a negative one."""
 
 
 def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -> Any:
-    """`steps` has compiled functions. Without `value`, the kernel counts. `key` names it in the
+    """Give the kernels `search` and `one_move`.
+
+    `steps` has compiled functions. Without `value`, the search counts. `key` names it in the
     cache. Each test of a constant below is settled while compiling."""
     moves, play, is_solution, undo, value, bound = (steps.get(name, _absent) for name in STEPS)
     pushes, push_moves = "push_moves" in steps, steps.get("push_moves", _no_push)
@@ -37,6 +42,8 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
         """Gives the count, the nodes, the cursor's depth, which is 0 at the end, and the floor."""
         states, open_moves = uncounted(stack[0]), uncounted(stack[1])
         levels, marks = uncounted(stack[2]), uncounted(stack[3])
+        promises = uncounted(stack[4])  # For each depth, the tightest bound above, times the sign.
+        promises[0], worst_excess = np.inf, 0.0
         for_moves, for_play, for_is_solution, for_undo, for_value, for_bound = tables
         first, taken, stop = levels[FIRST], levels[TAKEN], levels[STOP]
         allowance, none_left = uncounted(allowance), marks[NO_ALLOWANCE:]
@@ -50,25 +57,33 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
             goes_deeper = True
             if is_solution(state, *for_is_solution):
                 goes_deeper = past_solutions
-                if marks[EXAMPLE_DEPTH] < 0:
-                    marks[EXAMPLE_DEPTH] = depth
-                    for level in range(depth):
-                        levels[EXAMPLE, level] = taken[level] - first[level]
+                if marks[EXAMPLE] < 0:
+                    _keep_path(levels, marks, EXAMPLE, depth)
                 if optimises:
-                    worth = value(state, *for_value)
+                    worth = _signed(value(state, *for_value), marks)
                     if worth != worth:
                         raise ValueError("a value must be a finite number, not nan")
-                    if not marks[HAS_FLOOR] or sign * worth > sign * floor:
+                    if not marks[HAS_FLOOR] or (worth > floor if sign > 0 else worth < floor):
                         floor, marks[HAS_FLOOR], count = worth, 1, 1
                         _copy(state, found[0])
+                        _keep_path(levels, marks, BEST, depth)
+                    if prunes and (excess := sign * float(worth) - promises[depth]) > worst_excess:
+                        worst_excess = excess
+                        _keep_path(levels, marks, SUSPECT, depth)
                 else:
                     if len(found):
                         _copy(state, found[count])
                     count += 1
                     if count >= most:
                         allowance = none_left
-            if prunes and goes_deeper and marks[HAS_FLOOR]:
-                goes_deeper = not sign * bound(state, *for_bound) <= sign * floor
+            if prunes and goes_deeper:
+                limit, promise = bound(state, *for_bound), promises[depth]
+                if limit is not None:
+                    if marks[HAS_FLOOR] and marks[TRUSTS_BOUND]:
+                        goes_deeper = not (limit <= floor if sign > 0 else limit >= floor)
+                    if float(sign) * limit < promise:
+                        promise = float(sign) * limit
+                promises[depth + ONE] = promise
 
             # `at` is the move to try next, and `top` the end of the current node's moves.
             at = top
@@ -98,7 +113,35 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
                 _copy(states[depth - ONE], state)
             _adopt(state, play(state, open_moves[at], *for_play))
 
-    return keyed_kernel(search, key)
+    def one_move(state: Any, open_moves: Any, tables: Any, index: int) -> Any:
+        """Play the move with this index, if there is one. Give whether the state was a solution,
+        and how many moves it had."""
+        for_moves, for_play, for_is_solution, _, for_value, _ = tables
+        solved, top = bool(is_solution(state, *for_is_solution)), ZERO
+        if solved:
+            value(state, *for_value)  # It may overflow.
+        if (past_solutions or not solved) and pushes:
+            top = push_moves((state, open_moves, top), *for_moves)
+        elif past_solutions or not solved:
+            for move in moves(state, *for_moves):
+                top = push(open_moves, top, move)
+        if 0 <= index < np.int64(top):
+            _adopt(state, play(state, open_moves[index], *for_play))
+        return solved, np.int64(top)
+
+    return keyed_kernel(search, key), keyed_kernel(one_move, key)
+
+
+def _signed(value: Any, integers: Any) -> Any:
+    """Numba would compare a uint64 with the floor as a float. Only compiled code calls it."""
+    raise NotImplementedError
+
+
+@overload(_signed, strict=False)  # type: ignore[untyped-decorator]
+def _signed_by_type(value: Any, integers: Any) -> Any:
+    if types.unliteral(value) == types.uint64:
+        return lambda value, integers: np.int64(checked(integers, value, "what value returned"))
+    return lambda value, integers: value
 
 
 def _like(sample: Any, floors: Any) -> Any:
@@ -130,6 +173,13 @@ def _no_push(triple: Any, *tables: Any) -> Any:
 @inline
 def _no_moves(*arguments: Any) -> Any:
     return range(0)
+
+
+@inline
+def _keep_path(levels: Any, marks: Any, row: int, depth: Any) -> None:
+    marks[row] = depth
+    for level in range(depth):
+        levels[row, level] = levels[TAKEN, level] - levels[FIRST, level]
 
 
 @inline

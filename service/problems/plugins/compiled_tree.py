@@ -1,6 +1,7 @@
 """A user's search, compiled. Its tree is that of the plain one, node for node."""
 
 import inspect
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -13,11 +14,22 @@ from ..contract.tree import UNLIMITED, Find, Path, Request, allow
 from ..user_code import digests
 from . import compiled_search
 from .checked_arrays import NOT_WHOLE
-from .compiled_search import DEEPEST, DEPTH, EXAMPLE, EXAMPLE_DEPTH, FIRST, HAS_FLOOR, STEPS, TAKEN
+from .compiled_search import (
+    BEST,
+    DEEPEST,
+    DEPTH,
+    EXAMPLE,
+    FIRST,
+    HAS_FLOOR,
+    SUSPECT,
+    TAKEN,
+    TRUSTS_BOUND,
+)
 from .compiling import Compiler, compiled_tables
+from .overflow import IntegerOverflowError
 from .plain_tree import BAD_UNDO, PlainTree
-from .rules import Rules
-from .rules_tree import Walk
+from .rules import STEPS, Rules
+from .rules_tree import STAY, Walk
 
 _kernels: dict[str, Any] = {}
 
@@ -25,8 +37,10 @@ _kernels: dict[str, Any] = {}
 class CompiledTree(PlainTree):
     def __init__(self, rules: Rules, find: Find) -> None:
         super().__init__(rules, find)
-        if not (isinstance(rules.root, list) and all(isinstance(x, Integral) for x in rules.root)):
-            raise InputError(f"{rules.name} is compiled, so its root must be a list of integers")
+        if not (isinstance(rules.root, list) and all(map(_is_int64, rules.root))):
+            raise InputError(
+                f"{rules.name} is compiled, so its root must be a list of integers of 64 bits"
+            )
         names = ["moves", "play", "is_solution", *["undo"] * bool(self.undo)]
         names += [name for name in ("value", "bound") if self.optimising and name in rules.hooks]
         tables = (rules.tables_for(name) if name in names else {} for name in STEPS)
@@ -35,16 +49,25 @@ class CompiledTree(PlainTree):
         self._open_moves = np.empty(compiled_search.MOST_OPEN_MOVES, np.int64)
         self._levels = np.empty((len(compiled_search.LEVEL_ROWS), DEEPEST), np.uint64)
         self._marks = np.empty(len(compiled_search.MARKS), np.int64)
-        self._stack = self._states, self._open_moves, self._levels, self._marks
-        self._search = self._compile({name: _static(rules, name) for name in names})
+        promises = np.empty(DEEPEST + 1)
+        self._stack = self._states, self._open_moves, self._levels, self._marks, promises
+        self._search, self._one_move = self._compile({name: _static(rules, name) for name in names})
 
-    def walk(self, path: Path, request: Request, floor: Any) -> Walk:
+    def moves(self, path: Path) -> Sequence[int]:
+        moves = super().moves(path)
+        if not path and not self.node(()).moves:  # No walk will start from this root.
+            self._confirm(STAY)
+        return moves
+
+    def walk(self, path: Path, request: Request, floor: Any, *, trusts_bound: bool = True) -> Walk:
         start = self.node(path).state
+        for depth in range(1, len(path) + 1):
+            if not self._nodes[depth].is_confirmed:
+                self._confirm(path[:depth])
         self._states[0] = start
-        if self._states[0].tolist() != list(start):
-            raise ValueError(NOT_WHOLE)
         self._marks[:] = 0
-        self._marks[EXAMPLE_DEPTH], self._marks[HAS_FLOOR] = -1, floor is not None
+        self._marks[: SUSPECT + 1] = -1
+        self._marks[HAS_FLOOR], self._marks[TRUSTS_BOUND] = floor is not None, trusts_bound
         floors = _as_integer_and_float(floor or 0)
         found = np.empty((1 if self.optimising else request.room, len(start)), np.int64)
         most = UNLIMITED if self.optimising else min(request.limit, request.room or UNLIMITED)
@@ -53,7 +76,7 @@ class CompiledTree(PlainTree):
                 self._stack, self._tables, found, floors, most, request.allowance
             )
         except Exception as error:
-            if NOT_WHOLE in error.args:  # It names its place.
+            if _names_its_place(error):
                 raise
             # Compiled code has no traceback. The same node in plain Python shows the user's line.
             super().walk(path + self._path_to(self._marks[DEPTH]), Request(allow(0)), floor)
@@ -65,9 +88,28 @@ class CompiledTree(PlainTree):
         walk.solutions = states if self.rules.stores_states else list(map(self.solution_of, states))
         if self.optimising and count:
             walk.value = value
-        if self._marks[EXAMPLE_DEPTH] >= 0:
-            walk.example = tuple(self._levels[EXAMPLE, : self._marks[EXAMPLE_DEPTH]].tolist())
+        walk.example, walk.best, walk.suspect = map(self._kept_path, (EXAMPLE, BEST, SUSPECT))
         return walk
+
+    def _confirm(self, path: Path) -> None:
+        """Plain Python leads to the start of a walk, and checks no overflow. So compiled code
+        makes the path's last move again."""
+        parent, state = self.node(path[:-1]), self._states[0]
+        state[:] = parent.state
+        solved, moves = self._one_move(state, self._open_moves, self._tables, path[-1])
+        node = self.node(path)
+        compiled = solved, self._open_moves[:moves].tolist(), state.tolist()
+        if compiled != (parent.solved, parent.moves, list(node.state)):
+            raise InputError(
+                f"{self.rules.name} does one thing compiled and another as plain Python, at the"
+                f" state {parent.state!s:.80}. NumPy's integers wrap in plain Python: take such"
+                " arrays from `tables`, or read their entries with int()"
+            )
+        node.is_confirmed = True
+
+    def _kept_path(self, row: int) -> Path | None:
+        length = self._marks[row]
+        return None if length < 0 else tuple(self._levels[row, :length].tolist())
 
     def _path_to(self, depth: int) -> Path:
         return tuple((self._levels[TAKEN, :depth] - self._levels[FIRST, :depth]).tolist())
@@ -84,13 +126,24 @@ class CompiledTree(PlainTree):
                 compiled_search.build(steps, rules.past_solutions, rules.sign, key),
                 compiler,
             )
-        kernel, compiler = _kernels[key]
+        (search, one_move), compiler = _kernels[key]
         arguments = self._stack, self._tables, self._states, (0, 0.0), 0, allow()
         try:
-            kernel.compile(tuple(map(typeof, arguments)))
+            search.compile(tuple(map(typeof, arguments)))
+            one_move.compile(
+                tuple(map(typeof, (self._states[0], self._open_moves, self._tables, 0)))
+            )
         except (NumbaError, UnsupportedBytecodeError) as error:
             raise compiler.explain(error) from None
-        return kernel
+        return search, one_move
+
+
+def _is_int64(number: Any) -> bool:
+    return isinstance(number, Integral) and -(2**63) <= int(number) < 2**63
+
+
+def _names_its_place(error: Exception) -> bool:
+    return isinstance(error, IntegerOverflowError) or NOT_WHOLE in error.args
 
 
 def _as_integer_and_float(floor: int | float) -> tuple[int, float]:

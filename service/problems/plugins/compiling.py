@@ -13,13 +13,12 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import is_jitted
 
 from ...errors import InputError
 from ..user_code.digests import is_users, names_in
 from . import bit_methods  # noqa: F401
-from .checked_arrays import CheckingCompiler
+from .checked_integers import CheckingCompiler, checking
 from .pushing_moves import PushingCompiler
 
 PLACE = re.compile(r'File "([^"]+)", line (\d+):')
@@ -40,6 +39,8 @@ class Compiler:
         self._label, self._compiled = label, dict[tuple[FunctionType, type], Any]()
 
     def function(self, original: Any, pipeline: type = CheckingCompiler) -> Any:
+        declared = original.locals if is_jitted(original) else {}
+        signatures = _declared_signatures(original)
         original = getattr(original, "py_func", original)
         if (key := (original, pipeline)) not in self._compiled:
             names = sorted(set(names_in(original.__code__)))
@@ -48,12 +49,15 @@ class Compiler:
             namespace: dict[str, Any] = {"__name__": __name__}
             copy = FunctionType(original.__code__, namespace, None, original.__defaults__, cells)
             copy.__qualname__ = f"{original.__name__}_{self._label}_{len(self._compiled)}"
-            # Checked bounds turn a slip in a user's code into an error, not into a wrong count.
-            compile = njit(boundscheck=True, forceinline=True, pipeline_class=pipeline)
-            self._compiled[key] = compile(copy)  # Before its helpers, which may call it.
+            # Before its helpers, which may call it.
+            self._compiled[key] = checking(copy, pipeline, locals=declared)
             namespace |= self._members(original.__globals__, names, [])
             for cell, its_own in zip(cells, original.__closure__ or (), strict=True):
                 cell.cell_contents = self._global(its_own.cell_contents, names, [])
+            for signature in signatures:
+                self._compiled[key].compile(signature)
+            if signatures:
+                self._compiled[key].disable_compile()
         return self._compiled[key]
 
     def steps(self, functions: dict[str, Any]) -> dict[str, Any]:
@@ -88,9 +92,8 @@ class Compiler:
         return {name: self._global(namespace[name], names, above) for name in found}
 
     def _global(self, value: Any, names: list[str], above: list[Any]) -> Any:
-        if is_jitted(value) and value._can_compile and not value.locals:  # It declares no types.
-            value = value.py_func if is_users(value.py_func) else value
-        if isinstance(value, FunctionType) and is_users(value):
+        function = value.py_func if is_jitted(value) else value
+        if isinstance(function, FunctionType) and is_users(function):
             return self.function(value)
         if isinstance(value, list):
             return as_table(value)
@@ -105,13 +108,19 @@ class Compiler:
         return value
 
 
+def _declared_signatures(function: Any) -> list[Any]:
+    """Give those that the user has written, as in `@njit("int64(int64)")`."""
+    return function.nopython_signatures if is_jitted(function) and not function._can_compile else []
+
+
 def compiled_tables(problem: str, given: dict[str, Any]) -> tuple[Any, ...]:
     tables = {name: as_table(each) for name, each in given.items()}
     for name, table in tables.items():
-        if not isinstance(table, np.ndarray | np.number | int | float | tuple):
+        is_table = isinstance(table, np.ndarray | np.number | int | float | tuple)
+        if not is_table or _has_large_integer(given[name]):
             raise InputError(
                 f"{problem} is compiled, so its table {name} must be a number, or a list of 64-bit"
-                " numbers or of rows of equal length"
+                " numbers or of rows of equal length. From 2^63 up, integers must be np.uint64"
             )
     return tuple(tables.values())
 
@@ -125,10 +134,17 @@ def as_table(value: Any) -> Any:
     except ValueError:
         return value
     has_lost_digits = table.dtype.kind == "f" and _has_only_integers(value)
-    if table.dtype == object or has_lost_digits:
+    if table.dtype == object or has_lost_digits or _has_large_integer(value):
         return value
     table.flags.writeable = False
     return table
+
+
+def _has_large_integer(value: Any) -> bool:
+    """NumPy and Numba would take it for a uint64, which wraps."""
+    if isinstance(value, list | tuple):
+        return any(map(_has_large_integer, value))
+    return isinstance(value, int) and not -(2**63) <= value < 2**63
 
 
 def _has_only_integers(value: Any) -> bool:

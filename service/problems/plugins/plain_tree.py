@@ -4,15 +4,18 @@ It is one function with local variables, because each call or attribute costs as
 method of the user's.
 """
 
+import math
 from functools import cached_property
-from operator import length_hint
+from operator import ge, gt, le, length_hint, lt
 from typing import Any
 
 from ...errors import InputError
 from ..contract.tree import UNLIMITED, Path, Request
 from ..user_code import digests
+from . import values
+from .bound_tests import TestedTree
 from .rules import Step
-from .rules_tree import RulesTree, Walk
+from .rules_tree import Walk
 
 NO_MOVE = object()
 BAD_UNDO = "undo does not restore the state that play was given"
@@ -22,20 +25,19 @@ Level = tuple[list[Any], Any, Any, Any]
 copies its state, and the move under way."""
 
 
-class PlainTree(RulesTree):
+class PlainTree(TestedTree):
     uses_undo = True
     small_subtree = 500
 
-    def walk(self, path: Path, request: Request, floor: Any) -> Walk:
+    def walk(self, path: Path, request: Request, floor: Any, *, trusts_bound: bool = True) -> Walk:
         rules, start = self.rules, self.node(path).state
         moves_of, play, is_solution = map(rules.step, ("moves", "play", "is_solution"))
         bound = rules.hook("bound") if self.optimising else None
-        undo, copier, past_solutions, sign = (
-            self.undo,
-            self.copier,
-            rules.past_solutions,
-            rules.sign,
-        )
+        undo, copier, past_solutions = self.undo, self.copier, rules.past_solutions
+        beats, cannot_beat = (gt, le) if rules.sign > 0 else (lt, ge)
+        # For each depth, the tightest of the bounds above the node there.
+        promises: dict[int, Any] = {0: rules.sign * math.inf}
+        worst_excess: float = 0
         allowance, most = request.allowance.data, min(request.limit, request.room or UNLIMITED)
 
         found, nodes, is_full = Walk(), 0, False
@@ -61,11 +63,31 @@ class PlainTree(RulesTree):
                 if is_solution(state):
                     if found.example is None:
                         found.example = _path_of(stack, moves, untried)
-                    floor = self._note_solution(found, state, request, floor)
+                    if self.optimising:
+                        value = self._value_of(state)
+                        if floor is None or beats(value, floor):
+                            found.value, found.solutions = value, [self.solution_of(state)]
+                            floor, found.best = value, _path_of(stack, moves, untried)
+                        if bound and beats(value, promise := promises[len(stack)]):
+                            excess = _distance(value, promise)
+                            if excess > worst_excess:
+                                worst_excess, found.suspect = (
+                                    excess,
+                                    _path_of(stack, moves, untried),
+                                )
+                    else:
+                        found.count += 1
+                        if request.room:
+                            found.solutions.append(self.solution_of(state))
                     goes_deeper, is_full = past_solutions, found.count >= most
-                if bound and goes_deeper and floor is not None:
-                    limit = bound(state)
-                    goes_deeper = limit is None or not sign * limit <= sign * floor
+                if bound and goes_deeper:
+                    limit, promise = bound(state), promises[len(stack)]
+                    if limit is not None:
+                        goes_deeper = floor is None or not (
+                            trusts_bound and cannot_beat(limit, floor)
+                        )
+                        promise = limit if beats(promise, limit) else promise
+                    promises[len(stack) + 1] = promise
 
                 if goes_deeper and (below := [*moves_of(state)]):
                     stack.append((moves, untried, copy, move))
@@ -95,25 +117,22 @@ class PlainTree(RulesTree):
         returned = self.rules.step("play")(state, root.moves[0])
         return undo if returned is None or returned is state else None
 
-    def _note_solution(self, found: Walk, state: Any, request: Request, floor: Any) -> Any:
-        """Gives the new floor."""
-        if not self.optimising:
-            found.count += 1
-            if request.room:
-                found.solutions.append(self.solution_of(state))
-            return None
-        value, sign = self.rules.step("value")(state), self.rules.sign
+    def _value_of(self, state: Any) -> Any:
+        value = self.rules.step("value")(state)
         if value is None or value != value:
             raise TypeError(f"a value must be a finite number, not {value}")
-        if floor is None or sign * value > sign * floor:
-            found.value, found.solutions = value, [self.solution_of(state)]
-            return value
-        return floor
+        return value
 
     def _confirm_moves(self, path: Path, moves: list[Any]) -> None:
         """Another process will reach this node without `undo`, and must find the same moves."""
         if digests.of_data(self.node(path).moves) != digests.of_data(moves):
             raise InputError(f"{BAD_UNDO}, or not the order of a set or a dictionary in it")
+
+
+def _distance(value: Any, bound: Any) -> float:
+    if abs(bound) == math.inf:
+        return math.inf
+    return abs(values.to_units(value, 1) - values.to_units(bound, 1))
 
 
 def _path_of(stack: list[Level], moves: list[Any], untried: Any) -> Path:

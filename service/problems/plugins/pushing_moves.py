@@ -13,7 +13,8 @@ import numpy as np
 from numba.core import compiler_machinery, ir, ir_utils, untyped_passes
 
 from ..kernels.decorators import inline
-from .checked_arrays import CheckingCompiler, add_call, checked
+from .checked_arrays import add_call, checked
+from .checked_integers import CheckingCompiler
 
 TOO_LARGE = "the tree is too deep or too wide to be compiled"
 

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from ...errors import InputError
 from .backtracking import Backtracking
+from .exact_tables import exact
 from .hooks import is_hook, parameters, pick_tables
 
 REQUIRED = {
@@ -25,6 +26,8 @@ HOOKS = {
     "move_label": ("state", "move"),
     "picture": ("options", "solution"),
 }
+STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
+"""The methods that are called at each node, and that can be compiled."""
 Step = Callable[..., Any]
 
 
@@ -57,8 +60,17 @@ class Rules:
         """One of the user's methods, with the tables that it asks for filled in."""
         if name not in self._steps:
             method, tables = getattr(self.user, name), self.tables_for(name)
+            if self.user.compiled and name in STEPS:
+                tables = {table: exact(each) for table, each in tables.items()}
             self._steps[name] = partial(method, **tables) if tables else method
         return self._steps[name]
+
+    def beats(self, value: Any, other: Any) -> bool:
+        """They are not multiplied by the sign, which could wrap one of NumPy's integers."""
+        return bool(value > other if self.sign > 0 else value < other)
+
+    def prunes(self, bound: Any, floor: Any) -> bool:
+        return bound is not None and bool(bound <= floor if self.sign > 0 else bound >= floor)
 
     def on_solution(self, name: str) -> Step:
         return partial(self.step(name), self.options)

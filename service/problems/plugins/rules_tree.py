@@ -34,6 +34,10 @@ class Walk:
     value: Any = None
     cursor: Path | None = None
     example: Path | None = None
+    best: Path | None = None
+    """The path of the solution that has `value`."""
+    suspect: Path | None = None
+    """The path of the solution that is furthest past a bound above it, if any is."""
 
 
 class _Node:
@@ -41,6 +45,8 @@ class _Node:
 
     def __init__(self, rules: Rules, state: Any) -> None:
         self._rules, self.state = rules, state
+        self.is_confirmed = False
+        """Whether compiled code has been seen to reach the same state."""
 
     @cached_property
     def solved(self) -> bool:
@@ -51,10 +57,16 @@ class _Node:
         is_leaf = self.solved and not self._rules.past_solutions
         return [] if is_leaf else list(self._rules.step("moves")(self.state))
 
+    @cached_property
+    def bound(self) -> Any:
+        bound = self._rules.hook("bound")
+        return bound(self.state) if bound else None
+
 
 class RulesTree(Tree):
     def __init__(self, rules: Rules, find: Find) -> None:
         self.rules, self.optimising = rules, find == "best"
+        self.has_bound = self.optimising and "bound" in rules.hooks
         self.copier = copier_for(rules.root)
         counts_classes = "images" in rules.hooks and find in ("count", "all")
         self.group = 1 if counts_classes else None
@@ -63,8 +75,12 @@ class RulesTree(Tree):
         self._nodes = [_Node(rules, rules.root)]
 
     @abstractmethod
-    def walk(self, path: Path, request: Request, floor: Any) -> Walk:
+    def walk(self, path: Path, request: Request, floor: Any, *, trusts_bound: bool = True) -> Walk:
         """As `explore`, with the floor in the user's own units. With no `room`, only count."""
+
+    @abstractmethod
+    def review(self, path: Path, walk: Walk) -> None:
+        """Raise an error if what the walk found shows a fault in the user's code."""
 
     def moves(self, path: Path) -> Sequence[int]:
         if path == STAY:
@@ -78,6 +94,7 @@ class RulesTree(Tree):
         if self._symmetry and not wanted:
             request = Request(request.allowance, SOLUTIONS_FOR_IMAGES, request.limit)
         walk = self._stay(request, floor) if path == STAY else self.walk(path, request, floor)
+        self.review(path, walk)
         result = SubtreeResult(walk.count, walk.nodes)
         result.solutions = blocks_of(walk.solutions) if wanted else []
         result.value = None if walk.value is None else values.to_units(walk.value, sign)
@@ -91,11 +108,10 @@ class RulesTree(Tree):
         node, rules = self.node(path), self.rules
         possible = [rules.step("value")(node.state)] if node.solved else []
         if node.moves and path != STAY:
-            bound = rules.hook("bound")
-            below = bound(node.state) if bound else None
-            if below is None or rules.sign * below == math.inf:
+            if node.bound is None or node.bound == rules.sign * math.inf:
                 return None
-            possible += [below] * (rules.sign * below != -math.inf)
+            if node.bound != -rules.sign * math.inf:
+                possible.append(node.bound)
         return max((values.to_units(each, rules.sign) for each in possible), default=NOTHING)
 
     def label(self, path: Path) -> str:
@@ -139,10 +155,10 @@ class RulesTree(Tree):
         return _Node(self.rules, state if returned is None else returned)
 
     def _stay(self, request: Request, floor: Any) -> Walk:
-        root, sign = self.node(()).state, self.rules.sign
+        root = self.node(()).state
         if not self.optimising:
             return Walk(1, 0, [self.solution_of(root)] if request.room else [])
         value = self.rules.step("value")(root)
-        if floor is not None and sign * value <= sign * floor:
+        if floor is not None and not self.rules.beats(value, floor):
             return Walk()
         return Walk(0, 0, [self.solution_of(root)], value)

@@ -1,0 +1,132 @@
+"""The quick form of `check-problem`, which every submission of a plug-in's search passes through.
+
+It looks only for faults that would give a wrong result in silence. An error, a crash or a hang is
+no verdict: the job will meet it too, and report it. So the user's code runs in a fork, which is
+killed when its time is up.
+"""
+
+import os
+import select
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import cycle
+from typing import NamedTuple, NoReturn
+
+from ..errors import BrokenBoundError, InputError
+from ..jobs.plans import Plan
+from ..jobs.spec import Spec
+from ..problems import registry
+from ..problems.contract import clock, spans
+from ..problems.contract.tree import Path, Request, Solution, Tree, allow
+from ..problems.plugins.backtracking import Backtracking
+from ..problems.plugins.search import PluginSearch
+from .plugin_checks import try_bound
+
+SECONDS = 0.4
+WORKING_SHARE = 0.8
+"""The fork plans for so much of that time, so that it can tell its last finding."""
+SHORTEST_TURN_SECONDS = 0.03
+NODES = 100, 1000
+"""The search's start is compared at each length, since slow code may not get to the second."""
+SLICES = 1, 2, 7, 30, 200
+LONGEST_MESSAGE = 2000
+
+
+def refuse_faulty(plans: Sequence[Plan]) -> None:
+    """The plans are those of one submission, so they have one problem."""
+    problem = registry.to_run(*plans[0].spec.needs)
+    if not isinstance(problem, PluginSearch):
+        return
+    reading, writing = os.pipe()
+    if not (fork := os.fork()):
+        _check_and_exit(problem, [plan.spec for plan in plans], writing)
+    try:
+        os.close(writing)
+        waiting = select.poll()
+        waiting.register(reading, select.POLLIN)
+        fault = os.read(reading, LONGEST_MESSAGE) if waiting.poll(1000 * SECONDS) else b""
+    finally:
+        os.close(reading)
+        os.kill(fork, signal.SIGKILL)
+        with suppress(ProcessLookupError, PermissionError):  # It has started nothing.
+            os.killpg(fork, signal.SIGKILL)
+        os.waitpid(fork, 0)
+    if fault:
+        raise InputError(fault.decode(errors="replace"))
+
+
+def _check_and_exit(problem: PluginSearch, specs: list[Spec], pipe: int) -> NoReturn:
+    try:
+        os.setsid()
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, 2 * SECONDS)  # In case the submitter is killed.
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in range(3):
+            os.dup2(nowhere, stream)
+        if fault := next(_faults(problem, specs), None):
+            os.write(pipe, fault.encode(errors="replace")[:LONGEST_MESSAGE])
+    finally:
+        os._exit(0)
+
+
+def _faults(problem: PluginSearch, specs: list[Spec]) -> Iterator[str]:
+    end = clock.wall_seconds() + WORKING_SHARE * SECONDS
+    for done, spec in enumerate(specs):
+        options = ", ".join(f"{name}={value!s:.40}" for name, value in spec.params.items())
+        place = f" at {options}" if options else ""
+        turn = max((end - clock.wall_seconds()) / (len(specs) - done), SHORTEST_TURN_SECONDS)
+        until = clock.wall_seconds() + turn
+        with suppress(Exception):
+            for fault in _faults_of(problem, spec, until):
+                yield f"{spec.problem} fails its check{place}: {fault}"
+
+
+def _faults_of(problem: PluginSearch, spec: Spec, until: float) -> Iterator[str]:
+    if spec.find == "best" and "bound" in problem.hooks:
+        now = clock.wall_seconds()
+        try:
+            try_bound(problem, spec, WORKING_SHARE * (until - now))
+        except BrokenBoundError as error:
+            yield str(error)
+    # Under `best` the compiled search has another kernel, and there is no time to compile this one.
+    own = problem.trees[0] if spec.find == "best" else spec.tree
+    has_checker = problem.definition.is_valid is not Backtracking.is_valid
+    for nodes in NODES:
+        whole, sliced = (
+            _start_of(problem.tree(name, spec.params, None, "first"), nodes, sizes, has_checker)
+            for name, sizes in ((own, [nodes]), (problem.trees[0], SLICES))
+        )
+        if whole != sliced:
+            both = "" if own == problem.trees[0] else ", compiled or not"
+            yield (
+                f"two searches of its first {nodes:,} nodes differ. Its methods must give the same"
+                f" for the same state, in the same order{both}, and `undo` must restore all of it"
+            )
+        for solution in whole.solutions:
+            if problem.check(spec.params, None, solution):
+                yield f"the search finds {solution!s:.200}, which is_valid rejects"
+        if whole.next == spans.END or clock.wall_seconds() >= until:
+            return
+
+
+class _Start(NamedTuple):
+    found: int
+    nodes: int
+    next: Path
+    solutions: list[Solution]
+
+
+def _start_of(tree: Tree, most: int, sizes: Sequence[int], keeps_solutions: bool) -> _Start:
+    """Search just so many nodes, in slices of these sizes."""
+    found, nodes, solutions = 0, 0, list[Solution]()
+    path = next(((move,) for move in tree.moves(())), spans.END)
+    for size in cycle(sizes):
+        if path == spans.END or nodes >= most:
+            break
+        room = most if keeps_solutions else 0
+        result = tree.explore(path, Request(allow(min(size, most - nodes)), room))
+        found, nodes = found + result.count, nodes + result.nodes
+        solutions += [each for block in result.solutions for each in block.tolist()]
+        path = spans.following(tree.moves, path) if result.cursor is None else result.cursor
+    return _Start(found, nodes, path, solutions)
