@@ -8,13 +8,14 @@ killed when its time is up.
 import os
 import select
 import signal
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import cycle
 from typing import NamedTuple, NoReturn
 
 from ..errors import BrokenBoundError, InputError
-from ..jobs.plans import Plan
+from ..jobs.plans import Plan, first_moves_digest
 from ..jobs.spec import Spec
 from ..problems import registry
 from ..problems.contract import clock, spans
@@ -64,6 +65,7 @@ def _check_and_exit(problem: PluginSearch, specs: list[Spec], pipe: int) -> NoRe
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):
             os.dup2(nowhere, stream)
+        sys.stdout = sys.stderr = os.fdopen(nowhere, "w")  # A notebook has streams of its own.
         if fault := next(_faults(problem, specs), None):
             os.write(pipe, fault.encode(errors="replace")[:LONGEST_MESSAGE])
     finally:
@@ -93,10 +95,14 @@ def _faults_of(problem: PluginSearch, spec: Spec, until: float) -> Iterator[str]
     own = problem.trees[0] if spec.find == "best" else spec.tree
     has_checker = problem.definition.is_valid is not Backtracking.is_valid
     for nodes in NODES:
-        whole, sliced = (
-            _start_of(problem.tree(name, spec.params, None, "first"), nodes, sizes, has_checker)
-            for name, sizes in ((own, [nodes]), (problem.trees[0], SLICES))
+        first, second = (
+            problem.tree(name, spec.params, None, "first") for name in (own, problem.trees[0])
         )
+        whole = _start_of(first, nodes, [nodes], has_checker)
+        try:
+            sliced = _start_of(second, nodes, SLICES, has_checker)
+        except IndexError:  # A path could not be played again.
+            sliced = None
         if whole != sliced:
             both = "" if own == problem.trees[0] else ", compiled or not"
             yield (
@@ -115,6 +121,7 @@ class _Start(NamedTuple):
     nodes: int
     next: Path
     solutions: list[Solution]
+    first_moves: str
 
 
 def _start_of(tree: Tree, most: int, sizes: Sequence[int], keeps_solutions: bool) -> _Start:
@@ -129,4 +136,4 @@ def _start_of(tree: Tree, most: int, sizes: Sequence[int], keeps_solutions: bool
         found, nodes = found + result.count, nodes + result.nodes
         solutions += [each for block in result.solutions for each in block.tolist()]
         path = spans.following(tree.moves, path) if result.cursor is None else result.cursor
-    return _Start(found, nodes, path, solutions)
+    return _Start(found, nodes, path, solutions, first_moves_digest(tree))

@@ -43,7 +43,8 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
         states, open_moves = uncounted(stack[0]), uncounted(stack[1])
         levels, marks = uncounted(stack[2]), uncounted(stack[3])
         promises = uncounted(stack[4])  # For each depth, the tightest bound above, times the sign.
-        promises[0], worst_excess = np.inf, 0.0
+        worst_excess = promises[DEEPEST + 1 :]  # How far SUSPECT is past its bound.
+        promises[0], worst_excess[0] = np.inf, 0.0
         for_moves, for_play, for_is_solution, for_undo, for_value, for_bound = tables
         first, taken, stop = levels[FIRST], levels[TAKEN], levels[STOP]
         allowance, none_left = uncounted(allowance), marks[NO_ALLOWANCE:]
@@ -67,8 +68,8 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
                         floor, marks[HAS_FLOOR], count = worth, 1, 1
                         _copy(state, found[0])
                         _keep_path(levels, marks, BEST, depth)
-                    if prunes and (excess := sign * float(worth) - promises[depth]) > worst_excess:
-                        worst_excess = excess
+                    if prunes and sign * float(worth) - promises[depth] > worst_excess[0]:
+                        worst_excess[0] = sign * float(worth) - promises[depth]
                         _keep_path(levels, marks, SUSPECT, depth)
                 else:
                     if len(found):

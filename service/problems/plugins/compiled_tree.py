@@ -49,7 +49,7 @@ class CompiledTree(PlainTree):
         self._open_moves = np.empty(compiled_search.MOST_OPEN_MOVES, np.int64)
         self._levels = np.empty((len(compiled_search.LEVEL_ROWS), DEEPEST), np.uint64)
         self._marks = np.empty(len(compiled_search.MARKS), np.int64)
-        promises = np.empty(DEEPEST + 1)
+        promises = np.empty(DEEPEST + 2)
         self._stack = self._states, self._open_moves, self._levels, self._marks, promises
         self._search, self._one_move = self._compile({name: _static(rules, name) for name in names})
 

@@ -38,14 +38,14 @@ class ExactTable(np.ndarray[Any, Any]):
     def __iter__(self) -> Iterator[Any]:
         return map(exact, np.asarray(self))
 
-    def __array_ufunc__(self, function: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        call, operands = getattr(function, method), list(map(_ordinary, inputs))
-        outputs = options.pop("out", None)
-        result = call(*operands, **options)
-        if function in CAN_WRAP and getattr(result, "dtype", None) == np.int64:
-            unlimited = call(*(np.asarray(each, object) for each in operands), **options)
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        call, operands = getattr(ufunc, method), list(map(_ordinary, inputs))
+        outputs = kwargs.pop("out", None)
+        result = call(*operands, **kwargs)
+        if ufunc in CAN_WRAP and getattr(result, "dtype", None) == np.int64:
+            unlimited = call(*(np.asarray(each, object) for each in operands), **kwargs)
             if np.any(result != unlimited):
-                raise OverflowError(f"NumPy's {function.__name__} overflows 64 bits here")
+                raise OverflowError(f"NumPy's {ufunc.__name__} overflows 64 bits here")
         if outputs:
             np.copyto(np.asarray(outputs[0]), result)
             return outputs[0]
