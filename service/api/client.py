@@ -16,7 +16,15 @@ from .finding import JobOrId
 from .job import Job
 from .local_worker import LocalWorker, become_worker
 from .notebook import as_table
-from .problems import NameOrClass, OptionsByName, Problems, make_plan, make_sweep, share_out
+from .problems import (
+    NameOrClass,
+    OptionsByName,
+    Problems,
+    checked,
+    make_plan,
+    make_sweep,
+    share_out,
+)
 from .resuming import Resumption
 from .storage import Storage
 
@@ -171,11 +179,11 @@ class Client(Problems, Storage):
     ) -> list[Job]:
         backend = self._backend
         return self._jobs(
-            backend.solve_here(lambda: backend.store(plan(), name, priority), processes)
+            backend.solve_here(lambda: backend.store(checked(plan()), name, priority), processes)
         )
 
     def _submit(self, plans: "list[Plan]", name: str | None = None, priority: int = 0) -> list[Job]:
-        job_ids = self._backend.store(plans, name, priority)
+        job_ids = self._backend.store(checked(plans), name, priority)
         self._backend.wake_a_worker(job_ids[-1])
         return self._jobs(job_ids)
 

@@ -88,6 +88,15 @@ def make_sweep(problem: NameOrClass, options: Mapping[str, Any]) -> "list[Plan]"
     return plan_sweep(problem, options)
 
 
+def checked(plans: "list[Plan]") -> "list[Plan]":
+    """Refuse a submission whose plug-in fails the quick form of `check-problem`."""
+    if plans[0].spec.code and plans[0].spec.find:
+        from ..verify.quick_check import refuse_faulty
+
+        refuse_faulty(plans)
+    return plans
+
+
 def share_out(
     problem: NameOrClass, options: OptionsByName, named: Mapping[str, Any], **keywords: Any
 ) -> tuple[dict[str, Any], dict[str, Any]]:

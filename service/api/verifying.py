@@ -13,6 +13,7 @@ from ..verify import recount as recounting
 from ..verify import second_counts, spot_check
 from ..verify.audit import audit, history_checks
 from ..verify.checks import Check, passed, skipped
+from ..verify.plugin_checks import bound_for_recount
 from .backend import Backend
 from .local_worker import LocalWorker
 
@@ -87,12 +88,21 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
     if not (plan := recounting.plan_recount(job)):
         return skipped("recount", "the stored solution is its own proof")
 
+    bound = bound_for_recount(job.spec, recounting.cpu_seconds(job))
+    if bound and not passed([bound]):
+        if job.was_stored_by(plan.spec.code):
+            doubts.note_wrong_bound(backend.database, job.id)
+        return bound | {"check": "recount"}
+
     def store() -> list[int]:
         _announce(job, plan)
         return backend.store([plan], second_counts.recount_name(job))
 
     (again,) = backend.solve_here(store, processes)
-    return second_counts.judge_recount(job, StoredJob(backend.database, again))
+    check = second_counts.judge_recount(job, StoredJob(backend.database, again))
+    if bound:
+        check["detail"] += f". Both trust `bound`: {bound['detail']}"
+    return check
 
 
 def _announce(job: StoredJob, plan: Plan) -> None:

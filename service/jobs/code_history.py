@@ -22,6 +22,8 @@ class CodeHistory:
     """The job whose recount has agreed."""
     refuted_by: int | None = None
     """The job whose count, of the whole or of a sample, differs."""
+    has_wrong_bound: bool = False
+    """Whether a solution beats the `bound` by which it pruned, and no mended code has agreed."""
 
     @classmethod
     def of(cls, stored: dict[str, Any] | None) -> Self:
@@ -41,6 +43,11 @@ class CodeHistory:
 
     def note(self, job_id: int, code: str) -> str | None:
         """Say what users should know, unless one version did all the work and nothing differs."""
+        if self.has_wrong_bound:
+            return (
+                "Its `bound` promises too little, so the optimum may be lost: mend it, and"
+                f" `vuelta verify {job_id} --recount` settles it if that agrees."
+            )
         if not self.is_mixed(code):
             if not self.refuted_by:
                 return None

@@ -20,6 +20,7 @@ class Doubt(StrEnum):
 
     FAILED_AUDIT = "verify has found a mismatch"
     REFUTED = "a second count differs"
+    WRONG_BOUND = "its bound promises too little"
     MIXED_CODE = "its code changed along the way"
     ROUNDED = "its numbers were rounded"
 
@@ -27,6 +28,8 @@ class Doubt(StrEnum):
 def doubt_of(spec: Spec, history: CodeHistory) -> Doubt | None:
     if history.refuted_by:
         return Doubt.REFUTED
+    if history.has_wrong_bound:
+        return Doubt.WRONG_BOUND
     if history.is_mixed(spec.code) and not history.recounted_by:
         return Doubt.MIXED_CODE
     if spec.is_rounded or any(note.endswith(ROUNDED_NOTE) for note in spec.notes):

@@ -1,6 +1,7 @@
 """Storing whether a job's result is in doubt. `jobs/exactness.py` has the rule."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from sqlalchemy import Connection, select, update
 
@@ -24,16 +25,21 @@ def decide(connection: Connection, job_id: int) -> None:
 
 def note_second_count(database: Database, job_id: int, other: int, *, agrees: bool) -> None:
     """Note that the job `other` has counted the same again. Only a whole count can agree."""
-    with database.write() as connection, digests.changing_job(connection, job_id):
-        row = jobs.fetch(connection, job_id)
-        after = replace(
-            CodeHistory.of(row.code_history),
+    with database.write() as connection:
+        codes = {jobs.spec_of(jobs.fetch(connection, each)).code for each in (job_id, other)}
+        _change_history(
+            connection,
+            job_id,
             recounted_by=other if agrees else None,
             refuted_by=None if agrees else other,
         )
-        connection.execute(update(job).where(job.c.id == job_id).values(code_history=asdict(after)))
-        if row.doubt != Doubt.FAILED_AUDIT:
-            decide(connection, job_id)
+        if len(codes) > 1:  # The same code would prune the same solutions.
+            _change_history(connection, job_id, has_wrong_bound=False)
+
+
+def note_wrong_bound(database: Database, job_id: int) -> None:
+    with database.write() as connection:
+        _change_history(connection, job_id, has_wrong_bound=True)
 
 
 def note_audit(database: Database, job_id: int, *, passed: bool) -> None:
@@ -46,6 +52,15 @@ def note_audit(database: Database, job_id: int, *, passed: bool) -> None:
         row = jobs.fetch(connection, job_id)
     if row.doubt != _due(row):
         with database.write() as connection:
+            decide(connection, job_id)
+
+
+def _change_history(connection: Connection, job_id: int, **changes: Any) -> None:
+    with digests.changing_job(connection, job_id):
+        row = jobs.fetch(connection, job_id)
+        after = replace(CodeHistory.of(row.code_history), **changes)
+        connection.execute(update(job).where(job.c.id == job_id).values(code_history=asdict(after)))
+        if row.doubt != Doubt.FAILED_AUDIT:
             decide(connection, job_id)
 
 

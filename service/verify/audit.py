@@ -58,12 +58,12 @@ def audit(database: Database, job_id: int) -> tuple[list[Check], StoredJob | Non
 
 
 def history_checks(job: StoredJob) -> Iterator[Check]:
-    """Give a row only if the job has been moved to edited code, or a second count differs."""
+    """Give a row only if the job has been moved to edited code, or something refutes it."""
     history = job.history
     if note := history.note(job.id, job.spec.code):
         name = "code" if history.is_mixed(job.spec.code) else "history"
         detail = note[0].lower() + note[1:-1]
-        if history.refuted_by:
+        if history.refuted_by or history.has_wrong_bound:
             yield verdict(name, [detail], "")
         else:
             yield verdict(name, [], detail) if history.recounted_by else skipped(name, detail)
