@@ -85,24 +85,29 @@ def plan(problem: str | type, options: Mapping[str, Any]) -> Plan:
     return plan_for(registry.look_up(problem), options)
 
 
-def plan_for(found: registry.Found, options: Mapping[str, Any]) -> Plan:
+def plan_for(
+    found: registry.Found, options: Mapping[str, Any], *, is_recount: bool = False
+) -> Plan:
+    """A recount repeats a stored job, so it takes a definition that a new job would refuse."""
     problem = found.problem
     own, ours = split(problem, options)
     max_cpu = budget_seconds(ours.pop("max_cpu", None))
     if isinstance(problem, Experiment):
-        problem.review_definition()
+        if not is_recount:
+            problem.review_definition()
         planned = _plan_experiment(problem, found.code, own, ours.get("seeds", DEFAULT_SEEDS))
     else:
         asked, typed = validate(SearchOptions, ours), validate(problem.options, own)
         search = cast(Search, problem)
         read = search.read(typed)
-        search.review_definition(read.params, asked.find_in(search))
+        if not is_recount:
+            search.review_definition(read.params, asked.find_in(search))
         planned = plan_search(found, read, asked)
         planned = planned.with_files(contents_in(typed.model_dump()))
     return planned._replace(max_cpu=max_cpu)
 
 
-def plan_again(old: Plan) -> Plan:
+def plan_again(old: Plan, *, is_recount: bool = False) -> Plan:
     """The same job, by the code as it is now."""
     spec = old.spec
     if spec.spot_check:
@@ -111,7 +116,7 @@ def plan_again(old: Plan) -> Plan:
     if not found.code:
         return old
     ours = {OURS + name: getattr(spec, name) for name in SearchOptions.model_fields}
-    again = plan_for(found, spec.params | ours)
+    again = plan_for(found, spec.params | ours, is_recount=is_recount)
     return again._replace(spec=replace(again.spec, keep_was_given=spec.keep_was_given))
 
 

@@ -38,7 +38,7 @@ def plan_recount(job: StoredJob) -> Plan | None:
     if spec.find == ESTIMATE:
         raise InputError("an estimate is not recounted: run it with another --seed or --strategy")
     if job.kind.seeded:  # Another algorithm would give other runs, so they are repeated.
-        return plan_again(same)
+        return plan_again(same, is_recount=True)
     shown = status(job.database, job.id)
     is_proved = spec.find == "first" and shown["result"]["count"] == max(1, len(same.instances))
     if is_proved and not (job.history.refuted_by or job.history.is_mixed(spec.code)):
@@ -47,7 +47,7 @@ def plan_recount(job: StoredJob) -> Plan | None:
     if plan := other_algorithm(same, find):
         return plan
     if registry.require_latest(*spec.needs).code:  # A plug-in may have only one tree.
-        return plan_again(same._replace(spec=replace(spec, find=find, keep=None)))
+        return plan_again(same._replace(spec=replace(spec, find=find, keep=None)), is_recount=True)
     raise InputError(f"{spec.problem} has no second algorithm for this job")
 
 

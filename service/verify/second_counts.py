@@ -36,9 +36,12 @@ def judge_those_not_noted(job: StoredJob) -> None:
     """Judge those that `resume` has finished, or that a release which noted nothing has made."""
     if job.history.refuted_by == ELSEWHERE:  # There is no telling which came after that.
         return
-    for again in _later_counts(job):
+    for name, again in _later_counts(job):
         if not (drawn := again.spec.spot_check):
-            if _is_recount_of(job, again):
+            # An import changes ids but not names, so any recount may refute. Only its own settles.
+            if _asks_the_same(job, again) and (
+                name == recount_name(job) or not passed([recount.compare(job, again)])
+            ):
                 judge_recount(job, again)
         elif drawn["job"] == job.id and not spot_check.obstacle(job):
             check = SpotCheck(job, drawn["share"], drawn["seed"])
@@ -46,21 +49,20 @@ def judge_those_not_noted(job: StoredJob) -> None:
                 judge_sample(check, again)
 
 
-def _later_counts(job: StoredJob) -> Iterator[StoredJob]:
+def _later_counts(job: StoredJob) -> Iterator[tuple[str, StoredJob]]:
     last_noted = max(job.id, job.history.recounted_by or 0, job.history.refuted_by or 0)
     wanted = listing.JobFilter(job.spec.problem, State.DONE, name=" of job ")
     for job_id, name in listing.names(job.database, wanted).items():
-        # An import gives a job a new id, and rewrites that in a sample but not in its name.
-        if job_id > last_noted and (name == recount_name(job) or name.startswith("sample of job")):
-            yield StoredJob(job.database, job_id)
+        if job_id > last_noted and name.startswith(("recount of job", "sample of job")):
+            yield name, StoredJob(job.database, job_id)
 
 
-def _is_recount_of(job: StoredJob, again: StoredJob) -> bool:
-    """A name alone does not tell, since anybody may choose one."""
-
+def _asks_the_same(job: StoredJob, again: StoredJob) -> bool:
     def question(each: StoredJob) -> tuple[object, ...]:
         spec = each.spec
         find = "count" if spec.find == "all" else spec.find
-        return spec.params, spec.code, find, spec.limit, spec.seeds, each.plan().instances
+        return spec.params, spec.code, find, spec.limit, spec.seeds
 
-    return job.spec.find != ESTIMATE and question(job) == question(again)
+    if job.spec.find == ESTIMATE or question(job) != question(again):
+        return False
+    return job.plan().instances == again.plan().instances

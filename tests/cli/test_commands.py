@@ -156,7 +156,7 @@ def test_traces(vuelta):
     assert sum(node["dead_end"] for node in nodes) == 8
     assert vuelta(*words, "--format", "dot").stdout.count("->") == 19
     cut = vuelta(*words, "--max-nodes", 5)
-    assert (len(cut.stdout.splitlines()), "cut after 5" in cut.stderr) == (6, True)
+    assert cut.stdout.splitlines()[6:] == ["cut after 5 nodes: --max-nodes shows more"]
     sack = "--capacity 8 --weights 4,3,5,2 --values 10,40,30,20 --copies unlimited"
     assert vuelta.json("trace", "knapsack", *sack.split())[-1]["node"] == 17
 

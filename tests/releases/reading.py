@@ -14,10 +14,11 @@ def read(job):
     status, rows = job.status(), job.results()
     runs = rows if status["find"] is None else []
     seeds = sorted({run["seed"] for run in runs if not run.get("error")})
+    stores_none = status["find"] in ("count", "estimate")
     return {
         "status": status,
         "rows": rows,
-        "solutions": None if status["find"] in ("count", "estimate") else digest(job.solutions()),
+        "solutions": None if stores_none else digest(job.solutions(partial=True)),
         "histories": {str(seed): without(job.history(seed), "config") for seed in seeds},
     }
 

@@ -161,7 +161,7 @@ def test_a_damaged_or_cut_file_imports_nothing(db, client, tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [(b'"version":2', b'"version":3'), (b'"tally"', b'"more"'), (b'"epoch"', b'"x"')],
+    [(b'"version":1', b'"version":3'), (b'"tally"', b'"more"'), (b'"epoch"', b'"x"')],
 )
 def test_a_file_of_a_newer_release_is_named_as_such(client, tmp_path, old, new):
     text = gzip.decompress(FIRST_VERSION.read_bytes())
@@ -173,7 +173,7 @@ def test_a_file_of_a_newer_release_is_named_as_such(client, tmp_path, old, new):
 def test_a_file_of_the_first_version_opens_and_its_jobs_finish(db, client, vuelta):
     imported = vuelta("import", FIRST_VERSION)
     assert (imported.stdout.split(), imported.stderr.split()[-1]) == (list("123456"), "4-6")
-    client.resume("1-6")
+    client.resume("1-6", owner="ana")
     new_process(client).drain()
     jobs = client.jobs()
     assert [job.result["count"] for job in jobs[:3]] == [92, 75, 20]
@@ -213,6 +213,6 @@ def test_an_export_holds_up_no_commit_and_is_of_one_moment(db, client, tmp_path,
         return
     export_file.write(tmp_path / "file", 1, [first, *blocks])
     (copy,) = client.import_jobs(tmp_path / "file")
-    assert (copy.count_solutions(), job.count_solutions()) == (stored, 120)
+    assert (copy.count_solutions(partial=True), job.count_solutions()) == (stored, 120)
     new_process(client).drain()
     assert (copy.solutions(), mismatches(copy)) == (job.solutions(), [])

@@ -162,5 +162,5 @@ def test_the_command_follows_into_a_pipe(client, submit, vuelta):
 def test_delete_names_the_other_owners_before_it_asks(client, submit, vuelta):
     for owner in ("ben", "chen", "ana"):
         submit(owner)
-    assert "jobs of chen." in vuelta("delete", "2-3", input="n\n", code=1).stderr
+    assert "jobs of chen." in vuelta("delete", 2, 3, input="n\n", code=1).stderr
     assert "yours" not in vuelta("delete", "3", input="n\n", code=1).stderr

@@ -48,7 +48,7 @@ def test_a_batch_of_two_sizes_is_filtered(client):
     grids = texts(job)
     assert texts(job, "r2c1=4") == [each for each in grids if each[1][0] == 4] != []
     assert texts(job, "r9c9<r1c9") == [e for e in grids if len(e) == 9 and e[8][8] < e[0][8]]
-    assert job.count_solutions(["r1c1>-1", "300>r1c1", "r1c1!=256"]) == 400
+    assert job.count_solutions(["r1c1>-1", "300>r1c1", "r1c1!=256"], partial=True) == 400
 
 
 @pytest.mark.parametrize("db", ["sqlite"], indirect=True)
@@ -94,7 +94,7 @@ def test_a_query_says_when_it_covers_only_part(client, caplog):
         caplog.clear()
         assert texts(whole) == [list(each) for each in permutations(range(1, 5))]
         assert not caplog.text
-        assert part.count_solutions() == 5
+        assert len(part.solutions()) == 5
         assert "kept only 5 of its 24" in caplog.text
 
 

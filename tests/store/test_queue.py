@@ -77,7 +77,7 @@ def test_a_job_says_what_it_waits_for(db, client, vuelta):
     def waiting_for(**problems):
         code = job.status()["code"]  # Both problems are in one file.
         trees = [(name, tree, code) for name, (tree,) in problems.items()]
-        workers.set_problems(client._database, process.id.worker, runnable.listing(trees))
+        workers.set_problems(client._database, process.worker, runnable.listing(trees))
         return job.status()["waiting_for"]
 
     assert "the plug-in orders" in waiting_for()

@@ -64,15 +64,12 @@ def test_restart_counts_afresh_under_the_same_id(db, plugin, half_done, finish):
     assert "mismatch" not in outcomes(job).values()
 
 
-def test_keep_work_goes_on_and_a_recount_shows_the_damage(
-    plugin, half_done, finish, client, caplog
-):
+def test_keep_work_goes_on_and_a_recount_shows_the_damage(plugin, half_done, finish, client):
     job = half_done(n=7, slices=40)
     plugin.edit("k != place", "k != place and (place, k) != (7, 6)")
     finish(job.resume(keep_work=True))
     assert "may well be wrong" in job.status()["notes"][0]
-    client.table(job)
-    assert "may well be wrong" in caplog.text
+    assert client.table(job)[0]["doubt"] == "its code changed along the way"
     checks = outcomes(job, recount=True, processes=1)
     assert (checks["code"], checks["recount"]) == ("mismatch", "mismatch")
 
@@ -202,8 +199,8 @@ def test_a_job_whose_code_is_gone_says_what_to_do(plugin, vuelta, client):
     assert job.resume().wait(120).result["count"] == 44
 
 
-def test_a_b_file_warns_of_edits_and_leaves_out_a_refuted_count(
-    plugin, client, half_done, finish, caplog
+def test_a_b_file_mixes_no_versions_and_leaves_out_a_refuted_count(
+    plugin, client, half_done, finish
 ):
     old = client.submit("mine", n=6)
     finish(old)
@@ -212,5 +209,8 @@ def test_a_b_file_warns_of_edits_and_leaves_out_a_refuted_count(
     finish(job.resume(keep_work=True))
     assert job.verify(recount=True, processes=1)[-1]["outcome"] == "mismatch"
     assert "its result is wrong" in job.status()["notes"][0]
-    assert client.terms(old, job) == {6: 265}
-    assert "another version counted 1" in caplog.text
+    new = client.submit("mine", n=5)
+    finish(new)
+    assert client.terms(new, job) == {5: 44}
+    with pytest.raises(InputError, match="another version counted 1"):
+        client.terms(old, new)

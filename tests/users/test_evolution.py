@@ -104,7 +104,7 @@ def test_real_genes_keep_to_their_bounds_and_a_minimum_ends_the_run(plugin, clie
 @pytest.mark.parametrize("compiled", [False, True])
 def test_selection_sees_the_last_digit_of_a_large_fitness(plugin, client, compiled):
     plugin.write(SLOPE)
-    plugin.edit(BOUNDS, f"compiled = {compiled}\n    def maximum(self, config): return 2**62 + 1")
+    plugin.edit(BOUNDS, f"compiled = {compiled}\n    def minimum(self, config): return 2**62 + 1")
     plugin.edit('0 * config["n"]', "2**62 + 1")
     job = client.submit("mine", n=40, seeds="1-2", generations=300)
     work_at_random(client, seed=1, nodes=300)

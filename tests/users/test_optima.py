@@ -114,7 +114,7 @@ def test_a_cancelled_search_keeps_its_best(client):
     work_at_random(client, 1, slices=3)
     job.cancel()
     assert not job.result["exact"]
-    assert job.solutions()[0]["solution"][-1] == job.result["value"] > 44
+    assert job.solutions(partial=True)[0]["solution"][-1] == job.result["value"] > 44
 
 
 def test_without_a_bound_or_a_solution(plugin, client, vuelta):

@@ -72,10 +72,10 @@ def test_a_pictures_text_stays_text(plugin, client, vuelta, tmp_path):
     assert "\\x1b[31m" in vuelta("solutions", "last").stdout
 
 
-def test_distinct_without_images_gives_everything_and_warns(plugin, client, caplog):
+def test_distinct_without_images_is_refused(plugin, client):
     job = solve(client, "mine", n=4, find="all")
-    assert len(job.solutions(distinct=True)) == 9
-    assert "no symmetry is known" in caplog.text
+    with pytest.raises(InputError, match="no symmetry is known"):
+        job.solutions(distinct=True)
 
 
 def test_images_need_not_hold_the_solution_itself(plugin, client):

@@ -143,7 +143,14 @@ def test_a_changed_value_is_noticed(db, client, jobs):
 
 def test_the_manual_lists_no_column_that_is_checked():
     left_out = {f"{one.name}.{name}" for one, names in digests.UNCHECKED.items() for name in names}
-    assert unchecked_in_the_manual() == left_out | {"installation.id", "deletion.job_id"}
+    never_summed = {
+        "installation.id",
+        "deletion.job_id",
+        "job.token",
+        "piece.token",
+        "worker.token",
+    }
+    assert unchecked_in_the_manual() == left_out | never_summed
 
 
 @pytest.mark.parametrize(

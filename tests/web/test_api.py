@@ -144,15 +144,16 @@ def in_process(steps):
 
 
 def test_slow_queries_hold_up_no_other_request(client, monkeypatch):
-    client.submit("orders", n=3, find="all")
+    solve(client, "orders", n=3, find="all")
+    client.submit("orders", n=3)
     under_way, release = threading.Semaphore(0), threading.Event()
     monkeypatch.setattr(Job, "solutions", lambda *_, **__: [under_way.release(), release.wait(120)])
 
     async def steps(http):
         slow = [asyncio.create_task(http.get("/api/jobs/1/solutions")) for _ in range(50)]
         for _ in range(lanes.SLOW_THREADS):
-            await asyncio.to_thread(under_way.acquire)
-        others = [await http.get("/"), await http.post("/api/jobs/1/pause")]
+            assert await asyncio.to_thread(under_way.acquire, timeout=60)
+        others = [await http.get("/"), await http.post("/api/jobs/2/pause")]
         assert not any(each.done() for each in slow)
         release.set()
         assert {each.status_code for each in [*others, *await asyncio.gather(*slow)]} == {200}

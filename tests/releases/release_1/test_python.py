@@ -69,12 +69,13 @@ def test_finding_jobs_and_workers(client, stored):
     def ids(**filters):
         return [job.id for job in client.jobs(**filters)]
 
-    assert client.job(id="last").id == client.job(stored["queued"]).id == stored["queued"]
+    assert client.job(id=stored["queued"]).id == stored["queued"]
     assert ids(problem="rooks") == [stored["rooks, done"], stored["rooks, half"]]
     assert ids(name="rooks", state="paused") == [stored["rooks, half"]]
     assert ids(limit=2) == [stored["abandoned"], stored["queued"]]
     assert client.workers() == []
     assert_keeps(client.workers(everyone=True)[0], printed.GONE_WORKER)
+    assert client.submit("queens", n=4).id == client.job(id="last").id
 
 
 def test_solutions(client, stored):

@@ -48,7 +48,8 @@ def test_jobs(cli, stored, release):
     assert names("--name", "rooks") == ["rooks, done", "rooks, half"]
     assert names("--limit", 2) == ["abandoned", "queued"]
     assert names("--state", "failed") == ["failed"]
-    assert cli.json("status", "last")["name"] == "queued"
+    cli("submit", "queens", 4, "--name", "own")
+    assert cli.json("status", "last")["name"] == "own"
     assert cli.json("status", stored["failed"])["error"] == shown["failed"]["status"]["error"]
 
 

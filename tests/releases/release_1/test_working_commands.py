@@ -106,7 +106,7 @@ def test_trace(cli):
     assert_keeps(json.loads(array), nodes)
     assert_keeps(list(map(json.loads, lines.splitlines())), nodes)
     assert set(table.splitlines()[0].split(",")) >= set(keys)
-    assert tree == "root\n  r1c1  r1c1\n    r2c3  r1c1 r2c3  dead end\n"
+    assert tree.startswith("root\n  r1c1  r1c1\n    r2c3  r1c1 r2c3  dead end\ncut after 2 nodes")
     assert graph.startswith("digraph") and "1 -> 2" in graph
 
 

@@ -24,7 +24,8 @@ def serve(vuelta, stored):
         each.http.close()
 
 
-def test_reading(serve, stored, release):
+def test_reading(serve, stored, release, vuelta):
+    vuelta("jobs")  # A read-only server does not migrate.
     web, shown = serve("--read-only"), release.shown("sqlite")
     queens = f"/api/jobs/{stored['queens listed, done']}"
     assert_keeps(web.json(queens), shown["queens listed, done"]["status"])

@@ -70,7 +70,7 @@ def test_studies(client, stored, tmp_path):
     assert_keeps(client.stats(job)[0], printed.FIRST_STATS)
     assert_keeps(client.compare(job, instance="square")[0], printed.FIRST_COMPARED)
     assert_keeps(client.rank(job), printed.RANKS)
-    assert client.export(job, path=tmp_path / "runs", format="iohprofiler") == 16
+    assert client.export(job, path=tmp_path / "runs", format="iohprofiler") == 20  # 4 failed
 
 
 def test_pictures_and_reports(client, stored, tmp_path):
