@@ -147,7 +147,9 @@ def test_slow_queries_hold_up_no_other_request(client, monkeypatch):
     solve(client, "orders", n=3, find="all")
     client.submit("orders", n=3)
     under_way, release = threading.Semaphore(0), threading.Event()
-    monkeypatch.setattr(Job, "solutions", lambda *_, **__: [under_way.release(), release.wait(120)])
+    monkeypatch.setattr(
+        Job, "iter_solutions", lambda *_, **__: [under_way.release(), release.wait(120)]
+    )
 
     async def steps(http):
         slow = [asyncio.create_task(http.get("/api/jobs/1/solutions")) for _ in range(50)]
