@@ -4,6 +4,7 @@ Heavy libraries are imported only when a command needs them, so that `--help` is
 """
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -62,6 +63,8 @@ class _Warnings(logging.Handler):
 
 def main() -> None:
     sys.set_int_max_str_digits(0)  # Counts are exact at any size.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack a user's letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     collect_rarely()
     logging.getLogger("vuelta").addHandler(_Warnings(logging.WARNING))
     with secrets_withheld():

@@ -29,6 +29,14 @@ def test_a_job_as_json(vuelta):
     assert vuelta("solutions", 1, "--count", "--distinct").stdout == "12\n"
 
 
+def test_results_are_in_utf_8_whatever_the_locale(vuelta, tmp_path):
+    (tmp_path / "rota.csv").write_text("name,mon,tue\nZoë,1,1\nBob,0,1\n", encoding="utf-8")
+    vuelta("run", "cover", tmp_path / "rota.csv", "--find", "all")
+    in_ascii = os.environ | {"PYTHONIOENCODING": "ascii"}
+    shown = subprocess.check_output([PROGRAM, "solutions", "last"], env=in_ascii)
+    assert "Zoë: mon tue".encode() in shown
+
+
 def test_submit_prints_the_id_alone_and_warns(vuelta, tmp_path):
     done = vuelta(
         "--db", tmp_path / "other.db", "submit", "--name", "first", "orders", 3, "--priority", -2

@@ -16,7 +16,8 @@ from vuelta.service import Client, InputError, VueltaError
 from vuelta.service.store import doubts, export_file, exporting, instances, tables
 from vuelta.service.store.results import StoredJob
 
-FIRST_VERSION = Path(__file__).parents[1] / "releases/exports/version_1.vuelta"
+EXPORTS = Path(__file__).parents[1] / "releases/exports"
+FIRST_VERSION = EXPORTS / "version_1.vuelta"
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -170,8 +171,9 @@ def test_a_file_of_a_newer_release_is_named_as_such(client, tmp_path, old, new):
         client.import_jobs(tmp_path / "newer")
 
 
-def test_a_file_of_the_first_version_opens_and_its_jobs_finish(db, client, vuelta):
-    imported = vuelta("import", FIRST_VERSION)
+@pytest.mark.parametrize("version", range(1, export_file.VERSION + 1))
+def test_a_file_of_each_version_opens_and_its_jobs_finish(db, client, vuelta, version):
+    imported = vuelta("import", EXPORTS / f"version_{version}.vuelta")
     assert (imported.stdout.split(), imported.stderr.split()[-1]) == (list("123456"), "4-6")
     client.resume("1-6", owner="ana")
     new_process(client).drain()
