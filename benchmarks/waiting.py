@@ -12,7 +12,7 @@ from tests.cluster import PROGRAM
 from tests.problems.sudoku.puzzles import random_puzzle
 from vuelta.service.problems.sudoku.reader import read_puzzles
 
-from .bench import measure, row
+from .bench import ROOT, measure, row
 
 ROUNDS = 3
 SECOND_RUN = """
@@ -26,6 +26,14 @@ for _ in range(6):
 print(sorted(seconds[1:])[2])
 """
 FIRST_RUNS = "queens 8", "magic 4", "sudoku 1....2....3..1.4", "warnsdorff 8"
+PLUGIN_JOBS = {
+    "submit langford 12": "langford.py",
+    "submit langford 4-40": "langford.py",
+    "submit golomb 9 --find best": "golomb.py",
+    "submit costas-compiled 13": "costas_compiled.py",
+    "run costas-compiled 13": "costas_compiled.py",
+    "run rastrigin 30 --evaluations 100000 --seeds 1-100": "rastrigin.py",
+}
 
 
 def _span(figures):
@@ -100,6 +108,18 @@ def small_jobs(bench):
         _beside_release(bench, f"{name}: a second client.run", second_run)
 
 
+def plugin_jobs(bench):
+    """Time what the quick check adds to a submission, and what checked arithmetic adds to a run."""
+    for words, file in PLUGIN_JOBS.items():
+        os.environ["VUELTA_PLUGINS"] = str(ROOT / "examples" / file)
+
+        def second_time(program, words=words):
+            os.environ["VUELTA_DB"] = str(bench.folder / f"{hash((program, words))}.db")
+            return [measure(f"{program} {words} 2>&1").wall for _ in range(2)][1]
+
+        _beside_release(bench, words, second_time)
+
+
 def first_runs(bench):
     for words in FIRST_RUNS:
 
@@ -153,5 +173,5 @@ def ten_million(bench):
 
 SECTIONS = {
     each.__name__.replace("_", "-"): each
-    for each in (million_sudokus, small_jobs, first_runs, sparse_sudokus, ten_million)
+    for each in (million_sudokus, small_jobs, plugin_jobs, first_runs, sparse_sudokus, ten_million)
 }
