@@ -69,8 +69,10 @@ def _refuse_another_scale(raw: RawInstance, written: Amount, capacity: Amount) -
         # As with 500000 for weights in thousands, where 500 would hold an item too.
         may_lack_multiplier = not own and theirs.times > 1 and room >= theirs.times * lightest > 0
         if nothing_fits or may_lack_multiplier:
+            is_money = may_lack_multiplier and theirs.is_money
+            plain = f"'{written} {theirs.name}' or " if is_money else ""
             raise InputError(
                 f"the capacity {written} may not be in the unit of the weights"
-                f"{str(theirs) and f', {theirs}'}: give it with its unit, as in --capacity"
-                f" '{written} {str(theirs) or 'thousand'}'"
+                f"{str(theirs) and f', {theirs}'}: give it with its unit, such as --capacity"
+                f" {plain}'{written} {str(theirs) or 'thousand'}' if that is what you mean"
             )

@@ -37,6 +37,7 @@ RATIO_OR_CODE = re.compile(
     r"|stock[\W_]*(no|nr|num|#)",
     re.IGNORECASE,
 )
+OF_UNITS = re.compile(r"[a-z]+[\s_]*units?", re.IGNORECASE)
 FOR_ALL_COPIES = {"total", "stock", "inventory", "extended", "line"}
 OTHER_QUANTITY = {
     "ratio", "density", "rate", "rank", "code", "id", "sku", "class", "category", "group", "type",
@@ -69,6 +70,7 @@ def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None
     for role in (each for each in ROLES if each not in columns):
         free = {at: each for at, each in short.items() if at not in columns.values()}
         if found := _candidates(role, free):
+            found = [at for at in found if not OF_UNITS.fullmatch(headings[at])] or found
             columns[role] = found[0]
             rivals[role] = found
     if not {"weight", "value"} <= columns.keys():

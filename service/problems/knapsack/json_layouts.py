@@ -24,6 +24,7 @@ from .units import is_unit, unit_of_heading
 NUMPY = re.compile(r"\s*\[\[\s*[-+.\w]+ +[-+.\w]")
 CAPACITY_KEYS = {"c", "cap", "capacities", "W", "budget", "limit"}
 """Beside those that a heading may have."""
+ROLES_WITH_UNITS = {"capacity", "weight", "weights", "value", "values"}
 
 
 class _Decimal(str):
@@ -74,6 +75,9 @@ def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
             return {"items": [dict(zip(map(str, names), row, strict=True)) for row in rows]}
     flat: dict[str, Any] = {}
     for key, each in value.items():
+        if key.lower() == "units" and isinstance(each, dict) and each.keys() <= ROLES_WITH_UNITS:
+            flat |= {f"{role} unit": unit for role, unit in each.items()}
+            continue
         groups = isinstance(each, dict) and any(
             is_capacity(inner) or inner == "items" for inner in each
         )
@@ -200,8 +204,10 @@ def _table(lists: dict[str, list[Any]], options: FileOptions) -> Table:
     require_small_table(size, len(headings))
     cells = [[""] * size] * len(headings)
     for at, heading in enumerate(headings):
-        if at in used or (role_of_units(heading) and len(lists[heading]) == size):
-            cells[at] = list(map(_text if at == columns.get("name") else _figure, lists[heading]))
+        column = lists[heading]
+        may_be_units = role_of_units(heading) or all(isinstance(each, str) for each in column)
+        if at in used or (may_be_units and len(column) == size):
+            cells[at] = list(map(_text if at == columns.get("name") else _figure, column))
     rows = [
         TableRow(f"item {at}", None, list(row))
         for at, row in enumerate(zip(*cells, strict=True), 1)

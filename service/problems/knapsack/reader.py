@@ -144,6 +144,8 @@ def _typed(text: str, what: str, options: KnapsackOptions) -> str:
     """Without --decimal-mark, a number in an option has no comma or other separator."""
     number = split(text)
     if not options.decimal_mark and number and not NUMBER.fullmatch(number.digits):
+        if DOUBTFUL.fullmatch(number.digits):
+            raise doubtful_mark(number.digits, what)
         amount(number.digits, what)
     return text
 

@@ -12,7 +12,15 @@ from ..files import SkippedRun, quoted, skipped_note
 from .headings import find_columns, is_capacity
 from .numbers import is_number
 from .raw_instance import MOST_COLUMNS, MOST_ITEMS, FileOptions, RawInstance, require_small_table
-from .table import FIGURES, Capacity, Table, TableRow, stated_capacity, to_instance
+from .table import (
+    FIGURES,
+    Capacity,
+    Table,
+    TableRow,
+    numbered_heading,
+    stated_capacity,
+    to_instance,
+)
 from .units import LONGEST_HEADING, is_unit
 
 TITLE_ROWS = 50
@@ -65,7 +73,7 @@ def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawI
                 is_number(cells[columns.index(each)]) for each in ("weight", "value")
             ):
                 roles = {role: at for at, role in enumerate(columns) if role != "-"}
-                names = [f"column {at}" for at in range(1, len(columns) + 1)]
+                names = list(map(numbered_heading, range(len(columns))))
                 header = Header(line, names, delimiter, roles, is_written=False)
                 return _read_below(header, text, options, top[:line])
     raise InputError(

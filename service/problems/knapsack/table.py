@@ -11,7 +11,7 @@ from .headings import doubtful_copies, is_capacity, is_rate, role_of_units
 from .numbers import DOUBTFUL, decimal_mark, is_number, read_column, read_number
 from .raw_instance import Amount, FileOptions, RawInstance, copies_of
 from .summaries import SUMMARY, find_footer, find_subtotal, may_sum_up
-from .units import Unit, is_unit, unit_of_heading
+from .units import Unit, is_unit, unit_of_heading, unit_of_number
 
 FIGURES = "weight", "value"
 
@@ -49,7 +49,8 @@ def to_instance(table: Table, options: FileOptions) -> RawInstance:
     while len(rows) > 1 and (_label(rows[-1]) and _is_footer(rows[-1], options, len(summaries))):
         summaries.append(row := rows.pop())
         if is_capacity(_label(row)):
-            capacities += stated_capacity(row.place, row.cells)
+            parts = [part.strip() for cell in row.cells for part in cell.split(":")]
+            capacities += stated_capacity(row.place, parts)
     if options.last_row == "totals" and not summaries and rows:
         summaries.append(rows.pop())
     table = _with_units_in_cells(table)
@@ -101,19 +102,45 @@ def _with_units_in_cells(table: Table) -> Table:
     """A column such as `Unit` belongs to the figures on its left, or to those that it names."""
     columns = dict(table.columns)
     for at, heading in enumerate(table.headings):
-        if at in columns.values() or (heading and not role_of_units(heading)):
+        if at in columns.values():
             continue
+        is_unnamed = heading in ("", numbered_heading(at))
         units = {row.cells[at] for row in table.rows} - {""}
+        role = role_of_units(heading)
+        if not (is_unnamed or role):
+            _refuse_unread_units(heading, units)
+            continue
         if not any(map(is_unit, units)):
             continue
-        role = role_of_units(heading)
-        if heading.lower() in ("", "unit", "units", "currency"):
+        if is_unnamed or heading.lower() in ("unit", "units", "currency"):
             role = next((each for each in FIGURES if columns[each] == at - 1), role)
         if role in FIGURES:
             for row in table.rows:
                 row.cells[columns[role]] = f"{row.cells[columns[role]]} {row.cells[at]}".strip()
             columns[f"{role}'s unit"] = at
+        else:
+            _refuse_unread_units(heading or numbered_heading(at), units)
     return table._replace(columns=columns)
+
+
+def numbered_heading(at: int) -> str:
+    return f"column {at + 1}"
+
+
+def _refuse_unread_units(heading: str, cells: set[str]) -> None:
+    """Refuse such as kg and g, or USD and JPY. Sizes such as S, M and L are not of one kind."""
+    if len(cells) < 2 or not all(map(is_unit, cells)):
+        return
+    first, *others = units = sorted(set(map(unit_of_number, cells)))
+    is_money = all(each.is_money for each in units)
+    is_one_kind = all(
+        bool(each.name) == bool(first.name) and each.ratio_to(first) for each in others
+    )
+    if others and (is_money or is_one_kind):
+        raise InputError(
+            f"{quoted(heading)} has different units, {first} and {others[0]}: if they are those of"
+            " the weights or the values, call it 'weight unit' or 'value unit', and else remove it"
+        )
 
 
 def _refuse_doubtful_columns(table: Table, options: FileOptions) -> None:

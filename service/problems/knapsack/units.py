@@ -62,6 +62,9 @@ TOKEN = re.compile(
     rf"{SIGN}|[%‰]|10\^[0-9]|1e[0-9]|[0-9]+(?:[,. ]000)*s?|[^\W\d_]+(?:[23](?![0-9]))?"
 )
 CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=\b[kKM])(?=EUR|USD|GBP|CHF)")
+BITS = re.compile(r"[kKMGT]i?b")
+SYMBOL = re.compile(r"[a-z][A-Z][A-Za-z]*|[A-Z]{2}[a-z]{1,2}(?<![A-Z]s)")
+"""In these the letter case has a meaning: Mb is not MB, and mW is not MW."""
 POWER_OF_TEN = re.compile(r"(?:10\^|1e)([0-9])|1(0{1,12})|((?:000){1,4})")
 SURELY_A_UNIT = re.compile(r"[(\[]|(?<![a-z])(?:in|per)(?![a-z])|/", re.IGNORECASE)
 """What follows this in a heading is its unit, even if the word is not known."""
@@ -151,6 +154,8 @@ def _multiplier(word: str) -> int | None:
 
 
 def _name(word: str) -> str:
+    if BITS.fullmatch(word) or (word.lower() not in NAMES and SYMBOL.fullmatch(word)):
+        return word
     return NAMES.get(word.lower()) or NAMES.get(_singular(word)) or _singular(word)
 
 

@@ -10,6 +10,8 @@ from tests.problems.knapsack.test_reader import given, items_of
 from vuelta.service.errors import InputError
 
 TEN = {"capacity": 10}
+IN_UNITS = {"capacity": 3, "weights": [2500, 800, 1], "values": [90, 60, 5]}
+IN_UNITS["units"] = {"capacity": "kg", "weight": "g", "value": "$"}
 
 
 @pytest.fixture
@@ -42,6 +44,11 @@ def figures(parsed):
         ("Weight (g),Value\n2500,90", {"capacity": "3000"}, "3000 2500 90"),
         ("Weight,Value\n2.5 kg,90\n800 g,4", {"capacity": "3 kg"}, "3000 2500 800 90 4"),
         ("Weight,Unit,Value\n2.5,kg,90\n800,g,4", {"capacity": "3kg"}, "3000 2500 800 90 4"),
+        ("weight,weight unit,value\n2,kg,9\n80,g,4", {"capacity": "3kg"}, "3000 2000 80 9 4"),
+        ("2 kg 9\n80 g 4", {"capacity": "3kg", "columns": "weight,-,value"}, "3000 2000 80 9 4"),
+        (json.dumps(IN_UNITS), {}, "3000 2500 800 1 90 60 5"),
+        ("weight,value,fit\n2,9,M\n3,4,L\n1,1,S", TEN, "10 2 3 1 9 4 1"),
+        ("name,weight,value\na,2,9\nCapacity: 3", {}, "3 2 9"),
         ("Weight (kg),Value\n2.5,90\n800 g,4", {"capacity": 3}, "3 2.5 0.8 90 4"),
         ("Capacity: 10 lbs\nWeight (kg),Value\n2,9", {}, "4.5359237 2 9"),
         ("Capacity: 10 kg\nWeight (lb),Value\n2.5,9", {}, "22 2.5 9"),
@@ -90,6 +97,12 @@ def test_the_capacity_and_the_weights_come_in_one_unit(read, text, options, expe
         ("Capacity (thousands): 500\nSize,Value\n70,9", {}, "the weights have no unit"),
         ("weight,value\n2,$5\n3,€6", TEN, "different units, '$' and '€'"),
         ("weight,value,currency\n2,5,USD\n3,6,EUR", TEN, "different units"),
+        ("weight,value,ccy\n2,5,USD\n3,6,JPY", TEN, "'ccy' has different units"),
+        ('{"weight": [2, 3], "value": [5, 6], "ccy": ["USD", "JPY"]}', TEN, "different units"),
+        ("weight,value,scale\n2,5,million\n3,6,thousand", TEN, "'scale' has different units"),
+        ("size,value\n800 Mb,1\n500 MB,2", {"capacity": "1000MB"}, "different units"),
+        ("size,value\n800 mW,1\n5 MW,2", {"capacity": "6MW"}, "different units"),
+        ("Size ($M),Value\n2,9", {"capacity": 3000000}, "--capacity '3000000 $' or"),
         ("weight (kg),value\n2 l,5", TEN, "different units"),
         ("weight,value\n2,10%\n3,15%", TEN, "percentages or other rates do not add up"),
         ("weight,value\n2,10 percent", TEN, "do not add up"),
@@ -129,7 +142,7 @@ def test_options_take_units_too():
         ({"values": "10%,5%"}, "do not add up"),
         ({"weights": "950,1.200"}, "--decimal-mark"),
         ({"weights": "1,000", "values": "2,000"}, "seems to separate thousands"),
-        ({"capacity": "1,000"}, "'1,000' is not a number"),
+        ({"capacity": "1,000"}, "--decimal-mark point for 1000"),
     ],
 )
 def test_doubtful_options_are_refused(options, message):
