@@ -18,7 +18,6 @@ from ..problems.contract.input_file import FileContent
 from ..problems.contract.spans import Path
 from ..problems.contract.tree import NOTHING, Solution
 from ..problems.plugins import values
-from ..problems.plugins.bound_tests import breaks
 from ..problems.plugins.plain_tree import PlainTree
 from ..problems.plugins.search import PluginSearch
 from ..problems.plugins.solution_hooks import SolutionHooks
@@ -122,7 +121,8 @@ def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:
         )
         best = max([best, *(best_in((*path, move)) for move in range(len(node.moves)))])
         bound = tree.bound(path)
-        if bound is not None and bound < best and breaks(shown(best), node.bound, rules.sign):
+        is_beaten = bound is not None and bound < best
+        if is_beaten and tree.bound_tests.is_broken(node.bound, shown(best)):
             faults.append(
                 f"it is {shown(bound)} at {tree.state(path):.80}, which leads to {shown(best)}"
             )

@@ -130,6 +130,22 @@ def test_rounding_and_errors_below_a_pruned_node_refuse_nothing(plugin, client, 
     assert solve(client, "mine", n=6, find="best").result["value"] == 0.1 + 0.2
 
 
+@pytest.mark.parametrize("compiled", [False, True])
+def test_tiny_values_are_not_taken_for_rounding(plugin, client, compiled):
+    write(plugin, compiled)
+    plugin.edit("1 * state[1]", "1e-15 * state[1]")
+    plugin.edit("1 * 1\n", "1e-15\n")
+    with pytest.raises(InputError, match="promises too little"):
+        client.submit("mine", n=4, find="best")
+
+
+def test_what_cancelling_terms_leave_refuses_nothing(plugin, client):
+    write(plugin)
+    plugin.edit("1 * state[1]", "0.1 + 0.2 - 0.3 - (state[1] - 1) ** 2")
+    plugin.edit("1 * 1\n", "0.0\n")
+    assert solve(client, "mine", n=6, find="best").result["value"] == pytest.approx(0)
+
+
 @pytest.mark.parametrize(
     ("value", "bound", "is_broken"),
     [(0.1 + 0.2, 0.3, False), (10**15 + 1, 1e15, True), (2**70 + 1, 2**70, True), (5, None, False)],

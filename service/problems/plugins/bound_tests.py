@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from numbers import Integral
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ LONGEST_DESCENT = 200
 ROUNDING = 1e-10
 SINGLE_ROUNDING = 1e-5
 ROUNDING_AT_ZERO = 1e-12
+"""Terms that cancel leave such a share of their size, as 0.1 + 0.2 - 0.3 does."""
+DESCENTS_FOR_SIZE = 10
 
 
 def breaks(value: Any, bound: Any, sign: int) -> bool:
@@ -40,7 +43,7 @@ def breaks(value: Any, bound: Any, sign: int) -> bool:
     if excess <= 0 or (isinstance(value, Integral) and excess >= values.UNITS_IN_ONE):
         return excess > 0
     rounding = SINGLE_ROUNDING if np.float32 in (type(value), type(bound)) else ROUNDING
-    return not math.isclose(value, bound, rel_tol=rounding, abs_tol=ROUNDING_AT_ZERO)
+    return not math.isclose(value, bound, rel_tol=rounding)
 
 
 class BoundTests:
@@ -53,6 +56,26 @@ class BoundTests:
         self.nodes = 0
         """How many the looks have visited."""
 
+    def is_broken(self, bound: Any, value: Any) -> bool:
+        """Tell whether a value beats a bound, and not just by what cancelling terms leave."""
+        if not breaks(value, bound, self._tree.rules.sign):
+            return False
+        gap = abs(value - bound)
+        return bool(gap > ROUNDING_AT_ZERO or gap > ROUNDING_AT_ZERO * self._usual_size)
+
+    @cached_property
+    def _usual_size(self) -> float:
+        """The median size of the bounds and values on some random descents, apart from zeros."""
+        tree, rng, sizes = self._tree, random.Random(0), list[float]()
+        for _ in range(DESCENTS_FOR_SIZE):
+            path: Path = ()
+            with _ignoring_errors():
+                while (moves := tree.node(path).moves) and len(path) < LONGEST_DESCENT:
+                    node = tree.node(path := (*path, rng.randrange(len(moves))))
+                    number = tree.rules.step("value")(node.state) if node.solved else node.bound
+                    sizes.append(abs(float(number)))
+        return median([each for each in sizes if 0 < each < math.inf] or [0.0])
+
     def judge(self, path: Path, walk: Walk) -> None:
         """Test the bounds above the solutions that a walk from this path has singled out."""
         tree, rules = self._tree, self._tree.rules
@@ -60,7 +83,7 @@ class BoundTests:
             value = rules.step("value")(tree.node(solution).state)
             # The search never asks for the bound of the root, nor of a leaf.
             for above in (solution[:depth] for depth in range(len(solution) - 1, 0, -1)):
-                if breaks(value, bound := tree.node(above).bound, rules.sign):
+                if self.is_broken(bound := tree.node(above).bound, value):
                     raise BrokenBoundError(
                         f"{BrokenBoundError.START}: it is {bound} at {tree.state(above):.80}, which"
                         f" leads to {value} at {tree.state(solution):.80}. No solution below a"

@@ -28,6 +28,7 @@ _SPELLINGS: dict[Any, tuple[Any, ...]] = {
     overflow.power: (operator.pow, operator.ipow, pow, np.power),
     overflow.shift_left: (operator.lshift, operator.ilshift, np.left_shift),
     overflow.shift_right: (operator.rshift, operator.irshift, np.right_shift),
+    overflow.least_common_multiple: (np.lcm,),
     overflow.negate: (operator.neg, np.negative),
     overflow.absolute: (abs, np.absolute),
 }
@@ -36,7 +37,7 @@ UNARY = {operator.neg, np.negative, abs, np.absolute, np.square}
 BY_FIRST_OPERAND = {overflow.shift_left, overflow.shift_right, overflow.power}
 REPEATED_IN_FLOATS = {
     *(np.sum, np.prod, np.cumsum, np.cumprod, np.nansum, np.nanprod, np.trace, np.diff),
-    *(np.ediff1d, np.ptp, np.outer, np.kron, np.cross, np.convolve, np.correlate),
+    *(np.ediff1d, np.ptp, np.outer, np.kron, np.cross, np.convolve, np.correlate, np.vander),
 }
 CONVERSIONS = {int, round, math.floor, math.ceil, math.trunc, np.array, np.asarray, "astype"}
 

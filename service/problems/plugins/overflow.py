@@ -132,6 +132,14 @@ def power(number: Any, exponent: Any) -> Any:
     return result, has_wrapped
 
 
+@njit  # type: ignore[untyped-decorator]
+def least_common_multiple(left: Any, right: Any) -> Any:
+    if left == 0 or right == 0:
+        return 0, False
+    product, has_wrapped = multiply(wide(left) // np.gcd(wide(left), wide(right)), wide(right))
+    return abs(product), has_wrapped or product == LOWEST
+
+
 @inline
 def total(numbers: Any, start: Any = 0) -> Any:
     """The upper and lower halves are added apart, which vector instructions can do."""

@@ -108,6 +108,8 @@ class RulesTree(Tree):
         node, rules = self.node(path), self.rules
         possible = [rules.step("value")(node.state)] if node.solved else []
         if node.moves and path != STAY:
+            if node.bound != node.bound:
+                raise TypeError(f"`bound` must give a number, and gives nan at {node.state!s:.80}")
             if node.bound is None or node.bound == rules.sign * math.inf:
                 return None
             if node.bound != -rules.sign * math.inf:
