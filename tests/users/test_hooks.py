@@ -115,6 +115,10 @@ def test_a_misfit_matters_where_a_search_would_use_it(
     ("source", "member", "cause"),
     [
         (GENETIC, "def bounds(self, cfg): return 2, 3", "def bounds(self, config)"),
+        (GENETIC, "def bound(self, config): return 2, 3", "the hook `bounds`"),
+        (GENETIC, "def crossover(self, config, a, b, rng): pass", "the hook `mate`"),
+        (GENETIC, "def mutation(self, config, genes, rng): pass", "the hook `mutate`"),
+        (GENETIC, "population = 7", "default_settings = {'population': 7}"),
         (GENETIC, "bounds = 2, 3", "def bounds(self, config)"),
         (GENETIC, "def mutate(self, genes): pass", "def mutate(self, config, solution, rng)"),
         (GENETIC, "def mate(self, config, a, b): pass", "def mate(self, config, mother,"),

@@ -120,6 +120,7 @@ class Evolution(Plugin):
         _refuse_misfits(self)
         _refuse_contradictions(self)
         settings.require_defaults(definition.options, definition.default_settings)
+        _refuse_misnamed(self)
 
     def review_submission(self, config: Params) -> list[str]:
         if self.compiled is True:  # Now, so that a fault in the code is found at once.
@@ -165,6 +166,25 @@ def _refuse_misfits(user: Evolution) -> None:
     found = [name for name in used if hooks.has(type(user), name)]
     if refusals := misfits(user, {name: hooks.SIGNATURES[name] for name in used}, found):
         raise InputError(next(iter(refusals.values())))
+
+
+def _refuse_misnamed(user: Evolution) -> None:
+    """Refuse what is surely meant as a hook or a setting, since it would be passed over."""
+    definition, owner = type(user), type(user).__name__
+    for name, hook in hooks.OTHER_NAMES.items():
+        if hooks.has(definition, hook, called=name) and not hooks.has(definition, hook):
+            raise InputError(
+                f"{owner}.{name} has the shape of the hook `{hook}`: call it that. If it is not"
+                f" meant for Vuelta, call it _{name}"
+            )
+    for name in EvolutionOptions.model_fields:
+        value = getattr(definition, name, None)
+        if isinstance(value, int | float) and name not in definition.default_settings:
+            raise InputError(
+                f"{owner} has `{name} = {value}`, which Vuelta does not read: write"
+                f" `default_settings = {{{name!r}: {value}}}`. If it is not meant for Vuelta, call"
+                f" it _{name}"
+            )
 
 
 def _refuse_contradictions(user: Evolution) -> None:

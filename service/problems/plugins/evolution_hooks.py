@@ -20,15 +20,16 @@ SIGNATURES = {
     "mate": ("config", "mother", "father", "rng"),
     "mutate": ("config", "solution", "rng"),
 }
+OTHER_NAMES = {"bound": "bounds", "crossover": "mate", "mutation": "mutate"}
 ANY_NAME = {"solution", "mother", "father"}
 CONFIGS_KEPT = 4
 
 
-def has(definition: type, name: str) -> bool:
-    """Whether the class has this hook, in its documented shape."""
-    if not callable(method := getattr(definition, name, None)):
+def has(definition: type, name: str, *, called: str | None = None) -> bool:
+    """Whether the class has this hook in its documented shape, perhaps under another name."""
+    if not callable(method := getattr(definition, called or name, None)):
         return False
-    takes_self = inspect.isfunction(inspect.getattr_static(definition, name))
+    takes_self = inspect.isfunction(inspect.getattr_static(definition, called or name))
     given = [each.lstrip("_") for each in parameters(method)[takes_self:]]
     documented = SIGNATURES[name]
     if "rng" in documented and hasattr(definition, "tables"):
