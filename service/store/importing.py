@@ -16,7 +16,8 @@ from sqlalchemy import Column, Connection, MetaData, Table, insert, update
 from ..compact_json import compact
 from ..errors import InputError, UnreachableError, VueltaError
 from ..jobs.code_history import ELSEWHERE
-from ..jobs.records import Record
+from ..jobs.kinds import kind_of
+from ..jobs.records import Effort, Record
 from . import bulk, digests, doubts, export_file, jobs, lifecycle, pieces, status, stored_values
 from .database import Database
 from .export_file import Block
@@ -71,6 +72,8 @@ class _Import:
             return
         for referring, name, target in ((tally, "piece_id", piece), (effort, "worker_id", worker)):
             if table is referring:
+                if not self._new_ids[target].keys() >= set(columns[name]):
+                    raise ValueError(f"a {table.name} refers to a {target.name} that is missing")
                 columns[name] = [self._new_ids[target][each] for each in columns[name]]
         raw = _raw(table, ("job_id", *columns))
         bulk.insert(self._connection, raw, self._job_id, block.rows())
@@ -120,8 +123,11 @@ class _Import:
             digests.carry_over(self._connection, self._job_id, self._old_sums)
             # A job that could not be read would spoil everybody's list of jobs.
             row = jobs.fetch(self._connection, self._job_id)
-            stored_values.require_sound_spec(jobs.spec_of(row))
-            list(status.of_rows(self._connection, [row]))
+            stored_values.require_sound_spec(spec := jobs.spec_of(row))
+            (shown,) = status.of_rows(self._connection, [row])
+            empty = kind_of(spec).add_up([], [], Effort()).result
+            if lacking := empty.keys() - shown["result"].keys():
+                raise ValueError(f"a job's result lacks {min(lacking)}")
         self._old_sums.clear()
         self._new_ids[piece].clear()
 

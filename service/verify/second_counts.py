@@ -29,6 +29,8 @@ def judge_sample(check: SpotCheck, again: StoredJob) -> Check:
     row = check.compare(again)
     if jobs.state(again.database, again.id) == State.DONE and not passed([row]):
         doubts.note_second_count(again.database, check.job.id, again.id, agrees=False)
+        if len(check.chosen) == len(check.parts):  # It is a whole count, and either may be wrong.
+            doubts.note_second_count(again.database, again.id, check.job.id, agrees=False)
     return row
 
 

@@ -148,6 +148,7 @@ def test_a_damaged_or_cut_file_imports_nothing(db, client, tmp_path):
         (b'"priority":[0]', b'"priority":[null]'),
         (b'"state":["done"]', b'"state":["lost"]'),
         (b"branches", b"twigs"),
+        (b"exact", b"inexact"),
         (b'"piece_id":[', b'"piece_id":[99'),
         (b"}}\n", b"}\n"),
     ):

@@ -59,6 +59,7 @@ def test_a_refuted_result_is_exact_nowhere(client, db, how, tmp_path):
     assert says_exact(client, job, db)
     assert mismatches(job.verify(**how)) == ["history", *how]
     assert (says_exact(client, job, db), job.status()["doubt"]) == (False, REFUTED)
+    assert client.job("last").status()["doubt"] == REFUTED
     assert "at least" not in text.outcome(job.status())
     assert mismatches(job.verify()) == ["history"]
 

@@ -194,7 +194,7 @@ def test_a_part_says_that_it_is_one(client, web):
     for job, is_part in ((whole, False), (cut, True)):
         download = get(f"/jobs/{job.id}/download/solutions.csv")
         assert ("partial" in download.headers["Content-Disposition"]) == is_part
-        assert ("among a part</h2>" in get(f"/jobs/{job.id}/solutions").text) == is_part
+        assert ("in the stored part</h2>" in get(f"/jobs/{job.id}/solutions").text) == is_part
     assert web.http.post("/api/jobs/last/cancel").status_code == 400
     assert queued.state == "queued"
 

@@ -111,7 +111,9 @@ def _unwrapped(value: Any) -> tuple[Any, _Parts]:
         return rest, parts
     sets, parts.format = rest.pop(key), SET_KEYS.get(key.lower())
     for other, each in rest.items():
-        if other.lower() == "secondary" and isinstance(each, list) and parts.items:
+        if other.lower() == "secondary" and isinstance(each, list):
+            if not parts.items:
+                raise InputError(f"beside {quoted(other)}, list the primary items under 'items'")
             parts.secondary = each
         elif other.lower() in NAME_KEYS and isinstance(each, list):
             parts.names = list(map(_cell, each))
