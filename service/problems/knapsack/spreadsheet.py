@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
+from statistics import multimode
 from typing import Any, NamedTuple
 
 from ...errors import InputError
@@ -116,7 +117,10 @@ def no_header(text: str) -> str | None:
 
 def _read_below(header: Header, text: str, options: FileOptions, titles: list[str]) -> RawInstance:
     skipped = [line for line, content in enumerate(titles, 1) if content.strip(DELIMITERS + "\n")]
-    rows = list(_item_rows(text, header, skipped))
+    lengths: list[int] = []
+    rows = list(_item_rows(text, header, skipped, lengths))
+    if header.delimiter == ",":
+        _refuse_split_numbers(rows, lengths, header)
     capacities = {}
     for line in skipped[:]:
         if line > len(titles):
@@ -132,6 +136,21 @@ def _read_below(header: Header, text: str, options: FileOptions, titles: list[st
     raw.notes += [f"The capacity is read from line {line}." for line in capacities]
     raw.notes += skipped_note(skipped, "titles or comments")
     return raw
+
+
+def _refuse_split_numbers(rows: list[TableRow], lengths: list[int], header: Header) -> None:
+    """Refuse a row that is longer than most, and has a number in the column after its figures.
+
+    An unquoted `1,200` or `1,5` makes two cells, which pushes the last figure into that column.
+    """
+    usual = min(multimode(lengths), default=0)
+    spare = 1 + max(at for role, at in header.columns.items() if role != "name")
+    for row, length in zip(rows, lengths, strict=True):
+        if length > usual and spare < len(row.cells) and is_number(row.cells[spare]):
+            raise InputError(
+                f"{row.place} has more cells than other rows, so a comma may have split a number:"
+                " put such a number in quotation marks, or give every row as many commas"
+            )
 
 
 def _refuse_item_as_title(content: str, header: Header, line: int) -> None:
@@ -210,8 +229,13 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
     return csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _item_rows(text: str, header: Header, skipped: list[int]) -> Iterator[TableRow]:
-    """The rows below the header, padded to its width. Comments and repeated headers are skipped."""
+def _item_rows(
+    text: str, header: Header, skipped: list[int], lengths: list[int]
+) -> Iterator[TableRow]:
+    """The rows below the header, padded to its width, while `lengths` gets their own widths.
+
+    The lines of comments and repeated headers are added to `skipped`.
+    """
     lines = islice(io.StringIO(text, newline=None), header.line, None)
     reader = _reader(lines, header.delimiter, strict=True)
     width, line = len(header.cells), header.line + 1
@@ -237,6 +261,7 @@ def _item_rows(text: str, header: Header, skipped: list[int]) -> Iterator[TableR
                     raise InputError(f"line {line}: more than the limit of {MOST_ITEMS:,} items")
                 require_small_table(items, width)
                 run.end()
+                lengths.append(len(row))
                 yield TableRow(f"line {line}", line, cells[:width])
             elif any(cells):
                 skipped.append(line)

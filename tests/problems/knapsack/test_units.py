@@ -148,3 +148,30 @@ def test_options_take_units_too():
 def test_doubtful_options_are_refused(options, message):
     with pytest.raises(InputError, match=re.escape(message)):
         given(**{"capacity": 4, "weights": "1,2", "values": "3,4", **options})
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "tent,1,200,30,\nrope,500,20,\nmap,100,5,torn",
+        "tent,1,200,30\nrope,500,20",
+        "tent,900,1,200,\nrope,500,20,",
+        "tent,1,5,30\nrope,2,20\nmap,1,5",
+    ],
+)
+def test_a_number_that_a_comma_splits_into_a_spare_column_is_refused(read, rows):
+    with pytest.raises(InputError, match="line 2 has more cells than other rows, so a comma may"):
+        read(f"name,weight,value,notes\n{rows}\n", **TEN)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "tent,1,200,30\nrope,5,20,\nmap,2,5,",
+        "tent,1,200,torn\nrope,5,20\nmap,2,5",
+        "tent,1,200,30,\nrope,5,20,4,\nmap,2,5,7,",
+        "tent,1,200,30\nrope,5,20,4\nmap,2,5,7\nTotal,8,225",
+    ],
+)
+def test_a_spare_column_may_hold_numbers_or_be_left_off(read, rows):
+    assert figures(read(f"name,weight,value,notes\n{rows}\n", **TEN)) == "10 1 5 2 200 20 5"
