@@ -3,9 +3,9 @@
 import os
 import sys
 
-import psutil
 import pytest
 
+from tests.cluster import is_running
 from tests.servers import until
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service.problems.contract.tree import ABANDON, allow
@@ -75,11 +75,8 @@ def calls():
 
 
 def are_gone():
-    def is_alive(pid):
-        return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-
     with open("pids") as file:
-        return not any(is_alive(int(pid)) for pid in file.read().split())
+        return not any(is_running(int(pid)) for pid in file.read().split())
 
 
 def test_failures_are_recorded_shown_and_run_again(db, flaky, client, vuelta):

@@ -172,6 +172,8 @@ def _refuse_misnamed(user: Evolution) -> None:
     """Refuse what is surely meant as a hook or a setting, since it would be passed over."""
     definition, owner = type(user), type(user).__name__
     for name, hook in hooks.OTHER_NAMES.items():
+        if hook == "bounds" and _has_integers(definition):  # Its genes are stated already.
+            continue
         if hooks.has(definition, hook, called=name) and not hooks.has(definition, hook):
             raise InputError(
                 f"{owner}.{name} has the shape of the hook `{hook}`: call it that. If it is not"
