@@ -28,7 +28,7 @@ print(sorted(seconds[1:])[2])
 FIRST_RUNS = "queens 8", "magic 4", "sudoku 1....2....3..1.4", "warnsdorff 8"
 PLUGIN_JOBS = {
     "submit langford 12": "langford.py",
-    "submit langford 4-40": "langford.py",
+    "submit langford 4-31": "langford.py",
     "submit golomb 9 --find best": "golomb.py",
     "submit costas-compiled 13": "costas_compiled.py",
     "run costas-compiled 13": "costas_compiled.py",
