@@ -35,7 +35,7 @@ def with_secrets() -> dict[str, str]:
 
 
 def without_secrets() -> dict[str, str]:
-    """For a child of any process, even a user's own program that has withheld nothing."""
+    """Give a child's environment, free of secrets even where this process has withheld none."""
     return {name: value for name, value in os.environ.items() if name not in SECRETS}
 
 

@@ -23,13 +23,11 @@ ZERO_BEFORE_MINUS = re.compile(r"^[\s+-]*0[0_]*(?=-)")
 
 def is_ranged(model: Model, name: str, given: Any) -> bool:
     """Whether this is a range or a list in a text, for an option that takes those."""
-    return (
-        isinstance(given, str)
-        and ranges.means_several(given)
-        and name in model.model_fields
-        and (_is_board(model, name) or _is_whole(model, name))
-        and (_is_board(model, name) or not _has_own_meaning(model, name, given))
-    )
+    if not (isinstance(given, str) and ranges.means_several(given) and name in model.model_fields):
+        return False
+    if _is_board(model, name):
+        return True
+    return _is_whole(model, name) and not _has_own_meaning(model, name, given)
 
 
 def expand(model: Model, name: str, values: Iterable[Any], most: int) -> list[Any]:

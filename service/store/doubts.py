@@ -25,16 +25,12 @@ def decide(connection: Connection, job_id: int) -> None:
 
 def note_second_count(database: Database, job_id: int, other: int, *, agrees: bool) -> None:
     """Note that the job `other` has counted the same again. Only a whole count can agree."""
+    changes = {"recounted_by": other if agrees else None, "refuted_by": None if agrees else other}
     with database.write() as connection:
-        _change_history(
-            connection,
-            job_id,
-            recounted_by=other if agrees else None,
-            refuted_by=None if agrees else other,
-        )
         codes = connection.scalars(select(job.c.code).where(job.c.id.in_([job_id, other])))
         if len(set(codes)) > 1:  # The same code would prune the same solutions.
-            _change_history(connection, job_id, has_wrong_bound=False)
+            changes["has_wrong_bound"] = False
+        _change_history(connection, job_id, **changes)
 
 
 def note_wrong_bound(database: Database, job_id: int) -> None:

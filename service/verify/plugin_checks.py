@@ -34,7 +34,7 @@ HASH_SEEDS = "0", "1", "2"
 
 def checks(problem: SolutionHooks, plan: Plan, whole: serial.SerialResult) -> Iterator[Check]:
     is_whole = plan.spec.find == "all"
-    yield from (skipped("hooks", sentence) for sentence in problem.unused_hooks)
+    yield from (skipped("hooks", refusal) for refusal in problem.misfits.values())
     yield verdict("other processes", _in_other_processes(plan), "they find the same moves")
     if "images" in problem.hooks and is_whole:
         fine = f"{whole.distinct or 0:,} classes"

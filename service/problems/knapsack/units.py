@@ -64,7 +64,7 @@ TOKEN = re.compile(
 CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=\b[kKM])(?=EUR|USD|GBP|CHF)")
 BITS = re.compile(r"[kKMGT]i?b")
 SYMBOL = re.compile(r"[a-z][A-Z][A-Za-z]*|[A-Z]{2}[a-z]{1,2}(?<![A-Z]s)")
-"""In these the letter case has a meaning: Mb is not MB, and mW is not MW."""
+"""Units that match BITS or SYMBOL keep their letter case: Mb is not MB, and mW is not MW."""
 POWER_OF_TEN = re.compile(r"(?:10\^|1e)([0-9])|1(0{1,12})|((?:000){1,4})")
 SURELY_A_UNIT = re.compile(r"[(\[]|(?<![a-z])(?:in|per)(?![a-z])|/", re.IGNORECASE)
 """What follows this in a heading is its unit, even if the word is not known."""

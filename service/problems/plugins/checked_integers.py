@@ -100,7 +100,7 @@ class _Rewriter:
         return self._unless_wrapped(checked, operands[0], operands[-1])
 
     def _widened(self, expression: Any) -> Any:
-        """Of two narrow unsigned integers Numba makes a uint64, which would then wrap."""
+        """Widen one of two narrow unsigned operands, or Numba would give a uint64, which wraps."""
         if not all(map(self._is_narrow_unsigned, (expression.lhs, expression.rhs))):
             return None
         expression.lhs = add_call(self._block, overflow.wide, expression.lhs)

@@ -23,7 +23,7 @@ def exact(value: Any) -> Any:
     if not isinstance(value, np.ndarray | np.integer):
         return value
     if value.dtype.kind not in "iu" or value.dtype == np.uint64:
-        return np.asarray(value) if isinstance(value, ExactTable) else value
+        return _ordinary(value)
     if isinstance(value, np.integer):
         return int(value)
     return value.astype(np.int64, copy=False).view(ExactTable)

@@ -86,7 +86,7 @@ def absolute(number: Any, _: Any) -> Any:
 
 @njit(forceinline=True)  # type: ignore[untyped-decorator]
 def divide(number: Any, divisor: Any) -> Any:
-    """It is no `inline` step, since there a division by zero would give 0."""
+    """Divide, rounding down. Under `@inline`, a division by zero would give 0 and no error."""
     return wide(number) // wide(divisor), (wide(number) == LOWEST) & (wide(divisor) == -1)
 
 

@@ -44,10 +44,6 @@ class SolutionHooks(Search):
             name for name, method in members if hasattr(method, "is_solution_property")
         )
 
-    @property
-    def unused_hooks(self) -> list[str]:
-        return list(self.misfits.values())
-
     def review_definition(self, params: Params, find: str) -> None:
         for name, refusal in self.misfits.items():
             if name not in USED_ONLY_UNDER or find in USED_ONLY_UNDER[name]:
