@@ -4,10 +4,10 @@ import os
 import time
 from typing import NamedTuple
 
+from tests.in_process import plan
 from vuelta.service import Client
 from vuelta.service.jobs import serial
 from vuelta.service.jobs.job_tree import JobTree
-from vuelta.service.jobs.plans import plan
 
 from . import cover_problems
 from .bench import ROOT, row

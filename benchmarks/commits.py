@@ -13,9 +13,9 @@ from collections import deque
 import psutil
 import psycopg
 
+from tests.in_process import plan
 from tests.servers import until
 from vuelta.service import Client
-from vuelta.service.jobs.plans import plan
 from vuelta.service.jobs.records import LeaseId, Remainder, SliceResult, Tally
 from vuelta.service.settings import Settings
 from vuelta.service.store import jobs, leases, pieces

@@ -97,7 +97,7 @@ def knapsack(bench):
 
 
 def _warm_knapsack(file):
-    problem = registry.get("knapsack")
+    problem = registry.built_in("knapsack")
     read = problem.read(problem.options(file=file))
 
     def once():

@@ -17,7 +17,7 @@ MINUTE_JOB = {"n": 20}
 BARE_KERNEL = f"""
 from vuelta.service.jobs import serial
 from vuelta.service.problems import registry
-tree = registry.get("queens").tree("halves-1", {MINUTE_JOB}, None, "count")
+tree = registry.built_in("queens").tree("halves-1", {MINUTE_JOB}, None, "count")
 print(serial.solve(tree, "count").cpu_seconds)
 """
 

@@ -4,7 +4,7 @@ import os
 import time
 from statistics import median
 
-from vuelta.service.problems import registry
+from tests.in_process import found_here
 
 from .bench import ROOT, measure, row
 
@@ -28,7 +28,7 @@ def _in_turn(name, ours, theirs):
 
 
 def _bare_recursion(name, params, copy):
-    rules = registry.get(name).rules(params)
+    rules = found_here(name).problem.rules(params)
     moves, play, is_solution = map(rules.step, ("moves", "play", "is_solution"))
     undo = rules.hook("undo")
 

@@ -96,10 +96,8 @@ class Cluster:
             self.faults += [self.restart_postgres, self.fail_over, self.fail_over_losing_rows]
 
     def _worker(self, place):
-        plugins = [WILD] if place else [WILD, ROOT / "tests/plugins/mischief.py"]
-        worker = self.command.start(
-            "worker", "-j", 1, VUELTA_PLUGINS=os.pathsep.join(map(str, plugins))
-        )
+        mischief = {} if place else {"PYTHONPATH": str(ROOT / "tests/plugins/mischief")}
+        worker = self.command.start("worker", "-j", 1, **mischief)
         until(lambda: "is ready" in worker.output())
         return worker
 

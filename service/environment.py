@@ -15,7 +15,7 @@ LIBPQ_OPTIONS = {
     "PGSSLKEY": "sslkey",
 }
 """The variables by which libpq finds credentials, each with its option of a connection."""
-SECRETS = ("VUELTA_DB", "VUELTA_BROKER", "VUELTA_TOKEN", *LIBPQ_OPTIONS)
+SECRETS = ("VUELTA_DB", "VUELTA_BROKER", "VUELTA_TOKEN", "VUELTA_KEY", *LIBPQ_OPTIONS)
 
 _withheld: dict[str, str] = {}
 
@@ -37,6 +37,14 @@ def with_secrets() -> dict[str, str]:
 def without_secrets() -> dict[str, str]:
     """Give a child's environment, free of secrets even where this process has withheld none."""
     return {name: value for name, value in os.environ.items() if name not in SECRETS}
+
+
+def repeatable() -> dict[str, str]:
+    """Give the variables with which every process that runs users' code is started."""
+    return {
+        "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),  # One order for sets of text.
+        "OPENBLAS_NUM_THREADS": "1",  # Each process uses one core, and threads break a fork.
+    }
 
 
 def withheld_from_libpq() -> dict[str, str]:

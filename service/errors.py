@@ -16,6 +16,14 @@ class BrokenBoundError(InputError):
     """Its message starts so, by which a stored error is known."""
 
 
+class MissingCodeError(InputError):
+    """A job's code cannot be run here."""
+
+
+class UntrustedError(MissingCodeError):
+    """A job's signature does not hold under this process's key."""
+
+
 class NoSuchJobError(InputError):
     """There is no job of that id, or no longer."""
 

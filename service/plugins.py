@@ -11,6 +11,7 @@ from .problems.plugins.command import Command
 from .problems.plugins.evolution import Evolution
 from .problems.plugins.exact_cover import ExactCover
 from .problems.plugins.trial import Trial
+from .problems.user_code.carrying import carried
 
 __all__ = [
     "Backtracking",
@@ -23,5 +24,6 @@ __all__ = [
     "InputFile",
     "Options",
     "Trial",
+    "carried",
     "solution_property",
 ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from .environment import with_secrets
+from .environment import repeatable, with_secrets
 from .errors import InputError
 
 SLICE_SECONDS = 3.0
@@ -50,8 +50,7 @@ class Settings:
             "VUELTA_BROKER": self.broker or "",
             "VUELTA_SLICE_SECONDS": str(self.slice_seconds),
             "VUELTA_LEASE_SECONDS": str(self.lease_seconds),
-            "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),  # One order for sets of text.
-            "OPENBLAS_NUM_THREADS": "1",  # Each process uses one core, and threads break a fork.
+            **repeatable(),
         }
 
 

@@ -14,6 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+KEY = "the key of the tests, and of nobody else"
 PLUGINS = [
     *sorted(ROOT.glob("examples/[cglprt]*.py")),
     *(ROOT / f"tests/plugins/{name}.py" for name in ("troubles", "wild")),
@@ -42,9 +43,10 @@ def require(present, what):
 
 @pytest.fixture(autouse=True)
 def _own_settings(monkeypatch, tmp_path):
-    """No test sees the user's database, broker or plug-ins."""
+    """No test sees the user's database, broker, key or plug-ins."""
     monkeypatch.setenv("VUELTA_DB", str(tmp_path / "vuelta.db"))
     monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, PLUGINS)))
+    monkeypatch.setenv("VUELTA_KEY", KEY)
     monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=os.pathsep)
     for name in ("BROKER", "SLICE_SECONDS", "LEASE_SECONDS", "USER", "TOKEN"):
         monkeypatch.delenv(f"VUELTA_{name}", raising=False)

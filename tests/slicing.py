@@ -2,13 +2,19 @@
 
 import random
 import socket
+import sys
 from unittest.mock import patch
 
+from tests.in_process import forget_users_code
 from vuelta.service.machine import pid_space
+from vuelta.service.problems import catalogue
 from vuelta.service.problems.contract.tree import SLICE_OVER, allow
+from vuelta.service.problems.user_code.key import own_key
 from vuelta.service.store import workers
 from vuelta.workers import search_slice
 from vuelta.workers.link import Link
+from vuelta.workers.messages import Assignment
+from vuelta.workers.plugins import ProcessCode
 from vuelta.workers.process import WorkerProcess
 
 ELSEWHERE_ON_THIS_HOST = f"{pid_space()} and a container"
@@ -19,9 +25,41 @@ def new_process(client, processes=1):
     """A process of a worker that claims to have so many."""
     identity = {"host": socket.gethostname(), "pid_space": ELSEWHERE_ON_THIS_HOST, "pid": 0}
     worker = workers.register(client._database, 3600, **identity, driver="test", slots=processes)
-    process = WorkerProcess(client._backend.settings, worker, Link())
+    process = WorkerProcess(client._backend.settings, worker, _Link())
     process.database = client._database
+    process.code = process._choice._code = _AnyCode(
+        client._database, process.link, process.with_retries
+    )
     return process
+
+
+class _OwnPlugins:
+    """Looks at VUELTA_PLUGINS only if a job needs that."""
+
+    def __iter__(self):
+        return (each.inventory for each in catalogue.own_plugins())
+
+
+class _Link(Link):
+    @property
+    def assignment(self):
+        return Assignment(key_id=own_key().id, own_plugins=_OwnPlugins())
+
+
+class _AnyCode(ProcessCode):
+    """A real process retires for another version. This one cannot, so it forgets the last."""
+
+    def fits(self, job):
+        return True
+
+    def prepare(self, lease, plan):
+        self._version = None
+        super().prepare(lease, plan)
+
+    def _load(self, version):
+        forget_users_code()
+        with patch("logging.basicConfig"), patch.object(sys, "dont_write_bytecode", False):
+            super()._load(version)
 
 
 def miscounting(process):

@@ -7,23 +7,26 @@ after a stop or a time limit, and is not after any crash, so that a service mana
 import json
 import logging
 import os
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from vuelta.service.errors import InputError, VueltaError
+from vuelta.service.fork_server import ForkServer
 from vuelta.service.garbage import collect_rarely
 from vuelta.service.jobs.local_job import LocalJob
 from vuelta.service.settings import Settings, WorkerOptions
+from vuelta.service.signals import StopSignal, exit_now
 
 from .control import Control
-from .fork_server import ForkServer
-from .program import StopSignal, exit_now, log_to_standard_error
+from .worker_log import log_to_standard_error
 
 log = logging.getLogger("vuelta")
 
 
 def main(options: WorkerOptions) -> None:
-    signal = StopSignal()
+    signal, started_at = StopSignal(), time.monotonic()
     collect_rarely()
     sys.set_int_max_str_digits(0)
     log_to_standard_error(quiet=options.one_job)
@@ -32,7 +35,7 @@ def main(options: WorkerOptions) -> None:
         del os.environ[variable]  # They are another program's, and Celery would prefer them.
     control = Control() if options.one_job else None
     # The fork server's imports are the longest part of the start, so they begin first.
-    with ForkServer() as fork_server:
+    with ForkServer("vuelta.workers.process_main", stdin=subprocess.DEVNULL) as fork_server:
         processes = options.processes or _available_cores()
         from vuelta.service.store.database import Database
 
@@ -49,7 +52,7 @@ def main(options: WorkerOptions) -> None:
         def supervise(job: LocalJob | None) -> bool:
             """True if the processes are left resting."""
             # Opening the database can wait a minute for a lock, and a stop should not.
-            arguments = settings, options, processes, job, pool, database
+            arguments = settings, options, processes, job, pool, database, started_at
             starting = ThreadPoolExecutor().submit(Supervisor, *arguments)
             while wait([starting], TICK_SECONDS).not_done:
                 if signal.received:

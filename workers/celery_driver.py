@@ -17,10 +17,9 @@ from celery.worker.consumer import Consumer
 
 from vuelta.service.broker import TRANSPORT_OPTIONS, WAKE, Broker
 from vuelta.service.errors import RefusedError
-from vuelta.service.problems import registry
+from vuelta.service.signals import exit_now
 
 from .process import WorkerProcess
-from .program import exit_now
 
 TICK_SECONDS = 0.25
 ASK_WITHOUT_BROKER_SECONDS = 1.0
@@ -93,8 +92,6 @@ class _Driver:
             except Exception as error:
                 log.warning("dropping a message that is not a wake-up: %.200r", error)
             worker.perform_pending_operations()
-            if registry.library().changed():  # No wake-up comes for code that is not yet loaded.
-                self._work_if_not_asked_for(ASK_WITHOUT_BROKER_SECONDS)
             if self._work_if_not_asked_for(self._ask_seconds):
                 raise ConnectionError("there was work, and no wake-up came for it")
 

@@ -7,9 +7,8 @@ from multiprocessing.connection import Connection
 
 import psutil
 
-from vuelta.service.problems.user_code.package import CodePackage
+from vuelta.service.fork_server import kill_group, kill_with_descendants
 
-from .fork_server import kill_group, kill_with_descendants
 from .messages import GO_ON, Assignment, EndSlice, Report
 
 
@@ -18,23 +17,25 @@ class Child:
         self.connection = connection
         self.pid: int | None = None
         self.report = Report()
-        self.packages: list[CodePackage] = []
         self.assignment: Assignment | None = None
         """The last that it was sent."""
-        self.started_at = self.reported_at = self.claimed_at = time.monotonic()
+        self.started_at = self.claimed_at = time.monotonic()
         self.was_killed = False
         """By the supervisor, so its death is no job's fault."""
         self._end_slice: EndSlice | None = None
         self._lock = threading.Lock()  # One thread may send while another closes the connection.
+
+    @property
+    def may_have_printed(self) -> bool:
+        return bool(self.report.job or self.connection.closed)
 
     def send(self, message: object) -> None:
         with self._lock, suppress(OSError):  # It has ended, and the fork server will say so.
             self.connection.send(message)
 
     def assign(self, assignment: Assignment) -> None:
-        """It can be large, so it waits until the process is surely reading: started, and not in a
-        plug-in that may hold the GIL."""
-        if self.pid and not self.report.busy and assignment is not self.assignment:
+        """A process in a slice may hold the GIL and read nothing, so its socket could fill."""
+        if self.pid and assignment != self.assignment and not self.report.lease:
             self.assignment = assignment
             self.send(assignment)
 
@@ -48,17 +49,16 @@ class Child:
         with self._lock:
             self.connection.close()
 
-    def read_reports(self) -> None:
+    def read_reports(self, assignment: Assignment) -> None:
+        """Between two slices is the time to pass on a new assignment."""
         try:
             while not self.connection.closed and self.connection.poll():
-                if isinstance(message := self.connection.recv(), list):
-                    self.packages = message
-                    continue
-                before, self.report = self.report, Report(*message)
-                self.reported_at = time.monotonic()
+                before, self.report = self.report, Report(*self.connection.recv())
                 if self.report.lease not in (None, before.lease):
-                    self.claimed_at = self.reported_at
+                    self.claimed_at = time.monotonic()
                     self.send(GO_ON)
+                elif self.assignment:
+                    self.assign(assignment)
         except Exception:  # It has ended, or a plug-in has closed or misused the connection.
             self.close()
 
@@ -71,5 +71,4 @@ class Child:
     def kill(self) -> None:
         if self.pid and not self.was_killed:
             self.was_killed = True
-            may_have_children = self.report.job or self.report.importing
-            (kill_with_descendants if may_have_children else kill_group)(self.pid)
+            (kill_with_descendants if self.report.job else kill_group)(self.pid)

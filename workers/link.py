@@ -7,10 +7,14 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from vuelta.service.jobs.records import Lease, LeaseId
-from vuelta.service.problems.user_code.package import CodePackage
+from vuelta.service.problems.plugins import programs
+from vuelta.service.signals import StopSignal
 
-from .messages import GO_ON, STOP, Assignment, EndSlice, Report
-from .program import StopSignal
+from .messages import GO_ON, LOG_IS_STORED, STOP, Assignment, EndSlice, Report
+from .output import NO_RUN, Tag, Writer
+
+LOG_SECONDS = 2.0
+"""The longest that a commit waits for the log before it."""
 
 
 class Link:
@@ -26,8 +30,17 @@ class Link:
     def report_claim(self, lease: Lease) -> None:
         pass
 
-    def report_packages(self, packages: list[CodePackage]) -> None:
-        """For the process that will replace this one, as their files may be gone by then."""
+    def capture_output(self, lease: Lease) -> None:
+        """From now on, send all that this process prints to the log of the job that it has."""
+
+    def tag_output(self, lease: Lease, config: int = NO_RUN, seed: int = 0) -> None:
+        """Say whose the output is that follows."""
+
+    def log(self, text: str) -> None:
+        """Add a line to the job's log, and not to the worker's own output."""
+
+    def store_output(self) -> None:
+        """Wait for it to be stored, so that a job's log is whole when the job has ended."""
 
     def sleep(self, seconds: float) -> bool:
         """True if a new assignment has cut it short."""
@@ -43,7 +56,9 @@ class Link:
 
 
 class SupervisorLink(Link):
-    def __init__(self, connection: Connection, assignment: Assignment) -> None:
+    def __init__(self, connection: Connection, assignment: Assignment, output: int) -> None:
+        self._output_pipe, self._log_is_stored = output, threading.Event()
+        self._output: Writer | None = None
         self.assignment, self._reassigned = assignment, threading.Event()
         self._connection, self._report = connection, Report()
         self._signal, self._told_to_stop = StopSignal(), False
@@ -63,9 +78,27 @@ class SupervisorLink(Link):
         if not self._told_to_stop:
             self._answered.wait()
 
-    def report_packages(self, packages: list[CodePackage]) -> None:
-        with suppress(OSError):
-            self._connection.send(packages)
+    def capture_output(self, lease: Lease) -> None:
+        self._output = Writer(self._output_pipe)
+        programs.on_output = self._output.add_quietly
+        self.tag_output(lease)
+
+    def tag_output(self, lease: Lease, config: int = NO_RUN, seed: int = 0) -> None:
+        if self._output:
+            self._output.begin(Tag(lease.job, lease.job_token, lease.piece, config, seed))
+
+    def log(self, text: str) -> None:
+        if self._output:
+            self._output.add_quietly(f"{text}\n".encode(errors="backslashreplace"))
+
+    def store_output(self) -> None:
+        if self._output:
+            self._log_is_stored.clear()
+            self._output.ask_to_store()
+            self.report(awaits_log=True)
+            if not self.stopping():
+                self._log_is_stored.wait(LOG_SECONDS)
+            self.report(awaits_log=False)
 
     def sleep(self, seconds: float) -> bool:
         if was_reassigned := self._reassigned.wait(seconds):
@@ -84,6 +117,8 @@ class SupervisorLink(Link):
             while (message := self._connection.recv()) != STOP:
                 if message == GO_ON:
                     self._answered.set()
+                elif message == LOG_IS_STORED:
+                    self._log_is_stored.set()
                 elif isinstance(message, Assignment):
                     self.assignment = message
                     self._reassigned.set()
@@ -91,4 +126,5 @@ class SupervisorLink(Link):
                     self.end_slice = message
         self._told_to_stop = True
         self._answered.set()
+        self._log_is_stored.set()
         self._reassigned.set()

@@ -4,30 +4,27 @@ import logging
 import math
 import signal
 import time
-from collections import defaultdict
+from collections import deque
 from collections.abc import Callable, Sequence
-from multiprocessing.connection import wait
+from multiprocessing.connection import Pipe, wait
 from typing import Any
 
 from vuelta.service.errors import VueltaError
-from vuelta.service.jobs import runnable
+from vuelta.service.fork_server import Ended, Event, ForkServer, NotStarted, Started
 from vuelta.service.jobs.records import WorkerId
-from vuelta.service.problems.user_code.snapshot import Import
+from vuelta.service.jobs.runnable import Runnable
+from vuelta.service.problems.user_code.origin import Inventory
 
+from .abilities import Declined
 from .child import Child
-from .fork_server import Ended, Event, ForkServer, NotStarted, Started
 from .messages import NO_WORKER, STOP, Assignment
+from .output import Reader
 
 MOST_REQUESTS = 32
 """To the fork server at a time. Hundreds would fill its socket both ways, and block both ends."""
-IMPORT_SECONDS = 60.0
-MOST_IMPORT_FAILURES = 3
-"""A plug-in whose import kills or hangs so many processes in a row is left out."""
 MOST_EARLY_DEATHS = 10
 EARLY_SECONDS = 10.0
 """If processes keep dying this soon, with no job to blame, the worker itself is broken."""
-MOST_INHERITED = 50
-"""Versions of plug-ins that a new process takes over from those that have ended."""
 SETTLE_SECONDS = 0.2
 """How long a process that has made its last commit may take to notice that it is to rest."""
 FORK_AGAIN_SECONDS = 10.0
@@ -57,18 +54,25 @@ OnEnd = Callable[[int, str | None], None]
 
 
 class Pool:
-    """Only the supervisor's main thread changes it. Its other threads may read `children`."""
+    """Only the supervisor's main thread changes it. Its other threads may read `children`, set
+    `own_plugins` and drop `outputs`."""
 
     def __init__(self, fork_server: ForkServer) -> None:
         self._fork_server, self.assignment = fork_server, Assignment()
         """Until it names a worker, no process is sent one, and so all wait."""
         self.on_end: OnEnd = lambda pid, crash: None
         self.children: tuple[Child, ...] = ()
-        self.problems: runnable.Runnable | None = None
-        """What the processes can run, once one has said."""
+        self.outputs: dict[Child, Reader] = {}
+        """Each stays until it has been read to its end, which may be after its process's."""
+        self.on_log_awaited: Callable[[], None] = lambda: None
+        self.built_in: Runnable | None = None
+        """The built-in trees of the processes, once one has said."""
+        self.own_plugins: Sequence[Inventory] | None = None
+        """None until they have been looked at."""
+        self.declined = Declined()
         self.refusal: str | None = None
         self._stopping = False
-        self._import_failures: defaultdict[Import, Streak] = defaultdict(Streak)
+        self._first_jobs = deque[int]()
         self._early_deaths = Streak()
         self._fork_from = 0.0
 
@@ -79,7 +83,9 @@ class Pool:
             return
         unanswered = sum(child.pid is None for child in self.children)
         for _ in range(min(size - len(self.children), MOST_REQUESTS - unanswered)):
-            self.children += (Child(self._fork_server.request_process()),)
+            reading, writing = Pipe(duplex=False)
+            self.children += (child := Child(self._fork_server.request_process(writing)),)
+            self.outputs[child] = Reader(reading)
 
     def listen(self, seconds: float, others: Sequence[Any] = ()) -> bool:
         """Take in news for up to so long. True if one of the `others` is readable."""
@@ -88,14 +94,16 @@ class Pool:
         for child in self.children:
             if child.connection in ready:
                 self._hear(child)
-            if child.report.importing and time.monotonic() - child.reported_at > IMPORT_SECONDS:
-                child.kill()
         if self._fork_server.connection in ready:
             self._hear_fork_server(self._fork_server.receive())
-        for child in self.children:
-            is_due = not child.assignment or self.assignment.only_job
-            if is_due and self.assignment.worker != NO_WORKER:
-                child.assign(self.assignment)
+        assignment = self._current_assignment()
+        for child in self.children if assignment.worker != NO_WORKER else ():
+            is_successor = child.pid and not child.assignment and self._first_jobs
+            child.assign(
+                assignment._replace(first_job=self._first_jobs.popleft())
+                if is_successor
+                else assignment
+            )
         return any(each in ready for each in others)
 
     def start_afresh(self, worker: WorkerId) -> None:
@@ -122,31 +130,43 @@ class Pool:
         for child in self.children:
             self._remove(child, None)
 
-    def rest(self, *, keep: bool) -> None:
-        """Between two runs of a local worker. Those processes that are still at work are replaced,
-        and without `keep` all are, as a plug-in may have left anything in them."""
-        self.assignment = self.assignment._replace(is_resting=True, packages=())
+    def rest(self) -> None:
+        """Between two runs of a local worker. Processes that are still at work are replaced."""
+        self.assignment = self.assignment._replace(is_resting=True)
         self.listen(0)
-        deadline = time.monotonic() + (SETTLE_SECONDS if keep else 0)
+        deadline = time.monotonic() + SETTLE_SECONDS
         while time.monotonic() < deadline and any(
             each.report.job and not each.report.is_resting and not each.report.lease
             for each in self.children
         ):
             self.listen(0.001)
         for child in self.children:
-            if not keep or (child.report.job and not child.report.is_resting):
+            if child.report.job and not child.report.is_resting:
                 child.kill()
         deadline = time.monotonic() + DYING_SECONDS
         while any(each.was_killed for each in self.children) and time.monotonic() < deadline:
             self.listen(0.01)
 
     def _hear(self, child: Child) -> None:
-        before = child.report.problems
-        child.read_reports()
-        self.refusal = self.refusal or child.report.refusal
-        if child.report.problems != before:
-            self.problems = runnable.union(each.report.problems or {} for each in self.children)
-            self._import_failures.clear()
+        before = child.report
+        child.read_reports(self._current_assignment())
+        report = child.report
+        self.refusal, self.built_in = (
+            self.refusal or report.refusal,
+            report.built_in or self.built_in,
+        )
+        if report.declined and not before.declined:
+            self.declined.add(*report.declined)
+        if report.retires_for and not before.retires_for:
+            self._first_jobs.append(report.retires_for)
+        if report.awaits_log:
+            self.on_log_awaited()
+
+    def _current_assignment(self) -> Assignment:
+        if self.assignment.only_job:
+            return self.assignment
+        own, declined = self.own_plugins or (), self.declined.causes()
+        return self.assignment._replace(own_plugins=own, declined=declined)
 
     def _hear_fork_server(self, event: Event | None) -> None:
         if isinstance(event, Started):
@@ -166,11 +186,8 @@ class Pool:
 
     def _judge(self, child: Child, exit_code: int) -> str | None:
         """Note what a process's end says of the worker. If it crashed, say how."""
-        left_in_order = exit_code == 0 and not child.report.lease and not child.report.importing
+        left_in_order = exit_code == 0 and not child.report.lease
         if self._stopping or self.refusal or left_in_order:
-            return None
-        if child.report.importing:
-            self._count_import_failure(child.report.importing, child.started_at)
             return None
         if child.was_killed:
             return None
@@ -181,14 +198,6 @@ class Pool:
         else:
             self._early_deaths.add(child.started_at)
         return how
-
-    def _count_import_failure(self, plugin: Import, started_at: float) -> None:
-        self._import_failures[plugin].add(started_at)
-        has_failed = self._import_failures[plugin].length >= MOST_IMPORT_FAILURES
-        if has_failed and plugin not in self.assignment.skipped_plugins:
-            log.warning("plug-in %s is not loaded: importing it crashes or hangs", plugin.name)
-            skipped = self.assignment.skipped_plugins | {plugin}
-            self.assignment = self.assignment._replace(skipped_plugins=skipped)
 
     def _replace_fork_server(self) -> None:
         """Nobody would report the end of its processes, so they go with it."""
@@ -206,10 +215,6 @@ class Pool:
 
     def _remove(self, child: Child, crash: str | None) -> None:
         child.close()
-        if child.packages:
-            others = [each for each in self.assignment.packages if each not in child.packages]
-            kept = [*others[-MOST_INHERITED:], *child.packages]
-            self.assignment = self.assignment._replace(packages=kept)
         self.children = tuple(each for each in self.children if each is not child)
         if child.pid:
             self.on_end(child.pid, crash)

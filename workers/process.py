@@ -3,18 +3,25 @@
 import logging
 import os
 import random
+import socket
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
-from vuelta.service.errors import InputError, NewerSchemaError, RefusedError
+from vuelta.service.errors import NewerSchemaError, RefusedError
+from vuelta.service.jobs import move_order
+from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.kinds import kind_of
+from vuelta.service.jobs.plans import Plan
 from vuelta.service.jobs.records import Lease, ProcessId, SliceResult, WorkerId
 from vuelta.service.jobs.spec import ESTIMATE
 from vuelta.service.passwords import redact
 from vuelta.service.problems import registry
+from vuelta.service.problems.contract.problem import Instance
+from vuelta.service.problems.user_code.errors import with_traceback
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings
 from vuelta.service.store import (
@@ -25,19 +32,17 @@ from vuelta.service.store import (
     jobs,
     leases,
     lifecycle,
-    queue,
     tallies,
 )
 from vuelta.service.store.database import Database
 from vuelta.service.store.demand import POLLS_PER_SECOND, demand_for
 from vuelta.service.store.queue import ClaimableJob
 
-from . import plugins
-from .behaviour_recorder import BehaviourRecorder
 from .failed_runs import STOP_NOTICE_SECONDS
 from .fair_share import FairShare
+from .job_choice import JobChoice
 from .link import Link
-from .plugins import can_run
+from .plugins import CannotImportError, OtherCodeError, ProcessCode
 from .profiling import extend_profile_if_due
 from .runner_cache import CachedRunner, RunnerCache
 from .sample_slice import SampleRunner
@@ -71,7 +76,9 @@ class WorkerProcess:
         )
         self.monitor = SliceMonitor(link)
         self.runners = RunnerCache(self._make_runner)
+        self.code = ProcessCode(self.database, link, self.with_retries)
         self._fair_share = FairShare(settings.slice_seconds)
+        self._choice = JobChoice(link, self._fair_share, self.code)
         self._indivisible_piece: int | None = None
         self._last_claimed: ClaimableJob | None = None
         self._keep_job_until = 0.0
@@ -90,7 +97,7 @@ class WorkerProcess:
             while not self.link.stopping() and (lease := self.with_retries(self.claim)):
                 self.work(lease)
                 worked = True
-        self.link.report(busy=False, found_nothing=True, lease=None)
+        self.link.report(busy=False, found_nothing=not self.link.stopping(), lease=None)
         return worked
 
     def rest(self) -> None:
@@ -121,17 +128,24 @@ class WorkerProcess:
 
     def work(self, lease: Lease) -> None:
         self.link.report_claim(lease)
+        self.link.tag_output(lease)
         try:
             cached, seconds = self.runners[lease], self._slice_seconds(lease)
-            spec = cached.runner.spec
-            registry.to_run(spec.problem, spec.tree, spec.code)  # Brings back its own modules.
             extend_profile_if_due(self.database, lease.job, cached, self._processes_on_job, seconds)
             divisible = lease.piece != self._indivisible_piece
             with self.monitor.watching(lease, seconds, divisible=divisible):
                 result = self.run_slice(lease)
-            self.commit(lease, result)
+            self.link.store_output()
+            if self.code.has_changed():
+                self._leave_piece()
+            else:
+                self.commit(lease, result)
         except (GaveUp, NewerSchemaError):
             raise
+        except OtherCodeError:
+            self._leave_piece()
+        except CannotImportError as error:
+            self._decline(lease, error)
         except BaseException as error:  # A plug-in may raise anything, even KeyboardInterrupt.
             if isinstance(error, RefusedError) and self._is_local:
                 raise
@@ -143,16 +157,21 @@ class WorkerProcess:
         job = self.database, lease.job, cached.runner.spec
         totals = self.with_retries(tallies.of_instance, *job, lease.remainder.start[0])
         room = self.with_retries(tallies.room, *job)
-        if cached.recorder:
-            cached.recorder.before_slice(lease)
+        spec = cached.runner.spec
+        # A search for any one solution may shuffle its moves, and no count depends on them.
+        checks_order = spec.code and spec.find in ("count", "all", "best")
+        job_tree = cast(SearchRunner, cached.runner).job_tree if checks_order else None
+        if job_tree:
+            move_order.require_as_noted(job_tree, lease.remainder)
         began = time.monotonic()
         result = cached.runner.run(lease, totals, room, self.monitor.allowance)
         result.effort.slices, result.effort.busy_seconds = 1, time.monotonic() - began
         cached.add_slice(result.effort.busy_seconds)
         if time.monotonic() >= self._keep_job_until:
             self._divide_on_demand(lease, cached.runner, result)
-        if cached.recorder and cached.runner.spec.find != ESTIMATE:  # Its paths are not the tree's.
-            cached.recorder.after_slice(result)
+        if job_tree:
+            result.remainders = [move_order.noted(job_tree, each) for each in result.remainders]
+        result.versions = self.code.versions()
         return result
 
     def commit(self, lease: Lease, result: SliceResult) -> None:
@@ -179,29 +198,7 @@ class WorkerProcess:
         if self._last_claimed and time.monotonic() < self._keep_job_until:
             yield self._last_claimed
         self._keep_job_until = 0.0
-        assignment = self.link.assignment
-        for package in assignment.packages if self._is_local else ():
-            registry.library().add(package)
-            registry.library().forget_all_but([package.code])
-        if not self._is_local:
-            plugins.load_changes_if_needed(self.database, self.link)
-        if assignment.is_resting:
-            return
-        among = [assignment.only_job] if assignment.only_job else None
-        claimable = self._in_fair_order(among)
-        self._fair_share.level(claimable)
-        if among and among[0] not in self.runners:
-            self.runners.make_room(())
-        elif claimable and claimable[0].job not in self.runners and self.runners.is_full():
-            cached = self._in_fair_order(self.runners.jobs())
-            as_urgent = [each for each in cached if each.priority >= claimable[0].priority]
-            if not self.runners.make_room({each.job for each in as_urgent}):
-                yield from as_urgent
-                self.runners.make_room(())
-        yield from claimable
-
-    def _in_fair_order(self, among: list[int] | None) -> list[ClaimableJob]:
-        return self._fair_share.in_order(queue.claimable_jobs(self.database, can_run, among))
+        yield from self._choice.jobs_to_try(self.database, self.runners)
 
     def _divide_on_demand(self, lease: Lease, runner: SliceRunner, result: SliceResult) -> None:
         demand = self.with_retries(demand_for, self.database, lease.job, lease)
@@ -220,39 +217,60 @@ class WorkerProcess:
         out_of_memory = isinstance(error, MemoryError)
         traceback.clear_frames(error.__traceback__)  # Their variables may be what fills the memory.
         cause = "it ran out of memory" if out_of_memory else _describe(error)
+        self.link.log(cause)
+        self.link.store_output()
         time.sleep(STOP_NOTICE_SECONDS)
-        if self.link.stopping():
-            self.with_retries(leases.release, self.database, self.id)
+        if self.link.stopping() or self.code.has_changed():
+            self._leave_piece()
             return
         log.info("job %d: %s", lease.job, cause)
         self.with_retries(leases.fail_if_held, self.database, lease, cause, retry=out_of_memory)
         self.link.retire()
 
+    def _decline(self, lease: Lease, error: CannotImportError) -> None:
+        """Leave the job to other workers. A local worker was started for it, and so fails it."""
+        cause = redact(f"On {socket.gethostname()}: {error!s:.500}")
+        self.link.store_output()
+        if self._is_local:
+            failure = f"its code cannot be imported. {cause}"
+            self.with_retries(leases.fail_if_held, self.database, lease, failure, retry=False)
+        else:
+            log.warning("leaving job %d to other workers: %s", lease.job, error)
+            self.link.report(declined=(lease.code_needed, cause))
+        self._leave_piece()
+
+    def _leave_piece(self) -> None:
+        self.with_retries(leases.release, self.database, self.id)
+        self.link.report(lease=None)
+        self.link.retire()
+
     def _make_runner(self, lease: Lease) -> CachedRunner:
-        job = self.database, lease.job
+        job, began = (self.database, lease.job), time.monotonic()
         spec = self.with_retries(jobs.spec_under, self.database, lease)
         log.info("working on job %d (%s)", lease.job, spec.problem)
         files = self.with_retries(jobs.files, *job) if spec.has_files else []
-        fetch_page = partial(self.with_retries, partial(instances.page, *job))
+        fetch_page: FetchPage = partial(self.with_retries, partial(instances.page, *job))
+        if is_plugin := not registry.is_built_in(*spec.needs):
+            rows = self.with_retries(lambda: list(instances.in_order(*job)))
+            plan = Plan(spec, [Instance(*row[1:]) for row in rows], files)
+            self.code.prepare(lease, plan)
+            fetch_page = plan.page  # The rows could be changed once they have been verified.
+        runner: SliceRunner
         if kind_of(spec).seeded:
             stored = partial(self.with_retries, partial(failed_runs.stored_numbers, *job))
             effort = partial(self.with_retries, tallies.effort_so_far, *job)
-            return CachedRunner(
-                SeedRunner(spec, fetch_page, stored, effort), lease.job_token, files, None
-            )
-        runner = (SampleRunner if spec.find == ESTIMATE else SearchRunner)(spec, fetch_page)
-        recorder = None
-        if spec.code:
-            recorder = BehaviourRecorder(self.database, self.with_retries, lease, runner.job_tree)
-        return CachedRunner(runner, lease.job_token, files, recorder)
+            runner = SeedRunner(spec, fetch_page, stored, effort, self.link)
+        else:
+            runner = (SampleRunner if spec.find == ESTIMATE else SearchRunner)(spec, fetch_page)
+            if is_plugin:
+                runner.job_tree.import_kernels((1,))
+        if is_plugin:
+            self.code.note_set_up(time.monotonic() - began)
+        return CachedRunner(runner, lease.job_token, files)
 
 
 def _describe(error: BaseException) -> str:
-    """An `InputError` names its cause, and needs no traceback."""
-    if type(error) is InputError:
-        trace = "\n".join([str(error), *getattr(error, "__notes__", ())])
-    else:
-        trace = "".join(traceback.format_exception(error)).strip()
+    trace = with_traceback(error)
     if len(trace) > LONGEST_ERROR:
         trace = f"{trace[: LONGEST_ERROR // 2]}\n…\n{trace[-LONGEST_ERROR // 2 :]}"
     return redact(trace)

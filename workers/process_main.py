@@ -1,42 +1,47 @@
-"""Where each of a worker's processes begins, once the fork server has made it."""
+"""The program of the worker's fork server: where each of the worker's processes begins."""
 
-import io
 import logging
-import multiprocessing
 import os
-import sys
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from vuelta.service import memory
 from vuelta.service.environment import secrets_withheld
 from vuelta.service.errors import RefusedError
+from vuelta.service.jobs import runnable
 from vuelta.service.problems import registry
 from vuelta.service.problems.contract import clock
 from vuelta.service.settings import Settings
+from vuelta.service.signals import exit_now, restore_stop_signals
 
-from . import local_driver, plugins
+from . import local_driver
 from .link import SupervisorLink
 from .messages import Assignment
 from .process import WorkerProcess
-from .program import exit_now, log_to_standard_error, restore_stop_signals
+from .worker_log import log_to_standard_error
 
 log = logging.getLogger("vuelta")
 
 
-def main(connection: Connection) -> NoReturn:
+def warm_up() -> None:
+    from vuelta.service.problems.kernels import decorators
+
+    decorators.warm_up()
+    if os.environ.get("VUELTA_DB", "").lower().startswith("postgres"):
+        with suppress(ImportError):  # The supervisor says what to install.
+            import vuelta.service.store.postgresql  # noqa: F401
+
+
+def main(connection: Connection, output: int) -> NoReturn:
     try:
         assignment: Assignment = connection.recv()
     except (EOFError, OSError):  # The worker has stopped already.
         exit_now(0)
-    link = SupervisorLink(connection, assignment)
+    link = SupervisorLink(connection, assignment, output)
     memory.processes = assignment.processes
-    if sys.platform == "linux":  # Python 3.14's default would import a plug-in by name, and fail.
-        multiprocessing.set_start_method("fork", force=True)
     os.register_at_fork(after_in_child=restore_stop_signals)
     log_to_standard_error(quiet=assignment.only_job is not None)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A plug-in's prints should survive a kill.
-        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
     clock.on_compile = lambda: link.report(has_compiled=True)
     try:
         with secrets_withheld():
@@ -50,14 +55,18 @@ def main(connection: Connection) -> NoReturn:
 
 
 def _serve(link: SupervisorLink, assignment: Assignment) -> None:
-    if assignment.only_job is None:
-        for package in assignment.packages:
-            registry.library().add(package)
-        plugins.load(link, assignment.skipped_plugins)
     process = WorkerProcess(Settings.load(), assignment.worker, link)
-    if assignment.queue:
+    if assignment.only_job is None:
+        link.report(built_in=built_in_trees())
+    if not assignment.queue:
+        local_driver.serve(process)
+        return
+    process.drain()  # Celery takes a while to start, and this process may soon have to retire.
+    if not link.stopping():
         from . import celery_driver
 
         celery_driver.serve(process, assignment.queue)
-    else:
-        local_driver.serve(process)
+
+
+def built_in_trees() -> runnable.Runnable:
+    return {name: list(registry.built_in(name).trees) for name in registry.BUILT_IN}

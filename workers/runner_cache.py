@@ -17,7 +17,6 @@ from vuelta.service import memory
 from vuelta.service.jobs.records import Lease
 from vuelta.service.problems.contract.input_file import FileContent
 
-from .behaviour_recorder import BehaviourRecorder
 from .slice_runner import SliceRunner
 
 FEWEST_KEPT = 3
@@ -35,7 +34,6 @@ class CachedRunner:
     job_token: int
     files: list[FileContent]
     """The job's input files, held here so that the references in its parameters find them."""
-    recorder: BehaviourRecorder | None
     first_slice_seconds: float = 0.0
     seconds: float = 0.0
     profile_check_at: float = 0.0
@@ -68,6 +66,9 @@ class RunnerCache:
 
     def jobs(self) -> list[int]:
         return list(self._by_job)
+
+    def may_drop(self, job: int) -> bool:
+        return job not in self._by_job or self._by_job[job].may_be_dropped
 
     def is_full(self) -> bool:
         kept = len(self._by_job)

@@ -129,8 +129,6 @@ class _Slice:
         count = min(int(found.count), request.limit) if spec.goal else int(found.count)
         tally = Tally(count, int(found.symmetric), int(found.nodes), clock.cpu_seconds() - began)
         tally.missing_images = found.missing_images
-        if found.example is not None:
-            self.result.example = (*path[: job_tree.root_depth], *found.example)
         if request.room:
             self._keep(path, found, tally)
         self.counted += count

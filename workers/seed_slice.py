@@ -1,5 +1,6 @@
 """One slice of an experiment: runs, one after another."""
 
+import json
 import resource
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -17,9 +18,12 @@ from vuelta.service.problems.contract import clock
 from vuelta.service.problems.contract.fitness import exact
 from vuelta.service.problems.contract.problem import Experiment, Params, Run
 from vuelta.service.problems.contract.tree import SLICE_OVER, Allowance, Path
+from vuelta.service.problems.user_code.errors import with_traceback
+from vuelta.service.render.text import typed
 
 from . import failed_runs
 from .failed_runs import CRASHED, CRASHES_TO_FAIL, EarlyFailure, failed_row
+from .link import Link
 from .slice_runner import SliceRunner
 
 RUNS_PER_SLICE = 5_000
@@ -42,7 +46,9 @@ class SeedRunner(SliceRunner):
         fetch_page: FetchPage,
         stored_numbers: Callable[[Seeds, range], Collection[int]],
         read_effort: Callable[[], Effort],
+        link: Link,
     ) -> None:
+        self._link = link
         self.spec, self._stored_numbers = spec, stored_numbers
         self.problem = cast(Experiment, registry.to_run(spec.problem, spec.tree, spec.code))
         self.is_tolerant = self.problem.run_traits(spec.tree).tolerates_failures
@@ -70,14 +76,14 @@ class SeedRunner(SliceRunner):
                 if crashes >= CRASHES_TO_FAIL:
                     outcome: Finished | Paused = Finished(self._failed(number, CRASHED))
                 else:
-                    outcome = self._advance(number, paused, allowance)
+                    outcome = self._advance(lease, number, paused, allowance)
                 if not isinstance(outcome, Finished):
                     paused = outcome
                     break
                 finished[number] = outcome
                 failed_at = time.monotonic() if outcome.row.error else failed_at
                 self._early_failure.note(
-                    outcome.row, len(finished), lambda other: self._works(other, allowance)
+                    outcome.row, len(finished), lambda other: self._works(lease, other, allowance)
                 )
             number, paused = number + 1, {}
         if failed_at and failed_runs.may_be_due_to_a_stop(failed_at, allowance):
@@ -93,9 +99,12 @@ class SeedRunner(SliceRunner):
             result.remainders = [rest._replace(checkpoint=paused or None)]
         return result
 
-    def _advance(self, number: int, paused: Paused, allowance: Allowance) -> Finished | Paused:
+    def _advance(
+        self, lease: Lease, number: int, paused: Paused, allowance: Allowance
+    ) -> Finished | Paused:
         key = self.seeds.locate_run(number)
         config = kind_of(self.spec).context(self.configs, key[0]).params
+        self._link.tag_output(lease, *key)
         began = _cpu_seconds() - paused.get("cpu_seconds", 0)
         try:
             outcome = self.problem.run(self.spec.tree, config, key[1], paused.get("run"), allowance)
@@ -103,19 +112,25 @@ class SeedRunner(SliceRunner):
                 return self._judge(config, outcome, key, _cpu_seconds() - began)
         except (Exception, SystemExit) as error:
             if not self.is_tolerant:
-                error.add_note(f"That was in the run of seed {key[1]}.")
+                error.add_note(self._place(*key))
                 raise
+            self._link.log(with_traceback(error))
             cause = failed_runs.describe(error)
             return Finished(self._failed(number, cause, _cpu_seconds() - began))
         return {"run": outcome, "cpu_seconds": _cpu_seconds() - began}
 
-    def _works(self, number: int, allowance: Allowance) -> bool:
-        outcome = self._advance(number, {}, allowance)
+    def _place(self, config: int, seed: int) -> str:
+        settings = json.loads(self.configs[config].data)
+        shown = " ".join(f"{name}={typed(value)!s:.60}" for name, value in settings.items())
+        return f"That was in the run of seed {seed}{f', with {shown}' * bool(shown)}."
+
+    def _works(self, lease: Lease, number: int, allowance: Allowance) -> bool:
+        outcome = self._advance(lease, number, {}, allowance)
         return not (isinstance(outcome, Finished) and outcome.row.error)
 
     def _failed(self, number: int, cause: str, cpu_seconds: float = 0.0) -> RunRow:
         row = failed_row(*self.seeds.locate_run(number), cause, cpu_seconds)
-        return row._replace(checked=self.spec.has_checker)
+        return row._replace(checked=self.spec.has_checker, code=self.spec.code or None)
 
     def _judge(
         self, config: Params, run: Run, key: tuple[int, int], cpu_seconds: float
@@ -136,6 +151,7 @@ class SeedRunner(SliceRunner):
             checked=checked,
             exact_fitness=fitness if isinstance(fitness, int) else None,
             metrics=run.metrics or None,
+            code=self.spec.code or None,
         )
         return Finished(row, encode_best(self.problem, config, run.best, key) if solved else None)
 

@@ -17,20 +17,23 @@ from vuelta.service.jobs.local_job import LocalJob
 from vuelta.service.problems.contract.clock import COMPILING
 from vuelta.service.retry import Outage
 from vuelta.service.settings import Settings, WorkerOptions
+from vuelta.service.signals import StopSignal
 from vuelta.service.store import jobs
 from vuelta.service.store.database import Database
 
+from . import abilities
 from .control import Control
 from .early_ends import EarlyEnds
+from .job_logs import JobLogs
 from .maintenance import Maintenance
 from .messages import Assignment
 from .pool import Pool
-from .program import STARTED_AT, StopSignal
 from .registration import Registration
 from .renewal import Renewal
 from .wake_ups import WakeUps
 
 TICK_SECONDS = 0.1
+OUTPUT_SECONDS = 0.05
 ROUND_SECONDS = 2.0
 ROUNDS_PER_LEASE = 8
 WAKE_UP_SECONDS = 0.5
@@ -89,14 +92,16 @@ class Supervisor:
         local_job: LocalJob | None,
         pool: Pool,
         database: Database,
+        started_at: float,
     ) -> None:
         self._options, self._processes = options, processes
         self._busy_at = time.monotonic()
         self._said_compiling = False
-        only_job, packages = local_job or (None, [])
+        self._started_at = started_at
+        only_job = local_job.id if local_job else None
         broker = Broker(settings.broker) if settings.broker and not only_job else None
         lease_seconds = settings.lease_seconds
-        self._database, self._pool, self._has_run_plugins = database, pool, bool(packages)
+        self._database, self._pool = database, pool
         queue = jobs.queue_name(database)
         driver = "Celery" if broker else "local"
         registration = Registration(database, lease_seconds, driver.lower(), processes, only_job)
@@ -105,9 +110,10 @@ class Supervisor:
             "worker %d is ready: %d %s processes on %s", worker.id, processes, driver, database.name
         )
 
-        pool.assignment = Assignment(
-            worker, only_job, queue if broker else None, packages=packages, processes=processes
-        )
+        woken_by = queue if broker else None
+        pool.assignment = Assignment(worker, only_job, woken_by, processes, abilities.key_id())
+        if local_job:
+            pool.assignment = _for_job(pool.assignment, local_job)
         pool.on_end = self._note_ended
         self._maintenance = Maintenance(database, registration, lease_seconds, only_job)
         every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
@@ -124,9 +130,15 @@ class Supervisor:
         self._timers.append(
             Timer(EarlyEnds(database, pool).round, TICK_SECONDS, wait_out_refusals=keeps_trying)
         )
+        self._logs = JobLogs(database, pool)
+        reading = Timer(self._logs.round, OUTPUT_SECONDS, wait_out_refusals=keeps_trying)
+        self._timers.append(reading)
+        pool.on_log_awaited = reading.hurry
         if not only_job:
             wake_ups = WakeUps(database, pool, broker, queue)
             self._timers.append(Timer(wake_ups.round, WAKE_UP_SECONDS, wait_out_refusals=True))
+            looking = Timer(wake_ups.look_at_own_plugins, WAKE_UP_SECONDS, wait_out_refusals=True)
+            self._timers.append(looking)
 
     def run(self, signal: StopSignal, control: Control | None) -> bool:
         """True if a local worker's program has said OVER. The processes then rest, and live on."""
@@ -147,7 +159,7 @@ class Supervisor:
                 self._say_if_compiling()
         finally:
             if is_over:
-                self._pool.rest(keep=not self._has_run_plugins)
+                self._pool.rest()
             else:
                 self._pool.stop(COMMIT_SECONDS)
             leaving = threading.Thread(target=self._leave, daemon=True)
@@ -157,8 +169,7 @@ class Supervisor:
 
     def _turn_to(self, job: LocalJob) -> None:
         pool = self._pool
-        self._has_run_plugins |= bool(job.packages)
-        pool.assignment = pool.assignment._replace(only_job=job.id, packages=job.packages)
+        pool.assignment = _for_job(pool.assignment, job)
         pool.listen(0)
         self._maintenance.only_job = job.id
         self._renewal_timer.hurry()  # Its heartbeat tells the database.
@@ -170,9 +181,10 @@ class Supervisor:
     def _is_out_of_time(self) -> bool:
         now, options = time.monotonic(), self._options
         children = self._pool.children
-        if not children or not all(child.report.is_idle for child in children):
+        is_starting = not children or self._pool.own_plugins is None
+        if is_starting or not all(child.report.is_idle for child in children):
             self._busy_at = now
-        if options.time_limit is not None and now - STARTED_AT >= options.time_limit:
+        if options.time_limit is not None and now - self._started_at >= options.time_limit:
             log.info("leaving: the time limit of %g s is reached", options.time_limit)
             return True
         if options.idle_exit is not None and now - self._busy_at > options.idle_exit:
@@ -202,6 +214,14 @@ class Supervisor:
             self._maintenance.take_back_from_ended()
             self._renewal_timer.join()  # Or its last heartbeat could come after this one.
             self._registration.leave()
+            self._logs.finish()
         for timer in self._timers:
             timer.join()
         self._database.close()
+
+
+def _for_job(assignment: Assignment, job: LocalJob) -> Assignment:
+    own = [job.own_plugin] if job.own_plugin else []
+    return assignment._replace(
+        only_job=job.id, own_plugins=own, search_path=job.search_path, files_read=job.files_read
+    )

@@ -3,17 +3,18 @@
 import logging
 import math
 import time
-from functools import partial
 
 from vuelta.service.broker import Broker
 from vuelta.service.errors import UnreachableError
-from vuelta.service.jobs import runnable
 from vuelta.service.jobs.records import WorkerId
+from vuelta.service.jobs.runnable import Abilities
+from vuelta.service.jobs.spec import CodeNeeded
 from vuelta.service.retry import Outage
 from vuelta.service.store import queue, workers
 from vuelta.service.store.database import Database
 from vuelta.service.store.queue import ClaimableJob
 
+from . import abilities
 from .pool import Pool
 
 LOAD_SECONDS = 3.0
@@ -28,26 +29,35 @@ class WakeUps:
         self._database, self._pool = database, pool
         self._broker, self._queue_name = broker, queue_name
         self._broker_outage = Outage()
-        self._announced: tuple[WorkerId, runnable.Runnable] | None = None
+        self._announced: tuple[WorkerId, Abilities] | None = None
         self._warn_at: dict[int, float] = {}
 
-    def round(self) -> None:
-        worker, problems = self._pool.assignment.worker, self._pool.problems
-        if problems is None:
-            return
-        if (worker, problems) != self._announced:
-            workers.set_problems(self._database, worker, problems)
-            self._announced = worker, problems
-        idle = sum(not child.report.busy for child in self._pool.children)
-        if not idle:
-            return
+    def look_at_own_plugins(self) -> None:
+        """A changed file is imported only if a job is left, so that a half-made edit is not run."""
+        pool = self._pool
+        if pool.own_plugins is None or self._warn_at:
+            pool.own_plugins = abilities.own_plugins() or []
 
-        can_run = partial(runnable.has, problems)
+    def round(self) -> None:
+        pool = self._pool
+        if pool.built_in is None:
+            return
+        worker, problems = (
+            pool.assignment.worker,
+            abilities.listing(pool.built_in, pool.own_plugins or ()),
+        )
+        able = Abilities(problems, pool.assignment.key_id, pool.declined.causes() or None)
+        if (worker, able) != self._announced and pool.own_plugins is not None:
+            workers.announce(self._database, worker, able)
+            self._announced = worker, able
         front = queue.claimable_jobs(self._database, lambda *needs: True)
-        declined = [each for each in front if not can_run(each.problem, each.tree, each.code)]
-        self._warn_of(declined)
-        if self._broker:
-            claimable = queue.claimable_jobs(self._database, can_run) if declined else front
+        left = [
+            each for each in front if not able.can_run(each.problem, each.tree, each.code_needed)
+        ]
+        self._warn_of([each for each in left if each.code_needed not in (able.declined or ())])
+        idle = sum(not child.report.busy for child in pool.children)
+        if self._broker and idle:
+            claimable = queue.claimable_jobs(self._database, able.can_run) if left else front
             self._wake(self._broker, min(idle, sum(each.ready for each in claimable)))
 
     def _wake(self, broker: Broker, processes: int) -> None:
@@ -63,7 +73,7 @@ class WakeUps:
                 broker.wake(self._queue_name, processes or 1)
 
     def _warn_of(self, declined: list[ClaimableJob]) -> None:
-        """Once for each, and not before the processes have had time to load a changed file."""
+        """Once for each, and not before there has been time to look at a changed file."""
         now = time.monotonic()
         self._warn_at = {
             each.job: self._warn_at.get(each.job, now + LOAD_SECONDS) for each in declined
@@ -71,6 +81,13 @@ class WakeUps:
         for each in declined:
             if now >= self._warn_at[each.job]:
                 self._warn_at[each.job] = math.inf
-                needs = f"{each.tree}, code {each.code}" if each.code else each.tree
-                message = "leaving job %d to other workers: this one lacks %s (%s)"
-                log.warning(message, each.job, each.problem, needs)
+                log.warning(
+                    "leaving job %d to other workers: this one lacks %s", each.job, _lack(each)
+                )
+
+
+def _lack(job: ClaimableJob) -> str:
+    needed = CodeNeeded.parse(job.code_needed)
+    if needed.key_id:
+        return f"its key ({needed.key_id})"
+    return f"{job.problem} ({job.tree}{f', code {needed.fingerprint}' * bool(needed.fingerprint)})"

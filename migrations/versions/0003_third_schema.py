@@ -1,6 +1,8 @@
-"""Random tokens for leases, jobs and workers, and the doubt that makes a result not exact."""
+"""Random tokens for leases, jobs and workers, the doubt that makes a result not exact, and jobs'
+stored code and logs."""
 
 import json
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,7 +17,57 @@ def upgrade() -> None:
     _add_token_to_pieces()
     op.add_column("job", sa.Column("doubt", sa.Text))
     _doubt_stored_results()
-    _replace_views(sqlite=op.get_bind().dialect.name == "sqlite")
+    sqlite = op.get_bind().dialect.name == "sqlite"
+    _store_code(sqlite=sqlite)
+    _replace_views(sqlite=sqlite)
+
+
+def _store_code(*, sqlite: bool) -> None:
+    op.execute("ALTER TABLE job DROP COLUMN behaviour")
+    op.add_column("job", sa.Column("code_needed", sa.Text, nullable=False, server_default=""))
+    op.execute("UPDATE job SET code_needed = code WHERE code <> ''")
+    op.drop_index("job_queue_by_tree", "job")
+    by_tree: list[Any] = ["problem", "tree", "code_needed", "owner"]
+    by_tree += [sa.text("priority DESC"), "turn_at", "id"]
+    active = sa.text("state IN ('queued', 'running')")
+    op.create_index(
+        "job_queue_by_tree", "job", by_tree, sqlite_where=active, postgresql_where=active
+    )
+    op.add_column("worker", sa.Column("key_id", sa.Text))
+    op.add_column("worker", sa.Column("declined", sa.Text))
+    op.add_column("effort", sa.Column("versions", sa.Text))
+    op.add_column("run", sa.Column("code", sa.Text))
+    content = sa.Column("content", sa.LargeBinary, nullable=False)
+    op.create_table("code_file", _key("hash", sa.Text), content)
+    op.create_table("job_file", _key("job_id"), _key("hash", sa.Text))
+    op.create_index("job_file_by_hash", "job_file", ["hash"])
+    op.create_table(
+        "log",
+        _key("job_id"),
+        _key("position"),
+        sa.Column("logged_at", sa.Double, nullable=False),
+        sa.Column("host", sa.Text, nullable=False),
+        sa.Column("piece", sa.BigInteger, nullable=False),
+        sa.Column("config", sa.BigInteger),
+        sa.Column("seed", sa.BigInteger),
+        sa.Column("text", sa.Text, nullable=False),
+    )
+    for table in () if sqlite else ("code_file", "job_file", "log"):
+        _copy_grants("job", table)
+
+
+def _key(name: str, kind: Any = sa.BigInteger) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _copy_grants(source: str, target: str) -> None:
+    """Users who could work before the upgrade must not be refused after it."""
+    grants = sa.text("""
+        SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl) WHERE oid = CAST(:source AS regclass)
+    """)
+    for privilege, role in op.get_bind().execute(grants, {"source": source}).all():
+        op.execute(sa.text(f"GRANT {privilege} ON {target} TO {role}".replace(":", "\\:")))
 
 
 def _add_token_to_pieces() -> None:
@@ -85,7 +137,7 @@ def _replace_views(*, sqlite: bool) -> None:
     exact, not_exact = r'"exact"\:true', r'"exact"\:false'
     doubted = f"replace(result, '{exact}', '{not_exact}')"
     result = f"CASE WHEN doubt IS NULL THEN result ELSE {doubted} END"
-    for view in ("jobs", "results") if sqlite else ():
+    for view in ("jobs", "results", "runs") if sqlite else ():
         op.execute(f"DROP VIEW {view}")
     op.execute(f"""
         CREATE {"" if sqlite else "OR REPLACE"} VIEW jobs AS SELECT
@@ -109,4 +161,16 @@ def _replace_views(*, sqlite: bool) -> None:
             r.cpu_seconds, r.message, {as_json("r.details")} AS details
         FROM result r JOIN job j ON j.id = r.job_id
             LEFT JOIN instance i ON i.job_id = r.job_id AND i.number = r.branch
+    """)
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW runs AS SELECT
+            r.job_id, r.config AS instance, {as_json("i.data")} AS config, r.seed,
+            CASE WHEN r.checked THEN r.solved END AS solved,
+            CASE WHEN r.checked THEN r.false_optimum END AS false_optimum,
+            CASE WHEN r.error IS NULL THEN r.best_fitness END AS best_fitness,
+            r.generations, r.evaluations, r.cpu_seconds,
+            CASE WHEN r.error IS NULL THEN {as_json("r.best")} END AS best,
+            {as_json("r.history")} AS history, r.exact_fitness AS best_fitness_text,
+            {as_json("r.metrics")} AS metrics, r.error, r.code
+        FROM run r JOIN instance i ON i.job_id = r.job_id AND i.number = r.config
     """)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from ..broker import Broker
 from ..errors import InputError, NoSuchJobError, VueltaError
-from ..jobs.local_job import LocalJob
 from ..jobs.records import Record
-from ..jobs.spec import ACTIVE, FINAL, Spec, State
-from ..problems.user_code.package import CLASS_PREFIX, CodePackage
+from ..jobs.spec import ACTIVE, FINAL, State
+from ..problems.user_code.sources import have_changed
 from ..render import text
 from ..retry import Outage
 from ..settings import Settings, owner
 from ..store import budgets, jobs, lifecycle, status, workers
 from ..store.database import Database
+from ..store.results import StoredJob
 from . import notebook
 from .interrupts import deferred_interrupt
 from .local_worker import LocalWorker
@@ -54,7 +54,12 @@ class Backend:
             raise InputError(f"a job's name is over the limit of {LONGEST_NAME} characters")
         if abs(priority) > MOST_PRIORITY:
             raise InputError(f"a priority is from -{MOST_PRIORITY:,} to {MOST_PRIORITY:,}")
-        _packages_for(plans[0].spec)  # Refuses a class that cannot be handed over.
+        if plans[0].code:
+            from ..jobs.signatures import signed
+            from ..problems.user_code.key import own_key
+
+            key = own_key()
+            plans = [signed(each, key) for each in plans]
         job_ids = jobs.create(self.database, plans, name, priority, owner())
         for job_id, plan in zip(job_ids, plans, strict=True):
             if not plan.spec.branches:
@@ -86,7 +91,12 @@ class Backend:
         with ExitStack() as unless_it_rests:
             worker = LocalWorker.take(self.settings, processes)
             unless_it_rests.callback(worker.close)
-            job_ids = prepare()
+            try:
+                job_ids = prepare()
+            except InputError:  # The program may well try again.
+                worker.put_back()
+                unless_it_rests.pop_all()
+                raise
             try:
                 with notebook.progress(self):
                     ends = [self._solve(job_id, worker) for job_id in job_ids]
@@ -103,13 +113,20 @@ class Backend:
     def _solve(self, job_id: int, worker: LocalWorker) -> State:
         with self.database.read() as connection:
             row = jobs.fetch(connection, job_id)
+        own_plugin = None
         if row.state in ACTIVE:
-            worker.assign(LocalJob(job_id, _packages_for(jobs.spec_of(row))))
+            from ..job_code.access import to_run_here
+
+            worker.assign(local_job := to_run_here(StoredJob(self.database, job_id)))
+            own_plugin = local_job.own_plugin
 
         def raise_if_stuck(now: jobs.AnyRow | None) -> None:
             worker.raise_if_dead(job_id)
-            if now and now.code != row.code:
-                command = text.resume_command([job_id], self._db_option)
+            command = text.resume_command([job_id], self._db_option)
+            if own_plugin and have_changed(own_plugin.stamps):
+                edited = f"{own_plugin.origin.name}, from which job {job_id} runs, has been changed"
+                raise VueltaError(f"{edited}: put it back, and `{command}` goes on")
+            if now and now.code_needed != row.code_needed:
                 raise VueltaError(f"job {job_id} has been moved to other code: `{command}` goes on")
 
         return self._follow(job_id, (*FINAL, State.FAILED, State.PAUSED), None, raise_if_stuck)
@@ -124,10 +141,6 @@ class Backend:
         ):
             return
         command = text.resume_command(paused, self._db_option)
-        if jobs.spec(self.database, paused[0]).code.startswith(CLASS_PREFIX):
-            command = (
-                f"client.resume({text.job_list(paused, quoted=True)}, here=True, problem=TheClass)"
-            )
         which = f"Job {paused[0]} is" if len(paused) == 1 else f"Jobs {text.job_list(paused)} are"
         log.warning("%s paused. To go on: %s", which, command)
 
@@ -172,10 +185,3 @@ class Backend:
                 time.sleep(
                     min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
                 )
-
-
-def _packages_for(spec: Spec) -> list[CodePackage]:
-    from ..problems import registry
-
-    package = registry.package(*spec.needs)
-    return [package] if package else []

@@ -1,12 +1,11 @@
 """`Client`: submitting and resuming jobs. Its base classes have its other calls."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..durations import Duration
-from ..errors import InputError
 from ..jobs.records import Record
 from ..settings import Settings, WorkerOptions
 from ..stats import sequences
@@ -16,20 +15,13 @@ from .finding import JobOrId
 from .job import Job
 from .local_worker import LocalWorker, become_worker
 from .notebook import as_table
-from .problems import (
-    NameOrClass,
-    OptionsByName,
-    Problems,
-    checked,
-    make_plan,
-    make_sweep,
-    share_out,
-)
-from .resuming import Resumption
+from .problems import OptionsByName, Problems, look_up, share_out
+from .resuming import Resumption, Trust
 from .storage import Storage
+from .submitting import make_plans
 
 if TYPE_CHECKING:
-    from ..jobs.plans import Plan
+    from ..problems.catalogue import Given
 
 
 class Client(Problems, Storage):
@@ -50,7 +42,7 @@ class Client(Problems, Storage):
 
     def run(
         self,
-        problem: NameOrClass,
+        problem: "Given",
         options: OptionsByName = None,
         /,
         *,
@@ -60,15 +52,12 @@ class Client(Problems, Storage):
         **named: Any,
     ) -> Job:
         """Store a job and solve it here, on all cores by default."""
-        given, ours = share_out(
-            problem, options, named, name=name, priority=priority, processes=processes
-        )
-        (job,) = self._run(lambda: [make_plan(problem, given)], **ours)
-        return job
+        ours = {"name": name, "priority": priority, "processes": processes}
+        return self._run(problem, options, named, ours, is_sweep=False)[0]
 
     def submit(
         self,
-        problem: str,
+        problem: "Given",
         options: OptionsByName = None,
         /,
         *,
@@ -77,12 +66,12 @@ class Client(Problems, Storage):
         **named: Any,
     ) -> Job:
         """Store a job for the workers, and return at once."""
-        given, ours = share_out(_by_name(problem), options, named, name=name, priority=priority)
-        return self._submit([make_plan(problem, given)], **ours)[0]
+        ours = {"name": name, "priority": priority}
+        return self._submit(problem, options, named, ours, is_sweep=False)[0]
 
     def sweep(
         self,
-        problem: NameOrClass,
+        problem: "Given",
         options: OptionsByName = None,
         /,
         *,
@@ -92,14 +81,12 @@ class Client(Problems, Storage):
         **named: Any,
     ) -> list[Job]:
         """As `run`, with a job for each value of a range or a list, as in `n=range(4, 17)`."""
-        given, ours = share_out(
-            problem, options, named, name=name, priority=priority, processes=processes
-        )
-        return self._run(lambda: make_sweep(problem, given), **ours)
+        ours = {"name": name, "priority": priority, "processes": processes}
+        return self._run(problem, options, named, ours, is_sweep=True)
 
     def submit_sweep(
         self,
-        problem: str,
+        problem: "Given",
         options: OptionsByName = None,
         /,
         *,
@@ -108,8 +95,8 @@ class Client(Problems, Storage):
         **named: Any,
     ) -> list[Job]:
         """As `sweep`, but for the workers."""
-        given, ours = share_out(_by_name(problem), options, named, name=name, priority=priority)
-        return self._submit(make_sweep(problem, given), **ours)
+        ours = {"name": name, "priority": priority}
+        return self._submit(problem, options, named, ours, is_sweep=True)
 
     def resume(
         self,
@@ -118,15 +105,18 @@ class Client(Problems, Storage):
         processes: int | None = None,
         restart: bool = False,
         keep_work: bool = False,
-        problem: type | None = None,
+        problem: "Given | None" = None,
         failed: bool = False,
         precision: float | str | None = None,
         max_cpu: Duration | None = None,
         owner: str | None = None,
+        trust: Trust = False,
     ) -> list[Job]:
         """As `Job.resume`. Of several jobs, those that are done or cancelled are passed over."""
         found = self.select_own(*jobs, owner=owner)
-        resumption = Resumption(here, restart, keep_work, problem, failed, precision, max_cpu)
+        resumption = Resumption(
+            here, restart, keep_work, problem, failed, precision, max_cpu, trust
+        )
         resumption.carry_out(self._backend, [job.id for job in found], processes)
         return found
 
@@ -171,19 +161,21 @@ class Client(Problems, Storage):
         self._database.close()
 
     def _run(
-        self,
-        plan: Callable[[], "list[Plan]"],
-        name: str | None = None,
-        priority: int = 0,
-        processes: int | None = None,
+        self, problem: "Given", options: OptionsByName, named: Record, ours: Record, is_sweep: bool
     ) -> list[Job]:
-        backend = self._backend
-        return self._jobs(
-            backend.solve_here(lambda: backend.store(checked(plan()), name, priority), processes)
-        )
+        given, ours = share_out(handle := look_up(problem), options, named, **ours)
+        processes, backend = ours.pop("processes", None), self._backend
 
-    def _submit(self, plans: "list[Plan]", name: str | None = None, priority: int = 0) -> list[Job]:
-        job_ids = self._backend.store(checked(plans), name, priority)
+        def store() -> list[int]:
+            return backend.store(make_plans(handle, given, is_sweep=is_sweep), **ours)
+
+        return self._jobs(backend.solve_here(store, processes))
+
+    def _submit(
+        self, problem: "Given", options: OptionsByName, named: Record, ours: Record, is_sweep: bool
+    ) -> list[Job]:
+        given, ours = share_out(handle := look_up(problem), options, named, **ours)
+        job_ids = self._backend.store(make_plans(handle, given, is_sweep=is_sweep), **ours)
         self._backend.wake_a_worker(job_ids[-1])
         return self._jobs(job_ids)
 
@@ -192,11 +184,3 @@ class Client(Problems, Storage):
             jobs.submitted_with(self._database, self.job("last").id)
         )
         return [job.status() for job in found]
-
-
-def _by_name(problem: object) -> str:
-    if not isinstance(problem, str):
-        raise InputError(
-            "workers cannot be given a class: use `run`, or name its file in their VUELTA_PLUGINS"
-        )
-    return problem

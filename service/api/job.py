@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 from ..durations import Duration
 from ..jobs.records import Record
-from ..render import html
+from ..render import html, text
 from ..store import activity, deletion, disk, lifecycle, status
+from . import logs
 from .backend import Backend
 from .notebook import as_table
-from .resuming import Resumption
+from .resuming import Resumption, Trust
 from .solutions import FilePath, Solutions, refuse_negative
+
+if TYPE_CHECKING:
+    from ..problems.catalogue import Given
 
 
 class Job(Solutions):
@@ -55,20 +60,22 @@ class Job(Solutions):
         processes: int | None = None,
         restart: bool = False,
         keep_work: bool = False,
-        problem: type | None = None,
+        problem: "Given | None" = None,
         failed: bool = False,
         precision: float | str | None = None,
         max_cpu: Duration | None = None,
+        trust: Trust = False,
     ) -> Self:
         """Let workers go on with a paused or failed job. With `here`, also solve it here.
 
-        If an edit of its plug-in has changed the moves or the solutions, it takes `restart` or
-        `keep_work`. `problem` passes the class again that a job was started from. With
-        `failed`, its failed seeds are run again, even if it is done. With `precision`, an
-        estimate goes on until it has that. A job with a budget is granted as much CPU time again,
-        or `max_cpu` from now on.
+        It keeps its code, unless `restart` or `keep_work` takes the edited file, or the class or
+        file in `problem`. With `failed`, its failed seeds are run again, even if it is done. With
+        `precision`, an estimate goes on until it has that. A job with a budget is granted as much
+        CPU time again, or `max_cpu` from now on. `trust` first signs another key's job with yours.
         """
-        resumption = Resumption(here, restart, keep_work, problem, failed, precision, max_cpu)
+        resumption = Resumption(
+            here, restart, keep_work, problem, failed, precision, max_cpu, trust
+        )
         resumption.carry_out(self._backend, [self.id], processes)
         return self
 
@@ -87,6 +94,28 @@ class Job(Solutions):
         refuse_negative(limit, offset)
         job = self._stored
         return job.checked_at_end(islice(job.results(offset), limit))
+
+    def logs(self, *, seed: int | None = None) -> list[Record]:
+        """What its code has printed or logged: a row for each line."""
+        return as_table(list(self.iter_logs(seed=seed)))
+
+    def iter_logs(self, *, seed: int | None = None, follow: bool = False) -> Iterator[Record]:
+        """As `logs`. With `follow`, it goes on for as long as the job is queued or running."""
+        return logs.lines(self._stored, seed, follow=follow)
+
+    def code(self, folder: FilePath | None = None) -> Record:
+        """What `vuelta code --json` prints. It also writes the files, if given a new `folder`."""
+        from ..job_code import provenance
+
+        if folder is not None:
+            provenance.write(self._stored, Path(folder))
+        return provenance.record(self._stored)
+
+    def command(self) -> str:
+        """The command line that repeats it."""
+        from ..job_code import provenance
+
+        return text.command(self.status(), *provenance.command(self._stored))
 
     def throughput(self) -> list[Record]:
         """The speed of all its workers together, over up to 64 periods."""

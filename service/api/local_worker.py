@@ -72,8 +72,7 @@ class LocalWorker:
     @classmethod
     def start_early(cls, db: str | None, broker: str | None, processes: int | None) -> None:
         """For a run that is about to begin. It loads its libraries while the caller does."""
-        worker = cls.take(Settings.load(db, broker), processes)
-        cls._resting[worker._key] = worker
+        cls.take(Settings.load(db, broker), processes).put_back()
 
     @classmethod
     def close_resting(cls) -> None:
@@ -92,6 +91,10 @@ class LocalWorker:
         if not self._confirms_over():
             self.close()
             return
+        self.put_back()
+
+    def put_back(self) -> None:
+        """Keep it for the next run. It must have no job."""
         self.close_resting()
         self._timer = threading.Timer(REST_SECONDS, self.close_resting)
         self._timer.daemon = True

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
@@ -10,11 +11,15 @@ from .notebook import as_table
 
 if TYPE_CHECKING:
     from ..jobs.plans import Plan
+    from ..problems.catalogue import Given
+    from ..problems.handles import Handle
+    from ..problems.registry import Found
 
-NameOrClass = str | type
 OptionsByName = Mapping[str, Any] | None
 """A problem's options as one argument."""
 PROBING_SECONDS = 3
+MOST_VALUES = 1_000_000
+"""Of an iterator among the options. It is more than any sweep or list may have."""
 
 log = logging.getLogger("vuelta")
 
@@ -22,28 +27,26 @@ log = logging.getLogger("vuelta")
 class Problems:
     def problems(self) -> list[Record]:
         """Every problem's name, kind, summary, finds and strategies."""
-        from ..problems import descriptions, registry
+        from ..problems import catalogue
 
-        return [descriptions.summary(registry.get(name)) for name in registry.names()]
+        described = (each.details for each in catalogue.everything().values())
+        keys = "name", "kind", "summary", "finds", "strategies"
+        return [{key: each[key] for key in keys} for each in described]
 
-    def problem(self, name: str) -> Record:
+    def problem(self, name: "Given") -> Record:
         """Its row of `problems`, with its `help`, its `options` and the common `defaults`."""
         from ..jobs.options import common_defaults
-        from ..problems import descriptions, registry
 
-        problem = registry.get(name)
-        return descriptions.details(problem) | {"defaults": common_defaults(problem)}
+        details = look_up(name).details
+        return details | {"defaults": common_defaults(is_seeded=details["kind"] == "seeded")}
 
-    def swept_options(self, problem: str, options: Mapping[str, Any]) -> list[str]:
+    def swept_options(self, problem: "Given", options: Mapping[str, Any]) -> list[str]:
         """Those for which `sweep` would make several jobs: they are given a range or a list."""
-        from ..jobs.sweeps import swept
-        from ..problems import registry
-
-        return list(swept(registry.get(problem), options))
+        return look_up(problem).call(_swept, _given(options, {}))
 
     def estimate(
         self,
-        problem: NameOrClass,
+        problem: "Given",
         options: OptionsByName = None,
         /,
         *,
@@ -51,54 +54,33 @@ class Problems:
         **named: Any,
     ) -> Record:
         """Predict a search's nodes, solutions and CPU time, in 3 `seconds` by default."""
-        from ..stats.estimates import estimate
-
-        given, ours = share_out(problem, options, named, seconds=seconds)
-        plan = _plan_for_this_process(problem, given, {})
-        return estimate(plan, ours.get("seconds", PROBING_SECONDS))
+        handle = look_up(problem)
+        given, ours = share_out(handle, options, named, seconds=seconds)
+        return handle.call(_estimate, given, ours.get("seconds", PROBING_SECONDS))
 
     def trace(
-        self, problem: NameOrClass, options: OptionsByName = None, /, **named: Any
+        self, problem: "Given", options: OptionsByName = None, /, **named: Any
     ) -> Iterator[Record]:
         """The nodes of a search's textbook tree, one at a time, in the order of the search."""
-        from ..jobs.trace import trace
-
-        return trace(_plan_for_this_process(problem, options, named, vuelta_strategy="textbook"))
+        handle = look_up(problem)
+        return handle.stream(_trace, share_out(handle, options, named)[0])
 
     def check_problem(
-        self, problem: NameOrClass, options: OptionsByName = None, /, **named: Any
+        self, problem: "Given", options: OptionsByName = None, /, **named: Any
     ) -> list[Record]:
         """Confirm, on a small size, that a problem gives the same answers sliced and unsliced."""
-        from ..verify.check_problem import check_problem
-
-        return as_table(
-            check_problem(_plan_for_this_process(problem, options, named, vuelta_find="all"))
-        )
+        handle = look_up(problem)
+        return as_table(handle.call(_check, share_out(handle, options, named)[0]))
 
 
-def make_plan(problem: NameOrClass, options: Mapping[str, Any]) -> "Plan":
-    from ..jobs.plans import plan
+def look_up(problem: "Given") -> "Handle":
+    from ..problems import catalogue
 
-    return plan(problem, options)
-
-
-def make_sweep(problem: NameOrClass, options: Mapping[str, Any]) -> "list[Plan]":
-    from ..jobs.sweeps import plan_sweep
-
-    return plan_sweep(problem, options)
-
-
-def checked(plans: "list[Plan]") -> "list[Plan]":
-    """Refuse a submission whose plug-in fails the quick form of `check-problem`."""
-    if plans[0].spec.code and plans[0].spec.find:
-        from ..verify.quick_check import refuse_faulty
-
-        refuse_faulty(plans)
-    return plans
+    return catalogue.look_up(problem)
 
 
 def share_out(
-    problem: NameOrClass, options: OptionsByName, named: Mapping[str, Any], **keywords: Any
+    problem: "Handle", options: OptionsByName, named: Mapping[str, Any], **keywords: Any
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Divide a call's arguments into the problem's options, and those `keywords` that are for the
     call itself.
@@ -106,13 +88,12 @@ def share_out(
     As on the command line, a plug-in's own option takes its name, and ours is then `vuelta_NAME`.
     Beside a mapping that gives the plug-in's, the keyword is ours.
     """
-    from ..problems import registry
-
     given, ours = _given(options, named), {}
+    own = {each["name"] for each in problem.details["options"]}
     for key, value in keywords.items():
         if value is None:
             pass
-        elif key in given or key not in registry.look_up(problem).problem.options.model_fields:
+        elif key in given or key not in own:
             ours[key] = value
         elif options is None:
             given[key] = value
@@ -123,21 +104,59 @@ def share_out(
             )
         if f"vuelta_{key}" in given:
             ours[key] = given.pop(f"vuelta_{key}")
-    return given, ours
+    return _with_pipes_read(given, problem.outline["files"]), ours
 
 
 def _given(options: OptionsByName, named: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise InputError(f"give a problem's options by name, as in n=8, and not as {options!r:.40}")
-    merged = {**(options or {}), **named}
-    return {name: value for name, value in merged.items() if value is not None}
+    return {
+        name: list(islice(value, MOST_VALUES)) if isinstance(value, Iterator) else value
+        for name, value in {**(options or {}), **named}.items()
+        if value is not None
+    }
 
 
-def _plan_for_this_process(
-    problem: NameOrClass, options: OptionsByName, named: Mapping[str, Any], **search_defaults: str
-) -> "Plan":
-    """Its kernels will run here, so this process must say so if they need compiling."""
-    from ..problems import registry
+def _with_pipes_read(given: dict[str, Any], taking_files: list[str]) -> dict[str, Any]:
+    """Read such input files as `<(command)` gives, which a plug-in's process could not open."""
+    from ..jobs.options import read_files
+
+    def is_pipe(name: str) -> bool:
+        return name in taking_files and str(given[name]).startswith(("/dev/fd/", "/proc/self/"))
+
+    return given | {name: read_files(given[name]) for name in given if is_pipe(name)}
+
+
+# The functions below run where the problem is.
+
+
+def _swept(found: "Found", options: Mapping[str, Any]) -> list[str]:
+    from ..jobs.sweeps import swept
+
+    return list(swept(found.problem, options))
+
+
+def _estimate(found: "Found", options: dict[str, Any], seconds: float) -> Record:
+    from ..stats.estimates import estimate
+
+    return estimate(_plan_to_run(found, options), seconds)
+
+
+def _trace(found: "Found", options: dict[str, Any]) -> Iterator[Record]:
+    from ..jobs.trace import trace
+
+    return trace(_plan_to_run(found, options, vuelta_strategy="textbook"))
+
+
+def _check(found: "Found", options: dict[str, Any]) -> list[Record]:
+    from ..verify.check_problem import check_problem
+
+    return check_problem(_plan_to_run(found, options, vuelta_find="all"))
+
+
+def _plan_to_run(found: "Found", options: dict[str, Any], **search_defaults: str) -> "Plan":
+    """Its kernels will run in this process, which must say so if they need compiling."""
+    from ..jobs.plans import plan_for
     from ..problems.contract import clock
     from ..problems.contract.problem import Search
 
@@ -146,5 +165,4 @@ def _plan_for_this_process(
         log.warning(clock.COMPILING)
 
     clock.on_compile = warn_once
-    defaults = search_defaults if isinstance(registry.look_up(problem).problem, Search) else {}
-    return make_plan(problem, defaults | _given(options, named))
+    return plan_for(found, (search_defaults if isinstance(found.problem, Search) else {}) | options)

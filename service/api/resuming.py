@@ -1,18 +1,28 @@
-"""Resuming jobs whose plug-in may have been edited meanwhile."""
+"""Resuming jobs: as they are, from the start, or with edited code."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from ..durations import Duration, budget_seconds
 from ..errors import BrokenBoundError, InputError
+from ..jobs.records import Record
 from ..jobs.spec import ACTIVE, ESTIMATE, FINAL, State
 from ..store import budgets, code_changes, failed_runs, jobs, lifecycle, status, tallies
 from ..store.database import Database
 from ..store.results import StoredJob
 from .backend import Backend
+from .problems import look_up
+
+if TYPE_CHECKING:
+    from ..problems.catalogue import Given
+    from ..problems.handles import Plugin
+
+Trust = bool | Callable[[Record], bool]
+"""True signs a job unseen. A function is shown the job, and decides."""
 
 log = logging.getLogger("vuelta")
 
@@ -22,19 +32,24 @@ class Resumption:
     here: bool = False
     restart: bool = False
     keep_work: bool = False
-    problem: type | None = None
-    """The class of a job that was started from one."""
+    problem: "Given | None" = None
+    """The present code, where that is a class, or a file that the job does not know."""
     failed: bool = False
     precision: float | str | None = None
     max_cpu: Duration | None = None
+    trust: Trust = False
 
     def carry_out(self, backend: Backend, job_ids: Sequence[int], processes: int | None) -> None:
         if self.restart and self.keep_work:
             raise InputError("--restart and --keep-work exclude each other")
         if self.restart and self.failed:
             raise InputError("--restart and --failed exclude each other")
-        if self.problem and not self.here:
-            raise InputError("workers cannot be given a class: pass here=True with it")
+        if self.trust:
+            from ..job_code.trust import sign
+
+            approve = self.trust if callable(self.trust) else lambda shown: True
+            for job_id in job_ids:
+                sign(StoredJob(backend.database, job_id), approve)
         resume = partial(self._resume, backend.database, job_ids)
         if self.here:
             backend.solve_here(resume, processes)
@@ -56,7 +71,11 @@ class Resumption:
         if self.failed and not repeating and set(states.values()) == {State.DONE}:
             log.warning("no run has failed, so there is nothing to do")
             return []
-        passed_over = FINAL if len(job_ids) > 1 else [State.DONE] * (self.here and not self.restart)
+        passed_over = (
+            FINAL
+            if len(job_ids) > 1 or self.trust
+            else [State.DONE] * (self.here and not self.restart)
+        )
         wanted = [each for each in job_ids if each in repeating or states[each] not in passed_over]
         changes = [
             self._change_for(StoredJob(database, each), None if each in repeating else states[each])
@@ -101,43 +120,56 @@ class Resumption:
         return effort.has_only_failures or (self.failed and effort.failed > 0)
 
     def _change_for(self, job: StoredJob, state: str | None) -> Callable[[], None]:
+        """`state` is None if its failed runs are to be made again."""
+        from ..job_code import access
+
         spec, as_it_is = job.spec, partial(lifecycle.resume, job.database, job.id)
-        if state in FINAL or not (spec.code or self.here or self.restart):
-            return as_it_is
-        from ..jobs.plans import plan_again
-        from ..problems import registry
-        from ..verify.code_change import harmful_change
-
-        def restart() -> Callable[[], None]:
-            return partial(code_changes.restart, job.database, job.id, plan_again(job.plan()))
-
-        if self.problem and (name := registry.look_up(self.problem).problem.name) != spec.problem:
-            raise InputError(f"job {job.id} is of {spec.problem}, and that class is {name}")
+        if state in FINAL:
+            return as_it_is  # That refuses it.
+        if self.restart and spec.spot_check:
+            raise InputError(
+                "a sample cannot be restarted: `vuelta verify --sample` draws a new one"
+            )
+        if self._given and self._given.name != spec.problem:
+            raise InputError(f"job {job.id} is of {spec.problem}, and not of {self._given.name}")
+        if not access.is_built_in(job):
+            return self._change_of_code(job, state) or as_it_is
+        if self.here and spec.tree not in access.own(job).trees:
+            raise InputError(f"job {job.id} needs {spec.tree}, which this release lacks")
         if self.restart:
-            return restart()
+            return partial(code_changes.restart, job.database, job.id, job.plan())
+        return as_it_is
+
+    def _change_of_code(self, job: StoredJob, state: str | None) -> Callable[[], None] | None:
+        """Give None if the job is to go on with the code that it has."""
+        from ..job_code import access, edits
+
+        if self.restart:
+            return edits.restart(job, self._given or access.present(job))
         if BrokenBoundError.START in (status.status(job.database, job.id)["error"] or ""):
             raise InputError(
                 f"job {job.id} has pruned by a wrong `bound`, so its work may have lost the"
                 " optimum: mend the bound, and use --restart"
             )
-        found = (registry.require_latest if self.here else registry.latest)(*spec.needs)
-        if found and spec.tree not in found.problem.trees and self.here:
-            raise InputError(
-                f"job {job.id} needs {spec.tree}, which this version lacks: --restart starts it"
-                " again"
-            )
-        if (
-            not (spec.code and found and spec.tree in found.problem.trees)
-            or found.code == spec.code
-        ):
-            return as_it_is  # Workers that have its code will take it.
-        what = harmful_change(job, found.code)
-        if what and not self.keep_work:
-            if state == State.FAILED and not tallies.effort_so_far(job.database, job.id).slices:
-                return restart()
-            raise InputError(
-                f"{spec.problem} has been edited since job {job.id} began, which has changed"
-                f" {what}. Undo the edit, or resume with --restart to start again, or with"
-                " --keep-work to go on regardless"
-            )
-        return partial(code_changes.move_to, job.database, job.id, found.code, kept_work=bool(what))
+        change = None
+        is_anothers = job.spec.code_hash and not access.is_trusted(job)
+        may_be_mended = state in (None, State.FAILED) and not is_anothers
+        if not job.spec.spot_check and (self.keep_work or may_be_mended):
+            present = self._given or access.present(job)
+            keeps_work = self.keep_work or state is None
+            change = edits.take_up(job, present, keeps_work=keeps_work) if present else None
+        else:
+            edits.warn_if_edited(job, self._given)
+        if not change and self.here and not access.is_trusted(job):
+            access.users_copy(job, job.spec.code)  # It raises the cause, if there is none.
+        return change
+
+    @cached_property
+    def _given(self) -> "Plugin | None":
+        from ..problems.handles import Plugin
+
+        if self.problem is None:
+            return None
+        if not isinstance(given := look_up(self.problem), Plugin):
+            raise InputError(f"{self.problem} is built in: --problem takes a plug-in's file")
+        return given

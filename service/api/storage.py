@@ -21,12 +21,15 @@ class Storage(Studies):
         format: str = "vuelta",
         instance: SettingNames = (),
         same_scale: bool = False,
+        with_code: bool = False,
     ) -> int:
         """Write whole jobs into a file, for `import_jobs`, and give their number.
 
         With the format `iohprofiler`, write their runs into a new folder, and give that number.
         """
         if format == "iohprofiler":
+            if with_code:
+                raise InputError("--with-code goes with whole jobs, not with --format iohprofiler")
             return self._export_runs(jobs, path, instance, same_scale=same_scale)
         if format != "vuelta":
             raise InputError(f"there is no format {format!r}: there are vuelta and iohprofiler")
@@ -38,7 +41,8 @@ class Storage(Studies):
         if len(databases := {job._database.name: job._database for job in found}) != 1:
             raise InputError("an export takes one or more jobs, all of one database")
         (database,) = databases.values()
-        blocks = chain.from_iterable(exporting.blocks(database, job.id) for job in found)
+        code = set[str]() if with_code else None
+        blocks = chain.from_iterable(exporting.blocks(database, job.id, code) for job in found)
         export_file.write(Path(path), len(found), blocks)
         return len(found)
 

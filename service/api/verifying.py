@@ -5,6 +5,7 @@ import secrets
 from contextlib import suppress
 
 from ..errors import InputError, RefusedError
+from ..job_code import access
 from ..jobs.plans import Plan
 from ..render import text
 from ..store import doubts, lifecycle
@@ -88,10 +89,9 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
     if not (plan := recounting.plan_recount(job)):
         return skipped("recount", "the stored solution is its own proof")
 
-    bound = bound_for_recount(job.spec, recounting.cpu_seconds(job))
+    bound = access.own(job).call(bound_for_recount, job.spec, recounting.cpu_seconds(job))
     if bound and not passed([bound]):
-        if job.was_stored_by(plan.spec.code):
-            doubts.note_wrong_bound(backend.database, job.id)
+        doubts.note_wrong_bound(backend.database, job.id)
         return bound | {"check": "recount"}
 
     def store() -> list[int]:

@@ -18,7 +18,7 @@ from ..garbage import collect_rarely
 from ..passwords import redact
 from ..render.text import printable
 from ..version import __version__
-from . import jobs, problems, results, run, serve, stats, storage, verify
+from . import code, jobs, problems, results, run, serve, stats, storage, verify
 from .options import connection_options
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -27,12 +27,12 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 class _Program(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
-            code = super().invoke(context)
+            status = super().invoke(context)
             sys.stdout.flush()
         except BrokenPipeError:  # `| head` has seen enough, which click would call a failure.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 0
-        return code
+        return status
 
 
 @click.group(
@@ -51,7 +51,7 @@ def vuelta() -> None:
     """
 
 
-for module in (run, jobs, results, stats, problems, verify, storage, serve):
+for module in (run, jobs, code, results, stats, problems, verify, storage, serve):
     for command in module.COMMANDS:
         vuelta.add_command(command)
 
@@ -68,9 +68,9 @@ def main() -> None:
     collect_rarely()
     logging.getLogger("vuelta").addHandler(_Warnings(logging.WARNING))
     with secrets_withheld():
-        code = _exit_code()
+        status = _exit_code()
     gc.freeze()  # Collecting the libraries on the way out would take a fifth of a second.
-    sys.exit(code)
+    sys.exit(status)
 
 
 def _exit_code() -> int:
@@ -90,6 +90,6 @@ def _exit_code() -> int:
         return INTERRUPTED
 
 
-def _complain(message: str, code: int) -> int:
+def _complain(message: str, status: int) -> int:
     click.echo(f"Error: {printable(redact(message))}", err=True)
-    return code
+    return status

@@ -9,6 +9,7 @@ import click
 from ..errors import InputError
 from ..jobs.spec import State
 from ..render import text
+from .code import ask_for_trust
 from .job_summary import print_all_ended, print_ended, print_summary
 from .options import (
     NATURAL,
@@ -105,22 +106,26 @@ def pause(jobs: list["Job"], as_json: bool) -> None:
 
 @click.command()
 @click.option("--here", is_flag=True, help="Also work on it here, as `run` does.")
-@click.option("--restart", is_flag=True, help="Drop its work, and start again under the same id.")
-@click.option("--keep-work", is_flag=True, help="Go on even if an edit has changed the search.")
+@click.option("--restart", is_flag=True, help="Drop its work, and start again with the new code.")
+@click.option("--keep-work", is_flag=True, help="Keep its work, and go on with the new code.")
+@click.option(
+    "--problem", metavar="FILE", help="The new code. Default: the file that was submitted."
+)
+@click.option("--trust", is_flag=True, help="Show the code of another key's job, ask, and sign it.")
 @click.option("--failed", is_flag=True, help="Run its failed seeds again, even if it is done.")
 @click.option("--precision", metavar="SHARE", help="Refine an estimate, even if it is done.")
 @click.option("--max-cpu", type=Duration(), help="Its budget of CPU time from now on.")
 @processes_option
 @json_option
 @own_jobs
-def resume(jobs: list["Job"], here: bool, as_json: bool, **options: Any) -> int:
+def resume(jobs: list["Job"], here: bool, trust: bool, as_json: bool, **options: Any) -> int:
     """Go on with paused, interrupted or failed jobs.
 
-    A plug-in's job moves to the code as it is now, unless an edit has changed its moves or
-    solutions.
+    A plug-in's job keeps the code that it was submitted with. A failed job that has no work to
+    lose takes mended code by itself, and so does --failed.
     """
     with progress_bar():
-        client().resume(*jobs, here=here, **options)
+        client().resume(*jobs, here=here, trust=trust and ask_for_trust, **options)
     if here:
         return _print_ended(jobs, as_json)
     _confirm(jobs, as_json)

@@ -48,6 +48,7 @@ def run(problem: str, options: Record, as_json: bool, **job_options: Any) -> int
       vuelta run queens 14
       vuelta run queens 4-12
       vuelta run magic 4 --find all --given r1c1=1
+      vuelta run walks.py 12
     """
     start_local_worker(job_options["processes"])
     is_sweep = bool(client().swept_options(problem, options))
@@ -62,8 +63,11 @@ def run(problem: str, options: Record, as_json: bool, **job_options: Any) -> int
 def submit(problem: str, options: Record, wait: bool, as_json: bool, **job_options: Any) -> int:
     """Enqueue a job for the workers, and print its id; or one for each size of a range or a list.
 
+    PROBLEM is a name, or your own FILE.py or FILE.py:NAME, whose code then goes with the job.
+
     \b
       vuelta submit queens 17 --wait
+      vuelta submit walks.py 20
     """
     is_sweep = bool(client().swept_options(problem, options))
     jobs = client().submit_sweep(problem, options, **_as_ours(job_options))

@@ -1,7 +1,7 @@
 """The commands that move jobs between databases, and that look after the disk."""
 
 import signal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -36,12 +36,11 @@ if TYPE_CHECKING:
     type=click.Path(),
     help="A file. For runs, a new or empty folder.",
 )
+@click.option("--with-code", is_flag=True, help="Include the stored code of plug-ins' jobs.")
 @instance_option
 @same_scale_option
 @many_jobs
-def export(
-    jobs: list["Job"], format: str, output: str, instance: tuple[str, ...], *, same_scale: bool
-) -> None:
+def export(jobs: list["Job"], format: str, output: str, **options: Any) -> None:
     """Write jobs, finished or not, to a file for another database.
 
     \b
@@ -49,9 +48,7 @@ def export(
       vuelta export 3 4 --format iohprofiler -o runs
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no partial file is left.
-    written = client().export(
-        *jobs, path=output, format=format, instance=instance, same_scale=same_scale
-    )
+    written = client().export(*jobs, path=output, format=format, **options)
     say(f"Wrote {text.plural(written, 'job' if format == 'vuelta' else 'run')} to {output}.")
 
 

@@ -21,7 +21,7 @@ def check_problem(problem: str, options: Record, as_json: bool) -> int:
     """Confirm, on a small size, that a problem gives the same answers sliced and unsliced.
 
     \b
-      VUELTA_PLUGINS=langford.py vuelta check-problem langford 7
+      vuelta check-problem langford.py 7
     """
     return _print_checks(Problems().check_problem(problem, options), as_json)
 

@@ -1,40 +1,44 @@
-"""Working out from a stored solution what its row does not hold, or holds from other code."""
+"""Working out from a stored solution what its row does not hold, or holds from other code.
+
+These functions are for `Handle.map`, so a plug-in runs them in its own process.
+"""
 
 import json
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 from ..errors import InputError
+from .kinds.base import Context
 
 if TYPE_CHECKING:
-    from ..problems.contract.problem import Params, Problem
+    from ..problems.contract.pictures import Picture
+    from ..problems.contract.problem import Params
     from ..problems.plugins.solution_hooks import SolutionHooks
-
-OfSolution = Callable[[Any], Any]
-
-
-def property_test(problem: "Problem", params: "Params", name: str) -> OfSolution:
-    return _naming_errors(name, cast("SolutionHooks", problem).on_solution(params, name))
+    from ..problems.registry import Found
 
 
-def class_finder(problem: "Problem", params: "Params") -> OfSolution | None:
-    """Give a function from a solution to bytes that its images share, if a plug-in knows those."""
-    hooks = cast("SolutionHooks", problem)
-    if "images" not in hooks.hooks:
-        return None
-    symmetry = hooks.symmetry(params)
-    return _naming_errors(
-        "images", lambda each: json.dumps(min(symmetry.class_of(each)), default=int).encode()
-    )
+def has_property(found: "Found", text: str, params: "Params", name: str) -> bool:
+    test = cast("SolutionHooks", found.problem).on_solution(params, name)
+    return bool(_naming_errors(name, test, text))
 
 
-def _naming_errors(name: str, method: OfSolution) -> OfSolution:
-    def call(solution: Any) -> Any:
-        try:
-            return method(solution)
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"{name} raises {error!r:.200} on {solution!s:.80}") from error
+def class_key(found: "Found", numbered: tuple[int, str], params: "Params") -> bytes:
+    """Give bytes that the solution shares with its images. The first few are checked closely."""
+    from ..problems.plugins.symmetry import CAREFUL_SOLUTIONS
 
-    return call
+    at, text = numbered
+    symmetry = cast("SolutionHooks", found.problem).symmetry(params, careful=at < CAREFUL_SOLUTIONS)
+    return json.dumps(min(_naming_errors("images", symmetry.class_of, text)), default=int).encode()
+
+
+def picture(found: "Found", solution: list[Any], context: Context) -> "Picture | None":
+    return found.problem.picture(*context, solution)
+
+
+def _naming_errors(name: str, method: Any, text: str) -> Any:
+    solution = json.loads(text)
+    try:
+        return method(solution)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{name} raises {error!r:.200} on {solution!s:.80}") from error

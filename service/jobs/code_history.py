@@ -17,22 +17,24 @@ class CodeHistory:
     slices: int = 0
     """How many had been committed at the last change."""
     kept_work: bool = False
-    """Whether `--keep-work` has overridden a change that was seen to matter."""
+    """Whether release 2 saw that an edit mattered, and `--keep-work` overrode that."""
     recounted_by: int | None = None
     """The job whose recount has agreed."""
     refuted_by: int | None = None
     """The job whose count, of the whole or of a sample, differs."""
     has_wrong_bound: bool = False
-    """Whether a solution beats the `bound` by which it pruned, and no mended code has agreed."""
+    """Whether a solution beats the `bound` by which it pruned."""
+    first_code: str | None = None
+    """That of the runs which name none, since an earlier release made them."""
 
     @classmethod
     def of(cls, stored: dict[str, Any] | None) -> Self:
         return cls(**stored or {})
 
-    def after_leaving(self, code: str, slices: int, *, kept_work: bool) -> Self:
+    def after_leaving(self, code: str, slices: int) -> Self:
         earlier = [*self.earlier, code] if slices > self.slices else self.earlier
-        kept_work = self.kept_work or kept_work
-        return replace(self, earlier=earlier, slices=slices, kept_work=kept_work, recounted_by=None)
+        first = code if self.first_code is None else self.first_code
+        return replace(self, earlier=earlier, slices=slices, first_code=first, recounted_by=None)
 
     def versions(self, code: str) -> list[str]:
         return list(dict.fromkeys([*self.earlier, code])) if code else []
@@ -45,8 +47,7 @@ class CodeHistory:
         """Say what users should know, unless one version did all the work and nothing differs."""
         if self.has_wrong_bound:
             return (
-                "Its `bound` promises too little, so the optimum may be lost: mend it, and"
-                f" `vuelta verify {job_id} --recount` settles it if that agrees."
+                "Its `bound` promises too little, so the optimum may be lost: mend it, and rerun."
             )
         if not self.is_mixed(code):
             if not self.refuted_by:

@@ -1,14 +1,14 @@
 """Parsing the conditions of `--where`. `store/solutions.py` turns them into SQL."""
 
+import json
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..errors import InputError
-from . import afresh
 from .kinds.base import JobKind, StoredRows
 
 if TYPE_CHECKING:
@@ -60,12 +60,22 @@ class HasOption(NamedTuple):
 
 
 class InPython(NamedTuple):
-    """A condition that SQL cannot test. It gets an instance's number and a solution."""
+    """A condition that SQL cannot test. It gets many solutions: each one's instance and text."""
 
-    holds: Callable[[int, Any], object]
+    holds: Callable[[Sequence[tuple[int, str]]], Iterable[bool]]
 
 
 Condition = Comparison | Property | HasOption | InPython
+
+
+class Properties(Protocol):
+    stored_names: Sequence[str]
+    """Those that the job is known to have, without a look at any plug-in."""
+
+    def names(self) -> Sequence[str]:
+        """List all that can be asked for now."""
+
+    def condition(self, name: str, *, wanted: bool) -> Condition: ...
 
 
 def require_few(texts: Sequence[str]) -> None:
@@ -82,14 +92,10 @@ class ConditionParser:
         kind: JobKind,
         stored: StoredRows,
         example: list[Any] | None,
-        *,
-        is_edited: bool,
+        properties: Properties,
     ) -> None:
-        """`example` is any one of the job's solutions. It shows what shape they have.
-
-        With `is_edited`, the problem is not the code that has stored the solutions' properties.
-        """
-        self.problem, self._is_edited = problem, is_edited
+        """`example` is any one of the job's solutions. It shows what shape they have."""
+        self.problem, self._properties = problem, properties
         self._params, self._stored = kind.spec.params, stored
         self._names_vary = problem.names_vary and kind.has_instances and kind.spec.branches > 1
         self.columns, self.example = kind.solution_columns, example
@@ -100,7 +106,7 @@ class ConditionParser:
         try:
             return self._condition(text.strip())
         except InputError as error:
-            names = ", ".join((*self.problem.property_names, *self.columns))
+            names = ", ".join((*self._properties.stored_names, *self.columns))
             also = f" (it also knows {names})" if names else ""
             raise InputError(f"--where {text}: {error}{also}") from None
 
@@ -108,11 +114,19 @@ class ConditionParser:
         names = self.option_file.item_names if self.option_file else ()
         negated = None if re.split("[ :=]", text)[0] in names else NEGATION.fullmatch(text)
         name = negated[1] if negated else text
-        for known in self.problem.property_names:
-            if known.lower() == name.lower():
-                return self._property(known, wanted=not negated)
+        is_stored = name.lower() in map(str.lower, self._properties.stored_names)
+        if is_stored and (condition := self._property(name, wanted=not negated)):
+            return condition
+        try:
+            return self._on_entries(text, name, negated=bool(negated))
+        except InputError:
+            if name.isidentifier() and (condition := self._property(name, wanted=not negated)):
+                return condition
+            raise
+
+    def _on_entries(self, text: str, name: str, *, negated: bool) -> Condition:
         if self._names_vary:
-            return self._by_instance(text, name, is_negated=bool(negated))
+            return self._by_instance(text, name, is_negated=negated)
         if self.option_file and (condition := _has_option(self.option_file, name, not negated)):
             return condition
         if match := COMPARISON.fullmatch(text):
@@ -125,11 +139,9 @@ class ConditionParser:
             raise InputError(f"compare it with something, as in {name}=1")
         return self._comparison(at, operator.ne if negated else operator.eq, implied)
 
-    def _property(self, name: str, *, wanted: bool) -> Condition:
-        if not self._is_edited:
-            return Property(name, wanted)
-        has = afresh.property_test(self.problem, self._params, name)
-        return InPython(lambda number, solution: bool(has(solution)) == wanted)
+    def _property(self, name: str, *, wanted: bool) -> Condition | None:
+        meant = (each for each in self._properties.names() if each.lower() == name.lower())
+        return next((self._properties.condition(each, wanted=wanted) for each in meant), None)
 
     def _by_instance(self, text: str, name: str, *, is_negated: bool) -> Condition:
         """Parse it for a batch whose instances each have their own items, as knapsacks do."""
@@ -139,7 +151,12 @@ class ConditionParser:
         if all(NUMBER.fullmatch(each) or each.lower() in self.columns for each in (left, right)):
             return Comparison(self._operand(left), compare, self._operand(right))
         first, second = self._amount(left), self._amount(right)
-        return InPython(lambda *solution: compare(first(*solution), second(*solution)))
+
+        def holds(rows: Sequence[tuple[int, str]]) -> Iterable[bool]:
+            parsed = ((number, json.loads(text)) for number, text in rows)
+            return (compare(first(*each), second(*each)) for each in parsed)
+
+        return InPython(holds)
 
     def _amount(self, name: str) -> Callable[[int, Any], int]:
         """An instance that has no such item has none of it in any solution."""

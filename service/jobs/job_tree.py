@@ -24,7 +24,7 @@ class JobTree:
         self.spec = spec = replace(spec, find="count") if spec.find == ESTIMATE else spec
         kind = kind_of(spec)
         self.problem = cast(Search, registry.to_run(*spec.needs))
-        require_same_options(self.problem, spec)
+        require_same_options(registry.Found(self.problem), spec)
         self.instances = InstanceCache(fetch_page)
         self.has_instances = kind.has_instances
         self.root_depth = 1 if kind.has_instances else 0
@@ -35,7 +35,7 @@ class JobTree:
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
-        return cls(plan.spec, lambda number: plan.instances[number - 1 : number])
+        return cls(plan.spec, plan.page)
 
     def instance(self, path: Path) -> str | None:
         return self.instances[path[0]].data if self.has_instances else None

@@ -1,8 +1,10 @@
 """What a program tells its local worker."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..problems.user_code.package import CodePackage
+from ..problems.user_code.origin import Inventory
+from ..problems.user_code.sources import Stamps
 
 OVER = "over"
 """The last job has ended, so there is nothing to commit. The worker answers with the same word
@@ -11,5 +13,9 @@ once it has let go of the database, and then waits for a later job."""
 
 class LocalJob(NamedTuple):
     id: int
-    packages: list[CodePackage]
-    """A plug-in's code as the program has it, since the file may change at any moment."""
+    own_plugin: Inventory | None = None
+    """The program's own copy of the job's code, where no stored code may be run."""
+    search_path: Sequence[str] = ()
+    """The program's, where it may have libraries."""
+    files_read: Stamps | None = None
+    """Those that plug-ins read as they are imported. After a change, they are imported again."""

@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
 
 from ..errors import InputError
-from ..problems.contract.input_file import InputFile
+from ..problems.contract.input_file import InputFile, mentions_files
 from ..problems.contract.problem import Experiment, Options, Problem, Search
 from ..problems.contract.tree import Find
 from .ranged_options import refuse_ranges
@@ -46,9 +46,9 @@ class SearchOptions(Options):
         return self.find or ("all" if stores else problem.finds[0])
 
 
-def common_defaults(problem: Problem) -> dict[str, Any]:
+def common_defaults(*, is_seeded: bool) -> dict[str, Any]:
     """The defaults of the options that are Vuelta's, and not the problem's own."""
-    if isinstance(problem, Experiment):
+    if is_seeded:
         return {"seeds": DEFAULT_SEEDS}
     return {"keep": DEFAULT_KEEP, "precision": DEFAULT_PRECISION, "seed": DEFAULT_SEED}
 
@@ -75,11 +75,8 @@ def split(problem: Problem, options: Mapping[str, Any]) -> tuple[dict[str, Any],
 
 
 def takes_files(problem: Problem, option: str) -> bool:
-    def mentions(annotation: Any) -> bool:
-        return annotation is InputFile or any(map(mentions, get_args(annotation)))
-
     field = problem.options.model_fields.get(option)
-    return bool(field and mentions(field.annotation))
+    return bool(field and mentions_files(field.annotation))
 
 
 def instance_settings(problem: Problem) -> list[str]:

@@ -13,11 +13,12 @@ from pydantic_core import to_jsonable_python
 
 from ..durations import budget_seconds
 from ..errors import InputError
-from ..problems import registry
 from ..problems.contract.input_file import FileContent, attach, contents_in, reference
-from ..problems.contract.problem import Experiment, Instance, Params, ParsedInput, Problem, Search
+from ..problems.contract.problem import Experiment, Instance, Params, ParsedInput, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import NOTHING, Find, Tree
+from ..problems.registry import Found
+from ..problems.user_code.code import Code
 from .kinds import kind_of
 from .options import (
     DEFAULT_PRECISION,
@@ -53,10 +54,16 @@ class Plan(NamedTuple):
     pieces: Sequence[PlannedPiece] = ()
     """A spot check's, in place of `first_pieces`."""
     max_cpu: float | None = None
+    code: Code | None = None
+    """A plug-in's, to be stored with the job. Whoever stores such a plan signs it."""
 
     def with_files(self, contents: Iterable[FileContent]) -> "Plan":
         files = list(dict.fromkeys([*self.files, *contents]))
         return self._replace(spec=replace(self.spec, has_files=bool(files)), files=files)
+
+    def page(self, number: int) -> Sequence[Instance]:
+        """Serve as a `FetchPage`."""
+        return self.instances[number - 1 : number]
 
     def first_pieces(self) -> list[Remainder]:
         """The branches shared out evenly among the pieces that the job starts with."""
@@ -81,13 +88,7 @@ class Plan(NamedTuple):
         ]
 
 
-def plan(problem: str | type, options: Mapping[str, Any]) -> Plan:
-    return plan_for(registry.look_up(problem), options)
-
-
-def plan_for(
-    found: registry.Found, options: Mapping[str, Any], *, is_recount: bool = False
-) -> Plan:
+def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = False) -> Plan:
     """A recount repeats a stored job, so it takes a definition that a new job would refuse."""
     problem = found.problem
     own, ours = split(problem, options)
@@ -107,12 +108,9 @@ def plan_for(
     return planned._replace(max_cpu=max_cpu)
 
 
-def plan_again(old: Plan, *, is_recount: bool = False) -> Plan:
-    """The same job, by the code as it is now."""
+def plan_again(found: Found, old: Plan, *, is_recount: bool = False) -> Plan:
+    """Plan the same job by this code."""
     spec = old.spec
-    if spec.spot_check:
-        raise InputError("a sample cannot be restarted: `vuelta verify --sample` draws a new one")
-    found = registry.require_latest(*spec.needs)
     if not found.code:
         return old
     ours = {OURS + name: getattr(spec, name) for name in SearchOptions.model_fields}
@@ -121,7 +119,7 @@ def plan_again(old: Plan, *, is_recount: bool = False) -> Plan:
 
 
 def plan_search(
-    found: registry.Found, read: ParsedInput, asked: SearchOptions, *, to_sample: bool = False
+    found: Found, read: ParsedInput, asked: SearchOptions, *, to_sample: bool = False
 ) -> Plan:
     problem = cast(Search, found.problem)
     if asked.find_in(problem) == ESTIMATE:
@@ -170,7 +168,7 @@ def plan_search(
     return Plan(spec, read.instances, bounds=bounds).with_files(filter(None, [option_file]))
 
 
-def _plan_estimate(found: registry.Found, read: ParsedInput, asked: SearchOptions) -> Plan:
+def _plan_estimate(found: Found, read: ParsedInput, asked: SearchOptions) -> Plan:
     if asked.find is None and asked.precision is None:
         raise InputError("--seed goes with --find estimate: no other search is random")
     if asked.find not in (None, ESTIMATE):
@@ -199,16 +197,17 @@ def _plan_estimate(found: registry.Found, read: ParsedInput, asked: SearchOption
     return counting._replace(spec=spec)
 
 
-def has_same_options(problem: Problem | None, spec: Spec) -> bool:
-    """Whether the numbers in an exact cover's paths and solutions mean to it what they did."""
+def has_same_options(found: Found, spec: Spec) -> bool:
+    """Tell whether the numbers in an exact cover's paths and solutions mean to it what they did."""
     if not spec.option_file:
         return True
+    problem = found.problem
     file = problem.option_file(spec.params) if isinstance(problem, Search) else None
     return file is not None and file.digest == spec.option_file
 
 
-def require_same_options(problem: Problem, spec: Spec) -> None:
-    if not has_same_options(problem, spec):
+def require_same_options(found: Found, spec: Spec) -> None:
+    if not has_same_options(found, spec):
         raise InputError(
             f"{spec.problem} now gives other items or options than when the job was submitted."
             " Undo the edit, or start again, as with `resume --restart`. They must depend on the"
@@ -217,9 +216,9 @@ def require_same_options(problem: Problem, spec: Spec) -> None:
 
 
 def first_moves_digest(tree: Tree) -> str:
-    from ..problems.user_code import digests
+    from ..problems.user_code import hashing
 
-    return digests.of_data(tree.meaning(()))
+    return hashing.of_data(tree.meaning(()))
 
 
 def shown_bound(
@@ -234,15 +233,13 @@ def shown_bound(
     return [highest, shown]
 
 
-def other_algorithm(plan: Plan, find: Find) -> Plan | None:
+def other_algorithm(found: Found, plan: Plan, find: Find) -> Plan | None:
     """The same search by the fastest strategy that has another tree, for a recount.
 
     The job's own strategy may pick another tree for this `find`, as when `all` is recounted by
     `count`. That tree may share code with the job's, so it is taken only if there is no third.
     """
-    spec = plan.spec
-    found = registry.require_latest(*spec.needs)
-    problem = cast(Search, found.problem)
+    spec, problem = plan.spec, cast(Search, found.problem)
     read = ParsedInput(spec.params, plan.instances, spec.notes)
     same_strategy = problem.choose(spec.params, find, str(spec.strategy))
     for avoided in ({spec.tree, same_strategy}, {spec.tree}):

@@ -26,8 +26,8 @@ class Remainder(NamedTuple):
     bound: list[Any] | None = None
     """Under `best`, a value that the span cannot beat: in the tree's units, and as users see it."""
     checkpoint: dict[str, Any] | None = None
-    """In an experiment, the unfinished run at `start`. In a user's search, what the two paths
-    meant to the code that made them."""
+    """In an experiment, the unfinished run at `start`. In a user's search, a hash of the moves
+    along the two paths."""
 
 
 class Lease(NamedTuple):
@@ -47,6 +47,7 @@ class Lease(NamedTuple):
     """How often the piece has been taken back since its last commit, as after a crash."""
     owner: str = ""
     has_budget: bool = False
+    code_needed: str = ""
 
 
 class LeaseId(NamedTuple):
@@ -114,6 +115,8 @@ class RunRow(NamedTuple):
     metrics: dict[str, float | None] | None = None
     error: str | None = None
     """Why it failed. Of its figures, only `cpu_seconds` is then known."""
+    code: str | None = None
+    """The fingerprint of the plug-in that made it."""
 
 
 @dataclass
@@ -197,14 +200,18 @@ class Effort:
 
 @dataclass
 class TimedEffort(Effort):
-    """As it is stored. Release 1 kept no timeline."""
+    """As it is stored. Release 1 kept no timeline, and release 2 no versions."""
 
     timeline: Timeline | None = None
+    versions: list[list[str]] | None = None
 
     def add(self, other: Effort) -> None:
         super().add(other)
         if isinstance(other, TimedEffort) and other.timeline:
             self.timeline = combined(list(filter(None, [self.timeline, other.timeline])))
+        if isinstance(other, TimedEffort):
+            known = self.versions or []
+            self.versions = known + [each for each in other.versions or () if each not in known]
 
 
 @dataclass
@@ -219,11 +226,11 @@ class SliceResult:
     runs: list[RunRow] = field(default_factory=list)
     solutions: list[SolutionRow] = field(default_factory=list)
     effort: Effort = field(default_factory=Effort)
-    example: Path | None = None
-    """See `SubtreeResult.example`. It is not part of the commit."""
+    versions: list[list[str]] = field(default_factory=list)
+    """Each name and version of what ran it: Python, a library or an installed program."""
 
     def timed_effort(self, ended: float) -> TimedEffort:
         effort = self.effort
         nodes = effort.nodes + sum(tally.nodes for tally in self.tallies.values())
         timeline = of_slice(ended, effort.busy_seconds, nodes, effort.cpu_seconds)
-        return TimedEffort(**vars(effort), timeline=timeline)
+        return TimedEffort(**vars(effort), timeline=timeline, versions=self.versions)

@@ -1,35 +1,48 @@
-"""What a worker can run, as it is stored: for each problem, its trees. A plug-in's tree is also
-listed as `TREE@FINGERPRINT`, for each version of the code that the worker has."""
+"""Which jobs can a worker run?
+
+Those of its built-in problems, those whose stored code is signed with its key, and those whose
+fingerprint is that of one of its own plug-ins.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from .spec import CodeNeeded
 
 Runnable = dict[str, list[str]]
+"""For each problem that a worker has itself, its trees. A plug-in's is also `TREE@FINGERPRINT`."""
+
+
+class Abilities(NamedTuple):
+    """The fields are columns of a worker's row."""
+
+    problems: Runnable
+    key_id: str | None = None
+    declined: Mapping[str, str] | None = None
+    """For each `code_needed` that it has failed to import, the cause."""
+
+    def can_run(self, problem: str, tree: str, code_needed: str) -> bool:
+        needed = CodeNeeded.parse(code_needed)
+        if code_needed in (self.declined or ()):
+            return False
+        has_key = bool(needed.key_id) and needed.key_id == self.key_id
+        return has_key or _name(tree, needed.fingerprint) in self.problems.get(problem, ())
+
+    def trees_of(self, problem: str) -> set[str]:
+        return {name for name in self.problems.get(problem, ()) if "@" not in name}
 
 
 def listing(trees: Iterable[tuple[str, str, str]]) -> Runnable:
-    """From triples of a problem, a tree and a fingerprint."""
+    """Make it from triples of a problem, a tree and a fingerprint."""
     found = defaultdict[str, set[str]](set)
     for problem, tree, code in trees:
         found[problem] |= {tree, _name(tree, code)}
     return {problem: sorted(names) for problem, names in found.items()}
 
 
-def union(listings: Iterable[Runnable]) -> Runnable:
-    pairs = (pair for each in listings for pair in each.items())
-    return listing((problem, name, "") for problem, names in pairs for name in names)
-
-
-def has(runnable: Runnable, problem: str, tree: str, code: str) -> bool:
-    return _name(tree, code) in runnable.get(problem, ())
-
-
-def trees_of(runnable: Runnable, problem: str) -> set[str]:
-    return {name for name in runnable.get(problem, ()) if "@" not in name}
-
-
 def plugins(runnable: Runnable) -> list[str]:
-    """Each version of each plug-in, as `PROBLEM@FINGERPRINT`."""
+    """List each version of each plug-in, as `PROBLEM@FINGERPRINT`."""
     versions = (
         (problem, name.rpartition("@")) for problem, names in runnable.items() for name in names
     )

@@ -1,8 +1,8 @@
 """What a job is to do, and the states that it goes through."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class State(StrEnum):
@@ -33,6 +33,18 @@ class KindName(StrEnum):
     MOVES = "moves"
     INSTANCES = "instances"
     SEEDS = "seeds"
+
+
+class CodeNeeded(NamedTuple):
+    """What tells a worker, without reading a job, whether it can run the job's code."""
+
+    fingerprint: str = ""
+    key_id: str = ""
+    code_hash: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "CodeNeeded":
+        return cls(*text.split(" ", 2))
 
 
 @dataclass(frozen=True)
@@ -87,11 +99,30 @@ class Spec:
     """Whether the input had more digits than could be kept, so that no result is exact."""
     keep_was_given: bool = False
     """Whether the user chose `keep`. Earlier releases did not say."""
+    code_hash: str | None = None
+    """That of its stored code. Without one, a worker must have a plug-in with its fingerprint."""
+    earlier_code: dict[str, str] = field(default_factory=dict)
+    """By fingerprint, the hash of each stored code from which `resume` has moved it."""
+    key_id: str | None = None
+    signature: str | None = None
+    source: dict[str, Any] | None = None
+    """Where the submitter keeps the code: its `file`, the current `folder`, the `places` of all its
+    files, whether the problem `is_alone` in its file, and whether it was given `by_name`."""
+    outline: dict[str, Any] | None = None
+    """Of a plug-in, what `descriptions.outline` gave."""
+
+    @property
+    def code_needed(self) -> str:
+        return f"{self.code} {self.key_id} {self.code_hash}" if self.code_hash else self.code
 
     @property
     def needs(self) -> tuple[str, str, str]:
         """What tells the code that can run it."""
         return self.problem, self.tree, self.code
+
+    def without_stored_code(self) -> "Spec":
+        unsigned: dict[str, Any] = dict.fromkeys(["code_hash", "key_id", "signature", "source"])
+        return replace(self, earlier_code={}, **unsigned)
 
     @property
     def keys_have_shape(self) -> bool:

@@ -6,10 +6,10 @@ from itertools import product
 from typing import Any
 
 from ..errors import InputError
-from ..problems import registry
 from ..problems.contract.input_file import InputFile
 from ..problems.contract.problem import Problem, Search
 from ..problems.files import MEGABYTE
+from ..problems.registry import Found
 from .options import SearchOptions, read_files, split, takes_files
 from .plans import Plan, plan_for
 from .ranged_options import expand, is_ranged, kinds_of
@@ -27,9 +27,8 @@ def swept(problem: Problem, options: Mapping[str, Any]) -> dict[str, Sequence[An
     return {name: values for name, values in found.items() if values is not None}
 
 
-def plan_sweep(problem: str | type, options: Mapping[str, Any]) -> list[Plan]:
+def plan_sweep(found: Found, options: Mapping[str, Any]) -> list[Plan]:
     """Every job is planned before any is stored, so one bad value stores nothing."""
-    found = registry.look_up(problem)
     sweeps = swept(found.problem, options)
     if not (size := math.prod(map(len, sweeps.values()))):
         raise InputError("an option has an empty list of values")

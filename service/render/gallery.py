@@ -1,28 +1,43 @@
 """Stored solutions as pictures, each with a caption."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..errors import InputError
+from ..job_code import access, edits
+from ..jobs import afresh
 from ..jobs.plans import has_same_options
 from ..jobs.records import Record
-from ..problems import registry
 from ..problems.contract.pictures import Board, Listing, Picture
+from ..problems.handles import Handle
 from ..store.results import StoredJob
 from .text import printable
 
 
 def pictures(job: StoredJob, solutions: Iterable[Record]) -> Iterator[tuple[str, Picture]]:
-    problem, instances = registry.find(*job.spec.needs), job.instance_cache()
-    if not has_same_options(problem, job.spec):
-        problem = None  # It has been edited, and would draw other options.
+    problem, instances = _drawing_problem(job), job.instance_cache()
     for record in solutions:
         context = job.kind.context(instances, record.get("instance", 0))
-        picture = problem and problem.picture(*context, record["solution"])
+        (picture,) = (
+            problem.map(afresh.picture, [record["solution"]], context) if problem else [None]
+        )
         yield (
             printable(job.kind.caption(instances, record)),
             _filled_out(picture or _plain_picture(job, record["solution"])),
         )
+
+
+def _drawing_problem(job: StoredJob) -> Handle | None:
+    """A picture may be written after the run, so the user's present file goes first."""
+    with suppress(InputError):  # That file may be in the middle of an edit.
+        edited = edits.edited_problem(job)
+        if edited and edited.outline["has_picture"] and edited.call(has_same_options, job.spec):
+            return edited
+    has_picture = (job.spec.outline or {}).get("has_picture", True)
+    own = access.own_if_here(job) if has_picture else None
+    return own if own and own.call(has_same_options, job.spec) else None
 
 
 def _plain_picture(job: StoredJob, solution: list[Any]) -> Picture:

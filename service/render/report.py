@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from ..errors import InputError
+from ..job_code import provenance
 from ..jobs.records import Record
 from ..stats import comparisons, ranking, samples, summary
 from ..stats.layout import lay_out
@@ -48,7 +49,9 @@ def _section(job: StoredJob) -> dict[str, Any]:
     return shown | {
         "title": text.title(shown),
         "outcome": text.outcome(shown),
-        "command": text.command(shown),
+        "command": text.command(shown, *provenance.command(job)),
+        "provenance": provenance.versions(job),
+        "code_hash": job.spec.code_hash,
         "kind": job.kind,
         "branches": job.spec.branches,
         "rows": list(islice(rows, MOST_ROWS)),

@@ -279,13 +279,9 @@ def _solutions(job: Record) -> str:
     return text + (f", {result['stored']} stored" if job["find"] == "all" else "")
 
 
-def arguments(job: Record) -> list[str]:
-    """The problem and its parameters, as they are typed."""
-    from ..problems import registry
-
-    problem = registry.find(job["problem"], job["tree"], job["code"] or "")
-    positional = problem.arguments if problem else ()
-    words, options = [job["problem"]], []
+def _arguments(job: Record, outline: Record) -> list[str]:
+    """Spell a job's parameters as they are typed."""
+    positional, words, options = outline.get("arguments", ()), list[str](), list[str]()
     for name, stored in job["params"].items():
         value = typed(stored)
         flag = "--" + name.replace("_", "-")
@@ -294,8 +290,8 @@ def arguments(job: Record) -> list[str]:
             [",".join(map(str, value))] if swept else value if isinstance(value, list) else [value]
         )
         if isinstance(value, bool):
-            field = problem and problem.options.model_fields.get(name)
-            options += [flag] if value else [f"--no-{flag[2:]}"] if field and field.default else []
+            is_on = name in outline.get("flags_on", ())
+            options += [flag] if value else [f"--no-{flag[2:]}"] if is_on else []
         elif name in positional and value is not None:
             words += map(str, values)
         elif value is not None:
@@ -303,7 +299,7 @@ def arguments(job: Record) -> list[str]:
     return words + options
 
 
-def command(job: Record) -> str:
+def command(job: Record, problem: str, outline: Record) -> str:
     """The command that repeats a job."""
     ours = {key: job[key] for key in ("find", "strategy", "limit", "keep")}
     if ours["keep"] == DEFAULT_KEEP:  # Typed, it would mean that a part is what the user wants.
@@ -314,7 +310,7 @@ def command(job: Record) -> str:
     options = [
         word for key, value in chosen if value is not None for word in (f"--{key}", str(value))
     ]
-    return shlex.join(["vuelta", "run", *arguments(job), *options])
+    return shlex.join(["vuelta", "run", problem, *_arguments(job, outline), *options])
 
 
 def title(job: Record) -> str:
@@ -331,6 +327,11 @@ def title(job: Record) -> str:
         for key, value in shown.items()
     ]
     return " ".join([job["problem"], *(shorten(text, 40) for text in texts)])
+
+
+def some(names: Sequence[str], most: int) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" and {more:,} more" * (more > 0)
 
 
 def printable(text: str) -> str:

@@ -19,10 +19,10 @@ from ..jobs.probes import NANOSECONDS, CutShort, Prober
 from ..jobs.requests import solve_many_request
 from ..jobs.sampling import Sampler
 from ..jobs.serial import SerialResult
-from ..problems import registry
 from ..problems.contract import clock
 from ..problems.contract.problem import ParsedInput
 from ..problems.contract.tree import Find
+from ..problems.registry import Found
 
 TRIAL_SHARE = 0.15
 """The share of the time spent on simply running the search. A small one then has exact figures."""
@@ -137,7 +137,7 @@ def _sample_count(job_tree: JobTree, plan: Plan, seconds: float) -> Moments | No
         return None
     read = ParsedInput(spec.params, plan.instances)
     sampled = JobTree.of(
-        plan_search(registry.require_latest(*spec.needs), read, SearchOptions(find="estimate"))
+        plan_search(Found(problem, spec.code), read, SearchOptions(find="estimate"))
     )
     moments = Moments()
     with Deadline(4 * seconds) as deadline, suppress(CutShort):

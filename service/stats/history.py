@@ -1,8 +1,8 @@
 """The history of one run: a row for each improvement of its best fitness."""
 
 from ..errors import InputError
+from ..job_code import access
 from ..jobs.records import Record
-from ..problems import registry
 from ..problems.contract.fitness import int_if_whole
 from ..store.results import StoredJob
 
@@ -18,7 +18,7 @@ def history(job: StoredJob, seed: int) -> list[Record]:
         raise InputError(f"seed {seed} of job {job.id} has not finished")
     if all(run["error"] for run in runs):
         raise InputError(f"seed {seed} of job {job.id} has failed: {runs[0]['error']}")
-    columns = *COLUMNS, *getattr(registry.find(*job.spec.needs), "scores", ())
+    columns = *COLUMNS, *(access.outline(job) or {}).get("scores", ())
     return [
         {"config": run["config"], **dict(zip(columns, map(int_if_whole, step), strict=False))}
         for run in runs

@@ -1,13 +1,38 @@
-"""Whether a fitness that was worked out again is the one that a run stored."""
+"""Asking an experiment about its fitness, and whether that is the one that a run stored."""
 
 import math
+from typing import cast
 
+from ..jobs.options import instance_settings
 from ..jobs.records import Record
 from ..problems.contract.fitness import exact
+from ..problems.contract.input_file import attach
+from ..problems.contract.problem import Experiment, Params
+from ..problems.registry import Found
 
 COLUMNS = "best", "best_fitness", "history"
 TOLERANCE = 1e-9
 """Compiled code and another processor may round a float otherwise."""
+
+
+def traits(found: Found, algorithm: str) -> tuple[bool, list[str]]:
+    """Tell whether it minimizes, and list its instance settings."""
+    problem = cast(Experiment, found.problem)
+    return problem.run_traits(algorithm).minimize, instance_settings(problem)
+
+
+def best_possible(found: Found, config: Params) -> float | None:
+    maximum = cast(Experiment, found.problem).maximum(attach(config))
+    return None if maximum is None else exact(maximum)
+
+
+def confirms(found: Found, run: Record, config: Params) -> bool:
+    """Tell whether this configuration's fitness function gives a run the fitness that it has."""
+    try:
+        again = cast(Experiment, found.problem).rescore_run(attach(config), run["best"])
+    except Exception:  # A user's function may raise anything on another problem's solution.
+        return False
+    return again is not None and is_as_stored(again, run)
 
 
 def is_as_stored(fitness: float, run: Record) -> bool:

@@ -1,6 +1,7 @@
 """The runs of several jobs, pooled by configuration."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -10,15 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..jobs.options import instance_settings
+from ..job_code import access
 from ..jobs.records import Record
 from ..jobs.seeds import Seeds
-from ..jobs.spec import Spec, State
-from ..problems import registry
+from ..jobs.spec import State
 from ..problems.contract.fitness import LARGEST_EXACT, int_if_whole
-from ..problems.contract.problem import Experiment
 from ..store import jobs
 from ..store.results import StoredJob
+from . import rescoring
 from .identity import identity
 
 COLUMNS = "solved", "false_optimum", "best_fitness", "evaluations", "cpu_seconds", "metrics"
@@ -106,7 +106,8 @@ class Sample:
         wanted = set(zip(self.runs["seed"].tolist(), self.runs["failed"].tolist(), strict=True))
         for job, config in self.sources:
             for run in job.runs(columns, config=config):
-                if (key := (run["seed"], run["error"] is not None)) in wanted:
+                key = run["seed"], run["error"] is not None
+                if key in wanted and _code_of(job, run) == self.code:
                     wanted.remove(key)
                     yield run
 
@@ -121,21 +122,18 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
         if state != State.DONE:
             message = "job %d is %s, so its figures are provisional: quick runs finish first"
             log.warning(message, job.id, state)
-        minimize, settings = _traits(spec)
-        runs = {
-            config: np.fromiter(map(_as_run, rows), RUN)
-            for config, rows in groupby(job.runs(COLUMNS), lambda run: id(run["config"]))
-        }
-        for number, config in job.configs.items():
-            key = identity([spec.needs, config])
-            new = Sample(*spec.needs, config, settings, minimize, same_scale)
+        minimize, settings = _traits(job)
+        for number, code, runs in _parts_of(job):
+            config, needs = job.configs[number], (spec.problem, spec.tree, code)
+            key = identity([needs, config])
+            new = Sample(*needs, config, settings, minimize, same_scale)
             sample = samples.setdefault(key, new)
             if sample.minimize != minimize:
                 raise InputError(
                     f"of jobs {sample.sources[0][0].id} and {job.id} only one minimizes, so their"
                     " runs cannot be pooled: name just one of them"
                 )
-            parts.setdefault(key, []).append((job, runs.get(id(config), new.runs)))
+            parts.setdefault(key, []).append((job, runs))
             sample.sources.append((job, number))
             sample.has_checker &= spec.has_checker
             sample.provisional |= state != State.DONE
@@ -145,6 +143,22 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
         sample.sources.sort(key=lambda source: _age(source[0]))
         _take_each_seed_once(sample, sorted(parts.pop(key), key=lambda part: _age(part[0])))
     return list(samples.values()) if any(len(each.runs) for each in samples.values()) else []
+
+
+def _parts_of(job: StoredJob) -> Iterator[tuple[int, str, NDArray[Any]]]:
+    """Yield the runs of each configuration and code. One with no run yet has the present code."""
+    found = defaultdict[int, dict[str, list[NDArray[Any]]]](dict)
+    by_part = groupby(job.runs(COLUMNS), lambda run: (id(run["config"]), _code_of(job, run)))
+    for (config, code), rows in by_part:
+        found[config].setdefault(code, []).append(np.fromiter(map(_as_run, rows), RUN))
+    for number, each in job.configs.items():
+        for code, runs in (found[id(each)] or {job.spec.code: [np.empty(0, RUN)]}).items():
+            yield number, code, np.concatenate(runs)
+
+
+def _code_of(job: StoredJob, run: Record) -> str:
+    """A recount that agrees has shown that the job's present code gives every one of its runs."""
+    return job.spec.code if job.history.recounted_by else str(run.get("code", job.spec.code))
 
 
 def doubts_of(samples: Iterable[Sample]) -> list[str]:
@@ -198,10 +212,9 @@ def _as_run(run: Record) -> tuple[Any, ...]:
     )
 
 
-def _traits(spec: Spec) -> tuple[bool, list[str]]:
+def _traits(job: StoredJob) -> tuple[bool, list[str]]:
     """Whether it minimizes, and its instance settings. Release 1 did not store them."""
-    if spec.minimize is not None:
-        return spec.minimize, spec.instance_settings or []
-    if not isinstance(problem := registry.find(*spec.needs), Experiment):
-        return False, []
-    return problem.run_traits(spec.tree).minimize, instance_settings(problem)
+    if job.spec.minimize is not None:
+        return job.spec.minimize, job.spec.instance_settings or []
+    problem = access.own_if_here(job)
+    return problem.call(rescoring.traits, job.spec.tree) if problem else (False, [])

@@ -4,14 +4,19 @@
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, islice
+from typing import cast
 
+from ..errors import InputError
+from ..job_code import access
 from ..jobs.records import Record
 from ..problems import registry
-from ..problems.contract.input_file import attach, is_reference
+from ..problems.contract.input_file import is_reference
 from ..problems.contract.problem import Experiment
 from ..problems.evolution.options import ALGORITHMS
+from ..problems.handles import Handle
 from ..problems.plugins.evolution_settings import ALL_NAMES as BREEDING_SETTINGS
 from . import rescoring
 from .identity import identity
@@ -32,27 +37,29 @@ class Scale:
         self._scored_by: dict[str, bool] = {}
 
     @cached_property
-    def problem(self) -> Experiment | None:
-        """The problem as it is here and now, which may be an edit of the one that made the runs."""
-        return found if isinstance(found := registry.find(*self._needs), Experiment) else None
+    def problem(self) -> Handle | None:
+        """The very code that made the runs, if it can be run here."""
+        for job, _ in self.sample.sources:
+            with suppress(InputError):
+                return access.own(job, self.sample.code)
+        return None
 
     @cached_property
     def function(self) -> str:
         """Samples for which this text is equal were measured by one and the same function."""
         config = self.sample.config
-        if self.is_built_in and self.problem:
-            settings = self.problem.fitness_settings or self.problem.arguments
+        if self.is_built_in:
+            problem = cast(Experiment, registry.built_in(self.sample.problem))
+            settings = problem.fitness_settings or problem.arguments
             return identity([self._needs, [config[name] for name in settings], self.best_possible])
         unread = BREEDING_SETTINGS if self.is_evolution else ()
         return identity([self._needs, {key: config[key] for key in config if key not in unread}])
 
     @cached_property
     def best_possible(self) -> float | None:
-        """It is unknown once the code has been edited, since the edit may have moved it."""
-        found = registry.latest(*self._needs)
-        if not (found and self.problem and self.sample.code in ("", found.code)):
+        if not self.problem:
             return None
-        return self.problem.maximum(attach(self.sample.config))
+        return self.problem.map(rescoring.best_possible, [self.sample.config])[0]
 
     @cached_property
     def files(self) -> set[str]:
@@ -81,17 +88,16 @@ class Scale:
         """Say whether the judge's fitness function gives these runs the fitness that they have."""
         if judge.function not in self._scored_by:
             is_alike = bool(self.runs) and self.shapes == judge.shapes
-            self._scored_by[judge.function] = is_alike and all(map(judge.confirms, self.runs))
+            self._scored_by[judge.function] = is_alike and judge.confirms(self.runs)
         return self._scored_by[judge.function]
 
-    def confirms(self, run: Record) -> bool:
-        if self.problem is None:
-            return False
-        try:
-            again = self.problem.rescore_run(attach(self.sample.config), run["best"])
-        except Exception:  # A user's function may raise anything on another problem's solution.
-            return False
-        return again is not None and rescoring.is_as_stored(again, run)
+    def confirms(self, runs: list[Record]) -> bool:
+        """The first run is asked about alone, since it mostly settles a difference."""
+        problem, config = self.problem, self.sample.config
+        parts = runs[:1], runs[1:]
+        return bool(
+            problem and all(all(problem.map(rescoring.confirms, each, config)) for each in parts)
+        )
 
 
 def difference(one: Scale, other: Scale) -> str | None:
@@ -116,7 +122,7 @@ def difference(one: Scale, other: Scale) -> str | None:
         return _difference_without_functions(one, other)
     if judges:
         return "the fitness functions score the same solutions differently"
-    return f"the fitness functions that made these runs are not in VUELTA_PLUGINS; {VOUCH}"
+    return f"the fitness functions that made these runs are not at hand; {VOUCH}"
 
 
 def _difference_without_functions(one: Scale, other: Scale) -> str | None:

@@ -23,6 +23,13 @@ def work_by_process(database: Database, job_id: int) -> list[Record]:
         return [row._asdict() for row in rows]
 
 
+def versions_by_host(database: Database, job_id: int) -> list[tuple[str, list[list[str]]]]:
+    query = select(worker.c.host, effort.c.versions).distinct()
+    query = query.where(effort.c.job_id == job_id, effort.c.worker_id == worker.c.id)
+    with database.read() as connection:
+        return sorted((host, versions) for host, versions in connection.execute(query) if versions)
+
+
 def throughput(database: Database, job_id: int) -> list[Record]:
     with database.read() as connection:
         stored = connection.scalars(select(effort.c.timeline).where(effort.c.job_id == job_id))

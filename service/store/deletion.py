@@ -8,7 +8,7 @@ import time
 
 from sqlalchemy import Table, delete, insert, select, tuple_
 
-from . import jobs, lifecycle, sqlite
+from . import code, jobs, lifecycle, sqlite
 from .database import Database
 from .tables import (
     deletion,
@@ -17,6 +17,7 @@ from .tables import (
     instance,
     instance_page,
     job,
+    log,
     piece,
     result,
     run,
@@ -34,8 +35,9 @@ def delete_job(database: Database, job_id: int) -> None:
     with database.write() as connection:
         jobs.fetch(connection, job_id, lock=True)
         lifecycle.drop_pieces(connection, job_id)
-        for table in (effort, tally, piece, input_file, instance_page):
+        for table in (effort, tally, piece, input_file, instance_page, log):
             connection.execute(delete(table).where(table.c.job_id == job_id))
+        code.unlink(connection, job_id)
         connection.execute(delete(job).where(job.c.id == job_id))
         connection.execute(insert(deletion).values(job_id=job_id))
     _finish(database, job_id)

@@ -35,8 +35,8 @@ COMMITTED = tables.result, tables.run, tables.solution
 SMALL = job, piece, tables.tally, effort, worker
 """These grow with the number of processes, and are read when the job ends."""
 UNCHECKED = {
-    job: {"survey", "surveyed_at_cpu", "progress_floor", "behaviour", "doubt"},
-    worker: {"job_id", "alive_until", "problems"},
+    job: {"survey", "surveyed_at_cpu", "progress_floor", "code_needed", "doubt"},
+    worker: {"job_id", "alive_until", "problems", "key_id", "declined"},
 }
 """They may still be written after the job has ended. docs/audit.md lists them."""
 ROWS_AT_ONCE = 2_000

@@ -6,11 +6,11 @@ from sqlalchemy import Column, LargeBinary, Table, cast, func, literal, select
 
 from ..errors import RefusedError
 from ..jobs.records import Record
-from . import deletion, jobs, tables
+from . import deletion, digests, jobs, tables
 from .database import Database
 from .row_sums import stored_type
 
-TABLES = tables.job, *tables.ROWS_OF_A_JOB
+TABLES = tables.job, tables.code_file, *tables.ROWS_OF_A_JOB
 
 # Neither database tells what some rows take, so it is worked out from their values and these.
 SQLITE_BYTES_PER_VALUE = {int: 2, bool: 1, float: 8, str: 1, bytes: 1}
@@ -32,7 +32,7 @@ def of_job(database: Database, job_id: int) -> Record:
     return {
         "job": job_id,
         "bytes": size(*sizes),
-        "input_bytes": size(tables.instance, tables.instance_page, tables.input_file),
+        "input_bytes": size(*digests.INPUTS, tables.code_file),
         "result_bytes": size(tables.result, tables.run),
         "solution_bytes": size(tables.solution),
     }

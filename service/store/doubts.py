@@ -27,9 +27,6 @@ def note_second_count(database: Database, job_id: int, other: int, *, agrees: bo
     """Note that the job `other` has counted the same again. Only a whole count can agree."""
     changes = {"recounted_by": other if agrees else None, "refuted_by": None if agrees else other}
     with database.write() as connection:
-        codes = connection.scalars(select(job.c.code).where(job.c.id.in_([job_id, other])))
-        if len(set(codes)) > 1:  # The same code would prune the same solutions.
-            changes["has_wrong_bound"] = False
         _change_history(connection, job_id, **changes)
 
 

@@ -34,7 +34,9 @@ from .row_sums import stored_type
 from .stored_values import require_readable
 
 FORMAT, VERSION = "vuelta-jobs", 2
-TABLES = {each.name: each for each in (tables.job, tables.worker, *tables.ROWS_OF_A_JOB)}
+TABLES = {
+    each.name: each for each in (tables.job, tables.worker, tables.code_file, *tables.ROWS_OF_A_JOB)
+}
 LONGEST_HEADER = 1_000
 MOST_ROWS = 5_000
 MOST_EXPANSION = 300
@@ -223,6 +225,8 @@ def _block_of(path: Path, line: dict[str, Any]) -> Block:
         raise damaged(path, "a block needs the name of a table, and an object of columns")
     if (table := TABLES.get(table_name)) is None:
         raise _from_newer_release(path, f"table {table_name!r:.40}")
+    if table is tables.job:
+        columns.pop("behaviour", None)  # Format 1 has this column, which nothing reads any more.
     for name, values in columns.items():
         if name not in table.c:
             raise _from_newer_release(path, f"column {name!r:.40} of {table.name}")

@@ -10,10 +10,10 @@ from sqlalchemy import Connection, func, select
 from ..errors import VueltaError
 from ..jobs.spec import ACTIVE
 from ..sequences import columns_of
-from . import bulk, digests, jobs, tables
+from . import bulk, code, digests, jobs, tables
 from .database import Database
 from .export_file import Block
-from .tables import is_leased, job, piece, worker
+from .tables import code_file, is_leased, job, piece, worker
 
 IN_ORDER = job, worker, piece, *(each for each in tables.ROWS_OF_A_JOB if each is not piece)
 """A row comes after those that it refers to."""
@@ -21,7 +21,31 @@ IN_ORDER = job, worker, piece, *(each for each in tables.ROWS_OF_A_JOB if each i
 Read = Callable[[], AbstractContextManager[Connection]]
 
 
-def blocks(database: Database, job_id: int) -> Iterator[Block]:
+def blocks(database: Database, job_id: int, exported_code: set[str] | None) -> Iterator[Block]:
+    """Yield a job's rows. With a set of the files that are in the export already, also its code."""
+    yield from _rows(database, job_id)
+    if exported_code is not None:
+        yield from _code(database, job_id, exported_code)
+
+
+def _code(database: Database, job_id: int, exported: set[str]) -> Iterator[Block]:
+    """A file that an earlier job has brought is only named."""
+    with database.read() as connection:
+        hashes = sorted(code.hashes_of(connection, job_id))
+    for each in hashes:
+        content = None
+        if each not in exported:
+            exported.add(each)
+            with database.read() as connection:
+                content = connection.scalar(
+                    select(code_file.c.content).where(code_file.c.hash == each)
+                )
+            if content is None:
+                raise VueltaError(f"job {job_id} has lost a file of its code, or has just changed")
+        yield Block(code_file, {"hash": [each], "content": [content]})
+
+
+def _rows(database: Database, job_id: int) -> Iterator[Block]:
     """A job at rest is read in short transactions, which hold up nobody. One that is being worked
     on is read from a snapshot, so that its checkpoints fit its results."""
     if not (mark := _mark_at_rest(database, job_id)):

@@ -18,10 +18,23 @@ from ..errors import InputError, UnreachableError, VueltaError
 from ..jobs.code_history import ELSEWHERE
 from ..jobs.kinds import kind_of
 from ..jobs.records import Effort, Record
-from . import bulk, digests, doubts, export_file, jobs, lifecycle, pieces, status, stored_values
+from ..jobs.runnable import Abilities
+from ..problems.user_code.code import hash_of
+from . import (
+    bulk,
+    code,
+    digests,
+    doubts,
+    export_file,
+    jobs,
+    lifecycle,
+    pieces,
+    status,
+    stored_values,
+)
 from .database import Database
 from .export_file import Block
-from .tables import PieceState, effort, job, new_token, piece, tally, worker
+from .tables import PieceState, code_file, effort, job, new_token, piece, tally, worker
 
 MALFORMED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
 
@@ -50,6 +63,7 @@ class _Import:
         self._job_id = 0
         self._old_sums = Counter[str]()
         """Of the present job's small tables, as they stand in the file."""
+        self._code_files: set[str] = set()
 
     def add(self, blocks: Iterable[Block]) -> list[int]:
         for block in blocks:
@@ -65,6 +79,9 @@ class _Import:
 
     def _add_block(self, block: Block) -> None:
         table, columns = block
+        if table is code_file:
+            self._add_code(dict(zip(columns["hash"], columns["content"], strict=True)))
+            return
         if table in self._new_ids:
             add_one = {job: self._add_job, worker: self._add_worker, piece: self._add_piece}[table]
             for row in block.rows():
@@ -77,6 +94,15 @@ class _Import:
                 columns[name] = [self._new_ids[target][each] for each in columns[name]]
         raw = _raw(table, ("job_id", *columns))
         bulk.insert(self._connection, raw, self._job_id, block.rows())
+
+    def _add_code(self, files: dict[str, bytes | None]) -> None:
+        """Other jobs may come to share a file, so its hash is never taken on trust."""
+        new = {each: content for each, content in files.items() if content is not None}
+        self._code_files |= new.keys()
+        if any(hash_of(new[each]) != each for each in new) or files.keys() - self._code_files:
+            raise ValueError("a file of a job's code is missing, or does not have its hash")
+        code.add_files(self._connection, new)
+        code.link(self._connection, self._job_id, files)
 
     def _add_job(self, row: Record) -> None:
         plan, history = json.loads(row["plan"]), json.loads(row["code_history"] or "null")
@@ -98,7 +124,8 @@ class _Import:
     def _add_worker(self, row: Record) -> None:
         """As one that has left. Several jobs may have had it."""
         if row["id"] not in self._new_ids[worker]:
-            self._insert(worker, row | {"alive_until": 0.0, "job_id": None, "problems": None})
+            gone = dict.fromkeys(["job_id", *Abilities._fields])
+            self._insert(worker, row | gone | {"alive_until": 0.0})
 
     def _add_piece(self, row: Record) -> None:
         """Only workers that have committed come along, so any other is forgotten."""
@@ -118,14 +145,23 @@ class _Import:
         self._new_ids[table][old_id] = new_id
         return new_id
 
+    def _note_code(self) -> None:
+        """A job that has come without its code needs a worker that has the plug-in itself."""
+        row = jobs.fetch(self._connection, self._job_id)
+        stored_values.require_sound_spec(spec := jobs.spec_of(row))
+        changes = {"code_needed": spec.code_needed}
+        if spec.code_hash and spec.code_hash not in code.hashes_of(self._connection, row.id):
+            changes = jobs.spec_columns(spec.without_stored_code())
+        self._connection.execute(update(job).where(job.c.id == row.id).values(changes))
+
     def _finish_job(self) -> None:
         if self._job_id:
+            self._note_code()
             digests.carry_over(self._connection, self._job_id, self._old_sums)
             # A job that could not be read would spoil everybody's list of jobs.
             row = jobs.fetch(self._connection, self._job_id)
-            stored_values.require_sound_spec(spec := jobs.spec_of(row))
             (shown,) = status.of_rows(self._connection, [row])
-            empty = kind_of(spec).add_up([], [], Effort()).result
+            empty = kind_of(jobs.spec_of(row)).add_up([], [], Effort()).result
             if lacking := empty.keys() - shown["result"].keys():
                 raise ValueError(f"a job's result lacks {min(lacking)}")
         self._old_sums.clear()

@@ -13,7 +13,7 @@ from ..jobs.records import Lease
 from ..jobs.spec import KindName, Spec
 from ..problems.contract.input_file import FileContent
 from ..version import __version__
-from . import bulk, digests, instances, pieces, tables
+from . import bulk, code, digests, instances, pieces, tables
 from .columns import Now, storable
 from .database import Database
 from .tables import input_file, job
@@ -33,6 +33,8 @@ def create(
     """Store the jobs of one submission, all or none."""
     ids: list[int] = []
     with database.write() as connection:
+        if plans[0].code:  # The jobs of one submission have the same.
+            code.add_files(connection, plans[0].code.contents)
         for plan in plans:
             columns = spec_columns(plan.spec) | {"name": storable(name), "priority": priority}
             columns |= {
@@ -52,11 +54,14 @@ def create(
 
 def spec_columns(spec: Spec) -> dict[str, Any]:
     rest = asdict(spec)
-    return {column: rest.pop(column) for column in SPEC_COLUMNS} | {"plan": rest}
+    columns = {column: rest.pop(column) for column in SPEC_COLUMNS}
+    return columns | {"plan": rest, "code_needed": spec.code_needed}
 
 
 def add_work(connection: Connection, job_id: int, plan: "Plan") -> None:
-    """A job's instances, input files and first pieces, and the start of its digest."""
+    """Store a job's instances, files and first pieces, and the start of its digest."""
+    if plan.code:
+        code.link(connection, job_id, plan.code.contents)
     sums = instances.add(connection, job_id, plan.instances)
     for number, file in enumerate(plan.files, 1):
         sums += bulk.insert(connection, input_file, job_id, [(number, file.data)])

@@ -30,6 +30,7 @@ from .tables import (
 
 MOST_FAILURES = 5
 """A piece that fails this often without a commit in between fails its job."""
+FROM_THE_JOB = "revision", "owner", "has_budget", "code_needed"
 CRASHED = "the process working on it crashed or was killed"
 
 is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.token == bindparam("held_token"))
@@ -101,7 +102,7 @@ def claim(
     if not row:
         return None
     lease = Lease(row.id, row.token, claimable.job, row.origin, Remainder(*row[4:]))
-    of_job = {name: getattr(claimable, name) for name in ("revision", "owner", "has_budget")}
+    of_job = {name: getattr(claimable, name) for name in FROM_THE_JOB}
     return lease._replace(failures=row.failures, job_token=claimable.token, **of_job)
 
 

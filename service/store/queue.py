@@ -7,21 +7,31 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, select
 
 from .database import Database
-from .tables import QUEUE_ORDER, has_piece, is_active, is_leased, is_open, is_ready, job, piece
+from .tables import (
+    NEEDS,
+    QUEUE_ORDER,
+    has_piece,
+    is_active,
+    is_leased,
+    is_open,
+    is_ready,
+    job,
+    piece,
+)
 
 FRONT = 8
 """How many of an owner's jobs are compared for fairness. In a longer queue, a job that has had its
 turn goes to the back of its priority."""
 
 CanRun = Callable[[str, str, str], bool]
-"""Whether a worker has this problem, with this tree and this fingerprint."""
+"""Whether a worker can run this problem, with this tree and this `code_needed`."""
 
 
 class ClaimableJob(NamedTuple):
     job: int
     problem: str
     tree: str
-    code: str
+    code_needed: str
     token: int
     revision: int
     state: str
@@ -42,7 +52,9 @@ def _of_open_pieces(figure: Any, *where: Any) -> Any:
 
 _FRONT = (
     select(
-        *job.c["id", "problem", "tree", "code", "token", "revision", "state", "priority", "owner"],
+        job.c.id,
+        *NEEDS,
+        *job.c["token", "revision", "state", "priority", "owner"],
         job.c.max_cpu.is_not(None),
         _of_open_pieces(func.count(), is_ready),
         _of_open_pieces(func.count(), is_leased),
@@ -52,12 +64,11 @@ _FRONT = (
     .order_by(*QUEUE_ORDER)
     .limit(FRONT)
 )
-_needs = job.c.problem, job.c.tree, job.c.code
-_same_problem, _same_tree, _same_code = (each == bindparam(each.name) for each in _needs)
+_same_problem, _same_tree, _same_code = (each == bindparam(each.name) for each in NEEDS)
 _FRONT_OF_OWNER = _FRONT.where(job.c.owner == bindparam("owner"))
 _FRONT_OF_TREE = _FRONT_OF_OWNER.where(_same_problem, _same_tree, _same_code)
-_TREES = select(*_needs).where(is_active).order_by(*_needs).limit(1)
-_NEXT_CODE = _TREES.where(_same_problem, _same_tree, job.c.code > bindparam("code"))
+_TREES = select(*NEEDS).where(is_active).order_by(*NEEDS).limit(1)
+_NEXT_CODE = _TREES.where(_same_problem, _same_tree, job.c.code_needed > bindparam("code_needed"))
 _NEXT_TREE = _TREES.where(_same_problem, job.c.tree > bindparam("tree"))
 _NEXT_PROBLEM = _TREES.where(job.c.problem > bindparam("problem"))
 _OWNERS = select(job.c.owner).where(is_active).order_by(job.c.owner).limit(1)
@@ -91,18 +102,12 @@ def claimable_jobs(
     ]
 
 
-def needed_trees(database: Database) -> list[tuple[str, ...]]:
-    """Each problem, tree and fingerprint that an active job has."""
-    with database.read(by_index=True) as connection:
-        return [tuple(each.values()) for each in _active_trees(connection)]
-
-
 def _jobs(connection: Connection, query: Any, values: Any = None) -> list[ClaimableJob]:
     return [ClaimableJob(*row) for row in connection.execute(query, values)]
 
 
 def _runnable(jobs: list[ClaimableJob], can_run: CanRun) -> list[ClaimableJob]:
-    return [each for each in jobs if can_run(each.problem, each.tree, each.code)]
+    return [each for each in jobs if can_run(each.problem, each.tree, each.code_needed)]
 
 
 def _front_of(connection: Connection, owner: str, can_run: CanRun) -> list[ClaimableJob]:
@@ -126,7 +131,7 @@ def _active_owners(connection: Connection) -> Iterator[str]:
 
 
 def _active_trees(connection: Connection) -> Iterator[dict[str, str]]:
-    """Each problem, tree and fingerprint in the queue, by one step in an index for each."""
+    """Each problem, tree and code in the queue, by one step in an index for each."""
     row = connection.execute(_TREES).first()
     while row:
         yield (tree := row._asdict())

@@ -62,11 +62,16 @@ class StoredJob:
         return DlxFile.of(next(each for each in self.files if each.digest == self.spec.option_file))
 
     def plan(self) -> "Plan":
-        """What was stored."""
+        """Give what was stored. Each call gives the same, so what is verified is what is used."""
+        return self._plan
+
+    @cached_property
+    def _plan(self) -> "Plan":
         from ..jobs.plans import Plan
         from ..problems.contract.problem import Instance
 
-        return Plan(self.spec, [Instance(*row[1:]) for row in self.instances()], self.files)
+        rows = in_order(self.database, self.id)
+        return Plan(self.spec, [Instance(*row[1:]) for row in rows], self.files)
 
     def results(self, offset: int = 0) -> Iterator[Record]:
         """A row for each branch, as `vuelta results` shows it."""
@@ -107,8 +112,9 @@ class StoredJob:
         self, columns: Sequence[str] = RUN_COLUMNS, offset: int = 0, **only: int
     ) -> Iterator[Record]:
         """Finished runs, by configuration and seed, each with its `error`. `only` picks one
-        `config` or `seed`."""
+        `config` or `seed`. If several versions of a plug-in made them, each has its `code`."""
         order, keys = (run.c.config, run.c.seed), (*columns, "error", "exact_fitness")
+        keys += ("code",) * self.history.is_mixed(self.spec.code)
         query = select(*order, *(run.c[name] for name in keys)).where(run.c.job_id == self.id)
         query = query.where(*(run.c[key] == value for key, value in only.items()))
         unchecked = {key: None for key in ("solved", "false_optimum") if key in columns}
@@ -120,6 +126,8 @@ class StoredJob:
             exact_fitness = record.pop("exact_fitness")
             if "best_fitness" in record:
                 record["best_fitness"] = exact_fitness or int_if_whole(record["best_fitness"])
+            if "code" in record:
+                record["code"] = record["code"] or self.history.first_code or self.spec.code
             if "metrics" in record:
                 record["metrics"] = record["metrics"] or {}
             if not self.spec.has_checker:
@@ -129,10 +137,12 @@ class StoredJob:
     @cached_property
     def configs(self) -> dict[int, Record]:
         """An experiment's configurations, by their numbers."""
-        return {row.number: json.loads(row.data) for row in self.instances()}
+        return {at: json.loads(each.data) for at, each in enumerate(self.plan().instances, 1)}
 
     def instances(self) -> Iterator[NumberedInstance]:
         return in_order(self.database, self.id)
 
     def instance_cache(self) -> InstanceCache:
+        if self.spec.code_hash:
+            return InstanceCache(self.plan().page)
         return InstanceCache(partial(page, self.database, self.id))

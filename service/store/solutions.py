@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -33,14 +33,17 @@ from .tables import solution
 
 ORDER = solution.c.instance, solution.c.seed, solution.c.sort_key
 ROWS_PER_SCAN = 50_000
+MOST_AT_ONCE = 1_000
+
+ClassesOf = Callable[[list[str]], Iterable[bytes]]
 
 
 class Selection(NamedTuple):
     job: int
     conditions: Sequence[Condition] = ()
     distinct: bool = False
-    class_of: Callable[[Any], bytes] | None = None
-    """Gives a solution's symmetry class, where the stored one is not to be trusted."""
+    classes_of: ClassesOf | None = None
+    """Gives some solutions' symmetry classes, where the stored ones are not to be trusted."""
 
     @property
     def python_tests(self) -> list[InPython]:
@@ -59,14 +62,23 @@ def rows(database: Database, selection: Selection, offset: int = 0) -> Iterator[
     pages = _pages(database, selection, query.add_columns(solution.c.class_key))
     matches: Iterator[AnyRow] = chain.from_iterable(pages)
     for test in selection.python_tests:
-        matches = filter(partial(_passes, test), matches)
+        matches = _passing(test, matches)
     if selection.distinct:
-        matches = _first_of_each_class(matches, selection.class_of)
+        matches = _first_of_each_class(matches, selection.classes_of)
     return islice(matches, offset, None)
 
 
-def _passes(test: InPython, row: AnyRow) -> bool:
-    return bool(test.holds(row.instance, json.loads(row.solution)))
+def _passing(test: InPython, rows: Iterator[AnyRow]) -> Iterator[AnyRow]:
+    for some in _in_batches(rows):
+        yield from compress(some, test.holds([(row.instance, row.solution) for row in some]))
+
+
+def _in_batches(rows: Iterator[AnyRow]) -> Iterator[list[AnyRow]]:
+    """They start small, since the reader may want only the first few, and a test may be slow."""
+    most = 8
+    while some := list(islice(rows, most)):
+        yield some
+        most = min(2 * most, MOST_AT_ONCE)
 
 
 def _pages(
@@ -109,7 +121,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[str]:
 
 
 def _first_of_each_class(
-    matches: Iterable[AnyRow], class_of: Callable[[Any], bytes] | None
+    matches: Iterator[AnyRow], classes_of: ClassesOf | None
 ) -> Iterator[AnyRow]:
     """The classes seen so far are kept in a temporary database, which spills to disk.
 
@@ -120,10 +132,12 @@ def _first_of_each_class(
             "CREATE TABLE seen (instance, class, PRIMARY KEY (instance, class)) WITHOUT ROWID"
         )
         note = partial(seen.cursor().execute, "INSERT OR IGNORE INTO seen VALUES (?, ?)")
-        for row in matches:
-            key = class_of(json.loads(row.solution)) if class_of else row[-1]
-            if key is None or note((row[0], bytearray(key))).rowcount:
-                yield row
+        for some in _in_batches(matches):
+            keys = (row[-1] for row in some)
+            found = classes_of([row.solution for row in some]) if classes_of else keys
+            for row, key in zip(some, found, strict=True):
+                if key is None or note((row[0], bytearray(key))).rowcount:
+                    yield row
 
 
 def lack_classes(database: Database, job_id: int) -> bool:
@@ -134,7 +148,7 @@ def lack_classes(database: Database, job_id: int) -> bool:
 
 
 def count(database: Database, selection: Selection) -> int:
-    if selection.python_tests or selection.class_of:
+    if selection.python_tests or selection.classes_of:
         return sum(1 for _ in rows(database, selection))
     if selection.distinct:
         return _count(database, _matches(database, solution, selection), distinct=True)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from ..jobs import runnable
 from ..jobs.records import Record, StoredTally
+from ..jobs.runnable import Abilities
 from ..jobs.seeds import Seeds
 from ..jobs.spec import Spec
 from ..problems.contract.spans import Path
@@ -78,11 +78,12 @@ def hosts(database: Database, workers: Collection[int]) -> dict[int, str]:
 
 def hosts_of_able_workers(database: Database, spec: Spec) -> dict[int, str]:
     """Those that are alive, and would take such a job."""
-    query = select(worker.c.id, worker.c.host, worker.c.problems)
+    query = select(worker.c.id, worker.c.host, *worker.c[Abilities._fields])
     with database.read() as connection:
         rows = connection.execute(query.where(is_alive, worker.c.job_id.is_(None))).all()
     return {
         row.id: row.host
         for row in rows
-        if row.problems is None or runnable.has(row.problems, *spec.needs)
+        if row.problems is None
+        or Abilities(*row[2:]).can_run(spec.problem, spec.tree, spec.code_needed)
     }

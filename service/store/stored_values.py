@@ -54,6 +54,9 @@ def _is_sound_json(column: Column[Any], text: str) -> bool:
         return False
     if isinstance(column.type, JsonPath):
         return isinstance(value, list) and set(map(type, value)) <= {int}
+    if column.name == "versions":
+        pairs = value if isinstance(value, list) else [value]
+        return all(isinstance(each, list) and [*map(type, each)] == [str, str] for each in pairs)
     if column.name in OBJECTS and not isinstance(value, dict):
         return False
     return containers <= DEEPEST or not _is_too_deep(value)

@@ -107,7 +107,7 @@ job = Table(
     Column("code", Text, nullable=False, server_default=""),
     Column("revision", Integer, nullable=False, server_default="0"),  # See code_changes.py.
     _token(nullable=False, server_default="0", default=new_token),  # A new one for each revision.
-    Column("behaviour", Json),  # See jobs/behaviour.py.
+    Column("code_needed", Text, nullable=False, server_default=""),  # See jobs/spec.py.
     Column("code_history", Json),
     Column("doubt", Text),  # See jobs/exactness.py.
     Column("submission", BigInteger),  # In a sweep, the id of its first job.
@@ -133,7 +133,8 @@ QUEUE_ORDER = job.c.priority.desc(), job.c.turn_at, job.c.id
 _IN_QUEUE = _only("state IN ('queued', 'running')")
 Index("job_queue", *QUEUE_ORDER, **_IN_QUEUE)
 Index("job_queue_by_owner", job.c.owner, *QUEUE_ORDER, **_IN_QUEUE)
-Index("job_queue_by_tree", *job.c["problem", "tree", "code", "owner"], *QUEUE_ORDER, **_IN_QUEUE)
+NEEDS = job.c.problem, job.c.tree, job.c.code_needed
+Index("job_queue_by_tree", *NEEDS, job.c.owner, *QUEUE_ORDER, **_IN_QUEUE)
 Index("job_summary", job.c.owner, job.c.problem, job.c.state)  # Counting them reads no wide row.
 
 
@@ -169,6 +170,25 @@ instance_page = Table(
 
 input_file = Table(
     "input_file", metadata, _key("job_id"), _key("number"), _required("content", LargeBinary)
+)
+
+code_file = Table("code_file", metadata, _key("hash", Text), _required("content", LargeBinary))
+job_file = Table(
+    "job_file", metadata, _key("job_id"), _key("hash", Text), Index("job_file_by_hash", "hash")
+)
+"""Which of those files are a job's. See code.py."""
+
+log = Table(
+    "log",
+    metadata,
+    _key("job_id"),
+    _key("position"),  # The size of the job's log up to the end of this entry.
+    _required("logged_at", Double),
+    _required("host", Text),
+    _required("piece", BigInteger),
+    Column("config", BigInteger),
+    Column("seed", BigInteger),
+    _required("text", Text),
 )
 
 piece = Table(
@@ -255,6 +275,7 @@ effort = Table(
     _required("committed_at", Double),
     Column("failed", BigInteger, nullable=False, server_default="0"),
     Column("timeline", JsonTimeline),
+    Column("versions", Json),
 )
 
 result = Table(
@@ -293,6 +314,7 @@ run = Table(
     Column("exact_fitness", ExactInteger),
     Column("metrics", Json),
     Column("error", Text),
+    Column("code", Text),
 )
 
 solution = Table(
@@ -322,7 +344,9 @@ worker = Table(
     Column("job_id", BigInteger),  # The only job that it claims, if there is just one.
     _required("started_at", Double),
     _required("alive_until", Double),
-    Column("problems", Json),  # What it can run, once it knows. See jobs/runnable.py.
+    Column("problems", Json),  # These three are what it can run. See jobs/runnable.py.
+    Column("key_id", Text),
+    Column("declined", Json),
     _token(),
     Index("worker_by_life", "alive_until"),
     sqlite_autoincrement=True,
@@ -330,13 +354,18 @@ worker = Table(
 # The clock is in a subquery so that it is read only once. The index can then be used.
 is_alive = worker.c.alive_until > select(Now()).scalar_subquery()
 
-ROWS_OF_A_JOB = effort, tally, piece, result, run, solution, instance, instance_page, input_file
-"""The tables that have a `job_id`, apart from `deletion`."""
+ROWS_OF_A_JOB = (
+    *(effort, tally, piece, result, run, solution),
+    *(instance, instance_page, input_file, log),
+)
+"""The tables that have a `job_id`, apart from `deletion` and `job_file`."""
 
 
 def of_job(table: Table, job_id: Any) -> ColumnElement[bool]:
     """A job's rows in any table. Its workers are those that have committed a slice of it."""
     if table is worker:
         return worker.c.id.in_(select(effort.c.worker_id).where(effort.c.job_id == job_id))
+    if table is code_file:
+        return code_file.c.hash.in_(select(job_file.c.hash).where(job_file.c.job_id == job_id))
     is_its: ColumnElement[bool] = (job.c.id if table is job else table.c.job_id) == job_id
     return is_its

@@ -53,7 +53,8 @@ def any_alive_for(database: Database, job_id: int) -> bool:
 
 def listing(database: Database, *, everyone: bool) -> list[Record]:
     shown = worker.c["id", "host", "pid", "driver", "version", "slots"]
-    query = select(*shown, is_alive.label("alive"), worker.c.problems).order_by(worker.c.id)
+    query = select(*shown, is_alive.label("alive"), *worker.c["problems", "key_id"])
+    query = query.order_by(worker.c.id)
     its_effort = (piece.c[name] == effort.c[name] for name in ("job_id", "worker_id", "pid"))
     leases = select(piece.c.worker_id, piece.c.job_id, effort.c.timeline).where(is_leased)
     slices = defaultdict(list)
@@ -66,7 +67,7 @@ def listing(database: Database, *, everyone: bool) -> list[Record]:
 
 def _record(row: Record, slices: list[Any]) -> Record:
     """A process's speed is that of its last slice of the job that it is working on."""
-    alive, problems = row.pop("alive"), row.pop("problems")
+    alive, problems, key_id = map(row.pop, ("alive", "problems", "key_id"))
     speeds = [each.timeline.nodes_per_second for each in slices if each.timeline]
     return row | {
         "busy": len(slices),
@@ -74,10 +75,11 @@ def _record(row: Record, slices: list[Any]) -> Record:
         "jobs": sorted({each.job_id for each in slices}),
         "nodes_per_second": sum(speeds) if speeds else None,
         "plugins": None if problems is None else runnable.plugins(problems),
+        "key": key_id,
     }
 
 
-def set_problems(database: Database, worker_id: WorkerId, problems: dict[str, list[str]]) -> None:
-    announcing = update(worker).where(is_own_row).values(problems=problems)
+def announce(database: Database, worker_id: WorkerId, abilities: runnable.Abilities) -> None:
+    announcing = update(worker).where(is_own_row).values(abilities._asdict())
     with database.single() as connection:
         connection.execute(announcing, own_row(worker_id))

@@ -1,33 +1,28 @@
 """`verify`: checking that all that is stored of a finished job agrees, and is valid."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, islice, pairwise, repeat
-from typing import cast
+from itertools import groupby, islice, pairwise
 
+from ..job_code import access
 from ..jobs.code_history import job_name
-from ..jobs.encoding import encode, key_of_text
-from ..jobs.kinds.base import Context
 from ..jobs.kinds.samples import samples_before
 from ..jobs.plans import require_same_options
 from ..jobs.records import Record, ResultRow
 from ..jobs.spec import State
-from ..problems import registry
-from ..problems.contract.blocks import as_solution, block_of, shape_of
-from ..problems.contract.problem import Experiment, Search
 from ..problems.contract.spans import END
-from ..problems.contract.tree import Solution
+from ..problems.handles import Handle
+from ..stats import rescoring
 from ..store import jobs, pieces, solutions, status, tallies
 from ..store.database import Database
 from ..store.results import StoredJob
-from . import runs
+from . import rechecking
 from .checks import Check, Unreadable, agreement, differences, passed, skipped, verdict
 from .digest import check_digest
+from .rechecking import NO_CHECKER, StoredSolution
 
 SOLUTIONS_AT_ONCE = 1000
-MALFORMED = ValueError, TypeError, IndexError
-"""What a problem's code may raise when it is given a damaged solution."""
+RUN_COLUMNS = "solved", "evaluations", *rescoring.COLUMNS
 
 
 def audit(database: Database, job_id: int) -> tuple[list[Check], StoredJob | None]:
@@ -74,9 +69,12 @@ class _Audit:
 
     def __init__(self, job: StoredJob, shown: Record) -> None:
         self.job, self.database, self.spec = job, job.database, job.spec
-        self.problem, code = registry.require_latest(*job.spec.needs)
-        require_same_options(self.problem, job.spec)
-        self.has_same_code = job.was_stored_by(code)  # Other code may give other properties.
+        self.problem = access.own(job)
+        self.by_code: dict[str, Handle | None] = {job.spec.code: self.problem}
+        self.problem.call(require_same_options, job.spec)
+        # Any version serves a plug-in's job of release 1.
+        is_known = bool(job.spec.code) or access.is_built_in(job)
+        self.has_same_code = is_known and job.was_stored_by(job.spec.code)
         self.result, self.nodes = shown["result"], shown["stats"]["nodes"]
         self.instances = job.instance_cache()
         # Both are found out by `check_solutions`.
@@ -138,36 +136,20 @@ class _Audit:
     def _wrong_in_instance(self, number: int, rows: list[jobs.AnyRow]) -> Iterator[str]:
         self.stored_by_instance[number] += len(rows)
         context = self.job.kind.context(self.instances, number)
-        valid = []
-        for row in rows:
-            is_integers = not (self.job.kind.seeded and row.sort_key == key_of_text(row.solution))
-            try:
-                solution = json.loads(row.solution)
-                solution = as_solution(solution) if is_integers else solution
-                fault = self._ask_checker(context, solution)
-            except MALFORMED:
-                fault = "it has not the form of a solution"
-            if fault:
-                yield f"{row.solution:.60}: {fault}"
-            elif is_integers:
-                valid.append((solution, row))
-        # A row's key was made from its solution, so it betrays a swap for another valid solution.
-        for _, same_shape in groupby(valid, lambda pair: shape_of(pair[0])):
-            alike, stored = zip(*same_shape, strict=True)
-            block, shaped = block_of(list(alike)), self.spec.keys_have_shape
-            again = encode(self.problem, context.params, block, repeat(number), shaped=shaped)
-            for row, fresh in zip(stored, again, strict=True):
-                other_properties = self.has_same_code and row.properties != fresh.properties
-                is_same = (row.sort_key, row.solution) == (fresh.sort_key, fresh.solution)
-                if other_properties or not is_same:
-                    yield f"{row.solution:.60} is not what was stored"
-
-    def _ask_checker(self, context: Context, solution: Solution) -> str | None:
-        try:
-            return self.problem.check(*context, solution)
-        except NotImplementedError:
-            self.has_checker = False
-            return None
+        stored = [StoredSolution.of(row, is_run=self.job.kind.seeded) for row in rows]
+        faults, valid = self.problem.map(rechecking.fault_in, stored, context), []
+        if self.job.kind.seeded and self.job.history.is_mixed(self.spec.code):
+            faults = [None] * len(rows)  # `check_runs` has each judged by the code that found it.
+        for each, fault in zip(stored, faults, strict=True):
+            self.has_checker &= fault != NO_CHECKER
+            if fault and fault != NO_CHECKER:
+                yield f"{each.text:.60}: {fault}"
+            else:
+                valid.append(each)
+        for text in self.problem.call(
+            rechecking.not_as_stored, valid, self.spec, context.params, same_code=self.has_same_code
+        ):
+            yield f"{text:.60} is not what was stored"
 
     def check_branches(self) -> Check:
         fine = f"all {self.spec.branches:,} are there, and they add up to the total"
@@ -194,10 +176,7 @@ class _Audit:
     def _wrong_optimum(self, row: ResultRow) -> Iterator[str]:
         for stored in solutions.rows(self.database, solutions.of_instance(self.job.id, row.branch)):
             context = self.job.kind.context(self.instances, row.branch)
-            try:
-                best = json.loads(stored.solution)
-                again = cast(Search, self.problem).describe(*context, best, None)
-            except MALFORMED:
+            if not (again := self.problem.map(rechecking.optimum, [stored.solution], context)[0]):
                 return  # `check_solutions` reports it.
             faults = differences(row.details or {}, again | {"bound": again["value"]})
             yield from (f"instance {row.branch}: {fault}" for fault in faults)
@@ -217,7 +196,7 @@ class _Audit:
                 yield f"branch {row.branch} counts {row.count}, and its tallies {other.count}"
 
     def check_published(self) -> Check:
-        published = cast(Search, self.problem).published(self.spec.params)
+        published = self.problem.call(rechecking.published, self.spec.params)
         if not published or self.spec.find == "best":
             return skipped("published", "no published count is known for this")
         count, distinct = published
@@ -229,25 +208,19 @@ class _Audit:
     def check_runs(self) -> Check:
         done = Counter(scored=0, judged=0)
         check = verdict("runs", self._wrong_runs(done), "")
-        fine = runs.what_was_checked(self.spec.branches, self.result["failed"], **done)
+        fine = _what_was_checked(self.spec.branches, self.result["failed"], **done)
         return check | {"detail": check["detail"] or fine}
 
     def _wrong_runs(self, done: Counter[str]) -> Iterator[str]:
-        problem = cast(Experiment, self.problem)
         found = Counter(runs=0, failed=0, solved=0, evaluations=0)
-        for run in self.job.runs(runs.COLUMNS):
-            failed = run["error"] is not None
-            found.update(
-                runs=1, failed=failed, solved=bool(run["solved"]), evaluations=run["evaluations"]
-            )
-            if failed:
-                continue
-            is_as_stored = runs.scores_as_stored(problem, run)
-            done.update(scored=is_as_stored is not None, judged=run["solved"] is not None)
-            if runs.misjudged(problem, run):
-                yield f"seed {run['seed']}: the checker disagrees about its success"
-            if is_as_stored is False:
-                yield f"seed {run['seed']}: its best does not score {run['best_fitness']}"
+        runs = self.job.runs(RUN_COLUMNS)
+        while chunk := list(islice(runs, SOLUTIONS_AT_ONCE)):
+            for run in chunk:
+                found.update(runs=1, failed=run["error"] is not None, solved=bool(run["solved"]))
+                found.update(evaluations=run["evaluations"])
+            ended = (run for run in chunk if run["error"] is None)
+            for code, alike in groupby(ended, lambda run: run.get("code", self.spec.code)):
+                yield from self._wrong_by_its_code(code, list(alike), done)
         expected = {
             "runs": self.spec.branches,
             "failed": self.result["failed"],
@@ -255,3 +228,32 @@ class _Audit:
             "evaluations": self.nodes,
         }
         yield from differences(found, expected)
+
+    def _wrong_by_its_code(
+        self, code: str, runs: list[Record], done: Counter[str]
+    ) -> Iterator[str]:
+        if code not in self.by_code:
+            self.by_code[code] = access.own_if_here(self.job, code)
+        if not (problem := self.by_code[code]):
+            return
+        for run, review in zip(runs, problem.map(rechecking.review_run, runs), strict=True):
+            is_misjudged, is_as_stored = review
+            done.update(scored=is_as_stored is not None, judged=run["solved"] is not None)
+            if is_misjudged:
+                yield f"seed {run['seed']}: the checker disagrees about its success"
+            if is_as_stored is False:
+                yield f"seed {run['seed']}: its best does not score {run['best_fitness']}"
+
+
+def _what_was_checked(runs: int, failed: int, scored: int, judged: int) -> str:
+    """Describe an audit that found no fault, claiming no more than it did."""
+    said = [f"all {runs:,} are there"]
+    if failed:
+        said.append(f"{failed:,} of them failed")
+    if scored:
+        said.append(f"the best individuals of {scored:,} score as stored")
+    else:
+        said.append("none was scored again, for want of a fitness function")
+    if judged:
+        said.append(f"the checker agrees about the success of {judged:,}")
+    return "; ".join(said)

@@ -14,11 +14,12 @@ from ..jobs.options import SearchOptions
 from ..jobs.plans import Plan
 from ..jobs.seeds import Seeds
 from ..jobs.spec import ESTIMATE
-from ..problems import registry
+from ..problems import loading, registry
 from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment, Problem, Search
 from ..problems.contract.tree import Find
 from ..problems.plugins.solution_hooks import SolutionHooks
+from ..problems.user_code import uncarried
 from ..problems.user_code.errors import with_place
 from . import plugin_checks
 from .checks import Check, agreement, skipped, verdict
@@ -56,6 +57,10 @@ def check_problem(plan: Plan) -> list[Check]:
         if not plan.spec.code:
             raise
         checks.append(verdict("no errors", [with_place(error)], ""))
+    if plan.spec.code and loading.loaded:
+        uncarried.allow([plan.spec.params, *(json.loads(each.data) for each in plan.instances)])
+        if refusal := loading.loaded.uncarried_file():
+            checks.append(verdict("files", [refusal], ""))
     return checks
 
 

@@ -4,17 +4,17 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from ..environment import without_secrets
 from ..errors import BrokenBoundError
-from ..jobs import behaviour, serial
+from ..jobs import move_order, serial
 from ..jobs.job_tree import JobTree
 from ..jobs.plans import Plan
 from ..jobs.spec import Spec
-from ..problems import registry
-from ..problems.contract.input_file import FileContent
+from ..problems import loading, registry
 from ..problems.contract.spans import Path
 from ..problems.contract.tree import NOTHING, Solution
 from ..problems.plugins import values
@@ -50,22 +50,15 @@ def checks(problem: SolutionHooks, plan: Plan, whole: serial.SerialResult) -> It
         yield from [skipped("value", too_large)] if too_large else _optimum_unasked(problem, plan)
 
 
-def try_bound(problem: PluginSearch, spec: Spec, seconds: float) -> tuple[bool, int]:
-    """Search where the bound forbids it, and raise BrokenBoundError if that shows it wrong.
-    Otherwise give whether the whole tree was searched, and in how many nodes."""
-    tests = cast(PlainTree, problem.tree(spec.tree, spec.params, None, "best")).bound_tests
-    return tests.test_for(seconds), tests.nodes
-
-
-def bound_for_recount(spec: Spec, cpu_seconds: float) -> Check | None:
+def bound_for_recount(found: registry.Found, spec: Spec, cpu_seconds: float) -> Check | None:
     """A recount prunes by the same bound, so that is first tested for about as long as the job
     took. A job that has no bound of a user's gives None."""
-    problem = registry.require_latest(*spec.needs).problem
+    problem = found.problem
     if not (isinstance(problem, PluginSearch) and spec.find == "best" and "bound" in problem.hooks):
         return None
     seconds = min(max(cpu_seconds, SHORTEST_RECOUNT_SECONDS), LONGEST_RECOUNT_SECONDS)
     try:
-        is_whole, nodes = try_bound(problem, spec, seconds)
+        is_whole, nodes = problem.try_bound(spec.tree, spec.params, seconds)
     except BrokenBoundError as error:
         return verdict("bound", [str(error)], "")
     where = "the whole tree" if is_whole else "only a part of the tree"
@@ -138,12 +131,13 @@ def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:
 
 
 def _in_other_processes(plan: Plan) -> Iterator[str]:
-    spec = plan.spec
-    package = registry.package(*spec.needs)
-    plain = replace(spec, tree=registry.to_run(*spec.needs).trees[0])
-    observations = behaviour.probe(JobTree.of(Plan(plain)))
-    task = pickle.dumps((package, plain, [each.data for each in plan.files], observations))
-    program = f"import {__name__} as checks; checks.compare_here()"
+    assert loading.loaded
+    plain = Plan(
+        replace(plan.spec, tree=registry.to_run(*plan.spec.needs).trees[0]), (), plan.files
+    )
+    paths = move_order.random_paths(job_tree := JobTree.of(plain))
+    task = pickle.dumps((loading.loaded.origin, sys.path, plain, paths))
+    program = f"import {__name__} as checks; checks.print_moves_here()"
     for seed in HASH_SEEDS:
         done = subprocess.run(
             [sys.executable, "-P", "-c", program],
@@ -154,12 +148,14 @@ def _in_other_processes(plan: Plan) -> Iterator[str]:
         if done.returncode:
             yield done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             return
+        if move_order.along(job_tree, paths).encode() not in done.stdout:
+            yield "its moves differ there: sort any set of strings or objects before using it"
+            return
 
 
-def compare_here() -> None:
+def print_moves_here() -> None:
     """The program of one of those other processes."""
-    package, spec, contents, observations = pickle.load(sys.stdin.buffer)
-    registry.library().add(package)
-    plan = Plan(spec, files=list(map(FileContent.of, contents)))
-    if what := behaviour.difference(JobTree.of(plan), observations):
-        sys.exit(f"{what} differ there: sort any set of strings or objects before going through it")
+    origin, search_path, plan, paths = pickle.load(sys.stdin.buffer)
+    loading.load(origin, search_path)
+    with suppress(IndexError):  # A move is missing.
+        print(move_order.along(JobTree.of(plan), paths))

@@ -1,20 +1,17 @@
 """`verify --recount`: planning the same job by another algorithm, and comparing the two."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import zip_longest
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ..errors import InputError
-from ..jobs.plans import Plan, other_algorithm, plan_again
+from ..job_code import access
+from ..jobs.plans import Plan
 from ..jobs.records import Record
 from ..jobs.spec import ESTIMATE, Spec, State
-from ..problems import registry
-from ..problems.contract.problem import Search
-from ..problems.contract.tree import Find
-from ..stats.estimates import estimate
 from ..store.results import StoredJob
 from ..store.status import status
+from . import rechecking
 from .checks import Check, differences, verdict
 
 COMPARED = ("outcome", "count", "value", "solved", "best_fitness", "generations", "evaluations")
@@ -37,18 +34,11 @@ def plan_recount(job: StoredJob) -> Plan | None:
     spec, same = job.spec, job.plan()
     if spec.find == ESTIMATE:
         raise InputError("an estimate is not recounted: run it with another --seed or --strategy")
-    if job.kind.seeded:  # Another algorithm would give other runs, so they are repeated.
-        return plan_again(same, is_recount=True)
     shown = status(job.database, job.id)
     is_proved = spec.find == "first" and shown["result"]["count"] == max(1, len(same.instances))
     if is_proved and not (job.history.refuted_by or job.history.is_mixed(spec.code)):
         return None
-    find = cast(Find, "count" if spec.find == "all" else spec.find)
-    if plan := other_algorithm(same, find):
-        return plan
-    if registry.require_latest(*spec.needs).code:  # A plug-in may have only one tree.
-        return plan_again(same._replace(spec=replace(spec, find=find, keep=None)), is_recount=True)
-    raise InputError(f"{spec.problem} has no second algorithm for this job")
+    return access.with_own_code(job, access.own(job).call(rechecking.plan_recount, same))
 
 
 def cpu_seconds(job: StoredJob) -> float:
@@ -61,7 +51,7 @@ def cost(job: StoredJob, plan: Plan) -> Cost:
         return Cost(spent, spent, spent)
     seconds = min(max(ESTIMATE_SHARE * spent, SHORTEST_ESTIMATE_SECONDS), LONGEST_ESTIMATE_SECONDS)
     try:
-        found = estimate(plan, seconds)
+        found = access.own(job).call(rechecking.cost_of, plan._replace(code=None), seconds)
     except Exception:  # It cannot say, or a plug-in raises an error, which the recount will report.
         return Cost()
     return Cost(found["cpu_seconds"], *found["cpu_seconds_interval"] or ())
@@ -73,8 +63,7 @@ def shared_code(job: StoredJob, recount: Spec) -> str:
         return "the same code repeats the runs, which cannot show an error in it"
     if len(pair := {job.spec.tree, recount.tree}) == 1:
         return "the same tree counts again, which cannot show an error in its code"
-    has_one_kernel = _have_one_kernel(recount, pair)
-    shared = [what for what, trees in _search(recount).shared_code if pair <= set(trees)]
+    has_one_kernel, shared = access.own(job).call(rechecking.in_common, pair)
     shared = ["the plug-in's own rules"] * bool(recount.code) + shared
     kernels = "run one kernel, and share" if has_one_kernel else "have separate kernels, but share"
     listed = ", ".join([*shared, "the reading of the input"])
@@ -99,17 +88,9 @@ def _kernel(job: StoredJob, recount: Spec) -> str:
     pair = {job.spec.tree, recount.tree}
     if len(pair) == 1 or job.kind.seeded:
         return ""
-    if _have_one_kernel(recount, pair):
+    if access.own(job).call(rechecking.in_common, pair)[0]:
         return ", with the same kernel"
     return ", from the same rules" if recount.code else ", with another kernel"
-
-
-def _have_one_kernel(recount: Spec, trees: set[str]) -> bool:
-    return any(trees <= set(group) for group in _search(recount).same_kernel)
-
-
-def _search(spec: Spec) -> Search:
-    return cast(Search, registry.require_latest(*spec.needs).problem)
 
 
 def _faults(job: StoredJob, recount: StoredJob, recounted: Record) -> Iterator[str]:

@@ -3,23 +3,23 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 
 from ..errors import InputError
+from ..job_code import access
 from ..jobs.exactness import has_searched_everything
-from ..jobs.job_tree import JobTree
 from ..jobs.plans import Plan
 from ..jobs.records import Remainder, Tally
 from ..jobs.spec import Spec, State
 from ..jobs.spot_checks import PlannedPiece
-from ..problems import registry
 from ..problems.contract.spans import END, Path, position
 from ..store import jobs, listing, spot_checks
 from ..store.results import StoredJob
 from ..store.status import status
+from . import rechecking
 from .checks import Check, differences, verdict
 from .parts import Part, choose, least_chance, nodes_above_end, parts_of, spans_of, workers_of
 
@@ -46,10 +46,8 @@ def obstacle(job: StoredJob) -> str | None:
     is_whole = spec.find != "best" and has_searched_everything(status(job.database, job.id))
     if not (is_whole or job.kind.has_instances or job.kind.seeded):
         return f"the search pruned or stopped early, so its subtotals may vary{instead}"
-    found = registry.require_latest(*spec.needs)
-    is_edited = spec.code not in ("", found.code) or spec.tree not in found.problem.trees
-    if is_edited or job.history.kept_work:
-        return f"the plug-in has been edited, so its parts may no longer be the same{instead}"
+    if job.history.is_mixed(spec.code):
+        return f"its code changed along the way, so its parts may no longer be the same{instead}"
     return None
 
 
@@ -58,6 +56,8 @@ class SpotCheck:
 
     def __init__(self, job: StoredJob, share: float, seed: int) -> None:
         self.job, self.seed = job, seed
+        self._problem, self._instances = access.own(job), job.instance_cache()
+        self._known_moves: dict[Path, Sequence[int]] = {}
         self._pieces = spot_checks.counted_pieces(job.database, job.id)
         self.parts = parts_of(job, self._pieces)
         self.chosen = choose(self.parts, share, seed) if self.parts else []
@@ -94,7 +94,7 @@ class SpotCheck:
             notes=[f"It is not the whole: it recounts {self} of job {self.job.id}."],
             spot_check=self._identity | {"width": width},
         )
-        return whole._replace(spec=spec, pieces=pieces)
+        return access.with_own_code(self.job, whole._replace(spec=spec, pieces=pieces))
 
     def parts_with_no_other_worker(self) -> int:
         """How many are left to the local worker, though others are alive."""
@@ -124,12 +124,6 @@ class SpotCheck:
         )
 
     @cached_property
-    def _tree(self) -> JobTree:
-        return JobTree(
-            self.job.spec, lambda number: self.job.instance_cache().starting_at(number, 1)
-        )
-
-    @cached_property
     def _able(self) -> dict[int, str]:
         return spot_checks.hosts_of_able_workers(self.job.database, self.job.spec)
 
@@ -149,7 +143,7 @@ class SpotCheck:
         reached: Path = (self.job.kind.branches()[0],)
         for part in self.chosen:
             barred = self._barred(part)
-            for span in spans_of(part, lambda path: self._tree.moves(path)):
+            for span in spans_of(part, self._moves):
                 if reached < span.start:
                     yield PlannedPiece(Remainder(reached, span.start, 0, 0), is_gap=True)
                 low, high = map(self._position, span)
@@ -159,7 +153,20 @@ class SpotCheck:
             yield PlannedPiece(Remainder(reached, END, 0, 0), is_gap=True)
 
     def _position(self, path: Path) -> float:
-        return position(lambda at: self._tree.moves(at) if at else self.job.kind.branches(), path)
+        return position(self._moves, path)
+
+    def _moves(self, path: Path) -> Sequence[int]:
+        if not path:
+            return self.job.kind.branches()
+        if path not in self._known_moves:
+            self._known_moves[path] = self._problem.call(rechecking.moves, *self._place(path))
+        return self._known_moves[path]
+
+    def _place(self, path: Path) -> tuple[Spec, str | None, Path]:
+        """Give the tree that a path of the job leads into, and the path within that."""
+        if not self.job.kind.has_instances:
+            return self.job.spec, None, path
+        return self.job.spec, self._instances[path[0]].data, path[1:]
 
     def _part_at(self, path: Path) -> int | None:
         at = bisect_right(self.chosen, path, key=attrgetter("start")) - 1
@@ -178,7 +185,7 @@ class SpotCheck:
                 yield part, f"from {list(part.start)}: {fault}"
 
     def _is_solution(self, path: Path) -> bool:
-        return self._tree.tree(path).solution(self._tree.within_tree(path)) is not None
+        return self._problem.call(rechecking.is_solution, *self._place(path))
 
     def _wrong_rows(self, recount: StoredJob) -> Iterator[tuple[Part, str]]:
         if all(part.tally for part in self.chosen):

@@ -115,6 +115,7 @@ def _job(client: Client, id: str) -> Record:
     status = job.status()
     return _results(job, ROWS_ON_JOB_PAGE, 0) | {
         "job": status,
+        "command": job.command(),
         "chart": charts.throughput(job.throughput()),
         "is_final": status["state"] in FINAL,
     }

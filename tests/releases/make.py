@@ -70,7 +70,7 @@ def failing_runs_name_no_folder():
 
 def require_every_tree(jobs):
     """`test_stored.py` then checks that each of TREES is stored half done."""
-    known = {(name, tree) for name in registry.BUILT_IN for tree in registry.trees_of(name)}
+    known = {(name, tree) for name in registry.BUILT_IN for tree in registry.built_in(name).trees}
     listed = {(name, tree) for name, trees in jobs.TREES.items() for tree in trees}
     if missing := known - listed - jobs.NO_LONGER_CHOSEN:
         sys.exit(f"TREES lacks {sorted(missing)}")

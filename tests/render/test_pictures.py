@@ -14,7 +14,7 @@ from PIL import Image
 
 from tests.conftest import require
 from tests.slicing import solve
-from vuelta.service.render import drawings, study_plot, text
+from vuelta.service.render import drawings, study_plot
 from vuelta.service.stats import samples
 from vuelta.service.store.results import StoredJob
 
@@ -124,5 +124,5 @@ def test_a_report_fits_a_phone(page, tmp_path):
 )
 def test_the_command_shown_repeats_the_job(client, problem, options):
     job = solve(client, problem, **options)
-    subprocess.run(text.command(job.status()), shell=True, check=True, capture_output=True)
+    subprocess.run(job.command(), shell=True, check=True, capture_output=True)
     assert client.job(job.id + 1).result == job.result

@@ -4,12 +4,12 @@ from itertools import count
 import pytest
 from pytest import approx
 
+from tests.in_process import plan
 from vuelta.service import InputError
 from vuelta.service.jobs import probes
 from vuelta.service.jobs.deadline import Deadline
 from vuelta.service.jobs.job_tree import JobTree
 from vuelta.service.jobs.moments import Moments
-from vuelta.service.jobs.plans import plan
 from vuelta.service.jobs.progress import is_steady, share_done
 from vuelta.service.jobs.records import Remainder
 from vuelta.service.problems import registry
@@ -75,7 +75,7 @@ def test_figures_may_be_too_large_for_a_float(counted_time, client, tmp_path):
 
 
 def test_a_very_long_board():
-    sample = registry.get("knight").count_sampler({"board": "3x1000", "closed": True}).sample
+    sample = registry.built_in("knight").count_sampler({"board": "3x1000", "closed": True}).sample
     low, _ = Moments.of(round(sample(seed)) for seed in range(2)).interval()
     assert low > 10**400
 

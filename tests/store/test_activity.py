@@ -40,7 +40,7 @@ def test_throughput_is_that_of_the_committed_work(db, client, monkeypatch):
 def test_a_worker_shows_its_jobs_its_speed_and_its_plugins(db, client):
     job, process = client.submit("orders", n=4), new_process(client)
     trees = [("orders", "plain-1", "abc"), ("queens", "rows-1", "")]
-    workers.set_problems(client._database, process.worker, runnable.listing(trees))
+    workers.announce(client._database, process.worker, runnable.Abilities(runnable.listing(trees)))
     process.work(process.claim())
     (idle,) = client.workers()
     process.claim()

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from tests.in_process import plan
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service.jobs import runnable
-from vuelta.service.jobs.plans import plan
 from vuelta.service.store import deletion, demand, jobs, leases, lifecycle, queue, workers
 
 
@@ -77,11 +77,16 @@ def test_a_job_says_what_it_waits_for(db, client, vuelta):
     def waiting_for(**problems):
         code = job.status()["code"]  # Both problems are in one file.
         trees = [(name, tree, code) for name, (tree,) in problems.items()]
-        workers.set_problems(client._database, process.worker, runnable.listing(trees))
+        able = runnable.Abilities(runnable.listing(trees))
+        workers.announce(client._database, process.worker, able)
         return job.status()["waiting_for"]
 
-    assert "the plug-in orders" in waiting_for()
-    assert "needs plain-1, and the workers have plain-2" in waiting_for(orders=["plain-2"])
+    assert "a worker with its key" in waiting_for()
+    unsigned = client.job(*enqueue(client, 1))
+    assert "the plug-in orders" in unsigned.status()["waiting_for"]
+    assert "a worker with its key" in waiting_for(orders=["plain-2"])
+    assert "needs plain-1, and the workers have plain-2" in unsigned.status()["waiting_for"]
+    unsigned.cancel()
     assert waiting_for(orders=["plain-1"]) is None
     job.pause()
     assert (process.claim().job, job.status()["waiting_for"]) == (other.id, None)

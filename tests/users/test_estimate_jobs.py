@@ -30,7 +30,7 @@ def test_it_samples_until_it_is_precise_enough_and_is_never_exact(db, client):
     )
     assert (result["count"], result["distinct"], result["exact"]) == (None, None, False)
     assert text.outcome(job.status()).startswith("about 2,")
-    assert text.command(job.status()).endswith("--precision 0.02 --seed 1")
+    assert job.command().endswith("--precision 0.02 --seed 1")
     rounds = job.results()
     assert rounds[-1]["estimate"] == result["estimate"] and rounds[0]["samples"] == 64
     assert client.terms(job) == {} and client.table(job)[0]["estimate"] == result["estimate"]

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.in_process import plan
 from tests.problems.cover.boards import dominoes
 from tests.slicing import solve, work_at_random
 from vuelta.service import InputError
 from vuelta.service.jobs import serial
 from vuelta.service.jobs.job_tree import JobTree
-from vuelta.service.jobs.plans import plan
 from vuelta.service.jobs.probes import Prober
 from vuelta.service.problems.exact_cover.dlx_file import DlxFile
 from vuelta.service.problems.exact_cover.tree import CoverTree

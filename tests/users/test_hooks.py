@@ -4,10 +4,9 @@ import re
 
 import pytest
 
+from tests.in_process import before_planning
 from tests.slicing import solve
 from vuelta.service import InputError
-from vuelta.service.problems import registry
-from vuelta.service.problems.plugins.evolution import Evolution
 
 GENETIC = """
     class Mine(Evolution):
@@ -169,9 +168,11 @@ def test_a_stored_job_keeps_the_meaning_that_it_had(
 ):
     plugin.write(GENETIC)
     plugin.add(members)
-    with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(Evolution, "review_definition", lambda self: None)
-        earlier_release.setattr(type(registry.get("mine")), "trees", (algorithm,))
-        job = client.submit("mine", n=3, generations=200, seeds=1)
+
+    def as_an_earlier_release(found):
+        found.problem.review_definition, found.problem.trees = lambda: None, (algorithm,)
+
+    before_planning(monkeypatch, as_an_earlier_release)
+    job = client.submit("mine", n=3, generations=200, seeds=1)
     finish(job)
     assert [run["best"] for run in job.results()] == [best]

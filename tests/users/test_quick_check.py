@@ -2,10 +2,11 @@
 
 import pytest
 
+from tests.in_process import before_planning
 from tests.slicing import solve
 from vuelta.service import InputError
 from vuelta.service.problems.plugins import bound_tests
-from vuelta.service.verify import quick_check
+from vuelta.service.submission import quick_check
 
 # The first solution is worth 1, and then every other first move is pruned. So the search itself
 # meets no solution that beats a bound, though the optimum is n.
@@ -44,15 +45,19 @@ KINDS = pytest.mark.parametrize(
 )
 
 
+def allow_the_check(monkeypatch, seconds):
+    before_planning(monkeypatch, lambda found: setattr(quick_check, "SECONDS", seconds))
+
+
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """These trees are small, so the check ends by itself, however busy the machine is."""
-    monkeypatch.setattr(quick_check, "SECONDS", 60)
+    allow_the_check(monkeypatch, 60)
 
 
 @pytest.fixture
 def unchecked(monkeypatch):
-    monkeypatch.setattr(quick_check, "refuse_faulty", lambda plans: None)
+    before_planning(monkeypatch, lambda found: setattr(quick_check, "refuse_faulty", len))
 
 
 @pytest.fixture
@@ -123,7 +128,7 @@ def test_looks_change_no_nodes(client, monkeypatch):
 
 
 def test_rounding_and_errors_below_a_pruned_node_refuse_nothing(plugin, client, monkeypatch):
-    monkeypatch.setattr(quick_check, "SECONDS", 0.4)
+    allow_the_check(monkeypatch, 0.4)
     write(plugin)
     plugin.edit("1 * state[1]", "(0.1 + 0.2) * [0, 1][state[1]]")
     plugin.edit("1 * 1\n", "0.3\n")
@@ -167,7 +172,7 @@ def test_a_solution_that_its_checker_rejects_is_refused(plugin, client):
 
 @pytest.mark.parametrize("act", ["time.sleep(600)", "os.killpg(0, 9)", "1 / 0", "print('noise')"])
 def test_trouble_in_the_check_is_left_to_the_job(plugin, client, monkeypatch, capfd, act):
-    monkeypatch.setattr(quick_check, "SECONDS", 0.4)
+    allow_the_check(monkeypatch, 0.4)
     plugin.edit("class Mine", "import os, time\nclass Mine")
     plugin.edit("        state[state.index(0)] = k", f"        {act}; state[state.index(0)] = k")
     assert client.submit("mine", n=4).state == "queued"

@@ -85,7 +85,7 @@ def test_the_trees_of_a_plug_in_share_its_rules(client):
 
 @pytest.mark.parametrize("name", ["queens", "magic", "knight", "knapsack", "sudoku", "cover"])
 def test_what_is_declared_exists(name):
-    problem = registry.get(name)
+    problem = registry.built_in(name)
     declaring = next(each for each in type(problem).__mro__ if "shared_code" in vars(each))
     folder = Path(modules[declaring.__module__].__file__).parent
     for what, trees in problem.shared_code:

@@ -94,8 +94,8 @@ def test_redis_is_flushed_restarted_and_down_at_submit_time(db, vuelta, real_red
 
 
 def test_messages_come_twice_and_replies_to_commits_are_lost(db, vuelta):
-    mischief = Path(__file__).parents[1] / "plugins/mischief.py"
-    scene = Scene(vuelta, VUELTA_PLUGINS=f"{os.environ['VUELTA_PLUGINS']}{os.pathsep}{mischief}")
+    mischief = Path(__file__).parents[1] / "plugins/mischief"
+    scene = Scene(vuelta, to_be_signalled=True, PYTHONPATH=str(mischief))
     until((vuelta.folder / "unanswered").exists)
     scene.ends_exactly()
     assert (vuelta.folder / "doubled").exists()

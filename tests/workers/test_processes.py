@@ -61,7 +61,7 @@ def test_the_default_number_of_processes_is_that_of_the_usable_cores(vuelta, mon
 def test_processes_can_start_without_a_warm_fork(client, tmp_path, monkeypatch):
     """As they do on macOS."""
     (tmp_path / "sitecustomize.py").write_text(
-        "import vuelta.workers.fork_server as server; server.WARM_UP_BEFORE_FORKING = False"
+        "import vuelta.service.fork_server as server; server.WARM_UP_BEFORE_FORKING = False"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     assert client.run("queens", n=6, processes=1).result["count"] == 4

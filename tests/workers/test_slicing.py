@@ -189,16 +189,15 @@ def test_a_run_depends_on_its_settings_and_seed_alone(db, client, seed):
 
 
 def test_an_experiment_is_told_the_algorithm_that_its_job_was_stored_with(client, monkeypatch):
-    dice = type(registry.get("dice"))
-    old = client.submit("dice", seeds=1)
+    problem = type(registry.built_in("warnsdorff"))
+    old = client.submit("warnsdorff", board=5, seeds=1)
 
     def run(problem, algorithm, *rest):
-        return Run([1], best_fitness=int(algorithm[-1]), evaluations=1)
+        return Run([[1]], best_fitness=int(algorithm[-1]), evaluations=1)
 
-    monkeypatch.setattr(dice, "trees", ("custom-2", *dice.trees))
-    monkeypatch.setattr(dice, "run", run)
-    monkeypatch.setitem(registry.library().current()["dice"].trees, "dice", list(dice.trees))
-    new = solve(client, "dice", seeds=1)
+    monkeypatch.setattr(problem, "trees", ("warnsdorff-2", *problem.trees))
+    monkeypatch.setattr(problem, "run", run)
+    new = solve(client, "warnsdorff", board=5, seeds=1)
     assert [job.results()[0]["best_fitness"] for job in (old, new)] == [1, 2]
 
 

@@ -8,10 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from tests.slicing import new_process
+from vuelta.service import fork_server
 from vuelta.service.errors import RefusedError, UnreachableError
 from vuelta.service.jobs.records import LeaseId
 from vuelta.service.store import deletion, leases
-from vuelta.workers import fork_server, pool
+from vuelta.workers import pool
 from vuelta.workers.early_ends import EarlyEnds
 from vuelta.workers.maintenance import Maintenance
 from vuelta.workers.messages import EndSlice, Report
@@ -85,7 +86,7 @@ def test_failures_count_only_one_after_another():
 
 def test_a_fork_that_fails_is_an_answer_and_no_crash(monkeypatch):
     monkeypatch.setattr(os, "fork", throw(OSError(errno.EAGAIN, "no more processes")))
-    answer = fork_server._fork(os.open(os.devnull, os.O_RDONLY), [])
+    answer = fork_server._fork("any", [os.open(os.devnull, os.O_RDONLY)], [])
     assert "no more processes" in answer.cause
 
 

@@ -143,9 +143,9 @@ class JobKind(ABC):
             return {}
         if self.spec.optimum_keys is not None:
             return dict.fromkeys(self.spec.optimum_keys)
-        from ...problems import registry  # Release 1 did not store them.
+        from ...problems import registry  # Release 1 stored none. Its plug-ins had no `best`.
 
-        return dict.fromkeys(getattr(registry.find(*self.spec.needs), "optimum_keys", ()))
+        return dict.fromkeys(getattr(registry.built_in(self.spec.problem), "optimum_keys", ()))
 
 
 def common_keys(row: ResultRow) -> Record:

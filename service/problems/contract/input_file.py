@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import PurePath
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 from weakref import WeakValueDictionary
 
 from ...errors import InputError
@@ -25,6 +25,9 @@ class FileContent:
 
     def __init__(self, data: bytes, digest: str) -> None:
         self.data, self.digest, self.text = data, digest, data.decode()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FileContent.of, (self.data,)
 
     @classmethod
     def of(cls, data: bytes) -> "FileContent":
@@ -86,6 +89,10 @@ class InputFile:
             raise InputError(f"{given!r:.40} is not the path of a file")
         text = read_text(given, cls.most_megabytes)
         return cls(os.fspath(given), text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def mentions_files(annotation: Any) -> bool:
+    return annotation is InputFile or any(map(mentions_files, get_args(annotation)))
 
 
 def is_reference(value: Any) -> bool:

@@ -70,8 +70,6 @@ class SubtreeResult:
     """Under `best`, the highest value found, if it beats the floor."""
     cursor: Path | None = None
     """The next node to visit, below the explored path, or None when the subtree is finished."""
-    example: Path | None = None
-    """From a plug-in, the path of one of the solutions, by which an edit can be noticed."""
 
 
 class Tree(ABC):

@@ -48,8 +48,6 @@ class CoverTree(Tree):
         result = SubtreeResult(stopped.total, stopped.nodes)
         result.solutions = [*self.walker.solutions(stopped.kept)] if stopped.kept else []
         result.cursor = None if cursor is None else self._with_groups(cursor)
-        if stopped.kept == request.room == 1:
-            result.example = self._with_groups(self.walker.latest_solution(parent))
         return result
 
     def explore_afresh(self, path: Path, request: Request) -> SubtreeResult:

@@ -103,12 +103,6 @@ class Walker(ABC):
             for length in np.unique(lengths)
         ]
 
-    def latest_solution(self, parent: Path) -> Path:
-        """The path of the solution at which a search below this node has just stopped."""
-        frames = self.walk.frames[len(parent) :]
-        depth = int(np.argmax(frames[:, DEGREE] == SOLVED))
-        return (*parent, *(frames[:depth, NEXT] - 1).tolist())
-
     def _go(self, path: Path) -> None:
         if path == self._path[: len(path)]:
             return

@@ -4,6 +4,7 @@ import json
 import os
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from ...errors import InputError
 from ..contract.input_file import InputFile
 from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import ABANDON, Allowance
+from ..user_code import programs, versions
 from .hooks import require_methods
 from .outcomes import run_from
 from .programs import run_program
@@ -53,15 +55,28 @@ class Command(WholeRuns):
     ) -> Run | Checkpoint:
         """A run that is given up, as by a pause or a stop, later starts again."""
         options = self.typed(config)
-        argv = self.argv(options, seed)
-        if not (isinstance(argv, list | tuple) and argv):
-            raise InputError(
-                f"argv must give a list of words, as no shell is run: not {argv!r:.80}"
-            )
+        argv = _argv(self, options, seed)
         with TemporaryDirectory(prefix="vuelta-") as folder:
             words = [_word(each, Path(folder, str(at))) for at, each in enumerate(argv)]
+            words = [programs.carried.get(word, word) for word in words]
+            versions.note_program(words[0])
             line = run_program(words, _timeout(self, options), lambda: allowance[0] == ABANDON)
         return {} if line is None else run_from(_parse(line), "the program printed")
+
+
+def plain_words(command: Command, config: Params, seed: int) -> list[str]:
+    """Give the words of one run, with an empty one for each input file."""
+    with suppress(Exception):  # The run will meet the same error, and report it.
+        argv = _argv(command, command.typed(config), seed)
+        return [str(each) if isinstance(each, str | os.PathLike) else "" for each in argv]
+    return []
+
+
+def _argv(command: Command, options: Any, seed: int) -> Sequence[Any]:
+    argv = command.argv(options, seed)
+    if not (isinstance(argv, list | tuple) and argv):
+        raise InputError(f"argv must give a list of words, as no shell is run: not {argv!r:.80}")
+    return argv
 
 
 def _timeout(command: Command, options: Any) -> float | None:

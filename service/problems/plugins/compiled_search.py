@@ -16,13 +16,13 @@ from .rules import STEPS
 DEEPEST = 2_000
 MOST_OPEN_MOVES = 1_000_000
 """The moves of all the nodes on one path, together."""
-EXAMPLE, BEST, SUSPECT, FIRST, TAKEN, STOP = LEVEL_ROWS = range(6)
+BEST, SUSPECT, FIRST, TAKEN, STOP = LEVEL_ROWS = range(5)
 """The rows of `levels`, which has a column for each depth. The moves of the node at depth d are
-open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. The first three have the paths that
+open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. The first two have the paths that
 `Walk` gives under their names."""
-MARKS = range(7)
-DEPTH, HAS_FLOOR, TRUSTS_BOUND, NO_ALLOWANCE = MARKS[3:]
-"""The entries of `marks`. It starts with the lengths of those three paths, or -1 where there is
+MARKS = range(6)
+DEPTH, HAS_FLOOR, TRUSTS_BOUND, NO_ALLOWANCE = MARKS[2:]
+"""The entries of `marks`. It starts with the lengths of those two paths, or -1 where there is
 none. The last is always 0."""
 ZERO, ONE = np.uint64(0), np.uint64(1)
 """An unsigned index spares the test for a negative one."""
@@ -58,8 +58,6 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
             goes_deeper = True
             if is_solution(state, *for_is_solution):
                 goes_deeper = past_solutions
-                if marks[EXAMPLE] < 0:
-                    _keep_path(levels, marks, EXAMPLE, depth)
                 if optimises:
                     worth = _signed(value(state, *for_value), marks)
                     if worth != worth:

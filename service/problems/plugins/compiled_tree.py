@@ -11,14 +11,13 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from ...errors import InputError
 from ..contract.tree import UNLIMITED, Find, Path, Request, allow
-from ..user_code import digests
+from ..user_code import hashing
 from . import compiled_search
 from .checked_arrays import NOT_WHOLE
 from .compiled_search import (
     BEST,
     DEEPEST,
     DEPTH,
-    EXAMPLE,
     FIRST,
     HAS_FLOOR,
     SUSPECT,
@@ -88,7 +87,7 @@ class CompiledTree(PlainTree):
         walk.solutions = states if self.rules.stores_states else list(map(self.solution_of, states))
         if self.optimising and count:
             walk.value = value
-        walk.example, walk.best, walk.suspect = map(self._kept_path, (EXAMPLE, BEST, SUSPECT))
+        walk.best, walk.suspect = map(self._kept_path, (BEST, SUSPECT))
         return walk
 
     def _confirm(self, path: Path) -> None:
@@ -118,7 +117,7 @@ class CompiledTree(PlainTree):
         """Now, so that a fault in the code is found at submission. The key covers the values of
         the globals too, since Numba makes constants of them."""
         rules = self.rules
-        key = digests.of_code([functions, rules.past_solutions, rules.sign])
+        key = hashing.of_code([functions, rules.past_solutions, rules.sign])
         if key not in _kernels:
             compiler = Compiler(key)
             steps = compiler.steps(functions)

@@ -16,7 +16,8 @@ import numpy as np
 from numba.extending import is_jitted
 
 from ...errors import InputError
-from ..user_code.digests import is_users, names_in
+from ..user_code.hashing import names_in
+from ..user_code.sources import is_users
 from . import bit_methods  # noqa: F401
 from .checked_integers import CheckingCompiler, checking
 from .pushing_moves import PushingCompiler

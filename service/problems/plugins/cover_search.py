@@ -82,7 +82,6 @@ class _PluginTree(CoverTree):
         super().__init__(DlxFile.of(content), name)
         self._content, self._symmetry = content, symmetry
         self.group = 1 if symmetry else None
-        self._has_example = False
 
     def meaning(self, path: Path) -> object:
         return self._content.digest
@@ -90,10 +89,7 @@ class _PluginTree(CoverTree):
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         if not self._symmetry:
             return super().explore(path, request)
-        # It stops at its first solution, by which a later edit of `images` is noticed.
-        room = (request.room or SOLUTIONS_FOR_IMAGES) if self._has_example else 1
-        result = super().explore(path, replace(request, room=room))
-        self._has_example |= result.example is not None
+        result = super().explore(path, replace(request, room=request.room or SOLUTIONS_FOR_IMAGES))
         solutions = [each for block in result.solutions for each in block.tolist()]
         result.symmetric, result.missing_images = self._symmetry.tally(solutions)
         return result if request.room else replace(result, solutions=[])

@@ -16,7 +16,7 @@ from ..evolution.genomes import Genome, Integers, Permutation, Reals
 from ..evolution.own_operators import OwnOperators
 from ..evolution.plugin_run import Objective
 from ..evolution.population import make_parameters, start_or_resume
-from ..user_code import digests
+from ..user_code import hashing
 from . import evolution_hooks as hooks
 from . import evolution_settings as settings
 from .compiling import Compiler, compiled_tables
@@ -74,7 +74,7 @@ class _Compiled:
     def __init__(self, user: Any, config: Params, genome: Genome) -> None:
         method = inspect.getattr_static(type(user), "fitness")
         function = getattr(method, "__func__", method)
-        key = digests.of_code([function, type(genome).__name__])
+        key = hashing.of_code([function, type(genome).__name__])
         if key not in _compiled:
             compiler = Compiler(key)
             fitness = compiler.function(function)

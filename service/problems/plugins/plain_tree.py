@@ -11,7 +11,7 @@ from typing import Any
 
 from ...errors import InputError
 from ..contract.tree import UNLIMITED, Path, Request
-from ..user_code import digests
+from ..user_code import hashing
 from . import values
 from .bound_tests import TestedTree
 from .rules import Step
@@ -61,8 +61,6 @@ class PlainTree(TestedTree):
                 nodes += 1
                 goes_deeper = True
                 if is_solution(state):
-                    if found.example is None:
-                        found.example = _path_of(stack, moves, untried)
                     if self.optimising:
                         value = self._value_of(state)
                         if floor is None or beats(value, floor):
@@ -103,7 +101,7 @@ class PlainTree(TestedTree):
                     undo(state, move)
 
         found.nodes = nodes
-        if undo and digests.of_data(state) != digests.of_data(start):
+        if undo and hashing.of_data(state) != hashing.of_data(start):
             raise InputError(BAD_UNDO)
         return found
 
@@ -125,7 +123,7 @@ class PlainTree(TestedTree):
 
     def _confirm_moves(self, path: Path, moves: list[Any]) -> None:
         """Another process will reach this node without `undo`, and must find the same moves."""
-        if digests.of_data(self.node(path).moves) != digests.of_data(moves):
+        if hashing.of_data(self.node(path).moves) != hashing.of_data(moves):
             raise InputError(f"{BAD_UNDO}, or not the order of a set or a dictionary in it")
 
 

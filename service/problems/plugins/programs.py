@@ -21,6 +21,9 @@ MOST_OUTPUT = 20_000_000
 """Only so many bytes at the end of its output are kept."""
 MOST_ERRORS = 1_000
 
+on_output: Callable[[bytes], None] = lambda chunk: None  # noqa: E731
+"""Gets all that a program prints, as it comes. A worker's process puts it in the job's log."""
+
 
 def run_program(
     words: list[str], timeout: float | None, gives_up: Callable[[], bool]
@@ -67,6 +70,7 @@ def _read(
                 kept, most = pipe.data
                 if not (chunk := os.read(pipe.fd, 1 << 16)):
                     pipes.unregister(pipe.fileobj)
+                on_output(chunk)
                 kept += chunk
                 del kept[:-most]
     return output, errors, True

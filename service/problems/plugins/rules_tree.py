@@ -33,7 +33,6 @@ class Walk:
     """Under `best`, just the one that has `value`."""
     value: Any = None
     cursor: Path | None = None
-    example: Path | None = None
     best: Path | None = None
     """The path of the solution that has `value`."""
     suspect: Path | None = None
@@ -99,7 +98,6 @@ class RulesTree(Tree):
         result.solutions = blocks_of(walk.solutions) if wanted else []
         result.value = None if walk.value is None else values.to_units(walk.value, sign)
         result.cursor = None if walk.cursor is None else path + walk.cursor
-        result.example = None if walk.example is None else path + walk.example
         if self._symmetry:
             result.symmetric, result.missing_images = self._symmetry.tally(walk.solutions)
         return result

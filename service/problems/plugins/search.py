@@ -4,7 +4,7 @@ The user's class is kept apart from `Search`, so its helpers may have any name.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -49,6 +49,12 @@ class PluginSearch(SolutionHooks):
         from .compiled_tree import CompiledTree
 
         return CompiledTree(self.rules(params), find)
+
+    def try_bound(self, tree: str, params: Params, seconds: float) -> tuple[bool, int]:
+        """Search where the bound forbids it, and raise BrokenBoundError if that shows it wrong.
+        Otherwise give whether the whole tree was searched, and in how many nodes."""
+        tests = cast(PlainTree, self.tree(tree, params, None, "best")).bound_tests
+        return tests.test_for(seconds), tests.nodes
 
     def rules(self, params: Params) -> Rules:
         if not self._latest or self._latest[0] != params:

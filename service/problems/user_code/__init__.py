@@ -1,1 +1,1 @@
-"""A user's code as data: its source files, their fingerprint, and several versions at once."""
+"""Users' code as data: which files belong to it, how it is stored, and where it is unpacked."""

@@ -1,16 +1,19 @@
-"""A hash of source code that ignores comments and spacing.
+"""The label of one version of users' code: a short hash that ignores comments and spacing.
 
-It is made from tokens, because syntax trees and bytecode change with Python's version.
+It is made from tokens, because syntax trees and bytecode change with Python's version. Jobs that
+have no stored code find theirs by it, so its method can never change.
 """
 
 import io
 import re
 import tokenize
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from importlib.util import decode_source
 
 LENGTH = 12
+CLASS_PREFIX = "class-"
+"""Begins the fingerprint of a class that a program gave."""
 IGNORED = {"COMMENT", "NL", "ENDMARKER"}
 LAYOUT = {"NEWLINE", "INDENT", "DEDENT"}
 
@@ -18,6 +21,14 @@ LAYOUT = {"NEWLINE", "INDENT", "DEDENT"}
 def fingerprint(sources: Iterable[bytes]) -> str:
     """The files' names and order do not matter, so a copy on another machine gives the same."""
     return sha256(b"".join(sorted(map(_hash, sources)))).hexdigest()[:LENGTH]
+
+
+def with_files(of_sources: str, files: Mapping[str, bytes]) -> str:
+    """Extend a fingerprint by carried files, in whose names and bytes every change counts."""
+    if not files:
+        return of_sources
+    hashes = sorted((name, sha256(content).hexdigest()) for name, content in files.items())
+    return of_sources[:-LENGTH] + sha256(ascii((of_sources, hashes)).encode()).hexdigest()[:LENGTH]
 
 
 def _hash(source: bytes) -> bytes:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.in_process import plan
 from tests.slicing import solve
 from vuelta.service import InputError
-from vuelta.service.jobs.plans import plan
 from vuelta.service.problems.contract.input_file import InputFile
 from vuelta.service.problems.cover import json_file, text_table
 from vuelta.service.problems.exact_cover.dlx_file import DlxFile

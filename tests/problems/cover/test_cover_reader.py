@@ -1,7 +1,7 @@
 import pytest
 
+from tests.in_process import plan
 from vuelta.service import InputError
-from vuelta.service.jobs.plans import plan
 from vuelta.service.problems.contract.input_file import InputFile
 from vuelta.service.problems.exact_cover import lines, reader
 from vuelta.service.problems.exact_cover.dlx_file import DlxFile

@@ -1,4 +1,4 @@
-"""Loaded into a worker as a plug-in, this doubles its messages and loses replies to its commits."""
+"""Imported by a worker's process, this doubles its messages and loses replies to its commits."""
 
 import random
 from copy import deepcopy
@@ -7,7 +7,6 @@ from pathlib import Path
 from kombu.transport.virtual import Transport
 
 from vuelta.service import UnreachableError
-from vuelta.service.plugins import Backtracking
 from vuelta.service.store import commits
 
 deliver, commit_if_held = Transport._deliver, commits.commit_if_held
@@ -29,8 +28,3 @@ def commit_unanswered(*arguments):
 
 
 Transport._deliver, commits.commit_if_held = deliver_twice, commit_unanswered
-
-
-class Mischief(Backtracking):
-    name = "mischief"
-    root = moves = play = is_solution = None

@@ -1,11 +1,14 @@
-"""The fork server, and the supervisor's handle on it.
+"""A fork server, and its owner's handle on it. It makes every process that runs users' code.
 
 Importing Numba takes over a second, so it is done once, in a process that then only forks. That
 process never opens a connection, starts a thread or runs a user's code, so each fork is clean.
 
-It also cleans up after the worker. It has its own session, so it survives a SIGKILL to the
-worker's process group; and when the supervisor is gone, it kills every process and then leaves.
-The standard library's fork server does neither, which is why Vuelta has its own.
+It also cleans up after its owner. It has its own session, so it survives a SIGKILL to the owner's
+process group; and when the owner is gone, it kills every process and then leaves. The standard
+library's fork server does neither, which is why Vuelta has its own.
+
+A *program* is a module with two functions: `warm_up()` for the server, and `main(connection,
+*files)` for each fork.
 """
 
 import ctypes
@@ -18,24 +21,26 @@ import sys
 import time
 import traceback
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import psutil
 
-from vuelta.service.garbage import collect_rarely
-
-from .program import StopSignal, exit_now
+from .garbage import collect_rarely
+from .signals import StopSignal, exit_now
 
 WARM_UP_BEFORE_FORKING = sys.platform == "linux"
 """On macOS, system libraries that NumPy loads do not survive a fork. There each process loads the
 libraries for itself."""
 ORPHAN_SECONDS = 2.0
-"""Once the supervisor has died, how long the processes have to commit."""
+"""Once the owner has died, how long the processes have to commit."""
 PR_SET_PDEATHSIG = 1
 REQUEST = b"?"
-"""The supervisor sends only this byte, with one end of a connection attached."""
+"""The owner sends only this byte, with one end of a connection and any other files attached."""
+MOST_FILES = 2
 
 
 class Started(NamedTuple):
@@ -57,9 +62,10 @@ Event = Started | NotStarted | Ended
 
 
 class ForkServer:
-    """The supervisor's end."""
+    """The owner's end. `options` are those of `subprocess.Popen`."""
 
-    def __init__(self) -> None:
+    def __init__(self, program: str, **options: Any) -> None:
+        self._program, self._options = program, options
         self.start()
 
     def __enter__(self) -> Self:
@@ -71,23 +77,24 @@ class ForkServer:
     def start(self) -> None:
         self.started_at = time.monotonic()
         self.connection, its_end = Pipe()
-        self._in_transit = deque[Connection]()
+        self._in_transit = deque[Sequence[Connection]]()
         """Each stays open until its request is answered, since macOS may lose it otherwise."""
-        program = f"import {__name__} as server; server.serve({its_end.fileno()})"
+        call = f"serve({its_end.fileno()}, {self._program!r})"
         with its_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program],
-                stdin=subprocess.DEVNULL,
+                [sys.executable, "-P", "-c", f"import {__name__} as server; server.{call}"],
                 pass_fds=[its_end.fileno()],
                 start_new_session=True,
+                **self._options,
             )
 
-    def request_process(self) -> Connection:
-        """Gives a connection to the new process. If this server has died, `receive` will say so."""
+    def request_process(self, *files: Connection) -> Connection:
+        """Give a connection to a new process, which takes these files over. If this server has
+        died, `receive` will say so."""
         ours, its_end = Pipe()
-        self._in_transit.append(its_end)
+        self._in_transit.append(sent := (its_end, *files))
         with suppress(OSError), _as_socket(self.connection) as server:
-            socket.send_fds(server, [REQUEST], [its_end.fileno()])
+            socket.send_fds(server, [REQUEST], [each.fileno() for each in sent])
         return ours
 
     def receive(self) -> Event | None:
@@ -97,28 +104,29 @@ class ForkServer:
         except (EOFError, OSError):
             return None
         if not isinstance(event, Ended):
-            self._in_transit.popleft().close()
+            for each in self._in_transit.popleft():
+                each.close()
         return event
 
     def close(self) -> None:
-        """The supervisor has already killed the processes, so the server has nothing left to do."""
+        """The owner has already killed the processes, so the server has nothing left to do."""
         self._process.kill()
         self._process.wait()
-        for each in (self.connection, *self._in_transit):
-            each.close()
+        self.connection.close()
+        self._in_transit.clear()
 
 
 def _as_socket(connection: Connection) -> socket.socket:
     return socket.fromfd(connection.fileno(), socket.AF_UNIX, socket.SOCK_STREAM)
 
 
-def _receive_request(supervisor: Connection) -> int:
-    """Return the file descriptor that the new process is to talk on."""
-    with _as_socket(supervisor) as requests:
-        _, files, _, _ = socket.recv_fds(requests, len(REQUEST), 1)
+def _receive_request(owner: Connection) -> list[int]:
+    """Return the new process's file descriptors. It is to talk on the first."""
+    with _as_socket(owner) as requests:
+        _, files, _, _ = socket.recv_fds(requests, len(REQUEST), MOST_FILES)
     if not files:
         raise EOFError
-    return files[0]
+    return files
 
 
 def kill_group(pid: int) -> None:
@@ -137,12 +145,12 @@ def kill_with_descendants(pid: int) -> None:
             each.kill()
 
 
-def serve(file: int) -> NoReturn:
+def serve(file: int, program: str) -> NoReturn:
     """The server's own program."""
-    StopSignal()  # A stop is for the supervisor to carry out.
-    supervisor, children = Connection(file), set[int]()
+    StopSignal()  # A stop is for the owner to carry out.
+    owner, children = Connection(file), set[int]()
     if WARM_UP_BEFORE_FORKING:
-        _warm_up()
+        _warm_up(program)
     # Each SIGCHLD puts a byte in this pipe, which ends the wait below.
     signals, wake_up = os.pipe()
     os.set_blocking(wake_up, False)
@@ -150,16 +158,16 @@ def serve(file: int) -> NoReturn:
     signal.signal(signal.SIGCHLD, lambda *arguments: None)
     try:
         while True:
-            ready = wait([supervisor, signals])
+            ready = wait([owner, signals])
             if signals in ready:
                 os.read(signals, 1024)
             for ended in _reap(children):
-                supervisor.send(ended)
-            if supervisor in ready:
-                answer = _fork(_receive_request(supervisor), closing=[file, signals, wake_up])
+                owner.send(ended)
+            if owner in ready:
+                answer = _fork(program, _receive_request(owner), closing=[file, signals, wake_up])
                 if isinstance(answer, Started):
                     children.add(answer.pid)
-                supervisor.send(answer)
+                owner.send(answer)
     except (EOFError, OSError):
         deadline = time.monotonic() + ORPHAN_SECONDS
         while children and wait([signals], max(0, deadline - time.monotonic())):
@@ -171,48 +179,40 @@ def serve(file: int) -> NoReturn:
     exit_now(0)
 
 
-def _warm_up() -> None:
+def _warm_up(program: str) -> None:
     gc.disable()
-    from vuelta.service.problems.kernels import decorators
-
-    from . import process_main  # noqa: F401
-
-    decorators.warm_up()
-    if os.environ.get("VUELTA_DB", "").lower().startswith("postgres"):
-        with suppress(ImportError):  # The supervisor says what to install.
-            import vuelta.service.store.postgresql  # noqa: F401
+    import_module(program).warm_up()
     gc.freeze()  # The collector would write to these objects, and so unshare their memory.
     gc.enable()
 
 
-def _fork(connection: int, closing: list[int]) -> Started | NotStarted:
+def _fork(program: str, files: list[int], closing: list[int]) -> Started | NotStarted:
     try:
-        pid = os.fork()
+        if not (pid := os.fork()):
+            _become_process(program, files, closing)
     except OSError as error:  # Out of memory or of processes, which need not last.
-        os.close(connection)
         return NotStarted(str(error))
-    if not pid:
-        _become_process(connection, closing)
+    finally:
+        for file in files:
+            os.close(file)
     with suppress(OSError):  # Both set the group, so that it exists whichever runs first.
         os.setpgid(pid, pid)
-    os.close(connection)
     return Started(pid)
 
 
-def _become_process(connection: int, closing: list[int]) -> NoReturn:
+def _become_process(program: str, files: list[int], closing: list[int]) -> NoReturn:
     try:
         os.setpgid(0, 0)
-        if sys.platform == "linux":  # In case this server and the supervisor are killed together.
+        if sys.platform == "linux":  # In case this server and its owner are killed together.
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for file in closing:
             os.close(file)
-        os.set_inheritable(connection, False)
+        for file in files:
+            os.set_inheritable(file, False)
         collect_rarely()
-        from .process_main import main
-
-        main(Connection(connection))
+        import_module(program).main(Connection(files[0]), *files[1:])
     except BaseException:
         traceback.print_exc()
     exit_now(1)

@@ -1,16 +1,11 @@
-"""What each of a worker's processes sets up for itself: signals, logging and its exit."""
+"""How a process that Vuelta has started takes a stop signal, and how it exits."""
 
-import logging
 import os
 import signal
 import sys
-import time
 from contextlib import suppress
 from typing import NoReturn
 
-from vuelta.service.passwords import redact
-
-STARTED_AT = time.monotonic()
 STOP_SIGNALS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
 
 
@@ -39,21 +34,13 @@ def restore_stop_signals() -> None:
             signal.signal(number, signal.SIG_DFL)
 
 
-class _Redacting(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
-
-
-def log_to_standard_error(*, quiet: bool) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Redacting("%(message)s" if quiet else "%(asctime)s %(message)s"))
-    logging.getLogger().addHandler(handler)
-    logging.getLogger("vuelta").setLevel(logging.WARNING if quiet else logging.INFO)
+def flush_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):  # A plug-in may have closed or replaced it.
+            stream.flush()
 
 
 def exit_now(code: int) -> NoReturn:
     """A normal exit would wait for threads, which may be stuck in the database or in a plug-in."""
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(Exception):
-            stream.flush()
+    flush_streams()
     os._exit(code)

@@ -2,18 +2,15 @@
 functions and classes that have no file to take a fingerprint of."""
 
 import re
-import sys
 from collections.abc import Iterator, Mapping, Set
 from functools import partial
 from hashlib import sha256
-from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from .modules import is_from_snapshot
-from .snapshot import LIBRARY_FOLDERS
+from .sources import is_users
 
 LENGTH = 16
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -30,28 +27,11 @@ def of_code(value: Any) -> str:
     return _hash(_Code().spell(value))
 
 
-def modules_reached(value: Any) -> list[ModuleType]:
-    """The user's modules whose functions and classes `of_code` would cover."""
+def reached_by(value: Any) -> tuple[list[Any], dict[str, Any]]:
+    """List the user's functions and classes that `of_code` covers, and the globals they use."""
     spelling = _Code()
     spelling.spell(value)
-    names = {each.__module__ for each in spelling.definitions.values()} - {"__main__"}
-    return [sys.modules[name] for name in sorted(names) if name in sys.modules]
-
-
-def is_users(thing: Any) -> bool:
-    """Whether a module, class or function is the user's own, and not from a library."""
-    return is_users_module(
-        thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
-    )
-
-
-def is_users_module(name: str) -> bool:
-    if name == "__main__" or is_from_snapshot(sys.modules.get(name)):
-        return True
-    if name.partition(".")[0] in {"vuelta", *sys.stdlib_module_names}:
-        return False
-    file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return not LIBRARY_FOLDERS & set(Path(file).parts)
+    return list(spelling.definitions.values()), spelling.globals
 
 
 def names_in(code: CodeType) -> Iterator[str]:
@@ -98,6 +78,7 @@ class _Code(_Data):
     def __init__(self) -> None:
         super().__init__()
         self.definitions: dict[int, Any] = {}
+        self.globals: dict[str, Any] = {}
 
     def _spell_other(self, value: Any) -> str:
         if isinstance(value, np.ndarray) and value.dtype != object:
@@ -127,8 +108,9 @@ class _Code(_Data):
             fields = list(getattr(value, "model_fields", {}).items())
             return self.spell([value.__bases__, members, fields])
         names = sorted(set(names_in(value.__code__)))
-        used = [value.__globals__[name] for name in names if name in value.__globals__]
-        used += [cell.cell_contents for cell in value.__closure__ or ()]
+        named = {name: value.__globals__[name] for name in names if name in value.__globals__}
+        self.globals |= named
+        used = [*named.values(), *(cell.cell_contents for cell in value.__closure__ or ())]
         return self.spell([value.__code__, value.__defaults__, used, self._members(used, names)])
 
     def _members(self, used: list[Any], names: list[str]) -> list[Any]:

@@ -8,7 +8,6 @@ killed when its time is up.
 import os
 import select
 import signal
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import cycle
@@ -17,12 +16,11 @@ from typing import NamedTuple, NoReturn
 from ..errors import BrokenBoundError, InputError
 from ..jobs.plans import Plan, first_moves_digest
 from ..jobs.spec import Spec
-from ..problems import registry
+from ..problems import loading, registry
 from ..problems.contract import clock, spans
 from ..problems.contract.tree import Path, Request, Solution, Tree, allow
 from ..problems.plugins.backtracking import Backtracking
 from ..problems.plugins.search import PluginSearch
-from .plugin_checks import try_bound
 
 SECONDS = 0.4
 WORKING_SHARE = 0.8
@@ -65,7 +63,6 @@ def _check_and_exit(problem: PluginSearch, specs: list[Spec], pipe: int) -> NoRe
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):
             os.dup2(nowhere, stream)
-        sys.stdout = sys.stderr = os.fdopen(nowhere, "w")  # A notebook has streams of its own.
         if fault := next(_faults(problem, specs), None):
             os.write(pipe, fault.encode(errors="replace")[:LONGEST_MESSAGE])
     finally:
@@ -82,13 +79,15 @@ def _faults(problem: PluginSearch, specs: list[Spec]) -> Iterator[str]:
         with suppress(Exception):
             for fault in _faults_of(problem, spec, until):
                 yield f"{spec.problem} fails its check{place}: {fault}"
+        if loading.loaded and (refusal := loading.loaded.uncarried_file()):
+            yield refusal
 
 
 def _faults_of(problem: PluginSearch, spec: Spec, until: float) -> Iterator[str]:
     if spec.find == "best" and "bound" in problem.hooks:
         now = clock.wall_seconds()
         try:
-            try_bound(problem, spec, WORKING_SHARE * (until - now))
+            problem.try_bound(spec.tree, spec.params, WORKING_SHARE * (until - now))
         except BrokenBoundError as error:
             yield str(error)
     # Under `best` the compiled search has another kernel, and there is no time to compile this one.

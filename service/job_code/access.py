@@ -1,0 +1,141 @@
+"""A handle on a stored job's problem: by the job's own code, or by the user's present file."""
+
+import os
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError, MissingCodeError, UntrustedError
+from ..jobs import signatures
+from ..jobs.local_job import LocalJob
+from ..jobs.plans import Plan
+from ..problems import catalogue, registry
+from ..problems.handles import BuiltIn, Handle, Plugin
+from ..problems.plugin_process import READER_SECONDS
+from ..problems.user_code.fingerprint import CLASS_PREFIX
+from ..problems.user_code.key import own_key
+from ..problems.user_code.origin import Origin
+from ..store import code
+from ..store.results import StoredJob
+
+
+def is_built_in(job: StoredJob) -> bool:
+    return registry.is_built_in(*job.spec.needs)
+
+
+def is_trusted(job: StoredJob) -> bool:
+    """Tell whether it has stored code, and its signature holds under this process's key."""
+    with suppress(MissingCodeError):
+        _require_trusted(job)
+        return True
+    return False
+
+
+def own(job: StoredJob, fingerprint: str | None = None) -> Handle:
+    """Give the very code that runs the job, or one that did earlier; or raise why it is lacking."""
+    spec = job.spec
+    if is_built_in(job):
+        return BuiltIn(spec.problem)
+    fingerprint = spec.code if fingerprint is None else fingerprint
+    code_hash = spec.code_hash if fingerprint == spec.code else spec.earlier_code.get(fingerprint)
+    if not (code_hash and is_trusted(job)):
+        return users_copy(job, fingerprint)
+    origin = Origin.of_folder(f"the code of job {job.id}", code.unpacked(job.database, code_hash))
+    return Plugin(spec.problem, catalogue.opened(origin, READER_SECONDS), job.files)
+
+
+def own_if_here(job: StoredJob, fingerprint: str | None = None) -> Handle | None:
+    with suppress(MissingCodeError):
+        return own(job, fingerprint)
+    return None
+
+
+def users_copy(job: StoredJob, fingerprint: str) -> Plugin:
+    """Find this version among the plug-ins that the user has named, or the classes given."""
+    spec = job.spec
+    if (named := _named(job)) and named.process.inventory.has(*spec.needs[:2], fingerprint):
+        return named
+    if spec.code_hash and fingerprint == spec.code:
+        _require_trusted(job)
+    if fingerprint.startswith(CLASS_PREFIX) and not named:
+        raise MissingCodeError(
+            f"the class {spec.problem} is not stored with job {job.id}: pass it to this program's"
+            " client first, as to `check_problem` or `resume`"
+        )
+    if not named:
+        raise MissingCodeError(
+            f"job {job.id} is of a plug-in called {spec.problem}, whose code is not stored with"
+            " it: name its file in VUELTA_PLUGINS"
+        )
+    needed = f"the code {fingerprint}" if fingerprint else spec.tree
+    raise MissingCodeError(
+        f"{spec.problem} has been edited since job {job.id}, which needs {needed} and has no"
+        " stored code. Put that version back. An unfinished job can also be resumed with --restart"
+        " to start again, or with --keep-work to go on regardless"
+    )
+
+
+def present(job: StoredJob) -> Plugin | None:
+    """Give the problem as the user's file has it now, if that can be found."""
+    source = job.spec.source or {}
+    named = _named(job) if source.get("by_name") or not source.get("file") else None
+    if not named and _is_users_file(source.get("file")) and is_trusted(job):
+        found = catalogue.of_file(source["file"], job.spec.problem, READER_SECONDS)
+        return replace(found, files=job.files)
+    return named or _named(job)
+
+
+def outline(job: StoredJob) -> dict[str, Any] | None:
+    """Earlier releases stored none, so for their jobs it is that of the present file."""
+    if is_built_in(job):
+        return BuiltIn(job.spec.problem).outline
+    if job.spec.outline:
+        return job.spec.outline
+    named = _named(job)
+    return named.outline if named else None
+
+
+def to_run_here(job: StoredJob) -> LocalJob:
+    """Tell a local worker of the job. It reads stored code for itself."""
+    if is_built_in(job):
+        return LocalJob(job.id)
+    own_plugin = None if is_trusted(job) else users_copy(job, job.spec.code).process.inventory
+    search_path = list(map(os.path.abspath, sys.path))
+    return LocalJob(job.id, own_plugin, search_path, catalogue.files_read())
+
+
+def with_own_code(job: StoredJob, plan: Plan) -> Plan:
+    """Give a plan that was made from this job the same code. Only a verified job passes that on."""
+    if is_built_in(job):
+        return plan
+    spec = job.spec
+    plan = plan._replace(spec=replace(plan.spec, outline=spec.outline))
+    if not is_trusted(job):
+        return signatures.unsigned(plan, spec.code)
+    same = {name: getattr(spec, name) for name in ("code", "code_hash", "source")}
+    stored = code.read(job.database, str(spec.code_hash))
+    return plan._replace(spec=replace(plan.spec, earlier_code={}, **same), code=stored)
+
+
+def _require_trusted(job: StoredJob) -> None:
+    if not job.spec.code_hash:
+        raise MissingCodeError(f"job {job.id} has no stored code")
+    try:
+        key = own_key()
+    except InputError as error:
+        raise UntrustedError(str(error)) from None
+    signatures.require_signed(job.plan(), key, job.id)
+
+
+def _named(job: StoredJob) -> Plugin | None:
+    name = job.spec.problem
+    given = catalogue.given_class(name)
+    if not (given and job.spec.code.startswith(CLASS_PREFIX)):
+        given = catalogue.named(name, READER_SECONDS)
+    return replace(given, files=job.files) if given else None
+
+
+def _is_users_file(path: str | None) -> bool:
+    """The job may come from another machine, where that path meant another person's file."""
+    return bool(path and os.path.isfile(path) and os.stat(path).st_uid == os.getuid())

@@ -1,0 +1,138 @@
+"""What becomes of a plug-in's job after an edit. Nothing judges an edit: the user chooses."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..errors import InputError
+from ..jobs import signatures
+from ..jobs.plans import Plan, plan_again
+from ..problems.handles import Plugin
+from ..problems.user_code.code import hash_of
+from ..problems.user_code.fingerprint import fingerprint
+from ..problems.user_code.key import own_key
+from ..store import code, code_changes, tallies
+from ..store.results import StoredJob
+from ..submission.planning import plan_restart
+from . import access
+
+Change = Callable[[], None]
+
+log = logging.getLogger("vuelta")
+
+
+def restart(job: StoredJob, present: Plugin | None) -> Change:
+    """Start again by the present code, or by the job's own if there is no other."""
+    if present:
+        return _restart(job, _plan_by(job, present))
+    again = access.own(job).call(plan_again, job.plan())
+    return _restart(job, access.with_own_code(job, again))
+
+
+def take_up(job: StoredJob, present: Plugin, *, keeps_work: bool) -> Change | None:
+    """Go on by the present code. Give None if that is the job's own."""
+    old, plan = job.spec, _plan_by(job, present)
+    if plan.code:
+        is_same, is_alike = plan.spec.code_hash == old.code_hash, plan.spec.code == old.code
+    else:  # Any version works on a job of release 1.
+        is_same = is_alike = old.code in ("", *present.process.inventory.fingerprints)
+    if is_same:
+        return None
+    effort = tallies.effort_so_far(job.database, job.id)
+    if not is_alike and (not effort.slices or effort.has_only_failures):
+        return _restart(job, plan)
+    if not (is_alike or keeps_work):
+        raise InputError(
+            f"{old.problem} has been edited since job {job.id} began, and the job has work to lose."
+            " Resume it with --restart to start again, or with --keep-work to go on: its result is"
+            " then not exact until a recount agrees"
+        )
+    return _move(job, present, plan)
+
+
+def _plan_by(job: StoredJob, problem: Plugin) -> Plan:
+    """Plan the same job by other code. That is stored only if the job's options are verified."""
+    old, is_trusted = job.plan(), access.is_trusted(job)
+    if not is_trusted:
+        old = signatures.unsigned(old, old.spec.code)
+    new = replace(problem, files=job.files).call(plan_restart, old)
+    if not (is_trusted and new.code):
+        return signatures.unsigned(new, problem.fingerprint)
+    source = (new.spec.source or {}) | {"by_name": problem.is_named}
+    return new._replace(spec=replace(new.spec, source=source))
+
+
+def _restart(job: StoredJob, plan: Plan) -> Change:
+    return partial(code_changes.restart, job.database, job.id, _signed(plan))
+
+
+def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
+    """Go on with the code of this plan, and keep the job's work."""
+    old, new = job.spec, plan.spec
+    differences = {
+        f"has no {old.tree}": old.tree not in problem.trees,
+        "gives other items or options": old.option_file != new.option_file,
+        "changes whether it minimizes": old.minimize not in (None, new.minimize),
+        "changes whether it has a checker": old.has_checker != new.has_checker,
+    }
+    if what := next((text for text, differs in differences.items() if differs), None):
+        raise InputError(
+            f"the work of job {job.id} cannot be kept, as the new code {what}: resume it with"
+            " --restart, or submit it again"
+        )
+    taken = "code", "code_hash", "key_id", "signature", "source", "outline"
+    spec = replace(old, **{name: getattr(new, name) for name in taken})
+    if new.code != old.code:
+        earlier = old.earlier_code | {old.code: str(old.code_hash)} if plan.code else {}
+        spec = replace(spec, first_moves_digest=None, earlier_code=earlier)
+    moved = job.plan()._replace(spec=spec, code=plan.code)
+    return partial(code_changes.move_to, job.database, job.id, _signed(moved))
+
+
+def changed_files(job: StoredJob) -> dict[str, bool] | None:
+    """Name the user's files that are no longer as stored, each with whether only comments differ.
+
+    It is None if the job's files cannot be told. Nothing is imported.
+    """
+    places = (job.spec.source or {}).get("places")
+    if not (places and access.is_trusted(job)):
+        return None
+    stored, changed = code.read(job.database, str(job.spec.code_hash)), {}
+    for path in places.keys() & stored.files.keys():
+        with suppress(OSError):  # It was submitted from another machine, or has been moved.
+            if hash_of(now := Path(places[path]).read_bytes()) != stored.hashes[path]:
+                is_same = fingerprint([now]) == fingerprint([stored.files[path]])
+                changed[path] = is_same and path.endswith(".py")
+    return changed
+
+
+def warn_if_edited(job: StoredJob, given: Plugin | None) -> None:
+    changed = changed_files(job) or {}
+    if given:
+        is_same = job.spec.code in given.process.inventory.fingerprints
+        changed = changed if is_same else {job.spec.problem: False}
+    if changed:
+        what = ", ".join(sorted(changed)) + (" has" if len(changed) == 1 else " have")
+        then = ". It goes on with the code that it had: --restart takes the new."
+        then = ", but only in comments or spacing." if all(changed.values()) else then
+        log.warning("%s changed since job %d was submitted%s", what, job.id, then)
+
+
+def edited_problem(job: StoredJob) -> Plugin | None:
+    """Give the user's present problem, if other code than that has written the job's rows."""
+    is_mixed, source = job.history.is_mixed(job.spec.code), job.spec.source or {}
+    if access.is_built_in(job):
+        return None
+    if not (is_mixed or source.get("by_name")) and changed_files(job) == {}:
+        return None
+    if not (now := access.present(job)):
+        own = access.own_if_here(job) if is_mixed else None
+        return own if isinstance(own, Plugin) else None
+    return now if is_mixed or job.spec.code not in now.process.inventory.fingerprints else None
+
+
+def _signed(plan: Plan) -> Plan:
+    return signatures.signed(plan, own_key()) if plan.code else plan

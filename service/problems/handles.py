@@ -1,0 +1,131 @@
+"""A handle on a problem, by which a function is applied to it in whichever process has it.
+
+Each such function takes a `Found` first. For a plug-in it runs in the plug-in's process, so it must
+stand at the top level of a module, and take and give only what can be pickled.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+from . import registry
+from .plugin_process import READER_SECONDS, PluginProcess
+from .registry import Found
+
+MOST_AT_ONCE = 512
+
+Arguments = ParamSpec("Arguments")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Handle(Protocol):
+    @property
+    def details(self) -> dict[str, Any]: ...
+
+    @property
+    def outline(self) -> dict[str, Any]: ...
+
+    @property
+    def trees(self) -> Sequence[str]: ...
+
+    def call(
+        self,
+        function: Callable[Concatenate[Found, Arguments], Result],
+        *arguments: Arguments.args,
+        **named: Arguments.kwargs,
+    ) -> Result: ...
+
+    def map(
+        self, function: Callable[..., Result], items: Iterable[Any], *arguments: Any
+    ) -> list[Result]:
+        """Call it with each item and then the arguments. A plug-in has a time limit for each."""
+
+    def stream(self, function: Callable[..., Iterator[Item]], *arguments: Any) -> Iterator[Item]:
+        """Call a function that gives an iterator, which is then read on demand."""
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str
+
+    @property
+    def details(self) -> dict[str, Any]:
+        from . import descriptions
+
+        return descriptions.details(registry.built_in(self.name))
+
+    @property
+    def outline(self) -> dict[str, Any]:
+        from . import descriptions
+
+        return descriptions.outline(registry.built_in(self.name))
+
+    @property
+    def trees(self) -> Sequence[str]:
+        return registry.built_in(self.name).trees
+
+    def call(self, function: Callable[..., Result], *arguments: Any, **named: Any) -> Result:
+        return function(Found(registry.built_in(self.name)), *arguments, **named)
+
+    def map(
+        self, function: Callable[..., Result], items: Iterable[Any], *arguments: Any
+    ) -> list[Result]:
+        found = Found(registry.built_in(self.name))
+        return [function(found, item, *arguments) for item in items]
+
+    def stream(self, function: Callable[..., Iterator[Item]], *arguments: Any) -> Iterator[Item]:
+        return self.call(function, *arguments)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    name: str
+    process: PluginProcess
+    files: Sequence[Any] = ()
+    """The input files of the job that it is asked about."""
+    globals: Sequence[str] = ()
+    """Of a class, the names of the globals that it takes along."""
+    is_named: bool = False
+    """Whether it was found by its name, in an entry point or in VUELTA_PLUGINS."""
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return dict(self.process.inventory.problems[self.name]["details"])
+
+    @property
+    def outline(self) -> dict[str, Any]:
+        return dict(self.process.inventory.problems[self.name]["outline"])
+
+    @property
+    def trees(self) -> Sequence[str]:
+        return list(self.process.inventory.problems[self.name]["trees"])
+
+    @property
+    def fingerprint(self) -> str:
+        return self.process.inventory.fingerprints[0]
+
+    def call(self, function: Callable[..., Result], *arguments: Any, **named: Any) -> Result:
+        result: Result = self._ask("call", partial(function, **named), *arguments)
+        return result
+
+    def map(
+        self, function: Callable[..., Result], items: Iterable[Any], *arguments: Any
+    ) -> list[Result]:
+        return list(self._ask("call_each", function, list(items), READER_SECONDS, *arguments))
+
+    def stream(self, function: Callable[..., Iterator[Item]], *arguments: Any) -> Iterator[Item]:
+        def items() -> Iterator[Any]:
+            with self.process.kept_alive():
+                number, most = self._ask("open_stream", function, *arguments), 1
+                yield None
+                while some := self.process.ask("read_stream", number, most):
+                    yield from some
+                    most = min(2 * most, MOST_AT_ONCE)
+
+        next(opened := items())  # So that a refusal is raised now.
+        return opened
+
+    def _ask(self, request: str, *arguments: Any) -> Any:
+        return self.process.ask(request, self.name, *arguments, files=self.files)

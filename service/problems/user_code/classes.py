@@ -1,0 +1,100 @@
+"""A class from a notebook or a script as stored code: a pickle, with all that it uses by value."""
+
+import inspect
+import io
+import pickle
+import sys
+from contextlib import ExitStack, suppress
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from ...errors import InputError
+from . import carrying, hashing
+from .code import PICKLED_CLASS, Code
+from .fingerprint import CLASS_PREFIX, LENGTH
+from .sources import is_users
+
+SOURCE = "class.txt"
+"""Holds the class's source for people to read. It is the pickle that runs."""
+SOURCES_KEPT = 256
+"""Finding a class's source takes longer than a small run."""
+OWN_FILES = {PICKLED_CLASS, SOURCE}
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def pack(definition: type) -> tuple[Code, list[str]]:
+    """Give its code, and the names of the globals that go with it."""
+    definitions, used = hashing.reached_by(definition)
+    pickler = _Pickler(pickled := io.BytesIO())
+    # The user's modules go as they are in memory. Their files may have been edited since.
+    modules = {each.__module__ for each in definitions} & sys.modules.keys() - {"__main__"}
+    with ExitStack() as cleanup:
+        for module in map(sys.modules.__getitem__, modules):
+            cloudpickle.register_pickle_by_value(module)
+            cleanup.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            pickler.dump(definition)
+        except Exception as error:
+            name = definition.__name__
+            raise InputError(f"{name} cannot be handed to other processes: {error}") from None
+    packages = {_package_of(each) for each in used.values()}
+    code = Code(
+        {PICKLED_CLASS: pickled.getvalue(), SOURCE: _source(definitions).encode(errors="replace")},
+        PICKLED_CLASS,
+        CLASS_PREFIX + hashing.of_code(definition)[:LENGTH],
+        libraries=sorted(packages - {"", "vuelta", *sys.stdlib_module_names}),
+        python=PYTHON,
+    )
+    files = carrying.read(carrying.files_of(pickler.carried, {}), {})
+    return code.with_files(*files), sorted(name for name in used if not _package_of(used[name]))
+
+
+def unpickle(code: Code, folder: Path) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, stored: str) -> Path:
+            return folder / stored
+
+    if code.python != PYTHON:
+        raise InputError(f"its class needs Python {code.python}, and this is {PYTHON}")
+    return Unpickler(io.BytesIO(code.files[PICKLED_CLASS])).load()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles a path that `carried` has returned as its place in the stored code."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.carried: dict[Path, str] = {}
+
+    def persistent_id(self, value: Any) -> str | None:
+        if isinstance(value, Path) and value in carrying.named:
+            return self.carried.setdefault(value, carrying.named[value])
+        return None
+
+
+def _package_of(value: Any) -> str:
+    """Name the library that a module, function or class comes from. It is empty for the rest."""
+    if not (isinstance(value, ModuleType | type) or inspect.isroutine(value)):
+        return ""
+    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    return "" if not name or is_users(value) else str(name).partition(".")[0]
+
+
+def _source(definitions: list[Any]) -> str:
+    texts: list[str] = []
+    for text in map(_source_of, definitions):
+        if not any(text in earlier for earlier in texts):
+            texts.append(text)
+    return "\n".join(texts)
+
+
+@lru_cache(SOURCES_KEPT)
+def _source_of(definition: Any) -> str:
+    """A notebook keeps no source of a class, but it does of each method."""
+    with suppress(OSError, TypeError, SyntaxError):
+        return inspect.getsource(definition)
+    return f"class {definition.__qualname__}:\n" if isinstance(definition, type) else ""

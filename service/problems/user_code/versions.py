@@ -1,0 +1,50 @@
+"""The versions of what belongs to the machine, and is not carried: Python, libraries, programs."""
+
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from hashlib import file_digest
+
+from ...version import __version__
+from .errors import UNPACKED
+from .sources import Stamp, stamp
+
+ALWAYS = "numpy", "numba"
+SHOWN_DIGITS = 12
+
+programs_run: set[tuple[str, str]] = set()
+"""The name and the hash of each installed program that has been run since this was last cleared."""
+
+
+def in_use(libraries: Iterable[str]) -> list[list[str]]:
+    """List names with their versions. Of these libraries, only those count that are imported."""
+    imported = [name for name in dict.fromkeys([*ALWAYS, *libraries]) if name in sys.modules]
+    pairs = [("Python", platform.python_version()), ("vuelta", __version__)]
+    pairs += [(name, _of_library(name)) for name in imported]
+    return list(map(list, [*pairs, *sorted(programs_run)]))
+
+
+def note_program(word: str) -> None:
+    """A program need not tell its version, so the hash of its file stands for that."""
+    if word != sys.executable and not UNPACKED.match(word) and (path := shutil.which(word)):
+        with suppress(OSError):  # It may be executed, but not read.
+            programs_run.add((os.path.basename(word), _of_program(path, stamp(path))))
+
+
+@cache
+def _of_program(path: str, changes: Stamp) -> str:
+    with open(path, "rb") as file:
+        return "sha256:" + file_digest(file, "sha256").hexdigest()[:SHOWN_DIGITS]
+
+
+@cache
+def _of_library(name: str) -> str:
+    if isinstance(version := vars(sys.modules[name]).get("__version__"), str):
+        return version
+    from importlib import metadata
+
+    return ", ".join(map(metadata.version, metadata.packages_distributions().get(name, ()))) or "?"

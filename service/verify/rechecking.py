@@ -1,0 +1,139 @@
+"""Asking a problem about what a job has stored. A plug-in answers these in its own process."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby, repeat
+from typing import Any, NamedTuple, cast
+
+from ..errors import InputError
+from ..jobs.encoding import encode, key_of_text
+from ..jobs.kinds.base import Context
+from ..jobs.plans import Plan, other_algorithm, plan_again
+from ..jobs.records import Record
+from ..jobs.spec import Spec
+from ..problems.contract.blocks import as_solution, block_of, shape_of
+from ..problems.contract.input_file import attach
+from ..problems.contract.problem import Experiment, Params, Search
+from ..problems.contract.tree import Find, Path, Tree
+from ..problems.registry import Found
+from ..stats import rescoring
+from ..stats.estimates import estimate
+
+MALFORMED = ValueError, TypeError, IndexError
+"""What a problem's code may raise when it is given a damaged solution."""
+NO_CHECKER = "no checker"
+
+
+class StoredSolution(NamedTuple):
+    sort_key: bytes
+    text: str
+    properties: str
+    is_integers: bool
+
+    @classmethod
+    def of(cls, row: Any, *, is_run: bool) -> "StoredSolution":
+        is_integers = not (is_run and row.sort_key == key_of_text(row.solution))
+        return cls(bytes(row.sort_key), row.solution, row.properties, is_integers)
+
+    def parsed(self) -> Any:
+        return as_solution(json.loads(self.text)) if self.is_integers else json.loads(self.text)
+
+
+def fault_in(found: Found, stored: StoredSolution, context: Context) -> str | None:
+    """Give the checker's complaint, or None if it has none, or NO_CHECKER."""
+    try:
+        return found.problem.check(*context, stored.parsed())
+    except NotImplementedError:
+        return NO_CHECKER
+    except MALFORMED:
+        return "it has not the form of a solution"
+
+
+def not_as_stored(
+    found: Found, valid: list[StoredSolution], spec: Spec, params: Params, *, same_code: bool
+) -> list[str]:
+    """List the solutions whose rows would now be others. Other code may give other properties.
+
+    A row's key was made from its solution, so it betrays a swap for another valid solution.
+    """
+    wrong, pairs = [], ((each.parsed(), each) for each in valid if each.is_integers)
+    for _, same_shape in groupby(pairs, lambda pair: shape_of(pair[0])):
+        alike, stored = zip(*same_shape, strict=True)
+        block = block_of(list(alike))
+        again = encode(found.problem, params, block, repeat(0), shaped=spec.keys_have_shape)
+        for row, fresh in zip(stored, again, strict=True):
+            other_properties = same_code and row.properties != fresh.properties
+            if other_properties or (row.sort_key, row.text) != (fresh.sort_key, fresh.solution):
+                wrong.append(row.text)
+    return wrong
+
+
+def optimum(found: Found, text: str, context: Context) -> Record | None:
+    """Describe a stored best solution again, unless it is damaged."""
+    try:
+        return cast(Search, found.problem).describe(*context, json.loads(text), None)
+    except MALFORMED:
+        return None
+
+
+def published(found: Found, params: Params) -> tuple[int, int | None] | None:
+    return cast(Search, found.problem).published(params)
+
+
+def plan_recount(found: Found, same: Plan) -> Plan:
+    spec = same.spec
+    if spec.find is None:  # Another algorithm would give other runs, so they are repeated.
+        return plan_again(found, same, is_recount=True)
+    find = cast(Find, "count" if spec.find == "all" else spec.find)
+    if plan := other_algorithm(found, same, find):
+        return plan
+    if not found.code:
+        raise InputError(f"{spec.problem} has no second algorithm for this job")
+    counting = same._replace(spec=replace(spec, find=find, keep=None))
+    return plan_again(found, counting, is_recount=True)  # A plug-in may have only one tree.
+
+
+def cost_of(found: Found, plan: Plan, seconds: float) -> Record:
+    return estimate(plan, seconds)
+
+
+def in_common(found: Found, trees: set[str]) -> tuple[bool, list[str]]:
+    """Tell whether these trees run one kernel, and list the lesser code that they share."""
+    problem = cast(Search, found.problem)
+    shared = [what for what, users in problem.shared_code if trees <= set(users)]
+    return any(trees <= set(group) for group in problem.same_kernel), shared
+
+
+def moves(found: Found, spec: Spec, instance: str | None, path: Path) -> Sequence[int]:
+    return _tree(found, spec, instance).moves(path)
+
+
+def is_solution(found: Found, spec: Spec, instance: str | None, path: Path) -> bool:
+    return _tree(found, spec, instance).solution(path) is not None
+
+
+def _tree(found: Found, spec: Spec, instance: str | None) -> Tree:
+    return _built_tree(found.problem, spec.tree, json.dumps(spec.params), instance, spec.find)
+
+
+@lru_cache(1)
+def _built_tree(problem: Search, name: str, params: str, instance: str | None, find: Find) -> Tree:
+    return problem.tree(name, json.loads(params), instance, find)
+
+
+def review_run(found: Found, run: Record) -> tuple[bool, bool | None]:
+    """Tell whether the checker disagrees about its success, and whether it scores as stored.
+
+    The second is None if the problem has no fitness function.
+    """
+    problem, config = cast(Experiment, found.problem), attach(run["config"])
+    is_misjudged = False
+    if run["solved"] is not None:
+        try:
+            is_misjudged = run["solved"] != (problem.check(config, None, run["best"]) is None)
+        except NotImplementedError:  # A job of release 1 has no fingerprint, so it may be gone.
+            is_misjudged = True
+    again = problem.rescore_run(config, run["best"])
+    return is_misjudged, None if again is None else rescoring.is_as_stored(again, run)

@@ -1,0 +1,47 @@
+"""Reaching users' code from a test, although the product keeps it in other processes."""
+
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+from vuelta.service.jobs.plans import plan_for
+from vuelta.service.problems import catalogue, loading, registry
+from vuelta.service.problems.user_code import carrying
+from vuelta.service.submission import planning
+
+
+def forget_users_code():
+    """Let this process import another version, for which a real one would retire."""
+    if loaded := loading.loaded:
+        files = set(map(str, loaded.taken))
+        for name, module in list(sys.modules.items()):
+            if getattr(module, "__dict__", {}).get("__file__") in files:
+                del sys.modules[name]
+        folder = loaded.origin.folder or str(Path(loaded.origin.file or "").parent)
+        sys.path[:] = [each for each in sys.path if each != folder]
+    sys.meta_path[:] = [each for each in sys.meta_path if type(each) is not loading._StoredModules]
+    loading.loaded, carrying.is_too_late = None, False
+    carrying.named.clear()
+
+
+def found_here(name):
+    if name in registry.BUILT_IN:
+        return registry.Found(registry.built_in(name))
+    forget_users_code()
+    with patch.object(sys, "dont_write_bytecode", False):
+        loading.load(catalogue.look_up(name).process.origin)
+    return registry.plugin(name)
+
+
+def plan(name, options):
+    return plan_for(found_here(name), options)
+
+
+def before_planning(monkeypatch, change):
+    """Have each submission first call `change(found)`, in the process that plans it."""
+
+    def changed(found, *arguments, **named):
+        change(found)
+        return planning.plan_new(found, *arguments, **named)  # There it is not replaced.
+
+    monkeypatch.setattr(planning, "plan_new", changed)
