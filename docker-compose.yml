@@ -41,6 +41,8 @@ services:
     environment: &settings
       VUELTA_DB: postgresql://vuelta:${POSTGRES_PASSWORD}@postgres/vuelta
       VUELTA_BROKER: redis://:${REDIS_PASSWORD}@redis/0
+      # Without it the containers run only the built-in problems.
+      VUELTA_KEY: ${VUELTA_KEY:-}
     volumes: ["kernels:/home/vuelta/kernels"]
     healthcheck:
       test: ["CMD-SHELL", "vuelta workers | grep -qw $$(hostname)"]

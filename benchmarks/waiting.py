@@ -5,11 +5,15 @@ import os
 import random
 import shutil
 import subprocess
+import time
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from tests.cluster import PROGRAM
 from tests.problems.sudoku.puzzles import random_puzzle
+from vuelta.service import Client
 from vuelta.service.problems.sudoku.reader import read_puzzles
 
 from .bench import ROOT, measure, row
@@ -25,12 +29,40 @@ for _ in range(6):
     seconds.append(time.perf_counter() - began)
 print(sorted(seconds[1:])[2])
 """
+SECOND_TRIAL = """
+import sys, time
+from contextlib import suppress
+from vuelta.service import Client, InputError
+from vuelta.service.plugins import Trial
+
+class Square(Trial):
+    name = "square"
+    def trial(self, options, seed): return seed * seed
+
+client, seconds = Client(), []
+for _ in range(12):
+    with suppress(InputError):
+        sys.argv[1:] and client.run(Square, no_such_option=1)
+    began = time.perf_counter()
+    assert client.run(Square, seeds="1-5").result["runs"] == 5
+    seconds.append(time.perf_counter() - began)
+print(sorted(seconds[1:])[5])
+"""
+QUICK_TRIAL = """
+from vuelta.service.plugins import Trial
+
+class Square(Trial):
+    name = "square"
+    def trial(self, options, seed): return seed * seed
+"""
+VERSIONS = 10
 FIRST_RUNS = "queens 8", "magic 4", "sudoku 1....2....3..1.4", "warnsdorff 8"
 PLUGIN_JOBS = {
     "submit langford 12": "langford.py",
     "submit langford 4-31": "langford.py",
     "submit golomb 9 --find best": "golomb.py",
     "submit costas-compiled 13": "costas_compiled.py",
+    "run langford 11": "langford.py",
     "run costas-compiled 13": "costas_compiled.py",
     "run rastrigin 30 --evaluations 100000 --seeds 1-100": "rastrigin.py",
 }
@@ -120,6 +152,53 @@ def plugin_jobs(bench):
         _beside_release(bench, words, second_time)
 
 
+def carried_code(bench):
+    """Time what it costs that each process runs one version of users' code, and logs its output."""
+    (trial := bench.folder / "square.py").write_text(QUICK_TRIAL)
+    os.environ["VUELTA_PLUGINS"] = str(trial)
+
+    def timed(program, words):
+        os.environ["VUELTA_DB"] = str(bench.folder / f"{hash((program, *words))}.db")
+        return measure(words, subprocess.DEVNULL if words[0] == program else subprocess.PIPE)
+
+    for title, further in ("", []), (", after a refusal", ["refuse"]):
+
+        def second_run(program, further=further):
+            words = [program.with_name("python"), "-c", SECOND_TRIAL, *further]
+            return float(timed(program, words).output)
+
+        _beside_release(bench, f"a second client.run of a Trial{title}", second_run)
+    words = ["run", "square", "--seeds", "1-300000"]
+    _beside_release(bench, " ".join(words), lambda program: timed(program, [program, *words]).wall)
+
+    del os.environ["VUELTA_PLUGINS"]
+    os.environ["VUELTA_DB"] = str(bench.folder / "versions.db")
+    with subprocess.Popen([PROGRAM, "worker", "-j", "2"], stderr=subprocess.DEVNULL) as worker:
+        for example, n in ("langford", 11), ("costas_compiled", 13):
+            files = [bench.folder / f"{example}_{at}.py" for at in range(VERSIONS)]
+            for at, file in enumerate(files):
+                file.write_text(
+                    f"{(ROOT / 'examples' / f'{example}.py').read_text()}VERSION = {at}"
+                )
+            _in_turn(
+                f"{VERSIONS} versions of {example} {n}: at once, and in turn",
+                partial(_jobs_of_versions, files, n, at_once=True),
+                partial(_jobs_of_versions, files, n, at_once=False),
+            )
+        worker.terminate()
+
+
+def _jobs_of_versions(files, n, *, at_once):
+    """A tiny budget pauses each as it is submitted, so only the workers are timed."""
+    with closing(Client()) as client:
+        jobs = [client.submit(file, n=n, max_cpu=1e-6).wait() for file in files]
+        began = time.perf_counter()
+        for some in [jobs] if at_once else [[job] for job in jobs]:
+            client.resume(some, max_cpu="1d")
+            assert all(job.wait().state == "done" for job in some)
+        return time.perf_counter() - began
+
+
 def first_runs(bench):
     for words in FIRST_RUNS:
 
@@ -173,5 +252,8 @@ def ten_million(bench):
 
 SECTIONS = {
     each.__name__.replace("_", "-"): each
-    for each in (million_sudokus, small_jobs, plugin_jobs, first_runs, sparse_sudokus, ten_million)
+    for each in (
+        *(million_sudokus, small_jobs, plugin_jobs, carried_code),
+        *(first_runs, sparse_sudokus, ten_million),
+    )
 }

@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/costas.py vuelta run costas 1-8"""
+"""vuelta run examples/costas.py 1-8"""
 
 from itertools import combinations
 

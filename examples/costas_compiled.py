@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/costas_compiled.py vuelta run costas-compiled 1-13"""
+"""vuelta run examples/costas_compiled.py 1-13"""
 
 from vuelta.service.plugins import Backtracking, Field, Options
 

@@ -1,6 +1,6 @@
 """A genetic algorithm for n queens, as a plug-in.
 
-VUELTA_PLUGINS=examples/ga_queens.py vuelta run ga-queens 8 --seeds 1-20
+vuelta run examples/ga_queens.py 8 --seeds 1-20
 """
 
 from itertools import combinations

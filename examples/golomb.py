@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/golomb.py vuelta run golomb 8 --find best"""
+"""vuelta run examples/golomb.py 8 --find best"""
 
 from itertools import combinations
 

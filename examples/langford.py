@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/langford.py vuelta run langford 7"""
+"""vuelta run examples/langford.py 7"""
 
 from vuelta.service.plugins import Backtracking, Field, Options
 

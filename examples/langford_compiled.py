@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/langford_compiled.py vuelta run langford-compiled 12"""
+"""vuelta run examples/langford_compiled.py 12"""
 
 from vuelta.service.plugins import Backtracking, Field, Options
 

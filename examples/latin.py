@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/latin.py vuelta run latin 1-5"""
+"""vuelta run examples/latin.py 1-5"""
 
 from itertools import product
 

@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/polyominoes.py vuelta run polyominoes 6 10"""
+"""vuelta run examples/polyominoes.py 6 10"""
 
 from itertools import product
 

@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/rastrigin.py vuelta run rastrigin 30 --evaluations 100000 --seeds 1-31"""
+"""vuelta run examples/rastrigin.py 30 --evaluations 100000 --seeds 1-31"""
 
 import math
 

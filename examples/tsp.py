@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/tsp.py vuelta run tsp berlin52.tsp --evaluations 100000 --seeds 1-31"""
+"""vuelta run examples/tsp.py berlin52.tsp --evaluations 100000 --seeds 1-31"""
 
 from contextlib import suppress
 from functools import lru_cache

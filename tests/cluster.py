@@ -97,7 +97,12 @@ def descendants(pid):
 
 
 def worker_processes(supervisor):
-    return [each for fork_server in children(supervisor) for each in children(fork_server)]
+    """At its start it has a second fork server, to look at VUELTA_PLUGINS."""
+    for server in children(supervisor):
+        with suppress(psutil.NoSuchProcess):
+            if "process_main" in " ".join(psutil.Process(server).cmdline()):
+                return children(server)
+    return []
 
 
 def is_running(pid):

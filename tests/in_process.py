@@ -45,3 +45,5 @@ def before_planning(monkeypatch, change):
         return planning.plan_new(found, *arguments, **named)  # There it is not replaced.
 
     monkeypatch.setattr(planning, "plan_new", changed)
+    # These have their own processes, so that no other test gets one that has been changed.
+    monkeypatch.setattr(catalogue, "_imports", {})

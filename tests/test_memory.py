@@ -12,6 +12,7 @@ import pytest
 from tests.slicing import new_process
 from vuelta.service import memory
 from vuelta.service.memory import MEGABYTE
+from vuelta.service.plugins import Trial
 from vuelta.service.problems.contract.tree import SLICE_OVER, allow
 from vuelta.service.problems.exact_cover.memo import Memo
 
@@ -174,11 +175,14 @@ def test_a_process_that_is_short_of_memory_keeps_to_its_job(machine, client, par
     assert process.runners.jobs() == kept
 
 
-def test_each_process_of_a_worker_knows_how_many_there_are(vuelta, tmp_path, monkeypatch):
-    plugin = tmp_path / "tell.py"
-    plugin.write_text("from vuelta.service import memory\nprint('one of', memory.processes)")
-    monkeypatch.setenv("VUELTA_PLUGINS", str(plugin))
-    assert "one of 2" in vuelta("worker", "-j", 2, "--idle-exit", "0.1s").stdout
+def test_each_process_of_a_worker_knows_how_many_there_are(client):
+    class Tell(Trial):
+        name = "tell"
+
+        def trial(self, options, seed):
+            return memory.processes
+
+    assert client.run(Tell, seeds=1, processes=2).results()[0]["best_fitness"] == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")

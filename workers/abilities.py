@@ -1,6 +1,7 @@
 """What the supervisor knows of the jobs that its worker can run."""
 
 import logging
+import os
 import time
 from collections.abc import Sequence
 
@@ -17,11 +18,13 @@ DECLINED_SECONDS = 20.0
 log = logging.getLogger("vuelta")
 
 
-def key_id() -> str | None:
-    """A worker without a key still runs the built-in problems, and its own plug-ins."""
+def key_id(*, is_local: bool) -> str | None:
+    """A worker that has nowhere to keep a key still runs the built-in problems."""
     try:
         return own_key().id
     except InputError as error:
+        if os.environ.get("VUELTA_KEY") and not is_local:
+            raise
         log.info("no stored code will be run: %s", error)
         return None
 

@@ -18,7 +18,7 @@ from .runner_cache import RunnerCache
 class JobChoice:
     def __init__(self, link: Link, fair_share: FairShare, code: ProcessCode) -> None:
         self._link, self._fair_share, self._code = link, fair_share, code
-        self._first_job = link.assignment.first_job
+        self._first_job = link.first_job
 
     def jobs_to_try(self, database: Database, runners: RunnerCache) -> Iterator[ClaimableJob]:
         """Yield jobs until one is claimed. The process may retire in place of yielding more."""

@@ -23,6 +23,8 @@ class Link:
     assignment = Assignment()
     end_slice: EndSlice | None = None
     """The supervisor's latest request of that kind."""
+    first_job: int | None = None
+    """That of the first assignment."""
 
     def report(self, **changes: Any) -> None:
         """Change some fields of this process's `Report`."""
@@ -59,6 +61,7 @@ class SupervisorLink(Link):
     def __init__(self, connection: Connection, assignment: Assignment, output: int) -> None:
         self._output_pipe, self._log_is_stored = output, threading.Event()
         self._output: Writer | None = None
+        self.first_job = assignment.first_job
         self.assignment, self._reassigned = assignment, threading.Event()
         self._connection, self._report = connection, Report()
         self._signal, self._told_to_stop = StopSignal(), False

@@ -102,7 +102,7 @@ class Supervisor:
         broker = Broker(settings.broker) if settings.broker and not only_job else None
         lease_seconds = settings.lease_seconds
         self._database, self._pool = database, pool
-        queue = jobs.queue_name(database)
+        key_id, queue = abilities.key_id(is_local=bool(only_job)), jobs.queue_name(database)
         driver = "Celery" if broker else "local"
         registration = Registration(database, lease_seconds, driver.lower(), processes, only_job)
         self._registration, worker = registration, registration.worker
@@ -111,7 +111,7 @@ class Supervisor:
         )
 
         woken_by = queue if broker else None
-        pool.assignment = Assignment(worker, only_job, woken_by, processes, abilities.key_id())
+        pool.assignment = Assignment(worker, only_job, woken_by, processes, key_id)
         if local_job:
             pool.assignment = _for_job(pool.assignment, local_job)
         pool.on_end = self._note_ended

@@ -1,4 +1,4 @@
-"""VUELTA_PLUGINS=examples/outside/annealing.py vuelta run annealing berlin52.tsp --seeds 1-31"""
+"""vuelta run examples/outside/annealing.py berlin52.tsp --seeds 1-31"""
 
 from pathlib import Path
 

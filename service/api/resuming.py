@@ -157,6 +157,8 @@ class Resumption:
         if not job.spec.spot_check and (self.keep_work or may_be_mended):
             present = self._given or access.present(job)
             keeps_work = self.keep_work or state is None
+            if self.keep_work and not present:
+                raise InputError(f"no file here has {job.spec.problem}: --problem names one")
             change = edits.take_up(job, present, keeps_work=keeps_work) if present else None
         else:
             edits.warn_if_edited(job, self._given)

@@ -81,8 +81,9 @@ def present(job: StoredJob) -> Plugin | None:
     source = job.spec.source or {}
     named = _named(job) if source.get("by_name") or not source.get("file") else None
     if not named and _is_users_file(source.get("file")) and is_trusted(job):
-        found = catalogue.of_file(source["file"], job.spec.problem, READER_SECONDS)
-        return replace(found, files=job.files)
+        process = catalogue.opened(Origin.of_file(source["file"]), READER_SECONDS)
+        if job.spec.problem in process.inventory.problems:
+            return Plugin(job.spec.problem, process, job.files)
     return named or _named(job)
 
 

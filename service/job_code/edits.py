@@ -29,6 +29,12 @@ def restart(job: StoredJob, present: Plugin | None) -> Change:
     if present:
         return _restart(job, _plan_by(job, present))
     again = access.own(job).call(plan_again, job.plan())
+    log.warning(
+        "Job %d starts again with the code that it had, since no file here has %s: --problem"
+        " names one.",
+        job.id,
+        job.spec.problem,
+    )
     return _restart(job, access.with_own_code(job, again))
 
 

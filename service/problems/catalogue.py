@@ -45,7 +45,7 @@ def look_up(given: Given) -> Handle:
         return _of_class(given)
     name = os.fspath(given)
     if match := FILE.fullmatch(name):
-        return of_file(match[1], match[2])
+        return _of_file(match[1], match[2])
     # A reserved name imports no plug-in, so that a broken one cannot disturb its problem.
     if name not in registry.RESERVED and (plugin := named(name)):
         return plugin
@@ -75,19 +75,6 @@ def named(name: str, import_seconds: float | None = None) -> Plugin | None:
 def given_class(name: str) -> Plugin | None:
     """Find the class of this name that the program has given last."""
     return _given_classes.get(name)
-
-
-def of_file(file: str, name: str | None, import_seconds: float | None = None) -> Plugin:
-    process = opened(Origin.of_file(file), import_seconds)
-    problems = process.inventory.problems
-    meant = [each for each in problems if name in (None, each)]
-    meant = meant or [each for each, about in problems.items() if about["class"] == name]
-    if len(meant) != 1:
-        fault = f"has no problem called {name!r}" if name else "has several problems"
-        raise InputError(f"{file} {fault}: give {' or '.join(f'{file}:{it}' for it in problems)}")
-    if meant[0] in registry.RESERVED:
-        raise InputError(f"the name {meant[0]} is a built-in problem's: give yours another")
-    return Plugin(meant[0], process)
 
 
 def opened(origin: Origin, import_seconds: float | None = None) -> PluginProcess:
@@ -144,6 +131,19 @@ def _import(origin: Origin, seconds: float | None) -> PluginProcess | str:
     if len(_imports) > MOST_REMEMBERED:
         del _imports[next(iter(_imports))]
     return known.outcome
+
+
+def _of_file(file: str, name: str | None) -> Plugin:
+    process = opened(Origin.of_file(file))
+    problems = process.inventory.problems
+    meant = [each for each in problems if name in (None, each)]
+    meant = meant or [each for each, about in problems.items() if about["class"] == name]
+    if len(meant) != 1:
+        fault = f"has no problem called {name!r}" if name else "has several problems"
+        raise InputError(f"{file} {fault}: give {' or '.join(f'{file}:{it}' for it in problems)}")
+    if meant[0] in registry.RESERVED:
+        raise InputError(f"the name {meant[0]} is a built-in problem's: give yours another")
+    return Plugin(meant[0], process)
 
 
 def _of_class(definition: type) -> Plugin:

@@ -5,7 +5,7 @@ from typing import cast
 
 from ..jobs.options import instance_settings
 from ..jobs.records import Record
-from ..problems.contract.fitness import exact
+from ..problems.contract.fitness import exact, int_if_whole
 from ..problems.contract.input_file import attach
 from ..problems.contract.problem import Experiment, Params
 from ..problems.registry import Found
@@ -23,7 +23,7 @@ def traits(found: Found, algorithm: str) -> tuple[bool, list[str]]:
 
 def best_possible(found: Found, config: Params) -> float | None:
     maximum = cast(Experiment, found.problem).maximum(attach(config))
-    return None if maximum is None else exact(maximum)
+    return None if maximum is None else int_if_whole(exact(maximum))
 
 
 def confirms(found: Found, run: Record, config: Params) -> bool:

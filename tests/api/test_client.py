@@ -144,8 +144,11 @@ def test_a_second_run_takes_the_resting_worker_even_with_a_new_database(tmp_path
     assert not psutil.pid_exists(first[1])
 
 
-def test_a_plugin_gets_fresh_processes_in_each_run(client, tmp_path, monkeypatch):
-    (tmp_path / "a.py").write_text(f"""
+def test_a_plugin_is_imported_again_when_a_file_that_it_has_read_changes(
+    client, tmp_path, monkeypatch
+):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/a.py").write_text(f"""
 from vuelta.service.plugins import Trial
 NUMBER = int(open({str(tmp_path / "number")!r}).read())
 
@@ -153,7 +156,7 @@ class Reads(Trial):
     name = "reads"
     def trial(self, options, seed): return NUMBER
 """)
-    monkeypatch.setenv("VUELTA_PLUGINS", str(tmp_path / "a.py"))
+    monkeypatch.setenv("VUELTA_PLUGINS", str(tmp_path / "code/a.py"))
     for number in (1, 2):
         (tmp_path / "number").write_text(str(number))
         assert client.run("reads", seeds=1, processes=1).results()[0]["best_fitness"] == number

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.in_process import before_planning
 from tests.slicing import solve, work_at_random
 from vuelta.service import InputError, VueltaError
 from vuelta.service.jobs import plans, spec
@@ -13,6 +14,7 @@ from vuelta.service.jobs import plans, spec
 def _keep_few_by_default(monkeypatch):
     for module in (plans, spec):
         monkeypatch.setattr(module, "DEFAULT_KEEP", 10)
+    before_planning(monkeypatch, lambda found: setattr(plans, "DEFAULT_KEEP", 10))
 
 
 def is_refused(call):

@@ -206,7 +206,7 @@ def test_an_export_holds_up_no_commit_and_is_of_one_moment(db, client, tmp_path,
     stored = job.result["stored"]
     if is_paused:
         job.pause()
-    blocks = exporting.blocks(client._database, job.id)
+    blocks = exporting.blocks(client._database, job.id, None)
     first = next(blocks)
     job.resume()
     new_process(client).drain()

@@ -112,13 +112,10 @@ def test_only_an_estimate_is_refined(client):
         client.submit("queens", n=8).resume(precision=0.1)
 
 
-def test_a_refused_refinement_leaves_the_job_done(plugin, client):
+def test_a_refinement_uses_the_jobs_own_code(plugin, client, finish):
     job = solve(client, "mine", n=4, find="estimate")
-    before = job.result
     plugin.edit("k != place and ", "")
-    with pytest.raises(InputError, match="has been edited"):
-        job.resume(precision=0.001)
-    assert (job.state, job.result) == ("done", before)
+    assert finish(job.resume(precision=0.001))["estimate"] == 9
 
 
 def test_tables_for_people_round_an_estimate(client, vuelta):

@@ -120,16 +120,16 @@ def test_stored_solutions_keep_their_options_after_an_edit(plugin, client):
     assert next(job.iter_pictures())[1].cells == [["drawn"]]
     plugin.edit("guest {at}", "host {at}")
     assert job.solutions("option=1") == [{"solution": [1], "options": ["guest_0 guest_1"]}]
-    assert next(job.iter_pictures())[1].options == [(1, "guest_0 guest_1")]
+    plugin.edit("'drawn'", "'of other options'")
+    assert next(job.iter_pictures())[1].cells == [["drawn"]]
 
 
-def test_resume_tells_a_harmful_edit(plugin, half_done, finish):
+def test_work_is_not_kept_under_other_options(plugin, half_done, finish):
     plugin.write(PAIRS)
     job = half_done(n=10, slices=3)
     plugin.edit("one != other", "one < other < 'guest 8'")
     with pytest.raises(InputError, match="other items or options"):
-        job.resume()
-    plugin.edit(" < 'guest 8'", "")
+        job.resume(keep_work=True)
     job.resume()
     assert finish(job)["count"] == 945
 
@@ -195,8 +195,7 @@ def test_a_plug_in_called_cover_keeps_its_name(client, rooms, monkeypatch, finis
     assert (finish(own)["count"], built_in.result["count"]) == (8, 5)
     assert all(row["outcome"] != "mismatch" for job in (own, built_in) for row in job.verify())
     monkeypatch.delenv("VUELTA_PLUGINS")
-    with pytest.raises(InputError, match="a plug-in called cover"):
-        own.verify()
+    assert all(row["outcome"] != "mismatch" for row in own.verify())
 
 
 def test_probes_do_not_profit_from_each_other(tmp_path):
@@ -213,11 +212,11 @@ def test_a_plug_in_that_reads_a_changed_file_fails_its_job(plugin, vuelta, tmp_p
     class Mine(ExactCover):
         name = "mine"
         def items(self, options): return "abc"
-        def cover_options(self, options): return open("data").read().split()
+        def cover_options(self, options): return open(".data").read().split()
     """)
-    (tmp_path / "data").write_text("a b c ab")
+    (tmp_path / ".data").write_text("a b c ab")
     vuelta("submit", "mine")
-    (tmp_path / "data").write_text("a b c ab bc")
+    (tmp_path / ".data").write_text("a b c ab bc")
     assert "other items or options" in vuelta("resume", 1, "--here", code=1).stdout
     assert vuelta.json("resume", 1, "--here", "--restart")["result"]["count"] == 3
 

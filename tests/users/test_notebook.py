@@ -4,6 +4,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from tests.servers import until
 from vuelta.service import InputError
 from vuelta.service.plugins import Backtracking, Options
 
@@ -36,6 +37,14 @@ class Mine(Backtracking):
 
 client = Client()
 """
+READING = """
+from vuelta.service.plugins import Trial, carried
+TABLE = carried("table")
+class Reading(Trial):
+    name = "reading"
+    def trial(self, options, seed): return int(TABLE.read_text())
+"""
+ANOTHER_PYTHON = "from vuelta.service.problems.user_code import classes; classes.PYTHON = '3.5'"
 CELLS = {
     "definition": DEFINITION,
     "run": "client.run(Mine, n=7, processes=1)",
@@ -46,23 +55,22 @@ def interrupt(status):
     raise KeyboardInterrupt
 try:
     with client.on_progress(interrupt):
-        client.run(Mine, n=6, processes=1)
+        client.sweep(Mine, n=[5, 6], processes=1)
 except KeyboardInterrupt:
-    print(client.job("last").resume().status()["waiting_for"])
+    pass
 """,
     "edit": """
 def allowed(k, place):
     return True
-try:
-    client.job("last").resume(here=True, problem=Mine)
-except InputError as error:
-    print(error)
+client.job(5).resume(here=True, problem=Mine).result["count"]
 """,
+    "source": "client.job(1).code('back'); print(open('back/class.txt').read())",
     "restart": "client.job('last').resume(here=True, problem=Mine, restart=True).result['count']",
 }
 
 
 def test_a_notebook(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(tmp_path))
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS.values())))
@@ -81,13 +89,14 @@ def test_a_notebook(tmp_path, monkeypatch):
     assert "<b>1854 solutions</b>" in shown["run"]
     assert "mine&lt;i&gt; n=4" in shown["sweep"]
     assert "<th>count</th>" in shown["table"]
-    assert "passes its class again" in shown["interrupt"]
-    assert 'client.resume("5", here=True' in shown["interrupt"]
-    assert "--restart" in shown["edit"]
+    assert "its globals allowed" in shown["run"]
+    assert "vuelta resume 5-6 --here" in shown["interrupt"]
+    assert "--restart" in shown["edit"] and "'44'" in shown["edit"]
+    assert "return k != place" in shown["source"]
     assert "720" in shown["restart"]
 
 
-def test_a_class_in_a_function_runs_and_is_not_for_workers(client):
+def test_a_class_in_a_function_runs_here_and_on_workers(client, vuelta):
     width = 3
 
     class Size(Options):
@@ -111,7 +120,25 @@ def test_a_class_in_a_function_runs_and_is_not_for_workers(client):
     assert client.estimate(Words, n=3)["solutions"] == 27
     assert client.run(Words, n=4, processes=1).result["count"] == 81
     assert type(client.table()) is list
-    with pytest.raises(InputError, match="VUELTA_PLUGINS"):
-        client.submit(Words, n=4)
+    vuelta.start_warm("worker", "-j", 1)
+    assert client.submit(Words, n=2).wait(120).result["count"] == 9
     with pytest.raises(InputError, match="is no problem"):
         client.run(Size, n=4)
+
+
+def test_a_class_takes_its_carried_file_and_says_which_python_it_needs(
+    client, vuelta, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "table").write_text("5")
+    notebook = {"__name__": "__main__"}
+    exec(READING, notebook)
+    job = client.submit(notebook["Reading"], seeds=1)
+    (tmp_path / "table").unlink()
+    (tmp_path / "sitecustomize.py").write_text(ANOTHER_PYTHON)
+    vuelta.start("worker", "-j", 1, PYTHONPATH=str(tmp_path))
+    until(lambda: "and this is 3.5" in (job.status()["waiting_for"] or ""))
+    assert job.resume(here=True, processes=1).results()[0]["best_fitness"] == 5
+    monkeypatch.setenv("VUELTA_KEY", "another key, of somebody whom we do not know")
+    with pytest.raises(InputError, match="nobody can read before it runs"):
+        job.resume(trust=True)

@@ -114,10 +114,6 @@ def test_a_recount_tests_the_bound(plugin, client, unchecked, no_looks):
     assert (job.result["exact"], job.status()["doubt"]) == (False, "its bound promises too little")
     assert "mismatch" in [each["outcome"] for each in job.verify()]
 
-    plugin.edit("return 1 * 1", "return state[0] + state[1]")
-    job.verify(recount=True)
-    assert (job.result["exact"], job.status()["doubt"]) == (False, "a second count differs")
-
 
 def test_looks_change_no_nodes(client, monkeypatch):
     looked = solve(client, "golomb", marks=5, find="best")

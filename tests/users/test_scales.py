@@ -108,7 +108,9 @@ def test_an_edit_changes_the_scale_if_it_changes_the_scores(plugin, client, monk
     rates = solve(client, "mine", n=30, mutation=[0.1, 0.2], **BRIEFLY)
     monkeypatch.delenv("VUELTA_PLUGINS")
     assert reasons(client, rates) == [None]
-    assert "not in VUELTA_PLUGINS" in reasons(client, first, second)[0]
+    assert reasons(client, first, second) == [None]
+    monkeypatch.setenv("VUELTA_KEY", "another key, under which none of them is signed")
+    assert "not at hand" in reasons(client, first, second)[0]
 
 
 def test_a_trials_fitness_measures_its_instance_unless_its_runs_show_otherwise(plugin, client):

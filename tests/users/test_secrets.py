@@ -9,7 +9,7 @@ from tests.slicing import solve
 COUNTING = """
     import subprocess
 
-    NAMES = "VUELTA_DB|VUELTA_BROKER|VUELTA_TOKEN|PGPASSWORD|PGPASSFILE"
+    NAMES = "VUELTA_DB|VUELTA_BROKER|VUELTA_TOKEN|VUELTA_KEY|PGPASSWORD|PGPASSFILE"
     WORDS = ["sh", "-c", f"env | grep -E '^({NAMES})=' | wc -l"]
 """
 COMMAND = """

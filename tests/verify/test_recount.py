@@ -11,7 +11,7 @@ from tests.slicing import solve
 from vuelta.service import InputError
 from vuelta.service.problems import registry
 from vuelta.service.store.results import StoredJob
-from vuelta.service.verify import recount
+from vuelta.service.verify import rechecking, recount
 
 
 class Stop(Exception):
@@ -58,7 +58,7 @@ def test_the_cost_comes_before_anything_is_stored(
             raise InputError("it cannot be foreseen")
         return {"cpu_seconds": seconds, "cpu_seconds_interval": interval}
 
-    monkeypatch.setattr(recount, "estimate", estimate)
+    monkeypatch.setattr(rechecking, "estimate", estimate)
     said = announcement(client, solve(client, "queens", n=6), caplog, monkeypatch)
     assert f"will take {words} of CPU time" in said
 

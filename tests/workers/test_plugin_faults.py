@@ -93,4 +93,17 @@ def test_a_plug_in_that_crashes_as_it_is_imported_is_left_out(vuelta, client, tm
     plugins = f"bomb.py{os.pathsep}{os.environ['VUELTA_PLUGINS']}"
     worker = vuelta.start_warm("worker", "-j", 1, VUELTA_PLUGINS=plugins)
     assert client.submit("orders", n=3).wait(120).result["count"] == 6
-    assert "bomb.py is not loaded: importing it crashes" in worker.output()
+    until(lambda: "bomb.py is not loaded: the plug-in has crashed" in worker.output())
+
+
+def test_stored_code_that_crashes_a_worker_as_it_is_imported_fails_its_job(
+    vuelta, client, tmp_path
+):
+    (file := tmp_path / "bomb.py").write_text(
+        "import os\nfrom vuelta.service.plugins import Trial\n"
+        "os.environ.get('ON_A_WORKER') and os._exit(3)\n"
+        "class Bomb(Trial):\n    name, trial = 'bomb', lambda self, options, seed: 1"
+    )
+    vuelta.start_warm("worker", "-j", 1, ON_A_WORKER="1")
+    assert "exit status 3" in client.submit(file, seeds=1).wait(120).status()["error"]
+    assert client.submit("orders", n=3).wait(120).result["count"] == 6

@@ -44,13 +44,19 @@ def test_run_claims_only_its_own_job(client):
     assert other.state == "queued"
 
 
-def test_a_worker_without_the_plug_in_leaves_its_jobs(driver, vuelta, client):
-    lacking = vuelta.start_warm("worker", "-j", 1, VUELTA_PLUGINS="")
+def test_a_worker_with_another_key_leaves_a_job_unless_it_has_the_plug_in(driver, vuelta, client):
+    key = "another key, which the submitter does not have"
+    lacking = vuelta.start_warm("worker", "-j", 1, VUELTA_PLUGINS="", VUELTA_KEY=key)
     job = client.submit("orders", n=4)
     until(lambda: f"leaving job {job.id}" in lacking.output())
-    assert (job.state, "plug-in orders" in job.status()["waiting_for"]) == ("queued", True)
-    vuelta.start_warm("worker", "-j", 1)
+    assert (job.state, "its key" in job.status()["waiting_for"]) == ("queued", True)
+    vuelta.start_warm("worker", "-j", 1, VUELTA_KEY=key)
     assert job.wait(120).result["count"] == 24
+
+
+def test_a_worker_refuses_a_key_that_is_too_short(vuelta, monkeypatch):
+    monkeypatch.setenv("VUELTA_KEY", "secret")
+    assert "at least 32 characters" in vuelta("worker", "--time-limit", 0, code=2).stderr
 
 
 def test_the_default_number_of_processes_is_that_of_the_usable_cores(vuelta, monkeypatch):

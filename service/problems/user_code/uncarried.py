@@ -79,7 +79,8 @@ def _note_if_opened(event: str, arguments: tuple[Any, ...]) -> None:
         return
     with suppress(TypeError, ValueError, OSError):  # The call itself will say what is wrong.
         path = Path(os.path.abspath(os.fsdecode(arguments[0])))
-        is_data = "__pycache__" not in path.parts and not is_installed(path)
+        is_system = path.parts[1:2] in (("proc",), ("sys",))
+        is_data = not (is_system or "__pycache__" in path.parts or is_installed(path))
         if is_data and _is_for_user(sys._getframe(1)) and path.is_file():
             opened.setdefault(str(path), stamp(path))
 
