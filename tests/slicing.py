@@ -62,6 +62,12 @@ class _AnyCode(ProcessCode):
             super()._load(version)
 
 
+def leave_all(client):
+    """End the workers of this module's processes, which `status` would count on."""
+    with client._database.write() as connection:
+        connection.exec_driver_sql("UPDATE worker SET alive_until = 0 WHERE driver = 'test'")
+
+
 def miscounting(process):
     """Make it count one too many in each slice, as a bad memory chip might."""
     run_slice = process.run_slice

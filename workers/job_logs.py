@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 
 from vuelta.service.passwords import redact
+from vuelta.service.problems.user_code.unpacking import without_folder
 from vuelta.service.store import logs
 from vuelta.service.store.database import Database
 from vuelta.service.store.logs import Entry
@@ -84,6 +85,7 @@ class JobLogs:
                 sys.stdout.buffer.write(text.encode())
                 sys.stdout.buffer.flush()
         config, seed = (None, None) if tag.config == NO_RUN else (tag.config, tag.seed)
+        text = redact(without_folder(text))
         while text:
             end = text.rfind("\n", 0, LONGEST_ENTRY) + 1 or LONGEST_ENTRY
             self._pending[tag.job, tag.job_token].add(Entry(tag.piece, config, seed, text[:end]))
@@ -92,6 +94,7 @@ class JobLogs:
     def _store(self) -> None:
         self._stored_at = time.monotonic()
         for job, pending in list(self._pending.items()):
-            entries = [each._replace(text=redact(each.text)) for each in pending.entries]
-            logs.append(self._database, *job, socket.gethostname(), entries, pending.dropped)
+            logs.append(
+                self._database, *job, socket.gethostname(), pending.entries, pending.dropped
+            )
             del self._pending[job]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.cluster import worker_processes
 from tests.servers import until
-from tests.slicing import new_process, solve
+from tests.slicing import leave_all, new_process, solve
 from vuelta.service import InputError
 from vuelta.service.problems.contract.tree import allow
 from vuelta.service.problems.user_code.fingerprint import fingerprint
@@ -209,6 +209,7 @@ def test_one_process_serves_two_versions_in_turn(plugin, vuelta, request, monkey
 
 def test_a_job_without_stored_code_needs_the_very_file(plugin, vuelta, client, half_done, tmp_path):
     half_done(n=7)
+    leave_all(client)
     client.export(1, path=tmp_path / "bare.vuelta")
     job, other = (client.import_jobs(tmp_path / "bare.vuelta")[0] for _ in range(2))
     plugin.edit(*HARMLESS)

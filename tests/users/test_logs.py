@@ -102,11 +102,11 @@ def test_a_failure_names_its_configuration_from_the_users_frame(talking, client)
     assert error.endswith("That was in the run of seed 5, with n=2.")
 
 
-def test_a_library_that_a_worker_lacks_reaches_status(db, talking, vuelta, client, tmp_path):
+def test_a_library_that_a_worker_lacks_reaches_status(db, plugin, vuelta, client, tmp_path):
     """The submitter has it installed, and so it is not carried."""
     (library := tmp_path / "site-packages").mkdir()
     (library / "rare.py").write_text("__version__ = '1.5'")
-    talking("pass\n    import rare")
+    plugin.write(TALKING.replace("ACT", "pass").replace("ctypes,", "rare,"))
     with pytest.MonkeyPatch.context() as submitter:
         submitter.syspath_prepend(library)
         job = client.submit("mine", n=1, seeds=1)

@@ -11,7 +11,7 @@ from sqlalchemy import text
 from tests.conftest import KEY
 from tests.dashboard import Dashboard
 from tests.servers import until
-from tests.slicing import new_process, solve
+from tests.slicing import leave_all, new_process, solve
 from vuelta.service import InputError
 from vuelta.service.problems import handles
 from vuelta.service.problems.user_code import unpacking
@@ -38,6 +38,7 @@ class Marked:
         self.done = solve(client, plugin.path, n=4, find="all")
         self.queued = client.submit(plugin.path, n=5)
         self.mark.unlink()
+        leave_all(client)
 
     def change(self, statement, **values):
         with self.client._database.write() as connection:
@@ -101,12 +102,13 @@ def test_nothing_runs_such_a_job(marked, vuelta, monkeypatch, tamper):
     assert queued.state != "done" and not queued.result["count"]
     assert vuelta.start_warm("resume", queued.id, "--here").wait(120)
     assert vuelta.start_warm("verify", done.id, "--recount", "--sample", 1).wait(120)
-    assert "drawn" not in vuelta("solutions", done.id).stdout
-    assert vuelta("solutions", done.id, "--where", "x1=2", "--where", "swaps", "--count").stdout
-    vuelta("report", done.id, "-o", "report.html")
+    for words in [(), ("--where", "swaps", "--count", "--partial"), ("--distinct",)]:
+        (shown := vuelta.start_warm("solutions", done.id, *words)).wait(120)
+        assert "drawn" not in shown.output() and "Traceback" not in shown.output()
+    vuelta.start_warm("report", done.id, "-o", "report.html").wait(120)
     server = Dashboard(vuelta.start_warm("serve", "--port", 0))
     for page in ("", "/solutions", "/solutions?where=swaps"):
-        assert "drawn" not in server.get(f"/jobs/{done.id}{page}").text
+        assert "drawn" not in server.http.get(f"/jobs/{done.id}{page}").text
     server.http.post(f"/api/jobs/{queued.id}/resume")
     assert not marked.mark.exists()
 

@@ -150,8 +150,8 @@ def test_the_manual_lists_no_column_that_is_checked():
         "piece.token",
         "worker.token",
     }
-    for table in (tables.code_file, tables.job_file, tables.log):
-        never_summed |= {f"{table.name}.{column.name}" for column in table.c}
+    for whole in (tables.code_file, tables.job_file, tables.log):
+        never_summed |= {f"{whole.name}.{column.name}" for column in whole.c}
     assert unchecked_in_the_manual() == left_out | never_summed
 
 

@@ -15,6 +15,7 @@ from ..contract.input_file import InputFile
 from ..contract.problem import Checkpoint, Params, Run
 from ..contract.tree import ABANDON, Allowance
 from ..user_code import programs, versions
+from ..user_code.unpacking import without_folder
 from .hooks import require_methods
 from .outcomes import run_from
 from .programs import run_program
@@ -59,7 +60,8 @@ class Command(WholeRuns):
         with TemporaryDirectory(prefix="vuelta-") as folder:
             words = [_word(each, Path(folder, str(at))) for at, each in enumerate(argv)]
             words = [programs.carried.get(word, word) for word in words]
-            versions.note_program(words[0])
+            if without_folder(words[0]) == words[0]:
+                versions.note_program(words[0])
             line = run_program(words, _timeout(self, options), lambda: allowance[0] == ABANDON)
         return {} if line is None else run_from(_parse(line), "the program printed")
 

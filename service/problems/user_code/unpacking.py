@@ -55,6 +55,11 @@ def write(code: Code, folder: Path, mode: int = 0o666) -> None:
             out.write(content)
 
 
+def without_folder(text: str) -> str:
+    """Shorten the paths of unpacked files. Their folder means nothing to users."""
+    return re.sub(re.escape(str(_place())) + "/[0-9a-f]{64}/", "", text)
+
+
 def _put_in_place(new: Path, folder: Path) -> None:
     if folder.exists() and not find(folder.name):  # Something has cleaned up a part of it.
         shutil.rmtree(folder, ignore_errors=True)
@@ -65,11 +70,14 @@ def _put_in_place(new: Path, folder: Path) -> None:
             raise
 
 
-def _cache() -> Path:
+def _place() -> Path:
     """It stands beside the compiled kernels, whose folder several users may share."""
     shared = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("vuelta")
-    cache = Path(shared, f"code-{os.getuid()}").absolute()
-    cache.mkdir(PRIVATE, parents=True, exist_ok=True)
+    return Path(shared, f"code-{os.getuid()}").absolute()
+
+
+def _cache() -> Path:
+    (cache := _place()).mkdir(PRIVATE, parents=True, exist_ok=True)
     status = cache.lstat()
     if status.st_uid != os.getuid() or status.st_mode & 0o022:
         raise VueltaError(f"others can write to {cache}, so no code is run from it: remove it")

@@ -10,7 +10,6 @@ from functools import cache
 from hashlib import file_digest
 
 from ...version import __version__
-from .errors import UNPACKED
 from .sources import Stamp, stamp
 
 ALWAYS = "numpy", "numba"
@@ -30,7 +29,7 @@ def in_use(libraries: Iterable[str]) -> list[list[str]]:
 
 def note_program(word: str) -> None:
     """A program need not tell its version, so the hash of its file stands for that."""
-    if word != sys.executable and not UNPACKED.match(word) and (path := shutil.which(word)):
+    if word != sys.executable and (path := shutil.which(word)):
         with suppress(OSError):  # It may be executed, but not read.
             programs_run.add((os.path.basename(word), _of_program(path, stamp(path))))
 
