@@ -39,10 +39,11 @@ def plan(name, options):
 
 def before_planning(monkeypatch, change):
     """Have each submission first call `change(found)`, in the process that plans it."""
+    plan_new = planning.plan_new
 
     def changed(found, *arguments, **named):
         change(found)
-        return planning.plan_new(found, *arguments, **named)  # There it is not replaced.
+        return plan_new(found, *arguments, **named)
 
     monkeypatch.setattr(planning, "plan_new", changed)
     # These have their own processes, so that no other test gets one that has been changed.

@@ -9,7 +9,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from vuelta.service.errors import RefusedError, VueltaError
-from vuelta.service.jobs.local_job import OVER, LocalJob
+from vuelta.service.jobs.local_job import IDLE, OVER, LocalJob
 
 
 class Control:
@@ -27,6 +27,10 @@ class Control:
     def confirm_over(self) -> None:
         with suppress(OSError):
             self.connection.send(OVER)
+
+    def say_idle(self) -> None:
+        with suppress(OSError):
+            self.connection.send(IDLE)
 
     def pass_on_if_refusal(self, error: VueltaError) -> bool:
         """A refusal by the database is the command's own error, so the command reports it."""

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from vuelta.service.broker import Broker
 from vuelta.service.errors import RefusedError, UnreachableError
@@ -37,6 +38,8 @@ OUTPUT_SECONDS = 0.05
 ROUND_SECONDS = 2.0
 ROUNDS_PER_LEASE = 8
 WAKE_UP_SECONDS = 0.5
+FIRST_CHORES_SECONDS = 0.2
+"""A small job is over by then, and need not share the database with them."""
 COMMIT_SECONDS = 4.0
 """At a stop, how long a process has to commit. A user's function may never return."""
 LEAVE_SECONDS = 2.0
@@ -49,7 +52,12 @@ class Timer:
     """Repeats a round of work in a thread, and waits out outages."""
 
     def __init__(
-        self, work: Callable[[], None], seconds: float, *, wait_out_refusals: bool
+        self,
+        work: Callable[[], None],
+        seconds: float,
+        *,
+        wait_out_refusals: bool,
+        first_after: float = 0.0,
     ) -> None:
         self.error: BaseException | None = None
         """What has ended the thread."""
@@ -59,7 +67,7 @@ class Timer:
             Outage(wait_out_refusals=wait_out_refusals),
         )
         self._due, self._stopped = threading.Event(), False
-        self._thread = threading.Thread(target=self._repeat, daemon=True)
+        self._thread = threading.Thread(target=self._repeat, args=[first_after], daemon=True)
         self._thread.start()
 
     def hurry(self) -> None:
@@ -72,8 +80,9 @@ class Timer:
     def join(self) -> None:
         self._thread.join()
 
-    def _repeat(self) -> None:
+    def _repeat(self, first_after: float) -> None:
         try:
+            self._due.wait(first_after)
             while not self._stopped:
                 with self._outage:
                     self._work()
@@ -118,14 +127,11 @@ class Supervisor:
         self._maintenance = Maintenance(database, registration, lease_seconds, only_job)
         every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
         keeps_trying = only_job is None
-        self._renewal_timer = Timer(
-            Renewal(database, registration, lease_seconds, pool).round,
-            every,
-            wait_out_refusals=keeps_trying,
+        chore = partial(
+            Timer, seconds=every, wait_out_refusals=keeps_trying, first_after=FIRST_CHORES_SECONDS
         )
-        self._maintenance_timer = Timer(
-            self._maintenance.round, every, wait_out_refusals=keeps_trying
-        )
+        self._renewal_timer = chore(Renewal(database, registration, lease_seconds, pool).round)
+        self._maintenance_timer = chore(self._maintenance.round)
         self._timers = [self._renewal_timer, self._maintenance_timer]
         self._timers.append(
             Timer(EarlyEnds(database, pool).round, TICK_SECONDS, wait_out_refusals=keeps_trying)
@@ -142,7 +148,7 @@ class Supervisor:
 
     def run(self, signal: StopSignal, control: Control | None) -> bool:
         """True if a local worker's program has said OVER. The processes then rest, and live on."""
-        is_over = False
+        is_over = is_busy = False
         try:
             self._pool.listen(0)
             while not signal.received and not self._is_out_of_time():
@@ -155,6 +161,9 @@ class Supervisor:
                         is_over = bool(message)
                         break
                     self._turn_to(message)
+                was_busy, is_busy = is_busy, any(each.report.busy for each in self._pool.children)
+                if control and was_busy and not is_busy:
+                    control.say_idle()
                 self._raise_any_error()
                 self._say_if_compiling()
         finally:

@@ -30,6 +30,8 @@ MOST_PRIORITY = 10**9
 PAUSE_SHARE = 0.02
 SHORTEST_PAUSE_SECONDS = 0.005
 LONGEST_PAUSE_SECONDS = 0.25
+SHORTEST_LOCAL_PAUSE_SECONDS = 0.05
+"""A local worker says when it is time to look, and each look in between would hold it up."""
 
 OnProgress = Callable[[Record], None]
 
@@ -129,7 +131,11 @@ class Backend:
             if now and now.code_needed != row.code_needed:
                 raise VueltaError(f"job {job_id} has been moved to other code: `{command}` goes on")
 
-        return self._follow(job_id, (*FINAL, State.FAILED, State.PAUSED), None, raise_if_stuck)
+        def sleep(seconds: float) -> None:
+            worker.sleep(max(seconds, SHORTEST_LOCAL_PAUSE_SECONDS))
+
+        ends = *FINAL, State.FAILED, State.PAUSED
+        return self._follow(job_id, ends, None, raise_if_stuck, sleep)
 
     def _pause_after_interrupt(self, job_ids: list[int], worker: LocalWorker) -> None:
         for job_id in job_ids:
@@ -156,6 +162,7 @@ class Backend:
         ends: tuple[State, ...],
         timeout: float | None,
         after_each_look: Callable[[jobs.AnyRow | None], None] = lambda row: None,
+        sleep: Callable[[float], None] = time.sleep,
     ) -> State:
         """Look at the job until it is in one of these states, or its budget has paused it."""
         began, outage, created_at = time.monotonic(), Outage(), None
@@ -182,6 +189,4 @@ class Backend:
                 if timeout is not None and waited >= timeout:
                     still = "out of reach" if outage.ongoing else state
                     raise TimeoutError(f"job {job_id} is still {still} after {timeout:g} s")
-                time.sleep(
-                    min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
-                )
+                sleep(min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS))

@@ -167,7 +167,8 @@ class Client(Problems, Storage):
         processes, backend = ours.pop("processes", None), self._backend
 
         def store() -> list[int]:
-            return backend.store(make_plans(handle, given, is_sweep=is_sweep), **ours)
+            plans, here = make_plans(handle, given, is_sweep=is_sweep), processes or os.cpu_count()
+            return backend.store([each._replace(processes=here) for each in plans], **ours)
 
         return self._jobs(backend.solve_here(store, processes))
 

@@ -11,7 +11,7 @@ from multiprocessing.connection import Pipe
 from typing import ClassVar, NoReturn
 
 from ..errors import InputError, RefusedError, VueltaError
-from ..jobs.local_job import OVER, LocalJob
+from ..jobs.local_job import IDLE, OVER, LocalJob
 from ..settings import Settings, WorkerOptions
 
 MOST_PROCESSES = 1024
@@ -45,7 +45,7 @@ class LocalWorker:
 
     def __init__(self, command: list[str], environment: dict[str, str], key: object) -> None:
         self._key, self._timer = key, threading.Timer(0, lambda: None)
-        self._has_worked = False
+        self._has_worked, self._refusal = False, ""
         self._connection, its_end = Pipe()
         with its_end:
             self._process = subprocess.Popen(
@@ -104,13 +104,16 @@ class LocalWorker:
     def raise_if_dead(self, job: int) -> None:
         if self._process.poll() is None:
             return
-        refusal = ""
-        with suppress(EOFError, OSError):
-            refusal = self._connection.recv() if self._connection.poll() else ""
+        while self._hear(0):
+            pass
         goes_on = f"`vuelta resume {job} --here` goes on"
-        if refusal:
-            raise RefusedError(f"{refusal}; once that is mended, {goes_on}")
+        if self._refusal:
+            raise RefusedError(f"{self._refusal}; once that is mended, {goes_on}")
         raise VueltaError(f"the worker has died: {goes_on}")
+
+    def sleep(self, seconds: float) -> None:
+        """Wait so long, or until it has run out of work."""
+        self._hear(seconds)
 
     def assign(self, job: LocalJob) -> None:
         self._has_worked = True
@@ -124,9 +127,17 @@ class LocalWorker:
 
     def _confirms_over(self) -> bool:
         self._send(OVER)
+        while (message := self._hear(None)) == IDLE:
+            pass
+        return message == OVER
+
+    def _hear(self, seconds: float | None) -> str | None:
         with suppress(EOFError, OSError):
-            return bool(self._connection.recv() == OVER)
-        return False
+            if self._connection.poll(seconds):
+                if (message := str(self._connection.recv())) not in (IDLE, OVER):
+                    self._refusal = message
+                return message
+        return None
 
     def _send(self, message: object) -> None:
         with suppress(OSError):

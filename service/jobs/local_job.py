@@ -1,4 +1,4 @@
-"""What a program tells its local worker."""
+"""What a program and its local worker tell each other."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from ..problems.user_code.sources import Stamps
 OVER = "over"
 """The last job has ended, so there is nothing to commit. The worker answers with the same word
 once it has let go of the database, and then waits for a later job."""
+IDLE = "idle"
+"""From the worker: its processes have run out of work, so the job may well have ended."""
 
 
 class LocalJob(NamedTuple):

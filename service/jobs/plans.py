@@ -56,6 +56,8 @@ class Plan(NamedTuple):
     max_cpu: float | None = None
     code: Code | None = None
     """A plug-in's, to be stored with the job. Whoever stores such a plan signs it."""
+    processes: int | None = None
+    """How many will surely start on it. An experiment then begins with a piece for each."""
 
     def with_files(self, contents: Iterable[FileContent]) -> "Plan":
         files = list(dict.fromkeys([*self.files, *contents]))
@@ -70,7 +72,8 @@ class Plan(NamedTuple):
         spec, kind = self.spec, kind_of(self.spec)
         if spec.find == ESTIMATE:
             return kind.more_work([])
-        branches, pieces = kind.branches(), min(spec.branches, kind.first_pieces)
+        wanted = self.processes if kind.seeded and self.processes else kind.first_pieces
+        branches, pieces = kind.branches(), min(spec.branches, wanted)
         if not pieces:
             return []
         cuts = [spec.branches * piece // pieces for piece in range(pieces)]
