@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from contextlib import suppress
 from typing import NoReturn
 
 STOP_SIGNALS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
@@ -35,9 +34,11 @@ def restore_stop_signals() -> None:
 
 
 def flush_streams() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(Exception):  # A plug-in may have closed or replaced it.
-            stream.flush()
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except Exception:  # A plug-in may have closed or replaced them.
+        pass
 
 
 def exit_now(code: int) -> NoReturn:

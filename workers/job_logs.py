@@ -19,8 +19,9 @@ from .pool import Pool
 
 STORE_SECONDS = 0.5
 LONGEST_ENTRY = 20_000
-BUSY_BYTES = 500
-BUSY_SECONDS = 0.003
+BUSY_BYTES = 16_000
+"""A quarter of a pipe."""
+BUSY_SECONDS = 0.002
 
 
 class _Pending:

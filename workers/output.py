@@ -69,9 +69,11 @@ class Writer:
     def _write(self, data: bytes) -> None:
         flush_streams()
         self._flush_c_streams(None)
-        with suppress(OSError):  # The supervisor is gone, or a plug-in has closed the pipe.
+        try:
             while data:
                 data = data[os.write(self._pipe, data) :]
+        except OSError:  # The supervisor is gone, or a plug-in has closed the pipe.
+            pass
 
 
 def _redirected(stream: int, pipe: int) -> TextIO:

@@ -48,7 +48,7 @@ class SeedRunner(SliceRunner):
         read_effort: Callable[[], Effort],
         link: Link,
     ) -> None:
-        self._link = link
+        self._link, self._kind = link, kind_of(spec)
         self.spec, self._stored_numbers = spec, stored_numbers
         self.problem = cast(Experiment, registry.to_run(spec.problem, spec.tree, spec.code))
         self.is_tolerant = self.problem.run_traits(spec.tree).tolerates_failures
@@ -57,7 +57,7 @@ class SeedRunner(SliceRunner):
         self._early_failure = EarlyFailure(spec.branches, self.seeds.size, read_effort)
 
     def moves(self, path: Path) -> Sequence[int]:
-        return () if path else kind_of(self.spec).branches()
+        return () if path else self._kind.branches()
 
     def run(
         self, lease: Lease, totals: InstanceTotals, room: int, allowance: Allowance
@@ -103,7 +103,7 @@ class SeedRunner(SliceRunner):
         self, lease: Lease, number: int, paused: Paused, allowance: Allowance
     ) -> Finished | Paused:
         key = self.seeds.locate_run(number)
-        config = kind_of(self.spec).context(self.configs, key[0]).params
+        config = self._kind.context(self.configs, key[0]).params
         self._link.tag_output(lease, *key)
         began = _cpu_seconds() - paused.get("cpu_seconds", 0)
         try:

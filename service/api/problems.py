@@ -35,6 +35,9 @@ class Problems:
 
     def problem(self, name: "Given") -> Record:
         """Its row of `problems`, with its `help`, its `options` and the common `defaults`."""
+        from ..problems import catalogue
+
+        catalogue.expect(name)
         from ..jobs.options import common_defaults
 
         details = look_up(name).details

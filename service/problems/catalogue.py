@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from . import registry
 from .handles import BuiltIn, Handle, Plugin
-from .plugin_process import PluginProcess
+from .plugin_process import PluginProcess, server
 from .user_code.origin import Origin
 from .user_code.sources import Stamps, have_changed, stamp
 
@@ -57,6 +57,12 @@ def look_up(given: Given) -> Handle:
     close = get_close_matches(name.lower(), known, n=1)
     hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}"
     raise InputError(f"no problem is called {name!r}: {hint} (for your own, give its .py file)")
+
+
+def expect(given: Given) -> None:
+    """Start what looking this up will need, to load its libraries while the caller does."""
+    if given not in registry.BUILT_IN:
+        server.start()
 
 
 def everything() -> dict[str, Handle]:

@@ -18,9 +18,10 @@ MOST_METRICS = 100
 
 def run_from(outcome: Any, source: str) -> Run:
     """`source` begins a message, as "trial returned" does."""
-    if isinstance(outcome, Real) and not isinstance(outcome, bool):
+    # The plain types come first in these tests, since an abstract one takes longer than some runs.
+    if not isinstance(outcome, (dict, bool)) and isinstance(outcome, (int, float, Real)):
         outcome = {"fitness": outcome}
-    if not isinstance(outcome, Mapping) or outcome.get("fitness") is None:
+    if not isinstance(outcome, (dict, Mapping)) or outcome.get("fitness") is None:
         raise InputError(f"{source} {outcome!r:.200}, which is no number and has no fitness")
     if unknown := set(outcome) - KEYS:
         raise InputError(
@@ -30,37 +31,38 @@ def run_from(outcome: Any, source: str) -> Run:
     fitness = exact(outcome["fitness"])
     if not math.isfinite(fitness):
         raise InputError(f"{source} the fitness {fitness}")
-    evaluations, generations = (
-        _count(outcome.get(key, default), f"{source} the {key}")
-        for key, default in (("evaluations", 1), ("generations", 0))
-    )
+    evaluations = _count(outcome.get("evaluations", 1), source, "evaluations")
+    generations = _count(outcome.get("generations", 0), source, "generations")
+    solution, metrics = outcome.get("solution"), outcome.get("metrics")
     steps = outcome.get("history", [(generations, evaluations, fitness)])
     history = [[int(at), int(spent), exact(reached)] for at, spent, reached in steps]
     return Run(
-        best=_plain(outcome.get("solution", []), source),
+        best=[] if solution is None else _plain(solution, source),
         best_fitness=fitness,
         evaluations=evaluations,
         generations=generations,
         history=[step for step in history if math.isfinite(step[2])],
-        metrics=_metrics(outcome.get("metrics") or {}, source),
+        metrics=_metrics(metrics, source) if metrics else {},
     )
 
 
-def _count(value: Any, what: str) -> int:
+def _count(value: Any, source: str, key: str) -> int:
     if not 0 <= (count := int(value)) < 2**63:
-        raise InputError(f"{what} {count}, which is not from 0 to 2^63 - 1")
+        raise InputError(f"{source} the {key} {count}, which is not from 0 to 2^63 - 1")
     return count
+
+
+def _as_list(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else list(value)
+
+
+_ENCODER = json.JSONEncoder(default=_as_list, allow_nan=False)
 
 
 def _plain(solution: Any, source: str) -> Any:
     """As it will be read back from the database."""
-
-    def as_list(value: Any) -> Any:
-        return value.tolist() if isinstance(value, np.ndarray | np.generic) else list(value)
-
     try:
-        solution = [] if solution is None else solution
-        return json.loads(json.dumps(solution, default=as_list, allow_nan=False))
+        return json.loads(_ENCODER.encode(solution))
     except (TypeError, ValueError):
         message = f"{source} the solution {solution!r:.200}, which is not finite numbers or rows"
         raise InputError(message) from None
