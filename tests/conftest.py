@@ -9,6 +9,7 @@ from tests.cluster import PROGRAM, Command
 from tests.servers import Postgres, Redis
 from tests.warm import warm_programs
 from vuelta.service import Client
+from vuelta.service.problems import catalogue
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
@@ -47,6 +48,7 @@ def _own_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("VUELTA_DB", str(tmp_path / "vuelta.db"))
     monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, PLUGINS)))
     monkeypatch.setenv("VUELTA_KEY", KEY)
+    monkeypatch.setattr(catalogue, "_given", {})
     monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=os.pathsep)
     for name in ("BROKER", "SLICE_SECONDS", "LEASE_SECONDS", "USER", "TOKEN"):
         monkeypatch.delenv(f"VUELTA_{name}", raising=False)

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from vuelta.service.jobs.plans import plan_for
 from vuelta.service.problems import catalogue, loading, registry
-from vuelta.service.problems.user_code import carrying
+from vuelta.service.problems.user_code import carrying, programs
 from vuelta.service.submission import planning
 
 
@@ -20,7 +20,7 @@ def forget_users_code():
         folder = loaded.origin.folder or str(Path(loaded.origin.file or "").parent)
         sys.path[:] = [each for each in sys.path if each != folder]
     sys.meta_path[:] = [each for each in sys.meta_path if type(each) is not loading._StoredModules]
-    loading.loaded, carrying.is_too_late = None, False
+    loading.loaded, carrying.is_too_late, programs.carried = None, False, None
     carrying.named.clear()
 
 

@@ -58,7 +58,11 @@ class _AnyCode(ProcessCode):
 
     def _load(self, version):
         forget_users_code()
-        with patch("logging.basicConfig"), patch.object(sys, "dont_write_bytecode", False):
+        with (
+            patch("logging.basicConfig"),
+            patch("sys.addaudithook"),
+            patch.object(sys, "dont_write_bytecode", False),
+        ):
             super()._load(version)
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from vuelta.service.errors import InputError, UnreachableError, VueltaError
@@ -11,7 +12,7 @@ from vuelta.service.jobs.plans import Plan
 from vuelta.service.jobs.records import Lease
 from vuelta.service.jobs.spec import CodeNeeded
 from vuelta.service.problems import loading, registry
-from vuelta.service.problems.user_code import versions
+from vuelta.service.problems.user_code import uncarried, versions
 from vuelta.service.problems.user_code.errors import with_place, with_traceback
 from vuelta.service.problems.user_code.key import own_key
 from vuelta.service.problems.user_code.origin import Inventory, Origin
@@ -88,6 +89,8 @@ class ProcessCode:
             self._files_read = self._link.assignment.files_read
             self._link.capture_output(lease)
             self._load(version)
+        if isinstance(version, str):
+            uncarried.forbidden.update((spec.outline or {}).get("uncarried", ()))
 
     def versions(self) -> list[list[str]]:
         """List what has run the slice that is just over."""
@@ -113,6 +116,8 @@ class ProcessCode:
                 if isinstance(version, Inventory)
                 else Origin.of_folder("the stored code", self._unpacked(version))
             )
+            if origin.folder:
+                uncarried.guard_on_worker(Path(origin.folder))
             loading.load(origin, self._link.assignment.search_path)
         except (UnreachableError, GaveUp):
             raise

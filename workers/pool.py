@@ -70,6 +70,8 @@ class Pool:
         self.own_plugins: Sequence[Inventory] | None = None
         """None until they have been looked at."""
         self.declined = Declined()
+        self.worked_at = -math.inf
+        """When a slice last ended. A failed import of a job's code is no work."""
         self.refusal: str | None = None
         self._stopping = False
         self._first_jobs = deque[int]()
@@ -155,6 +157,8 @@ class Pool:
             self.refusal or report.refusal,
             report.built_in or self.built_in,
         )
+        if before.lease and report.lease != before.lease and not report.declined:
+            self.worked_at = time.monotonic()
         if report.declined and not before.declined:
             self.declined.add(*report.declined)
         if report.retires_for and not before.retires_for:

@@ -104,7 +104,7 @@ class Supervisor:
         started_at: float,
     ) -> None:
         self._options, self._processes = options, processes
-        self._busy_at = time.monotonic()
+        self._ready_at: float | None = None
         self._said_compiling = False
         self._started_at = started_at
         only_job = local_job.id if local_job else None
@@ -190,13 +190,15 @@ class Supervisor:
     def _is_out_of_time(self) -> bool:
         now, options = time.monotonic(), self._options
         children = self._pool.children
-        is_starting = not children or self._pool.own_plugins is None
-        if is_starting or not all(child.report.is_idle for child in children):
-            self._busy_at = now
+        is_idle = all(child.report.is_idle for child in children)
+        is_idle &= bool(children) and self._pool.own_plugins is not None
+        if (is_idle and self._ready_at is None) or any(each.report.cut_off for each in children):
+            self._ready_at = now
+        idle_seconds = now - max(self._ready_at or now, self._pool.worked_at) if is_idle else 0.0
         if options.time_limit is not None and now - self._started_at >= options.time_limit:
             log.info("leaving: the time limit of %g s is reached", options.time_limit)
             return True
-        if options.idle_exit is not None and now - self._busy_at > options.idle_exit:
+        if options.idle_exit is not None and idle_seconds > options.idle_exit:
             log.info("leaving: there has been no work for %g s", options.idle_exit)
             return True
         return False

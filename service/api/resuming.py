@@ -160,18 +160,22 @@ class Resumption:
             if self.keep_work and not present:
                 raise InputError(f"no file here has {job.spec.problem}: --problem names one")
             change = edits.take_up(job, present, keeps_work=keeps_work) if present else None
+        elif self._given:
+            edits.require_same(job, self._given)
         else:
-            edits.warn_if_edited(job, self._given)
+            edits.warn_if_edited(job)
         if not change and self.here and not access.is_trusted(job):
             access.users_copy(job, job.spec.code)  # It raises the cause, if there is none.
         return change
 
     @cached_property
     def _given(self) -> "Plugin | None":
+        from ..problems import catalogue
         from ..problems.handles import Plugin
 
         if self.problem is None:
             return None
         if not isinstance(given := look_up(self.problem), Plugin):
             raise InputError(f"{self.problem} is built in: --problem takes a plug-in's file")
+        catalogue.remember(given)
         return given

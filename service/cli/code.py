@@ -101,7 +101,7 @@ def ask_for_trust(shown: Record) -> bool:
         for line in content.splitlines():
             show(line.decode(errors="backslashreplace"))
     show(f"──── job {shown['job']} runs {shown['problem']} with")
-    for options in (shown["params"], *shown["configs"]):
+    for options in (shown["params"], shown["settings"], *shown["configs"]):
         show(compact_unicode(options))
     for word, path in shown["programs"].items():
         show(f"The word {word} of a command stands for {path}.")

@@ -58,6 +58,11 @@ def users_copy(job: StoredJob, fingerprint: str) -> Plugin:
         return named
     if spec.code_hash and fingerprint == spec.code:
         _require_trusted(job)
+    if spec.carries_programs:
+        raise MissingCodeError(
+            f"job {job.id} ran a program of its own, so it needs its stored code: export it again"
+            " with --with-code"
+        )
     if fingerprint.startswith(CLASS_PREFIX) and not named:
         raise MissingCodeError(
             f"the class {spec.problem} is not stored with job {job.id}: pass it to this program's"
@@ -131,8 +136,8 @@ def _require_trusted(job: StoredJob) -> None:
 
 def _named(job: StoredJob) -> Plugin | None:
     name = job.spec.problem
-    given = catalogue.given_class(name)
-    if not (given and job.spec.code.startswith(CLASS_PREFIX)):
+    given = catalogue.remembered(name)
+    if not given or (given.process.origin.folder and not job.spec.code.startswith(CLASS_PREFIX)):
         given = catalogue.named(name, READER_SECONDS)
     return replace(given, files=job.files) if given else None
 

@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
-from ..jobs import signatures
+from ..jobs import move_order, signatures
 from ..jobs.plans import Plan, plan_again
+from ..jobs.spec import ESTIMATE
 from ..problems.handles import Plugin
 from ..problems.user_code.code import hash_of
 from ..problems.user_code.fingerprint import fingerprint
 from ..problems.user_code.key import own_key
-from ..store import code, code_changes, tallies
+from ..store import code, code_changes, pieces, tallies
 from ..store.results import StoredJob
 from ..submission.planning import plan_restart
 from . import access
@@ -66,6 +67,8 @@ def _plan_by(job: StoredJob, problem: Plugin) -> Plan:
         old = signatures.unsigned(old, old.spec.code)
     new = replace(problem, files=job.files).call(plan_restart, old)
     if not (is_trusted and new.code):
+        outline = {**(new.spec.outline or {}), "programs": []}
+        new = new._replace(spec=replace(new.spec, outline=outline))
         return signatures.unsigned(new, problem.fingerprint)
     source = (new.spec.source or {}) | {"by_name": problem.is_named}
     return new._replace(spec=replace(new.spec, source=source))
@@ -81,10 +84,12 @@ def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
     differences = {
         f"has no {old.tree}": old.tree not in problem.trees,
         "gives other items or options": old.option_file != new.option_file,
+        "has other first moves": old.find and old.branches != new.branches,
         "changes whether it minimizes": old.minimize not in (None, new.minimize),
         "changes whether it has a checker": old.has_checker != new.has_checker,
     }
-    if what := next((text for text, differs in differences.items() if differs), None):
+    what = next((text for text, differs in differences.items() if differs), None)
+    if what := what or _lacks_a_checkpoint(job, problem):
         raise InputError(
             f"the work of job {job.id} cannot be kept, as the new code {what}: resume it with"
             " --restart, or submit it again"
@@ -96,6 +101,15 @@ def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
         spec = replace(spec, first_moves_digest=None, earlier_code=earlier)
     moved = job.plan()._replace(spec=spec, code=plan.code)
     return partial(code_changes.move_to, job.database, job.id, _signed(moved))
+
+
+def _lacks_a_checkpoint(job: StoredJob, problem: Plugin) -> str | None:
+    if job.spec.find in (None, ESTIMATE):
+        return None
+    with job.database.read() as connection:
+        paths = [end for each in pieces.left(connection, job.id) for end in (each.start, each.end)]
+    has_all = problem.call(move_order.has_nodes, job.plan(), paths)
+    return None if has_all else "lacks a move that a checkpoint has made"
 
 
 def changed_files(job: StoredJob) -> dict[str, bool] | None:
@@ -115,12 +129,21 @@ def changed_files(job: StoredJob) -> dict[str, bool] | None:
     return changed
 
 
-def warn_if_edited(job: StoredJob, given: Plugin | None) -> None:
-    changed = changed_files(job) or {}
-    if given:
-        is_same = job.spec.code in given.process.inventory.fingerprints
-        changed = changed if is_same else {job.spec.problem: False}
-    if changed:
+def require_same(job: StoredJob, given: Plugin) -> None:
+    """Refuse other code than the job's own, which would otherwise be passed over."""
+    if job.spec.carries_programs:
+        is_same = _plan_by(job, given).spec.code == job.spec.code
+    else:
+        is_same = job.spec.code in ("", *given.process.inventory.fingerprints)
+    if not is_same:
+        raise InputError(
+            f"that is not the code of job {job.id}: --restart starts again with it, and --keep-work"
+            " goes on with it. Without that code, the job goes on with its own"
+        )
+
+
+def warn_if_edited(job: StoredJob) -> None:
+    if changed := changed_files(job):
         what = ", ".join(sorted(changed)) + (" has" if len(changed) == 1 else " have")
         then = ". It goes on with the code that it had: --restart takes the new."
         then = ", but only in comments or spacing." if all(changed.values()) else then

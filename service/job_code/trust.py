@@ -14,8 +14,10 @@ from ..store import code_changes
 from ..store.results import StoredJob
 from . import access, provenance
 
+SETTINGS = "tree", "find", "strategy", "limit", "keep", "seed", "seeds"
+
 Approve = Callable[[Record], bool]
-"""Gets a `job`, its `problem`, `params`, `configs`, `programs`, `inputs` and `files`."""
+"""Gets `job`, `problem`, `params`, `settings`, `configs`, `programs`, `inputs` and `files`."""
 
 
 def sign(job: StoredJob, approve: Approve) -> None:
@@ -35,6 +37,7 @@ def sign(job: StoredJob, approve: Approve) -> None:
         "job": job.id,
         "problem": plan.spec.problem,
         "params": plan.spec.params,
+        "settings": {name: getattr(plan.spec, name) for name in SETTINGS},
         "configs": [json.loads(each.data) for each in plan.instances],
         "programs": stored[""].programs,
         "inputs": {each.digest: each.data for each in plan.files},

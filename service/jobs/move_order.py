@@ -12,9 +12,10 @@ from contextlib import suppress
 from ..errors import InputError
 from ..problems.contract import clock
 from ..problems.contract.spans import END, Path
+from ..problems.registry import Found
 from ..problems.user_code import hashing
 from .job_tree import JobTree
-from .plans import first_moves_digest
+from .plans import Plan, first_moves_digest
 from .records import Remainder
 
 RANDOM_PATHS = 24
@@ -44,6 +45,17 @@ def along(job_tree: JobTree, paths: Iterable[Path]) -> str:
     """Hash what the moves mean at each node of these paths."""
     nodes = (path[:depth] for path in paths for depth in range(len(path) + 1))
     return hashing.of_data([job_tree.tree(node).meaning(node) for node in nodes])
+
+
+def has_nodes(found: Found, plan: Plan, paths: Iterable[Path]) -> bool:
+    """Tell whether edited code still has the nodes at which a job's pieces begin and end."""
+    job_tree = JobTree.of(plan)
+    return all(
+        path[depth] in job_tree.tree(path).moves(path[:depth])
+        for path in paths
+        if path != END
+        for depth in range(len(path))
+    )
 
 
 def random_paths(job_tree: JobTree) -> list[Path]:

@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from ..durations import budget_seconds
 from ..errors import InputError
-from ..problems.contract.input_file import FileContent, attach, contents_in, reference
+from ..problems.contract.input_file import FileContent, InputFile, attach, contents_in, reference
 from ..problems.contract.problem import Experiment, Instance, Params, ParsedInput, Search
 from ..problems.contract.spans import END
 from ..problems.contract.tree import NOTHING, Find, Tree
@@ -278,9 +278,7 @@ def _plan_experiment(
     configs = dict.fromkeys(
         json.dumps(problem.configure(validate(problem.options, each))) for each in combinations
     )
-    typed = {
-        key: list(value) if isinstance(value, range) else value for key, value in given.items()
-    }
+    typed = to_jsonable_python(given, fallback=_as_plain)
     traits = problem.run_traits(problem.trees[0])
     spec = Spec(
         problem=problem.name,
@@ -297,6 +295,13 @@ def _plan_experiment(
     for warning in problem.review_submission(attach(json.loads(next(iter(configs))))):
         log.warning("%s: %s", problem.name, warning)
     return Plan(spec, [Instance(config) for config in configs]).with_files(contents_in(sweeps))
+
+
+def _as_plain(value: Any) -> Any:
+    """Give a range, an input file or one of NumPy's values as it can be stored."""
+    if isinstance(value, InputFile):
+        return reference(value)
+    return list(value) if isinstance(value, range) else value.tolist()
 
 
 def _require(option: str, value: str, offered: Sequence[str], problem: Search) -> None:

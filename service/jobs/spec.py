@@ -120,6 +120,11 @@ class Spec:
         """What tells the code that can run it."""
         return self.problem, self.tree, self.code
 
+    @property
+    def carries_programs(self) -> bool:
+        """They count in its fingerprint, which no plug-in's file alone can then match."""
+        return bool((self.outline or {}).get("programs"))
+
     def without_stored_code(self) -> "Spec":
         unsigned: dict[str, Any] = dict.fromkeys(["code_hash", "key_id", "signature", "source"])
         return replace(self, earlier_code={}, **unsigned)

@@ -35,7 +35,7 @@ class _Import(NamedTuple):
 
 
 _imports: dict[Origin, _Import] = {}
-_given_classes: dict[str, Plugin] = {}
+_given: dict[str, Origin] = {}
 _importing = threading.RLock()
 """While one thread imports a plug-in, another would find it missing."""
 
@@ -78,9 +78,15 @@ def named(name: str, import_seconds: float | None = None) -> Plugin | None:
     return next((Plugin(name, process, is_named=True) for process in having), None)
 
 
-def given_class(name: str) -> Plugin | None:
-    """Find the class of this name that the program has given last."""
-    return _given_classes.get(name)
+def remember(plugin: Plugin) -> None:
+    """Take it for this program's own plug-in, as if it were named in VUELTA_PLUGINS."""
+    _given[plugin.name] = plugin.process.origin
+
+
+def remembered(name: str) -> Plugin | None:
+    """Find the class or the file with this problem that was remembered last."""
+    process = opened(_given[name]) if name in _given else None
+    return Plugin(name, process) if process and name in process.inventory.problems else None
 
 
 def opened(origin: Origin, import_seconds: float | None = None) -> PluginProcess:
@@ -162,8 +168,8 @@ def _of_class(definition: type) -> Plugin:
     (name,) = process.inventory.problems
     if name in registry.RESERVED:
         raise InputError(f"the name {name} is taken")
-    _given_classes[name] = Plugin(name, process, globals=used)
-    return _given_classes[name]
+    remember(plugin := Plugin(name, process, globals=used))
+    return plugin
 
 
 @cache

@@ -21,7 +21,7 @@ from .user_code import carrying, classes, collecting, programs, uncarried, unpac
 from .user_code.code import PICKLED_CLASS, Code
 from .user_code.collecting import Collected
 from .user_code.origin import Inventory, Origin
-from .user_code.sources import Stamps, have_changed
+from .user_code.sources import Stamps, have_changed, holds_libraries
 
 BASES = Backtracking, ExactCover, Problem
 
@@ -78,6 +78,8 @@ def load(
     assert not loaded
     stamps = {} if stamps is None else stamps
     # Libraries come first, so that a user's `random.py` hides none.
+    if origin.folder:  # A module of the user's that is not stored must not be found.
+        search_path = [each for each in search_path if holds_libraries(Path(each))]
     beside = [os.path.dirname(origin.file)] if origin.file else []
     sys.path += [each for each in dict.fromkeys([*beside, *search_path]) if each not in sys.path]
     importlib.invalidate_caches()
@@ -128,7 +130,7 @@ def _from_folder(folder: Path) -> Collected:
         imported = classes.unpickle(code, folder)
     else:
         imported = importlib.import_module(code.main.removesuffix(".py"))
-    return Collected(imported, code.fingerprint, code.libraries, code)
+    return Collected(imported, code.released_fingerprint or code.fingerprint, code.libraries, code)
 
 
 def _definitions(imported: Any) -> Iterator[Any]:

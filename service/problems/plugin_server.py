@@ -66,7 +66,7 @@ def move_to(folder: str, environment: dict[str, str]) -> None:
 def load(origin: Origin, search_path: list[str], seconds: float) -> tuple[Inventory | str, Stamps]:
     """Give its inventory or why it cannot be imported, and the files on which that depends."""
     signal.setitimer(signal.ITIMER_REAL, seconds)
-    uncarried.watch_opened_files()
+    uncarried.watch_at_submission()
     stamps: Stamps = {}
     try:
         return loading.load(origin, search_path, stamps).inventory(), uncarried.opened | stamps
@@ -100,7 +100,9 @@ def open_stream(name: str, function: Callable[..., Iterator[Any]], *arguments: A
 
 
 def read_stream(number: int, most: int) -> list[Any]:
-    return list(islice(_streams[number], most))
+    if not (items := list(islice(_streams[number], most))):
+        del _streams[number]
+    return items
 
 
 CALLS: dict[str, Callable[..., Any]] = {

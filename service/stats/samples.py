@@ -157,8 +157,7 @@ def _parts_of(job: StoredJob) -> Iterator[tuple[int, str, NDArray[Any]]]:
 
 
 def _code_of(job: StoredJob, run: Record) -> str:
-    """A recount that agrees has shown that the job's present code gives every one of its runs."""
-    return job.spec.code if job.history.recounted_by else str(run.get("code", job.spec.code))
+    return str(run.get("code", job.spec.code))
 
 
 def doubts_of(samples: Iterable[Sample]) -> list[str]:

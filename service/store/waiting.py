@@ -91,6 +91,8 @@ def _lacking(job_id: int, spec: Spec, workers: list[Abilities]) -> str:
             f"a worker with its key ({spec.key_id}): give the workers the VUELTA_KEY that it was"
             f" submitted with, or sign it with theirs by `vuelta resume {job_id} --trust`"
         )
+    if spec.carries_programs:
+        return "its code, which has a program and was not imported: export it again --with-code"
     others = set[str]().union(*(each.trees_of(spec.problem) for each in workers))
     if spec.tree in others:
         return (

@@ -11,8 +11,12 @@ from typing import Any
 
 from ..errors import InputError
 from ..jobs.plans import Plan, plan_again, plan_for
+from ..jobs.seeds import Seeds
 from ..jobs.sweeps import plan_sweep
 from ..problems.registry import Found
+
+MOST_COMMANDS = 200
+"""So many are searched for programs, or one for each configuration if that is more."""
 
 log = logging.getLogger("vuelta")
 
@@ -49,10 +53,15 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
     facts: dict[str, Any] = {"outline": descriptions.outline(found.problem)}
     if code:
         modules = {places[path]: code.files[path] for path in places if path.endswith(".py")}
-        for warning in uncarried.warnings(modules, {*places.values()}):
-            log.warning("%s", warning)
+        mentions = list(uncarried.mentions(modules, {*places.values()}))
+        if certain := next((each for each in mentions if each.is_from_own_folder), None):
+            raise InputError(str(certain))
+        for mention in mentions:
+            log.warning("%s", mention)
+        facts["outline"]["uncarried"] = [each.name for each in mentions]
         source = {"file": loaded.origin.file, "folder": str(Path.cwd())}
         source_of_each = {path: str(place) for path, place in places.items()}
+        facts["outline"]["programs"] = sorted(set(code.programs.values()))
         facts |= {"code": code.fingerprint, "code_hash": code.hash}
         facts |= {
             "source": source | {"places": source_of_each, "is_alone": len(loaded.problems) == 1}
@@ -61,9 +70,11 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
 
 
 def _commands(found: Found, configs: list[Any], plan: Plan) -> Iterator[list[str]]:
-    """Yield a `Command`'s words for each configuration, at its first seed."""
+    """Yield a `Command`'s words for each configuration, at its first seeds."""
     from ..problems.plugins.command import Command, plain_words
 
     if isinstance(found.problem, Command):
-        for config in configs:
-            yield plain_words(found.problem, config, plan.spec.seeds[0][0])
+        seeds = Seeds(plan.spec.seeds)
+        for number in range(1, 1 + min(seeds.size, max(1, MOST_COMMANDS // len(configs)))):
+            seed = seeds.locate_run(number)[1]
+            yield from (plain_words(found.problem, config, seed) for config in configs)

@@ -13,6 +13,7 @@ from tests.slicing import solve
 from tests.users.conftest import HEADER
 from vuelta.service import InputError
 from vuelta.service.problems.user_code import code
+from vuelta.service.problems.user_code import programs as programs_module
 
 NUMBER = """
     class Mine(Trial):
@@ -156,14 +157,54 @@ def test_a_file_that_an_option_names_is_the_users_affair(plugin, client):
     assert stored(solve(client, "mine", n=3, path=str(data))) == ["mine.py"]
 
 
-def test_a_trial_that_names_a_file_is_told_the_mend_twice(project, client, caplog):
-    reading = "int(pathlib.Path(__file__).with_name('t.txt').read_text())"
-    file = project(number(reading, "import pathlib"), t_txt="5")
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "int(Path(__file__).with_name('t.txt').read_text())",
+        "(HERE / 't.txt').exists()",
+        "len(list((HERE / 'data').glob('*')))",
+        "len(list(HERE.glob('data/*.txt')))",
+        "len(os.listdir(os.path.join(HERE, 'data')))",
+        "AT_IMPORT",
+    ],
+)
+def test_a_trial_that_needs_its_folder_is_refused(project, client, reading):
+    top = "import os\nfrom pathlib import Path\nHERE = Path(__file__).parent"
+    top += "\nAT_IMPORT = len(list(HERE.glob('d' + 'ata/*')))" * (reading == "AT_IMPORT")
+    with pytest.raises(InputError, match=r"carried\('(t.txt|data)'\)"):
+        client.submit(project(number(reading, top), t_txt="5", data__a_txt=""))
+
+
+@pytest.mark.parametrize(
+    ("reading", "mend"),
+    [
+        ("int(open('t.txt').read())", "carried('t.txt')"),
+        ("len(glob.glob('data/*.txt'))", "carried('data')"),
+        ("len(os.listdir(os.path.dirname(__file__)))", "lists its own folder"),
+        ("len(open(__file__[:-7] + f't{seed}.txt').read())", "carried('t1.txt')"),
+        ("len(carried(f't{seed}.txt').read_text())", "at the top level"),
+    ],
+)
+def test_a_run_that_needs_it_fails_and_goes_on_once_mended(
+    project, client, monkeypatch, reading, mend
+):
+    file = project(number(reading, "import glob, os"), t_txt="5", data__a_txt="")
+    for each in file.parent.rglob("*"):
+        os.utime(each, (0, 0))
+    monkeypatch.chdir(file.parent)
     job = client.run(file, seeds=1, processes=1)
-    assert "mine.py names t.txt" in caplog.text and "carried('t.txt')" in caplog.text
-    assert "carried('t.txt')" in job.status()["error"]
-    project(number("int(TABLE.read_text())", "TABLE = carried('t.txt')"))
-    assert fitness(job.resume(here=True, processes=1)) == [5]
+    assert mend in job.status()["error"]
+    project(number("len(list(DATA.glob('*')))", "DATA = carried('data')"))
+    assert fitness(job.resume(here=True, processes=1)) == [1]
+
+
+def test_a_run_may_read_back_its_own_output(project, client, monkeypatch, caplog):
+    file = project(
+        number("os.system('echo 7 > out') or int(open('out').read())", "import os"), out=""
+    )
+    monkeypatch.chdir(file.parent)
+    assert fitness(client.run(file, seeds=1, processes=1)) == [7]
+    assert "mine.py names out" in caplog.text
 
 
 def test_the_size_has_a_limit(project, client):
@@ -266,3 +307,42 @@ def test_an_input_file_may_be_a_pipe(plugin, client):
     os.close(writing)
     assert solve(client, "mine", file=f"/dev/fd/{reading}").result["count"] == 9
     os.close(reading)
+
+
+@pytest.mark.parametrize("words", ["['sh', '-c', 'cd .; ./solver 3']", "['python', '-m', 'tool']"])
+def test_a_program_inside_a_word_is_refused(project, client, monkeypatch, words):
+    file = project(command(words), solver="#!/bin/sh\necho 1", tool_py="print(1)")
+    monkeypatch.chdir(file.parent)
+    with pytest.raises(InputError, match="inside a word"):
+        client.submit(file)
+    mended = command("['sh', '-c', f'{SOLVER} 3']", "SOLVER = carried('solver')")
+    assert fitness(solve(client, project(mended), seeds=1)) == [1]
+
+
+def test_no_seed_runs_a_workers_copy_of_a_program(project, client, monkeypatch):
+    programs = {f"s{at}": f"#!/bin/sh\necho {at}" for at in range(3)}
+    file = project(command("[f'./s{2 if seed > 500 else seed % 2}']"), **programs)
+    monkeypatch.chdir(file.parent)
+    job = client.submit(file, seeds="1-300,501")
+    assert stored(job) == ["mine.py", "s0", "s1"]
+    job.cancel()
+    monkeypatch.setattr(programs_module, "carried", {"./s1": "there"})
+    assert programs_module.as_unpacked(["./s1", "s9"]) == ["there", "s9"]
+    with pytest.raises(InputError, match="s2 is not carried"):
+        programs_module.as_unpacked(["./s2"])
+
+
+def test_an_export_without_its_program_says_so(project, client, monkeypatch, tmp_path):
+    file = project(command("['./solver']"), solver="#!/bin/sh\necho 1")
+    client.export(client.submit(file, seeds=1), path=tmp_path / "out")
+    monkeypatch.setenv("VUELTA_PLUGINS", str(file))
+    with pytest.raises(InputError, match="--with-code"):
+        client.import_jobs(tmp_path / "out")[0].resume(here=True)
+
+
+def test_a_given_file_runs_a_job_that_has_no_stored_code(project, client, tmp_path):
+    client.export(client.submit(file := project(number("1")), seeds=1), path=tmp_path / "out")
+    same, again = (client.import_jobs(tmp_path / "out")[0] for _ in range(2))
+    assert fitness(same.resume(here=True, problem=file, processes=1)) == [1]
+    project(number("22"))
+    assert fitness(again.resume(here=True, problem=file, restart=True, processes=1)) == [22]

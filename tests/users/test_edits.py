@@ -126,6 +126,14 @@ def test_a_mended_job_goes_on_if_it_has_no_work_to_lose(plugin, client, finish, 
     assert (result["count"], result["exact"]) == (265, not has_work)
 
 
+@pytest.mark.parametrize("depth", [0, 3])
+def test_work_is_not_kept_where_a_move_is_gone(plugin, half_done, depth):
+    job = half_done(n=7)
+    plugin.edit("k != place", f"k != place and place != {depth + 1}")
+    with pytest.raises(InputError, match=r"cannot be kept.*--restart"):
+        job.resume(keep_work=True)
+
+
 def test_work_is_not_kept_under_another_direction(plugin, half_done):
     plugin.write(SQUARES)
     job = half_done(seeds="1-9", slices=2)
@@ -151,13 +159,14 @@ def test_failed_runs_take_mended_code_and_each_run_records_its_own(db, plugin, c
     assert in_view == after
 
 
-def test_a_recount_that_agrees_lets_mended_runs_pool(plugin, client, finish):
+def test_a_recount_has_every_run_by_the_mended_code(plugin, client, finish):
     plugin.write(SQUARES)
     job = solve(client, "mine", seeds="1-9")
     plugin.edit("seed % 3", "seed % 3 or 1")
     finish(job.resume(failed=True))
     assert outcomes(job, recount=True, processes=1)["recount"] == "ok"
-    assert [(row["runs"], row["doubts"]) for row in client.stats(job)] == [(9, [])]
+    assert [row["runs"] for row in client.stats(job)] == [6, 3]
+    assert [(row["runs"], row["doubts"]) for row in client.stats("last")] == [(9, [])]
 
 
 def test_a_slice_of_the_old_code_is_not_committed_after_a_restart(plugin, client, finish):

@@ -119,6 +119,17 @@ def test_a_library_that_a_worker_lacks_reaches_status(db, plugin, vuelta, client
     assert {"name": "rare", "version": "1.5"}.items() < job.code()["versions"][-1].items()
 
 
+def test_code_that_cannot_be_imported_keeps_no_worker_alive(plugin, vuelta, client, tmp_path):
+    plugin.edit("class Mine", "assert not __import__('os').environ.get('ON_A_WORKER')\nclass Mine")
+    job = client.submit("mine", n=3)
+    (tmp_path / "sitecustomize.py").write_text(
+        "from vuelta.workers import abilities; abilities.DECLINED_SECONDS = 0.5"
+    )
+    settings = {"ON_A_WORKER": "1", "PYTHONPATH": str(tmp_path), "VUELTA_PLUGINS": ""}
+    assert vuelta.start("worker", "-j", 1, "--idle-exit", 3, **settings).wait(120) == 0
+    assert texts(job).count("AssertionError") > 1
+
+
 @given(st.lists(st.integers(0, 80), max_size=6))
 def test_marks_and_letters_may_be_cut_anywhere(cuts):
     stream = (

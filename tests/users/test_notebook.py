@@ -1,5 +1,7 @@
 """Classes that have no file, in a real Jupyter kernel."""
 
+import sys
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -7,6 +9,7 @@ from nbclient import NotebookClient
 from tests.servers import until
 from vuelta.service import InputError
 from vuelta.service.plugins import Backtracking, Options
+from vuelta.service.problems.user_code import classes
 
 DEFINITION = """
 import time
@@ -38,11 +41,21 @@ class Mine(Backtracking):
 client = Client()
 """
 READING = """
-from vuelta.service.plugins import Trial, carried
 TABLE = carried("table")
 class Reading(Trial):
     name = "reading"
     def trial(self, options, seed): return int(TABLE.read_text())
+"""
+WITH_MODULES = """
+import early, enum
+Mode = enum.Enum("Mode", {"A": "a", "B": "b"}, type=str, module="__main__")
+class Choice(Options):
+    mode: Mode = Mode.A
+class Mine(Trial):
+    name, options = "mine", Choice
+    def trial(self, options, seed):
+        from late import ONE
+        return early.ONE + ONE
 """
 ANOTHER_PYTHON = "from vuelta.service.problems.user_code import classes; classes.PYTHON = '3.5'"
 CELLS = {
@@ -62,7 +75,11 @@ except KeyboardInterrupt:
     "edit": """
 def allowed(k, place):
     return True
-client.job(5).resume(here=True, problem=Mine).result["count"]
+try:
+    client.job(5).resume(here=True, problem=Mine)
+except InputError as error:
+    print(error)
+client.job(5).resume(here=True).result["count"]
 """,
     "source": "client.job(1).code('back'); print(open('back/class.txt').read())",
     "restart": "client.job('last').resume(here=True, problem=Mine, restart=True).result['count']",
@@ -131,9 +148,7 @@ def test_a_class_takes_its_carried_file_and_says_which_python_it_needs(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "table").write_text("5")
-    notebook = {"__name__": "__main__"}
-    exec(READING, notebook)
-    job = client.submit(notebook["Reading"], seeds=1)
+    job = client.submit(in_a_notebook(READING)["Reading"], seeds=1)
     (tmp_path / "table").unlink()
     (tmp_path / "sitecustomize.py").write_text(ANOTHER_PYTHON)
     vuelta.start("worker", "-j", 1, PYTHONPATH=str(tmp_path))
@@ -142,3 +157,38 @@ def test_a_class_takes_its_carried_file_and_says_which_python_it_needs(
     monkeypatch.setenv("VUELTA_KEY", "another key, of somebody whom we do not know")
     with pytest.raises(InputError, match="nobody can read before it runs"):
         job.resume(trust=True)
+
+
+def in_a_notebook(source):
+    notebook = {"__name__": "__main__"}
+    exec(f"from vuelta.service.plugins import *\n{source}", notebook)
+    return notebook
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def score(*, scale=NUMBER): return scale",
+        "class Box:\n def __int__(self): return NUMBER\nscore = lambda: int(Box())",
+        "class Box:\n model_scale = NUMBER\nscore = lambda: Box.model_scale",
+        "import pandas\nT = pandas.Series([0] * 99 + [NUMBER] + [0] * 99)\nscore = lambda: T.sum()",
+    ],
+)
+def test_every_edit_of_a_class_changes_its_fingerprint(source):
+    mine = "class Mine(Trial):\n name = 'mine'\n def trial(self, options, seed): return score()"
+    versions = (in_a_notebook(f"{source}\n{mine}".replace("NUMBER", each)) for each in "112")
+    first, same, edited = (classes.pack(each["Mine"])[0].fingerprint for each in versions)
+    assert first == same != edited
+
+
+def test_a_class_takes_its_users_modules_and_its_own_kinds_of_option(client, tmp_path, monkeypatch):
+    for module in ("early", "late"):
+        (tmp_path / f"{module}.py").write_text("ONE = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    notebook = in_a_notebook(WITH_MODULES)
+    job = client.submit(notebook["Mine"], mode=notebook["Mode"].B, seeds=1)
+    del sys.modules["early"]
+    for module in ("early", "late"):
+        (tmp_path / f"{module}.py").write_text("ONE = 100")
+    assert job.resume(here=True, processes=1).results()[0]["best_fitness"] == 2
+    assert job.status()["params"]["mode"] == "b"

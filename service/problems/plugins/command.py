@@ -59,7 +59,7 @@ class Command(WholeRuns):
         argv = _argv(self, options, seed)
         with TemporaryDirectory(prefix="vuelta-") as folder:
             words = [_word(each, Path(folder, str(at))) for at, each in enumerate(argv)]
-            words = [programs.carried.get(word, word) for word in words]
+            words = programs.as_unpacked(words)
             if without_folder(words[0]) == words[0]:
                 versions.note_program(words[0])
             line = run_program(words, _timeout(self, options), lambda: allowance[0] == ABANDON)

@@ -4,6 +4,7 @@ import os
 import posixpath
 import sys
 from collections.abc import Mapping
+from inspect import CO_OPTIMIZED
 from pathlib import Path, PurePath
 
 from ...errors import InputError
@@ -24,7 +25,7 @@ def carried(name: str | os.PathLike[str]) -> Path:
 
     Call it at the module's top level. Open only the path that it returns.
     """
-    caller = sys._getframe(1).f_globals
+    caller = (frame := sys._getframe(1)).f_globals
     beside = Path(caller["__file__"]).absolute().parent if "__file__" in caller else Path.cwd()
     package = (caller.get("__package__") or "").replace(".", "/")
     relative = os.path.relpath(beside / name, beside)
@@ -40,7 +41,8 @@ def carried(name: str | os.PathLike[str]) -> Path:
         os.path.normpath(beside.joinpath(*[".."] * len(PurePath(package).parts), stored))
     )
     path = unpacked if unpacked.exists() else Path(os.path.normpath(beside / relative))
-    if is_too_late and path not in named:
+    is_in_a_function = frame.f_code.co_name.isidentifier() and frame.f_code.co_flags & CO_OPTIMIZED
+    if (is_too_late and path not in named) or (is_in_a_function and not path.exists()):
         raise InputError(f"call carried({os.fspath(name)!r}) at the top level of its module")
     if not path.exists():
         raise InputError(f"carried({os.fspath(name)!r}): there is no {path}")

@@ -1,13 +1,15 @@
 """A class from a notebook or a script as stored code: a pickle, with all that it uses by value."""
 
+import dis
 import inspect
 import io
 import pickle
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -16,7 +18,7 @@ from ...errors import InputError
 from . import carrying, hashing
 from .code import PICKLED_CLASS, Code
 from .fingerprint import CLASS_PREFIX, LENGTH
-from .sources import is_users
+from .sources import Sources, is_users
 
 SOURCE = "class.txt"
 """Holds the class's source for people to read. It is the pickle that runs."""
@@ -31,7 +33,11 @@ def pack(definition: type) -> tuple[Code, list[str]]:
     definitions, used = hashing.reached_by(definition)
     pickler = _Pickler(pickled := io.BytesIO())
     # The user's modules go as they are in memory. Their files may have been edited since.
-    modules = {each.__module__ for each in definitions} & sys.modules.keys() - {"__main__"}
+    modules = {each.__module__ for each in definitions}
+    modules |= {
+        each.__name__ for each in used.values() if isinstance(each, ModuleType) and is_users(each)
+    }
+    modules &= sys.modules.keys() - {"__main__"}
     with ExitStack() as cleanup:
         for module in map(sys.modules.__getitem__, modules):
             cloudpickle.register_pickle_by_value(module)
@@ -41,21 +47,34 @@ def pack(definition: type) -> tuple[Code, list[str]]:
         except Exception as error:
             name = definition.__name__
             raise InputError(f"{name} cannot be handed to other processes: {error}") from None
-    packages = {_package_of(each) for each in used.values()}
+    sources = Sources({})
+    for function in filter(inspect.isfunction, definitions):
+        for name in _imported_by(function.__code__):
+            sources.follow(name)
+    packages = sources.libraries | {_package_of(each) for each in used.values()}
     code = Code(
         {PICKLED_CLASS: pickled.getvalue(), SOURCE: _source(definitions).encode(errors="replace")},
         PICKLED_CLASS,
         CLASS_PREFIX + hashing.of_code(definition)[:LENGTH],
         libraries=sorted(packages - {"", "vuelta", *sys.stdlib_module_names}),
         python=PYTHON,
+        released_fingerprint=CLASS_PREFIX + hashing.of_code_as_released(definition)[:LENGTH],
     )
-    files = carrying.read(carrying.files_of(pickler.carried, {}), {})
-    return code.with_files(*files), sorted(name for name in used if not _package_of(used[name]))
+    files = carrying.files_of(pickler.carried, {})
+    files |= {
+        each.stored_path(name): Path(each.path)
+        for name, each in sources.modules.items()
+        if each.path
+    }
+    return code.with_files(*carrying.read(files, {})), sorted(
+        name for name in used if not _package_of(used[name])
+    )
 
 
 def unpickle(code: Code, folder: Path) -> Any:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, stored: str) -> Path:
+            carrying.named[folder / stored] = stored
             return folder / stored
 
     if code.python != PYTHON:
@@ -74,6 +93,18 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, Path) and value in carrying.named:
             return self.carried.setdefault(value, carrying.named[value])
         return None
+
+
+def _imported_by(code: CodeType) -> Iterator[str]:
+    """Yield whatever a function's own import statements might name as a module."""
+    module = ""
+    for step in dis.get_instructions(code):
+        if step.opname == "IMPORT_NAME" and (module := step.argval):
+            yield module
+        elif step.opname == "IMPORT_FROM" and module:
+            yield f"{module}.{step.argval}"
+        elif isinstance(step.argval, CodeType):
+            yield from _imported_by(step.argval)
 
 
 def _package_of(value: Any) -> str:

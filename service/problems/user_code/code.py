@@ -39,6 +39,8 @@ class Code:
     """The installed packages that it imports."""
     python: str | None = None
     """The only version, such as `3.11`, that can read a pickled class."""
+    released_fingerprint: str | None = None
+    """Of a class, that by which release 2 knew it."""
 
     def __post_init__(self) -> None:
         require_within_limits({path: len(content) for path, content in self.files.items()})

@@ -12,7 +12,7 @@ from ...errors import InputError
 from . import carrying
 from .code import Code
 from .fingerprint import fingerprint
-from .sources import MAIN, Source, Sources, Stamps, is_installed
+from .sources import MAIN, Sources, Stamps, is_installed
 
 
 class Collected(NamedTuple):
@@ -55,7 +55,7 @@ def from_file(file: str, stamps: Stamps) -> Collected:
     further = _imported_otherwise(sources, sys.modules.keys() - before - {name}, Path(file).parent)
 
     def stored(key: str) -> str:
-        return _stored_path(key or name, sources.modules[key])
+        return sources.modules[key].stored_path(key or name)
 
     files = {key: Path(each.path) for key, each in sources.modules.items() if each.path}
     code = Code(
@@ -105,7 +105,3 @@ def _imported_otherwise(sources: Sources, imported: set[str], folder: Path) -> d
             if path.suffix != ".py":
                 compiled["/".join([*name.split(".")[:-1], path.name])] = path
     return compiled
-
-
-def _stored_path(module: str, source: Source) -> str:
-    return module.replace(".", "/") + (".py" if source.package_folders is None else "/__init__.py")

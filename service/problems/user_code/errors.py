@@ -1,7 +1,8 @@
 """An error in a user's code, told from the user's own frames."""
 
+import os
 import traceback
-from types import TracebackType
+from types import FrameType, TracebackType
 
 from ...errors import InputError
 from .sources import is_users_module
@@ -15,7 +16,7 @@ def with_place(error: BaseException) -> str:
     places = [
         f" at {frame.f_code.co_filename}, line {line}"
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if is_users_module(str(frame.f_globals.get("__name__")))
+        if _is_users(frame)
     ]
     line = f"{type(error).__name__}{''.join(places[-1:])}: {error}".removesuffix(": ")
     return without_folder(". ".join([line, *_advice(error)]))
@@ -31,7 +32,7 @@ def with_traceback(error: BaseException) -> str:
 
 
 def _from_users_frame(frames: TracebackType | None) -> TracebackType | None:
-    while frames and not is_users_module(str(frames.tb_frame.f_globals.get("__name__"))):
+    while frames and not _is_users(frames.tb_frame):
         frames = frames.tb_next
     return frames
 
@@ -41,4 +42,12 @@ def _advice(error: BaseException) -> list[str]:
         return []
     if (name := without_folder(str(error.filename))).startswith("/"):
         return []
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    files = [each.f_code.co_filename for each in frames if _is_users(each)]
+    if files and name != error.filename:  # `carried` starts from the folder of its own module.
+        name = os.path.relpath(error.filename, os.path.dirname(files[-1]))
     return [f"A job has a file beside its code only through `carried({name!r})`"]
+
+
+def _is_users(frame: FrameType) -> bool:
+    return is_users_module(str(frame.f_globals.get("__name__")))

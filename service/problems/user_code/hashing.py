@@ -1,8 +1,10 @@
 """Hashes of live objects that are the same in every process: of moves and states, and of the
 functions and classes that have no file to take a fingerprint of."""
 
+import pickle
 import re
 from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -14,6 +16,8 @@ from .sources import is_users
 
 LENGTH = 16
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+SHORTENED = re.compile(r"\.\.\.| object>")
+PLAIN = list, tuple, Set, Mapping, np.ndarray, CodeType, ModuleType, property, classmethod
 GENERATED_MEMBER = re.compile(r"_abc_impl|model_.*|__(?!init__|call__).*__")
 """What Python and pydantic add to a class, such as its line number."""
 
@@ -24,12 +28,17 @@ def of_data(value: Any) -> str:
 
 def of_code(value: Any) -> str:
     """Also of all the user's functions, classes and values that it reaches through globals."""
+    return _hash(_WholeCode().spell(value))
+
+
+def of_code_as_released(value: Any) -> str:
+    """Give the hash that the classes' jobs of release 2 hold. It passes over some members."""
     return _hash(_Code().spell(value))
 
 
 def reached_by(value: Any) -> tuple[list[Any], dict[str, Any]]:
     """List the user's functions and classes that `of_code` covers, and the globals they use."""
-    spelling = _Code()
+    spelling = _WholeCode()
     spelling.spell(value)
     return list(spelling.definitions.values()), spelling.globals
 
@@ -104,7 +113,7 @@ class _Code(_Data):
             return value.__qualname__
         self.definitions[id(value)] = value
         if isinstance(value, type):
-            members = {k: v for k, v in vars(value).items() if not GENERATED_MEMBER.fullmatch(k)}
+            members = {k: v for k, v in vars(value).items() if self._counts(value, k, v)}
             fields = list(getattr(value, "model_fields", {}).items())
             return self.spell([value.__bases__, members, fields])
         names = sorted(set(names_in(value.__code__)))
@@ -112,6 +121,9 @@ class _Code(_Data):
         self.globals |= named
         used = [*named.values(), *(cell.cell_contents for cell in value.__closure__ or ())]
         return self.spell([value.__code__, value.__defaults__, used, self._members(used, names)])
+
+    def _counts(self, owner: type, name: str, member: Any) -> bool:
+        return not GENERATED_MEMBER.fullmatch(name)
 
     def _members(self, used: list[Any], names: list[str]) -> list[Any]:
         """Of the user's modules among these, what might be used as `module.name`."""
@@ -125,3 +137,23 @@ class _Code(_Data):
 
     def _spell_bytecode(self, code: CodeType) -> str:
         return self.spell([code.co_code.hex(), code.co_consts, code.co_names, code.co_argcount])
+
+
+class _WholeCode(_Code):
+    """Spells out what `_Code` passes over. Code that has none of that keeps its hash."""
+
+    def _spell_other(self, value: Any) -> str:
+        text = super()._spell_other(value)
+        if isinstance(value, FunctionType) and value.__kwdefaults__ and is_users(value):
+            return text + self.spell(value.__kwdefaults__)
+        is_spelt = isinstance(value, PLAIN) or callable(value) or is_users(type(value))
+        if not is_spelt and SHORTENED.search(text):  # As a large table's text is.
+            with suppress(Exception):
+                return text + sha256(pickle.dumps(value)).hexdigest()
+        return text
+
+    def _counts(self, owner: type, name: str, member: Any) -> bool:
+        function = getattr(member, "__func__", member)
+        is_a_method = isinstance(function, FunctionType) and is_users(function)
+        is_a_setting = name.startswith("model_") and not hasattr(owner, "model_fields")
+        return is_a_method or is_a_setting or super()._counts(owner, name, member)

@@ -26,6 +26,10 @@ class Source(NamedTuple):
     content: bytes
     package_folders: list[str] | None
 
+    def stored_path(self, module: str) -> str:
+        ending = ".py" if self.package_folders is None else "/__init__.py"
+        return module.replace(".", "/") + ending
+
 
 def stamp(path: str | os.PathLike[str]) -> Stamp:
     with suppress(OSError):
@@ -58,6 +62,10 @@ def is_installed(path: Path) -> bool:
     """Tell whether a file belongs to this Python or to one of its libraries."""
     pythons = Path(sys.prefix, "bin"), Path(os.__file__).parent
     return bool(LIBRARY_FOLDERS & set(path.parts)) or any(map(path.is_relative_to, pythons))
+
+
+def holds_libraries(folder: Path) -> bool:
+    return bool(LIBRARY_FOLDERS & set(folder.parts)) or any(folder.glob("*.dist-info"))
 
 
 class Sources:
@@ -115,7 +123,7 @@ def _find_in(module: str, folders: Sequence[str]) -> ModuleSpec | None:
 
 def _is_library(spec: ModuleSpec) -> bool:
     place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
-    return bool(LIBRARY_FOLDERS & set(place.parts)) or any(place.parent.glob("*.dist-info"))
+    return holds_libraries(place.parent)
 
 
 def syntax_nodes(source: bytes) -> Iterator[ast.AST]:

@@ -1,30 +1,68 @@
-"""Finding, at submission, the files beside a plug-in that it needs and does not carry.
+"""Finding the files beside a plug-in that it needs and does not carry.
 
-A worker would lack such a file or, worse, read a copy of its own. A file that the code is seen to
-open is refused. One that its source only names gets a warning, since it may be meant for output.
+A worker would lack such a file, find its folder empty or, worst, read a copy of its own. So:
+
+    At submission   refused, if the code is seen to read it, or joins its name to `__file__`
+                    a warning, if the source only names it, since it may be meant for output
+    On a worker     refused, if the code reads one of the latter, or lists its own folder
 """
 
 import ast
 import os
-import sys
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
-from .sources import Stamps, is_installed, is_users_module, stamp, syntax_nodes
+from ...errors import InputError
+from . import accesses, carrying
+from .sources import Stamps, is_installed, stamp, syntax_nodes
 
 LONGEST_PATH = 1_000
 
 opened: Stamps = {}
 """The files that users' code has read in this process, apart from those of libraries."""
+_listed: set[Path] = set()
 _given: set[Path] = set()
+forbidden: set[str] = set()
+"""On a worker, the names of which the submission of a job has warned."""
 
 
-def watch_opened_files() -> None:
-    """It slows a process a little for good, so workers do not call it."""
-    sys.addaudithook(_note_if_opened)
+class Mention(NamedTuple):
+    module: str
+    name: str
+    is_from_own_folder: bool
+
+    def __str__(self) -> str:
+        return f"{self.module} names {advice(self.name)}"
+
+
+def watch_at_submission() -> None:
+    def note(given: str, is_listing: bool) -> None:
+        path = Path(os.path.abspath(given))
+        is_system = path.parts[1:2] in (("proc",), ("sys",))
+        is_data = not (is_system or "__pycache__" in path.parts or is_installed(path))
+        if is_listing:
+            _listed.add(path)
+        elif is_data and os.path.isfile(path):
+            opened.setdefault(str(path), stamp(path))
+
+    accesses.watch(note)
+
+
+def guard_on_worker(folder: Path) -> None:
+    """`folder` has the unpacked code. What this process has itself written may be read back."""
+    began = time.time() - 1  # A file system's clock may be coarse.
+
+    def check(given: str, is_listing: bool) -> None:
+        path = Path(os.path.normpath(given))
+        if is_listing and path.is_relative_to(folder) and not _is_carried(path):
+            raise InputError(_listing(path.relative_to(folder)))
+        name = next((str(each) for each in (path, *path.parents) if str(each) in forbidden), None)
+        if name and not (os.path.exists(path) and os.path.getmtime(path) >= began):
+            raise InputError(f"the code reads {advice(name)}")
+
+    accesses.watch(check)
 
 
 def allow(values: Any) -> None:
@@ -37,30 +75,35 @@ def allow(values: Any) -> None:
 
 
 def lies_uncarried(path: Path, folder: Path, taken: Collection[Path]) -> bool:
-    if not path.is_relative_to(folder) or path in taken or is_installed(path):
+    if not path.is_relative_to(folder) or path in taken or _is_carried(path) or is_installed(path):
         return False
     is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
     is_given = path in _given or any(each in _given and each != folder for each in path.parents)
-    return not (is_hidden or is_given) and os.path.isfile(path)
+    return not (is_hidden or is_given) and os.path.exists(path)
 
 
 def refusal(folders: Collection[Path], taken: Collection[Path]) -> str | None:
-    """Name the mend, if the code has opened a file in one of these folders that is not taken."""
-    for path in map(Path, opened):
-        for folder in folders:
+    """Name the mend, if the code has read or listed what is in these folders and is not taken."""
+    for path in [*sorted(_listed), *map(Path, opened)]:
+        for folder in sorted(folders, reverse=True):  # The nearest first.
             if lies_uncarried(path, folder, taken):
-                return f"the code opens {advice(path.relative_to(folder))}"
+                name = path.relative_to(folder)
+                return _listing(name) if path in _listed else f"the code opens {advice(name)}"
     return None
 
 
-def warnings(sources: Mapping[Path, bytes], taken: Collection[Path]) -> Iterator[str]:
+def mentions(sources: Mapping[Path, bytes], taken: Collection[Path]) -> Iterator[Mention]:
+    """Yield each file or folder that a text in the source names, and that is not taken."""
     for module, source in sources.items():
-        constants = (node.value for node in syntax_nodes(source) if isinstance(node, ast.Constant))
-        for name in sorted({each for each in constants if isinstance(each, str)}):
-            is_name = name.isprintable() and not os.path.isabs(name)
+        nodes = list(syntax_nodes(source))
+        joined = set(_joined_to_own_folder(nodes))
+        for text in sorted(set(_texts(nodes))):
+            name = os.path.normpath(accesses.folder_of(text))
             path = Path(os.path.normpath(module.parent / name))
-            if is_name and lies_uncarried(path, module.parent, taken):
-                yield f"{module.name} names {advice(name)}"
+            is_name = text.isprintable() and not os.path.isabs(text) and len(text) < LONGEST_PATH
+            is_left = is_name and lies_uncarried(path, module.parent, taken)
+            if is_left and not any(each.is_relative_to(path) for each in taken):
+                yield Mention(module.name, name, text in joined)
 
 
 def advice(name: str | Path) -> str:
@@ -70,28 +113,35 @@ def advice(name: str | Path) -> str:
     )
 
 
-def _note_if_opened(event: str, arguments: tuple[Any, ...]) -> None:
-    if (
-        event != "open"
-        or isinstance(arguments[0], int)
-        or arguments[2] & (os.O_WRONLY | os.O_CREAT)
-    ):
-        return
-    with suppress(TypeError, ValueError, OSError):  # The call itself will say what is wrong.
-        path = Path(os.path.abspath(os.fsdecode(arguments[0])))
-        is_system = path.parts[1:2] in (("proc",), ("sys",))
-        is_data = not (is_system or "__pycache__" in path.parts or is_installed(path))
-        if is_data and _is_for_user(sys._getframe(1)) and path.is_file():
-            opened.setdefault(str(path), stamp(path))
+def _listing(name: Path) -> str:
+    if name.parts:
+        return f"the code lists {advice(name)}"
+    return (
+        "the code lists its own folder, in which a worker has only what is carried. Put those files"
+        " in a folder below it, and list what `carried('that folder')` returns"
+    )
 
 
-def _is_for_user(frame: FrameType | None) -> bool:
-    """Tell whether the user's code is nearer to the call than Vuelta's is."""
-    while frame:
-        module = str(frame.f_globals.get("__name__"))
-        if module.startswith("vuelta."):
-            return False
-        if is_users_module(module):
-            return True
-        frame = frame.f_back
-    return False
+def _is_carried(path: Path) -> bool:
+    return any(map(path.is_relative_to, carrying.named))
+
+
+def _texts(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    constants = (each.value for each in nodes if isinstance(each, ast.Constant))
+    return (each for each in constants if isinstance(each, str))
+
+
+def _joined_to_own_folder(nodes: list[ast.AST]) -> Iterator[str]:
+    """Yield such texts as that of `HERE / "x"`, where `HERE = Path(__file__).parent`."""
+    anchors = {"__file__"}
+
+    def has_anchor(node: ast.AST) -> bool:
+        return any(isinstance(each, ast.Name) and each.id in anchors for each in ast.walk(node))
+
+    for node in nodes:
+        if isinstance(node, ast.Assign) and has_anchor(node) and not any(_texts(ast.walk(node))):
+            anchors |= {each.id for each in node.targets if isinstance(each, ast.Name)}
+    for node in nodes:
+        if isinstance(node, ast.BinOp | ast.Call):
+            texts = list(_texts(ast.iter_child_nodes(node)))
+            yield from texts if texts and has_anchor(node) else ()
