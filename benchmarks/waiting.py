@@ -55,6 +55,7 @@ class Square(Trial):
     name = "square"
     def trial(self, options, seed): return seed * seed
 """
+THROUGHPUT = "square --seeds 1-300000", "langford 12", "polyominoes 4 15"
 VERSIONS = 10
 FIRST_RUNS = "queens 8", "magic 4", "sudoku 1....2....3..1.4", "warnsdorff 8"
 PLUGIN_JOBS = {
@@ -141,7 +142,7 @@ def small_jobs(bench):
 
 
 def plugin_jobs(bench):
-    """Time what the quick check adds to a submission, and what checked arithmetic adds to a run."""
+    """Time a plug-in's submissions and runs from start to finish."""
     for words, file in PLUGIN_JOBS.items():
         os.environ["VUELTA_PLUGINS"] = str(ROOT / "examples" / file)
 
@@ -155,11 +156,13 @@ def plugin_jobs(bench):
 def carried_code(bench):
     """Time what it costs that each process runs one version of users' code, and logs its output."""
     (trial := bench.folder / "square.py").write_text(QUICK_TRIAL)
-    os.environ["VUELTA_PLUGINS"] = str(trial)
+    os.environ["VUELTA_PLUGINS"] = os.pathsep.join(
+        map(str, [trial, ROOT / "examples/langford.py", ROOT / "examples/polyominoes.py"])
+    )
 
     def timed(program, words):
         os.environ["VUELTA_DB"] = str(bench.folder / f"{hash((program, *words))}.db")
-        return measure(words, subprocess.DEVNULL if words[0] == program else subprocess.PIPE)
+        return measure(words)
 
     for title, further in ("", []), (", after a refusal", ["refuse"]):
 
@@ -168,13 +171,18 @@ def carried_code(bench):
             return float(timed(program, words).output)
 
         _beside_release(bench, f"a second client.run of a Trial{title}", second_run)
-    words = ["run", "square", "--seeds", "1-300000"]
-    _beside_release(bench, " ".join(words), lambda program: timed(program, [program, *words]).wall)
+    for job in THROUGHPUT:
+
+        def cpu_seconds(program, job=job):
+            shown = timed(program, [program, "run", *job.split(), "--json"]).output
+            return json.loads(shown)["stats"]["cpu_seconds"]
+
+        _beside_release(bench, f"CPU time of {job}", cpu_seconds)
 
     del os.environ["VUELTA_PLUGINS"]
     os.environ["VUELTA_DB"] = str(bench.folder / "versions.db")
     with subprocess.Popen([PROGRAM, "worker", "-j", "2"], stderr=subprocess.DEVNULL) as worker:
-        for example, n in ("langford", 11), ("costas_compiled", 13):
+        for example, n in ("langford", 11), ("costas_compiled", 12):
             files = [bench.folder / f"{example}_{at}.py" for at in range(VERSIONS)]
             for at, file in enumerate(files):
                 file.write_text(

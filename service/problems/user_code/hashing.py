@@ -16,7 +16,7 @@ from .sources import is_users
 
 LENGTH = 16
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-SHORTENED = re.compile(r"\.\.\.| object>")
+SHORTENED = re.compile(r"\.\.|\n| object>")
 PLAIN = list, tuple, Set, Mapping, np.ndarray, CodeType, ModuleType, property, classmethod
 GENERATED_MEMBER = re.compile(r"_abc_impl|model_.*|__(?!init__|call__).*__")
 """What Python and pydantic add to a class, such as its line number."""
