@@ -12,7 +12,7 @@ from ..jobs import move_order, signatures
 from ..jobs.plans import Plan, plan_again
 from ..jobs.spec import ESTIMATE
 from ..problems.handles import Plugin
-from ..problems.user_code.code import hash_of
+from ..problems.user_code.code import Code, hash_of
 from ..problems.user_code.fingerprint import fingerprint
 from ..problems.user_code.key import own_key
 from ..store import code, code_changes, pieces, tallies
@@ -43,7 +43,8 @@ def take_up(job: StoredJob, present: Plugin, *, keeps_work: bool) -> Change | No
     """Go on by the present code. Give None if that is the job's own."""
     old, plan = job.spec, _plan_by(job, present)
     if plan.code:
-        is_same, is_alike = plan.spec.code_hash == old.code_hash, plan.spec.code == old.code
+        is_same = plan.spec.code_hash == old.code_hash
+        is_alike = plan.spec.code == old.code and _has_same_modules(job, plan.code)
     else:  # Any version works on a job of release 1.
         is_same = is_alike = old.code in ("", *present.process.inventory.fingerprints)
     if is_same:
@@ -57,7 +58,18 @@ def take_up(job: StoredJob, present: Plugin, *, keeps_work: bool) -> Change | No
             " Resume it with --restart to start again, or with --keep-work to go on: its result is"
             " then not exact until a recount agrees"
         )
+    if not is_alike and plan.spec.code == old.code:  # Its history could not tell the two apart.
+        raise InputError(
+            f"the modules of job {job.id} have changed places: resume it with --restart"
+        )
     return _move(job, present, plan)
+
+
+def _has_same_modules(job: StoredJob, new: Code) -> bool:
+    """A fingerprint ignores the names of modules, so two might have swapped their contents."""
+    old = code.read(job.database, str(job.spec.code_hash))
+    shared = (path for path in old.files.keys() & new.files.keys() if path.endswith(".py"))
+    return all(fingerprint([old.files[path]]) == fingerprint([new.files[path]]) for path in shared)
 
 
 def _plan_by(job: StoredJob, problem: Plugin) -> Plan:

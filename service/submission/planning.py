@@ -14,6 +14,7 @@ from ..jobs.plans import Plan, plan_again, plan_for
 from ..jobs.seeds import Seeds
 from ..jobs.sweeps import plan_sweep
 from ..problems.registry import Found
+from ..problems.user_code.code import Code
 
 MOST_COMMANDS = 200
 """So many are searched for programs, or one for each configuration if that is more."""
@@ -40,33 +41,40 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
 
     loaded, first = loading.loaded, plans[0]
     assert loaded
-    code, places = loaded.code, dict(loaded.places)
     uncarried.allow([each.spec.params for each in plans])
     uncarried.allow(configs := [json.loads(each.data) for each in first.instances])
-    if code:
+    code, outline = loaded.code, descriptions.outline(found.problem)
+    facts: dict[str, Any] = {"outline": outline}
+    if code:  # An installed plug-in has none to store.
         commands = _commands(found, configs, first)
         code, added = programs.add_to(code, commands, loaded.folder, loaded.taken)
-        places |= added
-    if refusal := loaded.uncarried_file():
-        raise InputError(refusal)
-    refuse_faulty(plans)
-    facts: dict[str, Any] = {"outline": descriptions.outline(found.problem)}
-    if code:
-        modules = {places[path]: code.files[path] for path in places if path.endswith(".py")}
-        mentions = list(uncarried.mentions(modules, {*places.values()}))
-        if certain := next((each for each in mentions if each.is_from_own_folder), None):
-            raise InputError(str(certain))
-        for mention in mentions:
-            log.warning("%s", mention)
-        facts["outline"]["uncarried"] = [each.name for each in mentions]
-        source = {"file": loaded.origin.file, "folder": str(Path.cwd())}
-        source_of_each = {path: str(place) for path, place in places.items()}
-        facts["outline"]["programs"] = sorted(set(code.programs.values()))
-        facts |= {"code": code.fingerprint, "code_hash": code.hash}
-        facts |= {
-            "source": source | {"places": source_of_each, "is_alone": len(loaded.problems) == 1}
+        if refusal := loaded.uncarried_file():
+            raise InputError(refusal)
+        places = loaded.places | added
+        outline["uncarried"] = _review_mentions(code, places)
+        outline["programs"] = sorted(set(code.programs.values()))
+        source = {
+            "file": loaded.origin.file,
+            "folder": str(Path.cwd()),
+            "places": {path: str(place) for path, place in places.items()},
+            "is_alone": len(loaded.problems) == 1,
         }
+        facts |= {"code": code.fingerprint, "code_hash": code.hash, "source": source}
+    refuse_faulty(plans)
     return [each._replace(spec=replace(each.spec, **facts), code=code) for each in plans]
+
+
+def _review_mentions(code: Code, places: dict[str, Path]) -> list[str]:
+    """Refuse, or else warn of and list, the uncarried files that the code's source names."""
+    from ..problems.user_code import uncarried
+
+    modules = {place: code.files[path] for path, place in places.items() if path.endswith(".py")}
+    mentions = list(uncarried.mentions(modules, {*places.values()}))
+    if certain := next((each for each in mentions if each.is_from_own_folder), None):
+        raise InputError(str(certain))
+    for mention in mentions:
+        log.warning("%s", mention)
+    return [each.name for each in mentions]
 
 
 def _commands(found: Found, configs: list[Any], plan: Plan) -> Iterator[list[str]]:

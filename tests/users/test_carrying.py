@@ -150,11 +150,16 @@ def test_a_search_that_opens_a_file_beside_itself_is_refused(plugin, client, mon
     assert client.check_problem("mine", n=4)[-1]["check"] == "files"
 
 
-def test_a_file_that_an_option_names_is_the_users_affair(plugin, client):
-    (data := plugin.path.with_name("data")).write_text("")
+def test_a_file_that_an_option_names_is_the_users_affair(plugin, client, monkeypatch):
+    monkeypatch.chdir(plugin.path.parent)
+    plugin.path.with_name("data").mkdir()
+    (data := plugin.path.with_name("data") / "large").write_text("")
+    os.utime(data, (0, 0))
+    plugin.add("note = 'data'")
     plugin.edit("    n: int\n", "    n: int\n    path: str\n")
     plugin.edit("return [0] *", "open(options.path).close(); return [0] *")
-    assert stored(solve(client, "mine", n=3, path=str(data))) == ["mine.py"]
+    job = client.run("mine", n=3, path="data/large", processes=1)
+    assert (job.state, stored(job)) == ("done", ["mine.py"])
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,20 @@ def test_comments_and_spacing_are_no_edit(plugin, half_done, finish, caplog, kee
     assert ("only in comments" in caplog.text) != keep_work
 
 
+def test_modules_that_swap_their_contents_are_an_edit(plugin, half_done):
+    def write(*values):
+        for module, value in zip(("first", "second"), values, strict=True):
+            plugin.path.with_name(f"{module}.py").write_text(f"SHIFT = {value}")
+
+    write(0, 10)
+    plugin.edit("class Mine", "import first, second\nclass Mine")
+    plugin.edit("k != place", "k != place + first.SHIFT")
+    job = half_done(n=7)
+    write(10, 0)
+    with pytest.raises(InputError, match="have changed places"):
+        job.resume(keep_work=True)
+
+
 def test_a_fingerprint_is_the_same_in_every_python():
     source = b'def f(x):\n\treturn f"{x!r:>{x}} {{}} # no comment" + f"""{x}\n"""  # one\n'
     assert fingerprint([source]) == fingerprint([source.replace(b"\n", b"\r\n")]) == "7016775df0de"

@@ -34,7 +34,7 @@ class Mention(NamedTuple):
     is_from_own_folder: bool
 
     def __str__(self) -> str:
-        return f"{self.module} names {advice(self.name)}"
+        return f"{self.module} names {advice(self.name)}. To write, use a folder elsewhere"
 
 
 def watch_at_submission() -> None:
@@ -102,7 +102,7 @@ def mentions(sources: Mapping[Path, bytes], taken: Collection[Path]) -> Iterator
             path = Path(os.path.normpath(module.parent / name))
             is_name = text.isprintable() and not os.path.isabs(text) and len(text) < LONGEST_PATH
             is_left = is_name and lies_uncarried(path, module.parent, taken)
-            if is_left and not any(each.is_relative_to(path) for each in taken):
+            if is_left and not any(each.is_relative_to(path) for each in (*taken, *_given)):
                 yield Mention(module.name, name, text in joined)
 
 
