@@ -37,8 +37,9 @@ def wait_for_a_child():
 
 
 def terminate_a_fork():
-    running = multiprocessing.Event()
-    fork = multiprocessing.Process(target=lambda: (running.set(), time.sleep(600)))
+    forking = multiprocessing.get_context("fork")
+    running = forking.Event()
+    fork = forking.Process(target=lambda: (running.set(), time.sleep(600)))
     fork.start()
     running.wait()
     fork.terminate()
