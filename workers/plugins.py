@@ -103,7 +103,7 @@ class ProcessCode:
         own = (
             each for each in assignment.own_plugins if each.has(problem, tree, needed.fingerprint)
         )
-        is_signed = bool(needed.key_id) and needed.key_id == assignment.key_id
+        is_signed = needed.names_key(assignment.key_id)
         # A program that gives its own copy has found that the signature does not hold.
         if is_signed and not (assignment.only_job and assignment.own_plugins):
             return needed.code_hash

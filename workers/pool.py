@@ -153,10 +153,8 @@ class Pool:
         before = child.report
         child.read_reports(self._current_assignment())
         report = child.report
-        self.refusal, self.built_in = (
-            self.refusal or report.refusal,
-            report.built_in or self.built_in,
-        )
+        self.refusal = self.refusal or report.refusal
+        self.built_in = report.built_in or self.built_in
         if before.lease and report.lease != before.lease and not report.declined:
             self.worked_at = time.monotonic()
         if report.declined and not before.declined:

@@ -42,10 +42,8 @@ class WakeUps:
         pool = self._pool
         if pool.built_in is None:
             return
-        worker, problems = (
-            pool.assignment.worker,
-            abilities.listing(pool.built_in, pool.own_plugins or ()),
-        )
+        worker = pool.assignment.worker
+        problems = abilities.listing(pool.built_in, pool.own_plugins or ())
         able = Abilities(problems, pool.assignment.key_id, pool.declined.causes() or None)
         if (worker, able) != self._announced and pool.own_plugins is not None:
             workers.announce(self._database, worker, able)

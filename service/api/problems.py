@@ -19,7 +19,7 @@ OptionsByName = Mapping[str, Any] | None
 """A problem's options as one argument."""
 PROBING_SECONDS = 3
 MOST_VALUES = 1_000_000
-"""Of an iterator among the options. It is more than any sweep or list may have."""
+"""So many values are read from an option that is an iterator: more than any option may have."""
 
 log = logging.getLogger("vuelta")
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..render import text
@@ -29,8 +28,7 @@ def make_plans(problem: "Handle", options: Mapping[str, Any], *, is_sweep: bool)
     if code.hash not in _listed:
         _listed.add(code.hash)
         _list_what_is_taken(problem.globals, code.files, is_class=bool(code.python))
-    source = (plans[0].spec.source or {}) | {"by_name": problem.is_named}
-    return [each._replace(spec=replace(each.spec, source=source)) for each in plans]
+    return [each.with_source(by_name=problem.is_named) for each in plans]
 
 
 def _list_what_is_taken(used: Sequence[str], files: Mapping[str, bytes], *, is_class: bool) -> None:

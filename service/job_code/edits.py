@@ -82,8 +82,7 @@ def _plan_by(job: StoredJob, problem: Plugin) -> Plan:
         outline = {**(new.spec.outline or {}), "programs": []}
         new = new._replace(spec=replace(new.spec, outline=outline))
         return signatures.unsigned(new, problem.fingerprint)
-    source = (new.spec.source or {}) | {"by_name": problem.is_named}
-    return new._replace(spec=replace(new.spec, source=source))
+    return new.with_source(by_name=problem.is_named)
 
 
 def _restart(job: StoredJob, plan: Plan) -> Change:

@@ -25,7 +25,7 @@ class CodeHistory:
     has_wrong_bound: bool = False
     """Whether a solution beats the `bound` by which it pruned."""
     first_code: str | None = None
-    """That of the runs which name none, since an earlier release made them."""
+    """The job's first fingerprint, which stands for that of runs stored without one."""
 
     @classmethod
     def of(cls, stored: dict[str, Any] | None) -> Self:

@@ -70,7 +70,7 @@ Condition = Comparison | Property | HasOption | InPython
 
 class Properties(Protocol):
     stored_names: Sequence[str]
-    """Those that the job is known to have, without a look at any plug-in."""
+    """The properties that the job is known to have, without a look at any plug-in."""
 
     def names(self) -> Sequence[str]:
         """List all that can be asked for now."""

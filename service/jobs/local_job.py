@@ -18,6 +18,6 @@ class LocalJob(NamedTuple):
     own_plugin: Inventory | None = None
     """The program's own copy of the job's code, where no stored code may be run."""
     search_path: Sequence[str] = ()
-    """The program's, where it may have libraries."""
+    """The program's `sys.path`, on which it may have libraries."""
     files_read: Stamps | None = None
-    """Those that plug-ins read as they are imported. After a change, they are imported again."""
+    """The files that plug-ins read on import. If one changes, they are imported again."""

@@ -63,6 +63,9 @@ class Plan(NamedTuple):
         files = list(dict.fromkeys([*self.files, *contents]))
         return self._replace(spec=replace(self.spec, has_files=bool(files)), files=files)
 
+    def with_source(self, **facts: Any) -> "Plan":
+        return self._replace(spec=replace(self.spec, source=(self.spec.source or {}) | facts))
+
     def page(self, number: int) -> Sequence[Instance]:
         """Serve as a `FetchPage`."""
         return self.instances[number - 1 : number]

@@ -26,8 +26,8 @@ class Remainder(NamedTuple):
     bound: list[Any] | None = None
     """Under `best`, a value that the span cannot beat: in the tree's units, and as users see it."""
     checkpoint: dict[str, Any] | None = None
-    """In an experiment, the unfinished run at `start`. In a user's search, a hash of the moves
-    along the two paths."""
+    """An experiment keeps here its unfinished run at `start`. A user's search keeps a hash of the
+    moves that lead to `start` and to `end`."""
 
 
 class Lease(NamedTuple):

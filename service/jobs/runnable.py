@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .spec import CodeNeeded
 
 Runnable = dict[str, list[str]]
-"""For each problem that a worker has itself, its trees. A plug-in's is also `TREE@FINGERPRINT`."""
+"""The trees of a worker's own problems. A plug-in's are also listed as `TREE@FINGERPRINT`."""
 
 
 class Abilities(NamedTuple):
@@ -20,13 +20,13 @@ class Abilities(NamedTuple):
     problems: Runnable
     key_id: str | None = None
     declined: Mapping[str, str] | None = None
-    """For each `code_needed` that it has failed to import, the cause."""
+    """Why the worker failed to import some jobs' code, by their `code_needed`."""
 
     def can_run(self, problem: str, tree: str, code_needed: str) -> bool:
         needed = CodeNeeded.parse(code_needed)
         if code_needed in (self.declined or ()):
             return False
-        has_key = bool(needed.key_id) and needed.key_id == self.key_id
+        has_key = needed.names_key(self.key_id)
         return has_key or _name(tree, needed.fingerprint) in self.problems.get(problem, ())
 
     def trees_of(self, problem: str) -> set[str]:

@@ -46,6 +46,10 @@ class CodeNeeded(NamedTuple):
     def parse(cls, text: str) -> "CodeNeeded":
         return cls(*text.split(" ", 2))
 
+    def names_key(self, key_id: str | None) -> bool:
+        """Tell whether the job claims to be signed with this key. That verifies nothing."""
+        return bool(self.key_id) and self.key_id == key_id
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -100,7 +104,7 @@ class Spec:
     keep_was_given: bool = False
     """Whether the user chose `keep`. Earlier releases did not say."""
     code_hash: str | None = None
-    """That of its stored code. Without one, a worker must have a plug-in with its fingerprint."""
+    """The hash of the job's stored code. Without one, a worker needs the plug-in itself."""
     earlier_code: dict[str, str] = field(default_factory=dict)
     """By fingerprint, the hash of each stored code from which `resume` has moved it."""
     key_id: str | None = None
@@ -109,7 +113,7 @@ class Spec:
     """Where the submitter keeps the code: its `file`, the current `folder`, the `places` of all its
     files, whether the problem `is_alone` in its file, and whether it was given `by_name`."""
     outline: dict[str, Any] | None = None
-    """Of a plug-in, what `descriptions.outline` gave."""
+    """What readers need to know of a plug-in without importing it: see `descriptions.outline`."""
 
     @property
     def code_needed(self) -> str:

@@ -86,7 +86,7 @@ class Plugin:
     files: Sequence[Any] = ()
     """The input files of the job that it is asked about."""
     globals: Sequence[str] = ()
-    """Of a class, the names of the globals that it takes along."""
+    """The names of the globals that are pickled with a class."""
     is_named: bool = False
     """Whether it was found by its name, in an entry point or in VUELTA_PLUGINS."""
 

@@ -26,7 +26,7 @@ PROGRAM = f"{__package__}.plugin_server"
 MOST_ALIVE = 4
 """Idle processes past this number are ended, and start again when they are next needed."""
 READER_SECONDS = 60.0
-"""For a reader, the longest that the import may take, or the call for one solution."""
+"""The limit on a plug-in's import, or on its call for one solution, while results are read."""
 
 log = logging.getLogger("vuelta")
 

@@ -48,12 +48,16 @@ def hashes_of(connection: Connection, job_id: int) -> list[str]:
     return list(connection.scalars(select(job_file.c.hash).where(job_file.c.job_id == job_id)))
 
 
+def file_content(database: Database, file_hash: str) -> bytes | None:
+    with database.read() as connection:
+        query = select(code_file.c.content).where(code_file.c.hash == file_hash)
+        content: bytes | None = connection.scalar(query)
+    return content
+
+
 def read(database: Database, code_hash: str) -> Code:
     def content_of(path: str | None, file_hash: str) -> bytes:
-        with database.read() as connection:
-            query = select(code_file.c.content).where(code_file.c.hash == str(file_hash))
-            content = connection.scalar(query)
-        if not isinstance(content, bytes):
+        if not isinstance(content := file_content(database, str(file_hash)), bytes):
             raise InputError(f"the stored code has lost {path or 'its manifest'}")
         return content
 

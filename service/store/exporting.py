@@ -36,11 +36,7 @@ def _code(database: Database, job_id: int, exported: set[str]) -> Iterator[Block
         content = None
         if each not in exported:
             exported.add(each)
-            with database.read() as connection:
-                content = connection.scalar(
-                    select(code_file.c.content).where(code_file.c.hash == each)
-                )
-            if content is None:
+            if (content := code.file_content(database, each)) is None:
                 raise VueltaError(f"job {job_id} has lost a file of its code, or has just changed")
         yield Block(code_file, {"hash": [each], "content": [content]})
 

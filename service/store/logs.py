@@ -45,11 +45,10 @@ def append(
             position += entry.size
             rows.append(entry._asdict() | {"text": storable(entry.text), "position": position})
         connection.execute(insert(log).values(job_id=job_id, host=host, logged_at=Now()), rows)
-        start = log.c.position - func.length(log.c.text) - ROW_CHARACTERS
-        oldest = position - MOST_CHARACTERS
-        # The first test is for the index. No entry is as long as half of the limit.
-        is_old = log.c.position < oldest + MOST_CHARACTERS // 2, start < oldest
-        if oldest > 0:
+        if (oldest := position - MOST_CHARACTERS) > 0:
+            start = log.c.position - func.length(log.c.text) - ROW_CHARACTERS
+            # The first test is for the index. No entry is as long as half of the limit.
+            is_old = log.c.position < oldest + MOST_CHARACTERS // 2, start < oldest
             connection.execute(delete(log).where(of_job, *is_old))
 
 

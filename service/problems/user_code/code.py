@@ -34,13 +34,13 @@ class Code:
     fingerprint: str
     executables: list[str] = field(default_factory=list)
     programs: dict[str, str] = field(default_factory=dict)
-    """For each word of a command that named a carried program, that program's path."""
+    """The path of each carried program, by the word that names it in a command."""
     libraries: list[str] = field(default_factory=list)
     """The installed packages that it imports."""
     python: str | None = None
     """The only version, such as `3.11`, that can read a pickled class."""
     released_fingerprint: str | None = None
-    """Of a class, that by which release 2 knew it."""
+    """The fingerprint by which jobs of release 2 know a class."""
 
     def __post_init__(self) -> None:
         require_within_limits({path: len(content) for path, content in self.files.items()})
