@@ -70,7 +70,7 @@ def _review_mentions(code: Code, places: dict[str, Path]) -> list[str]:
 
     modules = {place: code.files[path] for path, place in places.items() if path.endswith(".py")}
     mentions = list(uncarried.mentions(modules, {*places.values()}))
-    if certain := next((each for each in mentions if each.is_from_own_folder), None):
+    if certain := next((each for each in mentions if each.is_needed), None):
         raise InputError(str(certain))
     for mention in mentions:
         log.warning("%s", mention)

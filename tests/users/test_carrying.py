@@ -203,6 +203,21 @@ def test_a_run_that_needs_it_fails_and_goes_on_once_mended(
     assert fitness(job.resume(here=True, processes=1)) == [1]
 
 
+@pytest.mark.parametrize(
+    ("asking", "top"),
+    [
+        ("os.path.exists('t.txt')", ""),
+        ("os.path.isfile(NAME)", "NAME = 't.txt'"),
+        ("FILE.is_file()", "NAME: str = 't.txt'\nFILE = pathlib.Path(NAME)"),
+        ("os.access(Names.table, os.R_OK)", "class Names: table = 't.txt'"),
+    ],
+)
+def test_asking_whether_an_uncarried_file_exists_is_refused(project, client, asking, top):
+    file = project(number(f"int({asking})", f"import os, pathlib\n{top}"), t_txt="5")
+    with pytest.raises(InputError, match=r"carried\('t.txt'\)"):
+        client.submit(file, seeds=1)
+
+
 def test_a_run_may_read_back_its_own_output(project, client, monkeypatch, caplog):
     file = project(
         number("os.system('echo 7 > out') or int(open('out').read())", "import os"), out=""

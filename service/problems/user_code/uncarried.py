@@ -2,7 +2,8 @@
 
 A worker would lack such a file, find its folder empty or, worst, read a copy of its own. So:
 
-    At submission   refused, if the code is seen to read it, or joins its name to `__file__`
+    At submission   refused, if the code is seen to read it, joins its name to `__file__`, or asks
+                    whether it exists
                     a warning, if the source only names it, since it may be meant for output
     On a worker     refused, if the code reads one of the latter, or lists its own folder
 """
@@ -10,6 +11,7 @@ A worker would lack such a file, find its folder empty or, worst, read a copy of
 import ast
 import os
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +21,8 @@ from . import accesses, carrying
 from .sources import Stamps, is_installed, stamp, syntax_nodes
 
 LONGEST_PATH = 1_000
+EXISTENCE_TESTS = {"exists", "lexists", "isfile", "is_file", "isdir", "is_dir", "access"}
+"""Python audits none of these, so on a worker they would answer no and nothing would fail."""
 
 opened: Stamps = {}
 """The files that users' code has read in this process, apart from those of libraries."""
@@ -31,7 +35,8 @@ forbidden: set[str] = set()
 class Mention(NamedTuple):
     module: str
     name: str
-    is_from_own_folder: bool
+    is_needed: bool
+    """Whether the source shows that the code depends on it."""
 
     def __str__(self) -> str:
         return f"{self.module} names {advice(self.name)}. To write, use a folder elsewhere"
@@ -96,14 +101,14 @@ def mentions(sources: Mapping[Path, bytes], taken: Collection[Path]) -> Iterator
     """Yield each file or folder that a text in the source names, and that is not taken."""
     for module, source in sources.items():
         nodes = list(syntax_nodes(source))
-        joined = set(_joined_to_own_folder(nodes))
+        needed = {*_joined_to_own_folder(nodes), *_tested_for_existence(nodes)}
         for text in sorted(set(_texts(nodes))):
             name = os.path.normpath(accesses.folder_of(text))
             path = Path(os.path.normpath(module.parent / name))
             is_name = text.isprintable() and not os.path.isabs(text) and len(text) < LONGEST_PATH
             is_left = is_name and lies_uncarried(path, module.parent, taken)
             if is_left and not any(each.is_relative_to(path) for each in (*taken, *_given)):
-                yield Mention(module.name, name, text in joined)
+                yield Mention(module.name, name, text in needed)
 
 
 def advice(name: str | Path) -> str:
@@ -145,3 +150,25 @@ def _joined_to_own_folder(nodes: list[ast.AST]) -> Iterator[str]:
         if isinstance(node, ast.BinOp | ast.Call):
             texts = list(_texts(ast.iter_child_nodes(node)))
             yield from texts if texts and has_anchor(node) else ()
+
+
+def _tested_for_existence(nodes: list[ast.AST]) -> Iterator[str]:
+    """Yield such texts as that of `FILE.exists()`, where `FILE = Path("x")`."""
+    assigned = defaultdict[str | None, list[ast.AST]](list)
+    for node in nodes:
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr) and node.value:
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                assigned[_name_of(target)].append(node.value)
+    assigned.pop(None, None)
+    calls = (each for each in nodes if isinstance(each, ast.Call))
+    left: list[ast.AST] = [each for each in calls if _name_of(each.func) in EXISTENCE_TESTS]
+    while left:
+        parts = list(ast.walk(left.pop()))
+        yield from _texts(parts)
+        left += [value for each in parts for value in assigned.pop(_name_of(each), ())]
+
+
+def _name_of(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else None
