@@ -19,7 +19,7 @@ FLAKY = """
         def trial(self, options, seed):
             with open("calls", "a") as calls:
                 calls.write(f"{seed}\\n")
-            if os.path.exists("broken") and WHEN:
+            if os.path.exists(SWITCH) and WHEN:
                 return FAULT
             return seed
 """
@@ -45,11 +45,18 @@ with open("pids", "a") as pids:
 
 
 @pytest.fixture
-def flaky(plugin, tmp_path, monkeypatch):
+def broken(tmp_path_factory):
+    """Runs fail while this file exists. It belongs to the machine, not to the plug-in's folder."""
+    (file := tmp_path_factory.mktemp("machine") / "broken").touch()
+    return file
+
+
+@pytest.fixture
+def flaky(plugin, broken, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "broken").touch()
+    source = FLAKY.replace("SWITCH", repr(str(broken)))
     return lambda when, fault="1 / 0": plugin.write(
-        FLAKY.replace("WHEN", when).replace("FAULT", fault)
+        source.replace("WHEN", when).replace("FAULT", fault)
     )
 
 
@@ -79,7 +86,7 @@ def are_gone():
         return not any(is_running(int(pid)) for pid in file.read().split())
 
 
-def test_failures_are_recorded_shown_and_run_again(db, flaky, client, vuelta):
+def test_failures_are_recorded_shown_and_run_again(db, flaky, broken, client, vuelta):
     flaky("seed % 5 == 0 and options.n", "float('nan') if seed == 5 else 1 / 0")
     job = client.submit("mine", n=[0, 1], seeds="1-12,20")
     work_at_random(client, seed=1)
@@ -96,7 +103,7 @@ def test_failures_are_recorded_shown_and_run_again(db, flaky, client, vuelta):
         query = "SELECT count(*) FROM runs WHERE best_fitness IS NULL AND error IS NOT NULL"
         assert connection.exec_driver_sql(query).scalar() == 3
 
-    os.remove("broken")
+    broken.unlink()
     os.remove("calls")
     vuelta("resume", job.id, "--failed")
     work_at_random(client, seed=2, nodes=0)
