@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tests.in_process import plan
 from vuelta.service import Client
-from vuelta.service.jobs import serial
-from vuelta.service.jobs.job_tree import JobTree
+from vuelta.service.jobs.searching import serial
+from vuelta.service.jobs.searching.job_tree import JobTree
 
 from . import cover_problems
 from .bench import ROOT, row

@@ -18,14 +18,15 @@ from tests.servers import until
 from vuelta.service import Client
 from vuelta.service.jobs.records import LeaseId, Remainder, SliceResult, Tally
 from vuelta.service.settings import Settings
-from vuelta.service.store import jobs, leases, pieces
-from vuelta.service.store.database import Database
-from vuelta.workers.link import Link
-from vuelta.workers.maintenance import Maintenance
-from vuelta.workers.process import WorkerProcess
-from vuelta.workers.registration import Registration
-from vuelta.workers.runner_cache import CachedRunner, RunnerCache
-from vuelta.workers.supervisor import ROUND_SECONDS
+from vuelta.service.store.database.transactions import Database
+from vuelta.service.store.jobs import job_rows
+from vuelta.service.store.queue import leases, pieces
+from vuelta.workers.process.loop import WorkerProcess
+from vuelta.workers.process.runner_cache import CachedRunner, RunnerCache
+from vuelta.workers.supervisor.loop import ROUND_SECONDS
+from vuelta.workers.supervisor.maintenance import Maintenance
+from vuelta.workers.supervisor.registration import Registration
+from vuelta.workers.supervisor_connection import Link
 
 from .bench import row
 
@@ -65,7 +66,7 @@ class Machine:
 def _play(players, slice_seconds, pooled, stop):
     settings, firsts = Settings.load(), range(0, players, CORES)
     machines = [Machine(settings, min(CORES, players - first)) for first in firsts]
-    sleeper, turns = Sleeper(jobs.spec(machines[0].database, 1)), deque()
+    sleeper, turns = Sleeper(job_rows.spec(machines[0].database, 1)), deque()
     for number in range(players):
         machine = machines[number // CORES]
         process = WorkerProcess(settings, machine.registration.worker, Link())

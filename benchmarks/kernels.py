@@ -5,10 +5,10 @@ import io
 import json
 import sys
 
-from vuelta.service.jobs import serial
-from vuelta.service.problems import registry
-from vuelta.service.problems.contract import clock
-from vuelta.service.problems.sudoku.reader import read_puzzles
+from vuelta.service.catalogue import registry
+from vuelta.service.contract import clock
+from vuelta.service.jobs.searching import serial
+from vuelta.service.problems.sudoku.reading.reader import read_puzzles
 
 from .bench import PUZZLE, ROOT, beside, measure, row, typical
 

@@ -13,7 +13,8 @@ from tests.cluster import Command, descendants
 from tests.slicing import new_process
 from vuelta.service import Client
 from vuelta.service.jobs.records import Effort, Tally
-from vuelta.service.store import leases, tables
+from vuelta.service.store import tables
+from vuelta.service.store.queue import leases
 
 from .bench import row, typical
 

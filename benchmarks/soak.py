@@ -28,7 +28,7 @@ from tests.proxy import Proxy
 from tests.replication import Pair
 from tests.servers import Redis, until
 from vuelta.service import Client
-from vuelta.service.store.jobs import queue_name
+from vuelta.service.store.jobs.job_rows import queue_name
 
 from .bench import PUZZLE, ROOT
 

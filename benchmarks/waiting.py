@@ -14,7 +14,7 @@ from statistics import median
 from tests.cluster import PROGRAM
 from tests.problems.sudoku.puzzles import random_puzzle
 from vuelta.service import Client
-from vuelta.service.problems.sudoku.reader import read_puzzles
+from vuelta.service.problems.sudoku.reading.reader import read_puzzles
 
 from .bench import ROOT, measure, row
 

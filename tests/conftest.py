@@ -9,17 +9,14 @@ from tests.cluster import PROGRAM, Command
 from tests.servers import Postgres, Redis
 from tests.warm import warm_programs
 from vuelta.service import Client
-from vuelta.service.problems import catalogue
+from vuelta.service.catalogue import lookup
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
 KEY = "the key of the tests, and of nobody else"
-PLUGINS = [
-    *sorted(ROOT.glob("examples/[cglprt]*.py")),
-    *(ROOT / f"tests/plugins/{name}.py" for name in ("troubles", "wild")),
-]
+PLUGIN_FOLDERS = ROOT / "examples", ROOT / "tests/plugins"
 
 # Without cached bytecode, each of the many processes would compile Vuelta's sources again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -43,12 +40,19 @@ def require(present, what):
 
 
 @pytest.fixture(autouse=True)
-def _own_settings(monkeypatch, tmp_path):
-    """No test sees the user's database, broker, key or plug-ins."""
+def _own_settings(request, monkeypatch, tmp_path):
+    """No test sees the user's database, broker, key or plug-ins.
+
+    A test gets only the plug-ins that it is marked with, as every command would import them all.
+    """
+    names = [name for mark in request.node.iter_markers("plugins") for name in mark.args]
+    files = [
+        file for folder in PLUGIN_FOLDERS for name in names for file in folder.glob(f"{name}.py")
+    ]
     monkeypatch.setenv("VUELTA_DB", str(tmp_path / "vuelta.db"))
-    monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, PLUGINS)))
+    monkeypatch.setenv("VUELTA_PLUGINS", os.pathsep.join(map(str, files)))
     monkeypatch.setenv("VUELTA_KEY", KEY)
-    monkeypatch.setattr(catalogue, "_given", {})
+    monkeypatch.setattr(lookup, "_given", {})
     monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=os.pathsep)
     for name in ("BROKER", "SLICE_SECONDS", "LEASE_SECONDS", "USER", "TOKEN"):
         monkeypatch.delenv(f"VUELTA_{name}", raising=False)

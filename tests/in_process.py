@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
-from vuelta.service.jobs.plans import plan_for
-from vuelta.service.problems import catalogue, loading, registry
-from vuelta.service.problems.user_code import carrying, programs
+from vuelta.service.catalogue import loading, lookup, registry
+from vuelta.service.jobs.planning.plans import plan_for
+from vuelta.service.plugins.code import carrying, programs
 from vuelta.service.submission import planning
 
 
@@ -29,7 +29,7 @@ def found_here(name):
         return registry.Found(registry.built_in(name))
     forget_users_code()
     with patch.object(sys, "dont_write_bytecode", False):
-        loading.load(catalogue.look_up(name).process.origin)
+        loading.load(lookup.look_up(name).process.origin)
     return registry.plugin(name)
 
 
@@ -47,4 +47,4 @@ def before_planning(monkeypatch, change):
 
     monkeypatch.setattr(planning, "plan_new", changed)
     # These have their own processes, so that no other test gets one that has been changed.
-    monkeypatch.setattr(catalogue, "_imports", {})
+    monkeypatch.setattr(lookup, "_imports", {})

@@ -6,16 +6,16 @@ import sys
 from unittest.mock import patch
 
 from tests.in_process import forget_users_code
-from vuelta.service.machine import pid_space
-from vuelta.service.problems import catalogue
-from vuelta.service.problems.contract.tree import SLICE_OVER, allow
-from vuelta.service.problems.user_code.key import own_key
-from vuelta.service.store import workers
-from vuelta.workers import search_slice
-from vuelta.workers.link import Link
+from vuelta.service.catalogue import lookup
+from vuelta.service.contract.tree import SLICE_OVER, allow
+from vuelta.service.plugins.code.key import own_key
+from vuelta.service.processes.machine import pid_space
+from vuelta.service.store.queue import workers
 from vuelta.workers.messages import Assignment
-from vuelta.workers.plugins import ProcessCode
-from vuelta.workers.process import WorkerProcess
+from vuelta.workers.process.code_version import ProcessCode
+from vuelta.workers.process.loop import WorkerProcess
+from vuelta.workers.slices import search
+from vuelta.workers.supervisor_connection import Link
 
 ELSEWHERE_ON_THIS_HOST = f"{pid_space()} and a container"
 """A real worker's maintenance leaves such a worker alone, since it cannot see its processes."""
@@ -37,7 +37,7 @@ class _OwnPlugins:
     """Looks at VUELTA_PLUGINS only if a job needs that."""
 
     def __iter__(self):
-        return (each.inventory for each in catalogue.own_plugins())
+        return (each.inventory for each in lookup.own_plugins())
 
 
 class _Link(Link):
@@ -96,7 +96,7 @@ def work_at_random(client, seed, nodes=40, slices=None):
     """Several processes, with slices of any length that overlap, and commits that come twice."""
     rng = random.Random(seed)
     processes = [new_process(client, rng.randint(1, 3)) for _ in range(rng.randint(1, 3))]
-    step, under_way, commits = search_slice._Slice.step, [], 0
+    step, under_way, commits = search._Slice.step, [], 0
 
     def short_step(work, path, end):
         work.allowance[0] = rng.randint(0, nodes)
@@ -104,7 +104,7 @@ def work_at_random(client, seed, nodes=40, slices=None):
         work.allowance[0] = SLICE_OVER if rng.random() < 0.3 else 1
         return following
 
-    with patch.object(search_slice._Slice, "step", short_step):
+    with patch.object(search._Slice, "step", short_step):
         while commits != slices:
             process = rng.choice(processes)
             if rng.random() < 0.6 or not under_way:

@@ -9,8 +9,8 @@ import pytest
 
 PROGRAM = """
 import sys
-from vuelta.service.problems.contract import clock
-from vuelta.service.problems.kernels import decorators
+from vuelta.service.contract import clock
+from vuelta.service.kernels import decorators
 exec(sys.argv[1])
 from vuelta.service.problems.counting import count
 clock.on_compile = lambda: print("compiled")
@@ -18,14 +18,14 @@ print(count(100))
 """
 KERNEL = """
 from .helper import extra
-from .kernels.decorators import kernel
+from ..kernels.decorators import kernel
 
 @kernel
 def count(n):
     return n + extra()
 """
 HELPER = """
-from .kernels.decorators import inline
+from ..kernels.decorators import inline
 
 @inline
 def extra():
@@ -39,8 +39,9 @@ def problems(tmp_path):
     source, copy = Path(__file__).parents[1] / "service", tmp_path / "site/vuelta/service"
     others = shutil.ignore_patterns("__pycache__")
     for folder in ("contract", "kernels"):
-        shutil.copytree(source / "problems" / folder, copy / "problems" / folder, ignore=others)
+        shutil.copytree(source / folder, copy / folder, ignore=others)
     (copy / "__init__.py").touch()
+    (copy / "problems").mkdir()
     (copy / "problems/counting.py").write_text(KERNEL)
     (copy / "problems/helper.py").write_text(HELPER.format(192))
     return copy / "problems"

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from vuelta.service.problems.registry import BUILT_IN
+from vuelta.service.catalogue.registry import BUILT_IN
+from vuelta.service.kernels.cache import source_files
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("service", "workers", "migrations")
@@ -28,32 +29,26 @@ LAYERS = [
     ["service.job_code"],
     ["service.submission"],
     ["service.store"],
+    ["service.estimates", "service.queries"],
     ["service.jobs"],
-    ["service.problems.catalogue", "service.problems.handles"],
-    ["service.problems.plugin_process", "service.problems.plugin_server"],
-    ["service.problems.registry"],
-    ["service.problems.loading", "service.problems.descriptions"],
-    [f"service.problems.{name}" for name in PROBLEMS],
-    ["service.problems.plugins"],
-    ["service.problems.evolution", "service.problems.exact_cover", "service.problems.user_code"],
-    ["service.problems.kernels"],
-    ["service.problems.contract", "service.problems.files"],
-    ["service.broker", "service.retry", "service.memory", "service.fork_server"],
-    ["service.settings", "service.passwords", "service.garbage", "service.durations"],
-    ["service.environment", "service.ranges", "service.signals"],
+    ["service.catalogue"],
+    ["service.problems"],
+    ["service.plugins"],
+    ["service.algorithms"],
+    ["service.kernels"],
+    ["service.contract"],
+    ["service.inputs", "service.processes", "service.broker", "service.retry", "service.settings"],
     ["service.errors", "service.compact_json", "service.sequences", "service.version"],
-    ["service.machine"],
+    ["service.passwords", "service.option_names"],
 ]
 """From the top down. A module may import from its own layer and from those below it."""
-EXPORTS = {"service", "service.plugins", "service.problems"}
-"""These only gather names, so they are in no layer."""
 ONLY_IN = {
     "click": ("service.cli",),
     "sqlalchemy": ("service.store", "migrations"),
     "fastapi": ("service.web",),
     "celery": ("workers",),
     "matplotlib": ("service.render",),
-    "numba": ("service.problems",),
+    "numba": ("service.kernels", "service.algorithms", "service.plugins", "service.problems"),
     "service": (),  # The installed names begin with `vuelta.`.
     "workers": (),
     "migrations": (),
@@ -64,17 +59,18 @@ BESIDE_THE_API = (
     "service.render.study_tables",
     "service.render.markup",
     "service.render.csv_lines",
-    "service.durations",
+    "service.inputs.durations",
     "service.retry",
     "service.compact_json",
-    "service.environment",
+    "service.processes.environment",
     "service.errors",
-    "service.garbage",
+    "service.processes.garbage",
+    "service.option_names",
     "service.passwords",
     "service.version",
     "service.jobs.records",
     "service.jobs.spec",
-    "service.problems.contract.pictures",
+    "service.contract.pictures",
 )
 """What a command or a page may import: plain data, and functions that only format it."""
 
@@ -121,7 +117,7 @@ def test_imports_run_down_the_layers():
         (depth,) = [at for at, packages in enumerate(LAYERS) if within(module, *packages)]
         return depth
 
-    checked = [edge for edge in edges("service", "workers") if edge[0] not in EXPORTS]
+    checked = [edge for edge in edges("service", "workers") if edge[0] != "service"]
     assert [(each, other) for each, other in checked if layer(other) < layer(each)] == []
     assert [edge for edge in edges("service") if within(edge[1], "workers")] == []
     assert [edge for edge in edges("workers") if within(edge[1], "service.cli")] == []
@@ -151,9 +147,31 @@ def test_the_engine_imports_no_problem():
     ] == []
 
 
+def test_the_problems_folder_holds_only_the_built_in_problems():
+    inside = {module.split(".")[2] for module in FILES if module.startswith("service.problems.")}
+    assert inside == set(PROBLEMS)
+
+
+def test_the_kernel_cache_sees_all_that_a_kernel_imports():
+    defines_kernels = re.compile(r"@(kernel|inline)|\b(kernel|inline)\(|numba")
+    left = [name for name, file in FILES.items() if defines_kernels.search(file.read_text())]
+    reached = set()
+    assert len(left) > 30
+    while left:
+        reached.add(module := left.pop())
+        left += imports(module) - reached
+    hashed = {file.resolve() for file in source_files()}
+    assert [module for module in reached if FILES[module].resolve() not in hashed] == []
+
+
 def test_only_the_kinds_ask_which_kind_a_job_is():
-    naming = {name for name, file in FILES.items() if re.search(r"KindName\.", file.read_text())}
-    assert naming == {"service.jobs.kinds", "service.jobs.plans"}
+    asks = re.compile(r'KindName\.|\bESTIMATE\b|[=!]= "estimate"|isinstance\(.*\bBy[A-Z]')
+    assert {name for name, file in FILES.items() if asks.search(file.read_text())} == {
+        "service.jobs.spec",
+        "service.jobs.kinds",
+        "service.jobs.planning.options",  # These two decide a new job's kind.
+        "service.jobs.planning.plans",
+    }
 
 
 def test_the_commands_and_the_dashboard_use_only_the_public_api():
@@ -171,6 +189,7 @@ def test_the_commands_and_the_dashboard_use_only_the_public_api():
     ] == []
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("words", "unneeded"),
     [

@@ -10,11 +10,11 @@ import psutil
 import pytest
 
 from tests.slicing import new_process
-from vuelta.service import memory
-from vuelta.service.memory import MEGABYTE
+from vuelta.service.algorithms.exact_cover.trees.memo import Memo
+from vuelta.service.contract.tree import SLICE_OVER, allow
 from vuelta.service.plugins import Trial
-from vuelta.service.problems.contract.tree import SLICE_OVER, allow
-from vuelta.service.problems.exact_cover.memo import Memo
+from vuelta.service.processes import memory
+from vuelta.service.processes.memory import MEGABYTE
 
 GIGABYTE = 2**30
 NO_LIMIT = 2**63 - 4096
@@ -161,6 +161,7 @@ def test_remembered_counts_grow_only_while_there_is_room(machine):
     assert crowded(memo).table.nbytes == 64 * MEGABYTE
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(("part_taken", "kept"), [(0.4, [1, 2]), (0.6, [1])])
 def test_a_process_that_is_short_of_memory_keeps_to_its_job(machine, client, part_taken, kept):
     for _ in range(2):

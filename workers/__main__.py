@@ -13,13 +13,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from vuelta.service.errors import InputError, VueltaError
-from vuelta.service.fork_server import ForkServer
-from vuelta.service.garbage import collect_rarely
-from vuelta.service.jobs.local_job import LocalJob
+from vuelta.service.jobs.code.local_job import LocalJob
+from vuelta.service.processes.fork_server import ForkServer
+from vuelta.service.processes.garbage import collect_rarely
+from vuelta.service.processes.signals import StopSignal, exit_now
 from vuelta.service.settings import Settings, WorkerOptions
-from vuelta.service.signals import StopSignal, exit_now
 
-from .control import Control
+from .supervisor.local_commands import Control
 from .worker_log import log_to_standard_error
 
 log = logging.getLogger("vuelta")
@@ -37,10 +37,10 @@ def main(options: WorkerOptions) -> None:
     # The fork server's imports are the longest part of the start, so they begin first.
     with ForkServer("vuelta.workers.process_main", stdin=subprocess.DEVNULL) as fork_server:
         processes = options.processes or _available_cores()
-        from vuelta.service.store.database import Database
+        from vuelta.service.store.database.transactions import Database
 
-        from .pool import Pool
-        from .supervisor import TICK_SECONDS, Supervisor
+        from .supervisor.loop import TICK_SECONDS, Supervisor
+        from .supervisor.pool import Pool
 
         try:
             pool, database = Pool(fork_server), Database(settings, for_worker=True, connections=2)

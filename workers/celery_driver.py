@@ -17,9 +17,9 @@ from celery.worker.consumer import Consumer
 
 from vuelta.service.broker import TRANSPORT_OPTIONS, WAKE, Broker
 from vuelta.service.errors import RefusedError
-from vuelta.service.signals import exit_now
+from vuelta.service.processes.signals import exit_now
 
-from .process import WorkerProcess
+from .process.loop import WorkerProcess
 
 TICK_SECONDS = 0.25
 ASK_WITHOUT_BROKER_SECONDS = 1.0

@@ -1,6 +1,6 @@
 """Without a broker, an idle process finds work by asking the database."""
 
-from .process import WorkerProcess
+from .process.loop import WorkerProcess
 
 # An idle process asks again after a wait that doubles.
 FIRST_IDLE_SECONDS = 0.02

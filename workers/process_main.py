@@ -6,31 +6,31 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
-from vuelta.service import memory
-from vuelta.service.environment import secrets_withheld
+from vuelta.service.catalogue import registry
+from vuelta.service.contract import clock
 from vuelta.service.errors import RefusedError
-from vuelta.service.jobs import runnable
-from vuelta.service.problems import registry
-from vuelta.service.problems.contract import clock
+from vuelta.service.jobs.code import runnable
+from vuelta.service.processes import memory
+from vuelta.service.processes.environment import secrets_withheld
+from vuelta.service.processes.signals import exit_now, restore_stop_signals
 from vuelta.service.settings import Settings
-from vuelta.service.signals import exit_now, restore_stop_signals
 
 from . import local_driver
-from .link import SupervisorLink
 from .messages import Assignment
-from .process import WorkerProcess
+from .process.loop import WorkerProcess
+from .supervisor_connection import SupervisorLink
 from .worker_log import log_to_standard_error
 
 log = logging.getLogger("vuelta")
 
 
 def warm_up() -> None:
-    from vuelta.service.problems.kernels import decorators
+    from vuelta.service.kernels import decorators
 
     decorators.warm_up()
     if os.environ.get("VUELTA_DB", "").lower().startswith("postgres"):
         with suppress(ImportError):  # The supervisor says what to install.
-            import vuelta.service.store.postgresql  # noqa: F401
+            import vuelta.service.store.database.postgresql  # noqa: F401
 
 
 def main(connection: Connection, output: int) -> NoReturn:

@@ -10,19 +10,20 @@ from ..broker import Broker
 from ..errors import InputError, NoSuchJobError, VueltaError
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE, FINAL, State
-from ..problems.user_code.sources import have_changed
+from ..plugins.code.sources import have_changed
 from ..render import text
 from ..retry import Outage
 from ..settings import Settings, owner
-from ..store import budgets, jobs, lifecycle, status, workers
-from ..store.database import Database
-from ..store.results import StoredJob
+from ..store.database.transactions import Database
+from ..store.jobs import job_rows, status
+from ..store.queue import budgets, lifecycle, workers
+from ..store.results.result_rows import StoredJob
 from . import notebook
 from .interrupts import deferred_interrupt
 from .local_worker import LocalWorker
 
 if TYPE_CHECKING:
-    from ..jobs.plans import Plan
+    from ..jobs.planning.plans import Plan
 
 LONGEST_NAME = 500
 MOST_PRIORITY = 10**9
@@ -47,7 +48,7 @@ class Backend:
 
     def state(self, job_id: int) -> State:
         with self.database.read() as connection:
-            return State(jobs.fetch(connection, job_id).state)
+            return State(job_rows.fetch(connection, job_id).state)
 
     def store(
         self, plans: "Sequence[Plan]", name: str | None = None, priority: int = 0
@@ -57,12 +58,12 @@ class Backend:
         if abs(priority) > MOST_PRIORITY:
             raise InputError(f"a priority is from -{MOST_PRIORITY:,} to {MOST_PRIORITY:,}")
         if plans[0].code:
-            from ..jobs.signatures import signed
-            from ..problems.user_code.key import own_key
+            from ..jobs.code.signatures import signed
+            from ..plugins.code.key import own_key
 
             key = own_key()
             plans = [signed(each, key) for each in plans]
-        job_ids = jobs.create(self.database, plans, name, priority, owner())
+        job_ids = job_rows.create(self.database, plans, name, priority, owner())
         for job_id, plan in zip(job_ids, plans, strict=True):
             if not plan.spec.branches:
                 lifecycle.finish_if_complete(self.database, job_id)
@@ -72,14 +73,14 @@ class Backend:
         """Workers also look for jobs on a timer, so a failure here is only a warning."""
         if self.settings.broker:
             try:
-                Broker(self.settings.broker).wake(jobs.queue_name(self.database), 1)
+                Broker(self.settings.broker).wake(job_rows.queue_name(self.database), 1)
             except VueltaError as error:
                 message = "job %d is stored, and workers will find it in the database: %s"
                 log.warning(message, job_id, error)
                 return
-        done = jobs.state(self.database, job_id) == State.DONE
+        done = job_rows.state(self.database, job_id) == State.DONE
         if not done and not workers.any_alive_for(self.database, job_id):
-            shown = text.job_list(jobs.submitted_with(self.database, job_id))
+            shown = text.job_list(job_rows.submitted_with(self.database, job_id))
             log.warning(
                 "no worker is alive: start `vuelta worker`, or `vuelta resume %s --here`", shown
             )
@@ -114,7 +115,7 @@ class Backend:
 
     def _solve(self, job_id: int, worker: LocalWorker) -> State:
         with self.database.read() as connection:
-            row = jobs.fetch(connection, job_id)
+            row = job_rows.fetch(connection, job_id)
         own_plugin = None
         if row.state in ACTIVE:
             from ..job_code.access import to_run_here
@@ -122,7 +123,7 @@ class Backend:
             worker.assign(local_job := to_run_here(StoredJob(self.database, job_id)))
             own_plugin = local_job.own_plugin
 
-        def raise_if_stuck(now: jobs.AnyRow | None) -> None:
+        def raise_if_stuck(now: job_rows.AnyRow | None) -> None:
             worker.raise_if_dead(job_id)
             command = text.resume_command([job_id], self._db_option)
             if own_plugin and have_changed(own_plugin.stamps):
@@ -143,7 +144,9 @@ class Backend:
                 lifecycle.pause(self.database, job_id)
         worker.close()
         if not (
-            paused := [each for each in job_ids if jobs.state(self.database, each) == State.PAUSED]
+            paused := [
+                each for each in job_ids if job_rows.state(self.database, each) == State.PAUSED
+            ]
         ):
             return
         command = text.resume_command(paused, self._db_option)
@@ -161,7 +164,7 @@ class Backend:
         job_id: int,
         ends: tuple[State, ...],
         timeout: float | None,
-        after_each_look: Callable[[jobs.AnyRow | None], None] = lambda row: None,
+        after_each_look: Callable[[job_rows.AnyRow | None], None] = lambda row: None,
         sleep: Callable[[float], None] = time.sleep,
     ) -> State:
         """Look at the job until it is in one of these states, or its budget has paused it."""
@@ -172,7 +175,7 @@ class Backend:
                 row = None
                 with outage:
                     with self.database.read() as connection:
-                        row = jobs.fetch(connection, job_id)
+                        row = job_rows.fetch(connection, job_id)
                     if row.created_at != (created_at := created_at or row.created_at):
                         raise NoSuchJobError(
                             f"the database has lost job {job_id}, as in a failover, and has given"

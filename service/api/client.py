@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..durations import Duration
+from ..inputs.durations import Duration
 from ..jobs.records import Record
 from ..settings import Settings, WorkerOptions
 from ..stats import sequences
-from ..store import demand, jobs, workers
+from ..store.jobs import job_rows as jobs
+from ..store.queue import demand, workers
 from .backend import Backend, OnProgress
 from .finding import JobOrId
 from .job import Job
@@ -21,7 +22,7 @@ from .storage import Storage
 from .submitting import make_plans
 
 if TYPE_CHECKING:
-    from ..problems.catalogue import Given
+    from ..catalogue.lookup import Given
 
 
 class Client(Problems, Storage):

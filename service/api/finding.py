@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from .. import settings
 from ..errors import InputError, NoSuchJobError
+from ..inputs.ranges import means_several, numbers_in
 from ..jobs.records import Record
-from ..ranges import means_several, numbers_in
 from ..render import text
 from ..retry import Outage
-from ..store import jobs, listing, status
-from ..store.database import Database
-from ..store.listing import JobFilter
+from ..store.database.transactions import Database
+from ..store.jobs import job_rows, listing, status
+from ..store.jobs.listing import JobFilter
 from .backend import Backend
 from .job import Job
 from .notebook import as_table
@@ -110,8 +110,8 @@ class Finding:
             )
         if not (typed.isdecimal() and len(typed) < 19):
             raise InputError(f"{id!r} is not a job: give its id, or `last`")
-        if not jobs.state(self._database, int(typed)):  # The rest of its row may be damaged.
-            raise jobs.missing(int(typed))
+        if not job_rows.state(self._database, int(typed)):  # The rest of its row may be damaged.
+            raise job_rows.missing(int(typed))
         return Job(self._backend, int(typed))
 
     def _select(self, given: Iterable[JobOrId], owner: str, *, anybodys: bool) -> list[Job]:

@@ -5,10 +5,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from ..durations import Duration
+from ..inputs.durations import Duration
 from ..jobs.records import Record
 from ..render import html, text
-from ..store import activity, deletion, disk, lifecycle, status
+from ..store.jobs import activity, deletion, disk, status
+from ..store.queue import lifecycle
 from . import logs
 from .backend import Backend
 from .notebook import as_table
@@ -16,7 +17,7 @@ from .resuming import Resumption, Trust
 from .solutions import FilePath, Solutions, refuse_negative
 
 if TYPE_CHECKING:
-    from ..problems.catalogue import Given
+    from ..catalogue.lookup import Given
 
 
 class Job(Solutions):

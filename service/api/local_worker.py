@@ -11,7 +11,7 @@ from multiprocessing.connection import Pipe
 from typing import ClassVar, NoReturn
 
 from ..errors import InputError, RefusedError, VueltaError
-from ..jobs.local_job import IDLE, OVER, LocalJob
+from ..jobs.code.local_job import IDLE, OVER, LocalJob
 from ..settings import Settings, WorkerOptions
 
 MOST_PROCESSES = 1024

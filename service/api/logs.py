@@ -9,8 +9,8 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE
 from ..retry import Outage
-from ..store import jobs, logs
-from ..store.results import StoredJob
+from ..store.jobs import job_rows, logs
+from ..store.results.result_rows import StoredJob
 
 PAUSE_SECONDS = 0.25
 
@@ -33,7 +33,7 @@ def _lines(job: StoredJob, seed: int | None, follow: bool) -> Iterator[Record]:
     while True:
         with outage:
             # Asked first, since a job's last lines are stored before it ends.
-            is_active = jobs.state(job.database, job.id) in ACTIVE
+            is_active = job_rows.state(job.database, job.id) in ACTIVE
             for row in logs.after(job.database, job.id, position, seed):
                 position = row.position
                 yield from _records(row)
@@ -42,7 +42,7 @@ def _lines(job: StoredJob, seed: int | None, follow: bool) -> Iterator[Record]:
         time.sleep(PAUSE_SECONDS)
 
 
-def _records(row: jobs.AnyRow) -> Iterator[Record]:
+def _records(row: job_rows.AnyRow) -> Iterator[Record]:
     when = datetime.fromtimestamp(row.logged_at, UTC).isoformat(timespec="seconds")
     tags = {"time": when, "host": row.host, "piece": row.piece, "config": row.config}
     for text in row.text.removesuffix("\n").split("\n"):

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..jobs.records import Record
+from ..option_names import prefixed
 from .notebook import as_table
 
 if TYPE_CHECKING:
-    from ..jobs.plans import Plan
-    from ..problems.catalogue import Given
-    from ..problems.handles import Handle
-    from ..problems.registry import Found
+    from ..catalogue.handles import Handle
+    from ..catalogue.lookup import Given
+    from ..catalogue.registry import Found
+    from ..jobs.planning.plans import Plan
 
 OptionsByName = Mapping[str, Any] | None
 """A problem's options as one argument."""
@@ -27,18 +28,18 @@ log = logging.getLogger("vuelta")
 class Problems:
     def problems(self) -> list[Record]:
         """Every problem's name, kind, summary, finds and strategies."""
-        from ..problems import catalogue
+        from ..catalogue import lookup
 
-        described = (each.details for each in catalogue.everything().values())
+        described = (each.details for each in lookup.everything().values())
         keys = "name", "kind", "summary", "finds", "strategies"
         return [{key: each[key] for key in keys} for each in described]
 
     def problem(self, name: "Given") -> Record:
         """Its row of `problems`, with its `help`, its `options` and the common `defaults`."""
-        from ..problems import catalogue
+        from ..catalogue import lookup
 
-        catalogue.expect(name)
-        from ..jobs.options import common_defaults
+        lookup.expect(name)
+        from ..jobs.planning.options import common_defaults
 
         details = look_up(name).details
         return details | {"defaults": common_defaults(is_seeded=details["kind"] == "seeded")}
@@ -77,9 +78,9 @@ class Problems:
 
 
 def look_up(problem: "Given") -> "Handle":
-    from ..problems import catalogue
+    from ..catalogue import lookup
 
-    return catalogue.look_up(problem)
+    return lookup.look_up(problem)
 
 
 def share_out(
@@ -103,10 +104,10 @@ def share_out(
         else:
             raise InputError(
                 f"{key}= could be the problem's own option or Vuelta's: put the problem's in the"
-                f" mapping, or write vuelta_{key}="
+                f" mapping, or write {prefixed(key)}="
             )
-        if f"vuelta_{key}" in given:
-            ours[key] = given.pop(f"vuelta_{key}")
+        if prefixed(key) in given:
+            ours[key] = given.pop(prefixed(key))
     return _with_pipes_read(given, problem.outline["files"]), ours
 
 
@@ -122,7 +123,7 @@ def _given(options: OptionsByName, named: Mapping[str, Any]) -> dict[str, Any]:
 
 def _with_pipes_read(given: dict[str, Any], taking_files: list[str]) -> dict[str, Any]:
     """Read such input files as `<(command)` gives, which a plug-in's process could not open."""
-    from ..jobs.options import read_files
+    from ..jobs.planning.options import read_files
 
     def is_pipe(name: str) -> bool:
         return name in taking_files and str(given[name]).startswith(("/dev/fd/", "/proc/self/"))
@@ -134,38 +135,40 @@ def _with_pipes_read(given: dict[str, Any], taking_files: list[str]) -> dict[str
 
 
 def _swept(found: "Found", options: Mapping[str, Any]) -> list[str]:
-    from ..jobs.sweeps import swept
+    from ..jobs.planning.sweeps import swept
 
     return list(swept(found.problem, options))
 
 
 def _estimate(found: "Found", options: dict[str, Any], seconds: float) -> Record:
-    from ..stats.estimates import estimate
+    from ..estimates.forecasts import estimate
 
     return estimate(_plan_to_run(found, options), seconds)
 
 
 def _trace(found: "Found", options: dict[str, Any]) -> Iterator[Record]:
-    from ..jobs.trace import trace
+    from ..jobs.searching.trace import trace
 
-    return trace(_plan_to_run(found, options, vuelta_strategy="textbook"))
+    return trace(_plan_to_run(found, options, strategy="textbook"))
 
 
 def _check(found: "Found", options: dict[str, Any]) -> list[Record]:
     from ..verify.check_problem import check_problem
 
-    return check_problem(_plan_to_run(found, options, vuelta_find="all"))
+    return check_problem(_plan_to_run(found, options, find="all"))
 
 
 def _plan_to_run(found: "Found", options: dict[str, Any], **search_defaults: str) -> "Plan":
     """Its kernels will run in this process, which must say so if they need compiling."""
-    from ..jobs.plans import plan_for
-    from ..problems.contract import clock
-    from ..problems.contract.problem import Search
+    from ..contract import clock
+    from ..contract.problem import Search
+    from ..jobs.planning.plans import plan_for
 
     def warn_once() -> None:
         clock.on_compile = lambda: None
         log.warning(clock.COMPILING)
 
     clock.on_compile = warn_once
-    return plan_for(found, (search_defaults if isinstance(found.problem, Search) else {}) | options)
+    if isinstance(found.problem, Search):
+        options = {prefixed(name): value for name, value in search_defaults.items()} | options
+    return plan_for(found, options)

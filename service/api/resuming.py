@@ -7,19 +7,22 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from ..durations import Duration, budget_seconds
 from ..errors import BrokenBoundError, InputError
+from ..inputs.durations import Duration, budget_seconds
+from ..jobs.kinds import kind_of
 from ..jobs.records import Record
-from ..jobs.spec import ACTIVE, ESTIMATE, FINAL, State
-from ..store import budgets, code_changes, failed_runs, jobs, lifecycle, status, tallies
-from ..store.database import Database
-from ..store.results import StoredJob
+from ..jobs.spec import ACTIVE, FINAL, State
+from ..store.database.transactions import Database
+from ..store.jobs import code_changes, job_rows, status
+from ..store.queue import budgets, failed_runs, lifecycle
+from ..store.results import tallies
+from ..store.results.result_rows import StoredJob
 from .backend import Backend
 from .problems import look_up
 
 if TYPE_CHECKING:
-    from ..problems.catalogue import Given
-    from ..problems.handles import Plugin
+    from ..catalogue.handles import Plugin
+    from ..catalogue.lookup import Given
 
 Trust = bool | Callable[[Record], bool]
 """True signs a job unseen. A function is shown the job, and decides."""
@@ -59,7 +62,7 @@ class Resumption:
     def _resume(self, database: Database, job_ids: Sequence[int]) -> list[int]:
         """Every job is looked at before any is changed. Of several, those that have ended are
         left."""
-        states = {job_id: jobs.state(database, job_id) for job_id in job_ids}
+        states = {job_id: job_rows.state(database, job_id) for job_id in job_ids}
         max_cpu = budget_seconds(self.max_cpu)
         if precision := self._new_precision(database, states):
             states = {
@@ -99,12 +102,12 @@ class Resumption:
     def _new_precision(self, database: Database, states: Mapping[int, str | None]) -> float | None:
         if self.precision is None:
             return None
-        from ..jobs.options import SearchOptions, validate
+        from ..jobs.planning.options import SearchOptions, validate
 
         if self.restart or self.failed:
             raise InputError("--precision goes with neither --restart nor --failed")
         for job_id, state in states.items():
-            if jobs.spec(database, job_id).find != ESTIMATE:
+            if not kind_of(job_rows.spec(database, job_id)).works_in_rounds:
                 raise InputError(f"--precision is for --find estimate, which job {job_id} is not")
             if state == State.CANCELLED:
                 raise InputError(f"job {job_id} is cancelled, so it cannot be refined")
@@ -170,12 +173,12 @@ class Resumption:
 
     @cached_property
     def _given(self) -> "Plugin | None":
-        from ..problems import catalogue
-        from ..problems.handles import Plugin
+        from ..catalogue import lookup
+        from ..catalogue.handles import Plugin
 
         if self.problem is None:
             return None
         if not isinstance(given := look_up(self.problem), Plugin):
             raise InputError(f"{self.problem} is built in: --problem takes a plug-in's file")
-        catalogue.remember(given)
+        lookup.remember(given)
         return given

@@ -11,28 +11,27 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..jobs import afresh
-from ..jobs.filters import Condition, ConditionParser, InPython, Property, require_few
-from ..jobs.spec import ESTIMATE
-from ..store import solutions
-from ..store.results import StoredJob
-from ..store.solutions import ClassesOf, Selection
+from ..queries import recomputing
+from ..queries.filters import Condition, ConditionParser, InPython, Property, require_few
+from ..store.results import solutions
+from ..store.results.result_rows import StoredJob
+from ..store.results.solutions import ClassesOf, Selection
 
 if TYPE_CHECKING:
-    from ..problems.handles import Plugin
+    from ..catalogue.handles import Plugin
 
 Where = str | Iterable[str]
 
 
 def select_solutions(job: StoredJob, where: Where, distinct: bool) -> Selection:
-    if job.spec.find in ("count", ESTIMATE):
+    if not job.kind.stores_solutions():
         raise InputError(f"job {job.id} only counted: run it with --find all to store solutions")
     texts = [where] if isinstance(where, str) else list(where)
     require_few(texts)
     if not (texts or distinct):
         return Selection(job.id)
-    from ..problems import registry
-    from ..problems.contract.problem import Problem
+    from ..catalogue import registry
+    from ..contract.problem import Problem
 
     is_built_in = registry.is_built_in(*job.spec.needs)
     problem = registry.built_in(job.spec.problem) if is_built_in else Problem()
@@ -63,7 +62,9 @@ class _Hooks:
 
         def holds(rows: Sequence[tuple[int, str]]) -> Iterable[bool]:
             texts, params = (text for _, text in rows), self._job.spec.params
-            return (each == wanted for each in edited.map(afresh.has_property, texts, params, name))
+            return (
+                each == wanted for each in edited.map(recomputing.has_property, texts, params, name)
+            )
 
         return InPython(holds)
 
@@ -72,7 +73,9 @@ class _Hooks:
         job, edited = self._job, self._edited
         if edited and edited.outline["has_images"]:
             self._require_same_options(edited)
-            return lambda texts: edited.map(afresh.class_key, enumerate(texts), job.spec.params)
+            return lambda texts: edited.map(
+                recomputing.class_key, enumerate(texts), job.spec.params
+            )
         if edited or solutions.lack_classes(job.database, job.id):
             way_on = "give the plug-in `images`" if job.spec.code else "leave it out"
             raise InputError(
@@ -87,6 +90,6 @@ class _Hooks:
         return None if self._job.kind.seeded else edits.edited_problem(self._job)
 
     def _require_same_options(self, edited: "Plugin") -> None:
-        from ..jobs.plans import require_same_options
+        from ..jobs.planning.plans import require_same_options
 
         edited.call(require_same_options, self._job.spec)

@@ -10,15 +10,16 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import State
 from ..render import option_lists, text
-from ..store import solutions, status
-from ..store.database import Database
-from ..store.jobs import AnyRow
-from ..store.results import StoredJob
+from ..store.database.transactions import Database
+from ..store.jobs import status
+from ..store.jobs.job_rows import AnyRow
+from ..store.results import solutions
+from ..store.results.result_rows import StoredJob
 from .notebook import as_table
 from .selection import Where, select_solutions
 
 if TYPE_CHECKING:
-    from ..problems.contract.pictures import Picture
+    from ..contract.pictures import Picture
 
 FilePath = str | os.PathLike[str]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE
-from ..store import disk, export_file, exporting, importing
+from ..store.jobs import disk
+from ..store.transfer import export_file, exporting, importing
 from .finding import JobOrId
 from .job import Job
 from .solutions import FilePath

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..jobs.records import Record
-from ..store.results import StoredJob
+from ..store.results.result_rows import StoredJob
 from .finding import Finding, JobOrId
 from .notebook import as_table
 from .solutions import FilePath

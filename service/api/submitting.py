@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from ..render import text
 
 if TYPE_CHECKING:
-    from ..jobs.plans import Plan
-    from ..problems.handles import Handle
+    from ..catalogue.handles import Handle
+    from ..jobs.planning.plans import Plan
 
 MOST_NAMES = 20
 
@@ -19,7 +19,7 @@ _listed: set[str] = set()
 
 
 def make_plans(problem: "Handle", options: Mapping[str, Any], *, is_sweep: bool) -> "list[Plan]":
-    from ..problems.handles import Plugin
+    from ..catalogue.handles import Plugin
     from ..submission.planning import plan_new
 
     plans = problem.call(plan_new, options, is_sweep=is_sweep)
@@ -33,7 +33,7 @@ def make_plans(problem: "Handle", options: Mapping[str, Any], *, is_sweep: bool)
 
 def _list_what_is_taken(used: Sequence[str], files: Mapping[str, bytes], *, is_class: bool) -> None:
     """A lone file or a lone class goes without saying."""
-    from ..problems.user_code.classes import OWN_FILES
+    from ..plugins.code.classes import OWN_FILES
 
     further = sorted(files.keys() - OWN_FILES if is_class else files)
     parts = ["the class"] * is_class + [f"its globals {text.some(used, MOST_NAMES)}"] * bool(used)

@@ -12,10 +12,10 @@ from typing import Any
 
 import click
 
-from ..environment import secrets_withheld
 from ..errors import InputError, VueltaError
-from ..garbage import collect_rarely
 from ..passwords import redact
+from ..processes.environment import secrets_withheld
+from ..processes.garbage import collect_rarely
 from ..render.text import printable
 from ..version import __version__
 from . import code, jobs, problems, results, run, serve, stats, storage, verify

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..durations import seconds_of
 from ..errors import InputError
+from ..inputs.durations import seconds_of
 
 if TYPE_CHECKING:
     from ..api.client import Client

@@ -8,7 +8,7 @@ from itertools import chain, cycle, zip_longest
 import click
 from rich.cells import cell_len
 
-from ..problems.contract.pictures import Board, Listing, Picture, Sack
+from ..contract.pictures import Board, Listing, Picture, Sack
 from .output import print_records, say
 
 GAP = "    "

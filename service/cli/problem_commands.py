@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from ..api.problems import Problems
 from ..errors import InputError
 from ..jobs.records import Record
+from ..option_names import flag, our_name, prefixed
 from .options import Callback, connection_options
 
 
@@ -52,7 +53,7 @@ class _Verb(click.Group):
         def call(**values: Any) -> Any:
             options = {name: values.pop(f"own_{at}") for at, name in enumerate(names)}
             for key in (str(each.name) for each in common):
-                options["vuelta_" * (key in names) + key] = values.pop(key)
+                options[our_name(key, names)] = values.pop(key)
             # The verb's options may stand before the problem's name too.
             for key, value in context.params.items():
                 if context.get_parameter_source(key) is ParameterSource.COMMANDLINE:
@@ -75,25 +76,24 @@ def _giving_way(
     ours: click.Parameter, own: list[click.Parameter], names: Collection[str]
 ) -> click.Parameter:
     """If the problem has an option of that name, `--NAME` is its own, and `--vuelta-NAME` ours."""
-    taken = {flag for each in own for flag in each.opts} | {f"--{name}" for name in names}
+    taken = {spelling for each in own for spelling in each.opts} | {f"--{name}" for name in names}
     renamed = copy(ours)
-    renamed.opts = [f"--vuelta-{flag[2:]}" if flag in taken else flag for flag in ours.opts]
+    renamed.opts = [flag(prefixed(each[2:])) if each in taken else each for each in ours.opts]
     return renamed
 
 
 def _own_parameter(option: Record, key: str) -> click.Parameter:
     name, help, default = option["name"], option["help"], option["default"]
-    flag = name.replace("_", "-")
     if option["form"] == "argument":
         metavar = name.upper() if option["required"] else f"[{name.upper()}]"
         return click.Argument([key], required=option["required"], metavar=metavar)
     if option["form"] == "flag":
-        spelling = f"--{flag}/--no-{flag}" if default else f"--{flag}"
+        spelling = f"{flag(name)}/{flag(f'no_{name}')}" if default else flag(name)
         return click.Option([spelling, key], is_flag=True, default=None, help=help)
     if default is not None and "default" not in help.lower():
         help += f" Default: {default}."
     repeated = option["form"] == "list"
-    return click.Option([f"--{flag}", key], multiple=repeated, metavar="VALUE", help=help)
+    return click.Option([flag(name), key], multiple=repeated, metavar="VALUE", help=help)
 
 
 def _common_parameters(problem: Record) -> Iterator[click.Parameter]:
@@ -103,9 +103,9 @@ def _common_parameters(problem: Record) -> Iterator[click.Parameter]:
         help = f"Such as 7, 1-100 or 1-5,9. Default: {defaults['seeds']}."
         yield click.Option(["--seeds"], metavar="SEEDS", help=help)
         return
-    for flag, choices in (("--find", problem["finds"]), ("--strategy", problem["strategies"])):
+    for name, choices in (("find", problem["finds"]), ("strategy", problem["strategies"])):
         choice = click.Choice(choices, case_sensitive=False)
-        yield click.Option([flag], type=choice, help=f"Default: {choices[0]}.")
+        yield click.Option([flag(name)], type=choice, help=f"Default: {choices[0]}.")
     yield click.Option(["--limit"], metavar="N", help="Stop at so many solutions per instance.")
     help = f"Under --find all, store at most so many. Default: {defaults['keep']:,}."
     yield click.Option(["--keep"], metavar="N", help=help)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ..jobs.records import Record
+from ..option_names import prefixed
 from .job_summary import print_all_ended, print_ended
 from .options import (
     Callback,
@@ -32,8 +33,8 @@ def _job_options(callback: Callback) -> Callback:
 
 
 def _as_ours(job_options: Record) -> Record:
-    """With this prefix, none can be taken for a plug-in's option of the same name."""
-    return {f"vuelta_{name}": value for name, value in job_options.items()}
+    """Name Vuelta's options so that none can be taken for a plug-in's."""
+    return {prefixed(name): value for name, value in job_options.items()}
 
 
 @problem_command()

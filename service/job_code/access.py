@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..catalogue import lookup, registry
+from ..catalogue.handles import BuiltIn, Handle, Plugin
+from ..catalogue.plugin_process import READER_SECONDS
 from ..errors import InputError, MissingCodeError, UntrustedError
-from ..jobs import signatures
-from ..jobs.local_job import LocalJob
-from ..jobs.plans import Plan
-from ..problems import catalogue, registry
-from ..problems.handles import BuiltIn, Handle, Plugin
-from ..problems.plugin_process import READER_SECONDS
-from ..problems.user_code.fingerprint import CLASS_PREFIX
-from ..problems.user_code.key import own_key
-from ..problems.user_code.origin import Origin
-from ..store import code
-from ..store.results import StoredJob
+from ..jobs.code import signatures
+from ..jobs.code.local_job import LocalJob
+from ..jobs.planning.plans import Plan
+from ..plugins.code.fingerprint import CLASS_PREFIX
+from ..plugins.code.key import own_key
+from ..plugins.code.origin import Origin
+from ..store.jobs import code
+from ..store.results.result_rows import StoredJob
 
 
 def is_built_in(job: StoredJob) -> bool:
@@ -42,7 +42,7 @@ def own(job: StoredJob, fingerprint: str | None = None) -> Handle:
     if not (code_hash and is_trusted(job)):
         return users_copy(job, fingerprint)
     origin = Origin.of_folder(f"the code of job {job.id}", code.unpacked(job.database, code_hash))
-    return Plugin(spec.problem, catalogue.opened(origin, READER_SECONDS), job.files)
+    return Plugin(spec.problem, lookup.opened(origin, READER_SECONDS), job.files)
 
 
 def own_if_here(job: StoredJob, fingerprint: str | None = None) -> Handle | None:
@@ -86,7 +86,7 @@ def present(job: StoredJob) -> Plugin | None:
     source = job.spec.source or {}
     named = _named(job) if source.get("by_name") or not source.get("file") else None
     if not named and _is_users_file(source.get("file")) and is_trusted(job):
-        process = catalogue.opened(Origin.of_file(source["file"]), READER_SECONDS)
+        process = lookup.opened(Origin.of_file(source["file"]), READER_SECONDS)
         if job.spec.problem in process.inventory.problems:
             return Plugin(job.spec.problem, process, job.files)
     return named or _named(job)
@@ -108,7 +108,7 @@ def to_run_here(job: StoredJob) -> LocalJob:
         return LocalJob(job.id)
     own_plugin = None if is_trusted(job) else users_copy(job, job.spec.code).process.inventory
     search_path = list(map(os.path.abspath, sys.path))
-    return LocalJob(job.id, own_plugin, search_path, catalogue.files_read())
+    return LocalJob(job.id, own_plugin, search_path, lookup.files_read())
 
 
 def with_own_code(job: StoredJob, plan: Plan) -> Plan:
@@ -136,9 +136,9 @@ def _require_trusted(job: StoredJob) -> None:
 
 def _named(job: StoredJob) -> Plugin | None:
     name = job.spec.problem
-    given = catalogue.remembered(name)
+    given = lookup.remembered(name)
     if not given or (given.process.origin.folder and not job.spec.code.startswith(CLASS_PREFIX)):
-        given = catalogue.named(name, READER_SECONDS)
+        given = lookup.named(name, READER_SECONDS)
     return replace(given, files=job.files) if given else None
 
 

@@ -7,16 +7,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..catalogue.handles import Plugin
 from ..errors import InputError
-from ..jobs import move_order, signatures
-from ..jobs.plans import Plan, plan_again
-from ..jobs.spec import ESTIMATE
-from ..problems.handles import Plugin
-from ..problems.user_code.code import Code, hash_of
-from ..problems.user_code.fingerprint import fingerprint
-from ..problems.user_code.key import own_key
-from ..store import code, code_changes, pieces, tallies
-from ..store.results import StoredJob
+from ..jobs.code import move_order, signatures
+from ..jobs.planning.plans import Plan, plan_again
+from ..plugins.code.code import Code, hash_of
+from ..plugins.code.fingerprint import fingerprint
+from ..plugins.code.key import own_key
+from ..store.jobs import code, code_changes
+from ..store.queue import pieces
+from ..store.results import tallies
+from ..store.results.result_rows import StoredJob
 from ..submission.planning import plan_restart
 from . import access
 
@@ -115,7 +116,7 @@ def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
 
 
 def _lacks_a_checkpoint(job: StoredJob, problem: Plugin) -> str | None:
-    if job.spec.find in (None, ESTIMATE):
+    if not job.kind.paths_are_moves:
         return None
     with job.database.read() as connection:
         paths = [end for each in pieces.left(connection, job.id) for end in (each.start, each.end)]

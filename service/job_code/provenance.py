@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..jobs.records import Record
-from ..problems.user_code import unpacking
-from ..problems.user_code.code import Code
-from ..store import activity, code
-from ..store.results import StoredJob
+from ..plugins.code import unpacking
+from ..plugins.code.code import Code
+from ..store.jobs import activity, code
+from ..store.results.result_rows import StoredJob
 from . import access
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..errors import InputError
-from ..jobs import signatures
+from ..jobs.code import signatures
 from ..jobs.records import Record
-from ..problems.user_code.code import PICKLED_CLASS
-from ..problems.user_code.key import own_key
-from ..store import code_changes
-from ..store.results import StoredJob
+from ..plugins.code.code import PICKLED_CLASS
+from ..plugins.code.key import own_key
+from ..store.jobs import code_changes
+from ..store.results.result_rows import StoredJob
 from . import access, provenance
 
 SETTINGS = "tree", "find", "strategy", "limit", "keep", "seed", "seeds"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..problems.contract.problem import Instance
+    from ..contract.problem import Instance
 
 FetchPage = Callable[[int], Sequence["Instance"]]
 """Gives some instances, starting with the one of this number."""

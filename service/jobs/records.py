@@ -7,9 +7,9 @@ here starts with its branch: a first move, or the number of an instance or a run
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from ..problems.contract.spans import Path
-from .moments import Moments
-from .timeline import Timeline, combined, of_slice
+from ..contract.spans import Path
+from .results.moments import Moments
+from .results.timeline import Timeline, combined, of_slice
 
 Record = dict[str, Any]
 """A job or a row as users get it: a dictionary with the keys of the JSON output."""

@@ -1,1 +1,1 @@
-"""A package for each built-in problem, and what they share. Nothing here knows of jobs or SQL."""
+"""A package for each built-in problem. Only `catalogue/registry.py` names them."""

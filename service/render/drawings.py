@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
+from ..contract.pictures import QUEEN, Board, Listing, Picture, Sack
 from ..errors import InputError
-from ..problems.contract.pictures import QUEEN, Board, Listing, Picture, Sack
 from .figures import COLOURS, render, styled
 from .text import printable, shorten
 

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..catalogue.handles import Handle
+from ..contract.pictures import Board, Listing, Picture
 from ..errors import InputError
 from ..job_code import access, edits
-from ..jobs import afresh
-from ..jobs.plans import has_same_options
+from ..jobs.planning.plans import has_same_options
 from ..jobs.records import Record
-from ..problems.contract.pictures import Board, Listing, Picture
-from ..problems.handles import Handle
-from ..store.results import StoredJob
+from ..queries import recomputing
+from ..store.results.result_rows import StoredJob
 from .text import printable
 
 
@@ -21,7 +21,7 @@ def pictures(job: StoredJob, solutions: Iterable[Record]) -> Iterator[tuple[str,
     for record in solutions:
         context = job.kind.context(instances, record.get("instance", 0))
         (picture,) = (
-            problem.map(afresh.picture, [record["solution"]], context) if problem else [None]
+            problem.map(recomputing.picture, [record["solution"]], context) if problem else [None]
         )
         yield (
             printable(job.kind.caption(instances, record)),

@@ -8,8 +8,8 @@ from pathlib import PurePath
 from typing import Any
 
 from ..compact_json import compact_unicode
+from ..contract.input_file import is_reference
 from ..jobs.records import Record
-from ..problems.contract.input_file import is_reference
 from ..stats.identity import identity
 from .text import number, printable, shorten
 

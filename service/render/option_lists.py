@@ -10,7 +10,7 @@ from ..jobs.records import Record
 from .text import printable
 
 if TYPE_CHECKING:
-    from ..problems.exact_cover.dlx_file import DlxFile
+    from ..algorithms.exact_cover.dlx_file import DlxFile
 
 
 def records(file: "DlxFile", solutions: Iterable[Record]) -> Iterator[Record]:

@@ -13,8 +13,9 @@ from ..job_code import provenance
 from ..jobs.records import Record
 from ..stats import comparisons, ranking, samples, summary
 from ..stats.layout import lay_out
-from ..store import activity, solutions, status
-from ..store.results import StoredJob
+from ..store.jobs import activity, status
+from ..store.results import solutions
+from ..store.results.result_rows import StoredJob
 from ..version import __version__
 from . import drawings, gallery, rank_plot, study_plot, study_tables, tables, text
 from .figures import render

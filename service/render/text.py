@@ -9,10 +9,11 @@ from functools import partial
 from itertools import dropwhile
 from typing import Any
 
-from ..jobs.exactness import has_searched_everything
+from ..contract.input_file import is_reference
 from ..jobs.records import Record
-from ..jobs.spec import DEFAULT_KEEP, ESTIMATE, State
-from ..problems.contract.input_file import is_reference
+from ..jobs.results.exactness import has_searched_everything
+from ..jobs.spec import DEFAULT_KEEP, State
+from ..option_names import flag, our_name
 from ..sequences import run_text, runs_of
 
 UNITS = (("years", 31_557_600), ("days", 86400), ("h", 3600), ("min", 60))
@@ -199,7 +200,7 @@ def _found(job: Record) -> str:
         runs, solved, failed = plural(result["runs"], "run"), result["solved"], result["failed"]
         runs = runs if solved is None else f"{solved} of {runs} solved"
         return runs + so_far + f", {failed} failed" * bool(failed)
-    if job["find"] == ESTIMATE:
+    if "estimate" in result:
         return _estimate(result) + so_far
     if result.get("instances", 1) > 1:
         others = [f"{result[key]} {key}" for key in ("unsolvable", "invalid") if result[key]]
@@ -304,12 +305,11 @@ def command(job: Record, problem: str, outline: Record) -> str:
     ours = {key: job[key] for key in ("find", "strategy", "limit", "keep")}
     if ours["keep"] == DEFAULT_KEEP:  # Typed, it would mean that a part is what the user wants.
         del ours["keep"]
-    if job["find"] == ESTIMATE:
-        ours |= {key: job["result"][key] for key in ("precision", "seed")}
-    chosen = [("vuelta-" * (key in job["params"]) + key, value) for key, value in ours.items()]
-    options = [
-        word for key, value in chosen if value is not None for word in (f"--{key}", str(value))
-    ]
+    ours |= {key: job["result"].get(key) for key in ("precision", "seed")}
+    options: list[str] = []
+    for key, value in ours.items():
+        if value is not None:
+            options += flag(our_name(key, job["params"])), str(value)
     return shlex.join(["vuelta", "run", problem, *_arguments(job, outline), *options])
 
 

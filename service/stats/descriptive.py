@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..contract.fitness import LARGEST_EXACT, int_if_whole
 from ..jobs.records import Record
-from ..problems.contract.fitness import LARGEST_EXACT, int_if_whole
 
 FIGURES = "lowest", "highest", "mean", "sd", "median", "quartiles"
 

@@ -1,10 +1,10 @@
 """The history of one run: a row for each improvement of its best fitness."""
 
+from ..contract.fitness import int_if_whole
 from ..errors import InputError
 from ..job_code import access
 from ..jobs.records import Record
-from ..problems.contract.fitness import int_if_whole
-from ..store.results import StoredJob
+from ..store.results.result_rows import StoredJob
 
 COLUMNS = ("generation", "evaluations", "fitness")
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ..problems.contract.input_file import is_reference
+from ..contract.input_file import is_reference
 
 
 def identity(value: Any) -> str:

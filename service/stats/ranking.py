@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from ..contract.input_file import is_reference
 from ..errors import InputError
 from ..jobs.records import Record
-from ..problems.contract.input_file import is_reference
 from .descriptive import quantile
 from .identity import identity
 from .layout import Cell, lay_out

@@ -3,12 +3,12 @@
 import math
 from typing import cast
 
-from ..jobs.options import instance_settings
+from ..catalogue.registry import Found
+from ..contract.fitness import exact, int_if_whole
+from ..contract.input_file import attach
+from ..contract.problem import Experiment, Params
+from ..jobs.planning.options import instance_settings
 from ..jobs.records import Record
-from ..problems.contract.fitness import exact, int_if_whole
-from ..problems.contract.input_file import attach
-from ..problems.contract.problem import Experiment, Params
-from ..problems.registry import Found
 
 COLUMNS = "best", "best_fitness", "history"
 TOLERANCE = 1e-9

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..contract.fitness import LARGEST_EXACT, int_if_whole
 from ..errors import InputError
 from ..job_code import access
+from ..jobs.planning.seeds import Seeds
 from ..jobs.records import Record
-from ..jobs.seeds import Seeds
 from ..jobs.spec import State
-from ..problems.contract.fitness import LARGEST_EXACT, int_if_whole
-from ..store import jobs
-from ..store.results import StoredJob
+from ..store.jobs import job_rows
+from ..store.results.result_rows import StoredJob
 from . import rescoring
 from .identity import identity
 
@@ -118,7 +118,7 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
     parts: dict[str, list[tuple[StoredJob, NDArray[Any]]]] = {}
     for job in {_age(job): job for job in experiments}.values():
         job.kind.require_seeds(job.id, "`results` has its figures")
-        spec, state, doubt = job.spec, jobs.state(job.database, job.id), job.doubt
+        spec, state, doubt = job.spec, job_rows.state(job.database, job.id), job.doubt
         if state != State.DONE:
             message = "job %d is %s, so its figures are provisional: quick runs finish first"
             log.warning(message, job.id, state)

@@ -9,15 +9,15 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import cast
 
+from ..algorithms.genetic.options import ALGORITHMS
+from ..catalogue import registry
+from ..catalogue.handles import Handle
+from ..contract.input_file import is_reference
+from ..contract.problem import Experiment
 from ..errors import InputError
 from ..job_code import access
 from ..jobs.records import Record
-from ..problems import registry
-from ..problems.contract.input_file import is_reference
-from ..problems.contract.problem import Experiment
-from ..problems.evolution.options import ALGORITHMS
-from ..problems.handles import Handle
-from ..problems.plugins.evolution_settings import ALL_NAMES as BREEDING_SETTINGS
+from ..plugins.evolution.settings import ALL_NAMES as BREEDING_SETTINGS
 from . import rescoring
 from .identity import identity
 from .layout import Cell

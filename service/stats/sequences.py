@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ..contract.input_file import is_reference
 from ..errors import InputError
 from ..jobs.records import Record
-from ..jobs.spec import ESTIMATE
-from ..problems.contract.input_file import is_reference
 from ..sequences import run_text, runs_of
 
 TERMS = "count", "distinct", "value", "nodes"
@@ -22,7 +21,7 @@ log = logging.getLogger("vuelta")
 def rows(jobs: Sequence[Record]) -> list[Record]:
     """From their statuses. A parameter that is named like a column gets `param_` before it."""
     names = dict.fromkeys(name for job in jobs for name in job["params"])
-    estimates = ESTIMATES * any(job["find"] == ESTIMATE for job in jobs)
+    estimates = [key for key in ESTIMATES if any(key in job["result"] for job in jobs)]
     # These two columns are there only when they have something to say.
     caveats = ["doubt"] if any(job["doubt"] for job in jobs) else []
     if _of_older_code(jobs):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ..problems.contract.fitness import LARGEST_EXACT
+from ..contract.fitness import LARGEST_EXACT
 from .descriptive import describe
 from .samples import Sample, doubts_of
 

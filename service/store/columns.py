@@ -10,10 +10,10 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
 from ..compact_json import compact
-from ..jobs.moments import Moments
+from ..contract.spans import Path
 from ..jobs.records import SolutionRow
-from ..jobs.timeline import Timeline
-from ..problems.contract.spans import Path
+from ..jobs.results.moments import Moments
+from ..jobs.results.timeline import Timeline
 
 Id = BigInteger().with_variant(Integer, "sqlite")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")

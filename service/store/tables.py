@@ -99,7 +99,7 @@ job = Table(
     _required("priority", Integer),
     _required("state", Text, State.QUEUED.value),
     Column("error", Text),
-    Column("survey", Json),  # The cost profile: see jobs/progress.py.
+    Column("survey", Json),  # The cost profile: see jobs/results/progress.py.
     _required("surveyed_at_cpu", Double, 0),
     _required("progress_floor", Double, 0),
     _required("created_at", Double),
@@ -109,7 +109,7 @@ job = Table(
     _token(nullable=False, server_default="0", default=new_token),  # A new one for each revision.
     Column("code_needed", Text, nullable=False, server_default=""),  # See jobs/spec.py.
     Column("code_history", Json),
-    Column("doubt", Text),  # See jobs/exactness.py.
+    Column("doubt", Text),  # See jobs/results/exactness.py.
     Column("submission", BigInteger),  # In a sweep, the id of its first job.
     Column("digest", Json, nullable=False, server_default="{}"),  # See digests.py.
     Column("owner", Text, nullable=False, server_default=""),
@@ -344,7 +344,7 @@ worker = Table(
     Column("job_id", BigInteger),  # The only job that it claims, if there is just one.
     _required("started_at", Double),
     _required("alive_until", Double),
-    Column("problems", Json),  # These three are what it can run. See jobs/runnable.py.
+    Column("problems", Json),  # These three are what it can run. See jobs/code/runnable.py.
     Column("key_id", Text),
     Column("declined", Json),
     _token(),

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..catalogue.registry import Found
 from ..errors import InputError
-from ..jobs.plans import Plan, plan_again, plan_for
-from ..jobs.seeds import Seeds
-from ..jobs.sweeps import plan_sweep
-from ..problems.registry import Found
-from ..problems.user_code.code import Code
+from ..jobs.planning.plans import Plan, plan_again, plan_for
+from ..jobs.planning.seeds import Seeds
+from ..jobs.planning.sweeps import plan_sweep
+from ..plugins.code.code import Code
 
 MOST_COMMANDS = 200
 """So many are searched for programs, or one for each configuration if that is more."""
@@ -35,8 +35,8 @@ def plan_restart(found: Found, old: Plan) -> Plan:
 
 
 def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
-    from ..problems import descriptions, loading
-    from ..problems.user_code import programs, uncarried
+    from ..catalogue import descriptions, loading
+    from ..plugins.code import programs, uncarried
     from .quick_check import refuse_faulty
 
     loaded, first = loading.loaded, plans[0]
@@ -66,7 +66,7 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
 
 def _review_mentions(code: Code, places: dict[str, Path]) -> list[str]:
     """Refuse, or else warn of and list, the uncarried files that the code's source names."""
-    from ..problems.user_code import uncarried
+    from ..plugins.code import uncarried
 
     modules = {place: code.files[path] for path, place in places.items() if path.endswith(".py")}
     mentions = list(uncarried.mentions(modules, {*places.values()}))
@@ -79,7 +79,7 @@ def _review_mentions(code: Code, places: dict[str, Path]) -> list[str]:
 
 def _commands(found: Found, configs: list[Any], plan: Plan) -> Iterator[list[str]]:
     """Yield a `Command`'s words for each configuration, at its first seeds."""
-    from ..problems.plugins.command import Command, plain_words
+    from ..plugins.experiments.command import Command, plain_words
 
     if isinstance(found.problem, Command):
         seeds = Seeds(plan.spec.seeds)

@@ -13,14 +13,14 @@ from contextlib import suppress
 from itertools import cycle
 from typing import NamedTuple, NoReturn
 
+from ..catalogue import loading, registry
+from ..contract import clock, spans
+from ..contract.tree import Path, Request, Solution, Tree, allow
 from ..errors import BrokenBoundError, InputError
-from ..jobs.plans import Plan, first_moves_digest
+from ..jobs.planning.plans import Plan, first_moves_digest
 from ..jobs.spec import Spec
-from ..problems import loading, registry
-from ..problems.contract import clock, spans
-from ..problems.contract.tree import Path, Request, Solution, Tree, allow
-from ..problems.plugins.backtracking import Backtracking
-from ..problems.plugins.search import PluginSearch
+from ..plugins.search.adapter import PluginSearch
+from ..plugins.search.backtracking import Backtracking
 
 SECONDS = 0.4
 WORKING_SHARE = 0.8

@@ -4,18 +4,20 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, islice, pairwise
 
+from ..catalogue.handles import Handle
+from ..contract.spans import END
 from ..job_code import access
-from ..jobs.code_history import job_name
+from ..jobs.code.history import job_name
 from ..jobs.kinds.samples import samples_before
-from ..jobs.plans import require_same_options
+from ..jobs.planning.plans import require_same_options
 from ..jobs.records import Record, ResultRow
 from ..jobs.spec import State
-from ..problems.contract.spans import END
-from ..problems.handles import Handle
 from ..stats import rescoring
-from ..store import jobs, pieces, solutions, status, tallies
-from ..store.database import Database
-from ..store.results import StoredJob
+from ..store.database.transactions import Database
+from ..store.jobs import job_rows, status
+from ..store.queue import pieces
+from ..store.results import solutions, tallies
+from ..store.results.result_rows import StoredJob
 from . import rechecking
 from .checks import Check, Unreadable, agreement, differences, passed, skipped, verdict
 from .digest import check_digest
@@ -27,8 +29,8 @@ RUN_COLUMNS = "solved", "evaluations", *rescoring.COLUMNS
 
 def audit(database: Database, job_id: int) -> tuple[list[Check], StoredJob | None]:
     """Also gives the job, if it is done and fit to be compared with a second count."""
-    if not (state := jobs.state(database, job_id)):
-        raise jobs.missing(job_id)
+    if not (state := job_rows.state(database, job_id)):
+        raise job_rows.missing(job_id)
     if state != State.DONE:
         return [verdict("state", [f"the job is {state}, not done"], "")], None
     digest = check_digest(database, job_id)
@@ -133,7 +135,7 @@ class _Audit:
             classes = solutions.count(self.database, everything._replace(distinct=True))
             yield from differences(self.result, {"distinct": classes})
 
-    def _wrong_in_instance(self, number: int, rows: list[jobs.AnyRow]) -> Iterator[str]:
+    def _wrong_in_instance(self, number: int, rows: list[job_rows.AnyRow]) -> Iterator[str]:
         self.stored_by_instance[number] += len(rows)
         context = self.job.kind.context(self.instances, number)
         stored = [StoredSolution.of(row, is_run=self.job.kind.seeded) for row in rows]

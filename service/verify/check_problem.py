@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from itertools import count, islice, product
 from typing import Any, cast
 
+from ..catalogue import loading, registry
+from ..contract.input_file import attach
+from ..contract.problem import Experiment, Problem, Search
+from ..contract.tree import Find
 from ..errors import BrokenBoundError, InputError
-from ..jobs import serial
-from ..jobs.deadline import Deadline
-from ..jobs.options import SearchOptions
-from ..jobs.plans import Plan
-from ..jobs.seeds import Seeds
-from ..jobs.spec import ESTIMATE
-from ..problems import loading, registry
-from ..problems.contract.input_file import attach
-from ..problems.contract.problem import Experiment, Problem, Search
-from ..problems.contract.tree import Find
-from ..problems.plugins.solution_hooks import SolutionHooks
-from ..problems.user_code import uncarried
-from ..problems.user_code.errors import with_place
+from ..jobs.kinds import kind_of
+from ..jobs.planning.options import SearchOptions
+from ..jobs.planning.plans import Plan
+from ..jobs.planning.seeds import Seeds
+from ..jobs.searching import serial
+from ..jobs.searching.deadline import Deadline
+from ..option_names import flag, prefixed
+from ..plugins.code import uncarried
+from ..plugins.code.errors import with_place
+from ..plugins.solution_hooks import SolutionHooks
 from . import plugin_checks
 from .checks import Check, agreement, skipped, verdict
 
@@ -70,13 +71,13 @@ class _TooLarge(Exception):
 
 def _option_names(problem: Problem) -> Iterator[Check]:
     if shared := sorted(OUR_OPTIONS & set(problem.options.model_fields)):
-        renamed = ", ".join(f"--vuelta-{name}" for name in shared)
+        renamed = ", ".join(flag(prefixed(name)) for name in shared)
         yield verdict("options", [], f"some are named like Vuelta's, which are then {renamed}")
 
 
 def _search(problem: Search, plan: Plan) -> Iterator[Check]:
     spec, params = plan.spec, plan.spec.params
-    find = cast(Find, "count" if spec.find == ESTIMATE else spec.find)
+    find = cast(Find, kind_of(spec).tree_spec().find)
     instance = next((each.data for each in plan.instances if not each.error), None)
 
     def whole(name: str) -> serial.SerialResult:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from hashlib import sha256
 
-from ..store import digests
-from ..store.database import Database
+from ..store.audit import digests
+from ..store.database.transactions import Database
 from .checks import Check, Unreadable, skipped, verdict
 
 TABLES = *digests.SMALL, *digests.INPUTS, *digests.COMMITTED

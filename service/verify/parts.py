@@ -12,12 +12,12 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
+from ..contract.spans import END, Moves, Path, Span
 from ..jobs.records import StoredTally, Tally
-from ..jobs.totals import by_branch
-from ..problems.contract.spans import END, Moves, Path, Span
-from ..store import spot_checks
-from ..store.results import StoredJob
-from ..store.spot_checks import CountedPiece
+from ..jobs.results.totals import by_branch
+from ..store.audit import spot_checks
+from ..store.audit.spot_checks import CountedPiece
+from ..store.results.result_rows import StoredJob
 
 MOST_GROUPS = 1000
 """Instances or runs are grouped into so many parts, since each chosen part becomes a piece."""

@@ -8,20 +8,21 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ..environment import without_secrets
+from ..catalogue import loading, registry
+from ..contract.spans import Path
+from ..contract.tree import NOTHING, Solution
 from ..errors import BrokenBoundError
-from ..jobs import move_order, serial
-from ..jobs.job_tree import JobTree
-from ..jobs.plans import Plan
+from ..jobs.code import move_order
+from ..jobs.planning.plans import Plan
+from ..jobs.searching import serial
+from ..jobs.searching.job_tree import JobTree
 from ..jobs.spec import Spec
-from ..problems import loading, registry
-from ..problems.contract.spans import Path
-from ..problems.contract.tree import NOTHING, Solution
-from ..problems.plugins import values
-from ..problems.plugins.plain_tree import PlainTree
-from ..problems.plugins.search import PluginSearch
-from ..problems.plugins.solution_hooks import SolutionHooks
-from ..problems.plugins.symmetry import freeze, thaw
+from ..plugins.search import values
+from ..plugins.search.adapter import PluginSearch
+from ..plugins.search.plain_tree import PlainTree
+from ..plugins.solution_hooks import SolutionHooks
+from ..plugins.symmetry import freeze, thaw
+from ..processes.environment import without_secrets
 from .checks import Check, agreement, passed, skipped, verdict
 
 MOST_NODES = 500_000

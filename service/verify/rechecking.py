@@ -7,19 +7,19 @@ from functools import lru_cache
 from itertools import groupby, repeat
 from typing import Any, NamedTuple, cast
 
+from ..catalogue.registry import Found
+from ..contract.blocks import as_solution, block_of, shape_of
+from ..contract.input_file import attach
+from ..contract.problem import Experiment, Params, Search
+from ..contract.tree import Find, Path, Tree
 from ..errors import InputError
-from ..jobs.encoding import encode, key_of_text
+from ..estimates.forecasts import estimate
 from ..jobs.kinds.base import Context
-from ..jobs.plans import Plan, other_algorithm, plan_again
+from ..jobs.planning.plans import Plan, other_algorithm, plan_again
 from ..jobs.records import Record
+from ..jobs.results.encoding import encode, key_of_text
 from ..jobs.spec import Spec
-from ..problems.contract.blocks import as_solution, block_of, shape_of
-from ..problems.contract.input_file import attach
-from ..problems.contract.problem import Experiment, Params, Search
-from ..problems.contract.tree import Find, Path, Tree
-from ..problems.registry import Found
 from ..stats import rescoring
-from ..stats.estimates import estimate
 
 MALFORMED = ValueError, TypeError, IndexError
 """What a problem's code may raise when it is given a damaged solution."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..job_code import access
-from ..jobs.plans import Plan
+from ..jobs.planning.plans import Plan
 from ..jobs.records import Record
-from ..jobs.spec import ESTIMATE, Spec, State
-from ..store.results import StoredJob
-from ..store.status import status
+from ..jobs.spec import Spec, State
+from ..store.jobs.status import status
+from ..store.results.result_rows import StoredJob
 from . import rechecking
 from .checks import Check, differences, verdict
 
@@ -32,7 +32,7 @@ class Cost(NamedTuple):
 def plan_recount(job: StoredJob) -> Plan | None:
     """None if the job found a first solution for every instance: the checker has proved those."""
     spec, same = job.spec, job.plan()
-    if spec.find == ESTIMATE:
+    if not job.kind.can_be_recounted:
         raise InputError("an estimate is not recounted: run it with another --seed or --strategy")
     shown = status(job.database, job.id)
     is_proved = spec.find == "first" and shown["result"]["count"] == max(1, len(same.instances))

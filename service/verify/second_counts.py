@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..jobs.code_history import ELSEWHERE
-from ..jobs.spec import ESTIMATE, State
-from ..store import doubts, jobs, listing
-from ..store.results import StoredJob
+from ..jobs.code.history import ELSEWHERE
+from ..jobs.spec import State
+from ..store.audit import doubts
+from ..store.jobs import job_rows, listing
+from ..store.results.result_rows import StoredJob
 from . import recount, spot_check
 from .checks import Check, passed
 from .spot_check import SpotCheck
@@ -17,7 +18,7 @@ def recount_name(job: StoredJob) -> str:
 
 def judge_recount(job: StoredJob, again: StoredJob) -> Check:
     row = recount.compare(job, again)
-    if jobs.state(job.database, again.id) == State.DONE:
+    if job_rows.state(job.database, again.id) == State.DONE:
         doubts.note_second_count(job.database, job.id, again.id, agrees=passed([row]))
         if not passed([row]) and job.was_stored_by(again.spec.code):  # Either may be wrong.
             doubts.note_second_count(job.database, again.id, job.id, agrees=False)
@@ -27,7 +28,7 @@ def judge_recount(job: StoredJob, again: StoredJob) -> Check:
 def judge_sample(check: SpotCheck, again: StoredJob) -> Check:
     """A sample that agrees settles nothing, since it has seen only some parts."""
     row = check.compare(again)
-    if jobs.state(again.database, again.id) == State.DONE and not passed([row]):
+    if job_rows.state(again.database, again.id) == State.DONE and not passed([row]):
         doubts.note_second_count(again.database, check.job.id, again.id, agrees=False)
         if len(check.chosen) == len(check.parts):  # It is a whole count, and either may be wrong.
             doubts.note_second_count(again.database, again.id, check.job.id, agrees=False)
@@ -65,6 +66,6 @@ def _asks_the_same(job: StoredJob, again: StoredJob) -> bool:
         find = "count" if spec.find == "all" else spec.find
         return spec.params, spec.code, find, spec.limit, spec.seeds
 
-    if job.spec.find == ESTIMATE or question(job) != question(again):
+    if not job.kind.can_be_recounted or question(job) != question(again):
         return False
     return job.plan().instances == again.plan().instances

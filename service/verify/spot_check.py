@@ -8,17 +8,18 @@ from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 
+from ..contract.spans import END, Path, position
 from ..errors import InputError
 from ..job_code import access
-from ..jobs.exactness import has_searched_everything
-from ..jobs.plans import Plan
+from ..jobs.planning.plans import Plan
+from ..jobs.planning.spot_checks import PlannedPiece
 from ..jobs.records import Remainder, Tally
+from ..jobs.results.exactness import has_searched_everything
 from ..jobs.spec import Spec, State
-from ..jobs.spot_checks import PlannedPiece
-from ..problems.contract.spans import END, Path, position
-from ..store import jobs, listing, spot_checks
-from ..store.results import StoredJob
-from ..store.status import status
+from ..store.audit import spot_checks
+from ..store.jobs import job_rows, listing
+from ..store.jobs.status import status
+from ..store.results.result_rows import StoredJob
 from . import rechecking
 from .checks import Check, differences, verdict
 from .parts import Part, choose, least_chance, nodes_above_end, parts_of, spans_of, workers_of
@@ -64,7 +65,7 @@ class SpotCheck:
         self.cpu_seconds = sum(part.cpu_seconds for part in self.chosen)
         self.name = f"sample of job {job.id}"
         with job.database.read() as connection:
-            revision = jobs.fetch(connection, job.id).revision
+            revision = job_rows.fetch(connection, job.id).revision
         self._identity = {"job": job.id, "revision": revision, "share": share, "seed": seed}
 
     def __str__(self) -> str:
@@ -78,7 +79,7 @@ class SpotCheck:
         database = self.job.database
         for state in (State.PAUSED, State.RUNNING, State.QUEUED):
             for job_id in listing.latest(database, listing.JobFilter(state=state, name=self.name)):
-                if self.has_planned(jobs.spec(database, job_id)):
+                if self.has_planned(job_rows.spec(database, job_id)):
                     return job_id
         return None
 
@@ -102,7 +103,7 @@ class SpotCheck:
         return sum(able <= self._barred(part) for part in self.chosen) if able else 0
 
     def compare(self, recount: StoredJob) -> Check:
-        state = jobs.state(recount.database, recount.id)
+        state = job_rows.state(recount.database, recount.id)
         if state != State.DONE:
             return verdict("sample", [f"job {recount.id}, which recounts {self}, is {state}"], "")
         pieces = spot_checks.counted_pieces(recount.database, recount.id)

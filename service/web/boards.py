@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from ..problems.contract.pictures import QUEEN, Board
+from ..contract.pictures import QUEEN, Board
 
 COLOURS = 12
 """The style sheet has so many for pieces."""

@@ -8,9 +8,9 @@ from fastapi.responses import HTMLResponse
 
 from ..api.client import Client
 from ..api.job import Job
+from ..contract.pictures import Board, Picture, Sack
 from ..errors import InputError
 from ..jobs.records import Record
-from ..problems.contract.pictures import Board, Picture, Sack
 from . import boards
 from .lanes import SlowLane, collected_warnings
 from .parameters import Distinct, JobId, Offset, Where, conditions

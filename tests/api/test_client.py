@@ -12,6 +12,8 @@ from PIL import Image
 from tests.slicing import solve
 from vuelta.service import Client, InputError, Job
 
+pytestmark = pytest.mark.plugins("troubles")
+
 MANUAL = Path(__file__).parents[2] / "docs/python.md"
 
 

@@ -7,7 +7,10 @@ import pytest
 from tests.in_process import before_planning
 from tests.slicing import solve, work_at_random
 from vuelta.service import InputError, VueltaError
-from vuelta.service.jobs import plans, spec
+from vuelta.service.jobs import spec
+from vuelta.service.jobs.planning import plans
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,8 @@ from tests.cluster import PROGRAM
 from tests.servers import free_port
 from tests.slicing import solve
 
+pytestmark = pytest.mark.plugins("troubles")
+
 
 def test_a_job_as_json(vuelta):
     job = vuelta.json("run", "queens", 8, "--find", "all", "--strategy", "textbook", "-j", 2)
@@ -169,6 +171,7 @@ def test_traces(vuelta):
     assert vuelta.json("trace", "knapsack", *sack.split())[-1]["node"] == 17
 
 
+@pytest.mark.plugins("langford")
 @pytest.mark.parametrize(
     ("line", "offered"),
     [

@@ -6,6 +6,8 @@ import pytest
 
 from tests.slicing import solve, work_at_random
 
+pytestmark = pytest.mark.plugins("langford")
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -19,6 +21,7 @@ def test_langford(client, n, count):
     assert len((EXAMPLES / "langford.py").read_text().splitlines()) < 40
 
 
+@pytest.mark.plugins("langford_compiled")
 def test_the_compiled_twin_has_the_same_tree(client):
     plain, compiled = (
         solve(client, "langford", n=8, find="all"),
@@ -38,6 +41,7 @@ def test_the_pandas_example(warm):
     assert "success_rate" in done.stdout
 
 
+@pytest.mark.plugins("troubles")
 def test_an_exception_fails_its_job_with_the_traceback(vuelta, tmp_path):
     (tmp_path / "fault").touch()
     job = vuelta.json("run", "orders", 4, "--raise-while", tmp_path / "fault", code=1)
@@ -48,6 +52,7 @@ def test_an_exception_fails_its_job_with_the_traceback(vuelta, tmp_path):
     assert vuelta.json("resume", "last", "--here")["result"]["count"] == 24
 
 
+@pytest.mark.plugins("troubles")
 def test_a_solution_reached_twice_fails_its_job(vuelta):
     assert "counted twice" in vuelta.json("run", "twice", 3, "--find", "all", code=1)["error"]
 
@@ -73,6 +78,7 @@ def test_an_entry_point_is_a_plug_in(vuelta, tmp_path, monkeypatch):
     assert vuelta.json("run", "langford", 7)["result"]["count"] == 26
 
 
+@pytest.mark.plugins("ga_queens", "troubles")
 @pytest.mark.parametrize(
     ("words", "ok"),
     [

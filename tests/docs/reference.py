@@ -5,8 +5,8 @@ import textwrap
 
 import click
 
+from vuelta.service.catalogue.registry import BUILT_IN
 from vuelta.service.cli import vuelta
-from vuelta.service.problems.registry import BUILT_IN
 
 HEAD = """\
 # Command reference

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from vuelta.service.jobs.encoding import encode
-from vuelta.service.jobs.seeds import Seeds
-from vuelta.service.problems.contract.problem import Problem
+from vuelta.service.contract.problem import Problem
+from vuelta.service.jobs.planning.seeds import Seeds
+from vuelta.service.jobs.results.encoding import encode
 
 numbers = st.integers(0, 3) | st.integers(250, 256) | st.integers(-(2**63), 2**63 - 1)
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vuelta.service.problems.contract.spans import END, Span, divide, following, position
+from vuelta.service.contract.spans import END, Span, divide, following, position
 
 subtrees = st.recursive(st.just([]), lambda below: st.lists(below, max_size=4), max_leaves=40)
 trees = st.lists(subtrees, min_size=1, max_size=4)

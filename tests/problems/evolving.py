@@ -2,8 +2,8 @@
 
 import json
 
-from vuelta.service.problems.contract.problem import Run
-from vuelta.service.problems.contract.tree import allow
+from vuelta.service.contract.problem import Run
+from vuelta.service.contract.tree import allow
 
 
 def configure(problem, **settings):

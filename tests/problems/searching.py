@@ -3,7 +3,7 @@
 import random
 from itertools import count
 
-from vuelta.service.jobs import serial
+from vuelta.service.jobs.searching import serial
 
 
 def build(problem, find="count", strategy="fast", **options):

@@ -3,7 +3,7 @@ import pytest
 from numba import njit
 from scipy.stats import chisquare
 
-from vuelta.service.problems.kernels.random import below, draw, restored, seeded
+from vuelta.service.kernels.random import below, draw, restored, seeded
 
 
 @njit

@@ -29,8 +29,8 @@ from tests.releases.reading import read
 from tests.servers import Postgres
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import Client
-from vuelta.service.problems import registry
-from vuelta.workers import failed_runs
+from vuelta.service.catalogue import registry
+from vuelta.workers.slices import failed_runs
 
 ATTEMPTS = 20
 

@@ -16,7 +16,7 @@ from tests.conftest import require
 from tests.slicing import solve
 from vuelta.service.render import drawings, study_plot
 from vuelta.service.stats import samples
-from vuelta.service.store.results import StoredJob
+from vuelta.service.store.results.result_rows import StoredJob
 
 NAME = '<script>document.title = "$x^$"</script>'
 PUZZLE = ".36..8..74.91..8322..3.5641.935817.....2671....19435.856873....9148.2.7.3.26.9485"
@@ -63,6 +63,7 @@ def test_files(vuelta, client, tmp_path):
     assert "must end in" in vuelta("draw", sack.id, "-o", "sack.jpg", code=2).stderr
 
 
+@pytest.mark.plugins("troubles")
 def test_the_run_length_curve_levels_off_at_the_success_rate(client):
     job = solve(client, "dice", seeds="1-50", patience=4)
     figure = study_plot.draw(samples.pool([StoredJob(client._database, job.id)]))
@@ -114,6 +115,7 @@ def test_a_report_fits_a_phone(page, tmp_path):
     assert (measured["broken"], measured["title"]) == (0, "Vuelta:")
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("problem", "options"),
     [

@@ -6,15 +6,15 @@ from pytest import approx
 
 from tests.in_process import plan
 from vuelta.service import InputError
-from vuelta.service.jobs import probes
-from vuelta.service.jobs.deadline import Deadline
-from vuelta.service.jobs.job_tree import JobTree
-from vuelta.service.jobs.moments import Moments
-from vuelta.service.jobs.progress import is_steady, share_done
+from vuelta.service.catalogue import registry
+from vuelta.service.contract.tree import Tree
+from vuelta.service.estimates import probes
 from vuelta.service.jobs.records import Remainder
-from vuelta.service.problems import registry
-from vuelta.service.problems.contract.tree import Tree
-from vuelta.service.problems.plugins.plain_tree import PlainTree
+from vuelta.service.jobs.results.moments import Moments
+from vuelta.service.jobs.results.progress import is_steady, share_done
+from vuelta.service.jobs.searching.deadline import Deadline
+from vuelta.service.jobs.searching.job_tree import JobTree
+from vuelta.service.plugins.search.plain_tree import PlainTree
 from vuelta.service.render import text
 
 
@@ -35,6 +35,7 @@ def counted_time(monkeypatch):
     monkeypatch.setattr(Deadline, "allowances", lambda deadline: [deadline.allow(1)])
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize("width", [1, 5])
 @pytest.mark.parametrize(
     ("problem", "options", "nodes", "solutions"),
@@ -80,6 +81,7 @@ def test_a_very_long_board():
     assert low > 10**400
 
 
+@pytest.mark.plugins("langford")
 def test_no_solution_found_is_not_zero(counted_time, client):
     found = client.estimate("langford", n=13, seconds=1)
     assert (found["solutions"], found["solutions_interval"], found["exact"]) == (None, None, False)
@@ -93,6 +95,7 @@ def test_a_small_search_is_simply_run(client):
     assert client.jobs() == []
 
 
+@pytest.mark.plugins("troubles")
 def test_an_experiment_is_refused(client):
     with pytest.raises(InputError, match="no tree"):
         client.estimate("dice")

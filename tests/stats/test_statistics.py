@@ -42,6 +42,7 @@ def test_the_tests():
     assert comparisons.holm([0.01, 0.04, 0.03]) == approx([0.03, 0.06, 0.06])
 
 
+@pytest.mark.plugins("troubles")
 def test_jobs_are_pooled_and_a_repeated_seed_counts_once(db, client):
     whole = solve(client, "dice", seeds="1-60", sides="6,20")
     parts = [solve(client, "dice", seeds=seeds, sides=[6, 20]) for seeds in ("1-40", range(30, 61))]
@@ -59,6 +60,7 @@ def test_jobs_are_pooled_and_a_repeated_seed_counts_once(db, client):
     assert pair["effect_size"] > 0.6
 
 
+@pytest.mark.plugins("troubles")
 def test_an_unfinished_job_is_provisional(client, caplog):
     job = client.submit("dice", seeds="1-100")
     work_at_random(client, seed=0, nodes=0, slices=2)
@@ -81,6 +83,7 @@ def test_false_optima_are_not_successes(client):
     assert last["fitness"] == last["rows"] + last["boxes"] == 162
 
 
+@pytest.mark.plugins("troubles")
 def test_a_search_has_no_statistics(client):
     with pytest.raises(InputError, match="no seeds"):
         client.stats(solve(client, "orders", n=2))

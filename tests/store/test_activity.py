@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.slicing import new_process, solve, work_at_random
-from vuelta.service.jobs import runnable, timeline
-from vuelta.service.store import solutions, workers
+from vuelta.service.jobs.code import runnable
+from vuelta.service.jobs.results import timeline
+from vuelta.service.store.queue import workers
+from vuelta.service.store.results import solutions
 
 SLICES = st.tuples(st.floats(1e9, 1e9 + 1e6), st.floats(0, 5000), st.integers(0, 10**9))
 
@@ -28,8 +30,9 @@ def test_steady_work_gives_a_level_rate_however_it_is_sliced():
     assert rates == pytest.approx([1000] * len(rates), rel=1e-3) and len(rates) > 30
 
 
+@pytest.mark.plugins("troubles")
 def test_throughput_is_that_of_the_committed_work(db, client, monkeypatch):
-    monkeypatch.setattr("vuelta.service.store.activity.SHORTEST_SHARE", 1e-9)
+    monkeypatch.setattr("vuelta.service.store.jobs.activity.SHORTEST_SHARE", 1e-9)
     job = client.submit("orders", n=7)
     assert job.throughput() == []
     work_at_random(client, seed=1, nodes=2000)
@@ -37,6 +40,7 @@ def test_throughput_is_that_of_the_committed_work(db, client, monkeypatch):
     assert nodes == pytest.approx(job.status()["stats"]["nodes"], rel=0.05)
 
 
+@pytest.mark.plugins("troubles")
 def test_a_worker_shows_its_jobs_its_speed_and_its_plugins(db, client):
     job, process = client.submit("orders", n=4), new_process(client)
     trees = [("orders", "plain-1", "abc"), ("queens", "rows-1", "")]
@@ -63,6 +67,7 @@ def test_a_jobs_size_is_about_what_deleting_it_gives_back(db, client, vuelta):
     assert "mismatch" not in [row["outcome"] for row in kept.verify()]
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize("rows", [1, 7, 24])
 def test_a_filter_gives_the_same_in_short_scans(client, monkeypatch, rows):
     job = solve(client, "orders", n=4, find="all")

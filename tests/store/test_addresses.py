@@ -8,7 +8,7 @@ import pytest
 from tests.servers import free_port
 from vuelta.service import Client, InputError, UnreachableError
 from vuelta.service.passwords import redact
-from vuelta.service.store import address
+from vuelta.service.store.database import address
 
 PASSWORDS = ["TOPSECRET", "TOP@SECRET", "TOP/SECRET", "TOP SECRET", "TOP?SECRET", "TOP#SECRET"]
 PASSWORDS += ["TOP@SECRET/TOP", "TOP@SECRET?TOP", "TOP:SECRET", "TOP[SECRET", "TOP\nSECRET"]
@@ -74,6 +74,7 @@ def test_a_databases_password_is_never_shown(form, caplog, tmp_path, monkeypatch
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize("form", BROKERS)
 def test_a_brokers_password_is_never_shown(form, caplog):
     for password in PASSWORDS:
@@ -95,6 +96,7 @@ def test_words_that_the_shell_has_split_off_are_hidden_too(vuelta):
     assert_hidden(vuelta("jobs", "--db", "host=127.0.0.1", "password=TOPSECRET", code=2).stderr)
 
 
+@pytest.mark.plugins("troubles")
 def test_a_file_that_release_1_made_under_such_a_name_still_opens(tmp_path):
     with pytest.raises(InputError, match="not a URL"):
         Client(tmp_path / "a:b@c.db")

@@ -11,8 +11,11 @@ from tests.proxy import Proxy
 from tests.servers import PASSWORD, PgBouncer, until
 from tests.slicing import new_process, work_at_random
 from vuelta.service import Client, InputError, RefusedError, UnreachableError, VueltaError
-from vuelta.service.store import leases, postgresql
+from vuelta.service.store.database import postgresql
+from vuelta.service.store.queue import leases
 from vuelta.service.store.tables import piece
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 def lock_the_pieces(connection):

@@ -8,8 +8,8 @@ from tests.replication import Pair
 from tests.servers import Postgres, until
 from tests.slicing import new_process
 from vuelta.service import Client, NoSuchJobError, RefusedError
-from vuelta.service.problems.contract.tree import allow
-from vuelta.service.store import commits, lifecycle
+from vuelta.service.contract.tree import allow
+from vuelta.service.store.queue import commits, lifecycle
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +83,7 @@ def test_a_job_that_gets_a_lost_ones_id_is_not_taken_for_it(pair, client):
     assert (job.id, job.result["count"]) == (lost.id, 40)
 
 
+@pytest.mark.plugins("troubles")
 def test_a_wait_does_not_return_the_job_that_got_the_id(pair, client):
     start_lagging(pair)
     lost = client.submit("orders", n=3)
@@ -97,6 +98,7 @@ def test_a_wait_does_not_return_the_job_that_got_the_id(pair, client):
         lost.wait(60)
 
 
+@pytest.mark.plugins("troubles")
 def test_a_worker_whose_row_was_lost_claims_only_under_a_new_id(pair, client, vuelta):
     start_lagging(pair)
     forgotten = new_process(client)
@@ -112,6 +114,7 @@ def test_a_worker_whose_row_was_lost_claims_only_under_a_new_id(pair, client, vu
     assert "mismatch" not in [check["outcome"] for check in job.verify()]
 
 
+@pytest.mark.plugins("troubles")
 def test_nobody_stays_on_a_standby_that_one_address_led_to(pair, client, vuelta):
     with Proxy(pair.standby) as address:
         url = address.in_front_of(pair.standby.url(pair.database))

@@ -9,8 +9,11 @@ import pytest
 
 from tests.slicing import solve
 from vuelta.service import InputError
-from vuelta.service.store import export_file, long_lines, tables
-from vuelta.service.store.export_file import Block
+from vuelta.service.store import tables
+from vuelta.service.store.transfer import export_file, long_lines
+from vuelta.service.store.transfer.export_file import Block
+
+pytestmark = pytest.mark.plugins("troubles")
 
 HEADER = b'{"format":"vuelta-jobs","version":%d,"jobs":1}\n' % export_file.VERSION
 

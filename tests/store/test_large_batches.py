@@ -4,8 +4,8 @@ import json
 
 from tests.problems.sudoku.puzzles import SMALL
 from tests.slicing import solve
-from vuelta.service.problems.sudoku import batch
-from vuelta.service.store import instances
+from vuelta.service.problems.sudoku.trees import batch
+from vuelta.service.store.jobs import instances
 
 
 def test_pages_give_the_same_rows_as_a_row_for_each(db, client, monkeypatch, tmp_path):

@@ -7,9 +7,12 @@ from sqlalchemy import func, select
 
 from tests.slicing import new_process
 from vuelta.service import Client, InputError
+from vuelta.service.contract.tree import SLICE_OVER, allow
 from vuelta.service.jobs.records import Remainder, SliceResult, Tally
-from vuelta.service.problems.contract.tree import SLICE_OVER, allow
-from vuelta.service.store import commits, leases, lifecycle, pieces, tables
+from vuelta.service.store import tables
+from vuelta.service.store.queue import commits, leases, lifecycle, pieces
+
+pytestmark = pytest.mark.plugins("troubles")
 
 pytestmark = pytest.mark.usefixtures("db")
 

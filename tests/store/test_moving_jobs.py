@@ -13,8 +13,13 @@ from tests.releases.reading import answer, assert_keeps, read, without
 from tests.servers import PASSWORD, until
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import Client, InputError, VueltaError
-from vuelta.service.store import doubts, export_file, exporting, instances, tables
-from vuelta.service.store.results import StoredJob
+from vuelta.service.store import tables
+from vuelta.service.store.audit import doubts
+from vuelta.service.store.jobs import instances
+from vuelta.service.store.results.result_rows import StoredJob
+from vuelta.service.store.transfer import export_file, exporting
+
+pytestmark = pytest.mark.plugins("troubles")
 
 EXPORTS = Path(__file__).parents[1] / "releases/exports"
 FIRST_VERSION = EXPORTS / "version_1.vuelta"

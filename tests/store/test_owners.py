@@ -9,7 +9,9 @@ import pytest
 from tests.servers import until
 from tests.slicing import new_process, solve
 from vuelta.service import InputError, NoSuchJobError
-from vuelta.service.store import leases, queue
+from vuelta.service.store.queue import leases, ready_jobs
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 @pytest.fixture
@@ -59,7 +61,7 @@ def test_a_range_changes_only_one_owners_jobs(client, submit, vuelta, monkeypatc
     assert [job.id for job in client.select("1-9")] == [2, 3]
 
 
-@pytest.mark.parametrize("anas_jobs", [3, 5 * queue.FRONT])
+@pytest.mark.parametrize("anas_jobs", [3, 5 * ready_jobs.FRONT])
 def test_processes_are_shared_among_owners_and_then_among_their_jobs(db, client, submit, anas_jobs):
     submit("ana", anas_jobs)
     submit("ben")
@@ -85,7 +87,7 @@ def take_turns(process, turns, slice_seconds):
 
 
 def test_one_process_shares_its_time_whatever_the_length_of_the_slices(client, submit):
-    submit("ana", 2 * queue.FRONT)
+    submit("ana", 2 * ready_jobs.FRONT)
     quick, slow = (job.id for job in submit("ben", 2))
     worked = take_turns(new_process(client), 400, lambda lease: 3 if lease.job == slow else 0.25)
     assert worked[quick] + worked[slow] == pytest.approx(worked.total() / 2, abs=3)
@@ -101,7 +103,7 @@ def test_the_time_of_a_claim_counts_in_its_owners_share(client, monkeypatch):
         clock.now += 7
         return claim(*arguments)
 
-    monkeypatch.setattr("vuelta.workers.process.time", clock)
+    monkeypatch.setattr("vuelta.workers.process.loop.time", clock)
     monkeypatch.setattr(leases, "claim", slow_claim)
     monkeypatch.setattr(process._fair_share, "charge", lambda _, seconds: charges.append(seconds))
     process.drain()

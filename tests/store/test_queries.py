@@ -8,6 +8,8 @@ import pytest
 from tests.slicing import solve
 from vuelta.service import InputError
 
+pytestmark = pytest.mark.plugins("troubles")
+
 pytestmark = pytest.mark.usefixtures("db")
 
 

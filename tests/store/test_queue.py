@@ -6,8 +6,11 @@ import pytest
 
 from tests.in_process import plan
 from tests.slicing import new_process, solve, work_at_random
-from vuelta.service.jobs import runnable
-from vuelta.service.store import deletion, demand, jobs, leases, lifecycle, queue, workers
+from vuelta.service.jobs.code import runnable
+from vuelta.service.store.jobs import deletion, job_rows
+from vuelta.service.store.queue import demand, leases, lifecycle, ready_jobs, workers
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 def enqueue(client, how_many, priority=0, tree=None):
@@ -17,16 +20,16 @@ def enqueue(client, how_many, priority=0, tree=None):
     with client._database.single() as connection:
         if client._database.is_sqlite:
             connection.exec_driver_sql("PRAGMA synchronous = OFF")
-    return jobs.create(client._database, [planned] * how_many, None, priority)
+    return job_rows.create(client._database, [planned] * how_many, None, priority)
 
 
 def test_a_long_queue_is_served_in_turn(db, client):
-    ids, process = enqueue(client, 3 * queue.FRONT), new_process(client)
+    ids, process = enqueue(client, 3 * ready_jobs.FRONT), new_process(client)
     assert [process.claim().job for _ in range(2 * len(ids))] == 2 * ids
 
 
 def test_jobs_for_other_workers_are_passed(db, client):
-    enqueue(client, 2 * queue.FRONT, priority=2, tree="plain-0")
+    enqueue(client, 2 * ready_jobs.FRONT, priority=2, tree="plain-0")
     enqueue(client, 1, priority=2, tree="plain-2")
     (ordinary,), urgent = enqueue(client, 1), client.submit("dice", seeds=1, priority=1).id
     process = new_process(client)
@@ -58,7 +61,7 @@ def test_no_query_of_a_worker_grows_with_the_queue(client, monkeypatch, tree):
 
 
 def test_statuses_in_bulk_are_those_of_each_job(db, client, monkeypatch):
-    monkeypatch.setattr("vuelta.service.store.status.JOBS_AT_ONCE", 2)
+    monkeypatch.setattr("vuelta.service.store.jobs.status.JOBS_AT_ONCE", 2)
     solve(client, "dice", seeds="1-9")
     half = client.submit("orders", n=5)
     work_at_random(client, seed=1, slices=3)

@@ -12,7 +12,8 @@ from sqlalchemy import CheckConstraint, inspect
 from tests.releases.folders import Release
 from tests.slicing import new_process, solve
 from vuelta.service import Client, VueltaError
-from vuelta.service.store import schema, tables
+from vuelta.service.store import tables
+from vuelta.service.store.database import schema
 
 ROOT = Path(__file__).parents[2]
 
@@ -32,6 +33,7 @@ def test_every_revision_is_listed():
     assert tuple(reversed(revisions)) == schema.REVISIONS
 
 
+@pytest.mark.plugins("troubles")
 def test_eight_processes_start_at_once_on_a_new_database(db, vuelta, client):
     starts = [vuelta.start("submit", "orders", 3) for _ in range(8)]
     assert [process.wait() for process in starts] == [0] * 8, [each.output() for each in starts]
@@ -39,6 +41,7 @@ def test_eight_processes_start_at_once_on_a_new_database(db, vuelta, client):
     assert [job.result["count"] for job in client.jobs()] == [6] * 8
 
 
+@pytest.mark.plugins("troubles")
 def test_a_database_from_a_newer_release_is_refused_untouched(client, tmp_path):
     client.jobs()
     with closing(sqlite3.connect(tmp_path / "vuelta.db")) as connection, connection:
@@ -50,6 +53,7 @@ def test_a_database_from_a_newer_release_is_refused_untouched(client, tmp_path):
     assert (tmp_path / "vuelta.db").read_bytes() == before
 
 
+@pytest.mark.plugins("troubles")
 def test_users_text_stays_text(db, client):
     name = "'; DROP TABLE job; -- 100% _\0"
     job = solve(client, "orders", n=2, name=name)

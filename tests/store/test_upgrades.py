@@ -14,8 +14,10 @@ from tests.releases.make import sql
 from tests.servers import PASSWORD, until
 from tests.slicing import new_process, solve
 from vuelta.service import Client, RefusedError
-from vuelta.service.machine import pid_space
-from vuelta.service.store import database, schema
+from vuelta.service.processes.machine import pid_space
+from vuelta.service.store.database import schema, transactions
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 def revision(db):
@@ -74,10 +76,10 @@ def test_a_worker_that_finds_a_newer_schema_leaves_and_says_why(db, vuelta, clie
 def test_nothing_is_claimed_even_before_the_newer_schema_is_noticed(db, client, monkeypatch):
     client.submit("orders", n=3)
     process = new_process(client)
-    monkeypatch.setattr(database, "RECHECK_SECONDS", 3600)
+    monkeypatch.setattr(transactions, "RECHECK_SECONDS", 3600)
     sql(db, "UPDATE alembic_version SET version_num = '9999'")
     assert process.claim() is None
-    monkeypatch.setattr(database, "RECHECK_SECONDS", 0)
+    monkeypatch.setattr(transactions, "RECHECK_SECONDS", 0)
     with pytest.raises(RefusedError, match="newer release"):
         client.jobs()
 

@@ -10,14 +10,14 @@ from tests.conftest import require
 from tests.proxy import Proxy
 from tests.servers import PASSWORD, PgBouncer, until
 from vuelta.service import Client, UnreachableError
-from vuelta.service.store import database, watchdog
+from vuelta.service.store.database import transactions, watchdog
 
 SLOW = "SELECT 1 FROM pg_sleep(1.2)"
 
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    monkeypatch.setattr(database, "LONGEST_SILENT_SECONDS", 0.1)
+    monkeypatch.setattr(transactions, "LONGEST_SILENT_SECONDS", 0.1)
     monkeypatch.setattr(watchdog, "LAST_WAIT_SECONDS", 0.1)
 
 

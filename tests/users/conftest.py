@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from tests.slicing import new_process
-from vuelta.service.problems.contract.tree import allow
+from vuelta.service.contract.tree import allow
 
 HEADER = "from vuelta.service.plugins import *\n\nclass Size(Options):\n    n: int\n\n"
 DERANGEMENTS = """

@@ -8,6 +8,8 @@ from tests.slicing import new_process
 from vuelta.service import InputError
 from vuelta.service.plugins import Options, Trial
 
+pytestmark = pytest.mark.plugins("troubles")
+
 
 def spend(client, seconds):
     """One slice, which is said to have taken so long. False if there is nothing to claim."""

@@ -12,8 +12,8 @@ from tests.servers import until
 from tests.slicing import solve
 from tests.users.conftest import HEADER
 from vuelta.service import InputError
-from vuelta.service.problems.user_code import code
-from vuelta.service.problems.user_code import programs as programs_module
+from vuelta.service.plugins.code import code
+from vuelta.service.plugins.code import programs as programs_module
 
 NUMBER = """
     class Mine(Trial):

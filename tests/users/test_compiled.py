@@ -5,6 +5,8 @@ import pytest
 from tests.slicing import solve
 from vuelta.service import InputError
 
+pytestmark = pytest.mark.plugins("troubles")
+
 SUBSETS = """
     import my_helpers
     SIZES = [1, 2]

@@ -9,8 +9,8 @@ from tests.cluster import worker_processes
 from tests.servers import until
 from tests.slicing import leave_all, new_process, solve
 from vuelta.service import InputError
-from vuelta.service.problems.contract.tree import allow
-from vuelta.service.problems.user_code.fingerprint import fingerprint
+from vuelta.service.contract.tree import allow
+from vuelta.service.plugins.code.fingerprint import fingerprint
 
 REVERSED = "range(1, len(state) + 1)", "range(len(state), 0, -1)"
 HARMLESS = "place = state.index(0) + 1", "place = 1 + state.index(0)"

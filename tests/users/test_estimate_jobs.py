@@ -2,7 +2,7 @@ import pytest
 
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import InputError
-from vuelta.service.problems.contract.tree import Tree
+from vuelta.service.contract.tree import Tree
 from vuelta.service.render import text
 
 HUGE = """
@@ -67,6 +67,7 @@ def test_a_count_may_be_too_large_for_a_float(plugin, client):
     assert "about 1.31e+312" in text.outcome(job.status())
 
 
+@pytest.mark.plugins("latin")
 @pytest.mark.parametrize(
     ("problem", "options", "estimate"),
     [

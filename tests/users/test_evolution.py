@@ -9,9 +9,9 @@ from scipy import stats
 
 from tests.slicing import solve, work_at_random
 from vuelta.service import InputError
-from vuelta.service.problems.evolution.genomes import Permutation, Reals
-from vuelta.service.problems.evolution.loop import end_generation
-from vuelta.service.problems.evolution.population import make_parameters, start_or_resume
+from vuelta.service.algorithms.genetic.loop import end_generation
+from vuelta.service.algorithms.genetic.population import make_parameters, start_or_resume
+from vuelta.service.plugins.evolution.genomes import Permutation, Reals
 
 SLOPE = """
     class Mine(Evolution):
@@ -172,6 +172,7 @@ def test_bad_bounds_and_code_are_refused(plugin, client, old, new, cause):
         client.submit("mine", n=3)
 
 
+@pytest.mark.plugins("tsp")
 def test_the_tsp_example_is_ranked_though_its_mutation_follows_the_instance(client, corpus):
     optima = {"eil51": 426, "berlin52": 7542, "st70": 675}
     files = [corpus / f"tsp/{name}.tsp" for name in optima]

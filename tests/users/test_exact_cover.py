@@ -9,11 +9,12 @@ from tests.in_process import plan
 from tests.problems.cover.boards import dominoes
 from tests.slicing import solve, work_at_random
 from vuelta.service import InputError
-from vuelta.service.jobs import serial
-from vuelta.service.jobs.job_tree import JobTree
-from vuelta.service.jobs.probes import Prober
-from vuelta.service.problems.exact_cover.dlx_file import DlxFile
-from vuelta.service.problems.exact_cover.tree import CoverTree
+from vuelta.service.algorithms.exact_cover.dlx_file import DlxFile
+from vuelta.service.algorithms.exact_cover.trees.tree import CoverTree
+from vuelta.service.catalogue.registry import BUILT_IN, PLUGINS_TREE, built_in
+from vuelta.service.estimates.probes import Prober
+from vuelta.service.jobs.searching import serial
+from vuelta.service.jobs.searching.job_tree import JobTree
 
 OLD_PLUGIN = Path(__file__).parents[1] / "releases/release_1/plugins/cover.py"
 ROOMS = """Ann Bob | room 15
@@ -80,6 +81,7 @@ def test_solutions_show_their_options(vuelta, rooms, tmp_path):
     assert "textbook-1" in vuelta("verify", "last", "--recount").stdout
 
 
+@pytest.mark.plugins("latin")
 @pytest.mark.parametrize("seed", range(3))
 def test_a_job_is_exact_however_it_is_sliced(db, client, seed):
     job = client.submit("latin", n=4, find="all" if seed else "count")
@@ -88,6 +90,7 @@ def test_a_job_is_exact_however_it_is_sliced(db, client, seed):
     assert all(row["outcome"] != "mismatch" for row in job.verify())
 
 
+@pytest.mark.plugins("latin", "polyominoes")
 def test_the_examples(client):
     assert [solve(client, "latin", n=n).result["count"] for n in range(1, 6)] == [
         *(1, 2, 12, 576, 161280)
@@ -96,6 +99,7 @@ def test_the_examples(client):
     assert (result["count"], result["distinct"]) == (9356, 2339)
 
 
+@pytest.mark.plugins("polyominoes")
 def test_any_board_is_packed_and_drawn(client, tmp_path):
     (tmp_path / "board").write_text("\n ###\n #.#\n ###\n")
     (tmp_path / "pieces").write_text("DD")
@@ -159,6 +163,7 @@ def test_colours_multiplicities_and_properties(plugin, client):
     assert (job.count_solutions("plain"), job.count_solutions("b x,0:0")) == (2, 2)
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("items", "options", "cause"),
     [
@@ -196,6 +201,13 @@ def test_a_plug_in_called_cover_keeps_its_name(client, rooms, monkeypatch, finis
     assert all(row["outcome"] != "mismatch" for job in (own, built_in) for row in job.verify())
     monkeypatch.delenv("VUELTA_PLUGINS")
     assert all(row["outcome"] != "mismatch" for row in own.verify())
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_plug_in_hides_the_built_in_problem_of_its_name(plugin, client, finish, name):
+    plugin.write(PAIRS.replace('"mine"', repr(name)))
+    assert finish(client.submit(name, n=4))["count"] == 3
+    assert not any(PLUGINS_TREE.fullmatch(tree) for tree in built_in(name).trees)
 
 
 def test_probes_do_not_profit_from_each_other(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from tests.cluster import is_running
 from tests.servers import until
 from tests.slicing import new_process, solve, work_at_random
-from vuelta.service.problems.contract.tree import ABANDON, allow
+from vuelta.service.contract.tree import ABANDON, allow
 
 FLAKY = """
     import os

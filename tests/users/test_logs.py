@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.servers import until
 from vuelta.service import InputError
-from vuelta.service.store import logs
+from vuelta.service.store.jobs import logs
 from vuelta.workers.output import Reader
 
 TALKING = """

@@ -9,7 +9,7 @@ from nbclient import NotebookClient
 from tests.servers import until
 from vuelta.service import InputError
 from vuelta.service.plugins import Backtracking, Options
-from vuelta.service.problems.user_code import classes
+from vuelta.service.plugins.code import classes
 
 DEFINITION = """
 import time

@@ -10,6 +10,8 @@ import pytest
 from tests.slicing import solve, work_at_random
 from vuelta.service import InputError
 
+pytestmark = pytest.mark.plugins("golomb")
+
 TOUR = """
     import random
 

@@ -8,9 +8,9 @@ from numba import njit
 
 from tests.slicing import solve
 from vuelta.service import InputError
-from vuelta.service.problems.plugins.compiling import Compiler, compiled_tables
-from vuelta.service.problems.plugins.exact_tables import exact
-from vuelta.service.problems.plugins.overflow import IntegerOverflowError
+from vuelta.service.plugins.compiled.compiling import Compiler, compiled_tables
+from vuelta.service.plugins.compiled.overflow import IntegerOverflowError
+from vuelta.service.plugins.search.exact_tables import exact
 
 HIGHEST, LOWEST = 2**63 - 1, -(2**63)
 EDGES = [0, 1, -1, 2, -2, 3, 40, 62, 63, 64, 2**31, 3037000500, -(2**32), 2**62, HIGHEST, LOWEST]

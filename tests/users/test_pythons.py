@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.slicing import solve
-from vuelta.service.problems.user_code.fingerprint import fingerprint
+from vuelta.service.plugins.code.fingerprint import fingerprint
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from tests.in_process import before_planning
 from tests.slicing import solve
 from vuelta.service import InputError
-from vuelta.service.problems.plugins import bound_tests
+from vuelta.service.plugins.search import bound_tests
 from vuelta.service.submission import quick_check
 
 # The first solution is worth 1, and then every other first move is pruned. So the search itself
@@ -115,6 +115,7 @@ def test_a_recount_tests_the_bound(plugin, client, unchecked, no_looks):
     assert "mismatch" in [each["outcome"] for each in job.verify()]
 
 
+@pytest.mark.plugins("golomb")
 def test_looks_change_no_nodes(client, monkeypatch):
     looked = solve(client, "golomb", marks=5, find="best")
     monkeypatch.setattr(bound_tests.BoundTests, "after_search", lambda *arguments: None)
@@ -155,6 +156,7 @@ def test_only_floats_are_allowed_rounding(value, bound, is_broken):
     assert bound_tests.breaks(value, bound, 1) == is_broken
 
 
+@pytest.mark.plugins("troubles")
 def test_moves_that_change_are_refused(client):
     with pytest.raises(InputError, match="two searches of its first"):
         client.submit("fickle", n=12)

@@ -3,7 +3,7 @@
 import pytest
 
 from vuelta.service import InputError
-from vuelta.service.jobs.seeds import Seeds
+from vuelta.service.jobs.planning.seeds import Seeds
 
 IMPORTS = "from typing import *\nfrom pydantic import BeforeValidator\n\nclass Size"
 TRIAL = """

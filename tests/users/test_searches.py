@@ -38,6 +38,7 @@ def mismatches(rows):
     return {each["check"]: each["detail"] for each in rows if each["outcome"] == "mismatch"}
 
 
+@pytest.mark.plugins("costas", "costas_compiled")
 @pytest.mark.parametrize("name", ["costas", "costas-compiled"])
 def test_costas_arrays_and_their_classes(client, name):
     jobs = client.submit_sweep(name, n=range(1, 8), find="all")
@@ -49,6 +50,7 @@ def test_costas_arrays_and_their_classes(client, name):
     assert mismatches(jobs[-1].verify()) == mismatches(client.check_problem(name, n=6)) == {}
 
 
+@pytest.mark.plugins("costas")
 def test_labels_properties_and_pictures(client, tmp_path):
     job = solve(client, "costas", n=5, find="all")
     assert [row["branch"] for row in job.results()] == [f"r1c{c}" for c in range(1, 6)]
@@ -145,7 +147,7 @@ def test_a_copy_of_a_state_shares_nothing_that_can_change(root):
     from copy import deepcopy
 
     from vuelta.service.plugins import Options
-    from vuelta.service.problems.plugins.copying import copier_for
+    from vuelta.service.plugins.search.copying import copier_for
 
     state = eval(root, {"Size": type("Size", (Options,), {"__annotations__": {"n": int}})})
     copy = copier_for(state)(state)()
@@ -215,6 +217,7 @@ def test_an_input_file_is_stored_with_the_job(db, plugin, client, finish, tmp_pa
     assert mismatches(job.verify(recount=True, processes=1)) == {}
 
 
+@pytest.mark.plugins("latin")
 def test_a_bad_input_file_stores_nothing(plugin, client, tmp_path):
     plugin.edit("n: int", "file: InputFile = 'absent.txt'")
     (tmp_path / "latin").write_bytes(b"\xe9")

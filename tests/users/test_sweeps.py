@@ -70,6 +70,7 @@ def test_run_submit_and_table(plugin, vuelta):
     assert "1854" in vuelta("resume", "1-7", "--here", code=1).stdout
 
 
+@pytest.mark.plugins("troubles")
 def test_the_index_of_a_b_file(client):
     strips = client.submit_sweep("knight", board="3x3-4", strategy="textbook")
     mixed = client.submit_sweep("orders", n="2-3", one_first_move=[False, True])
@@ -81,6 +82,7 @@ def test_the_index_of_a_b_file(client):
         client.terms(strips, mixed)
 
 
+@pytest.mark.plugins("troubles")
 def test_ctrl_c_pauses_the_rest_of_a_sweep(vuelta, client, tmp_path):
     (slow := tmp_path / "slow").touch()
     run = vuelta.start("run", "orders", "1,7,3", "--slow-while", slow, "-j", 1)

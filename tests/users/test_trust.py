@@ -13,10 +13,10 @@ from tests.dashboard import Dashboard
 from tests.servers import until
 from tests.slicing import leave_all, new_process, solve
 from vuelta.service import InputError
-from vuelta.service.problems import handles
-from vuelta.service.problems.user_code import unpacking
-from vuelta.service.problems.user_code.code import Code, hash_of
-from vuelta.service.problems.user_code.key import own_key
+from vuelta.service.catalogue import handles
+from vuelta.service.plugins.code import unpacking
+from vuelta.service.plugins.code.code import Code, hash_of
+from vuelta.service.plugins.code.key import own_key
 
 STRANGERS = "the key of somebody whom we do not know"
 HOOKS = """

@@ -74,6 +74,7 @@ def test_what_it_cannot_honour_is_refused(text, cause):
         sides(text)
 
 
+@pytest.mark.plugins("tsp")
 def test_a_tour_is_in_the_numbers_of_the_file(client, tmp_path):
     text = CITIES.replace("DIMENSION: 3", "DIMENSION: 4") + "4 0 4"
     (tmp_path / "a.tsp").write_text(text)

@@ -5,6 +5,8 @@ import pytest
 from tests.slicing import solve
 from vuelta.service.problems.queens.definition import Queens
 
+pytestmark = pytest.mark.plugins("troubles")
+
 QUEENS = "queens", {"n": 8, "find": "all"}
 SACK = "knapsack", {"capacity": 8, "weights": "4,3,5,2", "values": "10,40,30,20"}
 DICE = "dice", {"seeds": "1-20"}

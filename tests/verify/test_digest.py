@@ -13,8 +13,12 @@ from sqlalchemy import column, select, table, update
 from tests.releases.folders import Release, kind
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service import Client, VueltaError
-from vuelta.service.store import digests, instances, row_sums, tables
-from vuelta.service.store.doubts import note_second_count
+from vuelta.service.store import tables
+from vuelta.service.store.audit import digests, row_sums
+from vuelta.service.store.audit.doubts import note_second_count
+from vuelta.service.store.jobs import instances
+
+pytestmark = pytest.mark.plugins("troubles")
 
 PAGE = Path(__file__).parents[2] / "docs/audit.md"
 CHANGES_PER_COLUMN = 2

@@ -52,6 +52,7 @@ def says_exact(client, job, db):
     return answer
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize("how", [{"recount": True}, {"sample": 1}])
 def test_a_refuted_result_is_exact_nowhere(client, db, how, tmp_path):
     job = client.submit("orders", n=4)
@@ -82,6 +83,7 @@ def test_only_a_recount_that_agrees_settles_it(client, db):
     assert (says_exact(client, job, db), says_exact(client, wrong_recount, db)) == (True, False)
 
 
+@pytest.mark.plugins("troubles")
 def test_a_mismatch_of_plain_verify_stands_until_it_passes(client, db):
     job = solve(client, "orders", n=3)
     sql(db, "UPDATE job SET count = '7'")
@@ -92,6 +94,7 @@ def test_a_mismatch_of_plain_verify_stands_until_it_passes(client, db):
     assert says_exact(client, job, db)
 
 
+@pytest.mark.plugins("golomb")
 def test_an_optimum_in_doubt_is_not_called_optimal(client, db):
     job = solve(client, "golomb", marks=4, find="best")
     sql(db, f"UPDATE job SET doubt = '{REFUTED}'")
@@ -106,6 +109,7 @@ def test_a_result_from_rounded_numbers_is_not_exact(client, db):
     assert not job.result["exact"]
 
 
+@pytest.mark.plugins("troubles")
 def test_statistics_say_that_their_runs_are_in_doubt(client, db):
     job = solve(client, "dice", seeds="1-3")
     sql(db, f"UPDATE job SET doubt = '{REFUTED}'")

@@ -9,8 +9,8 @@ import pytest
 
 from tests.slicing import solve
 from vuelta.service import InputError
-from vuelta.service.problems import registry
-from vuelta.service.store.results import StoredJob
+from vuelta.service.catalogue import registry
+from vuelta.service.store.results.result_rows import StoredJob
 from vuelta.service.verify import rechecking, recount
 
 
@@ -63,6 +63,7 @@ def test_the_cost_comes_before_anything_is_stored(
     assert f"will take {words} of CPU time" in said
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("problem", "options", "words"),
     [
@@ -76,6 +77,7 @@ def test_it_says_what_is_shared(client, caplog, monkeypatch, problem, options, w
     assert words in announcement(client, solve(client, problem, **options), caplog, monkeypatch)
 
 
+@pytest.mark.plugins("troubles")
 def test_the_trees_of_a_plug_in_share_its_rules(client):
     job = StoredJob(client._database, solve(client, "orders", n=3).id)
     assert "the plug-in's own rules" in recount.shared_code(

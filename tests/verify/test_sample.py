@@ -10,10 +10,13 @@ from tests.problems.cover.boards import dominoes
 from tests.releases.folders import Release
 from tests.slicing import miscounting, new_process, solve, work_at_random
 from vuelta.service import InputError
-from vuelta.service.store import queue, spot_checks, workers
-from vuelta.service.store.results import StoredJob
+from vuelta.service.store.audit import spot_checks
+from vuelta.service.store.queue import ready_jobs, workers
+from vuelta.service.store.results.result_rows import StoredJob
 from vuelta.service.verify import parts
 from vuelta.service.verify.spot_check import SpotCheck
+
+pytestmark = pytest.mark.plugins("troubles")
 
 SUDOKU = "1..............4"
 JOBS = [
@@ -137,7 +140,7 @@ def test_pieces_that_are_divided_off_stay_barred(db, client):
     work_at_random(client, 3, nodes=4, slices=3)
     assert recount.status()["stats"]["pieces"] > 1
     assert 0 < recount.status()["progress"] < 1
-    assert queue.claimable_jobs(client._database, lambda *needs: True)
+    assert ready_jobs.claimable_jobs(client._database, lambda *needs: True)
     assert first.claim() is None
 
 

@@ -9,6 +9,8 @@ import pytest
 from tests.dashboard import Dashboard
 from vuelta.service.web import downloads, job_pages, json_api, metrics, solution_pages, study_pages
 
+pytestmark = pytest.mark.plugins("troubles")
+
 MODULES = downloads, job_pages, json_api, metrics, solution_pages, study_pages
 ROUTES = [
     (method, re.sub(r"{\w+}", "1", route.path))

@@ -4,12 +4,15 @@ import asyncio
 import threading
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.slicing import new_process, solve
 from vuelta.service import Client, Job
 from vuelta.service.web import lanes, refreshing, schemas
 from vuelta.service.web.app import create_app
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 def all_pages(web, path, **params):

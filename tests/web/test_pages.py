@@ -12,6 +12,8 @@ from tests.slicing import new_process, solve
 from vuelta.service import Client
 from vuelta.service.render import text
 
+pytestmark = pytest.mark.plugins("troubles")
+
 HOSTILE = """</title></text><script>window.hit=1</script><img src=x onerror="window.hit=1">\x1b"""
 MARKUP_PLUGIN = f"""
 from vuelta.service.plugins import Backtracking, Board, Options

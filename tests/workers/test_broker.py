@@ -11,7 +11,9 @@ from tests.proxy import Proxy
 from tests.servers import Redis, free_port, until
 from vuelta.service import UnreachableError
 from vuelta.service.broker import Broker
-from vuelta.service.store import jobs
+from vuelta.service.store.jobs import job_rows
+
+pytestmark = pytest.mark.plugins("troubles")
 
 JUNK = [
     b"not JSON",
@@ -27,10 +29,11 @@ def listeners(redis):
     return {each["id"] for each in redis.client.client_list() if each["cmd"] == "brpop"}
 
 
+@pytest.mark.plugins("wild")
 def test_slices_run_in_a_celery_task_and_junk_is_dropped(vuelta, client, real_redis, tmp_path):
     worker = vuelta.start_warm("worker", "-j", 1, VUELTA_BROKER=real_redis.url)
     until(lambda: listeners(real_redis))
-    queue = jobs.queue_name(client._database)
+    queue = job_rows.queue_name(client._database)
     real_redis.client.lpush(queue, *JUNK)
     until(lambda: not real_redis.client.llen(queue))
     assert client.submit("wild", act="name the task", seeds=1).wait(120).state == "done"

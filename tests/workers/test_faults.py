@@ -17,6 +17,8 @@ from tests.conftest import require
 from tests.servers import Postgres, until
 from vuelta.service import Client, UnreachableError
 
+pytestmark = pytest.mark.plugins("troubles")
+
 N = 7
 
 

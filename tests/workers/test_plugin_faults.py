@@ -11,6 +11,8 @@ from tests.servers import until
 from tests.slicing import new_process, solve
 from vuelta.service.jobs.kinds.moves import ByFirstMove
 
+pytestmark = pytest.mark.plugins("troubles", "wild")
+
 FATAL_ACTS = {
     "close the output": "ValueError: closed",
     "exit": "SystemExit",

@@ -2,7 +2,11 @@
 
 import os
 
+import pytest
+
 from tests.servers import until
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 def stats(job):

@@ -5,8 +5,8 @@ from itertools import groupby
 import pytest
 
 from tests.slicing import new_process
-from vuelta.service.problems.contract.tree import SLICE_OVER, allow
-from vuelta.workers import runner_cache
+from vuelta.service.contract.tree import SLICE_OVER, allow
+from vuelta.workers.process import runner_cache
 
 
 @pytest.fixture
@@ -30,6 +30,7 @@ def run_slices(process, how_many):
         yield lease.job
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(("jobs", "spare_bytes"), [(3, -(10**12)), (7, 10**12)])
 def test_jobs_that_fit_take_turns_and_build_once(client, process, monkeypatch, jobs, spare_bytes):
     monkeypatch.setattr(runner_cache, "SPARE_BYTES", spare_bytes)
@@ -38,6 +39,7 @@ def test_jobs_that_fit_take_turns_and_build_once(client, process, monkeypatch, j
     assert process.made == ids
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize("jobs", [4, 20])
 def test_jobs_that_do_not_fit_build_seldom_and_all_get_turns(client, process, monkeypatch, jobs):
     monkeypatch.setattr(runner_cache, "SPARE_BYTES", -(10**12))
@@ -46,6 +48,7 @@ def test_jobs_that_do_not_fit_build_seldom_and_all_get_turns(client, process, mo
     assert len(process.made) <= 10 * jobs / runner_cache.SHORTEST_STAY + runner_cache.FEWEST_KEPT
 
 
+@pytest.mark.plugins("troubles")
 def test_a_higher_priority_does_not_wait_for_a_full_cache(client, process, monkeypatch):
     monkeypatch.setattr(runner_cache, "SPARE_BYTES", -(10**12))
     for _ in range(3):

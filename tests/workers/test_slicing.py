@@ -5,9 +5,9 @@ from itertools import permutations, product
 import pytest
 
 from tests.slicing import new_process, solve, work_at_random
-from vuelta.service.problems import registry
-from vuelta.service.problems.contract.problem import Run
-from vuelta.service.problems.contract.tree import SLICE_OVER, allow
+from vuelta.service.catalogue import registry
+from vuelta.service.contract.problem import Run
+from vuelta.service.contract.tree import SLICE_OVER, allow
 
 SEEDS = range(4)
 TWO_WAYS = ".36.28957.59.76832287395641693581724845267193721943568568734219914852376372619485"
@@ -53,6 +53,7 @@ def test_all_queens(db, client, seed, strategy):
     )
 
 
+@pytest.mark.plugins("langford", "troubles")
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(
     ("problem", "options", "count"),
@@ -90,6 +91,7 @@ def test_first_is_the_leftmost_with_the_serial_nodes(db, client, seed):
     assert job.status()["stats"]["nodes"] == 25_943
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(
     ("limit", "keep"), [(None, 0), (None, 17), (30, 100), (30, 9), (120, 500), (121, 500)]
@@ -201,6 +203,7 @@ def test_an_experiment_is_told_the_algorithm_that_its_job_was_stored_with(client
     assert [job.results()[0]["best_fitness"] for job in (old, new)] == [1, 2]
 
 
+@pytest.mark.plugins("langford")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_progress_never_goes_back(client, seed):
     job, shown = client.submit("langford", n=7), [0.0]

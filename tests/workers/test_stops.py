@@ -10,7 +10,9 @@ import pytest
 
 from tests.cluster import descendants, is_running, signal_each, worker_processes
 from tests.servers import until
-from vuelta.service.store import jobs
+from vuelta.service.store.jobs import job_rows
+
+pytestmark = pytest.mark.plugins("troubles")
 
 
 def stats(job):
@@ -47,6 +49,7 @@ def test_a_stop_commits_and_leaves(driver, vuelta, client, slow, number, to_each
     assert client.workers() == []
 
 
+@pytest.mark.plugins("wild")
 @pytest.mark.parametrize("act", ["hang", "wait for a child"])
 def test_a_slice_that_a_stop_breaks_off_is_no_failure(vuelta, client, pids, act):
     worker = vuelta.start("worker", "-j", 1)
@@ -62,6 +65,7 @@ def test_a_slice_that_a_stop_breaks_off_is_no_failure(vuelta, client, pids, act)
     assert job.state == "running"
 
 
+@pytest.mark.plugins("wild")
 @pytest.mark.parametrize("whole_group", [False, True])
 def test_no_process_outlives_a_killed_worker(vuelta, client, pids, whole_group):
     worker = vuelta.start("worker", "-j", 2)
@@ -73,6 +77,7 @@ def test_no_process_outlives_a_killed_worker(vuelta, client, pids, whole_group):
     assert all_end(family)
 
 
+@pytest.mark.plugins("wild")
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a process with its parent")
 def test_a_hung_process_ends_even_if_both_above_it_are_killed(vuelta, client, pids):
     worker = vuelta.start("worker", "-j", 1)
@@ -151,7 +156,7 @@ def test_run_is_stopped_and_goes_on_from_its_checkpoint(vuelta, client, slow, bl
 
 def test_ctrl_c_in_the_middle_of_a_query_waits_for_its_end(client, monkeypatch):
     """Raised there, it would leave SQLite's read lock behind, and pausing would wait for that."""
-    job, fetch, reached = client.submit("orders", n=3), jobs.fetch, []
+    job, fetch, reached = client.submit("orders", n=3), job_rows.fetch, []
 
     def interrupted_fetch(*arguments):
         if len(reached) == 1:
@@ -159,7 +164,7 @@ def test_ctrl_c_in_the_middle_of_a_query_waits_for_its_end(client, monkeypatch):
         reached.append(fetch(*arguments))
         return reached[-1]
 
-    monkeypatch.setattr(jobs, "fetch", interrupted_fetch)
+    monkeypatch.setattr(job_rows, "fetch", interrupted_fetch)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         job.wait()

@@ -8,14 +8,15 @@ from types import SimpleNamespace
 import pytest
 
 from tests.slicing import new_process
-from vuelta.service import fork_server
 from vuelta.service.errors import RefusedError, UnreachableError
 from vuelta.service.jobs.records import LeaseId
-from vuelta.service.store import deletion, leases
-from vuelta.workers import pool
-from vuelta.workers.early_ends import EarlyEnds
-from vuelta.workers.maintenance import Maintenance
+from vuelta.service.processes import fork_server
+from vuelta.service.store.jobs import deletion
+from vuelta.service.store.queue import leases
 from vuelta.workers.messages import EndSlice, Report
+from vuelta.workers.supervisor import pool
+from vuelta.workers.supervisor.early_ends import EarlyEnds
+from vuelta.workers.supervisor.maintenance import Maintenance
 
 
 def throw(error):
@@ -30,6 +31,7 @@ def pieces(client):
         return connection.exec_driver_sql("SELECT state, failures FROM piece").all()
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("error", "state"), [(RefusedError, "ready"), (UnreachableError, "leased")]
 )
@@ -46,6 +48,7 @@ def test_only_an_outage_postpones_the_expiry_of_leases(client, monkeypatch, erro
     assert pieces(client)[0].state == state
 
 
+@pytest.mark.plugins("troubles")
 def test_a_claim_whose_reply_is_lost_is_not_held_against_the_job(client, monkeypatch):
     job, claim = client.submit("dice", seeds=1), leases.claim
 
@@ -59,6 +62,7 @@ def test_a_claim_whose_reply_is_lost_is_not_held_against_the_job(client, monkeyp
     assert job.state == "done"
 
 
+@pytest.mark.plugins("troubles")
 def test_a_slice_is_ended_to_divide_its_piece_and_abandoned_after_a_cancel(client):
     job, asked = client.submit("orders", n=1), []
     lease = LeaseId(*new_process(client, processes=2).claim()[:2])

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from ...errors import InputError
 from ..instances import InstanceCache
-from ..progress import CostProfile, is_steady, share_done
+from ..planning.seeds import Seeds
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
-from ..seeds import Seeds
+from ..results.progress import CostProfile, is_steady, share_done
+from ..results.totals import JobTotals
 from ..spec import Spec
-from ..totals import JobTotals
 
 if TYPE_CHECKING:
-    from ...problems.exact_cover.dlx_file import DlxFile
+    from ...algorithms.exact_cover.dlx_file import DlxFile
 
 
 class StoredRows(Protocol):
@@ -60,6 +60,11 @@ class JobKind(ABC):
     """Whether a recount by another tree can be compared row by row, or only in total."""
     has_repeatable_parts: ClassVar[bool] = False
     """Whether a span that is searched again must give the same subtotal, as `--sample` needs."""
+    paths_are_moves: ClassVar[bool] = True
+    """Whether the ends of a piece's span are paths in the problem's tree."""
+    can_be_recounted: ClassVar[bool] = True
+    works_in_rounds: ClassVar[bool] = False
+    """Whether all its pieces come from `more_work`, until it has reached its precision."""
     branch_noun: ClassVar[str]
     work_noun: ClassVar[str] = "node"
     results_heading: ClassVar[str | None] = None
@@ -75,6 +80,13 @@ class JobKind(ABC):
     def instance_of(self, branch: int) -> int | None:
         """The instance that a branch stands for, or None if branches are not instances."""
         return None
+
+    def tree_spec(self) -> Spec:
+        """Return the spec of the search whose tree the job walks."""
+        return self.spec
+
+    def stores_solutions(self) -> bool:
+        return self.tree_spec().find != "count"
 
     def is_one_tree(self) -> bool:
         """Whether all the work lies in one tree, whose cost can then be probed."""
@@ -143,7 +155,7 @@ class JobKind(ABC):
             return {}
         if self.spec.optimum_keys is not None:
             return dict.fromkeys(self.spec.optimum_keys)
-        from ...problems import registry  # Release 1 stored none. Its plug-ins had no `best`.
+        from ...catalogue import registry  # Release 1 stored none. Its plug-ins had no `best`.
 
         return dict.fromkeys(getattr(registry.built_in(self.spec.problem), "optimum_keys", ()))
 

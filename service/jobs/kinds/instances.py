@@ -7,10 +7,10 @@ is counted in tallies, which become its row when the job ends.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .. import totals
 from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, StoredTally
-from ..totals import JobTotals
+from ..results import totals
+from ..results.totals import JobTotals
 from .base import Context, JobKind, StoredRows, common_keys
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from .. import totals
 from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
-from ..totals import JobTotals
+from ..results import totals
+from ..results.totals import JobTotals
 from .base import Context, JobKind, StoredRows, common_keys
 
 MISSING_IMAGES = "`distinct` is not known, as some `images` of the solutions are not among them"

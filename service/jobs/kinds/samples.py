@@ -5,16 +5,18 @@ many samples it takes depends on nothing but their values. A path is a round and
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
+from ...contract.spans import Path
 from ...errors import InputError
-from ...problems.contract.spans import Path
-from .. import totals
 from ..instances import InstanceCache
-from ..moments import Moments
-from ..progress import CostProfile
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
-from ..totals import JobTotals
+from ..results import totals
+from ..results.moments import Moments
+from ..results.progress import CostProfile
+from ..results.totals import JobTotals
+from ..spec import Spec
 from .base import Context, JobKind, StoredRows
 
 FIRST_ROUND = 64
@@ -44,7 +46,13 @@ def split_samples(start: Path, end: Path, most: int) -> list[Remainder]:
 class BySample(JobKind):
     solution_columns = ()
     audit_checks = ("rounds", "tallies")
+    paths_are_moves = False
+    can_be_recounted = False
+    works_in_rounds = True
     branch_noun = "round"
+
+    def tree_spec(self) -> Spec:
+        return replace(self.spec, find="count")
 
     def branches(self) -> Sequence[int]:
         return range(1, MOST_ROUNDS)

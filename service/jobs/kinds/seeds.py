@@ -6,17 +6,18 @@ Its configurations are stored where a batch has its instances, as JSON.
 import json
 from collections.abc import Iterator, Sequence
 
+from ...contract.input_file import attach
 from ...errors import InputError
-from ...problems.contract.input_file import attach
 from ..instances import InstanceCache
+from ..planning.seeds import Seeds
 from ..records import Effort, Record, Remainder, StoredTally
-from ..seeds import Seeds
-from ..totals import JobTotals, job_result
+from ..results.totals import JobTotals, job_result
 from .base import Context, JobKind, StoredRows
 
 
 class BySeed(JobKind):
     seeded = True
+    paths_are_moves = False
     solution_columns = ("instance", "seed")
     audit_checks = ("coverage", "solutions", "runs")
     has_repeatable_parts = True

@@ -2,12 +2,12 @@
 
 import logging
 
+from ...algorithms.exact_cover.search import CoverSearch
+from ...contract.input_file import FileContent
+from ...contract.problem import Params, ParsedInput
 from ...errors import InputError
-from ..contract.input_file import FileContent
-from ..contract.problem import Params, ParsedInput
-from ..exact_cover.search import CoverSearch
-from . import formats
 from .options import CoverOptions, LargeFile
+from .reading import formats
 
 log = logging.getLogger("vuelta")
 

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from ..contract.input_file import InputFile
-from ..contract.problem import Options
-from ..exact_cover.dlx_file import MOST_MEGABYTES
+from ...algorithms.exact_cover.dlx_file import MOST_MEGABYTES
+from ...contract.input_file import InputFile
+from ...contract.problem import Options
 
 
 class LargeFile(InputFile):

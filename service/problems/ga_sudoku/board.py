@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..evolution.population import Population
-from ..kernels.decorators import inline
-from ..kernels.simd.scalars import popcount
+from ...algorithms.genetic.population import Population
+from ...kernels.decorators import inline
+from ...kernels.simd.scalars import popcount
 from .fitness import WEIGHTS
 
 DigitMasks = NDArray[np.uint16]

@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract.tree import Allowance
-from ..evolution.integers import breed
-from ..evolution.loop import end_generation, finished
-from ..evolution.population import LANES, Genomes, Population, RunParameters
-from ..kernels.decorators import inline, kernel, spent
-from ..kernels.simd.transpose import COLUMNS, transpose
-from ..kernels.simd.vectors import Vector, load, splat, store
+from ...algorithms.genetic.integers import breed
+from ...algorithms.genetic.loop import end_generation, finished
+from ...algorithms.genetic.population import LANES, Genomes, Population, RunParameters
+from ...contract.tree import Allowance
+from ...kernels.decorators import inline, kernel, spent
+from ...kernels.simd.transpose import COLUMNS, transpose
+from ...kernels.simd.vectors import Vector, load, splat, store
 from .board import DigitMasks, PuzzleArrays, write_history_row
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from ...algorithms.genetic.options import ALGORITHMS, EvolutionOptions, resolve_settings
+from ...contract.pictures import Picture
+from ...contract.problem import Checkpoint, Experiment, Params, Run
+from ...contract.tree import Allowance, Solution
 from ...errors import InputError
-from ..contract.pictures import Picture
-from ..contract.problem import Checkpoint, Experiment, Params, Run
-from ..contract.tree import Allowance, Solution
-from ..evolution.options import ALGORITHMS, EvolutionOptions, resolve_settings
 from ..sudoku.checker import check
 from ..sudoku.grid import BLANK, SIDES, picture
-from ..sudoku.reader import read_puzzles
+from ..sudoku.reading.reader import read_puzzles
 from .fitness import WEIGHTS, fitness
 from .presets import PRESETS
 
@@ -95,8 +95,8 @@ class GaSudoku(Experiment):
     def maximum(self, config: Params) -> float:
         return sum(WEIGHTS[config["fitness"]]) * len(config["puzzle"])
 
-    def fitness(self, config: Params, solution: Solution) -> float:
-        return fitness(config["fitness"], solution)
+    def rescore_run(self, config: Params, best: Solution) -> float:
+        return fitness(config["fitness"], best)
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         return check(params["puzzle"], solution)

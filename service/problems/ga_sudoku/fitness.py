@@ -2,7 +2,7 @@
 
 from math import isqrt
 
-from ..contract.tree import Solution
+from ...contract.tree import Solution
 
 WEIGHTS = {
     "rows-cols": (1, 1, 0),

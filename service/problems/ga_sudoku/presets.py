@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..evolution.options import MOST_INDIVIDUALS, NEVER, Defaults
+from ...algorithms.genetic.options import MOST_INDIVIDUALS, NEVER, Defaults
 
 
 class Preset(NamedTuple):

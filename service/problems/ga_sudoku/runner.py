@@ -6,10 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..contract.problem import Checkpoint, Params, Run
-from ..contract.tree import Allowance, Solution
-from ..evolution.loop import finished
-from ..evolution.population import make_checkpoint, make_parameters, make_run, start_or_resume
+from ...algorithms.genetic.loop import finished
+from ...algorithms.genetic.population import (
+    make_checkpoint,
+    make_parameters,
+    make_run,
+    start_or_resume,
+)
+from ...contract.problem import Checkpoint, Params, Run
+from ...contract.tree import Allowance, Solution
 from ..sudoku.grid import digits
 from . import classic, strong
 from .board import HISTORY_COLUMNS, PuzzleArrays, make_board

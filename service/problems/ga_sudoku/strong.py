@@ -10,11 +10,11 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract.tree import Allowance
-from ..evolution.loop import end_generation, finished
-from ..evolution.permutations import breed, make_groups
-from ..evolution.population import Population, RunParameters
-from ..kernels.decorators import kernel, spent
+from ...algorithms.genetic.loop import end_generation, finished
+from ...algorithms.genetic.permutations import breed, make_groups
+from ...algorithms.genetic.population import Population, RunParameters
+from ...contract.tree import Allowance
+from ...kernels.decorators import kernel, spent
 from .board import BOX, COLUMN, ROW, PuzzleArrays, units_of, write_history_row
 from .tabu import Tables, tabu_search
 

@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..evolution.permutations import Groups
-from ..evolution.population import Genomes
-from ..kernels.decorators import inline
-from ..kernels.random import Rng, below
+from ...algorithms.genetic.permutations import Groups
+from ...algorithms.genetic.population import Genomes
+from ...kernels.decorators import inline
+from ...kernels.random import Rng, below
 from .board import COLUMN, ROW, PuzzleArrays
 
 SHORTEST_BAN, LONGEST_BAN = 2, 4

@@ -2,7 +2,7 @@
 
 from operator import mul
 
-from ..contract.tree import Solution
+from ...contract.tree import Solution
 from .items import ANY_NUMBER, Items
 
 

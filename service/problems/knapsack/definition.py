@@ -7,13 +7,14 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from ...contract.cells import Entry, NoSuchEntryError
+from ...contract.pictures import Packed, Sack
+from ...contract.problem import Params, ParsedInput, Search
+from ...contract.tree import Find, Solution, Tree
 from ...errors import InputError
-from ..contract.cells import Entry, NoSuchEntryError
-from ..contract.pictures import Packed, Sack
-from ..contract.problem import Params, ParsedInput, Search
-from ..contract.tree import Find, Solution, Tree
-from . import checker, reader
+from . import checker
 from .items import Items
+from .reading import reader
 
 NUMBERED = re.compile(r"(?:item|x)([1-9][0-9]{0,8})", re.IGNORECASE)
 
@@ -100,14 +101,14 @@ class Knapsack(Search):
 def _tree_class(name: str) -> Callable[[str, Find], Tree]:
     """Import only the tree that is wanted, since loading its kernels takes time."""
     if name == "core-1":
-        from .best import BestTree
+        from .trees.best import BestTree
 
         return BestTree
     if name == "fillings-1":
-        from .fillings import FillingsTree
+        from .trees.fillings import FillingsTree
 
         return FillingsTree
-    from .textbook import TextbookTree
+    from .trees.textbook import TextbookTree
 
     return TextbookTree
 

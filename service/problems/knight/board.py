@@ -19,8 +19,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.cells import cell_name, grid_images, parse_cell
 from ...errors import InputError
-from ..contract.cells import cell_name, grid_images, parse_cell
 
 Squares = NDArray[np.int32]
 

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from ..contract.cells import Cell, cell_name
-from ..contract.tree import Solution
+from ...contract.cells import Cell, cell_name
+from ...contract.tree import Solution
 
 
 def route(grid: Solution) -> list[Cell]:

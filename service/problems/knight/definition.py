@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from ...contract.cells import Entry, parse_cell
+from ...contract.pictures import Picture
+from ...contract.problem import CountSampler, Params, ParsedInput, Search
+from ...contract.tree import Block, Find, Solution, Tree
 from ...errors import InputError
-from ..contract.cells import Entry, parse_cell
-from ..contract.pictures import Picture
-from ..contract.problem import CountSampler, Params, ParsedInput, Search
-from ..contract.tree import Block, Find, Solution, Tree
 from . import checker, grids, published
 from .board import Chessboard, Tours
-from .halved_boards import WORK
 from .impossibility import why_impossible
 from .options import BoardOptions
+from .tables.halved_boards import WORK
 
 WIDEST_FRONTIER = 8
 """The frontier table handles boards whose shorter side is at most this long."""
@@ -79,10 +79,10 @@ class Knight(Search):
         return "halves-1" if strategy == "fast" and by_halves and is_whole else "frontier-1"
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
-        from .depth_first import GuidedTree, ReachableTree
-        from .frontier import FrontierTree
-        from .halves import HalvesTree
-        from .textbook import TextbookTree
+        from .tables.frontier import FrontierTree
+        from .tables.halves import HalvesTree
+        from .trees.depth_first import GuidedTree, ReachableTree
+        from .trees.textbook import TextbookTree
 
         classes: dict[str, Callable[[Tours], Tree]] = {
             "halves-1": HalvesTree,
@@ -102,7 +102,7 @@ class Knight(Search):
         )
 
     def count_sampler(self, params: Params) -> CountSampler | None:
-        from .sampling import WIDEST, TourSampler
+        from .tables.sampling import WIDEST, TourSampler
 
         tours = Tours.of(params)
         if not 2 < tours.board.width <= WIDEST:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract import pictures
-from ..contract.cells import Entry, grid_images
-from ..contract.tree import Block, Solution
+from ...contract import pictures
+from ...contract.cells import Entry, grid_images
+from ...contract.tree import Block, Solution
 from .board import Chessboard, Tours
 from .checker import is_jump, route
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
+from ...contract.problem import BOARD_SIZE, Options
 from ...errors import InputError
-from ..contract.problem import BOARD_SIZE, Options
 
 
 class BoardOptions(Options):

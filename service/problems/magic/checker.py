@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract.cells import Cell, cell_name
-from ..contract.tree import Block, Solution
+from ...contract.cells import Cell, cell_name
+from ...contract.tree import Block, Solution
 
 
 def fault(square: Solution, order: int, givens: dict[Cell, int]) -> str | None:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
+from ...contract.cells import Entry, grid_images, parse_cell
+from ...contract.pictures import Board
+from ...contract.problem import CountSampler, Options, Params, ParsedInput, Search
+from ...contract.tree import Block, Find, Solution, Tree
 from ...errors import InputError
-from ..contract.cells import Entry, grid_images, parse_cell
-from ..contract.pictures import Board
-from ..contract.problem import CountSampler, Options, Params, ParsedInput, Search
-from ..contract.tree import Block, Find, Solution, Tree
 from . import checker
 from .reader import filled_cells, read_grid
 from .square import check_givens, format_given, givens_of, parse_givens
@@ -105,23 +105,23 @@ class Magic(Search):
         symmetric = find == "count" and not givens and order >= 3
         tree: Tree
         if name == "series-1":
-            from .series_tree import SeriesTree
+            from .trees.series_tree import SeriesTree
 
             tree = SeriesTree(order, givens, counting=find == "count")
         elif name == "restarts-1":
-            from .large_orders import RestartTree
+            from .trees.large_orders import RestartTree
 
             tree = RestartTree(order, givens)
         elif name == "scrambled-1":
-            from .large_orders import ScrambledTree
+            from .trees.large_orders import ScrambledTree
 
             tree = ScrambledTree(order, givens, symmetric)
         elif name == "cells-1":
-            from .cell_tree import CellTree
+            from .trees.cell_tree import CellTree
 
             tree = CellTree(order, givens, symmetric)
         else:
-            from .textbook import NumberTree
+            from .trees.textbook import NumberTree
 
             tree = NumberTree(order, givens)
         tree.group = None if givens else 8
@@ -130,7 +130,7 @@ class Magic(Search):
     def count_sampler(self, params: Params) -> CountSampler | None:
         if params["n"] < MOST_COUNTABLE or givens_of(params):
             return None
-        from .sampling import SeriesSampler
+        from .sampling.sampler import SeriesSampler
 
         return CountSampler(SeriesSampler(params["n"]).sample, group=8)
 

@@ -12,9 +12,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...contract.cells import Cell
 from ...errors import InputError
-from ..contract.cells import Cell
-from ..files import (
+from ...inputs.files import (
     FAILED_FORMULA,
     NUMPY_WRAPPING,
     SkippedRun,

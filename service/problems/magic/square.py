@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from math import factorial
 
+from ...contract.cells import Cell, cell_name, parse_cell
+from ...contract.problem import Params
 from ...errors import InputError
-from ..contract.cells import Cell, cell_name, parse_cell
-from ..contract.problem import Params
 
 Givens = dict[Cell, int]
 

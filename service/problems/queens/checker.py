@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..contract.cells import Cell, cell_name
-from ..contract.tree import Solution
+from ...contract.cells import Cell, cell_name
+from ...contract.tree import Solution
 
 
 def clash(queens: Iterable[Cell]) -> str | None:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
+from ...contract.cells import Cell, Entry, cell_name, parse_cell
+from ...contract.pictures import QUEEN, Board
+from ...contract.problem import Options, Params, ParsedInput, Search
+from ...contract.tree import Block, Find, Solution, Tree
 from ...errors import InputError
-from ..contract.cells import Cell, Entry, cell_name, parse_cell
-from ..contract.pictures import QUEEN, Board
-from ..contract.problem import Options, Params, ParsedInput, Search
-from ..contract.tree import Block, Find, Solution, Tree
 from . import checker
 
 LARGEST = 1000
@@ -116,11 +116,11 @@ class Queens(Search):
         return self.choose(params, "count", "vector" if strategy == "fast" else strategy)
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
-        from .halves import HalvesTree
-        from .starting_board import StartingBoard
-        from .textbook import RowsTree, SquaresTree
-        from .tightest import TightestTree
-        from .vector import MirrorTree, VectorTree
+        from .halves.tree import HalvesTree
+        from .trees.starting_board import StartingBoard
+        from .trees.textbook import RowsTree, SquaresTree
+        from .trees.tightest import TightestTree
+        from .trees.vector import MirrorTree, VectorTree
 
         trees: dict[str, Callable[[StartingBoard], Tree]] = {
             "halves-1": HalvesTree,

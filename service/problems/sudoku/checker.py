@@ -2,8 +2,8 @@
 
 from math import isqrt
 
-from ..contract.cells import cell_name
-from ..contract.tree import Solution
+from ...contract.cells import cell_name
+from ...contract.tree import Solution
 from .grid import digits
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from ..contract.cells import Entry, grid_images, parse_cell
-from ..contract.pictures import Picture
-from ..contract.problem import Options, Params, ParsedInput, Search, SolvedMany
-from ..contract.tree import Block, Find, Request, Solution, Tree
+from ...contract.cells import Entry, grid_images, parse_cell
+from ...contract.pictures import Picture
+from ...contract.problem import Options, Params, ParsedInput, Search, SolvedMany
+from ...contract.tree import Block, Find, Request, Solution, Tree
 from . import checker, grid
-from .reader import read_source
+from .reading.reader import read_source
 
 FAST, WITHOUT_RESTARTS, TEXTBOOK = "segments-2", "segments-1", "first-empty-1"
 FULL_GRIDS = {grid.BLANK * 16: 288, grid.BLANK * 81: 6_670_903_752_021_072_936_960}
@@ -71,11 +71,11 @@ class Sudoku(Search):
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
         assert instance is not None
         if name == TEXTBOOK:
-            from .textbook import TextbookTree
+            from .trees.textbook import TextbookTree
 
             return TextbookTree(instance)
-        from .fast import FastTree
-        from .restarts import RestartingTree
+        from .trees.fast import FastTree
+        from .trees.restarts import RestartingTree
 
         return (RestartingTree if name == FAST else FastTree)(instance)
 
@@ -84,7 +84,7 @@ class Sudoku(Search):
     ) -> SolvedMany | None:
         if name == TEXTBOOK or not instances:
             return None
-        from .batch import solve_many
+        from .trees.batch import solve_many
 
         return solve_many(instances, request)
 

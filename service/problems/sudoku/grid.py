@@ -18,8 +18,8 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract.pictures import Board
-from ..contract.tree import Solution
+from ...contract.pictures import Board
+from ...contract.tree import Solution
 
 Integers = NDArray[np.int64]
 Grids = NDArray[np.uint8]

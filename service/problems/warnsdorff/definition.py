@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from ..contract.cells import Entry, grid_images, parse_cell
-from ..contract.pictures import Picture
-from ..contract.problem import Checkpoint, Experiment, Params, Run
-from ..contract.tree import Allowance, Block, Solution
+from ...contract.cells import Entry, grid_images, parse_cell
+from ...contract.pictures import Picture
+from ...contract.problem import Checkpoint, Experiment, Params, Run
+from ...contract.tree import Allowance, Block, Solution
 from ..knight import checker, grids
 from ..knight.board import Chessboard
 from ..knight.options import BoardOptions
@@ -67,8 +67,8 @@ class Warnsdorff(Experiment):
             history=[[visited - 1, evaluations, visited]],
         )
 
-    def fitness(self, config: Params, solution: Solution) -> float:
-        return checker.squares_reached(solution)
+    def rescore_run(self, config: Params, best: Solution) -> float:
+        return checker.squares_reached(best)
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         board = Chessboard.parse(params["board"])

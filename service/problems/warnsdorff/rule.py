@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..kernels.decorators import kernel
-from ..kernels.random import below, seeded
+from ...kernels.decorators import kernel
+from ...kernels.random import below, seeded
 from ..knight.board import JUMPS, Squares
 
 ANYWHERE = -1

@@ -7,7 +7,7 @@ from pathlib import Path
 from kombu.transport.virtual import Transport
 
 from vuelta.service import UnreachableError
-from vuelta.service.store import commits
+from vuelta.service.store.queue import commits
 
 deliver, commit_if_held = Transport._deliver, commits.commit_if_held
 rng = random.Random(1)

@@ -11,9 +11,9 @@ import pytest
 from tests.in_process import plan
 from tests.slicing import solve
 from vuelta.service import InputError
-from vuelta.service.problems.contract.input_file import InputFile
-from vuelta.service.problems.cover import json_file, text_table
-from vuelta.service.problems.exact_cover.dlx_file import DlxFile
+from vuelta.service.algorithms.exact_cover.dlx_file import DlxFile
+from vuelta.service.contract.input_file import InputFile
+from vuelta.service.problems.cover.reading import json_file, text_table
 
 BITS = np.array([[1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 0, 1]])
 SETS = [np.flatnonzero(row).tolist() for row in BITS]
@@ -141,6 +141,7 @@ def test_where_two_readings_fit_an_option_settles_it(text, option, readings):
         assert read(text, **{option: value}).lines.options == expected
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

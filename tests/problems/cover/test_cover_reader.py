@@ -2,9 +2,9 @@ import pytest
 
 from tests.in_process import plan
 from vuelta.service import InputError
-from vuelta.service.problems.contract.input_file import InputFile
-from vuelta.service.problems.exact_cover import lines, reader
-from vuelta.service.problems.exact_cover.dlx_file import DlxFile
+from vuelta.service.algorithms.exact_cover import lines, reader
+from vuelta.service.algorithms.exact_cover.dlx_file import DlxFile
+from vuelta.service.contract.input_file import InputFile
 
 CLEAN = "a 1:2|b c | x\na b x:red\nc x:red\nb c\n"
 
@@ -47,6 +47,7 @@ def test_a_file_as_people_save_it_is_the_same(text, tmp_path):
     assert arrays(content.text) == arrays(CLEAN)
 
 
+@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -5,12 +5,12 @@ from itertools import chain, combinations, count
 import pytest
 
 from tests.problems.cover.boards import dominoes
-from vuelta.service.jobs import serial
-from vuelta.service.problems.contract.tree import Request, allow
-from vuelta.service.problems.exact_cover import methods, tree
-from vuelta.service.problems.exact_cover.dlx_file import DlxFile
-from vuelta.service.problems.exact_cover.methods import TREES, WITH_BIT_SETS, choose_tree
-from vuelta.service.problems.exact_cover.tree import CoverTree
+from vuelta.service.algorithms.exact_cover.dlx_file import DlxFile
+from vuelta.service.algorithms.exact_cover.trees import methods, tree
+from vuelta.service.algorithms.exact_cover.trees.methods import TREES, WITH_BIT_SETS, choose_tree
+from vuelta.service.algorithms.exact_cover.trees.tree import CoverTree
+from vuelta.service.contract.tree import Request, allow
+from vuelta.service.jobs.searching import serial
 
 DOMINOES_16 = 2444888770250892795802079170816
 """The tilings of a 16×16 board (OEIS A004003)."""
@@ -76,7 +76,7 @@ def test_the_trees_agree_where_options_fill_several_words(seed, monkeypatch):
     )
     text = "\n".join(map(" ".join, [[*items, "| s0 s1 s2 s3"], *options]))
     if seed % 2:
-        monkeypatch.setattr("vuelta.service.problems.exact_cover.bitsets.OWN_ROWS_BYTES", 0)
+        monkeypatch.setattr("vuelta.service.algorithms.exact_cover.trees.bitsets.OWN_ROWS_BYTES", 0)
     names = [name for name in TREES if suits(text, name)]
     counts = {solve(text, name, cuts=cuts, most=3000).count for name in names for cuts in (None, 1)}
     assert len(counts) == 1 and counts != {0}

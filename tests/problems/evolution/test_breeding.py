@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, chisquare
 
-from vuelta.service.problems.evolution import integers, permutations
-from vuelta.service.problems.evolution.loop import end_generation
-from vuelta.service.problems.evolution.mutation_gaps import (
+from vuelta.service.algorithms.genetic import integers, permutations
+from vuelta.service.algorithms.genetic.loop import end_generation
+from vuelta.service.algorithms.genetic.mutation_gaps import (
     BUCKETS,
     CERTAIN,
     NO_MUTATION,
     TOSSES,
     gap_table,
 )
-from vuelta.service.problems.evolution.options import NEVER
-from vuelta.service.problems.evolution.population import make_parameters, start_or_resume
+from vuelta.service.algorithms.genetic.options import NEVER
+from vuelta.service.algorithms.genetic.population import make_parameters, start_or_resume
 
 UNLIKELY = 0.001
 ONLY_ONES = np.ones(1, np.uint16)

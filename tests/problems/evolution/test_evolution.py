@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.problems.evolving import configure, run_sliced, run_whole
+from vuelta.service.contract.problem import Options
 from vuelta.service.errors import InputError
 from vuelta.service.plugins import Evolution
-from vuelta.service.problems.contract.problem import Options
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 

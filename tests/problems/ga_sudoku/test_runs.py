@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.problems.evolving import configure, run_sliced, run_whole
 from tests.problems.ga_sudoku.puzzles import PUZZLE, UNSOLVABLE, full_grid, with_holes
-from vuelta.service.problems.contract.tree import allow
+from vuelta.service.contract.tree import allow
 from vuelta.service.problems.ga_sudoku.definition import GaSudoku
 from vuelta.service.problems.ga_sudoku.fitness import WEIGHTS, scores
 from vuelta.service.problems.sudoku.grid import digits
@@ -44,7 +44,7 @@ def configs(draw):
 def test_a_run_is_what_it_reports_under_any_slicing(config, seed, allowances):
     run = run_whole(GA, config, seed)
     assert run_sliced(GA, config, seed, cycle(allowances))[0] == run
-    assert GA.fitness(config, run.best) == run.best_fitness
+    assert GA.rescore_run(config, run.best) == run.best_fitness
     assert run.history[-1][2:] == [run.best_fitness, *scores(run.best)]
 
     cells = [digit for row in run.best for digit in row]

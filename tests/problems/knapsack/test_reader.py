@@ -7,13 +7,13 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from vuelta.service.contract.cells import Entry
+from vuelta.service.contract.pictures import Packed, Sack
 from vuelta.service.errors import InputError
-from vuelta.service.jobs import serial
-from vuelta.service.problems.contract.cells import Entry
-from vuelta.service.problems.contract.pictures import Packed, Sack
-from vuelta.service.problems.knapsack import layouts, raw_instance, rows
+from vuelta.service.jobs.searching import serial
 from vuelta.service.problems.knapsack.definition import Knapsack
 from vuelta.service.problems.knapsack.items import ANY_NUMBER, Items
+from vuelta.service.problems.knapsack.reading import layouts, raw_instance, rows
 
 KNAPSACK = Knapsack()
 SECTION = "first\nn 2\nc 8\nz 50\ntime 0.00\n1,10,4,1\n2,40,3,1\n-----\n\n"

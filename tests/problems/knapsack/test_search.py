@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from tests.problems.searching import build, solve
+from vuelta.service.contract.spans import END, following
+from vuelta.service.contract.tree import ABANDON, Request, allow
 from vuelta.service.errors import InputError
-from vuelta.service.problems.contract.spans import END, following
-from vuelta.service.problems.contract.tree import ABANDON, Request, allow
-from vuelta.service.problems.knapsack import best, counts, unlimited
 from vuelta.service.problems.knapsack.definition import Knapsack
+from vuelta.service.problems.knapsack.trees import best, counts, unlimited
 
 KNAPSACK = Knapsack()
 SMALL = {"capacity": 8, "weights": "4,3,5,2", "values": "10,40,30,20"}

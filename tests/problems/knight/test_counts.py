@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from tests.problems.knight import brute
 from tests.problems.searching import build, solve
-from vuelta.service.problems.contract.tree import ABANDON, Request, allow
-from vuelta.service.problems.knight import depth_first, published, table
+from vuelta.service.contract.tree import ABANDON, Request, allow
+from vuelta.service.problems.knight import published
 from vuelta.service.problems.knight.definition import Knight
+from vuelta.service.problems.knight.tables import table
+from vuelta.service.problems.knight.trees import depth_first
 
 KNIGHT = Knight()
 SMALL = [(1, 1), (1, 4), (2, 5), (3, 3), (3, 4), (4, 3), (4, 4), (3, 6), (3, 7), (8, 3), (5, 4)]

@@ -6,8 +6,8 @@ import pytest
 from tests.problems.searching import build, solve
 from vuelta.service.problems.knight.board import Chessboard, Tours
 from vuelta.service.problems.knight.definition import Knight
-from vuelta.service.problems.knight.guide import build_guide
 from vuelta.service.problems.knight.impossibility import why_impossible
+from vuelta.service.problems.knight.trees.guide import build_guide
 
 KNIGHT = Knight()
 

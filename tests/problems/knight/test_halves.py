@@ -1,9 +1,9 @@
 import pytest
 
 from tests.problems.searching import build, solve
-from vuelta.service.jobs import serial
-from vuelta.service.jobs.moments import Moments
-from vuelta.service.problems.contract.tree import ABANDON, Request, allow
+from vuelta.service.contract.tree import ABANDON, Request, allow
+from vuelta.service.jobs.results.moments import Moments
+from vuelta.service.jobs.searching import serial
 from vuelta.service.problems.knight import published
 from vuelta.service.problems.knight.board import Tours
 from vuelta.service.problems.knight.definition import Knight

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from vuelta.service.errors import InputError
-from vuelta.service.problems.magic import sampling
-from vuelta.service.problems.magic.sampling import SeriesSampler, empty_square, next_level
-from vuelta.service.problems.magic.sampling_columns import add_column, new_column_table
-from vuelta.service.problems.magic.sampling_diagonals import BATCH, count_diagonals, paths_of
-from vuelta.service.problems.magic.sampling_rows import add_row, new_row_table
+from vuelta.service.problems.magic.sampling import sampler as sampling
+from vuelta.service.problems.magic.sampling.columns import add_column, new_column_table
+from vuelta.service.problems.magic.sampling.diagonals import BATCH, count_diagonals, paths_of
+from vuelta.service.problems.magic.sampling.rows import add_row, new_row_table
+from vuelta.service.problems.magic.sampling.sampler import SeriesSampler, empty_square, next_level
 from vuelta.service.problems.magic.square import magic_sum, shuffle_count
 
 # Order 6 is Mino's count, and orders 7 and 8 are Trump's estimates.

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.problems.searching import build, solve
-from vuelta.service.jobs import serial
-from vuelta.service.problems.contract.tree import SLICE_OVER, Request, allow
+from vuelta.service.contract.tree import SLICE_OVER, Request, allow
+from vuelta.service.jobs.searching import serial
 from vuelta.service.problems.magic.definition import Magic
-from vuelta.service.problems.magic.large_orders import WHOLE_SEARCH
-from vuelta.service.problems.magic.series_tree import SeriesTree, bits
+from vuelta.service.problems.magic.trees.large_orders import WHOLE_SEARCH
+from vuelta.service.problems.magic.trees.series_tree import SeriesTree, bits
 
 MAGIC = Magic()
 ORDER_5 = [

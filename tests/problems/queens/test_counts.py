@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.problems.queens.reference import QUEENS, completions, names, scatter, solutions
 from tests.problems.searching import build, solve
-from vuelta.service.problems.contract.tree import Request, allow
+from vuelta.service.contract.tree import Request, allow
 
 SEEDS = st.integers(0, 10**6)
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.problems.queens.reference import QUEENS, solutions
 from tests.problems.searching import build
-from vuelta.service.problems.contract.cells import Entry
-from vuelta.service.problems.contract.pictures import QUEEN
+from vuelta.service.contract.cells import Entry
+from vuelta.service.contract.pictures import QUEEN
 
 EIGHT = {"n": 8}
 

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from tests.problems.queens.reference import QUEENS, completions, names, scatter
 from tests.problems.searching import build, solve
-from vuelta.service.problems.contract.spans import END, following
-from vuelta.service.problems.contract.tree import Request, allow
+from vuelta.service.contract.spans import END, following
+from vuelta.service.contract.tree import Request, allow
 from vuelta.service.problems.queens.definition import LARGEST
-from vuelta.service.problems.queens.tightest import EXHAUSTIVE, RESTARTS
+from vuelta.service.problems.queens.trees.tightest import EXHAUSTIVE, RESTARTS
 
 
 @pytest.mark.parametrize("cuts", [None, 1])

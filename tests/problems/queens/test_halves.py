@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from tests.problems.queens.reference import QUEENS
-from vuelta.service.jobs import serial
-from vuelta.service.problems.contract.tree import Request, allow
-from vuelta.service.problems.queens import quarter_cache
+from vuelta.service.contract.tree import Request, allow
+from vuelta.service.jobs.searching import serial
 from vuelta.service.problems.queens.definition import HALVES
-from vuelta.service.problems.queens.halves import ANY_RANK, HalvesTree
-from vuelta.service.problems.queens.joins import JoinSetup, join_all, new_workspace
-from vuelta.service.problems.queens.quarters import quarter_tables
-from vuelta.service.problems.queens.starting_board import StartingBoard
-from vuelta.service.problems.queens.vector_kernel import fill_rows, new_stacks
+from vuelta.service.problems.queens.halves import quarter_cache
+from vuelta.service.problems.queens.halves.joins import JoinSetup, join_all, new_workspace
+from vuelta.service.problems.queens.halves.quarters import quarter_tables
+from vuelta.service.problems.queens.halves.tree import ANY_RANK, HalvesTree
+from vuelta.service.problems.queens.trees.starting_board import StartingBoard
+from vuelta.service.problems.queens.trees.vector_kernel import fill_rows, new_stacks
 
 
 @pytest.mark.parametrize("n", [*range(4, 14), 16])

@@ -4,7 +4,7 @@ import pytest
 
 from tests.problems.searching import solve
 from tests.problems.sudoku.puzzles import EASY, NO_WAY, SMALL, TWO_WAYS, random_puzzle
-from vuelta.service.problems.contract.tree import UNLIMITED, Request, allow
+from vuelta.service.contract.tree import UNLIMITED, Request, allow
 from vuelta.service.problems.sudoku.definition import FAST, Sudoku
 
 SUDOKU = Sudoku()

@@ -1,10 +1,10 @@
 import csv
 from collections import Counter
 
+from vuelta.service.contract.tree import Request, allow
 from vuelta.service.errors import InputError
-from vuelta.service.problems.contract.tree import Request, allow
 from vuelta.service.problems.sudoku.definition import FAST, Sudoku
-from vuelta.service.problems.sudoku.reader import read_puzzles
+from vuelta.service.problems.sudoku.reading.reader import read_puzzles
 
 OUTCOMES = {1: "unique", 0: "unsolvable", 2: "with several solutions"}
 

@@ -18,10 +18,10 @@ from tests.problems.sudoku.puzzles import (
     rows,
 )
 from vuelta.service.errors import InputError
-from vuelta.service.problems.sudoku import reader
 from vuelta.service.problems.sudoku.definition import Sudoku
 from vuelta.service.problems.sudoku.grid import digits
-from vuelta.service.problems.sudoku.reader import read_puzzles, read_source
+from vuelta.service.problems.sudoku.reading import reader
+from vuelta.service.problems.sudoku.reading.reader import read_puzzles, read_source
 
 ZEROS = EASY.replace(".", "0")
 FULL = full_grid(random.Random(0), 9)
@@ -260,6 +260,7 @@ def test_without_bars_spaces_are_named_as_the_cause(read):
             read(text)
 
 
+@pytest.mark.plugins("troubles")
 def test_json_that_would_lose_a_puzzle_or_is_too_deep_is_refused(read):
     with pytest.raises(InputError, match="the key 'a' twice"):
         read(f'{{"a": "{EASY}", "a": "{OPEN_ROW}"}}')

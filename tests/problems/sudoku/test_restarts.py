@@ -5,10 +5,10 @@ import random
 import pytest
 
 from tests.problems.sudoku.puzzles import random_puzzle
-from vuelta.service.jobs import serial
-from vuelta.service.problems.contract.tree import allow
-from vuelta.service.problems.sudoku import restarts
+from vuelta.service.contract.tree import allow
+from vuelta.service.jobs.searching import serial
 from vuelta.service.problems.sudoku.definition import FAST, WITHOUT_RESTARTS, Sudoku
+from vuelta.service.problems.sudoku.trees import restarts
 
 STALLS = (
     "F..5..8..27..1.E........F.....8.89....FD.1....G......A.1.....D.."

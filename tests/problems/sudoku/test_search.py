@@ -6,8 +6,8 @@ import pytest
 
 from tests.problems.searching import build, solve
 from tests.problems.sudoku.puzzles import EASY, NO_WAY, TWO_WAYS, brute_force, random_puzzle
-from vuelta.service.problems.contract.spans import END, Span, divide
-from vuelta.service.problems.contract.tree import Request, allow
+from vuelta.service.contract.spans import END, Span, divide
+from vuelta.service.contract.tree import Request, allow
 from vuelta.service.problems.sudoku.definition import Sudoku
 
 SUDOKU = Sudoku()

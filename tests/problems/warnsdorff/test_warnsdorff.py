@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vuelta.service.contract.tree import allow
 from vuelta.service.errors import InputError
-from vuelta.service.problems.contract.tree import allow
 from vuelta.service.problems.knight.checker import is_jump, route
 from vuelta.service.problems.warnsdorff.definition import Warnsdorff
 
@@ -54,7 +54,7 @@ def test_every_jump_obeys_the_rule(rows, columns, seed):
         assert len(exits(there)) == min(len(exits(cell)) for cell in exits(here))
     assert not exits(cells[-1])
     assert outcome.evaluations == scored
-    assert outcome.best_fitness == RULE.fitness(config, outcome.best) == len(cells)
+    assert outcome.best_fitness == RULE.rescore_run(config, outcome.best) == len(cells)
     assert outcome.at_maximum == (RULE.check(config, None, outcome.best) is None)
 
 
@@ -72,7 +72,7 @@ def test_a_failed_run_shows_its_partial_path():
 
 
 def test_fitness_stops_at_a_false_jump():
-    assert RULE.fitness(configure(board=3), [[1, 3, 0], [0, 0, 2], [0, 0, 0]]) == 2
+    assert RULE.rescore_run(configure(board=3), [[1, 3, 0], [0, 0, 2], [0, 0, 0]]) == 2
 
 
 def test_every_setting_is_spelt_out():

@@ -13,7 +13,7 @@ from tests.releases.make import sql
 from tests.releases.release_2.notebook import Coins
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service.api.backend import Backend
-from vuelta.workers.process import WorkerProcess
+from vuelta.workers.process.loop import WorkerProcess
 
 STAIRS = Path(__file__).with_name("plugins") / "stairs.py"
 QUEENS = "queens", {"n": 9, "given": ["r5c2"]}

@@ -129,7 +129,9 @@ CUT_BETWEEN_BRANCHES = release_1.CUT_BETWEEN_BRANCHES | {
 }
 """These have no checkpoint below a first move or within a run."""
 
-PATCHES = {"cover links": {"vuelta.service.problems.exact_cover.methods.MOST_BIT_SET_BYTES": 0}}
+PATCHES = {
+    "cover links": {"vuelta.service.algorithms.exact_cover.trees.methods.MOST_BIT_SET_BYTES": 0}
+}
 """Limits that are lowered while a job is stored, where only a huge input would reach its tree."""
 
 OWNER = "ada"

@@ -1,0 +1,1 @@
+"""The algorithms that built-in problems and plug-ins share."""

@@ -1,0 +1,1 @@
+"""The searches for an exact cover, and their kernels."""

@@ -1,0 +1,116 @@
+"""What the tree needs of a kernel: a stack with a frame for each node on the current path."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....contract.tree import UNLIMITED, Allowance, Path, Request, allow
+from ..matrix import Integers, Matrix
+
+# The columns of a frame. A kernel may add some of its own.
+ITEM = 0  # The one that the node branches on.
+DEGREE = 1
+NEXT = 2  # The next move to try.
+STOP = 3  # The first move not to try.
+CHOSEN = 4  # How many options have been chosen on the way here.
+OWN_COLUMNS = 5
+
+SOLVED = -1
+"""The degree of a node that is a solution."""
+NO_OPTION = -1
+"""What the move chooses that gives an item no more options."""
+ENTRIES_PER_CALL = 1 << 20
+
+
+class Walk(NamedTuple):
+    frames: NDArray[np.int64]
+    chosen: Integers
+    solutions: Integers
+    """The options of those found in this call, one solution after another."""
+    ends: Integers
+    """From `ends[1]` on, where each of them ends."""
+
+
+class Stopped(NamedTuple):
+    level: int
+    nodes: int
+    total: int
+    kept: int
+    """How many solutions the walk holds."""
+
+
+class Walker(ABC):
+    """A move is the index of a child, and a level the length of a path."""
+
+    def __init__(self, matrix: Matrix, columns: int) -> None:
+        self.matrix = matrix
+        self.walk = Walk(
+            np.zeros((matrix.most_moves + 2, columns), np.int64),
+            np.zeros(matrix.most_moves + 1, np.int32),
+            np.zeros(ENTRIES_PER_CALL + matrix.most_moves, np.int32),
+            np.zeros(ENTRIES_PER_CALL + 1, np.int32),
+        )
+        self.walk.frames[0, DEGREE] = matrix.degrees.min()
+        self._path: Path = ()
+        """The frames of its nodes are up to date."""
+
+    @abstractmethod
+    def run_kernel(
+        self, level: int, moves: range, allowance: Allowance, room: int, limit: float
+    ) -> Stopped:
+        """Search below these children of a level's node, and visit at least the first."""
+
+    def afresh(self) -> AbstractContextManager[None]:
+        """Meanwhile it does without the counts that it has remembered."""
+        return nullcontext()
+
+    def degree(self, path: Path) -> int:
+        self._go(path)
+        return int(self.walk.frames[len(path), DEGREE])
+
+    def item(self, path: Path) -> int:
+        """The one that a node branches on."""
+        self._go(path)
+        return int(self.walk.frames[len(path), ITEM])
+
+    def chosen(self, path: Path) -> list[int]:
+        """The numbers of the options on the way to a node, in the order of their choice."""
+        self._go(path)
+        options = self.walk.chosen[: self.walk.frames[len(path), CHOSEN]]
+        return list(self.matrix.numbers[options].tolist())
+
+    def search(self, parent: Path, moves: range, request: Request) -> tuple[Stopped, Path | None]:
+        """Also gives the next node to visit, unless these children are finished."""
+        self._go(parent)
+        top, room = len(parent), min(request.room, ENTRIES_PER_CALL)
+        limit = np.inf if request.limit >= UNLIMITED else float(request.limit)
+        stopped = self.run_kernel(top, moves, request.allowance, room, limit)
+        frames = self.walk.frames[top : stopped.level + 1]
+        self._path = (*parent, *(frames[:-1, NEXT] - 1).tolist())
+        if not len(unfinished := np.flatnonzero(frames[:, NEXT] < frames[:, STOP])):
+            return stopped, None
+        return stopped, (*self._path[: top + unfinished[-1]], int(frames[unfinished[-1], NEXT]))
+
+    def solutions(self, kept: int) -> list[Integers]:
+        """Those of the last search, in a block for each length."""
+        ends = self.walk.ends[: kept + 1]
+        numbers, lengths = self.matrix.numbers[self.walk.solutions[: ends[-1]]], np.diff(ends)
+        return [
+            np.sort(numbers[np.add.outer(ends[:-1][lengths == length], np.arange(length))])
+            for length in np.unique(lengths)
+        ]
+
+    def _go(self, path: Path) -> None:
+        if path == self._path[: len(path)]:
+            return
+        pairs = enumerate(zip(path, self._path, strict=False))
+        shared = next((at for at, (new, old) in pairs if new != old), len(self._path))
+        self._path = path[:shared]
+        for level, move in enumerate(path[shared:], shared):
+            if not 0 <= move < self.walk.frames[level, DEGREE]:
+                raise IndexError(f"the tree has no node {path[: level + 1]}")
+            self.run_kernel(level, range(move, move + 1), allow(0), 0, np.inf)
+        self._path = path

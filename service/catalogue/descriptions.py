@@ -1,0 +1,69 @@
+"""A problem and its options as plain data, from which lists and commands are made."""
+
+import inspect
+from enum import Enum
+from typing import Any, get_origin
+
+from ..contract.input_file import mentions_files
+from ..contract.problem import Problem, Search
+
+
+def details(problem: Problem) -> dict[str, Any]:
+    """The options that go by position come first, in their order."""
+    fields = problem.options.model_fields
+    options = [
+        {
+            "name": name,
+            "help": fields[name].description or "",
+            "form": "argument" if name in problem.arguments else _form(fields[name].annotation),
+            "required": fields[name].is_required(),
+            "default": _plain_or_none(fields[name].default),
+        }
+        for name in dict.fromkeys([*problem.arguments, *fields])
+    ]
+    return _summary(problem) | {"help": _help(problem), "options": options}
+
+
+def outline(problem: Problem) -> dict[str, Any]:
+    """Give what a job's readers need to know of its problem, so that they import no plug-in."""
+    fields = problem.options.model_fields
+    hooks = getattr(problem, "hooks", None) if isinstance(problem, Search) else None
+    if hooks is None:
+        hooks = [
+            name
+            for name in ("images", "picture")
+            if getattr(type(problem), name) is not getattr(Problem, name)
+        ]
+    return {
+        "arguments": list(problem.arguments),
+        "flags_on": [name for name, field in fields.items() if field.default is True],
+        "files": [name for name, field in fields.items() if mentions_files(field.annotation)],
+        "properties": list(problem.property_names),
+        "scores": list(getattr(problem, "scores", ())),
+        "has_images": "images" in hooks,
+        "has_picture": "picture" in hooks,
+    }
+
+
+def _summary(problem: Problem) -> dict[str, Any]:
+    search = problem if isinstance(problem, Search) else None
+    return {
+        "name": problem.name,
+        "kind": "search" if search else "seeded",
+        "summary": _help(problem).partition("\n")[0],
+        "finds": [*search.finds, "estimate"] if search else [],
+        "strategies": list(search.strategies if search else ()),
+    }
+
+
+def _help(problem: Problem) -> str:
+    return inspect.cleandoc(problem.__doc__ or "")
+
+
+def _form(annotation: Any) -> str:
+    return "flag" if annotation is bool else "list" if get_origin(annotation) is list else "value"
+
+
+def _plain_or_none(default: Any) -> Any:
+    plain = default.value if isinstance(default, Enum) else default
+    return plain if type(plain) in (bool, int, float, str) else None

@@ -1,0 +1,161 @@
+"""Importing users' code into this process, which runs that one version for the rest of its life."""
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ..contract.problem import Problem
+from ..errors import InputError
+from ..plugins.code import carrying, classes, collecting, programs, uncarried, unpacking
+from ..plugins.code.code import PICKLED_CLASS, Code
+from ..plugins.code.collecting import Collected
+from ..plugins.code.origin import Inventory, Origin
+from ..plugins.code.sources import Stamps, have_changed, holds_libraries
+from ..plugins.cover.adapter import PluginCover
+from ..plugins.cover.definition import ExactCover
+from ..plugins.search.adapter import PluginSearch
+from ..plugins.search.backtracking import Backtracking
+from . import descriptions
+
+BASES = Backtracking, ExactCover, Problem
+
+loaded: "LoadedCode | None" = None
+
+
+class LoadedCode:
+    def __init__(self, origin: Origin, collected: Collected, stamps: Stamps) -> None:
+        self.origin, self.stamps = origin, stamps
+        imported, of_sources, self.libraries, self.code, places = collected
+        self.places = places or {}
+        self.fingerprints = self.code.fingerprint if self.code else of_sources, of_sources
+        self._definitions = {each.name: each for each in _definitions(imported)}
+        self.problems = {name: _problem(each) for name, each in self._definitions.items()}
+        if not self.problems:
+            raise InputError('it defines no problem with a name: give its class `name = "…"`')
+
+    @property
+    def folder(self) -> Path:
+        """Where its user keeps it. A class has no file, so that is the current folder."""
+        return Path(self.origin.file).parent if self.origin.file else Path.cwd()
+
+    @property
+    def taken(self) -> set[Path]:
+        """The files that belong to its code, where this process reads them."""
+        if self.origin.folder and self.code:
+            return {Path(self.origin.folder, path) for path in self.code.files}
+        return set(self.places.values())
+
+    def uncarried_file(self) -> str | None:
+        """Name the mend, if it has opened a file that lies beside it and is not carried."""
+        modules = (place.parent for path, place in self.places.items() if path.endswith(".py"))
+        folders = list(dict.fromkeys([self.folder, *modules]))
+        return uncarried.refusal(folders, self.taken) if self.code else None
+
+    def inventory(self) -> Inventory:
+        problems = {
+            name: {
+                "details": descriptions.details(problem),
+                "outline": descriptions.outline(problem),
+                "trees": list(problem.trees),
+                "class": self._definitions[name].__name__,
+            }
+            for name, problem in self.problems.items()
+        }
+        return Inventory(self.origin, self.fingerprints, problems, self.stamps)
+
+
+def load(
+    origin: Origin, search_path: Sequence[str] = (), stamps: Stamps | None = None
+) -> LoadedCode:
+    """Import it. `search_path` is the user's program's, and `stamps` gets each file read."""
+    global loaded
+    assert not loaded
+    stamps = {} if stamps is None else stamps
+    # Libraries come first, so that a user's `random.py` hides none.
+    if origin.folder:  # A module of the user's that is not stored must not be found.
+        search_path = [each for each in search_path if holds_libraries(Path(each))]
+    beside = [os.path.dirname(origin.file)] if origin.file else []
+    sys.path += [each for each in dict.fromkeys([*beside, *search_path]) if each not in sys.path]
+    importlib.invalidate_caches()
+    if origin.folder:
+        collected = _from_folder(Path(origin.folder))
+    else:
+        sys.dont_write_bytecode = True  # It would miss a second edit within one second.
+        read = collecting.from_file if origin.file else collecting.from_entry_point
+        collected = read(str(origin.file or origin.entry_point), stamps)
+        carrying.is_too_late = True
+    if have_changed(stamps):
+        raise InputError("its files changed while they were being read")
+    loaded = LoadedCode(origin, collected, stamps)
+    return loaded
+
+
+def require_definition(definition: Any) -> None:
+    if not (isinstance(definition, type) and issubclass(definition, BASES)):
+        kinds = "Backtracking, ExactCover, Trial, Command or Evolution"
+        raise InputError(
+            f"{definition!r:.60} is no problem: give a name, a .py file, or a class of {kinds}"
+        )
+    if not hasattr(definition, "name"):
+        raise InputError(f'{definition.__name__} needs a name: add a line `name = "…"` to it')
+
+
+class _StoredModules:
+    """Finds a stored module first, even if the plug-in puts its old folder in front of the path."""
+
+    def __init__(self, code: Code, folder: Path) -> None:
+        self._names = {
+            path.partition("/")[0].removesuffix(".py")
+            for path in code.files
+            if path.endswith(".py")
+        }
+        self._folder = str(folder)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [self._folder]) if name in self._names else None
+
+
+def _from_folder(folder: Path) -> Collected:
+    code = unpacking.read(folder)
+    sys.path.insert(0, str(folder))
+    sys.meta_path.insert(0, _StoredModules(code, folder))
+    programs.carried = {word: str(folder / path) for word, path in code.programs.items()}
+    if code.main == PICKLED_CLASS:
+        imported = classes.unpickle(code, folder)
+    else:
+        imported = importlib.import_module(code.main.removesuffix(".py"))
+    return Collected(imported, code.released_fingerprint or code.fingerprint, code.libraries, code)
+
+
+def _definitions(imported: Any) -> Iterator[Any]:
+    if not isinstance(imported, ModuleType):
+        yield imported
+        return
+    names = set()
+    for member in dict.fromkeys(each for _, each in inspect.getmembers(imported, inspect.isclass)):
+        own = member.__module__ == imported.__name__
+        if own and issubclass(member, BASES) and "name" in vars(member):
+            if member.name in names:
+                raise InputError(f"the name {member.name} is taken")
+            names.add(member.name)
+            yield member
+
+
+def _problem(definition: Any) -> Problem:
+    problem: Problem
+    if isinstance(definition, type) and issubclass(definition, Backtracking):
+        problem = PluginSearch(definition)
+    elif isinstance(definition, type) and issubclass(definition, ExactCover):
+        problem = PluginCover(definition)
+    else:
+        problem = definition()
+    texts = problem.name, *problem.trees
+    if not all(isinstance(each, str) and each.isprintable() for each in texts):
+        raise InputError("a problem's name and version must be printable text")
+    return problem

@@ -1,0 +1,176 @@
+"""Finding a problem by what a user gives: its name, a plug-in's file, or a class.
+
+A name is looked up in the entry points and in VUELTA_PLUGINS, and then among the built-in ones.
+So a problem that Vuelta gains never takes a name from a user. Each plug-in is imported in a process
+of its own, and again whenever its files have changed.
+"""
+
+import logging
+import os
+import re
+import threading
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..plugins.code.origin import Origin
+from ..plugins.code.sources import Stamps, have_changed, stamp
+from . import registry
+from .handles import BuiltIn, Handle, Plugin
+from .plugin_process import PluginProcess, server
+
+FILE = re.compile(r"(.+\.py)(?::(.+))?", re.DOTALL)
+MOST_REMEMBERED = 200
+
+Given = str | os.PathLike[str] | type
+
+log = logging.getLogger("vuelta")
+
+
+class _Import(NamedTuple):
+    outcome: PluginProcess | str
+    """Its process, or why it failed."""
+    stamps: Stamps
+
+
+_imports: dict[Origin, _Import] = {}
+_given: dict[str, Origin] = {}
+_importing = threading.RLock()
+"""While one thread imports a plug-in, another would find it missing."""
+
+
+def look_up(given: Given) -> Handle:
+    if not isinstance(given, str | os.PathLike):
+        return _of_class(given)
+    name = os.fspath(given)
+    if match := FILE.fullmatch(name):
+        return _of_file(match[1], match[2])
+    if plugin := named(name):
+        return plugin
+    if name in registry.BUILT_IN:
+        return BuiltIn(name)
+    if os.path.isfile(file := f"{name}.py"):
+        raise InputError(f"no problem is called {name!r}: did you mean the file {file}?")
+    known = list(everything())
+    close = get_close_matches(name.lower(), known, n=1)
+    hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}"
+    raise InputError(f"no problem is called {name!r}: {hint} (for your own, give its .py file)")
+
+
+def expect(given: Given) -> None:
+    """Start what looking this up will need, to load its libraries while the caller does."""
+    if given not in registry.BUILT_IN:
+        server.start()
+
+
+def everything() -> dict[str, Handle]:
+    found: dict[str, Handle] = {name: BuiltIn(name) for name in registry.BUILT_IN}
+    for process in own_plugins():
+        found |= {name: Plugin(name, process) for name in process.inventory.problems}
+    return found
+
+
+def named(name: str, import_seconds: float | None = None) -> Plugin | None:
+    """Find a problem in the entry points or in VUELTA_PLUGINS."""
+    having = (each for each in own_plugins(import_seconds) if name in each.inventory.problems)
+    return next((Plugin(name, process, is_named=True) for process in having), None)
+
+
+def remember(plugin: Plugin) -> None:
+    """Take it for this program's own plug-in, as if it were named in VUELTA_PLUGINS."""
+    _given[plugin.name] = plugin.process.origin
+
+
+def remembered(name: str) -> Plugin | None:
+    """Find the class or the file with this problem that was remembered last."""
+    process = opened(_given[name]) if name in _given else None
+    return Plugin(name, process) if process and name in process.inventory.problems else None
+
+
+def opened(origin: Origin, import_seconds: float | None = None) -> PluginProcess:
+    """Give the process of this code as it is now. A failure is not remembered."""
+    with _importing:
+        if not isinstance(_imports.get(origin, (None,))[0], PluginProcess):
+            _imports.pop(origin, None)
+        if isinstance(outcome := _import(origin, import_seconds), str):
+            raise InputError(f"{origin.name} cannot be imported: {outcome}")
+        return outcome
+
+
+def own_plugins(import_seconds: float | None = None) -> Iterator[PluginProcess]:
+    """Yield the entry points and the files in VUELTA_PLUGINS. Of each that fails, warn once."""
+    taken = set[str]()
+    files = filter(None, os.environ.get("VUELTA_PLUGINS", "").split(os.pathsep))
+    origins = {each[1:]: each for each in [*_entry_points(), *map(Origin.of_file, files)]}
+    for origin in origins.values():
+        with _importing:
+            before, outcome = _imports.get(origin), _import(origin, import_seconds)
+            is_news = _imports[origin] is not before
+        if not isinstance(outcome, str) and (clashes := taken & outcome.inventory.problems.keys()):
+            outcome = f"the name {min(clashes)} is taken"
+        if not isinstance(outcome, str):
+            taken |= outcome.inventory.problems.keys()
+            yield outcome
+        elif is_news:
+            log.warning("plug-in %s is not loaded: %s", origin.name, outcome)
+
+
+def files_read() -> Stamps:
+    """Stamp the files beside their own code that plug-ins have read as they were imported."""
+    with _importing:
+        live = [each for each, _ in _imports.values() if isinstance(each, PluginProcess)]
+    paths = (path for each in live for path in each.stamps.keys() - each.inventory.stamps.keys())
+    return {path: stamp(path) for path in paths}
+
+
+def _import(origin: Origin, seconds: float | None) -> PluginProcess | str:
+    if (known := _imports.pop(origin, None)) and have_changed(known.stamps):
+        if isinstance(known.outcome, PluginProcess) and not known.outcome.users:
+            known.outcome.close()
+        known = None
+    if not known:
+        stamps = {origin.file: stamp(origin.file)} if origin.file else {}
+        try:
+            known = _Import(PluginProcess(origin, stamps, seconds), stamps)
+        except InputError as error:
+            if origin.file:  # What it lacked may be a new file beside it.
+                folder = os.path.dirname(origin.file)
+                stamps[folder] = stamp(folder)
+            known = _Import(str(error), stamps)
+    _imports[origin] = known
+    if len(_imports) > MOST_REMEMBERED:
+        del _imports[next(iter(_imports))]
+    return known.outcome
+
+
+def _of_file(file: str, name: str | None) -> Plugin:
+    process = opened(Origin.of_file(file))
+    problems = process.inventory.problems
+    meant = [each for each in problems if name in (None, each)]
+    meant = meant or [each for each, about in problems.items() if about["class"] == name]
+    if len(meant) != 1:
+        fault = f"has no problem called {name!r}" if name else "has several problems"
+        raise InputError(f"{file} {fault}: give {' or '.join(f'{file}:{it}' for it in problems)}")
+    return Plugin(meant[0], process)
+
+
+def _of_class(definition: type) -> Plugin:
+    from ..plugins.code import classes, unpacking
+    from .loading import require_definition
+
+    require_definition(definition)
+    code, used = classes.pack(definition)
+    process = opened(Origin.of_folder(definition.__name__, unpacking.unpack(code)))
+    (name,) = process.inventory.problems
+    remember(plugin := Plugin(name, process, globals=used))
+    return plugin
+
+
+@cache
+def _entry_points() -> list[Origin]:
+    from importlib.metadata import entry_points
+
+    points = entry_points(group="vuelta.problems")
+    return [Origin(each.value, entry_point=each.value) for each in points]

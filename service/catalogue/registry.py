@@ -1,0 +1,57 @@
+"""The problems that this process can run: the built-in ones, and those of its loaded code."""
+
+import importlib
+import re
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ..contract.problem import Problem
+
+BUILT_IN = {
+    "queens": "queens.definition:Queens",
+    "magic": "magic.definition:Magic",
+    "knight": "knight.definition:Knight",
+    "knapsack": "knapsack.definition:Knapsack",
+    "sudoku": "sudoku.definition:Sudoku",
+    "cover": "cover.definition:Cover",
+    "ga-sudoku": "ga_sudoku.definition:GaSudoku",
+    "warnsdorff": "warnsdorff.definition:Warnsdorff",
+}
+PLUGINS_TREE = re.compile(r"(plain|compiled|custom)-.+|.+\..+")
+"""Matches the name of a plug-in's tree or algorithm, and that of no built-in one."""
+
+
+class Found(NamedTuple):
+    """A problem in this process."""
+
+    problem: "Problem"
+    code: str = ""
+    """A plug-in's fingerprint."""
+
+
+def is_built_in(name: str, tree: str, code: str) -> bool:
+    """Tell whether a stored job is of a built-in problem, whose name a plug-in may also have."""
+    # Format 1 stored no fingerprint, so there only the tree tells.
+    return name in BUILT_IN and not code and not PLUGINS_TREE.fullmatch(tree)
+
+
+@cache
+def built_in(name: str) -> "Problem":
+    module, _, attribute = BUILT_IN[name].partition(":")
+    definition = importlib.import_module(f"..problems.{module}", __package__)
+    problem: Problem = getattr(definition, attribute)()
+    return problem
+
+
+def plugin(name: str) -> Found:
+    """Give a problem of the code that this process has loaded."""
+    from . import loading
+
+    assert loading.loaded
+    return Found(loading.loaded.problems[name], loading.loaded.fingerprints[0])
+
+
+def to_run(name: str, tree: str, code: str) -> "Problem":
+    """Give a stored job's problem. If it is a plug-in, the job's code must be loaded."""
+    return built_in(name) if is_built_in(name, tree, code) else plugin(name).problem

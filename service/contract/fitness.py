@@ -1,0 +1,22 @@
+"""A fitness is a float, or an integer where a float could not hold it exactly."""
+
+from numbers import Integral
+from typing import Any
+
+from ..errors import InputError
+
+LARGEST_EXACT = 2**53
+"""Past this, a float skips some whole numbers."""
+
+
+def exact(value: Any) -> float:
+    try:
+        number = float(value)
+    except OverflowError:
+        raise InputError("a fitness must be under 10^308: take its logarithm") from None
+    return int(value) if abs(number) >= LARGEST_EXACT and isinstance(value, Integral) else number
+
+
+def int_if_whole(fitness: float) -> float:
+    """So that JSON shows 162, and not 162.0."""
+    return int(fitness) if abs(fitness) < LARGEST_EXACT and fitness == int(fitness) else fitness

@@ -1,0 +1,294 @@
+"""What Vuelta needs to know of a problem: a search or a seeded experiment.
+
+Users' experiments subclass `Experiment`, so its members and those of `Problem` are names that their
+own helpers can no longer have. Do not rename them, and give a new one no effect on an older
+plug-in.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from .cells import Entry, locate
+from .input_file import FileContent
+from .pictures import Picture
+from .tree import Allowance, Block, Find, Request, Solution, Tree
+
+Params = dict[str, Any]
+"""A job's parameters, or one configuration of an experiment, as stored: plain JSON."""
+
+
+BOARD_SIZE = "board size"
+"""Annotates an option such as `6` or `5x6`. Like a whole number, it then takes ranges and lists."""
+
+
+class Options(BaseModel):
+    """What a user types. Each field is an option, and its description is the option's help.
+
+    The command line gives every value as text. A `list` field is an option that may be repeated,
+    and a `bool` field is a flag. A validator refuses a value by raising `InputError`.
+    """
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        # Pydantic keeps the variables of the function in which a model is defined, to look up its
+        # annotations. They would be pickled with the class, and many cannot be.
+        if cls.__pydantic_complete__:
+            cls.__pydantic_parent_namespace__ = None
+
+
+class Problem:
+    """What searches and experiments have in common.
+
+    A subclass's docstring is its `--help`, and the first line is its summary in `vuelta problems`.
+    """
+
+    name: str
+    options: type[Options]
+    arguments: tuple[str, ...] = ()
+    """The options that the command line takes by position."""
+    trees: tuple[str, ...]
+    """The trees of a search, or the algorithms of an experiment, that this release can run. Each
+    name ends in a version, as `rows-1` does, and a job stores the name that it was planned with."""
+    property_names: tuple[str, ...] = ()
+    """The yes-or-no properties of a solution that `--where` can ask for, such as `closed`."""
+    names_vary: bool = False
+    """Whether each instance names its own entries, which are amounts, as a knapsack's items are."""
+    is_board: bool = False
+    """Whether solutions are boards: within one job, those of equal size have the same shape, and
+    every entry is from 0 to that size. `--where` then reads entries from the quicker sort key."""
+
+    def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
+        """Say what is wrong with a solution, or return None. Share no code with the kernels."""
+        raise NotImplementedError
+
+    def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture | None:
+        """How a solution looks, in a terminal and in a drawing."""
+        return None
+
+    def entry(self, params: Params, instance: str | None, name: str) -> Entry:
+        """The entry of a solution that a name in `--where` stands for, or `InputError`."""
+        return locate(name)
+
+    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
+        """For each of `property_names`, which solutions of the block have it."""
+        return {}
+
+    def images(self, params: Params, block: Block) -> Iterable[Block]:
+        """The block under every rotation and reflection, for `--distinct`; or nothing.
+
+        Two solutions are in one symmetry class when their lexicographically least images are equal.
+        """
+        return ()
+
+
+class Instance(NamedTuple):
+    """One input of a batch, such as one sudoku. It is stored with the job."""
+
+    data: str
+    line: int | None = None
+    name: str | None = None
+    error: str | None = None
+    """Why it is invalid. It then gets a result row and no search."""
+
+    def fault_in(self, file: str) -> str:
+        return f"{file}, line {self.line}: {self.error}" if self.line else f"{file}: {self.error}"
+
+
+@dataclass
+class ParsedInput:
+    """A search's options after its files have been read. Workers see nothing else."""
+
+    params: Params
+    """These must be valid options too: the command that repeats the job is made from them."""
+    instances: Sequence[Instance] = ()
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how the input was read or what is counted."""
+    doubt: str | None = None
+    """Why no result of this input is exact, as a clause such as "the weights are rounded"."""
+
+
+class SolvedMany(NamedTuple):
+    """What `Search.solve_many` found. It finished the first `len(counts)` of its instances."""
+
+    counts: NDArray[np.int64]
+    nodes: NDArray[np.int64]
+    solutions: Block
+    owners: NDArray[np.int64]
+    """For each solution, the index of its instance."""
+
+
+class CountSampler(NamedTuple):
+    """A problem's own way to estimate its count, which does better than probing its tree."""
+
+    sample: Callable[[int], float | Fraction]
+    """An unbiased estimate, in some hundredths of a second. It depends on the seed alone."""
+    group: int | None
+    """The count over this is the distinct count, if that is so."""
+
+
+class Search(Problem, ABC):
+    """A problem that is solved by walking a tree."""
+
+    finds: tuple[Find, ...] = ("count", "all", "first")
+    """What `--find` accepts. The first is the default."""
+    strategies: tuple[str, ...] = ("fast", "textbook")
+    """What `--strategy` accepts, from the fastest to the slowest. The first is the default."""
+    by_instance: bool = False
+    """Whether the results have a row for each instance. Otherwise it is for each first move."""
+    optimum_keys: tuple[str, ...] = ("value", "bound")
+    """The keys that `describe` may give, `value` first. In a result each is null until known."""
+    same_kernel: tuple[tuple[str, ...], ...] = ()
+    """Groups of `trees` that run one kernel, so that a recount by one says little of another."""
+    shared_code: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Lesser code that several `trees` use: what it is and where, and which those are."""
+
+    def read(self, options: Any) -> ParsedInput:
+        """Read files, and refuse bad input with `InputError`."""
+        return ParsedInput(options.model_dump(mode="json"))
+
+    def review_definition(self, params: Params, find: str) -> None:
+        """Refuse a new job, with `InputError`, if it would misread a member of a user's class."""
+
+    @abstractmethod
+    def choose(self, params: Params, find: Find, strategy: str) -> str:
+        """Pick one of `trees` for this work, or raise `InputError`.
+
+        The choice is stored with the job, so it must not depend on the machine.
+        """
+
+    @abstractmethod
+    def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
+        """Build one of `trees`. Import the kernels here: Numba takes a second to load, and most
+        commands need only the problem's definition."""
+
+    def solve_many(
+        self, name: str, params: Params, instances: Sequence[str], request: Request
+    ) -> SolvedMany | None:
+        """A short cut for instances that take microseconds each: solve many in one call, in order.
+
+        Stop before an instance that takes long or has more solutions than `request.room`; the
+        engine then searches that one with `tree`. Counts, nodes and solutions must be those that
+        the tree would give. `request.limit` is per instance, and is 1 under `first`.
+        """
+        return None
+
+    def describe(
+        self, params: Params, instance: str | None, best: Solution | None, bound: int | None
+    ) -> dict[str, Any]:
+        """Under `best`, the result as users see it, given the best solution so far and a bound."""
+        return {}
+
+    def choose_to_sample(self, params: Params, strategy: str) -> str:
+        """The tree whose probes estimate the count. Its steps should be short."""
+        return self.choose(params, "count", strategy)
+
+    def count_sampler(self, params: Params) -> CountSampler | None:
+        """For the first strategy. Stored jobs rely on its samples, so a released one never
+        changes."""
+        return None
+
+    def option_file(self, params: Params) -> FileContent | None:
+        """If solutions are the numbers of options, the `.dlx` text that has those. It is stored
+        with the job, so the numbers keep their meaning whatever becomes of the code."""
+        return None
+
+    def published(self, params: Params) -> tuple[int, int | None] | None:
+        """The count and the distinct count in the literature. Only `verify` and tests use them."""
+        return None
+
+
+@dataclass
+class Run:
+    """How one seed of one configuration ended."""
+
+    best: Solution
+    best_fitness: float
+    evaluations: int
+    generations: int = 0
+    at_maximum: bool = False
+    """The fitness can go no higher. If the checker still rejects `best`, it is a false optimum."""
+    history: list[list[float]] = field(default_factory=list)
+    """Each improvement: generation, evaluations, fitness, then the `Experiment.scores`."""
+    metrics: dict[str, float | None] = field(default_factory=dict, compare=False)
+    """Further figures, by name. One such as a time may differ if the run is repeated."""
+
+
+class RunTraits(NamedTuple):
+    """How an experiment's runs are to be judged."""
+
+    minimize: bool = False
+    has_checker: bool = True
+    """Without one, no run is either solved or unsolved."""
+    tolerates_failures: bool = False
+    """Whether a run that raises an error is recorded as failed, in place of failing its job."""
+
+
+Checkpoint = dict[str, Any]
+"""An unfinished run, as plain JSON. Only the same version of the algorithm can read it."""
+
+
+class Experiment(Problem, ABC):
+    """A problem that is run once for each configuration and seed.
+
+    Its `options` are called settings, and a configuration has one value for each. A run counts as
+    solved when `check` accepts its best solution. New jobs take the first of `trees` as their
+    algorithm; to change an algorithm, put a new version first and keep the old one working.
+    """
+
+    scores: tuple[str, ...] = ()
+    """Names of the further columns of a history."""
+    fitness_settings: tuple[str, ...] = ()
+    """With `maximum`, these settings fix a built-in problem's scale. By default, its arguments."""
+
+    def sweep(self, setting: str, given: Any) -> Sequence[Any]:
+        """The values that one setting takes: those of a list, or of text with commas."""
+        if isinstance(given, str):
+            return [value.strip() for value in given.split(",")]
+        return given if isinstance(given, list | tuple | range) else [given]
+
+    def configure(self, options: Any) -> Params:
+        """One configuration, with every default filled in; or `InputError`."""
+        config: Params = options.model_dump(mode="json")
+        return config
+
+    @abstractmethod
+    def run(
+        self,
+        algorithm: str,
+        config: Params,
+        seed: int,
+        checkpoint: Checkpoint | None,
+        allowance: Allowance,
+    ) -> Run | Checkpoint:
+        """Continue a run until it ends or uses up its allowance of evaluations.
+
+        `algorithm` is the one of `trees` that the job was stored with. Each call does at least
+        one generation. The outcome depends only on `algorithm`, `config` and `seed`.
+        """
+
+    def maximum(self, config: Params) -> float | None:
+        """The best fitness there can be, if that is known. Plots measure the gap to it."""
+        return None
+
+    def rescore_run(self, config: Params, best: Solution) -> float | None:
+        """Score a solution without the kernels, so that `verify` can check a stored fitness."""
+        return None
+
+    def run_traits(self, algorithm: str) -> RunTraits:
+        return RunTraits()
+
+    def review_definition(self) -> None:
+        """Refuse a new job, with `InputError`, if it would misread a member of a user's class."""
+
+    def review_submission(self, config: Params) -> list[str]:
+        """Warnings for the problem's author, or `InputError`. It gets one configuration."""
+        return []

@@ -1,0 +1,161 @@
+"""The size of a tree, from random descents: Knuth's estimator, with a population.
+
+A probe goes down level by level, and keeps only a few of each level's nodes. Each kept node stands
+for as many as were passed over, which is its weight. Once a subtree is small, the real kernel
+searches it, which also measures the CPU time. The subtrees' figures times their weights are an
+unbiased estimate of the whole tree's. With one node a level this is Knuth's method. With more,
+dead ends no longer end the probe, which in a deep tree makes it far steadier.
+
+Weights are fractions and figures are integers, so no size overflows.
+"""
+
+import random
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from typing import NamedTuple
+
+from ..contract import clock
+from ..contract.tree import UNLIMITED, Allowance, Path, Request, SubtreeResult, allow
+from ..jobs.searching.deadline import Deadline
+from ..jobs.searching.job_tree import JobTree
+
+NANOSECONDS = 10**9
+SUBTREE_SECONDS = 0.002
+"""How long a small subtree takes: far more than a call costs, yet allowing thousands of them."""
+FIRST_ALLOWANCE = 100
+MOST_OVERSHOOT = 50
+"""A kernel that ends within this many times its allowance may not have ended on another processor.
+One that goes further is a table method, which always ends."""
+EVEN_LEVELS = 12
+"""After so many levels whose nodes are all alike, a probe keeps only two, until they differ."""
+RANDOM_FROM_WEIGHT = 10**9
+"""A probe's position picks its moves, until its digits are used up. Then it goes on at random."""
+
+
+class Probe(NamedTuple):
+    """One estimate of the whole tree."""
+
+    nodes: int
+    solutions: int
+    symmetric: int
+    """See `SubtreeResult.symmetric`."""
+    nanoseconds: int
+    is_whole: bool
+    """Whether it left nothing out, and so is exact."""
+    visited: int
+    """The nodes that the probe itself took."""
+
+
+class CutShort(Exception):
+    """The deadline has passed."""
+
+
+@dataclass
+class _Sums:
+    nodes: Fraction = Fraction()
+    solutions: Fraction = Fraction()
+    symmetric: Fraction = Fraction()
+    nanoseconds: Fraction = Fraction()
+    visited: int = 0
+
+    def add(self, weight: Fraction, found: SubtreeResult, seconds: float = 0.0) -> None:
+        self.visited += int(found.nodes)
+        self.nodes += weight * int(found.nodes)
+        self.solutions += weight * int(found.count)
+        self.symmetric += weight * int(found.symmetric)
+        self.nanoseconds += weight * round(seconds * NANOSECONDS)
+
+
+class Prober:
+    """With a deadline it fits its subtrees to the clock. Without one, a probe depends on nothing
+    but its random numbers."""
+
+    def __init__(
+        self, job_tree: JobTree, deadline: Deadline | None = None, node_seconds: float = 0.0
+    ) -> None:
+        """`node_seconds` is what a node has taken in a real run, if that is known."""
+        self.job_tree, self._deadline, self._node_seconds = job_tree, deadline, node_seconds
+        self._allow: Callable[[int], Allowance] = deadline.allow if deadline else allow
+        self._small_nodes = FIRST_ALLOWANCE
+        self._first_small_depth = 1
+
+    def probe(self, rng: random.Random, width: int, position: float) -> Probe:
+        """`position`, from 0 to 1, says where a probe of width 1 goes."""
+        sums, weight, is_whole, digits = _Sums(), Fraction(1), True, Fraction(position)
+        level: list[Path] = [()]
+        next_try, even_levels = self._first_small_depth, 0
+        while level:
+            depth, tries = len(level[0]), len(level[0]) >= next_try
+            parents: list[tuple[Path, Sequence[int]]] = []
+            for path in level:
+                if moves := self._visit(path, weight, sums, tries):
+                    parents.append((path, moves))
+                    if tries and path == level[0]:  # The others are likely to be too large as well.
+                        tries, next_try = False, depth + 1 + depth // 8
+            if tries and self._deadline and next_try:
+                self._first_small_depth, next_try = max(1, depth - 1), 0
+            if weight >= RANDOM_FROM_WEIGHT or width > 1:
+                digits = Fraction(rng.random())
+            is_even = len(parents) == len(level) and len({len(moves) for _, moves in parents}) == 1
+            even_levels = even_levels + 1 if is_even else 0
+            kept = width if even_levels < EVEN_LEVELS else min(width, 2)
+            level, factor, digits = self._children(parents, kept, digits)
+            weight, is_whole = weight * factor, is_whole and factor == 1
+        figures = sums.nodes, sums.solutions, sums.symmetric, sums.nanoseconds
+        rounding = Fraction(rng.random())  # Up or down at random, which keeps it unbiased.
+        nodes, solutions, symmetric, nanoseconds = ((each + rounding) // 1 for each in figures)
+        return Probe(nodes, solutions, symmetric, nanoseconds, is_whole, sums.visited)
+
+    def _children(
+        self, parents: list[tuple[Path, Sequence[int]]], width: int, digits: Fraction
+    ) -> tuple[list[Path], Fraction, Fraction]:
+        """Those to keep, how many each stands for, and the digits that are left."""
+        starts = [0, *accumulate(len(moves) for _, moves in parents)]
+        kept = min(width, starts[-1])
+        offset, digits = divmod(digits * starts[-1], 1)
+        children = []
+        for index in ((offset + step * starts[-1]) // kept for step in range(kept)):
+            path, moves = parents[at := bisect_right(starts, index) - 1]
+            children.append((*path, moves[index - starts[at]]))
+        return children, Fraction(starts[-1], kept) if kept else Fraction(1), digits
+
+    def _visit(self, path: Path, weight: Fraction, sums: _Sums, tries: bool) -> Sequence[int]:
+        """Add what is found at a node. Give its moves, unless its whole subtree has been added."""
+        job_tree = self.job_tree
+        if self._deadline and self._deadline.passed:
+            raise CutShort
+        if not path or job_tree.is_invalid(path):
+            return () if path else job_tree.moves(path)
+        tree, within, moves = job_tree.tree(path), job_tree.within_tree(path), job_tree.moves(path)
+        if tries or not moves:
+            small = self._small_nodes if self._deadline else tree.small_subtree
+            found, seconds = self._explore(path, small + 1 if moves else UNLIMITED)
+            is_chance = moves and not self._deadline and 1 < found.nodes / small <= MOST_OVERSHOOT
+            if found.cursor is None and not is_chance:
+                sums.add(weight, found, seconds)
+                return ()
+            if found.nodes >= small and seconds < SUBTREE_SECONDS / 2:
+                # The kernel is quick, so more can count as small.
+                self._small_nodes = max(
+                    2 * small, int(small * SUBTREE_SECONDS / 4 / max(seconds, 1e-6))
+                )
+        if tree.solution(within) is None:
+            sums.add(weight, SubtreeResult(nodes=bool(within)))
+        else:
+            sums.add(weight, tree.explore(within, Request(allow(0))))
+        return moves
+
+    def _explore(self, path: Path, nodes: int) -> tuple[SubtreeResult, float]:
+        tree, request = self.job_tree.tree(path), Request(self._allow(nodes))
+        for _ in range(1 + (nodes == UNLIMITED and tree.shares_tables)):
+            began = clock.cpu_seconds()
+            found = tree.explore_afresh(self.job_tree.within_tree(path), request)
+        if self._deadline and self._deadline.passed and found.cursor is not None:
+            raise CutShort
+        # In a small subtree the call may cost more than the search, and a real run makes few calls.
+        if self._node_seconds and found.cursor is None and (nodes != UNLIMITED or found.nodes <= 1):
+            return found, found.nodes * self._node_seconds
+        return found, clock.cpu_seconds() - began

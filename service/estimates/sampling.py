@@ -1,0 +1,36 @@
+"""Numbered samples of a search's count. Each depends on the job's seed and its own number alone."""
+
+import math
+import random
+from fractions import Fraction
+
+from ..jobs.results.moments import Moments
+from ..jobs.searching.job_tree import JobTree
+from .probes import Prober
+
+WIDTH = 16
+
+
+class Sampler:
+    def __init__(self, job_tree: JobTree, seed: int, prober: Prober | None = None) -> None:
+        spec, problem = job_tree.spec, job_tree.problem
+        self._seed, self._prober = seed, prober or Prober(job_tree)
+        is_default = spec.strategy == problem.strategies[0]
+        self._own = problem.count_sampler(spec.params) if is_default else None
+        self._exact: Moments | None = None
+
+    def sample(self, number: int) -> tuple[Moments, int]:
+        """With the nodes that it took."""
+        if self._exact:
+            return self._exact, 0
+        rng = random.Random(f"{self._seed} {number}")
+        if self._own:
+            count = math.floor(
+                Fraction(self._own.sample(int(rng.random() * 2**53))) + Fraction(rng.random())
+            )
+            return Moments(1, count, count**2, 0, count), 0
+        found = self._prober.probe(rng, WIDTH, 0.0)
+        count, in_classes = found.solutions, found.solutions + found.symmetric
+        sample = Moments(1, count, count**2, int(found.is_whole), in_classes)
+        self._exact = sample if found.is_whole else None
+        return sample, found.visited

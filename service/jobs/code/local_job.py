@@ -1,0 +1,23 @@
+"""What a program and its local worker tell each other."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...plugins.code.origin import Inventory
+from ...plugins.code.sources import Stamps
+
+OVER = "over"
+"""The last job has ended, so there is nothing to commit. The worker answers with the same word
+once it has let go of the database, and then waits for a later job."""
+IDLE = "idle"
+"""From the worker: its processes have run out of work, so the job may well have ended."""
+
+
+class LocalJob(NamedTuple):
+    id: int
+    own_plugin: Inventory | None = None
+    """The program's own copy of the job's code, where no stored code may be run."""
+    search_path: Sequence[str] = ()
+    """The program's `sys.path`, on which it may have libraries."""
+    files_read: Stamps | None = None
+    """The files that plug-ins read on import. If one changes, they are imported again."""

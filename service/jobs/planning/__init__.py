@@ -1,0 +1,1 @@
+"""Turning what a user asks for into a plan that can be stored. Bad input is refused here."""

@@ -1,0 +1,312 @@
+"""Turning what a user asks for into a plan that can be stored. Bad input is refused here."""
+
+import json
+import logging
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise, product
+from typing import Any, NamedTuple, cast
+
+from pydantic_core import to_jsonable_python
+
+from ...catalogue.registry import Found
+from ...contract.input_file import FileContent, InputFile, attach, contents_in, reference
+from ...contract.problem import Experiment, Instance, Params, ParsedInput, Search
+from ...contract.spans import END
+from ...contract.tree import NOTHING, Find, Tree
+from ...errors import InputError
+from ...inputs.durations import budget_seconds
+from ...option_names import our_name, prefixed
+from ...plugins.code.code import Code
+from ..kinds import kind_of
+from ..records import Remainder
+from ..spec import DEFAULT_KEEP, ESTIMATE, KindName, Spec
+from .options import (
+    DEFAULT_PRECISION,
+    DEFAULT_SEED,
+    DEFAULT_SEEDS,
+    SearchOptions,
+    instance_settings,
+    read_files,
+    split,
+    takes_files,
+    validate,
+)
+from .ranged_options import values_of_setting
+from .seeds import Seeds
+from .spot_checks import PlannedPiece
+
+MOST_RUNS = 10_000_000
+MOST_CONFIGURATIONS = 100_000
+
+log = logging.getLogger("vuelta")
+
+
+class Plan(NamedTuple):
+    spec: Spec
+    instances: Sequence[Instance] = ()
+    """The inputs of a batch, or the configurations of an experiment as JSON."""
+    files: Sequence[FileContent] = ()
+    bounds: Sequence[list[Any] | None] = ()
+    """Under `best`, that of each first move, as in `Remainder.bound`."""
+    pieces: Sequence[PlannedPiece] = ()
+    """A spot check's, in place of `first_pieces`."""
+    max_cpu: float | None = None
+    code: Code | None = None
+    """A plug-in's, to be stored with the job. Whoever stores such a plan signs it."""
+    processes: int | None = None
+    """How many will surely start on it. An experiment then begins with a piece for each."""
+
+    def with_files(self, contents: Iterable[FileContent]) -> "Plan":
+        files = list(dict.fromkeys([*self.files, *contents]))
+        return self._replace(spec=replace(self.spec, has_files=bool(files)), files=files)
+
+    def with_source(self, **facts: Any) -> "Plan":
+        return self._replace(spec=replace(self.spec, source=(self.spec.source or {}) | facts))
+
+    def page(self, number: int) -> Sequence[Instance]:
+        """Serve as a `FetchPage`."""
+        return self.instances[number - 1 : number]
+
+    def first_pieces(self) -> list[Remainder]:
+        """The branches shared out evenly among the pieces that the job starts with."""
+        spec, kind = self.spec, kind_of(self.spec)
+        if kind.works_in_rounds:
+            return kind.more_work([])
+        wanted = self.processes if kind.seeded and self.processes else kind.first_pieces
+        branches, pieces = kind.branches(), min(spec.branches, wanted)
+        if not pieces:
+            return []
+        cuts = [spec.branches * piece // pieces for piece in range(pieces)]
+        ends = [((branches[cut],), cut / spec.branches) for cut in cuts]
+        shares = (self.bounds[first:stop] for first, stop in pairwise([*cuts, spec.branches]))
+        bounds = (
+            max(filter(None, share), key=lambda bound: bound[0]) if share and all(share) else None
+            for share in shares
+        )
+        return [
+            Remainder(start, end, low, high, bound)
+            for ((start, low), (end, high)), bound in zip(
+                pairwise([*ends, (END, 1.0)]), bounds, strict=True
+            )
+        ]
+
+
+def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = False) -> Plan:
+    """A recount repeats a stored job, so it takes a definition that a new job would refuse."""
+    problem = found.problem
+    own, ours = split(problem, options)
+    max_cpu = budget_seconds(ours.pop("max_cpu", None))
+    if isinstance(problem, Experiment):
+        if not is_recount:
+            problem.review_definition()
+        planned = _plan_experiment(problem, found.code, own, ours.get("seeds", DEFAULT_SEEDS))
+    else:
+        asked, typed = validate(SearchOptions, ours), validate(problem.options, own)
+        search = cast(Search, problem)
+        read = search.read(typed)
+        if not is_recount:
+            search.review_definition(read.params, asked.find_in(search))
+        planned = plan_search(found, read, asked)
+        planned = planned.with_files(contents_in(typed.model_dump()))
+    return planned._replace(max_cpu=max_cpu)
+
+
+def plan_again(found: Found, old: Plan, *, is_recount: bool = False) -> Plan:
+    """Plan the same job by this code."""
+    spec = old.spec
+    if not found.code:
+        return old
+    ours = {prefixed(name): getattr(spec, name) for name in SearchOptions.model_fields}
+    again = plan_for(found, spec.params | ours, is_recount=is_recount)
+    return again._replace(spec=replace(again.spec, keep_was_given=spec.keep_was_given))
+
+
+def plan_search(
+    found: Found, read: ParsedInput, asked: SearchOptions, *, to_sample: bool = False
+) -> Plan:
+    problem = cast(Search, found.problem)
+    if asked.find_in(problem) == ESTIMATE:
+        return _plan_estimate(found, read, asked)
+    find = cast(Find, asked.find_in(problem))
+    strategy = asked.strategy or problem.strategies[0]
+    _require("find", find, problem.finds, problem)
+    _require("strategy", strategy, problem.strategies, problem)
+    if asked.keep is not None and find != "all":
+        raise InputError(f"--keep goes with --find all, not with --find {find}")
+    if asked.limit is not None and find == "best":
+        raise InputError("--limit does not go with --find best")
+
+    name = (
+        problem.choose_to_sample(read.params, strategy)
+        if to_sample
+        else problem.choose(read.params, find, strategy)
+    )
+    shape: dict[str, Any] = {"kind": KindName.INSTANCES, "branches": len(read.instances)}
+    bounds = []
+    if not problem.by_instance:
+        tree = problem.tree(name, read.params, None, find)
+        moves = [[int(move), tree.label((move,))] for move in tree.moves(())]
+        shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
+        shape |= {"group": tree.group, "impossible": tree.impossible}
+        shape |= {"first_moves_digest": first_moves_digest(tree) if found.code else None}
+        for move in tree.moves(()) if find == "best" else ():
+            bounds.append(shown_bound(problem, read.params, None, [tree.bound((move,))]))
+    option_file = problem.option_file(read.params)
+    spec = Spec(
+        problem=problem.name,
+        params=read.params,
+        tree=name,
+        find=find,
+        strategy=strategy,
+        limit=asked.limit,
+        keep=(DEFAULT_KEEP if asked.keep is None else asked.keep) if find == "all" else None,
+        keep_was_given=asked.keep is not None,
+        notes=[*read.notes, f"In this job, {read.doubt}."] if read.doubt else read.notes,
+        is_rounded=bool(read.doubt),
+        optimum_keys=list(problem.optimum_keys) if find == "best" else None,
+        code=found.code,
+        option_file=option_file.digest if option_file else None,
+        **shape,
+    )
+    return Plan(spec, read.instances, bounds=bounds).with_files(filter(None, [option_file]))
+
+
+def _plan_estimate(found: Found, read: ParsedInput, asked: SearchOptions) -> Plan:
+    if asked.find is None and asked.precision is None:
+        raise InputError("--seed goes with --find estimate: no other search is random")
+    if asked.find not in (None, ESTIMATE):
+        raise InputError(
+            f"--precision and --seed go with --find estimate, not with --find {asked.find}"
+        )
+    if asked.limit is not None or asked.keep is not None:
+        raise InputError("--limit and --keep do not go with --find estimate")
+    problem, to_count = (
+        cast(Search, found.problem),
+        SearchOptions(find="count", strategy=asked.strategy),
+    )
+    counting = plan_search(found, read, to_count, to_sample=True)
+    own = (
+        problem.count_sampler(read.params)
+        if counting.spec.strategy == problem.strategies[0]
+        else None
+    )
+    spec = replace(
+        counting.spec,
+        find=ESTIMATE,
+        group=own.group if own else counting.spec.group,
+        precision=asked.precision or DEFAULT_PRECISION,
+        seed=DEFAULT_SEED if asked.seed is None else asked.seed,
+    )
+    return counting._replace(spec=spec)
+
+
+def has_same_options(found: Found, spec: Spec) -> bool:
+    """Tell whether the numbers in an exact cover's paths and solutions mean to it what they did."""
+    if not spec.option_file:
+        return True
+    problem = found.problem
+    file = problem.option_file(spec.params) if isinstance(problem, Search) else None
+    return file is not None and file.digest == spec.option_file
+
+
+def require_same_options(found: Found, spec: Spec) -> None:
+    if not has_same_options(found, spec):
+        raise InputError(
+            f"{spec.problem} now gives other items or options than when the job was submitted."
+            " Undo the edit, or start again, as with `resume --restart`. They must depend on the"
+            " parameters alone: take any file as an InputFile"
+        )
+
+
+def first_moves_digest(tree: Tree) -> str:
+    from ...plugins.code import hashing
+
+    return hashing.of_data(tree.meaning(()))
+
+
+def shown_bound(
+    problem: Search, params: Params, instance: str | None, bounds: Iterable[int | None]
+) -> list[Any] | None:
+    """The highest of some subtrees' bounds, as in `Remainder.bound`. None if one has none."""
+    known = [each for each in bounds if each != NOTHING]
+    if None in known:
+        return None
+    highest = int(max(cast(list[int], known), default=NOTHING))
+    shown = problem.describe(params, instance, None, highest)["bound"] if known else None
+    return [highest, shown]
+
+
+def other_algorithm(found: Found, plan: Plan, find: Find) -> Plan | None:
+    """The same search by the fastest strategy that has another tree, for a recount.
+
+    The job's own strategy may pick another tree for this `find`, as when `all` is recounted by
+    `count`. That tree may share code with the job's, so it is taken only if there is no third.
+    """
+    spec, problem = plan.spec, cast(Search, found.problem)
+    read = ParsedInput(spec.params, plan.instances, spec.notes)
+    same_strategy = problem.choose(spec.params, find, str(spec.strategy))
+    for avoided in ({spec.tree, same_strategy}, {spec.tree}):
+        for strategy in problem.strategies:
+            with suppress(InputError):  # This strategy cannot do the job.
+                if problem.choose(spec.params, find, strategy) not in avoided:
+                    asked = SearchOptions(find=find, strategy=strategy, limit=spec.limit)
+                    return plan_search(found, read, asked).with_files(plan.files)
+    return None
+
+
+def _plan_experiment(
+    problem: Experiment, code: str, given: dict[str, Any], seeds_given: Any
+) -> Plan:
+    seeds = Seeds.parse(seeds_given)
+    sweeps = {
+        setting: values_of_setting(problem, setting, values, MOST_CONFIGURATIONS)
+        for setting, values in given.items()
+    }
+    for setting in (each for each in sweeps if takes_files(problem, each)):
+        sweeps[setting] = files = read_files(sweeps[setting])
+        given[setting] = to_jsonable_python(
+            files if len(files) != 1 else files[0], fallback=reference
+        )
+    size = math.prod(map(len, sweeps.values()))
+    if not size:
+        raise InputError("a setting has an empty list of values")
+    if size > MOST_CONFIGURATIONS:
+        raise InputError(f"{size:,} configurations are over the limit of {MOST_CONFIGURATIONS:,}")
+    if size * seeds.size > MOST_RUNS:
+        raise InputError(f"{size * seeds.size:,} runs are over the limit of {MOST_RUNS:,}")
+    combinations = (dict(zip(sweeps, values, strict=True)) for values in product(*sweeps.values()))
+    configs = dict.fromkeys(
+        json.dumps(problem.configure(validate(problem.options, each))) for each in combinations
+    )
+    typed = to_jsonable_python(given, fallback=_as_plain)
+    traits = problem.run_traits(problem.trees[0])
+    spec = Spec(
+        problem=problem.name,
+        kind=KindName.SEEDS,
+        params={**typed, our_name("seeds", problem.options.model_fields): str(seeds)},
+        tree=problem.trees[0],
+        branches=len(configs) * seeds.size,
+        seeds=seeds.ranges,
+        code=code,
+        minimize=traits.minimize,
+        has_checker=traits.has_checker,
+        instance_settings=instance_settings(problem),
+    )
+    for warning in problem.review_submission(attach(json.loads(next(iter(configs))))):
+        log.warning("%s: %s", problem.name, warning)
+    return Plan(spec, [Instance(config) for config in configs]).with_files(contents_in(sweeps))
+
+
+def _as_plain(value: Any) -> Any:
+    """Give a range, an input file or one of NumPy's values as it can be stored."""
+    if isinstance(value, InputFile):
+        return reference(value)
+    return list(value) if isinstance(value, range) else value.tolist()
+
+
+def _require(option: str, value: str, offered: Sequence[str], problem: Search) -> None:
+    if value not in offered:
+        raise InputError(f"{problem.name} has no --{option} {value}: it has {', '.join(offered)}")

@@ -1,0 +1,87 @@
+"""Solving one instance in this process, with no database: for checks, estimates and tests."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import repeat
+
+from ...contract import clock
+from ...contract.problem import Experiment, Params, Run
+from ...contract.spans import END, following
+from ...contract.tree import UNLIMITED, Allowance, Find, Solution, Tree, allow
+from ..spec import goal_of
+from .requests import tree_request
+
+SOLUTIONS_PER_CALL = 50_000
+
+
+@dataclass
+class SerialResult:
+    count: int = 0
+    nodes: int = 0
+    distinct: int | None = None
+    value: int | None = None
+    solutions: list[Solution] = field(default_factory=list)
+    by_first_move: Counter[int] = field(default_factory=Counter)
+    cpu_seconds: float = field(default=0.0, compare=False)
+    finished: bool = True
+
+
+def solve(
+    tree: Tree, find: Find, *, by_instance: bool = False, allowances: Iterable[int] | None = None
+) -> SerialResult:
+    """Walk a whole tree. With `allowances`, each call of its kernel gets the next of them."""
+    sizes = repeat(UNLIMITED) if allowances is None else allowances
+    return walk(tree, find, by_instance, map(allow, sizes))
+
+
+def walk(
+    tree: Tree,
+    find: Find,
+    by_instance: bool,
+    allowances: Iterable[Allowance],
+    limit: int | None = None,
+) -> SerialResult:
+    """Walk a tree until it is finished, or the allowances run out."""
+    total, symmetric, missing_images = SerialResult(), 0, 0
+    began = clock.cpu_seconds()
+    goal = goal_of(find, limit)
+    path = () if by_instance else next(((move,) for move in tree.moves(())), END)
+    for allowance in allowances:
+        if path == END:
+            break
+        request = tree_request(
+            allowance, find, goal, room=SOLUTIONS_PER_CALL, counted=total.count, floor=total.value
+        )
+        found = tree.explore(path, request)
+        total.count += found.count
+        total.nodes += found.nodes
+        symmetric += found.symmetric
+        missing_images += found.missing_images
+        if not by_instance:
+            total.by_first_move[path[0]] += found.count
+        if found.value is not None:
+            total.value, total.solutions = found.value, []
+        total.solutions += [solution for block in found.solutions for solution in block.tolist()]
+        if goal and total.count >= goal:
+            path = END
+        else:
+            path = following(tree.moves, path) if found.cursor is None else found.cursor
+    if tree.group and not goal and not missing_images:
+        total.distinct = (total.count + symmetric) // tree.group
+    total.finished = path == END
+    total.cpu_seconds = clock.cpu_seconds() - began
+    return total
+
+
+def run_to_end(
+    problem: Experiment, algorithm: str, config: Params, seed: int, evaluations: int = UNLIMITED
+) -> Run:
+    """One run of an experiment, with a checkpoint after every so many evaluations."""
+    checkpoint = None
+    while not isinstance(
+        outcome := problem.run(algorithm, config, seed, checkpoint, allow(evaluations)), Run
+    ):
+        checkpoint = json.loads(json.dumps(outcome))
+    return outcome

@@ -1,0 +1,1 @@
+"""`ExactCover`: a user's items and options, solved by Vuelta's searches."""

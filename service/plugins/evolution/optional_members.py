@@ -1,0 +1,88 @@
+"""The optional members of a user's `Evolution`: finding them, and filling in their tables."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...contract.problem import Params
+from ...errors import InputError
+from ..hooks import parameters, pick_tables, tables_of, tables_wanted
+from .settings import ALL_NAMES
+
+SIGNATURES = {
+    "fitness": ("config", "solution"),
+    "bounds": ("config",),
+    "minimum": ("config",),
+    "mate": ("config", "mother", "father", "rng"),
+    "mutate": ("config", "solution", "rng"),
+}
+OTHER_NAMES = {"bound": "bounds", "crossover": "mate", "mutation": "mutate"}
+ANY_NAME = {"solution", "mother", "father"}
+CONFIGS_KEPT = 4
+
+
+def has(definition: type, name: str, *, called: str | None = None) -> bool:
+    """Whether the class has this hook in its documented shape, perhaps under another name."""
+    if not callable(method := getattr(definition, called or name, None)):
+        return False
+    takes_self = inspect.isfunction(inspect.getattr_static(definition, called or name))
+    given = [each.lstrip("_") for each in parameters(method)[takes_self:]]
+    documented = SIGNATURES[name]
+    if "rng" in documented and hasattr(definition, "tables"):
+        given = given[: len(documented)]
+    return len(given) == len(documented) and all(
+        wanted in (found, *ANY_NAME) for found, wanted in zip(given, documented, strict=True)
+    )
+
+
+def find(user: Any, name: str) -> Callable[..., Any] | None:
+    return getattr(user, name) if has(type(user), name) else None
+
+
+def with_tables(user: Any, name: str, config: Params) -> Callable[..., Any]:
+    """The method, with the configuration and the tables that it asks for filled in."""
+    return partial(getattr(user, name), config, **tables_for(user, name, config))
+
+
+def tables_for(user: Any, name: str, config: Params) -> dict[str, Any]:
+    if not (wanted := tables_wanted(user, name, SIGNATURES[name])):
+        return {}
+    tables = remembered(user, config, "tables", partial(tables_of, user, "config", config))
+    return pick_tables(name, wanted, tables)
+
+
+def remembered(user: Any, config: Params, what: str, make: Callable[[], Any]) -> Any:
+    """Made once for all the seeds of a configuration."""
+    by_config = vars(user).setdefault("_vuelta_by_config", {})
+    if (key := repr(config)) not in by_config and len(by_config) >= CONFIGS_KEPT:
+        del by_config[next(iter(by_config))]
+    made = by_config.setdefault(key, {})
+    if what not in made:
+        made[what] = make()
+    return made[what]
+
+
+def bounds_of(user: Any, config: Params, genes: int) -> NDArray[np.float64]:
+    """A row of lows, and a row of highs."""
+    given = user.bounds(config)
+    try:
+        pairs = np.array(list(given), float)
+    except (TypeError, ValueError):
+        pairs = np.empty(0)
+    if pairs.shape not in ((2,), (genes, 2)):
+        forms = f"(low, high), or such a pair for each of the {genes:,} genes"
+        raise InputError(f"bounds must give {forms}, not {given!r:.100}")
+    low, high = bounds = np.broadcast_to(pairs, (genes, 2)).T
+    if not ((np.abs(bounds) < 1e300).all() and (low <= high).all()):
+        raise InputError(f"bounds must be finite, with the low one first, not {given!r:.100}")
+    return bounds
+
+
+def default_settings(definition: Any) -> Params:
+    """A faulty one counts as empty, so that stored jobs still load. New jobs are refused."""
+    given = definition.default_settings
+    return given if isinstance(given, dict) and set(given) <= ALL_NAMES else {}

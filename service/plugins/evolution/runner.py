@@ -1,0 +1,124 @@
+"""One run of a plug-in's genetic algorithm.
+
+A *score* is the fitness with its sign turned if lower is better, so higher is always better.
+A compiled fitness runs whole generations in a kernel. Otherwise only the breeding is compiled.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...algorithms.genetic.loop import end_generation
+from ...algorithms.genetic.options import NEVER
+from ...algorithms.genetic.population import make_checkpoint, make_parameters, start_or_resume
+from ...contract.fitness import exact, int_if_whole
+from ...contract.problem import Checkpoint, Params, Run
+from ...contract.tree import Allowance
+from ...errors import InputError
+from .compiled_loop import TooLargeForFloats
+from .genomes import Genome
+from .own_operators import OwnOperators
+from .scores import Scores
+
+STEPS_PER_CALL = 1024
+"""The kernel returns when it has made so many rows of history."""
+
+
+class Objective(NamedTuple):
+    """What is being optimised, for one configuration."""
+
+    name: str
+    genome: Genome
+    fitnesses: Callable[[Any], list[Any]]
+    """Of each row of an array of solutions."""
+    sign: int
+    goal: float | None
+    """The fitness that ends a run."""
+    budget: int | None
+    """In evaluations."""
+    own_operators: OwnOperators | None = None
+    loop: Callable[..., int] | None = None
+    """From `compiled_loop.build`, with its first arguments filled in."""
+
+
+def evolve(
+    objective: Objective,
+    config: Params,
+    seed: int,
+    checkpoint: Checkpoint | None,
+    allowance: Allowance,
+) -> Run | Checkpoint:
+    """Continue a run until it ends, or return a checkpoint once the allowance is used up."""
+    run = _Run(objective, config, seed, checkpoint)
+    if objective.loop and run.scores.are_floats:
+        with suppress(TooLargeForFloats):
+            return run.advance(run.many_generations, allowance)
+        run = _Run(objective, config, seed, checkpoint)
+    return run.advance(run.one_generation, allowance)
+
+
+class _Run:
+    def __init__(
+        self, objective: Objective, config: Params, seed: int, checkpoint: Checkpoint | None
+    ) -> None:
+        self.objective, genome = objective, objective.genome
+        self.goal = math.inf if objective.goal is None else objective.sign * exact(objective.goal)
+        self.budget = objective.budget or NEVER
+        self.parameters = make_parameters(config, genome.genes, self.goal)
+        self.population, self.history = start_or_resume(
+            self.parameters, config["population"], seed, checkpoint, genome.gene_type
+        )
+        self.scores = Scores(self.population, checkpoint)
+        self.generation, self.evaluations = self.population.progress.item()[:2]
+        self.evaluations_before = self.evaluations
+
+    def advance(self, step: Callable[[Allowance], None], allowance: Allowance) -> Run | Checkpoint:
+        while True:
+            step(allowance)
+            self.generation, self.evaluations = self.population.progress.item()[:2]
+            at_goal = self.scores.best >= self.goal
+            is_spent = self.evaluations >= self.budget
+            if at_goal or is_spent or self.generation >= self.parameters.generations:
+                best = self.objective.genome.decode(self.population.best).tolist()
+                fitness = self._fitness(self.scores.best)
+                return Run(best, fitness, self.evaluations, self.generation, at_goal, self.history)
+            if self.evaluations - self.evaluations_before >= allowance[0]:
+                checkpoint = make_checkpoint(self.population, self.parameters, self.history)
+                return self.scores.put_into(checkpoint)
+
+    def one_generation(self, allowance: Allowance) -> None:
+        objective, genome, population = self.objective, self.objective.genome, self.population
+        if objective.own_operators:
+            children = objective.own_operators.breed(population, self.parameters)
+        else:
+            children = genome.kernels.breed(population, self.parameters, genome.operators)
+        scored = min(children, self.budget - self.evaluations)
+        solutions = genome.decode(population.genomes[:scored])
+        fitnesses = list(map(exact, objective.fitnesses(solutions)))
+        if not all(map(math.isfinite, fitnesses)):
+            invalid = next(each for each in fitnesses if not math.isfinite(each))
+            raise InputError(
+                f"the fitness of {objective.name} must be finite, but it gave {invalid}"
+            )
+        self.scores.take([objective.sign * each for each in fitnesses], children)
+        if end_generation(population, scored):
+            generation, evaluations, *_ = population.progress.item()
+            self._note_improvement(generation, evaluations, self.scores.best)
+
+    def many_generations(self, allowance: Allowance) -> None:
+        assert self.objective.loop
+        steps = np.empty((STEPS_PER_CALL, 3))
+        limits = self.objective.sign, self.budget, self.evaluations_before
+        written = self.objective.loop(self.population, self.parameters, limits, steps, allowance)
+        for generation, evaluations, score in steps[:written].tolist():
+            self._note_improvement(int(generation), int(evaluations), score)
+        self.scores.take_from_kernel()
+
+    def _note_improvement(self, generation: int, evaluations: int, score: float) -> None:
+        self.history.append([generation, evaluations, self._fitness(score)])
+
+    def _fitness(self, score: float) -> float:
+        return int_if_whole(self.objective.sign * score)

@@ -1,0 +1,196 @@
+"""The inner loop of a user's search as a kernel, put together around the user's own functions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.extending import overload
+
+from ...kernels.decorators import inline, keyed_kernel, spent
+from ...kernels.simd.references import uncounted
+from ..compiled.checked_arrays import checked
+from ..compiled.pushing_moves import TOO_LARGE, push
+from .rules import STEPS
+
+DEEPEST = 2_000
+MOST_OPEN_MOVES = 1_000_000
+"""The moves of all the nodes on one path, together."""
+BEST, SUSPECT, FIRST, TAKEN, STOP = LEVEL_ROWS = range(5)
+"""The rows of `levels`, which has a column for each depth. The moves of the node at depth d are
+open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. The first two have the paths that
+`Walk` gives under their names."""
+MARKS = range(6)
+DEPTH, HAS_FLOOR, TRUSTS_BOUND, NO_ALLOWANCE = MARKS[2:]
+"""The entries of `marks`. It starts with the lengths of those two paths, or -1 where there is
+none. The last is always 0."""
+ZERO, ONE = np.uint64(0), np.uint64(1)
+"""An unsigned index spares the test for a negative one."""
+
+
+def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -> Any:
+    """Give the kernels `search` and `one_move`.
+
+    `steps` has compiled functions. Without `value`, the search counts. `key` names it in the
+    cache. Each test of a constant below is settled while compiling."""
+    moves, play, is_solution, undo, value, bound = (steps.get(name, _absent) for name in STEPS)
+    pushes, push_moves = "push_moves" in steps, steps.get("push_moves", _no_push)
+    moves = _no_moves if pushes else moves
+    undoes, optimises, prunes = (name in steps for name in ("undo", "value", "bound"))
+
+    def search(stack: Any, tables: Any, found: Any, floors: Any, most: int, allowance: Any) -> Any:
+        """Gives the count, the nodes, the cursor's depth, which is 0 at the end, and the floor."""
+        states, open_moves = uncounted(stack[0]), uncounted(stack[1])
+        levels, marks = uncounted(stack[2]), uncounted(stack[3])
+        promises = uncounted(stack[4])  # For each depth, the tightest bound above, times the sign.
+        worst_excess = promises[DEEPEST + 1 :]  # How far SUSPECT is past its bound.
+        promises[0], worst_excess[0] = np.inf, 0.0
+        for_moves, for_play, for_is_solution, for_undo, for_value, for_bound = tables
+        first, taken, stop = levels[FIRST], levels[TAKEN], levels[STOP]
+        allowance, none_left = uncounted(allowance), marks[NO_ALLOWANCE:]
+        count = nodes = 0
+        depth = top = ZERO
+        state = states[0]
+        # This `value` is never called. It only tells the floor to be an integer or a float.
+        floor = _like(value(state, *for_value) if most < 0 else 0, floors)
+        while True:
+            nodes += 1
+            goes_deeper = True
+            if is_solution(state, *for_is_solution):
+                goes_deeper = past_solutions
+                if optimises:
+                    worth = _signed(value(state, *for_value), marks)
+                    if worth != worth:
+                        raise ValueError("a value must be a finite number, not nan")
+                    if not marks[HAS_FLOOR] or (worth > floor if sign > 0 else worth < floor):
+                        floor, marks[HAS_FLOOR], count = worth, 1, 1
+                        _copy(state, found[0])
+                        _keep_path(levels, marks, BEST, depth)
+                    if prunes and sign * float(worth) - promises[depth] > worst_excess[0]:
+                        worst_excess[0] = sign * float(worth) - promises[depth]
+                        _keep_path(levels, marks, SUSPECT, depth)
+                else:
+                    if len(found):
+                        _copy(state, found[count])
+                    count += 1
+                    if count >= most:
+                        allowance = none_left
+            if prunes and goes_deeper:
+                limit, promise = bound(state, *for_bound), promises[depth]
+                if limit is not None:
+                    if marks[HAS_FLOOR] and marks[TRUSTS_BOUND]:
+                        goes_deeper = not (limit <= floor if sign > 0 else limit >= floor)
+                    if float(sign) * limit < promise:
+                        promise = float(sign) * limit
+                promises[depth + ONE] = promise
+
+            # `at` is the move to try next, and `top` the end of the current node's moves.
+            at = top
+            if goes_deeper and pushes:
+                top = push_moves((state, open_moves, top), *for_moves)
+            elif goes_deeper:
+                for move in moves(state, *for_moves):
+                    top = push(open_moves, top, move)
+            if at != top:
+                if depth == DEEPEST - 1:
+                    raise OverflowError(TOO_LARGE)
+                first[depth], stop[depth] = at, top
+            while at == top:
+                if depth == ZERO:
+                    return count, nodes, 0, floor
+                depth -= ONE
+                if undoes:
+                    undo(state, open_moves[taken[depth]], *for_undo)
+                at, top = taken[depth] + ONE, stop[depth]
+            taken[depth] = at
+            depth += ONE
+            marks[DEPTH] = depth
+            if spent(allowance, nodes):
+                return count, nodes, np.int64(depth), floor
+            if not undoes:
+                state = states[depth]
+                _copy(states[depth - ONE], state)
+            _adopt(state, play(state, open_moves[at], *for_play))
+
+    def one_move(state: Any, open_moves: Any, tables: Any, index: int) -> Any:
+        """Play the move with this index, if there is one. Give whether the state was a solution,
+        and how many moves it had."""
+        for_moves, for_play, for_is_solution, _, for_value, _ = tables
+        solved, top = bool(is_solution(state, *for_is_solution)), ZERO
+        if solved:
+            value(state, *for_value)  # It may overflow.
+        if (past_solutions or not solved) and pushes:
+            top = push_moves((state, open_moves, top), *for_moves)
+        elif past_solutions or not solved:
+            for move in moves(state, *for_moves):
+                top = push(open_moves, top, move)
+        if 0 <= index < np.int64(top):
+            _adopt(state, play(state, open_moves[index], *for_play))
+        return solved, np.int64(top)
+
+    return keyed_kernel(search, key), keyed_kernel(one_move, key)
+
+
+def _signed(value: Any, integers: Any) -> Any:
+    """Numba would compare a uint64 with the floor as a float. Only compiled code calls it."""
+    raise NotImplementedError
+
+
+@overload(_signed, strict=False)  # type: ignore[untyped-decorator]
+def _signed_by_type(value: Any, integers: Any) -> Any:
+    if types.unliteral(value) == types.uint64:
+        return lambda value, integers: np.int64(checked(integers, value, "what value returned"))
+    return lambda value, integers: value
+
+
+def _like(sample: Any, floors: Any) -> Any:
+    """Of an integer and a float, the one that has the sample's type. Only compiled code calls
+    it."""
+    raise NotImplementedError
+
+
+@overload(_like)  # type: ignore[untyped-decorator]
+def _pick_by_type(sample: Any, floors: Any) -> Any:
+    at = int(isinstance(sample, types.Float))
+
+    def pick(sample: Any, floors: Any) -> Any:
+        return floors[at]
+
+    return pick
+
+
+@inline
+def _absent(*arguments: Any) -> int:
+    return 0
+
+
+@inline
+def _no_push(triple: Any, *tables: Any) -> Any:
+    return triple[2]
+
+
+@inline
+def _no_moves(*arguments: Any) -> Any:
+    return range(0)
+
+
+@inline
+def _keep_path(levels: Any, marks: Any, row: int, depth: Any) -> None:
+    marks[row] = depth
+    for level in range(depth):
+        levels[row, level] = levels[TAKEN, level] - levels[FIRST, level]
+
+
+@inline
+def _copy(source: Any, target: Any) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@njit  # type: ignore[untyped-decorator]
+def _adopt(state: Any, returned: Any) -> None:
+    if returned is not None:
+        if len(returned) != len(state):
+            raise ValueError("a compiled state must keep its length")
+        for index in range(len(state)):
+            state[index] = checked(state, returned[index], "what play returned")

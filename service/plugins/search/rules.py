@@ -1,0 +1,97 @@
+"""A user's search, set up for one job: what both of its trees call."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
+
+from ..hooks import is_hook, pick_tables, tables_of, tables_wanted
+from .backtracking import Backtracking
+from .exact_tables import exact
+
+REQUIRED = {
+    "root": ("options",),
+    "moves": ("state",),
+    "play": ("state", "move"),
+    "is_solution": ("state",),
+    "solution": ("state",),
+    "is_valid": ("options", "solution"),
+}
+HOOKS = {
+    "undo": ("state", "move"),
+    "value": ("state",),
+    "bound": ("state",),
+    "images": ("options", "solution"),
+    "move_label": ("state", "move"),
+    "picture": ("options", "solution"),
+}
+STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
+"""The methods that are called at each node, and that can be compiled."""
+Step = Callable[..., Any]
+
+
+def hooks_of(user: Backtracking) -> list[str]:
+    has_tables = callable(getattr(user, "tables", None))
+    return [
+        name
+        for name, documented in HOOKS.items()
+        if is_hook(getattr(user, name, None), documented, may_have_more=has_tables)
+    ]
+
+
+class Rules:
+    _latest: ClassVar["WeakKeyDictionary[type, object]"] = WeakKeyDictionary()
+    """For each class, the token of the job for which `root` was last called."""
+
+    def __init__(self, definition: type[Backtracking], options: Any) -> None:
+        self.user, self.options = definition(), options
+        self.name = definition.name
+        self.hooks = hooks_of(self.user)
+        self.stores_states = definition.solution is Backtracking.solution
+        self._token, self._steps = object(), dict[str, Step]()
+        self._latest[definition] = self._token
+        self.root = self.step("root")(options)
+        self.past_solutions = bool(self.user.past_solutions)  # `root` may have set either.
+        self.sign = -1 if self.user.minimize is True else 1
+        """A value times this is the higher the better."""
+
+    def step(self, name: str) -> Step:
+        """One of the user's methods, with the tables that it asks for filled in."""
+        if name not in self._steps:
+            method, tables = getattr(self.user, name), self.tables_for(name)
+            if self.user.compiled and name in STEPS:
+                tables = {table: exact(each) for table, each in tables.items()}
+            self._steps[name] = partial(method, **tables) if tables else method
+        return self._steps[name]
+
+    def beats(self, value: Any, other: Any) -> bool:
+        """They are not multiplied by the sign, which could wrap one of NumPy's integers."""
+        return bool(value > other if self.sign > 0 else value < other)
+
+    def prunes(self, bound: Any, floor: Any) -> bool:
+        return bound is not None and bool(bound <= floor if self.sign > 0 else bound >= floor)
+
+    def on_solution(self, name: str) -> Step:
+        return partial(self.step(name), self.options)
+
+    def hook(self, name: str) -> Step | None:
+        return self.step(name) if name in self.hooks else None
+
+    def tables_for(self, name: str) -> dict[str, Any]:
+        """Each parameter after the documented ones names a table."""
+        documented = (REQUIRED | HOOKS).get(name, ("options", "solution"))
+        wanted = tables_wanted(self.user, name, documented)
+        return pick_tables(name, wanted, self._tables)
+
+    def take_turn(self) -> None:
+        """Call it before any step. `root` may keep the options in a global, which another job in
+        this process has overwritten since. It is called on a spare instance, as it may add to
+        what it keeps in `self`."""
+        definition = type(self.user)
+        if self._latest.get(definition) is not self._token:
+            self._latest[definition] = self._token
+            definition().root(self.options, **self.tables_for("root"))
+
+    @cached_property
+    def _tables(self) -> dict[str, Any]:
+        return tables_of(self.user, "options", self.options) if hasattr(self.user, "tables") else {}

@@ -1,0 +1,1 @@
+"""Reading an exact cover from Knuth's format, a matrix or JSON."""

@@ -1,0 +1,1 @@
+"""Reading a knapsack from options, spreadsheets, JSON and the published formats."""

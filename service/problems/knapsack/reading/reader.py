@@ -1,0 +1,262 @@
+"""The options of `knapsack`, and how they and a file become stored instances.
+
+Options override what a file says. Notes tell the user how the input was understood.
+"""
+
+import csv
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from ....contract.problem import Instance, Options, Params, ParsedInput
+from ....errors import InputError
+from ....inputs.files import quoted, read_text
+from ..items import ANY_NUMBER
+from . import capacity, layouts
+from .numbers import DOUBTFUL, Cells, doubtful_mark, read_column, read_number, split
+from .raw_instance import NUMBER, FileOptions, RawInstance, amount, copies_of, to_items
+
+MOST_MEGABYTES = 50
+ROLES = "weight", "value", "copies", "name"
+MARKS = {"point": ".", "comma": ","}
+COMMA_IN_NUMBER = re.compile(r"[0-9],0[0-9]{2}\b|[0-9],[0-9]{3}, |, [0-9]{1,3},[0-9]{3}\b")
+"""In a list, what shows that a comma separates thousands: `1,000,950` or `1,200, 950`."""
+
+
+class KnapsackOptions(Options):
+    file: str | None = Field(None, description="A file of items or of instances; - for stdin.")
+    capacity: str | None = Field(
+        None, description="The most that the items may weigh together: 12.5, or with a unit, 3kg."
+    )
+    weights: str | None = Field(None, description="The weight of each item: 4,3,5,2.")
+    values: str | None = Field(None, description="The value of each item: 10,40,30,20.")
+    copies: str | None = Field(
+        None,
+        description="How many there are of each item: 1, K or unlimited, or a list."
+        " By default 1, or unlimited for a .ukp file.",
+    )
+    names: str | None = Field(None, description="The name of each item: tent,stove,rope,map.")
+    columns: str | None = Field(
+        None,
+        description="The order of a file's columns, if it has no header: value,weight or"
+        " weight,value, perhaps with name, copies or - among them.",
+    )
+    weight_column: str | None = Field(None, description="The heading of the weights.")
+    value_column: str | None = Field(None, description="The heading of the values.")
+    copies_column: str | None = Field(None, description="The heading of the numbers of copies.")
+    name_column: str | None = Field(None, description="The heading of the names.")
+    first_line: Literal["size", "item", "header"] | None = Field(
+        None, description="size, item or header: what the first line of numbers is, if in doubt."
+    )
+    last_row: Literal["item", "totals"] | None = Field(
+        None, description="item or totals: what a table's last row is, if it may be either."
+    )
+    decimal_mark: Literal["point", "comma"] | None = Field(
+        None, description="point or comma: the decimal mark, if 1.200 or 1,200 may be thousands."
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> str | None:
+        """Turn a value from Python, such as a list, into the text that the command line gives."""
+        if isinstance(given, os.PathLike):
+            return os.fsdecode(given)
+        if given is None or isinstance(given, str):
+            return given
+        return ",".join(map(_cell, given)) if isinstance(given, Iterable) else str(given)
+
+
+def _cell(part: object) -> str:
+    """One element of a list, quoted as in CSV if it needs to be."""
+    text = str(part)
+    return '"{}"'.format(text.replace('"', '""')) if {",", '"'} & set(text) else text
+
+
+def read(options: KnapsackOptions) -> ParsedInput:
+    params = options.model_dump(exclude_none=True)
+    stated = _from_options(options)
+    if options.file is None:
+        if not (stated.weights and stated.values):
+            raise InputError("give a file, or --capacity, --weights and --values")
+        if for_file := [
+            name for name in params if "column" in name or name.endswith(("_line", "_row"))
+        ]:
+            raise InputError(
+                f"--{for_file[0].replace('_', '-')} is for a file, and no file is given"
+            )
+        return _parsed(params, [RawInstance()], stated, options)
+    if options.weights is not None or options.values is not None:
+        raise InputError("give either a file or --weights and --values, not both")
+    layout = _file_options(options, stated)
+    text = read_text(options.file, MOST_MEGABYTES)
+    try:
+        raws, of_file = layouts.read(text, layout)
+        parsed = _parsed(params, raws, stated, options)
+        parsed.notes += of_file
+        return parsed
+    except InputError as error:
+        source = "standard input" if options.file == "-" else options.file
+        raise InputError(f"{source}: {error}") from None
+
+
+def _file_options(options: KnapsackOptions, stated: RawInstance) -> FileOptions:
+    columns = options.columns.lower().replace(" ", "").split(",") if options.columns else None
+    roles = [each for each in columns or () if each != "-"]
+    if columns and not (
+        {"weight", "value"} <= set(roles) <= set(ROLES) and len(set(roles)) == len(roles)
+    ):
+        raise InputError(
+            "--columns is value,weight or weight,value, perhaps with name, copies or - among them:"
+            f" not {quoted(str(options.columns))}"
+        )
+    named = {role: heading for role in ROLES if (heading := getattr(options, f"{role}_column"))}
+    return FileOptions(
+        columns,
+        named,
+        stated.capacity,
+        bool(stated.copies),
+        options.first_line,
+        options.last_row,
+        MARKS.get(options.decimal_mark or ""),
+    )
+
+
+def _from_options(options: KnapsackOptions) -> RawInstance:
+    """What the options say about the items. It overrides what a file says."""
+    mark = MARKS[options.decimal_mark or "point"]
+    stated = RawInstance(
+        copies=[copies_of(text, "--copies") for text in _split_list(options.copies)],
+        names=_names(options.names),
+    )
+    if options.capacity is not None:
+        text = _typed(options.capacity.strip(), "the capacity", options)
+        stated.capacity, stated.capacity_unit = read_number(text, mark, "the capacity")
+    stated.weights, stated.weight_unit = read_column("weight", _list("weight", options), None, mark)
+    stated.values, _ = read_column("value", _list("value", options), None, mark)
+    return stated
+
+
+def _typed(text: str, what: str, options: KnapsackOptions) -> str:
+    """Without --decimal-mark, a number in an option has no comma or other separator."""
+    number = split(text)
+    if not options.decimal_mark and number and not NUMBER.fullmatch(number.digits):
+        if DOUBTFUL.fullmatch(number.digits):
+            raise doubtful_mark(number.digits, what)
+        amount(number.digits, what)
+    return text
+
+
+def _list(role: str, options: KnapsackOptions) -> Cells:
+    text = getattr(options, f"{role}s")
+    if found := COMMA_IN_NUMBER.search(text or ""):
+        raise InputError(
+            f"--{role}s: a comma in {quoted(found[0])} seems to separate thousands: leave those out"
+        )
+    cells = [_typed(cell, f"the {role}", options) for cell in _split_list(text)]
+    pointed = [cell for cell in cells if "." in cell]
+    if not options.decimal_mark and pointed and all(map(_may_be_thousands, pointed)):
+        raise doubtful_mark(_digits(pointed[0]), f"--{role}s")
+    return [("", cell) for cell in cells]
+
+
+def _may_be_thousands(text: str) -> bool:
+    """Such as 1.200. No float prints so, and nobody types a decimal's idle zeros."""
+    digits = _digits(text)
+    return bool(DOUBTFUL.fullmatch(digits)) and digits.endswith("0")
+
+
+def _digits(text: str) -> str:
+    number = split(text.strip())
+    return number.digits if number else ""
+
+
+def _refuse_doubtful_capacity(raw: RawInstance, options: KnapsackOptions) -> None:
+    """--capacity 2.000 may be thousands beside whole weights, or a file's decimal commas."""
+    text = options.capacity or ""
+    if options.decimal_mark or not DOUBTFUL.fullmatch(_digits(text)):
+        return
+    are_whole = not any(weight.places for weight in raw.weights)
+    if raw.mark == "," or (are_whole and _may_be_thousands(text)):
+        raise InputError(
+            f"the point in --capacity {text} may separate thousands: write it without a point, or"
+            " with another number of decimal places"
+        )
+
+
+def _split_list(text: str | None) -> list[str]:
+    if text is None:
+        return []
+    return [part.strip() for part in text.split(",")] if "," in text else text.split()
+
+
+def _names(text: str | None) -> list[str]:
+    try:
+        names = next(csv.reader([" ".join((text or "").split())], skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"--names: {error}") from None
+    return [name.strip() for name in names]
+
+
+def _parsed(
+    params: Params, raws: list[RawInstance], stated: RawInstance, options: KnapsackOptions
+) -> ParsedInput:
+    """In a batch, an invalid instance does not stop the rest."""
+    instances: list[Instance] = []
+    notes: dict[str, None] = {}
+    roundings: dict[int, dict[str, int]] = {}
+    for number, raw in enumerate(raws, 1):
+        try:
+            whole = _with_options(raw, stated, options)
+            items, rounded = to_items(whole)
+        except InputError as error:
+            instances.append(Instance("", raw.line, raw.title, str(error)))
+            continue
+        instances.append(Instance(items.text(), raw.line, raw.title))
+        notes |= dict.fromkeys(whole.notes)
+        if rounded:
+            roundings[number] = rounded
+    if all(each.error for each in instances):
+        others = ". No later instance is valid either" if instances[1:] else ""
+        raise InputError(f"{instances[0].error}{others}")
+    return ParsedInput(params, instances, list(notes), _doubt(roundings, len(instances)))
+
+
+def _with_options(raw: RawInstance, stated: RawInstance, options: KnapsackOptions) -> RawInstance:
+    if raw.error:
+        raise InputError(raw.error)
+    lists = "weights", "weight_unit", "values", "copies", "names"
+    given = {key: getattr(stated, key) for key in lists if getattr(stated, key)}
+    whole = capacity.with_capacity_of(replace(raw, **given), stated)
+    is_unlimited = (options.file or "").lower().endswith(".ukp")
+    whole.copies = whole.copies or [ANY_NUMBER if is_unlimited else 1]
+    whole.notes = [_copies_note(whole.copies), *whole.notes]
+    _refuse_doubtful_capacity(whole, options)
+    capacity.convert(whole)
+    return whole
+
+
+def _doubt(roundings: dict[int, dict[str, int]], instances: int) -> str | None:
+    """Says what was rounded, given that for each such instance by its number."""
+    if not roundings:
+        return None
+    first, rounded = next(iter(roundings.items()))
+    doubt = " and ".join(
+        f"the {what} are rounded to multiples of {10.0**-places:g}"
+        for what, places in rounded.items()
+    )
+    if instances > 1:
+        doubt += f" in instance {first}"
+    if len(roundings) > 1:
+        doubt += f", and numbers are rounded in {len(roundings) - 1:,} more"
+    return doubt
+
+
+def _copies_note(copies: list[int]) -> str:
+    if len(set(copies)) > 1:
+        return "Each item has its own number of copies."
+    spelt = {1: "One copy", ANY_NUMBER: "Unlimited copies"}
+    return f"{spelt.get(copies[0], f'{copies[0]} copies')} of each item."

@@ -1,0 +1,1 @@
+"""The trees that count tours without visiting them, by dynamic programming over a frontier."""

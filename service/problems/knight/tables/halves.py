@@ -1,0 +1,139 @@
+"""The tree `halves-1`, which counts tours by building a table for each half and joining the two.
+
+A move says how many edges the top half gives one square of the seam, which `cut.py` draws. Its
+child keeps only the states that agree, so the tables stay small and no state is built twice. After
+eight moves the tables are finished and joined. Of the leaves that are reflections of each other,
+only the least is searched.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import product
+
+from ....contract import clock
+from ....contract.tree import Allowance, Path, Request, SubtreeResult, Tree, allow
+from ..board import Chessboard, Tours
+from .cut import Cut
+from .half import Abandoned, Half, Workspace
+from .halved_boards import WORK
+from .seam_kernels import count_tours
+from .table_kernels import UNFINISHED
+
+LEAF_DEPTH = 8
+COST_OF_AN_END = 2.5
+"""About how much dearer a leaf is for each square of the seam that ends a fragment."""
+YARDSTICK = Tours(Chessboard(6, 6))
+
+Halves = tuple[Half, Half]
+
+
+class HalvesTree(Tree):
+    def __init__(self, tours: Tours) -> None:
+        self._board, self._cut = tours.board, Cut(tours.board, closed=tours.closed)
+        self._directions = 1 if tours.closed else 2
+        self.group = None if tours.closed else len(tours.symmetries())
+        self._images = _leaves(self._cut)
+        nodes = {leaf[: depth + 1] for leaf in self._images for depth in range(LEAF_DEPTH)}
+        self._children = defaultdict[Path, list[int]](list)
+        for node in sorted(nodes):
+            self._children[node[:-1]].append(node[-1])
+        self._built: dict[Path, Halves] = {}
+        """For the nodes above the latest one."""
+        self._states = 0
+
+    def moves(self, path: Path) -> Sequence[int]:
+        return () if self.impossible else self._children.get(path, ())
+
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
+        try:
+            node, halves = self._build(path, request.allowance)
+            if len(path) < LEAF_DEPTH and not any(each.is_short_of(len(node)) for each in halves):
+                return SubtreeResult(nodes=1, cursor=(*path, self._children[path][0]))
+            self._states = 0
+            tours = self._count(node, halves, path, request.allowance)
+        except Abandoned:
+            return SubtreeResult(cursor=path)
+        return SubtreeResult(tours * self._directions, nodes=self._states)
+
+    def guess_cost(self, path: Path) -> float:
+        return float(COST_OF_AN_END ** path.count(1))
+
+    def forecast(self) -> tuple[int, float]:
+        """The work is the same on every machine, so it is enough to time a small board."""
+        nodes, times_as_long = WORK[self._board.width, self._board.length, self._directions == 1]
+        small, began = HalvesTree(YARDSTICK), clock.cpu_seconds()
+        for leaf in sorted(small._images):
+            small.explore(leaf, Request(allow()))
+        return nodes, times_as_long * (clock.cpu_seconds() - began)
+
+    def label(self, path: Path) -> str:
+        return f"{self._board.name(self._cut.fixed[len(path) - 1])}: {path[-1]} in one half"
+
+    @cached_property
+    def _workspace(self) -> Workspace:
+        return Workspace()
+
+    def _build(self, path: Path, allowance: Allowance) -> tuple[Path, Halves]:
+        """The tables at the end of a node's level, or the first on the way that do not fit."""
+        self._built = {
+            node: each for node, each in self._built.items() if node == path[: len(node)]
+        }
+        for node in (path[:depth] for depth in range(len(path) + 1)):
+            if node not in self._built:
+                self._built[node] = self._advanced(
+                    node, self._narrowed(node, self._built.get(node[:-1])), allowance
+                )
+            if any(each.is_short_of(len(node)) for each in self._built[node]):
+                break
+        return node, self._built[node]
+
+    def _narrowed(self, node: Path, parent: Halves | None) -> Halves:
+        if not parent:
+            return Half.start(self._cut.sweep(0)), Half.start(self._cut.sweep(1))
+        square, edges = self._cut.fixed[len(node) - 1], node[-1]
+        return parent[0].with_edges(square, edges), parent[1].with_edges(square, 2 - edges)
+
+    def _advanced(self, node: Path, halves: Halves, allowance: Allowance) -> Halves:
+        top, bottom = (each.advanced(len(node), self._workspace, allowance) for each in halves)
+        return top, bottom
+
+    def _count(self, node: Path, halves: Halves, wanted: Path, allowance: Allowance) -> int:
+        """The tours below `wanted`, from tables at or above it. One that is too large for the
+        memory is done in two parts, which gives the same count but repeats work."""
+        top, bottom = halves = self._advanced(node, halves, allowance)
+        if top.is_short_of(len(node)):
+            below = [(node, (part, bottom)) for part in top.parts()]
+        elif bottom.is_short_of(len(node)):
+            below = [(node, (top, part)) for part in bottom.parts()]
+        elif len(node) < LEAF_DEPTH:
+            children = ((*node, move) for move in wanted[len(node) :][:1] or self._children[node])
+            return sum(
+                self._count(each, self._narrowed(each, halves), wanted, allowance)
+                for each in children
+            )
+        else:
+            return self._images[node] * self._join(top, bottom, allowance)
+        return sum(self._count(*each, wanted, allowance) for each in below)
+
+    def _join(self, top: Half, bottom: Half, allowance: Allowance) -> int:
+        seam, unfixed = [*self._cut.unfixed, *self._cut.fixed], len(self._cut.unfixed)
+        groups = top.groups(seam, unfixed, is_top=True), bottom.groups(seam, unfixed, is_top=False)
+        if (tours := count_tours(*groups, allowance)) == UNFINISHED:
+            raise Abandoned
+        self._states += len(top.rows) + len(bottom.rows)
+        return tours
+
+
+def _leaves(cut: Cut) -> Counter[Path]:
+    """Each leaf that is searched, with how many it stands for."""
+
+    def numbers_of_edges(square: int) -> range:
+        return range(max(0, 2 - cut.edges_at(1, square)), min(2, cut.edges_at(0, square)) + 1)
+
+    def images(leaf: Path) -> list[Path]:
+        found = [leaf, tuple(leaf[at ^ 2] for at in range(LEAF_DEPTH))]
+        upside_down = [tuple(2 - each[at ^ 1] for at in range(LEAF_DEPTH)) for each in found]
+        return found + upside_down * cut.is_level
+
+    return Counter(min(images(leaf)) for leaf in product(*map(numbers_of_edges, cut.fixed)))

@@ -1,0 +1,67 @@
+"""Estimates a count of tours with a frontier table that is kept small.
+
+Whenever the table has too many states, their counts are divided by one factor and rounded up or
+down at random, so that most become 0 and are dropped. That changes no expected value, so the last
+count times all the factors is an unbiased estimate. Unlike a random walk of the knight, it follows
+thousands of partial tours at once, and keeps those that are reached in most ways.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from ....contract.tree import allow
+from ..board import Tours
+from ..impossibility import why_impossible
+from .frontier import FrontierTree
+from .table import fill, stages_of
+from .table_kernels import COUNT, MOST_SUCCESSORS, Stage, advance, initial_table
+
+WIDEST = 10
+"""The kernel's window holds two rows of the board."""
+STATES = 6_000
+
+
+class TourSampler:
+    def __init__(self, tours: Tours) -> None:
+        self._tree = FrontierTree(tours)
+        self._stages: dict[int, list[Stage]] = {}
+
+    def sample(self, seed: int) -> Fraction:
+        """It is of one origin, drawn at random, and stands for them all."""
+        random = np.random.PCG64(seed).random_raw
+        origin = self._tickets[random() % len(self._tickets)]
+        if origin not in self._stages:
+            graph = self._tree.graph((origin,))
+            self._stages[origin] = list(stages_of(graph, origin, self._tree.sweep))
+        chance = Fraction(self._tickets.count(origin), len(self._tickets))
+        rows, factor = initial_table(), self._tree.images[origin] / chance
+        for stage in self._stages[origin]:
+            rows = self._after[: fill(advance, stage, rows, self._after, self._index, allow())]
+            ways = np.cumsum(rows[:, COUNT])
+            if not len(ways):
+                return Fraction()
+            divisor = -(-int(ways[-1]) // STATES)
+            kept = np.diff((ways + random() % divisor) // divisor, prepend=0)
+            rows, factor = rows[kept > 0], factor * divisor
+            rows[:, COUNT] = kept[kept > 0]
+        return factor * int(rows[0, COUNT])
+
+    @cached_property
+    def _tickets(self) -> list[int]:
+        """The origins to draw from. One with few neighbours begins far more tours."""
+        tours, tickets = self._tree.tours, []
+        for origin, images in self._tree.images.items():
+            if not why_impossible(replace(tours, start=origin)):
+                tickets += [origin] * images * (64 // len(tours.board.around(origin) or [0]) ** 2)
+        return tickets or list(self._tree.images)
+
+    @cached_property
+    def _after(self) -> np.ndarray:
+        return np.empty(((STATES + 1) * MOST_SUCCESSORS, COUNT + 1), np.int64)
+
+    @cached_property
+    def _index(self) -> np.ndarray:
+        return np.empty(2 ** (2 * len(self._after)).bit_length(), np.uint32)

@@ -1,0 +1,1 @@
+"""The trees that search for tours depth first, one jump of the knight at a time."""

@@ -1,0 +1,1 @@
+"""The trees that count and find magic squares, and their kernels."""

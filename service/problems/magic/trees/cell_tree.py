@@ -1,0 +1,141 @@
+"""The tree that fills one cell with each move.
+
+The next cell is always on a line with the fewest empty cells, so that lines are completed early
+and their sums rule out most numbers. The order of the cells depends on the givens, not the moves.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ....contract.cells import Cell, cell_name
+from ....contract.tree import SLICE_OVER, Path, Request, allow
+from ..square import Givens, lines, magic_sum, shuffle_count
+from .cell_kernel import Schedule, search
+from .filling import FillingTree, Walk
+
+WORD = 64
+
+
+class CellTree(FillingTree):
+    """A move picks the number for the next cell, as an offset from that cell's value in `starts`.
+
+    With `symmetric`, the search finds only one of the squares that shuffles turn into each other,
+    and counts it for them all. At odd orders it also keeps the centre at or below the middle
+    number, and a square with a smaller centre counts for its complement too.
+    """
+
+    def __init__(self, order: int, givens: Givens, symmetric: bool = False) -> None:
+        super().__init__(order, givens)
+        self.symmetric = symmetric
+        self.cells = _filling_order(order, self.givens, diagonals_first=symmetric)
+        self.starts = np.zeros(len(self.cells), dtype=np.int64)
+        self._middle = (order * order + 1) // 2 if symmetric and order % 2 else None
+        self._untried = np.zeros(len(self.cells) + 1, dtype=np.int64)
+
+    def moves(self, path: Path) -> list[int]:
+        if not path:
+            most = self._middle or self.order**2
+            return sorted((n - 1 - int(self.starts[0])) % WORD for n in self.free if n <= most)
+        # With no allowance the kernel stops at the first child, and leaves the moves in `_untried`.
+        if not self._search(self._walk(path, Request(allow(SLICE_OVER))))[2]:
+            return []
+        untried = int(self._untried[len(path)])
+        return [move for move in range(WORD) if untried >> move & 1]
+
+    def label(self, path: Path) -> str:
+        text = f"{cell_name(*self.cells[len(path) - 1])}={self._number(path)}"
+        if len(path) > 1 or not self.symmetric:
+            return text
+        if self._is_paired(path):
+            return f"{text} or {self.order**2 + 1 - self._number(path)}"
+        return text if self._middle else f"{text} as the least on the diagonals, and images"
+
+    def _number(self, path: Path) -> int:
+        """The number that the last move of a path writes."""
+        # Labelling a first move must not build the schedule, which in a subclass takes a search.
+        starts = self.starts if len(path) == 1 else self._schedule.start
+        return (int(starts[len(path) - 1]) + path[-1]) % WORD + 1
+
+    def _is_paired(self, path: Path) -> bool:
+        """Whether the squares below this path also stand for their complements."""
+        return self._middle is not None and self._number(path[:1]) < self._middle
+
+    def _weight(self, path: Path) -> int:
+        return shuffle_count(self.order) << self._is_paired(path) if self.symmetric else 1
+
+    def _search(self, walk: Walk) -> tuple[int, int, int]:
+        return search(self._schedule, walk, self._untried)
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return self._make_schedule()
+
+    def _make_schedule(self) -> Schedule:
+        order, steps = self.order, {cell: step for step, cell in enumerate(self.cells)}
+        every_line = list(lines(order).values())
+        crossings = [
+            (step, index)
+            for cell, step in steps.items()
+            for index, line in enumerate(every_line)
+            if cell in line
+        ]
+        latest = [len(crossings) + index for index in range(len(every_line))]
+        left, before = [], []
+        for crossing, (step, index) in enumerate(crossings):
+            left.append(sum(steps.get(cell, -1) > step for cell in every_line[index]))
+            before.append(latest[index])
+            latest[index] = crossing
+        # The kernel's numbers count from 0, which takes 1 off a line for each of its cells.
+        short = [magic_sum(order) - sum(self.givens.get(c, 1) for c in line) for line in every_line]
+        smaller = _smaller_cells(order) if self.symmetric else {}
+        return Schedule(
+            grid=self.grid,
+            cell=np.array([row * order + column for row, column in self.cells]),
+            start=self.starts,
+            above=np.array(
+                [steps[smaller[cell]] if cell in smaller else -1 for cell in self.cells]
+            ),
+            crossings=np.searchsorted([step for step, _ in crossings], range(len(steps) + 1)),
+            left=np.array(left),
+            before=np.array(before),
+            short=np.array([0] * len(crossings) + short),
+        )
+
+
+def _filling_order(order: int, givens: Givens, diagonals_first: bool) -> list[Cell]:
+    """The empty cells, in the order in which the search fills them."""
+    every_line = list(lines(order).values())
+    filled = dict.fromkeys(givens)
+    if diagonals_first:
+        centre = [(order // 2, order // 2)] * (order % 2)
+        filled |= dict.fromkeys(centre + every_line[0] + every_line[1])
+
+    while len(filled) < order * order:
+        gaps = [[cell for cell in line if cell not in filled] for line in every_line]
+        tightest = min(filter(None, gaps), key=len)
+        # Among its cells, take the one that brings other lines nearest to being full.
+        pressure = [sum(1 << order - len(gap) for gap in gaps if cell in gap) for cell in tightest]
+        filled[tightest[pressure.index(max(pressure))]] = None
+    return list(filled)[len(givens) :]
+
+
+def _smaller_cells(order: int) -> dict[Cell, Cell]:
+    """Map cells of the diagonals to a cell whose number must be smaller.
+
+    Exactly one shuffle of any square meets all these conditions.
+
+    At order 5:   a . . . e      a < b < c     orders the rows, and with them the columns
+                  . b . f .      a < d, f, g   puts the least in the top left corner
+                  . . * . .      a < e < h     settles the transposition
+                  . g . c .
+                  h . . . d
+    """
+    last = order - 1
+    smaller = {(row, last - row): (0, 0) for row in range(last) if 2 * row != last}
+    smaller[last, 0] = (0, last)
+    for row in range(order // 2):
+        smaller[last - row, last - row] = (row, row)
+        if row:
+            smaller[row, row] = (row - 1, row - 1)
+    return smaller

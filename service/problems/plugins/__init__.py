@@ -1,1 +1,0 @@
-"""The classes that users subclass for their own problems. `service/plugins.py` exports them."""

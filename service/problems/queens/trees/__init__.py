@@ -1,0 +1,1 @@
+"""The trees that place one queen with each move, and their kernels."""

@@ -1,0 +1,1 @@
+"""Reading sudokus from lines, grids and JSON."""

@@ -1,0 +1,119 @@
+"""Finds the puzzles in JSON. Each is written out as text, and then read like any other."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ....contract.problem import Instance
+from ....errors import InputError
+from ....inputs.files import json_object, quoted
+from ..grid import BLANK, SIDES
+from .findings import Findings
+from .layouts import find_puzzles
+
+SOLUTION_KEY = re.compile(r"solution|solved|answer", re.IGNORECASE)
+NAME_KEYS = "name", "title", "id"
+SHORTEST_PUZZLE = min(SIDES)
+
+
+def parse(text: str) -> list[tuple[int | None, Any]] | None:
+    """The values of JSON or JSON Lines, each with its line if it has just one. None if the text
+    is neither."""
+    start = text[:1000].lstrip()
+    if not start.startswith(("[", "{")):
+        return None
+    try:
+        line = text[: text.index(start[0])].count("\n") + 1
+        return [(None if "\n" in text.strip() else line, _load(text))]
+    except InputError:
+        raise
+    except ValueError as error:
+        if not re.match(r'(\[\s*)?\{\s*"', start):  # It may be rows as a program prints them.
+            return None
+        try:
+            lines = enumerate(text.splitlines(), 1)
+            return [(number, _load(line)) for number, line in lines if line.strip()]
+        except ValueError:
+            raise InputError(f"its JSON is damaged: {error}") from None
+
+
+def _load(text: str) -> Any:
+    return json.loads(text, object_pairs_hook=json_object)
+
+
+def find_json_puzzles(values: list[tuple[int | None, Any]], findings: Findings) -> None:
+    unused: dict[str, None] = {}
+    for line, value in values:
+        for puzzle in _puzzles(value, unused):
+            findings.puzzles.append(puzzle._replace(line=line))
+    findings.layouts.add("JSON")
+    if unused:
+        findings.remarks.append(f"Keys not used: {', '.join(map(quoted, list(unused)[:20]))}.")
+
+
+def _puzzles(value: Any, unused: dict[str, None]) -> Iterator[Instance]:
+    if isinstance(value, dict):
+        yield from _in_object(value, unused)
+    elif isinstance(value, list) and not _is_one_puzzle(value):
+        for each in value:
+            yield from list(_puzzles(each, unused)) or [_invalid(each)]
+    else:
+        found = Findings()
+        find_puzzles(_as_text(value), found)
+        yield from (puzzle._replace(name=None) for puzzle in found.puzzles)
+
+
+def _in_object(value: dict[str, Any], unused: dict[str, None]) -> Iterator[Instance]:
+    """If several keys hold puzzles, they are the puzzles' names."""
+    name_key = next((key for key in NAME_KEYS if isinstance(value.get(key), str | int)), None)
+    by_key = {
+        key: found
+        for key, each in value.items()
+        if key != name_key and not SOLUTION_KEY.search(key) and _may_hold_puzzles(each)
+        if (found := list(_puzzles(each, unused)))
+    }
+    unused |= dict.fromkeys(key for key in value if key not in by_key and key != name_key)
+    for key, found in by_key.items():
+        name = key if len(by_key) > 1 else name_key and str(value[name_key])
+        yield from (each._replace(name=each.name or name) for each in found)
+
+
+def _may_hold_puzzles(value: Any) -> bool:
+    """As opposed to a rating, a date or a list of tags."""
+    if isinstance(value, list):
+        return (
+            len(value) >= SHORTEST_PUZZLE or any(map(_may_hold_puzzles, value)) or _is_grid(value)
+        )
+    return isinstance(value, dict) or (isinstance(value, str) and len(value) >= SHORTEST_PUZZLE)
+
+
+def _is_one_puzzle(value: list[Any]) -> bool:
+    return all(map(_is_cell, value)) or _is_grid(value)
+
+
+def _is_cell(value: Any) -> bool:
+    return len(value) <= 2 if isinstance(value, str) else not isinstance(value, list | dict)
+
+
+def _is_grid(value: list[Any]) -> bool:
+    """Rows of 16 cells may also be 4×4 puzzles, which the text's reader tells apart."""
+
+    def is_row(row: Any) -> bool:
+        if isinstance(row, list):
+            return len(row) < 50 and all(map(_is_cell, row))
+        return (
+            isinstance(row, str) and len(row) < 50 and not re.search("[q-wyz]", row, re.IGNORECASE)
+        )
+
+    return len(value) >= 4 and all(map(is_row, value))
+
+
+def _as_text(value: Any) -> str:
+    if not isinstance(value, list):
+        return BLANK if value is None or value == "" else str(value)
+    return (" " if all(map(_is_cell, value)) else "\n").join(map(_as_text, value))
+
+
+def _invalid(value: Any) -> Instance:
+    return Instance("", error=f"{quoted(json.dumps(value))} is no puzzle")

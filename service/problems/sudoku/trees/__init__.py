@@ -1,0 +1,1 @@
+"""The trees that solve sudokus, and their kernels."""

@@ -1,0 +1,184 @@
+"""Runs many depth-first searches at once, one in each lane of a vector.
+
+A task is a grid to search, with 0 for its blanks. A sweep (see `deduction.py`) applies the rules to
+the grids of all lanes together. A grid has settled when the rules change nothing more, and is dead
+when they find a contradiction. Either is one node. That lane then guesses, backtracks or takes the
+next task by itself, so no lane waits for another.
+
+A leaf is a settled grid that is counted and not searched further. It is a solution, unless
+`Work.open_cells` asks the search to stop earlier.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....kernels.decorators import inline, kernel
+from ....kernels.simd.scalars import trailing_zeros
+from ..grid import Grids, Integers
+from .cell_choice import choose_cell, count_open
+from .deduction import LANES, Words, sweep
+
+IDLE = -1
+NEXT_TASK, BUSY, UNSETTLED, SWEEPS = range(4)
+"""Indices of `Lanes.status`: the next task to start, a bit mask of the lanes that have a task, a
+bit mask of those whose grid changed in or after the last sweep, and the number of sweeps made."""
+CELL, UNTRIED = range(2)
+"""Last index of `Lanes.guesses`: the cell of a guess, and the candidates not yet ruled out there.
+The lowest of them is the one being tried."""
+
+
+class Lanes(NamedTuple):
+    """The state of the searches, which lasts from one call of `advance` to the next."""
+
+    box: int
+    """The side of a box: 2, 3 or 4."""
+    peers: Words
+    board: Words
+    """The current candidates of every lane, at `cell * LANES + lane`."""
+    notes: Words
+    """Scratch space for `sweep`."""
+    weights: Words
+    """Scratch space for `choose_cell`."""
+    saved: Words
+    """A stack for each lane, of the grids as they were before each guess. See `_saved_at`."""
+    guesses: Integers
+    """The guess made in each lane at each depth."""
+    depth: Integers
+    task: Integers
+    """The task that each lane is searching, or IDLE."""
+    status: Integers
+
+
+class Work(NamedTuple):
+    """The tasks to search, and the arrays that receive their results."""
+
+    tasks: Grids
+    counts: Integers
+    """For each task, the leaves found so far."""
+    nodes: Integers
+    """For each task, the nodes visited so far, including its starting grid."""
+    limit: int
+    """A task ends once it has this many leaves."""
+    open_cells: int
+    """A settled grid with at most this many open cells is a leaf. With 0, leaves are solutions."""
+    leaves: Grids
+    """Receives the leaves of one call, with 0 for an open cell. With no rows, none are kept."""
+    owners: Integers
+    """The task that each of those leaves belongs to."""
+
+
+@kernel
+def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tuple[int, int]:
+    """Search until the tasks end or a bound is met. Return the nodes visited and leaves kept."""
+    status = lanes.status
+    busy, unsettled = status[BUSY], status[UNSETTLED]
+    nodes = found = 0
+    while True:
+        while status[NEXT_TASK] < len(work.tasks) and busy != (1 << LANES) - 1:
+            lane = trailing_zeros(~busy)
+            _begin(lanes, lane, work.tasks)
+            busy |= 1 << lane
+            unsettled |= 1 << lane
+        if not busy or nodes >= most_nodes or found >= most_leaves:
+            break
+        changed, dead = _sweep(lanes)
+        # A grid has settled once two sweeps in a row, one in each direction, have not changed it.
+        ready = busy & (dead | ~(changed | unsettled))
+        unsettled = changed | ready
+        while ready:
+            lane = trailing_zeros(ready)
+            ready &= ready - 1
+            task = lanes.task[lane]
+            work.nodes[task] += 1
+            nodes += 1
+            if not dead >> lane & 1:
+                start = _save(lanes, lane)
+                if count_open(lanes.saved, start, lanes.peers.shape[1]) > work.open_cells:
+                    _guess(lanes, lane, start)
+                    continue
+                work.counts[task] += 1
+                if len(work.leaves):
+                    _write_digits(lanes.saved, start, work.leaves, found)
+                    work.owners[found] = task
+                    found += 1
+            if work.counts[task] >= work.limit or not _backtrack(lanes, lane):
+                lanes.task[lane] = IDLE
+                busy ^= 1 << lane
+    status[BUSY], status[UNSETTLED] = busy, unsettled
+    return nodes, found
+
+
+@inline
+def _sweep(lanes: Lanes) -> tuple[int, int]:
+    """Sweep by rows and by columns in turn. A constant `box` lets the compiler unroll the loops."""
+    lanes.status[SWEEPS] += 1
+    by_rows = lanes.status[SWEEPS] % 2 == 0
+    if lanes.box == 3:
+        return sweep(lanes.board, lanes.notes, 3, by_rows)
+    if lanes.box == 4:
+        return sweep(lanes.board, lanes.notes, 4, by_rows)
+    return sweep(lanes.board, lanes.notes, 2, by_rows)
+
+
+@inline
+def _begin(lanes: Lanes, lane: int, tasks: Grids) -> None:
+    """Load the next task into a lane."""
+    task = lanes.task[lane] = lanes.status[NEXT_TASK]
+    lanes.status[NEXT_TASK] += 1
+    lanes.depth[lane] = 0
+    every_digit = (1 << lanes.box * lanes.box) - 1
+    for cell in range(tasks.shape[1]):
+        given = 1 << tasks[task, cell] >> 1
+        lanes.board[np.uint64(cell * LANES + lane)] = given if given else every_digit
+
+
+@inline
+def _saved_at(lanes: Lanes, lane: int, depth: int) -> int:
+    """Where `lanes.saved` holds the grid of this lane and depth."""
+    cells, size = lanes.peers.shape
+    return int((lane * cells + depth) * size)
+
+
+@inline
+def _save(lanes: Lanes, lane: int) -> int:
+    """Copy a lane's grid to the top of its stack, and return its index in `lanes.saved`."""
+    start = _saved_at(lanes, lane, lanes.depth[lane])
+    for cell in range(len(lanes.peers)):
+        lanes.saved[np.uint64(start + cell)] = lanes.board[np.uint64(cell * LANES + lane)]
+    return start
+
+
+@inline
+def _guess(lanes: Lanes, lane: int, start: int) -> None:
+    """Choose a cell of the grid just saved at `start`, and try its lowest candidate."""
+    cell = choose_cell(lanes.saved, start, lanes.peers, lanes.weights)
+    depth, untried = lanes.depth[lane], np.int64(lanes.saved[start + cell])
+    lanes.guesses[lane, depth, CELL] = cell
+    lanes.guesses[lane, depth, UNTRIED] = untried
+    lanes.depth[lane] = depth + 1
+    lanes.board[cell * LANES + lane] = untried & -untried
+
+
+@inline
+def _backtrack(lanes: Lanes, lane: int) -> bool:
+    """Try the next digit of the deepest guess that has one left. Return False if none has."""
+    for depth in range(lanes.depth[lane] - 1, -1, -1):
+        untried = lanes.guesses[lane, depth, UNTRIED]
+        untried &= untried - 1
+        if untried:
+            lanes.guesses[lane, depth, UNTRIED] = untried
+            lanes.depth[lane] = depth + 1
+            start = _saved_at(lanes, lane, depth)
+            for cell in range(len(lanes.peers)):
+                lanes.board[np.uint64(cell * LANES + lane)] = lanes.saved[np.uint64(start + cell)]
+            lanes.board[lanes.guesses[lane, depth, CELL] * LANES + lane] = untried & -untried
+            return True
+    return False
+
+
+@inline
+def _write_digits(saved: Words, start: int, leaves: Grids, index: int) -> None:
+    for cell in range(leaves.shape[1]):
+        digits = saved[np.uint64(start + cell)]
+        leaves[index, cell] = 0 if digits & (digits - 1) else trailing_zeros(digits) + 1

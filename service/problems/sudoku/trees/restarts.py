@@ -1,0 +1,105 @@
+"""Gets out of a stalled search for a few solutions of a 16×16 puzzle.
+
+A sparse puzzle has very many solutions, but one unlucky early guess can lead into a barren subtree
+of billions of nodes. The same puzzle with its digits, rows and columns shuffled gets other guesses,
+and most such searches end within a few hundred nodes. So many are tried, each for a short while.
+
+The outcome depends only on the puzzle and the limit, and so not on slices or on the processor.
+"""
+
+import random
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from ....contract.tree import ABANDON, Block, Path, Request, SubtreeResult, allow
+from ..grid import MOST_DIGITS, Grids, Integers
+from .fast import LONG_SEARCH, FastTree
+from .lane_solver import LaneSolver, in_task_order
+
+PLAIN_NODES = 80_000
+"""The plain search comes first, for about a third of a second, and its solutions stand."""
+SHUFFLES_AT_ONCE = 16
+ROUNDS = (500,) * 8 + (2_000,) * 4 + (8_000,) * 2
+"""The nodes that each shuffle may take in each round, apart from two for each solution."""
+BOX = 4
+
+
+class Shuffle(NamedTuple):
+    cells: Integers
+    """The original cell that each shows."""
+    digits: Grids
+    """What each digit becomes. 0 stays a blank."""
+
+    def apply(self, grid: Grids) -> Grids:
+        return self.digits[grid[self.cells]]
+
+    def undo(self, grids: Grids) -> Grids:
+        return self.digits.argsort().astype(np.uint8)[grids[:, self.cells.argsort()]]
+
+
+class RestartingTree(FastTree):
+    """The nodes of `FastTree`. It tries the shuffles only at its root, before any division."""
+
+    def explore(self, path: Path, request: Request) -> SubtreeResult:
+        has_room = not request.room or request.room >= request.limit
+        if path or self.side != MOST_DIGITS or request.limit > LONG_SEARCH or not has_room:
+            return super().explore(path, request)
+        plain = super().explore(path, Request(allow(PLAIN_NODES), request.room, request.limit))
+        if plain.cursor is None or plain.count >= request.limit:
+            return plain
+        solver, shuffles = LaneSolver(self.side), _shuffles()
+        for most_nodes in ROUNDS:
+            if request.allowance[0] == ABANDON:
+                return SubtreeResult(cursor=path)
+            tried = [next(shuffles) for _ in range(SHUFFLES_AT_ONCE)]
+            grids = np.array([each.apply(self.givens) for each in tried])
+            if found := _first_to_finish(
+                solver, grids, request.limit, most_nodes + 2 * request.limit
+            ):
+                winner, solutions, nodes = found
+                blocks: list[Block] = [
+                    tried[winner].undo(solutions).reshape(-1, self.side, self.side)
+                ]
+                return SubtreeResult(
+                    len(solutions), plain.nodes + nodes, solutions=blocks * bool(request.room)
+                )
+        return plain
+
+
+def _first_to_finish(
+    solver: LaneSolver, grids: Grids, limit: int, most_nodes: int
+) -> tuple[int, Grids, int] | None:
+    """The first grid whose search ends within so many nodes, its solutions and its nodes."""
+    first = 0
+    while first < len(grids):
+        solver.start(grids[first:], keep=True, limit=limit)
+        steps, nodes = [solver.advance()], solver.work.nodes
+        for task in range(min(len(grids) - first, len(solver.lanes.task))):
+            while task in solver.lanes.task and nodes[task] <= most_nodes:
+                steps.append(solver.advance())
+            if nodes[task] <= most_nodes:
+                solutions, owners = in_task_order(steps)
+                return first + task, solutions[owners == task], int(nodes[task])
+        first += len(solver.lanes.task)
+    return None
+
+
+def _shuffles() -> Iterator[Shuffle]:
+    for seed in count():
+        rng = random.Random(seed)
+        rows, columns = (
+            [BOX * band + at for band in _order(rng, BOX) for at in _order(rng, BOX)]
+            for _ in range(2)
+        )
+        cells = np.add.outer(MOST_DIGITS * np.array(rows), columns).ravel()
+        yield Shuffle(
+            cells, np.array([0, *(1 + each for each in _order(rng, MOST_DIGITS))], np.uint8)
+        )
+
+
+def _order(rng: random.Random, size: int) -> list[int]:
+    """Of its methods, only `random` gives the same numbers in every version of Python."""
+    return sorted(range(size), key=lambda _: rng.random())

@@ -1,0 +1,1 @@
+"""Questions about stored solutions: the conditions of `--where`, and symmetry classes."""

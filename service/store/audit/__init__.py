@@ -1,0 +1,1 @@
+"""What `verify` keeps in the database: digests, doubts and spot checks."""

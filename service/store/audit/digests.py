@@ -1,0 +1,189 @@
+"""A job's digest: for each table, the sum of the hashes of the job's rows, as they were written.
+
+Ending a job reads none of its large tables. Its inputs are summed as they are stored, and each
+commit adds the sums of its rows to its piece. So whoever deletes such rows must use `delete_rows`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    Connection,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    func,
+    select,
+    type_coerce,
+    update,
+)
+from sqlalchemy.types import NullType
+
+from ...sequences import columns_of
+from .. import tables
+from ..database import bulk
+from ..database.transactions import Database
+from ..tables import effort, job, piece, worker
+from . import row_sums
+from .row_sums import MODULUS
+
+INPUTS = tables.instance, tables.instance_page, tables.input_file
+COMMITTED = tables.result, tables.run, tables.solution
+SMALL = job, piece, tables.tally, effort, worker
+"""These grow with the number of processes, and are read when the job ends."""
+UNCHECKED = {
+    job: {"survey", "surveyed_at_cpu", "progress_floor", "code_needed", "doubt"},
+    worker: {"job_id", "alive_until", "problems", "key_id", "declined"},
+}
+"""They may still be written after the job has ended. docs/audit.md lists them."""
+ROWS_AT_ONCE = 2_000
+
+Sums = Mapping[str, int]
+"""By the name of the table."""
+
+
+def of_inputs(sums: Sums) -> dict[str, int]:
+    """The digest with which a job starts."""
+    return {table.name: sums.get(table.name, 0) % MODULUS for table in INPUTS}
+
+
+def adding() -> dict[str, Any]:
+    """The values with which an update of a piece adds to its sums. `added` has the parameters."""
+    return {
+        _sum_in_piece(each).name: (_sum_in_piece(each) + bindparam(f"more_{each.name}")) % MODULUS
+        for each in COMMITTED
+    }
+
+
+def added(sums: Sums) -> dict[str, int]:
+    return {f"more_{each.name}": sums.get(each.name, 0) % MODULUS for each in COMMITTED}
+
+
+def delete_rows(connection: Connection, table: Table, job_id: int, *where: Any) -> None:
+    """Delete rows that commits have written, and take them out of the sums."""
+    gone = _sum_within(connection, table, job_id, *where)
+    connection.execute(delete(table).where(table.c.job_id == job_id, *where))
+    first = select(func.min(piece.c.id)).where(piece.c.job_id == job_id).correlate(None)
+    any_piece = update(piece).where(piece.c.id == first.scalar_subquery()).values(adding())
+    connection.execute(any_piece, added({table.name: -gone}))
+
+
+def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
+    """Complete the digest, as the last step of ending a job. `last_rows` are the sums of what that
+    has inserted. A job that is reopened must delete those rows, and is sealed afresh."""
+    if not (inputs := _stored(connection, job_id)):
+        return
+    sums = Counter(last_rows)
+    of_pieces = select(*map(_sum_in_piece, COMMITTED)).where(piece.c.job_id == job_id)
+    for row in connection.execute(of_pieces):
+        sums.update({table.name: each for table, each in zip(COMMITTED, row, strict=True)})
+    digest = of_inputs(inputs) | {each.name: sums[each.name] % MODULUS for each in COMMITTED}
+    digest |= {each.name: _sum_within(connection, each, job_id) for each in SMALL}
+    _store(connection, job_id, digest)
+
+
+@contextmanager
+def changing_job(connection: Connection, job_id: int) -> Iterator[None]:
+    """For a rightful change to the row of a job that has ended. Earlier damage stays visible."""
+    connection.execute(select(job.c.id).where(job.c.id == job_id).with_for_update(key_share=True))
+    before = _sum_within(connection, job, job_id)
+    yield
+    if job.name in (digest := _stored(connection, job_id)):
+        change = _sum_within(connection, job, job_id) - before
+        _store(connection, job_id, digest | {job.name: (digest[job.name] + change) % MODULUS})
+
+
+def carry_over(connection: Connection, job_id: int, before: Sums) -> None:
+    """For a job that has been imported under new ids. `before` has the sums of its small tables
+    under the old ones, so any damage that they had stays visible."""
+    if job.name in (digest := _stored(connection, job_id)):
+        for table in SMALL:
+            change = _sum_within(connection, table, job_id) - before.get(table.name, 0)
+            digest[table.name] = (digest[table.name] + change) % MODULUS
+        _store(connection, job_id, digest)
+
+
+def sum_of_columns(table: Table, columns: Mapping[str, Sequence[Any]], rows: int) -> int:
+    """Of rows that are not in the database, with their values as they would be stored."""
+    checked = {each: columns[each.name] for each in _checked(table) if each.name in columns}
+    return row_sums.sum_of(checked, rows)
+
+
+def stored(database: Database, job_id: int) -> dict[str, int]:
+    """Empty for a job of release 1."""
+    with database.read() as connection:
+        return _stored(connection, job_id)
+
+
+def sum_now(database: Database, table: Table, job_id: int) -> int:
+    """Of the job's rows as they are. A large table is read in short transactions."""
+    if table in SMALL:
+        with database.read() as connection:
+            return _sum_within(connection, table, job_id)
+
+    @contextmanager
+    def read() -> Iterator[Connection]:
+        with database.read(by_index=True) as connection:
+            ask_for_exact_floats(connection)
+            yield connection
+
+    key = [as_stored(column) for column in list(table.primary_key)[1:]]
+    return _sum(table, bulk.page_lists(read, _rows(table).params(job=job_id), key))
+
+
+def _stored(connection: Connection, job_id: int) -> dict[str, int]:
+    digest = connection.execute(select(job.c.digest).where(job.c.id == job_id)).scalar_one()
+    return dict(digest.items())
+
+
+def _store(connection: Connection, job_id: int, digest: Sums) -> None:
+    connection.execute(update(job).where(job.c.id == job_id).values(digest=digest))
+
+
+def _sum_in_piece(table: Table) -> Column[Any]:
+    return piece.c[f"{table.name}_sum"]
+
+
+def _sum_within(connection: Connection, table: Table, job_id: int, *where: Any) -> int:
+    ask_for_exact_floats(connection)
+    query = _rows(table).where(*where).execution_options(yield_per=ROWS_AT_ONCE)
+    with connection.execute(query, {"job": job_id}) as rows:
+        return _sum(table, rows.partitions())
+
+
+def _sum(table: Table, pages: Iterable[Sequence[Any]]) -> int:
+    by_column = (
+        (dict(zip(_checked(table), columns_of(each), strict=True)), each) for each in pages
+    )
+    return sum(row_sums.sum_of(columns, len(rows)) for columns, rows in by_column) % MODULUS
+
+
+@cache
+def _checked(table: Table) -> list[Column[Any]]:
+    """A row whose `job_id` has changed is simply missing."""
+    left_out = {"job_id", "digest", *UNCHECKED.get(table, ())}
+    return [
+        each for each in table.columns if each.name not in left_out and row_sums.is_summed(each)
+    ]
+
+
+@cache
+def _rows(table: Table) -> Select[*tuple[Any, ...]]:
+    query, job_id = select(*map(as_stored, _checked(table))), bindparam("job", type_=job.c.id.type)
+    return query.where(tables.of_job(table, job_id))
+
+
+def as_stored(column: Column[Any]) -> Any:
+    """Unconverted: JSON stays text, and in SQLite a boolean that has become 2 stays 2."""
+    return type_coerce(column, NullType())
+
+
+def ask_for_exact_floats(connection: Connection) -> None:
+    """A server may be set up to round them."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL extra_float_digits = 3")

@@ -1,0 +1,1 @@
+"""Reaching the database: addresses, connections, transactions, failures and migrations."""

@@ -1,0 +1,145 @@
+"""Writing and reading many rows: quickly, in bounded memory and in short transactions."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from sqlalchemy import Column, Connection, Row, Select, Table, TypeDecorator, literal, tuple_
+
+from ...sequences import columns_of
+from ..audit import row_sums
+from ..columns import ExactInteger
+from .transactions import Database
+
+ROWS_PER_INSERT = 10_000
+ROWS_PER_SQLITE_STATEMENT = 100
+FIRST_PAGE = 100
+LARGEST_PAGE = 5_000
+PAGE_CHARACTERS = 4_000_000
+
+
+Statement = tuple[str, Any]
+"""SQL for the driver, with its parameters."""
+
+
+def insert(
+    connection: Connection, table: Table, job: int, rows: Iterable[Sequence[Any]]
+) -> Counter[str]:
+    """Add rows to a job. Each has the table's columns in order, from the one after `job_id`.
+
+    Gives their sum for the job's digest, under the table's name.
+    """
+    sums, is_sqlite = Counter[str](), connection.dialect.name == "sqlite"
+    execute(connection, inserts(table, job, rows, sums, is_sqlite=is_sqlite))
+    return sums
+
+
+def execute(connection: Connection, statements: Iterable[Statement]) -> None:
+    for statement in statements:
+        connection.exec_driver_sql(*statement)
+
+
+def inserts(
+    table: Table, job: int, rows: Iterable[Sequence[Any]], sums: Counter[str], *, is_sqlite: bool
+) -> Iterator[Statement]:
+    """The statements of `insert`. Making them takes time, which is better spent without a lock."""
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, ROWS_PER_INSERT)):
+        columns = list(table.columns)[1 : 1 + len(chunk[0])]
+        constants, varying = {"job_id": f"{job:d}"}, dict[Column[Any], Sequence[Any]]()
+        stored = dict[Column[Any], Sequence[Any]]()
+        for column, values in zip(columns, columns_of(chunk), strict=True):
+            is_constant = values[0] == values[-1] and values.count(values[0]) == len(values)
+            constant = _as_literal(*_bound(column, values[:1])) if is_constant else None
+            if constant and varying:  # The first column always varies, to give the number of rows.
+                constants[column.name], stored[column] = constant, _bound(column, values[:1])
+            else:
+                varying[column] = stored[column] = _bound(column, values)
+        sums[table.name] += row_sums.sum_of(stored, len(chunk))
+        names = ", ".join(f'"{name}"' for name in [*constants, *(each.name for each in varying)])
+        into, shared = f'INSERT INTO "{table.name}" ({names})', ", ".join(constants.values())
+        if is_sqlite:
+            yield from _for_sqlite(into, shared, list(varying.values()))
+        else:
+            from .postgresql_arrays import unnest
+
+            # COPY is not used: the server's idle time-out would not end a worker that froze in the
+            # middle of one, so that worker would keep its locks.
+            selected, arrays = unnest(varying)
+            yield f"{into} SELECT {shared}, {selected}", arrays
+
+
+def _bound(column: Column[Any], values: Sequence[Any]) -> Sequence[Any]:
+    if not isinstance(column.type, TypeDecorator):
+        return values
+    bind: Any = column.type.process_bind_param
+    if isinstance(column.type, ExactInteger):  # Most are small, and so repeat.
+        return list(map({each: bind(each, None) for each in set(values)}.__getitem__, values))
+    return [bind(value, None) for value in values]
+
+
+def _as_literal(value: Any) -> str | None:
+    """Only for values that no database can mistake."""
+    if value is None or type(value) in (bool, int):
+        return "NULL" if value is None else str(value)
+    is_plain = type(value) is str and value.isascii() and (value.isalnum() or not value)
+    return f"'{value}'" if is_plain else None
+
+
+def _for_sqlite(into: str, shared: str, columns: list[Sequence[Any]]) -> Iterator[Statement]:
+    """With many rows in each statement, which is twice as quick as one."""
+    flat: list[Any] = [None] * (len(columns) * len(columns[0]))
+    for at, values in enumerate(columns):
+        flat[at :: len(columns)] = _needing_no_adapter(values)
+    row, size = f"({shared}{', ?' * len(columns)})", ROWS_PER_SQLITE_STATEMENT * len(columns)
+    whole = len(flat) // size * size
+    if whole:
+        groups = [tuple(flat[at : at + size]) for at in range(0, whole, size)]
+        yield f"{into} VALUES {', '.join([row] * ROWS_PER_SQLITE_STATEMENT)}", groups
+    if rest := [
+        tuple(flat[at : at + len(columns)]) for at in range(whole, len(flat), len(columns))
+    ]:
+        yield f"{into} VALUES {row}", rest
+
+
+def _needing_no_adapter(values: Sequence[Any]) -> Iterable[Any]:
+    """For each `bytes` or `bool` value, the sqlite3 module would look for an adapter: slow."""
+    kind = type(values[0])
+    if kind in (bytes, bool) and None not in values:
+        return map(bytearray if kind is bytes else int, values)
+    return values
+
+
+def pages(
+    database: Database, query: Select[*tuple[Any, ...]], order: Sequence[Any], offset: int = 0
+) -> Iterator[Row[*tuple[Any, ...]]]:
+    """The rows of a query in the order of a unique key, whose columns it must select first.
+
+    Each page is a transaction of its own, so a slow reader holds up no worker.
+    """
+    read = partial(database.read, by_index=True)
+    return chain.from_iterable(page_lists(read, query, order, offset))
+
+
+def page_lists(
+    read: Callable[[], AbstractContextManager[Connection]],
+    query: Select[*tuple[Any, ...]],
+    order: Sequence[Any],
+    offset: int = 0,
+    first_page: int = FIRST_PAGE,
+) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+    query = query.order_by(*order)
+    page, size = query.offset(offset), first_page
+    while True:
+        with read() as connection:
+            rows = connection.execute(page.limit(size)).all()
+        if rows:
+            yield rows
+        if len(rows) < size:
+            return
+        last = (literal(value, key.type) for key, value in zip(order, rows[-1], strict=False))
+        page = query.where(tuple_(*order) > tuple_(*last))
+        size = min(4 * size, LARGEST_PAGE, 1 + PAGE_CHARACTERS // len(str(tuple(rows[-1]))))

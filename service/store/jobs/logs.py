@@ -1,0 +1,64 @@
+"""What users' code has printed. A job keeps the end of its log, up to a limit."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import delete, func, insert, select
+
+from ..columns import Now, storable
+from ..database import bulk
+from ..database.transactions import Database
+from ..tables import job, log
+from .job_rows import AnyRow
+
+MOST_CHARACTERS = 2_000_000
+ROW_CHARACTERS = 50
+"""Each entry counts as so many more, which also limits the number of rows."""
+
+
+class Entry(NamedTuple):
+    """Some lines from one run, or from one piece of a search."""
+
+    piece: int
+    config: int | None
+    seed: int | None
+    text: str
+
+    @property
+    def size(self) -> int:
+        return len(self.text) + ROW_CHARACTERS
+
+
+def append(
+    database: Database, job_id: int, token: int, host: str, entries: Sequence[Entry], dropped: int
+) -> None:
+    """`dropped` is the size of the entries before these that were too many to be stored."""
+    with database.write() as connection:
+        # The lock makes positions rise in the order of commits, so a follower misses none.
+        this = select(job.c.id).where(job.c.id == job_id, job.c.token == token)
+        if not connection.scalar(this.with_for_update(key_share=True)):
+            return
+        of_job = log.c.job_id == job_id
+        position = connection.scalar(select(func.max(log.c.position)).where(of_job)) or 0
+        position, rows = position + dropped, []
+        for entry in entries:
+            position += entry.size
+            rows.append(entry._asdict() | {"text": storable(entry.text), "position": position})
+        connection.execute(insert(log).values(job_id=job_id, host=host, logged_at=Now()), rows)
+        if (oldest := position - MOST_CHARACTERS) > 0:
+            start = log.c.position - func.length(log.c.text) - ROW_CHARACTERS
+            # The first test is for the index. No entry is as long as half of the limit.
+            is_old = log.c.position < oldest + MOST_CHARACTERS // 2, start < oldest
+            connection.execute(delete(log).where(of_job, *is_old))
+
+
+def after(database: Database, job_id: int, position: int, seed: int | None) -> Iterator[AnyRow]:
+    query = select(*log.c["position", "logged_at", "host", "piece", "config", "seed", "text"])
+    query = query.where(log.c.job_id == job_id, log.c.position > position)
+    query = query if seed is None else query.where(log.c.seed == seed)
+    return bulk.pages(database, query, [log.c.position])
+
+
+def has_lost_its_start(database: Database, job_id: int) -> bool:
+    first = next(after(database, job_id, 0, None), None)
+    return bool(first and first.position > len(first.text) + ROW_CHARACTERS)

@@ -1,0 +1,167 @@
+"""A job's status: the record that `vuelta status --json` prints. Its keys are all made here,
+except those inside `result`, which come from the job's kind."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from ...contract.spans import END
+from ...jobs.code.history import CodeHistory
+from ...jobs.kinds import kind_of
+from ...jobs.planning import spot_checks
+from ...jobs.records import Effort, Record, Remainder
+from ...jobs.spec import ACTIVE, State
+from ..columns import Now
+from ..database.transactions import Database
+from ..queue import pieces
+from ..queue.waiting import Reasons, for_budget
+from ..results import tallies
+from ..tables import effort, is_leased, job, piece
+from . import job_rows
+
+JOBS_AT_ONCE = 250
+MOST_PROGRESS_UNTIL_DONE = 0.999
+RECENT_SECONDS = 10
+"""A process that committed this recently counts as working, even if it is between two slices."""
+EVERYTHING = Remainder((-END[0],), END, 0.0, 1.0)
+"""What is left of a job that has not started. Its pieces need not be read."""
+
+
+class _Pieces(NamedTuple):
+    total: int = 0
+    retries: int = 0
+    leased: int = 0
+
+
+class _Processes(NamedTuple):
+    """Those that have committed a slice of a job."""
+
+    total: int = 0
+    recent: int = 0
+    uncommitted_seconds: float = 0.0
+    """The time since the recent ones' last commits, added up."""
+
+
+def status(database: Database, job_id: int) -> Record:
+    with database.read(by_index=True) as connection:
+        (record,) = of_rows(connection, [job_rows.fetch(connection, job_id)])
+    return record
+
+
+def statuses(database: Database, job_ids: Sequence[int]) -> Iterator[Record]:
+    """With a few queries for each few hundred jobs. One that has been deleted is left out."""
+    for first in range(0, len(job_ids), JOBS_AT_ONCE):
+        query = select(job).where(job.c.id.in_(job_ids[first : first + JOBS_AT_ONCE]))
+        with database.read(by_index=True) as connection:
+            records = list(of_rows(connection, connection.execute(query.order_by(job.c.id)).all()))
+        yield from records
+
+
+def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator[Record]:
+    now = connection.execute(select(Now())).scalar_one()
+    ids = [row.id for row in rows]
+    begun = [row.id for row in rows if row.state != State.DONE and _has_news(row)]
+    efforts = tallies.efforts(connection, ids)
+    piece_counts, process_counts = (
+        _count_pieces(connection, ids),
+        _count_processes(connection, ids, now),
+    )
+    found = tallies.by_job(connection, begun) if begun else {}
+    remainders = pieces.left_by_job(connection, begun) if begun else {}
+    reasons = Reasons(connection)
+    for row in rows:
+        spec, spent = job_rows.spec_of(row), efforts[row.id]
+        of_pieces = piece_counts.get(row.id, _Pieces())
+        processes = process_counts.get(row.id, _Processes())
+        left = remainders.get(row.id, []) if _has_news(row) or not spec.branches else [EVERYTHING]
+        if row.result is None:
+            totals = tallies.totals(connection, row.id, spec, found.get(row.id, []), left, spent)
+            result, nodes = totals.result, totals.nodes
+        else:
+            result = kind_of(spec).with_newer_keys({"count": row._mapping["count"], **row.result})
+            nodes = row.nodes
+        if row.doubt:
+            result["exact"] = False
+        done, is_foreseeable = kind_of(spec).share_done(result, left, row.survey)
+        if spec.spot_check:
+            done, is_foreseeable = spot_checks.share_done(spec, left), True
+        progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
+        working = max(processes.recent, of_pieces.leased)
+        seconds_left = waiting_for = None
+        if row.state in ACTIVE:
+            waiting_for = reasons.waiting_for(row, spec, at_work=working > 0)
+        elif row.state == State.PAUSED and spent.cpu_seconds >= (row.pause_at_cpu or math.inf):
+            waiting_for = for_budget(row.id)
+        if row.state == State.RUNNING and is_foreseeable and not spec.goal and spec.find != "best":
+            seconds_left = _seconds_left(done, spent, processes.uncommitted_seconds, working)
+        history = CodeHistory.of(row.code_history)
+        yield {
+            "id": row.id,
+            "name": row.name,
+            "problem": spec.problem,
+            "params": spec.params,
+            "find": spec.find,
+            "strategy": spec.strategy,
+            "limit": spec.limit,
+            "keep": spec.keep,
+            "priority": row.priority,
+            "state": row.state,
+            "error": row.error,
+            "progress": 1.0 if row.state == State.DONE else round(progress, 6),
+            "seconds_left": seconds_left,
+            "result": result,
+            "stats": {
+                "nodes": nodes,
+                "cpu_seconds": round(spent.cpu_seconds, 6),
+                "wall_seconds": round(
+                    (row.finished_at or now) - (row.started_at or row.finished_at or now), 3
+                ),
+                "pieces": of_pieces.total,
+                "slices": spent.slices,
+                "retries": int(of_pieces.retries),
+                "workers": processes.total,
+            },
+            "notes": [*spec.notes, *filter(None, [history.note(row.id, spec.code)])],
+            "tree": spec.tree,
+            "version": row.version,
+            "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
+            # A new key goes last, so that the columns of a CSV file keep their places.
+            "waiting_for": waiting_for,
+            "code": spec.code or None,
+            "code_versions": history.versions(spec.code),
+            "owner": row.owner or None,
+            "max_cpu": row.max_cpu,
+            "doubt": row.doubt,
+        }
+
+
+def _has_news(row: job_rows.AnyRow) -> bool:
+    """Whether its pieces say more than EVERYTHING. Under `best` they hold bounds from the start."""
+    return bool(row.started_at) or row.find == "best"
+
+
+def _count_pieces(connection: Connection, job_ids: list[int]) -> dict[int, _Pieces]:
+    figures = func.count(), func.sum(piece.c.retries), func.count().filter(is_leased)
+    query = select(piece.c.job_id, *figures).where(piece.c.job_id.in_(job_ids))
+    return {row[0]: _Pieces(*row[1:]) for row in connection.execute(query.group_by(piece.c.job_id))}
+
+
+def _count_processes(
+    connection: Connection, job_ids: list[int], now: float
+) -> dict[int, _Processes]:
+    recent = effort.c.committed_at > now - RECENT_SECONDS
+    uncommitted = func.coalesce(func.sum(now - effort.c.committed_at).filter(recent), 0)
+    query = select(effort.c.job_id, func.count(), func.count().filter(recent), uncommitted)
+    rows = connection.execute(query.where(effort.c.job_id.in_(job_ids)).group_by(effort.c.job_id))
+    return {row[0]: _Processes(*row[1:]) for row in rows}
+
+
+def _seconds_left(done: float, spent: Effort, uncommitted: float, working: int) -> float | None:
+    """The work left at the rate so far, less what is done but uncommitted, over those working."""
+    if not (working and done > 0 and spent.busy_seconds):
+        return None
+    work_left = spent.busy_seconds * (1 - done) / done
+    return round(max(work_left - uncommitted, work_left / 2) / working, 1)

@@ -1,0 +1,94 @@
+"""The one transaction that ends a slice. It runs often, so its statements are built just once."""
+
+from collections import Counter
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import Connection, Table, Text, bindparam, case, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from ...errors import VueltaError
+from ...jobs.records import Effort, Lease, ProcessId, SliceResult, Tally, TimedEffort
+from .. import tables
+from ..audit import digests
+from ..columns import Now
+from ..database import bulk
+from ..database.transactions import Database
+from ..tables import PieceState, piece
+from . import leases, pieces
+
+
+class _Accumulator:
+    """Adds to a row by reading it and writing it back, since only Python adds big counts exactly.
+
+    That needs no lock, as a row has one writer: the process that has the piece's lease, for a
+    tally, or the process whose effort it is.
+    """
+
+    def __init__(self, table: Table, record: type[Tally | Effort]) -> None:
+        self._record = record
+        self._key = [column.name for column in table.primary_key]
+        this = [table.c[name] == bindparam(f"its_{name}") for name in self._key]
+        self._select = select(*(table.c[field.name] for field in fields(record))).where(*this)
+        self._update, self._insert = update(table).where(*this), insert(table)
+
+    def add(
+        self, connection: Connection, key: tuple[int, ...], gained: Tally | Effort, **stamps: Any
+    ) -> None:
+        named = dict(zip(self._key, key, strict=True))
+        this = {f"its_{name}": value for name, value in named.items()}
+        if row := connection.execute(self._select, this).first():
+            total: Any = self._record(*row)
+            total.add(gained)
+            connection.execute(self._update, this | vars(total) | stamps)
+        else:
+            connection.execute(self._insert, named | vars(gained) | stamps)
+
+
+_TALLIES = _Accumulator(tables.tally, Tally)
+_EFFORTS = _Accumulator(tables.effort, TimedEffort)
+_listed = bindparam("listed", type_=Text)
+_with_worker = case(
+    (piece.c.workers.contains(_listed), piece.c.workers), else_=piece.c.workers + _listed
+)
+_CHECKPOINT, _FINISH = (
+    update(piece)
+    .where(leases.is_held)
+    .values(leases.ended(state) | digests.adding() | {"failures": 0, "workers": _with_worker})
+    .returning(piece.c.barred, Now().label("now"))
+    for state in (PieceState.READY, PieceState.DONE)
+)
+
+
+def commit_if_held(
+    database: Database, lease: Lease, process_id: ProcessId, result: SliceResult
+) -> bool:
+    """False if the lease has ended: it was taken back, or this same commit was already made."""
+    if result.remainders:
+        guarded, values = _CHECKPOINT, result.remainders[0]._asdict()
+    else:
+        guarded, values = _FINISH, {"start": lease.remainder.end, "checkpoint": None}
+    sums = Counter[str]()
+    rows, runs, solutions = (
+        list(bulk.inserts(table, lease.job, each, sums, is_sqlite=database.is_sqlite))
+        for table, each in (
+            (tables.result, result.rows),
+            (tables.run, result.runs),
+            (tables.solution, result.solutions),
+        )
+    )
+    values |= digests.added(sums) | {"listed": pieces.worker_list([process_id.worker])}
+    with database.write() as connection:
+        if not (held := connection.execute(guarded, leases.held(lease) | values).first()):
+            return False
+        pieces.add(connection, lease.job, result.remainders[1:], held.barred)
+        for branch, tally in result.tallies.items():
+            _TALLIES.add(connection, (lease.job, branch, lease.piece), tally)
+        effort = result.timed_effort(ended=held.now)
+        _EFFORTS.add(connection, (lease.job, *process_id), effort, committed_at=held.now)
+        bulk.execute(connection, rows + runs)
+        try:
+            bulk.execute(connection, solutions)
+        except IntegrityError:
+            raise VueltaError("two paths lead to one solution, so it is counted twice") from None
+    return True

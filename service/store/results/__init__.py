@@ -1,0 +1,1 @@
+"""Reading what jobs have found: tallies, result rows, runs and solutions."""

@@ -1,0 +1,150 @@
+"""Reading a job's rows: its results, its runs and its instances."""
+
+import heapq
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
+
+from sqlalchemy import select
+
+from ...contract.fitness import int_if_whole
+from ...errors import VueltaError
+from ...jobs.code.history import CodeHistory
+from ...jobs.instances import InstanceCache
+from ...jobs.kinds import kind_of
+from ...jobs.records import Record, ResultRow
+from ...jobs.spec import FINAL
+from ..database import bulk
+from ..database.transactions import Database
+from ..jobs import job_rows
+from ..jobs.instances import NumberedInstance, in_order, page
+from ..tables import job, result, run
+from . import tallies
+
+if TYPE_CHECKING:
+    from ...algorithms.exact_cover.dlx_file import DlxFile
+    from ...jobs.planning.plans import Plan
+
+RUN_COLUMNS = (
+    "solved",
+    "false_optimum",
+    "best_fitness",
+    "generations",
+    "evaluations",
+    "cpu_seconds",
+    "best",
+    "metrics",
+)
+
+Row = TypeVar("Row")
+
+
+class StoredJob:
+    """One job in one database, for reading. Rows are streamed, in constant memory."""
+
+    def __init__(self, database: Database, job_id: int) -> None:
+        self.database, self.id = database, job_id
+        with database.read() as connection:
+            row = job_rows.fetch(connection, job_id)
+        self.spec, self._token = job_rows.spec_of(row), row.token
+        self.doubt: str | None = row.doubt
+        self.history = CodeHistory.of(row.code_history)
+        self.kind = kind_of(self.spec)
+        self.files = job_rows.files(database, job_id) if self.spec.has_files else []
+
+    @cached_property
+    def option_file(self) -> "DlxFile | None":
+        """Of an exact cover, the text whose options its solutions number."""
+        if not self.spec.option_file:
+            return None
+        from ...algorithms.exact_cover.dlx_file import DlxFile
+
+        return DlxFile.of(next(each for each in self.files if each.digest == self.spec.option_file))
+
+    def plan(self) -> "Plan":
+        """Give what was stored. Each call gives the same, so what is verified is what is used."""
+        return self._plan
+
+    @cached_property
+    def _plan(self) -> "Plan":
+        from ...contract.problem import Instance
+        from ...jobs.planning.plans import Plan
+
+        rows = in_order(self.database, self.id)
+        return Plan(self.spec, [Instance(*row[1:]) for row in rows], self.files)
+
+    def results(self, offset: int = 0) -> Iterator[Record]:
+        """A row for each branch, as `vuelta results` shows it."""
+        rows = self.kind.results(self, offset)
+        if self.doubt:
+            return (row | {"exact": False} if "exact" in row else row for row in rows)
+        return rows
+
+    def checked_at_end(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Rows are read a page at a time, so a deletion meanwhile would look like their end."""
+        yield from rows
+        self.require_unchanged()
+
+    def require_unchanged(self) -> None:
+        with self.database.read() as connection:
+            token = connection.scalar(select(job.c.token).where(job.c.id == self.id))
+        if token != self._token:
+            change = "deleted" if token is None else "changed by `resume`"
+            raise VueltaError(f"job {self.id} was {change} while it was being read")
+
+    def was_stored_by(self, code: str) -> bool:
+        """Tell whether this very code has written all the job's rows."""
+        return code == self.spec.code and not self.history.is_mixed(code)
+
+    def result_rows(self, offset: int = 0) -> Iterator[ResultRow]:
+        """The stored rows and, while the job is unfinished, those that its tallies add up to."""
+        with self.database.read() as connection:
+            final = job_rows.fetch(connection, self.id).state in FINAL
+            live = [] if final else tallies.add_up(connection, self.id, self.spec).rows
+        query = select(*(result.c[name] for name in ResultRow._fields))
+        query, skipped = query.where(result.c.job_id == self.id), 0 if live else offset
+        rows = bulk.pages(self.database, query, [result.c.branch], skipped)
+        tallied = {row.branch for row in live}  # The job may end, and store them, while this reads.
+        stored = (ResultRow(*row) for row in rows if row.branch not in tallied)
+        return islice(heapq.merge(stored, live, key=lambda row: row.branch), offset - skipped, None)
+
+    def runs(
+        self, columns: Sequence[str] = RUN_COLUMNS, offset: int = 0, **only: int
+    ) -> Iterator[Record]:
+        """Finished runs, by configuration and seed, each with its `error`. `only` picks one
+        `config` or `seed`. If several versions of a plug-in made them, each has its `code`."""
+        order, keys = (run.c.config, run.c.seed), (*columns, "error", "exact_fitness")
+        keys += ("code",) * self.history.is_mixed(self.spec.code)
+        query = select(*order, *(run.c[name] for name in keys)).where(run.c.job_id == self.id)
+        query = query.where(*(run.c[key] == value for key, value in only.items()))
+        unchecked = {key: None for key in ("solved", "false_optimum") if key in columns}
+        unknown = {key: None for key in ("best_fitness", "best") if key in columns}
+        rows = bulk.pages(self.database, query, order, offset)
+        for config, seed, *values in self.checked_at_end(rows):
+            record = {"config": self.configs[config], "seed": seed}
+            record.update(zip(keys, values, strict=True))
+            exact_fitness = record.pop("exact_fitness")
+            if "best_fitness" in record:
+                record["best_fitness"] = exact_fitness or int_if_whole(record["best_fitness"])
+            if "code" in record:
+                record["code"] = record["code"] or self.history.first_code or self.spec.code
+            if "metrics" in record:
+                record["metrics"] = record["metrics"] or {}
+            if not self.spec.has_checker:
+                record |= unchecked
+            yield record if record["error"] is None else record | unknown
+
+    @cached_property
+    def configs(self) -> dict[int, Record]:
+        """An experiment's configurations, by their numbers."""
+        return {at: json.loads(each.data) for at, each in enumerate(self.plan().instances, 1)}
+
+    def instances(self) -> Iterator[NumberedInstance]:
+        return in_order(self.database, self.id)
+
+    def instance_cache(self) -> InstanceCache:
+        if self.spec.code_hash:
+            return InstanceCache(self.plan().page)
+        return InstanceCache(partial(page, self.database, self.id))

@@ -1,0 +1,1 @@
+"""Moving whole jobs between databases, through the file of `export` and `import`."""

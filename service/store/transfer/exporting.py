@@ -1,0 +1,113 @@
+"""Reading whole jobs for `export`: every row that they have, as it is stored."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from ...errors import VueltaError
+from ...jobs.spec import ACTIVE
+from ...sequences import columns_of
+from .. import tables
+from ..audit import digests
+from ..database import bulk
+from ..database.transactions import Database
+from ..jobs import code, job_rows
+from ..tables import code_file, is_leased, job, piece, worker
+from .export_file import Block
+
+IN_ORDER = job, worker, piece, *(each for each in tables.ROWS_OF_A_JOB if each is not piece)
+"""A row comes after those that it refers to."""
+
+Read = Callable[[], AbstractContextManager[Connection]]
+
+
+def blocks(database: Database, job_id: int, exported_code: set[str] | None) -> Iterator[Block]:
+    """Yield a job's rows. With a set of the files that are in the export already, also its code."""
+    yield from _rows(database, job_id)
+    if exported_code is not None:
+        yield from _code(database, job_id, exported_code)
+
+
+def _code(database: Database, job_id: int, exported: set[str]) -> Iterator[Block]:
+    """A file that an earlier job has brought is only named."""
+    with database.read() as connection:
+        hashes = sorted(code.hashes_of(connection, job_id))
+    for each in hashes:
+        content = None
+        if each not in exported:
+            exported.add(each)
+            if (content := code.file_content(database, each)) is None:
+                raise VueltaError(f"job {job_id} has lost a file of its code, or has just changed")
+        yield Block(code_file, {"hash": [each], "content": [content]})
+
+
+def _rows(database: Database, job_id: int) -> Iterator[Block]:
+    """A job at rest is read in short transactions, which hold up nobody. One that is being worked
+    on is read from a snapshot, so that its checkpoints fit its results."""
+    if not (mark := _mark_at_rest(database, job_id)):
+        with (_copy if database.is_sqlite else _snapshot)(database, job_id) as connection:
+            yield from _all_blocks(lambda: nullcontext(connection), job_id)
+        return
+    yield from _all_blocks(partial(_reading, database), job_id)
+    if _mark_at_rest(database, job_id) != mark:
+        raise VueltaError(f"job {job_id} has changed meanwhile: export it again")
+
+
+def _mark_at_rest(database: Database, job_id: int) -> tuple[Any, ...] | None:
+    """Something that any further work would change. None if that may be under way."""
+    of_pieces = select(func.sum(piece.c.epoch), func.count().filter(is_leased))
+    with database.read() as connection:
+        row = job_rows.fetch(connection, job_id)
+        epochs, leased = connection.execute(of_pieces.where(piece.c.job_id == job_id)).one()
+    return None if leased or row.state in ACTIVE else (row.state, row.token, epochs)
+
+
+@contextmanager
+def _snapshot(database: Database, job_id: int) -> Iterator[Connection]:
+    with _reading(database) as connection:
+        job_rows.fetch(connection, job_id)
+        yield connection
+
+
+@contextmanager
+def _copy(database: Database, job_id: int) -> Iterator[Connection]:
+    """On SQLite a long transaction would stop everybody, and copying is far quicker than encoding.
+
+    The copies are temporary tables, which on this connection hide those of the same names.
+    """
+    with database.single() as connection:
+        connection.detach()  # So that no later caller gets it.
+        connection.exec_driver_sql("BEGIN")
+        job_rows.fetch(connection, job_id)
+        for table in IN_ORDER:
+            rows = select(table).where(tables.of_job(table, job_id))
+            query = rows.compile(connection, compile_kwargs={"literal_binds": True})
+            connection.exec_driver_sql(f'CREATE TEMP TABLE "{table.name}" AS {query}')
+        connection.exec_driver_sql("COMMIT")
+        for table in IN_ORDER:
+            key = ", ".join(f'"{each.name}"' for each in table.primary_key)
+            connection.exec_driver_sql(
+                f'CREATE INDEX temp.{table.name}_key ON "{table.name}" ({key})'
+            )
+        yield connection
+
+
+@contextmanager
+def _reading(database: Database) -> Iterator[Connection]:
+    with database.read(by_index=True) as connection:
+        digests.ask_for_exact_floats(connection)
+        yield connection
+
+
+def _all_blocks(read: Read, job_id: int) -> Iterator[Block]:
+    for table in IN_ORDER:
+        kept = [each for each in table.c if each.name != "job_id" and not each.info.get("is_token")]
+        columns = {each.name: digests.as_stored(each) for each in kept}
+        key = [columns[each.name] for each in table.primary_key if each.name in columns]
+        query = select(*columns.values()).where(tables.of_job(table, job_id))
+        # A row may be a whole input file, so the pages start small.
+        for rows in bulk.page_lists(read, query, key, first_page=1):
+            yield Block(table, dict(zip(columns, columns_of(rows), strict=True)))

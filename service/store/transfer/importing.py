@@ -1,0 +1,173 @@
+"""Storing the jobs of an exported file, all or none.
+
+Jobs, pieces and workers get new ids here, and whatever refers to them is rewritten. The large
+tables refer only to their job, so their rows pass through unchanged.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Column, Connection, MetaData, Table, insert, update
+
+from ...compact_json import compact
+from ...errors import InputError, UnreachableError, VueltaError
+from ...jobs.code.history import ELSEWHERE
+from ...jobs.code.runnable import Abilities
+from ...jobs.kinds import kind_of
+from ...jobs.records import Effort, Record
+from ...plugins.code.code import hash_of
+from ..audit import digests, doubts
+from ..database import bulk
+from ..database.transactions import Database
+from ..jobs import code, job_rows, status
+from ..queue import lifecycle, pieces
+from ..tables import PieceState, code_file, effort, job, new_token, piece, tally, worker
+from . import export_file, stored_values
+from .export_file import Block
+
+MALFORMED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
+
+
+def import_jobs(database: Database, path: Path) -> list[int]:
+    export_file.check(path)
+    try:
+        with database.write() as connection:
+            job_ids = _Import(connection).add(export_file.read(path))
+    except (InputError, UnreachableError):
+        raise
+    except (VueltaError, *MALFORMED) as error:  # In spite of its checksum.
+        cause = error if type(error) is ValueError else repr(error)
+        raise export_file.damaged(path, cause) from None
+    for job_id in job_ids:  # It may have been exported just after its last commit.
+        lifecycle.finish_if_complete(database, job_id)
+    return job_ids
+
+
+class _Import:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._new_ids: dict[Table, dict[int, int]] = {job: {}, worker: {}, piece: {}}
+        self._sweeps: dict[int, int] = {}
+        """For the old id of each sweep's first job, the new id of its first here."""
+        self._job_id = 0
+        self._old_sums = Counter[str]()
+        """Of the present job's small tables, as they stand in the file."""
+        self._code_files: set[str] = set()
+
+    def add(self, blocks: Iterable[Block]) -> list[int]:
+        for block in blocks:
+            if block.table is job:
+                self._finish_job()
+            elif not self._job_id:
+                raise ValueError("it does not begin with a job")
+            if block.table in digests.SMALL:
+                self._old_sums[block.table.name] += digests.sum_of_columns(*block, block.size)
+            self._add_block(block)
+        self._finish_job()
+        return list(self._new_ids[job].values())
+
+    def _add_block(self, block: Block) -> None:
+        table, columns = block
+        if table is code_file:
+            self._add_code(dict(zip(columns["hash"], columns["content"], strict=True)))
+            return
+        if table in self._new_ids:
+            add_one = {job: self._add_job, worker: self._add_worker, piece: self._add_piece}[table]
+            for row in block.rows():
+                add_one(dict(zip(columns, row, strict=True)))
+            return
+        for referring, name, target in ((tally, "piece_id", piece), (effort, "worker_id", worker)):
+            if table is referring:
+                if not self._new_ids[target].keys() >= set(columns[name]):
+                    raise ValueError(f"a {table.name} refers to a {target.name} that is missing")
+                columns[name] = [self._new_ids[target][each] for each in columns[name]]
+        raw = _raw(table, ("job_id", *columns))
+        bulk.insert(self._connection, raw, self._job_id, block.rows())
+
+    def _add_code(self, files: dict[str, bytes | None]) -> None:
+        """Other jobs may come to share a file, so its hash is never taken on trust."""
+        new = {each: content for each, content in files.items() if content is not None}
+        self._code_files |= new.keys()
+        if any(hash_of(new[each]) != each for each in new) or files.keys() - self._code_files:
+            raise ValueError("a file of a job's code is missing, or does not have its hash")
+        code.add_files(self._connection, new)
+        code.link(self._connection, self._job_id, files)
+
+    def _add_job(self, row: Record) -> None:
+        plan, history = json.loads(row["plan"]), json.loads(row["code_history"] or "null")
+        if sample := plan.get("spot_check"):
+            sample["job"] = self._new_ids[job].get(sample["job"], ELSEWHERE)
+            row["plan"] = compact(plan)
+        if history:
+            recounts = (key for key in ("recounted_by", "refuted_by") if history.get(key))
+            row["code_history"] = compact(history | dict.fromkeys(recounts, ELSEWHERE))
+        here = {"submission": None, "turn_at": 0.0, "token": new_token()}
+        self._job_id = self._insert(job, row | here)
+        if not row.get("doubt"):  # The first format has no such column.
+            doubts.decide(self._connection, self._job_id)
+        if row["submission"]:
+            first = self._sweeps.setdefault(row["submission"], self._job_id)
+            this = update(job).where(job.c.id == self._job_id)
+            self._connection.execute(this.values(submission=first))
+
+    def _add_worker(self, row: Record) -> None:
+        """As one that has left. Several jobs may have had it."""
+        if row["id"] not in self._new_ids[worker]:
+            gone = dict.fromkeys(["job_id", *Abilities._fields])
+            self._insert(worker, row | gone | {"alive_until": 0.0})
+
+    def _add_piece(self, row: Record) -> None:
+        """Only workers that have committed come along, so any other is forgotten."""
+        workers = self._new_ids[worker]
+        row |= {"job_id": self._job_id, "worker_id": workers.get(row["worker_id"])}
+        for name in ("workers", "barred"):
+            known = pieces.workers_in(row[name]) & workers.keys()
+            row[name] = pieces.worker_list(workers[each] for each in known)
+        if row["state"] == PieceState.LEASED:
+            row |= {"state": PieceState.READY.value, "lease_until": None}
+        self._insert(piece, row)
+
+    def _insert(self, table: Table, row: Record) -> int:
+        old_id = row.pop("id")
+        raw = _raw(table, ("id", *row))
+        new_id: int = self._connection.execute(insert(raw).returning(raw.c.id), row).scalar_one()
+        self._new_ids[table][old_id] = new_id
+        return new_id
+
+    def _note_code(self) -> None:
+        """A job that has come without its code needs a worker that has the plug-in itself."""
+        row = job_rows.fetch(self._connection, self._job_id)
+        stored_values.require_sound_spec(spec := job_rows.spec_of(row))
+        changes = {"code_needed": spec.code_needed}
+        if spec.code_hash and spec.code_hash not in code.hashes_of(self._connection, row.id):
+            changes = job_rows.spec_columns(spec.without_stored_code())
+        self._connection.execute(update(job).where(job.c.id == row.id).values(changes))
+
+    def _finish_job(self) -> None:
+        if self._job_id:
+            self._note_code()
+            digests.carry_over(self._connection, self._job_id, self._old_sums)
+            # A job that could not be read would spoil everybody's list of jobs.
+            row = job_rows.fetch(self._connection, self._job_id)
+            (shown,) = status.of_rows(self._connection, [row])
+            empty = kind_of(job_rows.spec_of(row)).add_up([], [], Effort()).result
+            if lacking := empty.keys() - shown["result"].keys():
+                raise ValueError(f"a job's result lacks {min(lacking)}")
+        self._old_sums.clear()
+        self._new_ids[piece].clear()
+
+
+@cache
+def _raw(table: Table, names: tuple[str, ...]) -> Table:
+    """These columns of it, with types that store a value as it is given."""
+
+    def plain(name: str) -> Column[Any]:
+        declared = table.c[name]
+        kind = getattr(declared.type, "impl", declared.type)
+        return Column(name, kind, primary_key=name == "id", info=declared.info)
+
+    return Table(table.name, MetaData(), *map(plain, names))

@@ -1,0 +1,268 @@
+"""One process of a worker: claim a piece, run a slice of it, commit."""
+
+import logging
+import os
+import random
+import socket
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import cast
+
+from vuelta.service.catalogue import registry
+from vuelta.service.contract.problem import Instance
+from vuelta.service.errors import NewerSchemaError, RefusedError
+from vuelta.service.jobs.code import move_order
+from vuelta.service.jobs.instances import FetchPage
+from vuelta.service.jobs.kinds import kind_of
+from vuelta.service.jobs.planning.plans import Plan
+from vuelta.service.jobs.records import Lease, ProcessId, SliceResult, WorkerId
+from vuelta.service.passwords import redact
+from vuelta.service.plugins.code.errors import with_traceback
+from vuelta.service.retry import GaveUp, Retrier
+from vuelta.service.settings import Settings
+from vuelta.service.store.database.transactions import Database
+from vuelta.service.store.jobs import instances, job_rows
+from vuelta.service.store.queue import budgets, commits, failed_runs, leases, lifecycle
+from vuelta.service.store.queue.demand import POLLS_PER_SECOND, demand_for
+from vuelta.service.store.queue.ready_jobs import ClaimableJob
+from vuelta.service.store.results import tallies
+
+from ..slices.failed_runs import STOP_NOTICE_SECONDS
+from ..slices.runner import SliceRunner
+from ..slices.samples import SampleRunner
+from ..slices.search import SearchRunner
+from ..slices.seeds import SeedRunner
+from ..supervisor_connection import Link
+from .code_version import CannotImportError, OtherCodeError, ProcessCode
+from .fair_share import FairShare
+from .job_choice import JobChoice
+from .profiling import extend_profile_if_due
+from .runner_cache import CachedRunner, RunnerCache
+from .slice_monitor import SliceMonitor
+
+MANY_PROCESSES = 100
+"""The queries for claimable jobs and for demand each read all of a job's open pieces. With more
+processes than this, each keeps to its current job for a random time instead of querying at every
+commit, so that the total rate of those queries stays fixed."""
+SHORTEST_SLICE_SECONDS = 0.1
+REST_POLL_SECONDS = 1.0
+LONGEST_ERROR = 20_000
+
+log = logging.getLogger("vuelta")
+
+
+class WorkerProcess:
+    def __init__(self, settings: Settings, worker: WorkerId, link: Link) -> None:
+        self.settings, self.link = settings, link
+        self._is_local = link.assignment.only_job is not None
+        self.worker, self.pid = worker, os.getpid()
+        self.database = Database(settings, for_worker=True)
+        # A refusal ends `vuelta run`, but a worker keeps trying: a failover can look the same.
+        self.with_retries = Retrier(
+            link.stopping,
+            lambda waits: link.report(cut_off=waits),
+            wait_out_refusals=not self._is_local,
+        )
+        self.monitor = SliceMonitor(link)
+        self.runners = RunnerCache(self._make_runner)
+        self.code = ProcessCode(self.database, link, self.with_retries)
+        self._fair_share = FairShare(settings.slice_seconds)
+        self._choice = JobChoice(link, self._fair_share, self.code)
+        self._indivisible_piece: int | None = None
+        self._last_claimed: ClaimableJob | None = None
+        self._keep_job_until = 0.0
+        self._processes_on_job = 1
+        self._claim_in_doubt = False
+        self._turn_began = time.monotonic()
+
+    @property
+    def id(self) -> ProcessId:
+        return ProcessId(self.worker.id, self.pid)
+
+    def drain(self) -> bool:
+        """Work until there is nothing to claim, and tell whether there was anything."""
+        worked = False
+        with suppress(GaveUp):
+            while not self.link.stopping() and (lease := self.with_retries(self.claim)):
+                self.work(lease)
+                worked = True
+        self.link.report(busy=False, found_nothing=not self.link.stopping(), lease=None)
+        return worked
+
+    def rest(self) -> None:
+        """Until a local worker's next job. By then even the database may be a new one."""
+        self.database.close()
+        self.runners = RunnerCache(self._make_runner)
+        self._last_claimed = self._indivisible_piece = None
+        self.link.report(is_resting=True, has_compiled=False, job=None)
+        while self.link.assignment.is_resting and not self.link.stopping():
+            self.link.sleep(REST_POLL_SECONDS)
+        self.worker = self.link.assignment.worker
+        self.link.report(is_resting=False)
+
+    def claim(self) -> Lease | None:
+        self._turn_began = time.monotonic()  # A small job's claim may take as long as its slice.
+        if self._claim_in_doubt:  # Its reply was lost. Left to expire, it would count as a failure.
+            leases.release(self.database, self.id)
+            self._claim_in_doubt = False
+        seconds = self.settings.lease_seconds
+        for claimable in self._jobs_to_try():
+            self._claim_in_doubt = True
+            lease = leases.claim(self.database, claimable, self.worker, self.pid, seconds)
+            self._claim_in_doubt = False
+            if lease:
+                self._last_claimed = claimable._replace(queue_is_long=False)
+                return lease
+        return None
+
+    def work(self, lease: Lease) -> None:
+        self.link.report_claim(lease)
+        self.link.tag_output(lease)
+        try:
+            cached, seconds = self.runners[lease], self._slice_seconds(lease)
+            extend_profile_if_due(self.database, lease.job, cached, self._processes_on_job, seconds)
+            divisible = lease.piece != self._indivisible_piece
+            with self.monitor.watching(lease, seconds, divisible=divisible):
+                result = self.run_slice(lease)
+            self.link.store_output()
+            if self.code.has_changed():
+                self._leave_piece()
+            else:
+                self.commit(lease, result)
+        except (GaveUp, NewerSchemaError):
+            raise
+        except OtherCodeError:
+            self._leave_piece()
+        except CannotImportError as error:
+            self._decline(lease, error)
+        except BaseException as error:  # A plug-in may raise anything, even KeyboardInterrupt.
+            if isinstance(error, RefusedError) and self._is_local:
+                raise
+            self._fail(lease, error)
+        self._fair_share.charge(lease, time.monotonic() - self._turn_began)
+
+    def run_slice(self, lease: Lease) -> SliceResult:
+        cached = self.runners[lease]
+        job = self.database, lease.job, cached.runner.spec
+        totals = self.with_retries(tallies.of_instance, *job, lease.remainder.start[0])
+        room = self.with_retries(tallies.room, *job)
+        spec = cached.runner.spec
+        # A search for any one solution may shuffle its moves, and no count depends on them.
+        checks_order = spec.code and spec.find in ("count", "all", "best")
+        job_tree = cast(SearchRunner, cached.runner).job_tree if checks_order else None
+        if job_tree:
+            move_order.require_as_noted(job_tree, lease.remainder)
+        began = time.monotonic()
+        result = cached.runner.run(lease, totals, room, self.monitor.allowance)
+        result.effort.slices, result.effort.busy_seconds = 1, time.monotonic() - began
+        cached.add_slice(result.effort.busy_seconds)
+        if time.monotonic() >= self._keep_job_until:
+            self._divide_on_demand(lease, cached.runner, result)
+        if job_tree:
+            result.remainders = [move_order.noted(job_tree, each) for each in result.remainders]
+        result.versions = self.code.versions()
+        return result
+
+    def commit(self, lease: Lease, result: SliceResult) -> None:
+        spec = self.runners[lease].runner.spec
+        self.with_retries(commits.commit_if_held, self.database, lease, self.id, result)
+        self.link.report(lease=None)
+        nearer_goal = spec.goal and any(tally.count for tally in result.tallies.values())
+        if nearer_goal:
+            self.with_retries(lifecycle.close_needless, self.database, lease, spec)
+        if nearer_goal or not result.remainders:
+            self.with_retries(lifecycle.finish_if_complete, self.database, lease.job)
+        if lease.has_budget:
+            self.with_retries(budgets.pause_if_used_up, self.database, lease.job)
+
+    def _slice_seconds(self, lease: Lease) -> float:
+        """Near the end of a budget, slices are cut so that the processes together keep to it."""
+        if not lease.has_budget:
+            return self.settings.slice_seconds
+        left = self.with_retries(budgets.seconds_left, self.database, lease.job) or 0.0
+        processes = self.with_retries(demand_for, self.database, lease.job, lease).processes
+        return min(self.settings.slice_seconds, max(left / processes, SHORTEST_SLICE_SECONDS))
+
+    def _jobs_to_try(self) -> Iterator[ClaimableJob]:
+        if self._last_claimed and time.monotonic() < self._keep_job_until:
+            yield self._last_claimed
+        self._keep_job_until = 0.0
+        yield from self._choice.jobs_to_try(self.database, self.runners)
+
+    def _divide_on_demand(self, lease: Lease, runner: SliceRunner, result: SliceResult) -> None:
+        demand = self.with_retries(demand_for, self.database, lease.job, lease)
+        self._processes_on_job = demand.processes
+        if demand.processes > MANY_PROCESSES and demand.divide_into == 1:
+            seconds = random.uniform(0, 2 * demand.processes / POLLS_PER_SECOND)
+            self._keep_job_until = time.monotonic() + seconds
+        if result.remainders and demand.wanted and demand.divide_into > 1:
+            result.remainders = runner.divide(result.remainders[0], demand.divide_into)
+            self._indivisible_piece = lease.piece if len(result.remainders) == 1 else None
+
+    def _fail(self, lease: Lease, error: BaseException) -> None:
+        """Fail the job, or after a lack of memory try the piece again. Then leave, since the
+        problem's code may have left this process in any state."""
+        self.runners.drop(lease.job)
+        out_of_memory = isinstance(error, MemoryError)
+        traceback.clear_frames(error.__traceback__)  # Their variables may be what fills the memory.
+        cause = "it ran out of memory" if out_of_memory else _describe(error)
+        self.link.log(cause)
+        self.link.store_output()
+        time.sleep(STOP_NOTICE_SECONDS)
+        if self.link.stopping() or self.code.has_changed():
+            self._leave_piece()
+            return
+        log.info("job %d: %s", lease.job, cause)
+        self.with_retries(leases.fail_if_held, self.database, lease, cause, retry=out_of_memory)
+        self.link.retire()
+
+    def _decline(self, lease: Lease, error: CannotImportError) -> None:
+        """Leave the job to other workers. A local worker was started for it, and so fails it."""
+        cause = redact(f"On {socket.gethostname()}: {error!s:.500}")
+        self.link.store_output()
+        if self._is_local:
+            failure = f"its code cannot be imported. {cause}"
+            self.with_retries(leases.fail_if_held, self.database, lease, failure, retry=False)
+        else:
+            log.warning("leaving job %d to other workers: %s", lease.job, error)
+            self.link.report(declined=(lease.code_needed, cause))
+        self._leave_piece()
+
+    def _leave_piece(self) -> None:
+        self.with_retries(leases.release, self.database, self.id)
+        self.link.report(lease=None)
+        self.link.retire()
+
+    def _make_runner(self, lease: Lease) -> CachedRunner:
+        job, began = (self.database, lease.job), time.monotonic()
+        spec = self.with_retries(job_rows.spec_under, self.database, lease)
+        log.info("working on job %d (%s)", lease.job, spec.problem)
+        files = self.with_retries(job_rows.files, *job) if spec.has_files else []
+        fetch_page: FetchPage = partial(self.with_retries, partial(instances.page, *job))
+        if is_plugin := not registry.is_built_in(*spec.needs):
+            rows = self.with_retries(lambda: list(instances.in_order(*job)))
+            plan = Plan(spec, [Instance(*row[1:]) for row in rows], files)
+            self.code.prepare(lease, plan)
+            fetch_page = plan.page  # The rows could be changed once they have been verified.
+        runner: SliceRunner
+        if (kind := kind_of(spec)).seeded:
+            stored = partial(self.with_retries, partial(failed_runs.stored_numbers, *job))
+            effort = partial(self.with_retries, tallies.effort_so_far, *job)
+            runner = SeedRunner(spec, fetch_page, stored, effort, self.link)
+        else:
+            runner = (SearchRunner if kind.paths_are_moves else SampleRunner)(spec, fetch_page)
+            if is_plugin:
+                runner.job_tree.import_kernels((1,))
+        if is_plugin:
+            self.code.note_set_up(time.monotonic() - began)
+        return CachedRunner(runner, lease.job_token, files)
+
+
+def _describe(error: BaseException) -> str:
+    trace = with_traceback(error)
+    if len(trace) > LONGEST_ERROR:
+        trace = f"{trace[: LONGEST_ERROR // 2]}\n…\n{trace[-LONGEST_ERROR // 2 :]}"
+    return redact(trace)

@@ -1,0 +1,50 @@
+"""Adding probes to a job's cost profile, from which its progress and time left are worked out."""
+
+import time
+from contextlib import suppress
+
+from vuelta.service.errors import UnreachableError
+from vuelta.service.estimates import timed_probes
+from vuelta.service.jobs.kinds import kind_of
+from vuelta.service.store.database.transactions import Database
+from vuelta.service.store.jobs import progress
+
+from ..slices.search import SearchRunner
+from .runner_cache import CachedRunner
+
+# More probes are due whenever the job's CPU time has grown by a factor. They take a share of that
+# time; the first ones, a share of what the whole job seems to need.
+FIRST_CPU_SECONDS = 2.0
+GROWTH = 8
+SHARE = 0.01
+SHORTEST_SECONDS = 0.25
+
+
+def extend_profile_if_due(
+    database: Database, job: int, cached: CachedRunner, processes: int, most_seconds: float
+) -> None:
+    """Call it with a lease on one of the job's pieces. Probes run the problem's code, and only then
+    does the supervisor know which job to blame for a crash, and to watch for a cancel."""
+    runner, spec = cached.runner, cached.runner.spec
+    searches_everything = spec.find in ("count", "all") and not spec.limit
+    if not (
+        isinstance(runner, SearchRunner) and kind_of(spec).is_one_tree() and searches_everything
+    ):
+        return
+    if time.monotonic() < cached.profile_check_at:
+        return
+    with suppress(UnreachableError):  # Progress is not worth waiting for.
+        cpu_seconds, profiled_at = progress.cpu_seconds_and_last_profile(database, job)
+        until_due = max(FIRST_CPU_SECONDS, GROWTH * profiled_at) - cpu_seconds
+        cached.profile_check_at = time.monotonic() + until_due / processes
+        if until_due > 0 or not progress.claim_probing(database, job, profiled_at, cpu_seconds):
+            return
+        seconds = SHARE * cpu_seconds
+        if not profiled_at:
+            done = progress.share_done_unweighted(database, job)
+            seconds = max(SHORTEST_SECONDS, seconds / max(done, SHARE**2))
+        try:
+            profile = timed_probes.cost_profile(runner.job_tree, min(seconds, most_seconds))
+        except Exception:  # The search will meet the same error, and report it.
+            return
+        progress.extend_profile(database, job, profile)

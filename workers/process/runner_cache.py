@@ -1,0 +1,104 @@
+"""The slice runners that a process keeps, because they may hold tables that are slow to build.
+
+Jobs of equal priority take turns, slice by slice. If their tables did not all fit, each turn would
+push out the next one's. So a full cache gives up a runner only once it has worked for several
+times as long as its first slice, in which its tables were built. Until then the process keeps
+to the jobs that it has.
+"""
+
+import gc
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from vuelta.service.contract.input_file import FileContent
+from vuelta.service.jobs.records import Lease
+from vuelta.service.processes import memory
+
+from ..slices.runner import SliceRunner
+
+FEWEST_KEPT = 3
+"""Fewer are kept once they have taken half of the memory that the process has for tables."""
+MOST_KEPT = 64
+SPARE_BYTES = 200 * 10**6
+"""Past the fewest, more are kept only while the process has grown by less than this."""
+SHORTEST_STAY = 8
+"""In first slices. So at most an eighth of the time goes on building tables again."""
+
+
+@dataclass
+class CachedRunner:
+    runner: SliceRunner
+    job_token: int
+    files: list[FileContent]
+    """The job's input files, held here so that the references in its parameters find them."""
+    first_slice_seconds: float = 0.0
+    seconds: float = 0.0
+    profile_check_at: float = 0.0
+    """When next to ask whether the job's cost profile needs more probes."""
+
+    def add_slice(self, seconds: float) -> None:
+        self.first_slice_seconds = self.first_slice_seconds or seconds
+        self.seconds += seconds
+
+    @property
+    def may_be_dropped(self) -> bool:
+        return self.seconds >= SHORTEST_STAY * self.first_slice_seconds
+
+
+class RunnerCache:
+    def __init__(self, make_runner: Callable[[Lease], CachedRunner]) -> None:
+        self._make_runner = make_runner
+        self._by_job: dict[int, CachedRunner] = {}  # The least recently used first.
+        self._bytes_at_start, self._left_at_start = _resident_bytes(), memory.left_bytes()
+
+    def __contains__(self, job: int) -> bool:
+        return job in self._by_job
+
+    def __getitem__(self, lease: Lease) -> CachedRunner:
+        cached = self._by_job.pop(lease.job, None)
+        if not cached or cached.job_token != lease.job_token:
+            cached = self._make_runner(lease)
+        self._by_job[lease.job] = cached
+        return cached
+
+    def jobs(self) -> list[int]:
+        return list(self._by_job)
+
+    def may_drop(self, job: int) -> bool:
+        return job not in self._by_job or self._by_job[job].may_be_dropped
+
+    def is_full(self) -> bool:
+        kept = len(self._by_job)
+        if kept and self._is_short_of_memory():
+            return True
+        if kept < FEWEST_KEPT:
+            return False
+        return kept >= MOST_KEPT or _resident_bytes() - self._bytes_at_start > SPARE_BYTES
+
+    def make_room(self, needed_jobs: Collection[int]) -> bool:
+        """Drop runners until another fits, but keep those of these jobs for their shortest stay."""
+        unneeded = [job for job in self._by_job if job not in needed_jobs]
+        stayed = [
+            job for job in self._by_job if job in needed_jobs and self._by_job[job].may_be_dropped
+        ]
+        for job in unneeded + stayed:
+            if self.is_full():
+                del self._by_job[job]
+                if self._is_short_of_memory():
+                    gc.collect()  # Its tables may be held by a cycle.
+        return not self.is_full()
+
+    def drop(self, job: int) -> None:
+        self._by_job.pop(job, None)
+
+    def _is_short_of_memory(self) -> bool:
+        return memory.left_bytes() < self._left_at_start / 2
+
+
+def _resident_bytes() -> int:
+    with suppress(psutil.Error, OSError):
+        return int(psutil.Process().memory_info().rss)
+    return 0  # This system does not tell.

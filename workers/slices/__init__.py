@@ -1,0 +1,1 @@
+"""Running one slice of a search, an estimate or an experiment."""

@@ -1,0 +1,235 @@
+"""One slice of a search: subtree after subtree, and in a batch instance after instance."""
+
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+
+import numpy as np
+
+from vuelta.service.contract import clock, spans
+from vuelta.service.contract.blocks import entries_of
+from vuelta.service.contract.problem import SolvedMany
+from vuelta.service.contract.tree import (
+    SLICE_OVER,
+    UNLIMITED,
+    Allowance,
+    Block,
+    Path,
+    SubtreeResult,
+)
+from vuelta.service.jobs.instances import FetchPage
+from vuelta.service.jobs.records import (
+    Effort,
+    Lease,
+    ResultRow,
+    SliceResult,
+    SolutionRow,
+    Tally,
+)
+from vuelta.service.jobs.results.encoding import encode
+from vuelta.service.jobs.results.totals import InstanceTotals, result_row
+from vuelta.service.jobs.searching.job_tree import JobTree
+from vuelta.service.jobs.searching.requests import solve_many_request, tree_request
+from vuelta.service.jobs.spec import Spec
+from vuelta.service.sequences import columns_of, rows_of
+
+from .runner import SliceRunner
+
+# A slice ends early when it holds this much, which limits its memory and the length of its commit.
+ROWS_PER_SLICE = 50_000
+ENTRIES_PER_SLICE = 4_000_000
+FIRST_ROOM = 64
+"""How many solutions to ask for while their size is still unknown."""
+INSTANCES_PER_CALL = 4096
+OUTCOMES = np.array(["unsolvable", "solved"], object)
+
+
+class SearchRunner(SliceRunner):
+    def __init__(self, spec: Spec, fetch_page: FetchPage) -> None:
+        self.spec = spec
+        self.job_tree = JobTree(spec, fetch_page)
+        self.solutions_per_slice = FIRST_ROOM
+
+    def moves(self, path: Path) -> Sequence[int]:
+        return self.job_tree.moves(path)
+
+    def bound(self, span: spans.Span) -> list[object] | None:
+        return self.job_tree.bound(span)
+
+    def run(
+        self, lease: Lease, totals: InstanceTotals, room: int, allowance: Allowance
+    ) -> SliceResult:
+        work = _Slice(self, totals, room, allowance)
+        path, end = lease.remainder.start, lease.remainder.end
+        self.job_tree.import_kernels(path)
+        if totals.makes_needless(self.spec, lease.origin):
+            path = work.after_instance(path)
+        while path < end:
+            path = work.step(path, end)
+            if allowance[0] <= SLICE_OVER or work.capacity() <= 0:
+                break
+        work.result.remainders = self.rest(lease.remainder, path)
+        return work.result
+
+
+class _Slice:
+    def __init__(
+        self, runner: SearchRunner, totals: InstanceTotals, room: int, allowance: Allowance
+    ) -> None:
+        self.runner, self.job_tree, self.spec = runner, runner.job_tree, runner.spec
+        self.room, self.allowance = room, allowance
+        self.result = SliceResult()
+        # These three are of the instance under way. Under `first`, any solution that other pieces
+        # have found lies further right, so it does not count.
+        self.counted = 0 if self.spec.find == "first" else totals.count
+        self.floor = totals.value
+        self.began_in_this_slice = False
+
+    def capacity(self) -> int:
+        """How many more solutions this slice can hold in memory."""
+        if len(self.result.rows) >= ROWS_PER_SLICE:
+            return 0
+        return self.runner.solutions_per_slice - len(self.result.solutions)
+
+    def step(self, path: Path, end: Path) -> Path:
+        """Do some work from `path` on, and return the next node."""
+        at_instance_root = len(path) == self.job_tree.root_depth
+        if at_instance_root:
+            if finished := self._finish_quick_instances(path[0], end):
+                return self.after_instance((path[0] + finished - 1,))
+            self.counted, self.floor, self.began_in_this_slice = 0, None, True
+
+        following = self._explore(path)
+        if self.spec.goal and self.counted >= self.spec.goal:
+            following = self.after_instance(path)
+        if self.began_in_this_slice and following[0] != path[0]:
+            self._finish_instance(path[0])
+        elif at_instance_root and following == path:
+            del self.result.tallies[path[0]]  # A table method gave up, and will start again.
+        return following
+
+    def after_instance(self, path: Path) -> Path:
+        return spans.following(self.job_tree.moves, path[: self.job_tree.root_depth])
+
+    def _explore(self, path: Path) -> Path:
+        job_tree, spec = self.job_tree, self.spec
+        request = tree_request(
+            self.allowance,
+            spec.find,
+            spec.goal,
+            room=min(self.room, self.capacity()),
+            counted=self.counted,
+            floor=self.floor,
+        )
+        began = clock.cpu_seconds()
+        found = job_tree.tree(path).explore(job_tree.within_tree(path), request)
+        if found.cursor is None:
+            following = spans.following(job_tree.moves, path)
+        else:
+            following = (*path[: job_tree.root_depth], *found.cursor)
+        count = min(int(found.count), request.limit) if spec.goal else int(found.count)
+        tally = Tally(count, int(found.symmetric), int(found.nodes), clock.cpu_seconds() - began)
+        tally.missing_images = found.missing_images
+        if request.room:
+            self._keep(path, found, tally)
+        self.counted += count
+        self.result.effort.cpu_seconds += tally.cpu_seconds
+        self.result.tallies.setdefault(path[0], Tally()).add(tally)
+        return following
+
+    def _keep(self, path: Path, found: SubtreeResult, tally: Tally) -> None:
+        """Under `all`, store the solutions. Otherwise make the one solution the tally's witness."""
+        problem, params = self.job_tree.problem, self.spec.params
+        blocks = [block for block in found.solutions if len(block)]
+        instances = repeat(path[0] if self.job_tree.has_instances else 0)
+        if self.spec.find == "all":
+            if sum(map(len, blocks)) != found.count:
+                raise RuntimeError(
+                    f"{self.spec.tree} did not return every solution that it counted"
+                )
+            for block in blocks:
+                if wanted := min(self.room, tally.count - tally.stored):
+                    tally.stored += self._store(block[:wanted], instances)
+        elif blocks:
+            (tally.witness,) = self._encode(blocks[0][:1], instances)
+            if found.value is not None:
+                self.floor = tally.value = int(found.value)
+                instance, best = self.job_tree.instance(path), blocks[0][:1].tolist()[0]
+                tally.details = problem.describe(params, instance, best, tally.value)
+
+    def _store(self, block: Block, instances: Iterable[int]) -> int:
+        self.result.solutions += self._encode(block, instances)
+        self.result.effort.stored += len(block)
+        self.room -= len(block)
+        fitting = 1 + ENTRIES_PER_SLICE // (1 + len(entries_of(block[:1].tolist()[0])))
+        self.runner.solutions_per_slice = min(ROWS_PER_SLICE, fitting)
+        return len(block)
+
+    def _encode(self, block: Block, instances: Iterable[int]) -> list[SolutionRow]:
+        problem, spec = self.job_tree.problem, self.spec
+        return encode(problem, spec.params, block, instances, shaped=spec.keys_have_shape)
+
+    def _finish_instance(self, number: int) -> None:
+        """An instance that took less than a slice needs no tally: its row is written at once."""
+        tally = self.result.tallies.pop(number)
+        self._add_row(result_row(self.spec, number, tally))
+        if tally.witness:
+            self.result.solutions.append(tally.witness)
+            self.result.effort.stored += 1
+
+    def _finish_quick_instances(self, first: int, end: Path) -> int:
+        """Finish some instances that are invalid, or that `solve_many` takes. Return how many."""
+        most = min(INSTANCES_PER_CALL, end[0] - first)
+        upcoming = self.job_tree.instances.starting_at(first, most)
+        if error := upcoming[0].error:
+            self._add_row(ResultRow(first, "invalid", None, False, message=error))
+            return 1
+        texts, _, _, errors = columns_of(upcoming)
+        if any(errors):
+            texts = texts[: next(at for at, error in enumerate(errors) if error)]
+        spec, capacity = self.spec, self.capacity()
+        request = solve_many_request(
+            self.allowance, spec.find, spec.goal, room=min(self.room, capacity), witnesses=capacity
+        )
+        began = clock.cpu_seconds()
+        batch = self.job_tree.problem.solve_many(spec.tree, spec.params, texts, request)
+        seconds = clock.cpu_seconds() - began
+        self.result.effort.cpu_seconds += seconds
+        return self._add_batch(first, batch, seconds) if batch else 0
+
+    def _add_batch(self, first: int, batch: SolvedMany, seconds: float) -> int:
+        """As `result_row` and `_add_row` for each instance, but a column at a time.
+
+        The instances were timed together, so each gets a share of the time by its nodes.
+        """
+        size, goal = len(batch.counts), self.spec.goal or UNLIMITED
+        if not size:
+            return 0
+        counts, steps = np.minimum(batch.counts, goal), batch.nodes + 1
+        _, lines, names, _ = columns_of(self.job_tree.instances.starting_at(first, size))
+        self.result.rows += rows_of(
+            ResultRow,
+            range(first, first + size),
+            OUTCOMES[np.sign(counts)].tolist(),
+            counts.tolist(),
+            (counts != goal).tolist(),
+            batch.nodes.tolist(),
+            (steps * (seconds / steps.sum())).tolist(),
+            repeat(None),
+            repeat(None),
+            lines,
+            names,
+        )
+        sums = {
+            "solved": counts > 0,
+            "inexact": counts == goal,
+            "count": counts,
+            "nodes": batch.nodes,
+        }
+        self.result.effort.add(Effort(finished=size, **{key: int(sums[key].sum()) for key in sums}))
+        if len(batch.solutions):
+            self._store(batch.solutions, (batch.owners + first).tolist())
+        return size
+
+    def _add_row(self, row: ResultRow) -> None:
+        self.result.rows.append(row.of_instance(self.job_tree.instances[row.branch]))
+        self.result.effort.include(row)

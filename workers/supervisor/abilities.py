@@ -1,0 +1,67 @@
+"""What the supervisor knows of the jobs that its worker can run."""
+
+import logging
+import os
+import time
+from collections.abc import Sequence
+
+from vuelta.service.catalogue import lookup, plugin_process
+from vuelta.service.errors import InputError, VueltaError
+from vuelta.service.jobs.code import runnable
+from vuelta.service.plugins.code.key import own_key
+from vuelta.service.plugins.code.origin import Inventory
+from vuelta.service.plugins.code.sources import have_changed
+
+DECLINED_SECONDS = 20.0
+"""After so long it tries again to import a job's code, since a library may have been installed."""
+
+log = logging.getLogger("vuelta")
+
+
+def key_id(*, is_local: bool) -> str | None:
+    """A worker that has nowhere to keep a key still runs the built-in problems."""
+    try:
+        return own_key().id
+    except InputError as error:
+        if os.environ.get("VUELTA_KEY") and not is_local:
+            raise
+        log.info("no stored code will be run: %s", error)
+        return None
+
+
+def own_plugins() -> list[Inventory] | None:
+    """Look at the entry points and VUELTA_PLUGINS, each in a process of its own, if it is new."""
+    try:
+        return [each.inventory for each in lookup.own_plugins(plugin_process.READER_SECONDS)]
+    except VueltaError as error:
+        log.warning("cannot look at the plug-ins: %s", error)
+        return None
+    finally:
+        plugin_process.server.close()
+
+
+def listing(built_in: runnable.Runnable, own: Sequence[Inventory]) -> runnable.Runnable:
+    trees = [(problem, tree, "") for problem, names in built_in.items() for tree in names]
+    trees += [
+        (problem, tree, fingerprint)
+        for each in own
+        if not have_changed(each.stamps)
+        for problem, about in each.problems.items()
+        for tree in about["trees"]
+        for fingerprint in each.fingerprints
+    ]
+    return runnable.listing(trees)
+
+
+class Declined:
+    """The code that its processes have failed to import."""
+
+    def __init__(self) -> None:
+        self._causes: dict[str, tuple[str, float]] = {}
+
+    def add(self, code_needed: str, cause: str) -> None:
+        self._causes = self._causes | {code_needed: (cause, time.monotonic())}
+
+    def causes(self) -> dict[str, str]:
+        since = time.monotonic() - DECLINED_SECONDS
+        return {code: cause for code, (cause, at) in self._causes.items() if at > since}
