@@ -12,9 +12,7 @@ from vuelta.service.jobs.records import Remainder, SliceResult, Tally
 from vuelta.service.store import tables
 from vuelta.service.store.queue import commits, leases, lifecycle, pieces
 
-pytestmark = pytest.mark.plugins("troubles")
-
-pytestmark = pytest.mark.usefixtures("db")
+pytestmark = [pytest.mark.plugins("troubles"), pytest.mark.usefixtures("db")]
 
 
 def commit(process, lease, count, finished=True):

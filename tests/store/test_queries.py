@@ -8,9 +8,7 @@ import pytest
 from tests.slicing import solve
 from vuelta.service import InputError
 
-pytestmark = pytest.mark.plugins("troubles")
-
-pytestmark = pytest.mark.usefixtures("db")
+pytestmark = [pytest.mark.plugins("troubles"), pytest.mark.usefixtures("db")]
 
 
 def texts(job, *where, **options):

@@ -141,7 +141,6 @@ def test_where_two_readings_fit_an_option_settles_it(text, option, readings):
         assert read(text, **{option: value}).lines.options == expected
 
 
-@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -47,7 +47,6 @@ def test_a_file_as_people_save_it_is_the_same(text, tmp_path):
     assert arrays(content.text) == arrays(CLEAN)
 
 
-@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -81,7 +81,6 @@ def test_each_gives_the_clean_items(read, text, options):
     assert items_of(read(text, **options))[:4] == (10, WEIGHTS, VALUES, [1] * 4)
 
 
-@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [

@@ -260,7 +260,6 @@ def test_without_bars_spaces_are_named_as_the_cause(read):
             read(text)
 
 
-@pytest.mark.plugins("troubles")
 def test_json_that_would_lose_a_puzzle_or_is_too_deep_is_refused(read):
     with pytest.raises(InputError, match="the key 'a' twice"):
         read(f'{{"a": "{EASY}", "a": "{OPEN_ROW}"}}')
