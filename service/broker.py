@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 from uuid import uuid4
 
+from .credentials import redact
 from .errors import InputError, UnreachableError
-from .passwords import redact
 from .settings import BROKER_SCHEMES
 
 WAKE = "vuelta.wake"

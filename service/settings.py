@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from .credentials import repeatable, with_secrets
 from .errors import InputError
-from .processes.environment import repeatable, with_secrets
 
 SLICE_SECONDS = 3.0
 """Long enough that a claim and a commit cost about a hundredth of it."""

@@ -39,7 +39,7 @@ LAYERS = [
     ["service.contract"],
     ["service.inputs", "service.processes", "service.broker", "service.retry", "service.settings"],
     ["service.errors", "service.compact_json", "service.sequences", "service.version"],
-    ["service.passwords", "service.option_names"],
+    ["service.credentials", "service.option_names"],
 ]
 """From the top down. A module may import from its own layer and from those below it."""
 ONLY_IN = {
@@ -62,11 +62,10 @@ BESIDE_THE_API = (
     "service.inputs.durations",
     "service.retry",
     "service.compact_json",
-    "service.processes.environment",
+    "service.credentials",
     "service.errors",
-    "service.processes.garbage",
+    "service.processes.start_and_exit",
     "service.option_names",
-    "service.passwords",
     "service.version",
     "service.jobs.records",
     "service.jobs.spec",

@@ -15,8 +15,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from vuelta.service.errors import InputError, VueltaError
 from vuelta.service.jobs.code.local_job import LocalJob
 from vuelta.service.processes.fork_server import ForkServer
-from vuelta.service.processes.garbage import collect_rarely
-from vuelta.service.processes.signals import StopSignal, exit_now
+from vuelta.service.processes.start_and_exit import StopSignal, collect_rarely, exit_now
 from vuelta.service.settings import Settings, WorkerOptions
 
 from .supervisor.local_commands import Control

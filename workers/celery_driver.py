@@ -17,7 +17,7 @@ from celery.worker.consumer import Consumer
 
 from vuelta.service.broker import TRANSPORT_OPTIONS, WAKE, Broker
 from vuelta.service.errors import RefusedError
-from vuelta.service.processes.signals import exit_now
+from vuelta.service.processes.start_and_exit import exit_now
 
 from .process.loop import WorkerProcess
 

@@ -16,7 +16,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import NamedTuple, TextIO
 
-from vuelta.service.processes.signals import flush_streams
+from vuelta.service.processes.start_and_exit import flush_streams
 
 MARK_START = b"\0\x1e"
 MARK = re.compile(rb"\0\x1e((?:(?:-?[0-9]{1,19} ){3}){0,2})\0")

@@ -8,11 +8,11 @@ from typing import NoReturn
 
 from vuelta.service.catalogue import registry
 from vuelta.service.contract import clock
+from vuelta.service.credentials import secrets_withheld
 from vuelta.service.errors import RefusedError
 from vuelta.service.jobs.code import runnable
 from vuelta.service.processes import memory
-from vuelta.service.processes.environment import secrets_withheld
-from vuelta.service.processes.signals import exit_now, restore_stop_signals
+from vuelta.service.processes.start_and_exit import exit_now, restore_stop_signals
 from vuelta.service.settings import Settings
 
 from . import local_driver

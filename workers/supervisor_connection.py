@@ -8,7 +8,7 @@ from typing import Any
 
 from vuelta.service.jobs.records import Lease, LeaseId
 from vuelta.service.plugins.experiments import outside_programs
-from vuelta.service.processes.signals import StopSignal
+from vuelta.service.processes.start_and_exit import StopSignal
 
 from .messages import GO_ON, LOG_IS_STORED, STOP, Assignment, EndSlice, Report
 from .output import NO_RUN, Tag, Writer

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 
-from vuelta.service.passwords import redact
+from vuelta.service.credentials import redact
 
 OUR_LOGGERS = "vuelta", "celery", "kombu"
 

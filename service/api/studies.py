@@ -12,7 +12,7 @@ from .notebook import as_table
 from .solutions import FilePath
 
 if TYPE_CHECKING:
-    from ..stats.samples import Sample
+    from ..stats.run_sets import Sample
 
 SettingNames = str | Sequence[str]
 """The names of those that make an instance. By default they are the arguments and the files."""
@@ -100,7 +100,7 @@ class Studies(Finding):
         same_scale: bool,
     ) -> list["Sample"]:
         """Reading the runs is the slow part, so a table and its plot share one reading."""
-        from ..stats.samples import pool
+        from ..stats.run_sets import pool
 
         samples = pool(self._stored(given), same_scale=same_scale)
         if plot is not None:

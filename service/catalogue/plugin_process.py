@@ -16,10 +16,10 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import Any
 
+from ..credentials import repeatable, without_secrets
 from ..errors import InputError, VueltaError
 from ..plugins.code.origin import Inventory, Origin
 from ..plugins.code.sources import Stamps, have_changed
-from ..processes.environment import repeatable, without_secrets
 from ..processes.fork_server import Ended, ForkServer, NotStarted, Started, kill_with_descendants
 
 PROGRAM = f"{__package__}.plugin_server"

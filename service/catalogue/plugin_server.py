@@ -21,7 +21,7 @@ from ..plugins.code import uncarried
 from ..plugins.code.errors import with_place, with_traceback
 from ..plugins.code.origin import Inventory, Origin
 from ..plugins.code.sources import Stamps
-from ..processes.signals import exit_now, flush_streams, restore_stop_signals
+from ..processes.start_and_exit import exit_now, flush_streams, restore_stop_signals
 from . import loading, registry
 
 log = logging.getLogger("vuelta")

@@ -12,10 +12,9 @@ from typing import Any
 
 import click
 
+from ..credentials import redact, secrets_withheld
 from ..errors import InputError, VueltaError
-from ..passwords import redact
-from ..processes.environment import secrets_withheld
-from ..processes.garbage import collect_rarely
+from ..processes.start_and_exit import collect_rarely
 from ..render.text import printable
 from ..version import __version__
 from . import code, jobs, problems, results, run, serve, stats, storage, verify

@@ -29,8 +29,7 @@ from typing import Any, NamedTuple, NoReturn, Self
 
 import psutil
 
-from .garbage import collect_rarely
-from .signals import StopSignal, exit_now
+from .start_and_exit import StopSignal, collect_rarely, exit_now
 
 WARM_UP_BEFORE_FORKING = sys.platform == "linux"
 """On macOS, system libraries that NumPy loads do not survive a fork. There each process loads the

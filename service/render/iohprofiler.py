@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..stats.identity import identity
 from ..stats.layout import Cell, lay_out
-from ..stats.samples import Sample, doubts_of
+from ..stats.run_sets import Sample, doubts_of
 from ..stats.scales import grouped
 from . import labels
 

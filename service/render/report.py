@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ..errors import InputError
 from ..job_code import provenance
 from ..jobs.records import Record
-from ..stats import comparisons, ranking, samples, summary
+from ..stats import comparisons, ranking, run_sets, summary
 from ..stats.layout import lay_out
 from ..store.jobs import activity, status
 from ..store.results import solutions
@@ -38,7 +38,7 @@ def report(jobs: Sequence[StoredJob], instance: Sequence[str], *, same_scale: bo
     seeded = [job for job in jobs if job.kind.seeded]
     return pages.get_template("report.html").render(
         jobs=[_section(job) for job in jobs],
-        study=_study(samples.pool(seeded, same_scale=same_scale), instance) if seeded else None,
+        study=_study(run_sets.pool(seeded, same_scale=same_scale), instance) if seeded else None,
         version=__version__,
     )
 
@@ -84,7 +84,7 @@ def _gallery(job: StoredJob) -> list[dict[str, Any]]:
     return drawn
 
 
-def _study(pooled: Sequence[samples.Sample], instance: Sequence[str]) -> dict[str, Any]:
+def _study(pooled: Sequence[run_sets.Sample], instance: Sequence[str]) -> dict[str, Any]:
     study: dict[str, Any] = {
         "shared": tables.shared_settings([sample.config for sample in pooled]),
         "provisional": any(sample.provisional for sample in pooled),

@@ -26,7 +26,7 @@ from matplotlib.ticker import (
 from ..errors import InputError
 from ..stats.identity import identity
 from ..stats.layout import Cell, comparable
-from ..stats.samples import Sample, doubts_of
+from ..stats.run_sets import Sample, doubts_of
 from ..stats.scales import Scale, first_difference, grouped
 from . import labels
 from .figures import COLOURS, line_style, require_few, styled

@@ -12,7 +12,7 @@ from ..jobs.records import Record
 from .descriptive import describe
 from .layout import comparable
 from .rank_sum import mann_whitney
-from .samples import Sample, doubts_of
+from .run_sets import Sample, doubts_of
 from .scales import Scale, difference
 
 MOST_PAIRS = 5_000

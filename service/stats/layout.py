@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..jobs.records import Record
 from .identity import identity
-from .samples import Sample
+from .run_sets import Sample
 
 
 class Cell(NamedTuple):

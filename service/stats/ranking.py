@@ -16,7 +16,7 @@ from ..jobs.records import Record
 from .descriptive import quantile
 from .identity import identity
 from .layout import Cell, lay_out
-from .samples import Sample, doubts_of
+from .run_sets import Sample, doubts_of
 from .scales import Scale, first_difference
 
 LEVEL = 0.05

@@ -10,7 +10,7 @@ from scipy import stats
 
 from ..contract.fitness import LARGEST_EXACT
 from .descriptive import describe
-from .samples import Sample, doubts_of
+from .run_sets import Sample, doubts_of
 
 MOST_RESAMPLES = 9_999
 FEWEST_RESAMPLES = 399

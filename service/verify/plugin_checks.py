@@ -11,6 +11,7 @@ from typing import Any
 from ..catalogue import loading, registry
 from ..contract.spans import Path
 from ..contract.tree import NOTHING, Solution
+from ..credentials import without_secrets
 from ..errors import BrokenBoundError
 from ..jobs.code import move_order
 from ..jobs.planning.plans import Plan
@@ -22,7 +23,6 @@ from ..plugins.search.adapter import PluginSearch
 from ..plugins.search.plain_tree import PlainTree
 from ..plugins.solution_hooks import SolutionHooks
 from ..plugins.symmetry import freeze, thaw
-from ..processes.environment import without_secrets
 from .checks import Check, agreement, passed, skipped, verdict
 
 MOST_NODES = 500_000

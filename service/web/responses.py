@@ -8,7 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 from ..compact_json import compact
-from ..passwords import redact
+from ..credentials import redact
 from .templating import render
 
 FOR_PROGRAMS = "/api/", "/metrics", "/openapi.json", "/live/", "/sign-in"

@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 import uvicorn
 
 from ..api.client import Client
+from ..credentials import with_secrets
 from ..errors import InputError, VueltaError
-from ..processes.environment import with_secrets
 from ..retry import Outage
 from .app import create_app
 

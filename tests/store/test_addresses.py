@@ -7,7 +7,7 @@ import pytest
 
 from tests.servers import free_port
 from vuelta.service import Client, InputError, UnreachableError
-from vuelta.service.passwords import redact
+from vuelta.service.credentials import redact
 from vuelta.service.store.database import address
 
 PASSWORDS = ["TOPSECRET", "TOP@SECRET", "TOP/SECRET", "TOP SECRET", "TOP?SECRET", "TOP#SECRET"]

@@ -13,13 +13,13 @@ from typing import cast
 
 from vuelta.service.catalogue import registry
 from vuelta.service.contract.problem import Instance
+from vuelta.service.credentials import redact
 from vuelta.service.errors import NewerSchemaError, RefusedError
 from vuelta.service.jobs.code import move_order
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.kinds import kind_of
 from vuelta.service.jobs.planning.plans import Plan
 from vuelta.service.jobs.records import Lease, ProcessId, SliceResult, WorkerId
-from vuelta.service.passwords import redact
 from vuelta.service.plugins.code.errors import with_traceback
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings

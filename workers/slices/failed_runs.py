@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 
 from vuelta.service.contract.tree import ABANDON, Allowance
+from vuelta.service.credentials import redact
 from vuelta.service.errors import InputError
 from vuelta.service.jobs.records import Effort, RunRow
-from vuelta.service.passwords import redact
 from vuelta.service.plugins.code.errors import with_place
 from vuelta.service.store.columns import storable
 

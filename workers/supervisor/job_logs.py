@@ -7,7 +7,7 @@ import time
 from collections import defaultdict, deque
 from contextlib import suppress
 
-from vuelta.service.passwords import redact
+from vuelta.service.credentials import redact
 from vuelta.service.plugins.code.unpacking import without_folder
 from vuelta.service.store.database.transactions import Database
 from vuelta.service.store.jobs import logs

@@ -16,7 +16,7 @@ from vuelta.service.broker import Broker
 from vuelta.service.contract.clock import COMPILING
 from vuelta.service.errors import RefusedError, UnreachableError
 from vuelta.service.jobs.code.local_job import LocalJob
-from vuelta.service.processes.signals import StopSignal
+from vuelta.service.processes.start_and_exit import StopSignal
 from vuelta.service.retry import Outage
 from vuelta.service.settings import Settings, WorkerOptions
 from vuelta.service.store.database.transactions import Database

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...kernels.decorators import inline, kernel
 from ...kernels.random import Rng, below, draw
-from ...kernels.simd.references import uncounted
+from ...kernels.simd.arrays import uncounted
 from .loop import choose_parents, crosses, pick, should_restart, start_generation
 from .mutation_gaps import NO_MUTATION, gap_from
 from .permutations import Groups, cross_by_cycles, mutate_by_swaps, shuffle

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from ...kernels.decorators import inline, kernel
 from ...kernels.random import draw
-from ...kernels.simd.references import uncounted
+from ...kernels.simd.arrays import uncounted
 from .loop import HALF, LOW_HALF, choose_parents, crosses, should_restart, start_generation
 from .mutation_gaps import NO_MUTATION, gap_from
 from .population import Genomes, Population, RunParameters

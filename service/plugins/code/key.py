@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from ...credentials import with_secrets
 from ...errors import InputError
-from ...processes.environment import with_secrets
 
 SHORTEST = 32
 ID_DIGITS = 12

@@ -7,7 +7,7 @@ import numpy as np
 from ...algorithms.genetic.loop import end_generation, finished
 from ...contract.fitness import LARGEST_EXACT
 from ...kernels.decorators import keyed_kernel, spent
-from ...kernels.simd.references import uncounted
+from ...kernels.simd.arrays import uncounted
 from .genomes import Genome
 
 

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, cast
 
+from ...credentials import without_secrets
 from ...errors import InputError
-from ...processes.environment import without_secrets
 
 GUARD = Path(__file__).with_name("program_guard.py")
 TICK_SECONDS = 0.05

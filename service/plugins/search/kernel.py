@@ -8,7 +8,7 @@ from numba import njit, types
 from numba.extending import overload
 
 from ...kernels.decorators import inline, keyed_kernel, spent
-from ...kernels.simd.references import uncounted
+from ...kernels.simd.arrays import uncounted
 from ..compiled.checked_arrays import checked
 from ..compiled.pushing_moves import TOO_LARGE, push
 from .rules import STEPS

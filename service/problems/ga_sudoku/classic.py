@@ -20,7 +20,7 @@ from ...algorithms.genetic.loop import end_generation, finished
 from ...algorithms.genetic.population import LANES, Genomes, Population, RunParameters
 from ...contract.tree import Allowance
 from ...kernels.decorators import inline, kernel, spent
-from ...kernels.simd.transpose import COLUMNS, transpose
+from ...kernels.simd.shuffles import COLUMNS, transpose
 from ...kernels.simd.vectors import Vector, load, splat, store
 from .board import DigitMasks, PuzzleArrays, write_history_row
 

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
+from ...credentials import redact
 from ...errors import InputError
-from ...passwords import redact
 
 FORM = "a file's path, or postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
 SEVERAL = "name several servers in one URL, with commas: postgresql://USER@A:5432,B:5432/DATABASE"

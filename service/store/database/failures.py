@@ -7,8 +7,8 @@ it. A value that cannot be stored is the fault of the one job that it belongs to
 import re
 import sqlite3
 
+from ...credentials import redact
 from ...errors import InputError, RefusedError, UnreachableError, VueltaError
-from ...passwords import redact
 
 # PostgreSQL's error codes, or the first two characters that name their class.
 PASSING_STATES = (

@@ -6,7 +6,7 @@ from psycopg.errors import ReadOnlySqlTransaction
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
-from ...processes.environment import withheld_from_libpq
+from ...credentials import withheld_from_libpq
 from . import postgresql_arrays
 from .watchdog import WatchedConnection
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from ....contract.tree import Allowance
 from ....kernels.decorators import abandoned, borrowing, borrowing_kernel, kernel
-from ....kernels.simd.lookup import look_up
 from ....kernels.simd.scalars import popcount, trailing_zeros
+from ....kernels.simd.shuffles import look_up
 from ....kernels.simd.vectors import Vector, load, reinterpret, shuffler, splat, total
 from .table_kernels import (
     BUFFERED,

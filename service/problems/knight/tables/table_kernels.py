@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 
 from ....contract.tree import Allowance
 from ....kernels.decorators import abandoned, borrowing, kernel
-from ....kernels.simd.prefetch import prefetch
+from ....kernels.simd.arrays import prefetch
 from ....kernels.simd.scalars import trailing_zeros
 from ....kernels.simd.vectors import load, mask
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ....kernels.decorators import borrowing_kernel, inline
-from ....kernels.simd.compress import compress
 from ....kernels.simd.scalars import popcount
+from ....kernels.simd.shuffles import compress
 from ....kernels.simd.vectors import VECTOR_BITS, load, mask, store
 from .disjoint_pairs import (
     CHUNK,

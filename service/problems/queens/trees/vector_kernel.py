@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....kernels.decorators import inline, kernel
-from ....kernels.simd.compress import compress
 from ....kernels.simd.scalars import popcount, trailing_zeros
+from ....kernels.simd.shuffles import compress
 from ....kernels.simd.vectors import VECTOR_BITS, Vector, load, mask, splat, store
 
 Stacks = NDArray[np.uint32]

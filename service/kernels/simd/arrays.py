@@ -23,3 +23,18 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @instruction(lambda array, at: (types.none, _build))
 def prefetch(array: Any, at: int) -> None:
     """Start to fetch `array.flat[at]` of a contiguous array. An index out of bounds is harmless."""
+
+
+def _build_uncounted(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    array.meminfo = array.meminfo.type(None)
+    return array._getvalue()
+
+
+@instruction(lambda array: (array, _build_uncounted))
+def uncounted(array: Any) -> Any:
+    """Return the same array without an owner. The caller must keep the original alive.
+
+    The `borrowing` decorator also avoids the counting, but it forbids allocating arrays, and this
+    does not.
+    """

@@ -5,6 +5,7 @@ and keep them here. This stops a program from logging or using them by accident.
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -50,3 +51,16 @@ def repeatable() -> dict[str, str]:
 def withheld_from_libpq() -> dict[str, str]:
     """The options that each connection must be given, as libpq can no longer read them."""
     return {option: _withheld[name] for name, option in LIBPQ_OPTIONS.items() if name in _withheld}
+
+
+IN_URL = re.compile(r"(\w(?::/+|//)[^:/\s]*):.*@")
+"""Also with a slash or the colon missing. A mistyped password may hold anything, even a space, so
+it is taken to run up to the last @ on the line."""
+AS_OPTION = re.compile(
+    r"""((?:password|passwd|pwd)\s*(?:=|%3D)\s*)('[^']*'|"[^"]*"|[^&\s]+)""", re.IGNORECASE
+)
+
+
+def redact(text: str) -> str:
+    """The text with *** for the password of any address in it."""
+    return AS_OPTION.sub(r"\1***", IN_URL.sub(r"\1:***@", text))

@@ -1,5 +1,6 @@
 """How a process that Vuelta has started takes a stop signal, and how it exits."""
 
+import gc
 import os
 import signal
 import sys
@@ -45,3 +46,11 @@ def exit_now(code: int) -> NoReturn:
     """A normal exit would wait for threads, which may be stuck in the database or in a plug-in."""
     flush_streams()
     os._exit(code)
+
+
+OBJECTS_PER_COLLECTION = 100_000
+
+
+def collect_rarely() -> None:
+    """Imports and slices make many objects and little garbage, so most scans find nothing."""
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
