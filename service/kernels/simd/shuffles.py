@@ -40,7 +40,7 @@ def _permute(builder: Any, vector: Any, chosen: Any) -> Any:
     return builder.bitcast(packed, vector.type)
 
 
-def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _build_compress(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     vector, chosen = values
     bits, lanes = signature.args[0].bits, signature.args[0].lanes
     if INSTRUCTION_SET == "avx2" and (bits, lanes) in ((32, 8), (64, 4)):
@@ -52,7 +52,7 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return call(builder, name, vector.type, vector, flags, vector.type(ir.Undefined))
 
 
-@instruction(lambda vector, chosen: (vector, _build))
+@instruction(lambda vector, chosen: (vector, _build_compress))
 def compress(vector: Vector, chosen: int) -> Vector:
     """Move the lanes whose bits are set in `chosen` to the front, keeping their order.
 
@@ -61,7 +61,7 @@ def compress(vector: Vector, chosen: int) -> Vector:
     """
 
 
-def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _build_look_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     tables, indexes = values
     if INSTRUCTION_SET != "portable":
         return call(builder, "llvm.x86.avx2.pshuf.b", tables.type, tables, indexes)
@@ -72,7 +72,7 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return found
 
 
-@instruction(lambda tables, indexes: (tables, _build))
+@instruction(lambda tables, indexes: (tables, _build_look_up))
 def look_up(tables: Vector, indexes: Vector) -> Vector:
     """Both have 32 bytes. Each index is below 16, and picks from its own half of `tables`."""
 
