@@ -1,17 +1,23 @@
-"""The decorators that compile kernels, and the tests by which a kernel knows to return."""
+"""The decorators that compile kernels, and the tests by which a kernel knows to return.
+
+    kernel   a function that Python calls, which is cached on disk and releases the GIL
+    step     a function that only kernels call, which is inlined in them
+
+Either may be *borrowing*: see `BORROWING`.
+"""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 from llvmlite.binding import get_host_cpu_name, set_option
-from numba import jit
-from numba.core import event
+from numba import jit, types
+from numba.core import codegen, compiler, event, registry
 
 from ..contract import clock
 from ..contract.tree import ABANDON, Allowance
 from .cache import KernelCache, start_runtime
 from .simd.scalars import peek
-from .steps import Step
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,6 +31,43 @@ search itself. A borrowing function skips that, and so can neither make nor retu
 # These processors decode a jump slowly if it crosses a multiple of 32 bytes: the JCC erratum.
 if get_host_cpu_name() in ("skylake", "skylake-avx512", "cascadelake", "cooperlake"):
     set_option("vuelta", "--x86-branches-within-32B-boundaries")
+
+
+class _Unoptimised(codegen.JITCodeLibrary):  # type: ignore[misc]
+    # An environment holds the Python objects that a function uses, and a step uses none.
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Pipeline(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Unoptimised(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Step(registry.CPUDispatcher):  # type: ignore[misc]
+    """A function that only kernels call, compiled with less work than Numba would do.
+
+    Numba optimises every function and makes machine code for it, and does both again in each
+    caller. It also compiles a function anew for each constant that is passed to it. A step is
+    always inlined, so it is translated once for each type of argument, and optimised only as part
+    of its kernel.
+    """
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options, pipeline_class=_Pipeline)
+
+    def get_call_template(self, arguments: Any, named: dict[str, Any]) -> Any:
+        named = {name: types.unliteral(each) for name, each in named.items()}
+        return super().get_call_template(tuple(map(types.unliteral, arguments)), named)
 
 
 def kernel(function: Function) -> Function:
@@ -44,11 +87,11 @@ def borrowing_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a step that only kernels call. It is inlined, so the call costs nothing."""
-    return cast(Function, Step(function, STEP))
+    return cast(Function, _Step(function, STEP))
 
 
 def borrowing(function: Function) -> Function:
-    return cast(Function, Step(function, STEP | BORROWING))
+    return cast(Function, _Step(function, STEP | BORROWING))
 
 
 def _compile(function: Function, options: dict[str, Any]) -> Function:

@@ -1,12 +1,19 @@
-"""Defines the `ga-sudoku` experiment: its options, how it sweeps puzzles, and its checker."""
+"""The `ga-sudoku` experiment: its options and presets, and how it sweeps puzzles."""
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
 
-from ...algorithms.genetic.options import ALGORITHMS, EvolutionOptions, resolve_settings
+from ...algorithms.genetic.options import (
+    ALGORITHMS,
+    MOST_INDIVIDUALS,
+    NEVER,
+    Defaults,
+    EvolutionOptions,
+    resolve_settings,
+)
 from ...contract.pictures import Picture
 from ...contract.problem import Checkpoint, Experiment, Params, Run
 from ...contract.tree import Allowance, Solution
@@ -15,8 +22,20 @@ from ..sudoku.checker import check
 from ..sudoku.grid import BLANK, SIDES, picture
 from ..sudoku.reading.reader import read_puzzles
 from .fitness import WEIGHTS, fitness
-from .presets import PRESETS
 
+
+class Preset(NamedTuple):
+    defaults: Defaults
+    most_individuals: int
+    """The largest population. A generation cannot be interrupted, so it must stay short."""
+    restart_after: int
+    """Generations without a rise in fitness before a restart."""
+
+
+PRESETS = {
+    "classic": Preset(Defaults(), MOST_INDIVIDUALS, NEVER),
+    "strong": Preset(Defaults(population=10, elites=1, generations=800, crossover=0.5), 1_000, 10),
+}
 CHOICES = {"preset": list(PRESETS), "fitness": list(WEIGHTS)}
 
 
@@ -90,7 +109,7 @@ class GaSudoku(Experiment):
     ) -> Run | Checkpoint:
         from .runner import advance
 
-        return advance(config, seed, checkpoint, allowance)
+        return advance(config, PRESETS[config["preset"]].restart_after, seed, checkpoint, allowance)
 
     def maximum(self, config: Params) -> float:
         return sum(WEIGHTS[config["fitness"]]) * len(config["puzzle"])

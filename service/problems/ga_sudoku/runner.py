@@ -18,7 +18,6 @@ from ...contract.tree import Allowance, Solution
 from ..sudoku.grid import digits
 from . import classic, strong
 from .board import HISTORY_COLUMNS, PuzzleArrays, make_board
-from .presets import PRESETS
 
 PRESET_MODULES = {"classic": classic, "strong": strong}
 """Each module has the functions `order_holes`, `make_tables`, `evolve` and `read_digits`."""
@@ -51,11 +50,15 @@ def set_up(puzzle: str, preset: str, fitness: str) -> Setup:
 
 
 def advance(
-    config: Params, seed: int, checkpoint: Checkpoint | None, allowance: Allowance
+    config: Params,
+    restart_after: int,
+    seed: int,
+    checkpoint: Checkpoint | None,
+    allowance: Allowance,
 ) -> Run | Checkpoint:
     """Continue a run until it ends, or return a checkpoint once the allowance is used up."""
     setup = set_up(config["puzzle"], config["preset"], config["fitness"])
-    board, restart_after = setup.board, PRESETS[config["preset"]].restart_after
+    board = setup.board
     parameters = make_parameters(config, len(setup.holes), board.maximum, restart_after)
     population, history = start_or_resume(parameters, config["population"], seed, checkpoint)
     # Each row of the history raises the fitness by at least 1, so this many rows are enough.

@@ -1,4 +1,4 @@
-"""The board's geometry, and the set of tours that a job asks for.
+"""The board: its geometry, the option that names it, and the set of tours that a job asks for.
 
 The whole package uses these words:
 
@@ -14,12 +14,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field, field_validator, model_validator
 
 from ...contract.cells import cell_name, grid_images, parse_cell
+from ...contract.problem import BOARD_SIZE, Options
 from ...errors import InputError
 
 Squares = NDArray[np.int32]
@@ -30,6 +32,17 @@ LONGEST_SIDE = 1_000
 LARGEST_AREA = 250_000
 CACHED_BOARDS = 4
 """So that a board's tables are not built again for each seed or solution."""
+HALVED_BOARDS = {
+    (7, 7, False): (10_000_000, 100),
+    (7, 8, True): (1_200_000, 5.3),
+    (8, 8, True): (38_000_000, 185),
+}
+"""The boards whose tours `halves-1` counts, by width, length and whether the tours are closed.
+
+Each has its rough number of nodes, and how many times as long it takes as the paths of 6×6. The
+frontier table counts narrower boards quickly, and the halves of larger ones outgrow the memory
+before they can be divided.
+"""
 
 SIZE = re.compile(r"([0-9]{1,18})(?:\s*[x×]\s*([0-9]{1,18}))?", re.IGNORECASE)
 CHESS_SQUARE = re.compile(r"([a-z])([0-9]{1,9})")
@@ -174,3 +187,23 @@ class Tours:
             return every
         keeping: Squares = every[every[:, self.start] == self.start]
         return keeping
+
+
+class BoardOptions(Options):
+    board: Annotated[str, BOARD_SIZE] = Field(description="N for a square board, or ROWSxCOLS.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_n(cls, given: Any) -> Any:
+        """From Python, `n=6` names the board, as it does for the other problems."""
+        if not isinstance(given, dict) or "n" not in given:
+            return given
+        if "board" in given:
+            raise InputError("n is another name for board: give only one of them")
+        return {"board" if name == "n" else name: value for name, value in given.items()}
+
+    @field_validator("board", mode="before")
+    @classmethod
+    def _spell(cls, given: Any) -> str:
+        """From Python, a board may also be a number or a pair such as `(5, 6)`."""
+        return "x".join(map(str, given)) if isinstance(given, tuple | list) else str(given)

@@ -13,10 +13,8 @@ from ...contract.problem import CountSampler, Params, ParsedInput, Search
 from ...contract.tree import Block, Find, Solution, Tree
 from ...errors import InputError
 from . import checker, grids, published
-from .board import Chessboard, Tours
+from .board import HALVED_BOARDS, BoardOptions, Chessboard, Tours
 from .impossibility import why_impossible
-from .options import BoardOptions
-from .tables.halved_boards import WORK
 
 WIDEST_FRONTIER = 8
 """The frontier table handles boards whose shorter side is at most this long."""
@@ -74,15 +72,14 @@ class Knight(Search):
             return f"{strategy}-1"
         if find != "count" or tours.board.width > WIDEST_FRONTIER:
             return "guided-1"
-        by_halves = (tours.board.width, tours.board.length, tours.closed) in WORK
+        by_halves = (tours.board.width, tours.board.length, tours.closed) in HALVED_BOARDS
         is_whole = tours.closed or tours.start is None
         return "halves-1" if strategy == "fast" and by_halves and is_whole else "frontier-1"
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
         from .tables.frontier import FrontierTree
         from .tables.halves import HalvesTree
-        from .trees.depth_first import GuidedTree, ReachableTree
-        from .trees.textbook import TextbookTree
+        from .trees.depth_first import GuidedTree, ReachableTree, TextbookTree
 
         classes: dict[str, Callable[[Tours], Tree]] = {
             "halves-1": HalvesTree,

@@ -56,7 +56,7 @@ class Sudoku(Search):
     arguments = ("puzzle",)
     trees = (FAST, WITHOUT_RESTARTS, TEXTBOOK)
     same_kernel = ((FAST, WITHOUT_RESTARTS),)
-    shared_code = (("the grid's units and the form of a move (grid.py, placements.py)", trees),)
+    shared_code = (("the grid's units and the form of a move (grid.py)", trees),)
     finds = ("first", "count", "all")
     by_instance = True
 

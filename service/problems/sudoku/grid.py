@@ -1,4 +1,4 @@
-"""Describes the stored form of a puzzle, and the geometry of a grid.
+"""The stored form of a puzzle, the geometry of a grid, and the moves that fill it.
 
 A puzzle is stored as text, with one character for each cell in reading order. `.` is a blank, and A
 to F are 10 to 15. A 16×16 puzzle writes 16 as G, or as 0 if the user wrote it in hexadecimal. If
@@ -9,6 +9,8 @@ the user wrote its digits as A to P, they are stored as a to p.
     peers       the other cells of a cell's three units
     candidates  the digits that a cell may still hold
     open cell   a cell with more than one candidate
+
+In every tree, a move places a digit in a cell, and is encoded as `cell * 16 + digit - 1`.
 """
 
 from collections.abc import Sequence
@@ -18,8 +20,9 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from ...contract.cells import cell_name
 from ...contract.pictures import Board
-from ...contract.tree import Solution
+from ...contract.tree import Path, Solution, Tree
 
 Integers = NDArray[np.int64]
 Grids = NDArray[np.uint8]
@@ -80,3 +83,30 @@ def picture(data: str, solution: Solution) -> Board:
         givens=frozenset(divmod(cell, side) for cell, given in enumerate(data) if given != BLANK),
         box=isqrt(side),
     )
+
+
+def encode(cell: int, digit: int) -> int:
+    return cell * MOST_DIGITS + digit - 1
+
+
+def decode(move: int) -> tuple[int, int]:
+    cell, rest = divmod(move, MOST_DIGITS)
+    return cell, rest + 1
+
+
+class PlacementTree(Tree):
+    def __init__(self, puzzle: str) -> None:
+        self.side = SIDES[len(puzzle)]
+        self.symbols = symbols(puzzle)
+        self.givens: Grids = digit_rows([puzzle])[0]
+
+    def grid(self, placements: Path) -> Grids:
+        """The givens with these moves made: a digit for each cell, and 0 for a blank."""
+        grid = self.givens.copy()
+        for cell, digit in map(decode, placements):
+            grid[cell] = digit
+        return grid
+
+    def label(self, path: Path) -> str:
+        cell, digit = decode(path[-1])
+        return f"{cell_name(*divmod(cell, self.side))}={self.symbols[digit]}"

@@ -11,8 +11,7 @@ from ...contract.pictures import Picture
 from ...contract.problem import Checkpoint, Experiment, Params, Run
 from ...contract.tree import Allowance, Block, Solution
 from ..knight import checker, grids
-from ..knight.board import Chessboard
-from ..knight.options import BoardOptions
+from ..knight.board import BoardOptions, Chessboard
 
 RANDOM = "random"
 

@@ -12,7 +12,7 @@ from vuelta.service.problems.queens.halves.joins import JoinSetup, join_all, new
 from vuelta.service.problems.queens.halves.quarters import quarter_tables
 from vuelta.service.problems.queens.halves.tree import ANY_RANK, HalvesTree
 from vuelta.service.problems.queens.trees.starting_board import StartingBoard
-from vuelta.service.problems.queens.trees.vector_kernel import fill_rows, new_stacks
+from vuelta.service.problems.queens.trees.vector import fill_rows, new_stacks
 
 
 @pytest.mark.parametrize("n", [*range(4, 14), 16])

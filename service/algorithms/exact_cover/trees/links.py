@@ -15,7 +15,6 @@ import numpy as np
 from ....contract.tree import Allowance
 from ....kernels.decorators import borrowing, borrowing_kernel, spent
 from ..matrix import NO_COLOUR, Integers, Matrix
-from .solutions_kernel import is_full, keep_solution
 from .walker import (
     CHOSEN,
     DEGREE,
@@ -28,6 +27,8 @@ from .walker import (
     Stopped,
     Walk,
     Walker,
+    is_full,
+    keep_solution,
 )
 
 ENTRY = OWN_COLUMNS  # That of the child under way.

@@ -1,11 +1,15 @@
 """The trees of an exact cover, and which suits a problem. Nothing here depends on the machine."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ....contract import clock
 from ..dlx_file import DlxFile
 from ..matrix import NO_COLOUR, Matrix
-from .walker import Walker
+
+if TYPE_CHECKING:  # It imports Numba, which submitting a job does not need.
+    from .walker import Walker
 
 WITH_BIT_SETS = LANES, FEWEST, SWEEP = "lanes-1", "fewest-1", "sweep-1"
 LINKS, TEXTBOOK = "links-1", "textbook-1"
@@ -49,7 +53,7 @@ def matrix_for(name: str, file: DlxFile) -> Matrix:
     return file.matrix.in_order(file.ordering.items) if name in WITH_BIT_SETS else file.matrix
 
 
-def walker_for(name: str, matrix: Matrix) -> Walker:
+def walker_for(name: str, matrix: Matrix) -> "Walker":
     clock.suspend()  # Loading the kernels is not part of the search.
     try:
         from .bitsets import BitsetWalker

@@ -7,13 +7,16 @@ move one of its options. The walker knows nothing of groups, and they do not cou
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ....contract.tree import Path, Request, Solution, SubtreeResult, Tree
 from ..dlx_file import DlxFile
 from .methods import WITH_BIT_SETS, matrix_for, walker_for
-from .walker import DEGREE, SOLVED, Walker
+
+if TYPE_CHECKING:  # It imports Numba, which submitting a job does not need.
+    from .walker import Walker
 
 MOST_MOVES = 1000
 LONGEST_LABEL = 80
@@ -29,7 +32,7 @@ class CoverTree(Tree):
         self.impossible = file.matrix.why_impossible()
 
     @cached_property
-    def walker(self) -> Walker:
+    def walker(self) -> "Walker":
         return walker_for(self._name, self._matrix)
 
     def moves(self, path: Path) -> Sequence[int]:
@@ -75,11 +78,11 @@ class CoverTree(Tree):
 
     def solution(self, path: Path) -> Solution | None:
         node = _without_groups(path)
-        return sorted(self.walker.chosen(node)) if self.walker.degree(node) == SOLVED else None
+        return sorted(self.walker.chosen(node)) if self.walker.is_solved(node) else None
 
     def _with_groups(self, node: Path) -> Path:
         """For a child of a node on the walker's path."""
-        degrees = self.walker.walk.frames[: len(node), DEGREE]
+        degrees = self.walker.degrees_along(len(node))
         if not (levels := np.flatnonzero(degrees > MOST_MOVES).tolist()):
             return node
         groups = [node[level] // _group_size(int(degrees[level])) - MOST_MOVES for level in levels]

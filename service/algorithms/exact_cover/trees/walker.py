@@ -1,4 +1,8 @@
-"""What the tree needs of a kernel: a stack with a frame for each node on the current path."""
+"""The walker, which runs a kernel of exact cover on behalf of the tree.
+
+Every kernel keeps a stack with a frame for each node on the current path, and hands over its
+solutions in the same way. `bitsets.py` and `links.py` each have a walker and its kernel.
+"""
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
@@ -8,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....contract.tree import UNLIMITED, Allowance, Path, Request, allow
+from ....kernels.decorators import borrowing
 from ..matrix import Integers, Matrix
 
 # The columns of a frame. A kernel may add some of its own.
@@ -71,6 +76,13 @@ class Walker(ABC):
         self._go(path)
         return int(self.walk.frames[len(path), DEGREE])
 
+    def is_solved(self, path: Path) -> bool:
+        return self.degree(path) == SOLVED
+
+    def degrees_along(self, levels: int) -> NDArray[np.int64]:
+        """Return the degrees of the first few nodes on the current path."""
+        return self.walk.frames[:levels, DEGREE]
+
     def item(self, path: Path) -> int:
         """The one that a node branches on."""
         self._go(path)
@@ -114,3 +126,16 @@ class Walker(ABC):
                 raise IndexError(f"the tree has no node {path[: level + 1]}")
             self.run_kernel(level, range(move, move + 1), allow(0), 0, np.inf)
         self._path = path
+
+
+@borrowing
+def keep_solution(walk: Walk, kept: int, length: int) -> None:
+    start = walk.ends[kept]
+    for at in range(length):
+        walk.solutions[start + at] = walk.chosen[at]
+    walk.ends[kept + 1] = start + length
+
+
+@borrowing
+def is_full(walk: Walk, kept: int, room: int) -> bool:
+    return room > 0 and (kept == room or walk.ends[kept] > ENTRIES_PER_CALL)

@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ....contract.tree import Path, Request, SubtreeResult, Tree
+from ....contract.tree import Path, Request, Solution, SubtreeResult, Tree
 from .. import grids
 from ..board import Squares, Tours
 from ..impossibility import why_impossible
@@ -127,3 +127,23 @@ class GuidedTree(DepthFirstTree):
     def _ranking(self, origin: int) -> Squares:
         tour = build_guide(self.tours, origin)
         return super()._ranking(origin) if tour is None else tour
+
+
+class TextbookTree(DepthFirstTree):
+    """Its moves are worked out in Python, so that `trace` has no kernel to compile."""
+
+    rule = Rule.UNVISITED
+
+    def moves(self, path: Path) -> Sequence[int]:
+        if not path:
+            return super().moves(path)
+        barred = set(path)
+        if self.tours.closed and len(path) < self.board.area - 1:
+            barred.add(self._ranked(path[0]).cycle_end)
+        return [square for square in self.board.around(path[-1]) if square not in barred]
+
+    def solution(self, path: Path) -> Solution | None:
+        if len(path) < self.board.area:
+            return None
+        grid: Solution = grids.numbered(self.tours, np.array([path]))[0].tolist()
+        return grid

@@ -11,8 +11,7 @@ import numpy as np
 
 from ....contract.tree import Path, Request, SubtreeResult, Tree, allow
 from ..square import Givens
-from .cell_kernel import Schedule
-from .cell_tree import CellTree
+from .cell_tree import CellTree, Schedule
 
 ATTEMPT_NODES = 100_000
 """The nodes of one attempt: about two milliseconds. Most that succeed at all do so within this."""

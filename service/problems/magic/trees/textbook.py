@@ -2,15 +2,24 @@
 
 A move is a cell's index in reading order. `trace` walks the tree by the Python methods here, so
 they must allow the same moves as the kernel.
+
+In the kernel, a set of cells is a word with bit 8·row + column for each.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ....contract.cells import cell_name
 from ....contract.tree import Path, Solution
+from ....kernels.decorators import inline, kernel, spent
+from ....kernels.simd.scalars import trailing_zeros
 from ..square import Givens, lines, magic_sum
 from .filling import FillingTree, Walk
-from .textbook_kernel import search
+
+TOP_ROW = 0xFF
+LEFT_COLUMN = 0x0101010101010101
 
 
 class NumberTree(FillingTree):
@@ -56,3 +65,98 @@ class NumberTree(FillingTree):
 
     def _search(self, walk: Walk) -> tuple[int, int, int]:
         return search(self.order, self.grid, self.numbers, walk)
+
+
+class PartialSquare(NamedTuple):
+    order: int
+    grid: NDArray[np.uint8]
+    short: NDArray[np.int64]
+    """What each row, and then each column, lacks of the magic sum."""
+    empty: NDArray[np.int64]
+    """How many empty cells each has."""
+
+
+@inline
+def update_lines(square: PartialSquare, bit: int, number: int, sign: int) -> None:
+    """Add a number to the sums of its cell's row and column or, with a sign of −1, take it out."""
+    for line in (bit >> 3, square.order + (bit & 7)):
+        square.short[line] -= sign * number
+        square.empty[line] -= sign
+
+
+@inline
+def viable(order: int, short: int, left: int) -> bool:
+    """Whether a line may lack this much with so many cells left."""
+    least = 1 if left == 1 else 0
+    most = left * order * order if left < 2 else short
+    return bool((least <= short) & (short <= most))
+
+
+@inline
+def cells_for(square: PartialSquare, number: int) -> int:
+    """The cells, empty or not, whose row and column both allow the number."""
+    order, _, short, empty = square
+    rows = columns = 0
+    for row in range(order):
+        rows |= viable(order, short[row] - number, empty[row] - 1) * TOP_ROW << 8 * row
+    for column in range(order):
+        line = order + column
+        columns |= viable(order, short[line] - number, empty[line] - 1) * LEFT_COLUMN << column
+    return rows & columns
+
+
+@inline
+def diagonals_add_up(square: PartialSquare, target: int) -> bool:
+    main = anti = 0
+    for row in range(square.order):
+        main += square.grid[row * square.order + row]
+        anti += square.grid[(row + 1) * (square.order - 1)]
+    return main == target and anti == target
+
+
+@kernel
+def search(
+    order: int, givens: NDArray[np.uint8], numbers: NDArray[np.int64], walk: Walk
+) -> tuple[int, int, int]:
+    """Search below `walk.path`. Returns the nodes, the finds, and the depth of the cursor or 0."""
+    path, depth, last = walk.path, walk.depth, len(numbers)
+    target = order * (order * order + 1) // 2
+    square = PartialSquare(
+        order, givens.copy(), np.full(2 * order, target), np.full(2 * order, order)
+    )
+    for level in range(depth):
+        square.grid[path[level]] = numbers[level]
+    vacant = 0
+    for cell, number in enumerate(square.grid):
+        bit = cell // order * 8 + cell % order
+        if number:
+            update_lines(square, bit, number, 1)
+        else:
+            vacant |= 1 << bit
+
+    untried = np.zeros(last + 1, dtype=np.int64)
+    taken = np.zeros(last, dtype=np.int64)
+    nodes = finds = 0
+    while True:
+        nodes += 1
+        if depth < last:
+            untried[depth] = vacant & cells_for(square, numbers[depth])
+        elif diagonals_add_up(square, target):
+            for cell in range(order * order if len(walk.squares) else 0):
+                walk.squares[finds, cell] = square.grid[cell]
+            finds += 1
+        while not untried[depth]:
+            if depth == walk.depth:
+                return nodes, finds, 0
+            depth -= 1
+            update_lines(square, taken[depth], numbers[depth], -1)
+            vacant |= 1 << taken[depth]
+        taken[depth] = bit = trailing_zeros(untried[depth])
+        untried[depth] ^= 1 << bit
+        path[depth] = (bit >> 3) * order + (bit & 7)
+        if finds >= walk.wanted or spent(walk.allowance, nodes):
+            return nodes, finds, depth + 1
+        square.grid[path[depth]] = numbers[depth]
+        update_lines(square, bit, numbers[depth], 1)
+        vacant ^= 1 << bit
+        depth += 1

@@ -11,7 +11,7 @@ import numpy as np
 from ....contract.problem import SolvedMany
 from ....contract.tree import Request
 from ..grid import SIDES, digit_rows
-from .lane_solver import LaneSolver, in_task_order
+from .lanes import LaneSolver, in_task_order
 
 MOST_NODES = 10_000
 """A puzzle that takes more nodes is left to the fast tree, which can be checkpointed and split."""

@@ -15,9 +15,8 @@ from functools import cached_property
 import numpy as np
 
 from ....contract.tree import UNLIMITED, Path, Request, SubtreeResult
-from ..grid import Grids
-from .lane_solver import LaneSolver, in_task_order
-from .placements import PlacementTree, encode
+from ..grid import Grids, PlacementTree, encode
+from .lanes import LaneSolver, in_task_order
 
 DEDUCE = 0
 LONG_SEARCH = 1000

@@ -17,7 +17,7 @@ import numpy as np
 from ....contract.tree import ABANDON, Block, Path, Request, SubtreeResult, allow
 from ..grid import MOST_DIGITS, Grids, Integers
 from .fast import LONG_SEARCH, FastTree
-from .lane_solver import LaneSolver, in_task_order
+from .lanes import LaneSolver, in_task_order
 
 PLAIN_NODES = 80_000
 """The plain search comes first, for about a third of a second, and its solutions stand."""
