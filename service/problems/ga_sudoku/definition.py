@@ -18,7 +18,7 @@ from ...contract.pictures import Picture
 from ...contract.problem import Checkpoint, Experiment, Params, Run
 from ...contract.tree import Allowance, Solution
 from ...errors import InputError
-from ..sudoku.checker import check
+from ..sudoku.checker import fault
 from ..sudoku.grid import BLANK, SIDES, picture
 from ..sudoku.reading.reader import read_puzzles
 from .fitness import WEIGHTS, fitness
@@ -118,7 +118,7 @@ class GaSudoku(Experiment):
         return fitness(config["fitness"], best)
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
-        return check(params["puzzle"], solution)
+        return fault(params["puzzle"], solution)
 
     def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture:
         return picture(params["puzzle"], solution)

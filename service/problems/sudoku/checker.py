@@ -7,7 +7,7 @@ from ...contract.tree import Solution
 from .grid import digits
 
 
-def check(data: str, solution: Solution) -> str | None:
+def fault(data: str, solution: Solution) -> str | None:
     """Say why a list of rows does not solve the puzzle, or None if it does."""
     side = isqrt(len(data))
     if len(solution) != side or any(

@@ -90,7 +90,7 @@ class Sudoku(Search):
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         assert instance is not None
-        return checker.check(instance, solution)
+        return checker.fault(instance, solution)
 
     def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture:
         assert instance is not None

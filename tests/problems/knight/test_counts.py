@@ -106,7 +106,7 @@ def test_moves_span_the_tree_that_the_kernel_walks(strategy, options):
     assert size(()) == solve(KNIGHT, "count", strategy, **options).nodes
 
 
-def test_counts_past_64_bits_do_not_depend_on_the_sweep():
+def test_counts_past_64_bits_do_not_depend_on_the_scan():
     """Opposite corners are alike, but the table meets one first and the other last."""
     near, far = (solve(KNIGHT, board="3x90", start=start).count for start in ("r1c1", "r3c90"))
     assert near == far > 2**96
@@ -122,7 +122,7 @@ def _cycles_without_limbs(board):
     rows = table.initial_table()
     counts = {tuple(rows[0, : table.COUNT]): 1}
     after, index = rows.repeat(64, axis=0), np.empty(128, np.uint32)
-    for stage in table.stages_of(tree.graph((0,)), 0, tree.sweep):
+    for stage in table.stages_of(tree.graph((0,)), 0, tree.scan_order):
         before, counts = counts, Counter()
         for state, count in before.items():
             rows[0, : table.COUNT], index[:] = state, 0

@@ -1,7 +1,7 @@
 import pytest
 
 from vuelta.service.errors import InputError
-from vuelta.service.problems.sudoku.checker import check
+from vuelta.service.problems.sudoku import checker
 from vuelta.service.problems.sudoku.definition import Sudoku
 from vuelta.service.problems.sudoku.grid import picture
 
@@ -22,7 +22,7 @@ PUZZLE = "1" + "." * 15
     ],
 )
 def test_the_checker(solution, fault):
-    assert check(PUZZLE, solution) == fault
+    assert checker.fault(PUZZLE, solution) == fault
 
 
 def test_a_picture_marks_givens_and_boxes():

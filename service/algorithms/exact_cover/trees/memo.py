@@ -30,7 +30,7 @@ MOST_MEGABYTES = 512
 # which is enough to notice when it pays again.
 LOOK_UP_COST = 5
 MOST_CREDIT = 50_000
-SAMPLE_MASK = 63 << 40
+TRIAL_MASK = 63 << 40
 
 
 class Memo(NamedTuple):
@@ -74,7 +74,7 @@ class Memo(NamedTuple):
 
 @borrowing
 def is_worth_a_look(memo: Memo, depth: int, low: np.int64) -> bool:
-    return bool(memo.credit[depth] > 0 or low & SAMPLE_MASK == 0)
+    return bool(memo.credit[depth] > 0 or low & TRIAL_MASK == 0)
 
 
 @borrowing

@@ -29,21 +29,21 @@ def order_items(matrix: Matrix) -> Ordering:
     if size > MOST_ORDERED or longest * len(matrix.items) > MOST_PAIRS:
         order, frontier = np.arange(size), size
     else:
-        order, frontier = _sweep(matrix, _neighbours(matrix, longest))
+        order, frontier = _order_greedily(matrix, _neighbours(matrix, longest))
     kinds = np.concatenate([~matrix.is_plain, np.full(size - matrix.primaries, 2)])
     return Ordering(order[np.argsort(kinds[order], kind="stable")], frontier)
 
 
 def _neighbours(matrix: Matrix, longest: int) -> NDArray[np.bool_]:
-    items, owners = matrix.items, matrix.owners
+    items, option_of = matrix.items, matrix.option_of
     found = np.eye(len(matrix.names), dtype=np.bool_)
     for distance in range(1, longest):
-        together = owners[distance:] == owners[:-distance]
+        together = option_of[distance:] == option_of[:-distance]
         found[items[distance:][together], items[:-distance][together]] = True
     return found | found.T
 
 
-def _sweep(matrix: Matrix, neighbours: NDArray[np.bool_]) -> tuple[NDArray[np.int64], int]:
+def _order_greedily(matrix: Matrix, neighbours: NDArray[np.bool_]) -> tuple[NDArray[np.int64], int]:
     size, primaries = len(neighbours), matrix.primaries
     reached_at, is_waiting = np.full(size, size), np.ones(primaries, np.bool_)
     unreached = neighbours[:primaries].sum(axis=1)

@@ -1,4 +1,4 @@
-"""Cuts a board in two along its middle rows, and plans the sweep of each half.
+"""Cuts a board in two along its middle rows, and plans the scan of each half.
 
     . . . . . . . .
     . . . . . . . .      the top half
@@ -10,7 +10,7 @@
     . . . . . . . .
 
 Every edge belongs to one half. A half's squares get both their edges there, and the seam's squares
-get 0, 1 or 2. The sweep has nine levels. After each of the first eight, the square of the seam with
+get 0, 1 or 2. The scan has nine levels. After each of the first eight, the square of the seam with
 that number has all its edges in this half. For paths, a hub that is joined to every possible end
 makes them cycles, and counts as part of the seam. The board is at least six squares wide.
 """
@@ -27,19 +27,19 @@ from .table_kernels import OUTSIDE, VERTICES, Stage
 Edge = frozenset[int]
 
 SECOND_ROW = 0, 0, 2, 3, 5
-"""How much of a half's second row from the seam is swept at the first levels. Tables are divided
+"""How much of a half's second row from the seam is scanned at the first levels. Tables are divided
 only between levels, so putting it off keeps them small. But it must not wait longer than this, as
 the kernel has only 24 vertices."""
 
 
-class Step(NamedTuple):
+class ScanStep(NamedTuple):
     stage: Stage
     is_edge: bool
-    """Whether it offers one edge within the seam. Otherwise it sweeps a square."""
+    """Whether it offers one edge within the seam. Otherwise it scans a square."""
 
 
-class Sweep(NamedTuple):
-    steps: list[Step]
+class Scan(NamedTuple):
+    steps: list[ScanStep]
     level_ends: list[int]
     """How many of the steps are done at the end of each level."""
     vertices: dict[int, int]
@@ -55,7 +55,7 @@ class Cut:
         self.hub = board.area
         self.fixed = [row[at] for at in (0, -1, 1, -2) for row in (upper, lower)]
         self.unfixed = [*upper[2:-2], *lower[2:-2], *[self.hub] * (not closed)]
-        self.is_level = board.length % 2 == 0
+        self.is_mirrored = board.length % 2 == 0
         """Whether the halves are mirror images."""
         edges = {frozenset((one, other)) for one in range(self.hub) for other in board.around(one)}
         if not closed:  # On an odd number of squares, a path ends on the commoner colour.
@@ -71,29 +71,29 @@ class Cut:
     def edges_at(self, side: int, square: int) -> int:
         return sum(square in each for each in self.edges[side])
 
-    def sweep(self, side: int) -> Sweep:
+    def scan(self, side: int) -> Scan:
         """Of the top half for side 0, and of the bottom half for side 1."""
         *far, second, first = (
             self._rows[self._middle + 2 :][::-1] if side else self._rows[: self._middle]
         )
         seam, level_ends = {*self.fixed, *self.unfixed}, []
         planner = _Planner(self.edges[side], self.edges[1 - side], seam)
-        planner.sweep([square for row in far for square in row])
+        planner.scan([square for row in far for square in row])
         for wanted, columns in zip_longest([*({each} for each in self.fixed), seam], SECOND_ROW):
-            planner.sweep(second[:columns])
+            planner.scan(second[:columns])
             near = {square for edge in planner.edges_at(*wanted) for square in edge}
-            planner.sweep([each for each in second + first if each in near or wanted is seam])
+            planner.scan([each for each in second + first if each in near or wanted is seam])
             for edge in sorted(planner.edges_at(*wanted), key=sorted):
                 planner.add_step(min(edge), {edge})
             level_ends.append(len(planner.steps))
-        return Sweep(planner.steps, level_ends, {each: planner.vertex(each) for each in seam})
+        return Scan(planner.steps, level_ends, {each: planner.vertex(each) for each in seam})
 
 
 class _Planner:
-    """A square has a vertex from when a step first reaches it until it is swept."""
+    """A square has a vertex from when a step first reaches it until it is scanned."""
 
     def __init__(self, edges: set[Edge], other_half: set[Edge], seam: set[int]) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[ScanStep] = []
         self._left, self._other_half, self._seam = set(edges), other_half, seam
         self._vertices: dict[int, int] = {}
 
@@ -106,9 +106,9 @@ class _Planner:
             self._vertices[square] = min(set(range(VERTICES)) - set(self._vertices.values()))
         return self._vertices[square]
 
-    def sweep(self, squares: list[int]) -> None:
+    def scan(self, squares: list[int]) -> None:
         for square in squares:
-            if (edges := self.edges_at(square)) or square in self._vertices:  # Else it is swept.
+            if (edges := self.edges_at(square)) or square in self._vertices:  # Else it is scanned.
                 self.add_step(square, edges)
 
     def add_step(self, square: int, edges: set[Edge]) -> None:
@@ -118,7 +118,9 @@ class _Planner:
         self._left -= edges
         if square not in self._seam:
             del self._vertices[square]
-        self.steps.append(Step(Stage(vertex, neighbours, self._links(), -1), square in self._seam))
+        self.steps.append(
+            ScanStep(Stage(vertex, neighbours, self._links(), -1), square in self._seam)
+        )
 
     def _links(self) -> NDArray[np.uint32]:
         """The other half's edges lead outside, as do those to squares that have no vertex yet."""

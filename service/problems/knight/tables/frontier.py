@@ -45,7 +45,7 @@ class FrontierTree(Tree):
         origin = path[0]
         if self.board.area == 1:
             return SubtreeResult(count=1, nodes=1, symmetric=len(self.board.symmetries) - 1)
-        counted = count_paths(self.graph(path), origin, self.sweep, request.allowance)
+        counted = count_paths(self.graph(path), origin, self.scan_order, request.allowance)
         if counted is not None:
             return SubtreeResult(counted.paths * self.images[origin], nodes=1 + counted.states)
         if request.allowance[0] == ABANDON:
@@ -73,11 +73,11 @@ class FrontierTree(Tree):
         return squares
 
     @cached_property
-    def sweep(self) -> list[int]:
+    def scan_order(self) -> list[int]:
         """The order in which the table takes the squares: line by line, ending on r1c1.
 
         Lines run along the shorter side, which keeps the frontier short. Origins tend to lie near
-        r1c1, and an origin late in the sweep makes fewer states.
+        r1c1, and an origin late in the scan makes fewer states.
         """
         board = self.board
         grid = np.arange(board.area).reshape(board.rows, board.columns)

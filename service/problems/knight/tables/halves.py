@@ -18,7 +18,7 @@ from ....contract import clock
 from ....contract.tree import ABANDON, Allowance, Path, Request, SubtreeResult, Tree, allow
 from ....processes.memory import reserve
 from ..board import HALVED_BOARDS, Chessboard, Tours
-from .cut import Cut, Sweep
+from .cut import Cut, Scan
 from .seam_kernels import Groups, count_tours, group, offer_edge
 from .table import fill
 from .table_kernels import COUNT, FULL, LIMB_BITS, UNFINISHED, Rows, advance
@@ -51,21 +51,21 @@ class Workspace:
 
 
 class Half(NamedTuple):
-    sweep: Sweep
+    scan: Scan
     rows: Rows
     steps_done: int = 0
 
     @classmethod
-    def start(cls, sweep: Sweep) -> Self:
-        return cls(sweep, np.array([[0, 0, 0, 1]], np.int64))
+    def start(cls, scan: Scan) -> Self:
+        return cls(scan, np.array([[0, 0, 0, 1]], np.int64))
 
     def is_short_of(self, level: int) -> bool:
-        return self.steps_done < self.sweep.level_ends[level]
+        return self.steps_done < self.scan.level_ends[level]
 
     def advanced(self, level: int, workspace: Workspace, allowance: Allowance) -> Self:
         """To the end of a level, or to the step whose table would not fit."""
         rows, done = self.rows, self.steps_done
-        for stage, is_edge in self.sweep.steps[done : self.sweep.level_ends[level]]:
+        for stage, is_edge in self.scan.steps[done : self.scan.level_ends[level]]:
             after, kernel = workspace.tables[done % 2], offer_edge if is_edge else advance
             filled = fill(kernel, stage, rows, after, workspace.index, allowance)
             if allowance[0] == ABANDON:
@@ -83,12 +83,12 @@ class Half(NamedTuple):
 
     def with_edges(self, square: int, edges: int) -> Self:
         """Only the states in which this square has so many."""
-        degrees = self.rows[:, 0] >> self.sweep.vertices[square] & (1 | 1 << FULL)
+        degrees = self.rows[:, 0] >> self.scan.vertices[square] & (1 | 1 << FULL)
         wanted = (edges > 0) | (edges > 1) << FULL
         return self._replace(rows=self.rows.compress(degrees == wanted, axis=0))
 
     def groups(self, seam: list[int], unfixed: int, *, is_top: bool) -> Groups:
-        vertices = np.array([self.sweep.vertices[square] for square in seam])
+        vertices = np.array([self.scan.vertices[square] for square in seam])
         return group(self.rows, vertices, unfixed, is_top)
 
 
@@ -158,7 +158,7 @@ class HalvesTree(Tree):
 
     def _narrowed(self, node: Path, parent: Halves | None) -> Halves:
         if not parent:
-            return Half.start(self._cut.sweep(0)), Half.start(self._cut.sweep(1))
+            return Half.start(self._cut.scan(0)), Half.start(self._cut.scan(1))
         square, edges = self._cut.fixed[len(node) - 1], node[-1]
         return parent[0].with_edges(square, edges), parent[1].with_edges(square, 2 - edges)
 
@@ -202,6 +202,6 @@ def _leaves(cut: Cut) -> Counter[Path]:
     def images(leaf: Path) -> list[Path]:
         found = [leaf, tuple(leaf[at ^ 2] for at in range(LEAF_DEPTH))]
         upside_down = [tuple(2 - each[at ^ 1] for at in range(LEAF_DEPTH)) for each in found]
-        return found + upside_down * cut.is_level
+        return found + upside_down * cut.is_mirrored
 
     return Counter(min(images(leaf)) for leaf in product(*map(numbers_of_edges, cut.fixed)))

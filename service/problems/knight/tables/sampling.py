@@ -32,11 +32,11 @@ class TourSampler:
     def sample(self, seed: int) -> Fraction:
         """It is of one origin, drawn at random, and stands for them all."""
         random = np.random.PCG64(seed).random_raw
-        origin = self._tickets[random() % len(self._tickets)]
+        origin = self._weighted_origins[random() % len(self._weighted_origins)]
         if origin not in self._stages:
             graph = self._tree.graph((origin,))
-            self._stages[origin] = list(stages_of(graph, origin, self._tree.sweep))
-        chance = Fraction(self._tickets.count(origin), len(self._tickets))
+            self._stages[origin] = list(stages_of(graph, origin, self._tree.scan_order))
+        chance = Fraction(self._weighted_origins.count(origin), len(self._weighted_origins))
         rows, factor = initial_table(), self._tree.images[origin] / chance
         for stage in self._stages[origin]:
             rows = self._after[: fill(advance, stage, rows, self._after, self._index, allow())]
@@ -50,13 +50,13 @@ class TourSampler:
         return factor * int(rows[0, COUNT])
 
     @cached_property
-    def _tickets(self) -> list[int]:
+    def _weighted_origins(self) -> list[int]:
         """The origins to draw from. One with few neighbours begins far more tours."""
-        tours, tickets = self._tree.tours, []
+        tours, origins = self._tree.tours, []
         for origin, images in self._tree.images.items():
             if not why_impossible(replace(tours, start=origin)):
-                tickets += [origin] * images * (64 // len(tours.board.around(origin) or [0]) ** 2)
-        return tickets or list(self._tree.images)
+                origins += [origin] * images * (64 // len(tours.board.around(origin) or [0]) ** 2)
+        return origins or list(self._tree.images)
 
     @cached_property
     def _after(self) -> np.ndarray:

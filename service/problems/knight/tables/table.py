@@ -1,12 +1,12 @@
 """Counts Hamiltonian paths by dynamic programming over a frontier.
 
-The squares are swept in a fixed order. At each stage one square gets the edges that it still lacks,
-to squares not yet swept, in every possible way. The edges chosen so far form fragments of a path,
-whose ends lie on the frontier: the unswept squares next to the swept ones.
+The squares are scanned in a fixed order. At each stage one square gets the edges that it still lacks,
+to squares not yet scanned, in every possible way. The edges chosen so far form fragments of a path,
+whose ends lie on the frontier: the unscanned squares next to the scanned ones.
 
-All that matters for the rest of the sweep is how many edges each of those squares has, and which
+All that matters for the rest of the scan is how many edges each of those squares has, and which
 ends belong to the same fragment. That is a state, and the table holds the number of ways to reach
-each state. This file runs the sweep; `table_kernels.py` computes one stage.
+each state. This file runs the scan; `table_kernels.py` computes one stage.
 """
 
 from collections.abc import Callable, Iterator
@@ -54,13 +54,13 @@ class PathCount(NamedTuple):
 
 
 def count_paths(
-    graph: Graph, origin: int, sweep: list[int], allowance: Allowance
+    graph: Graph, origin: int, scan: list[int], allowance: Allowance
 ) -> PathCount | None:
     """Count the paths from the origin to the hub; None if the table overflows or is abandoned."""
     tables = np.empty(TABLE_WORDS, np.int64), np.empty(TABLE_WORDS, np.int64)
     index = np.empty(INDEX_PLACES, np.uint32)
     rows, states = initial_table(), 0
-    for stage, table in zip(stages_of(graph, origin, sweep), cycle(tables)):
+    for stage, table in zip(stages_of(graph, origin, scan), cycle(tables)):
         # Counts are big integers in words called limbs. Add one before the highest can overflow.
         words = rows.shape[1] + int(rows[:, -1].max() >= 2 ** (LIMB_BITS - 1))
         after = table[: TABLE_WORDS - TABLE_WORDS % words].reshape(-1, words)
@@ -93,18 +93,18 @@ def fill(
         places *= INDEX_PER_STATE
 
 
-def stages_of(graph: Graph, origin: int, sweep: list[int]) -> Iterator[Stage]:
-    """Describe each square of the sweep in the kernel's vertex numbers.
+def stages_of(graph: Graph, origin: int, scan: list[int]) -> Iterator[Stage]:
+    """Describe each square of the scan in the kernel's vertex numbers.
 
     The next RING squares form a sliding window, and a square that enters it takes the number of the
     one that left. The origin and the hub keep their numbers throughout.
     """
-    queue = [square for square in sweep if square != origin]
+    queue = [square for square in scan if square != origin]
     number = {square: place % RING for place, square in enumerate(queue)}
     number |= {origin: ORIGIN, len(graph) - 1: HUB}
     waiting = set(number)
     passed = 0
-    for square in sweep:
+    for square in scan:
         window = waiting & {*queue[passed : passed + RING], origin, len(graph) - 1}
         waiting.remove(square)
         window.remove(square)

@@ -1,6 +1,6 @@
-"""One stage of the frontier table: from the states before a square is swept to those after.
+"""One stage of the frontier table: from the states before a square is scanned to those after.
 
-The kernel sees 24 numbered vertices: the next RING squares of the sweep, the origin and the hub. A
+The kernel sees 24 numbered vertices: the next RING squares of the scan, the origin and the hub. A
 set of vertices is a bit mask. By the edges chosen so far, a vertex is
 
     bare     with no edge,
@@ -67,15 +67,15 @@ UNFINISHED = -1
 
 
 class Stage(NamedTuple):
-    """The square that is swept next, and the graph around it."""
+    """The square that is scanned next, and the graph around it."""
 
     vertex: int
     neighbours: int
-    """Its neighbours that are still to be swept."""
+    """Its neighbours that are still to be scanned."""
     links: NDArray[np.uint32]
-    """For each vertex, its neighbours that are still unswept after this stage."""
+    """For each vertex, its neighbours that are still unscanned after this stage."""
     remaining: int
-    """All vertices that are unswept after this stage, or -1 while some lie beyond the window."""
+    """All vertices that are unscanned after this stage, or -1 while some lie beyond the window."""
 
 
 def initial_table() -> Rows:

@@ -54,7 +54,7 @@ class TightestTree(Tree):
 
     def __init__(self, board: StartingBoard) -> None:
         self.impossible = board.why_impossible()
-        self.budget = board.n + SPARE_NODES
+        self.attempt_nodes = board.n + SPARE_NODES
         self.givens = np.full(board.n, -1, dtype=np.int64)
         self.givens[list(board.givens)] = list(board.givens.values())
 
@@ -69,7 +69,7 @@ class TightestTree(Tree):
         if path == (RESTARTS,):
             return SubtreeResult(nodes=1, cursor=(RESTARTS, 0))
         if path[0] == RESTARTS:
-            outcome, cursor = self._search((), path[1], allow(self.budget)), None
+            outcome, cursor = self._search((), path[1], allow(self.attempt_nodes)), None
         else:
             outcome = self._search(path[1:], ATTEMPTS, request.allowance)
             cursor = (EXHAUSTIVE, *outcome.cursor.tolist()) if len(outcome.cursor) else None

@@ -21,7 +21,7 @@ techniques known as naked singles, hidden singles and locked candidates.
 
 Removing a candidate never stops a rule from applying, unless it causes a contradiction, and every
 such contradiction is reported. So a grid ends up with the same candidates whatever the order of
-guesses and sweeps, and node counts do not depend on how a search is split.
+guesses and passes, and node counts do not depend on how a search is split.
 """
 
 import numpy as np
@@ -44,7 +44,7 @@ NOTES_SIZE = 5 * NOTES_PER_ROW * LANES
 
 
 @inline
-def sweep(board: Words, notes: Words, box: int, by_rows: bool) -> tuple[int, int]:
+def apply_rules(board: Words, notes: Words, box: int, by_rows: bool) -> tuple[int, int]:
     """Apply the rules once to each horizontal band, or once to each vertical band.
 
     Return two bit masks of lanes: those whose grid changed, and those with a contradiction.

@@ -1,6 +1,6 @@
 """Runs many depth-first searches at once, one in each lane of a vector.
 
-A task is a grid to search, with 0 for its blanks. A sweep (see `deduction.py`) applies the rules to
+A task is a grid to search, with 0 for its blanks. A pass (see `deduction.py`) applies the rules to
 the grids of all lanes together. A grid has settled when the rules change nothing more, and is dead
 when they find a contradiction. Either is one node. That lane then guesses, backtracks or takes the
 next task by itself, so no lane waits for another.
@@ -23,15 +23,15 @@ from ....kernels.decorators import inline, kernel
 from ....kernels.simd.scalars import trailing_zeros
 from ..grid import Grids, Integers
 from .cell_choice import choose_cell, count_open, padded, peer_table
-from .deduction import LANES, NOTES_SIZE, Words, sweep
+from .deduction import LANES, NOTES_SIZE, Words, apply_rules
 
 CACHE_LINE = 64
 STEP_NODES = 2048
 """The most nodes in a step. They take from 1 ms, up to 50 ms for a 16×16 grid in a single lane."""
 IDLE = -1
-NEXT_TASK, BUSY, UNSETTLED, SWEEPS = range(4)
+NEXT_TASK, BUSY, UNSETTLED, PASSES = range(4)
 """Indices of `Lanes.status`: the next task to start, a bit mask of the lanes that have a task, a
-bit mask of those whose grid changed in or after the last sweep, and the number of sweeps made."""
+bit mask of those whose grid changed in or after the last pass, and the number of passes made."""
 CELL, UNTRIED = range(2)
 """Last index of `Lanes.guesses`: the cell of a guess, and the candidates not yet ruled out there.
 The lowest of them is the one being tried."""
@@ -46,7 +46,7 @@ class Lanes(NamedTuple):
     board: Words
     """The current candidates of every lane, at `cell * LANES + lane`."""
     notes: Words
-    """Scratch space for `sweep`."""
+    """Scratch space for `apply_rules`."""
     weights: Words
     """Scratch space for `choose_cell`."""
     saved: Words
@@ -131,7 +131,7 @@ class LaneSolver:
     def advance(self, most_nodes: int = STEP_NODES, most_leaves: int = STEP_NODES) -> Step:
         """Search for one step, of at least one node.
 
-        Several lanes can reach a node in the same sweep, so either bound may be passed by up to
+        Several lanes can reach a node in the same pass, so either bound may be passed by up to
         LANES - 1.
         """
         most_nodes = max(1, min(most_nodes, STEP_NODES))
@@ -171,8 +171,8 @@ def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tupl
             unsettled |= 1 << lane
         if not busy or nodes >= most_nodes or found >= most_leaves:
             break
-        changed, dead = _sweep(lanes)
-        # A grid has settled once two sweeps in a row, one in each direction, have not changed it.
+        changed, dead = _make_pass(lanes)
+        # A grid has settled once two passes in a row, one in each direction, have not changed it.
         ready = busy & (dead | ~(changed | unsettled))
         unsettled = changed | ready
         while ready:
@@ -199,15 +199,15 @@ def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tupl
 
 
 @inline
-def _sweep(lanes: Lanes) -> tuple[int, int]:
+def _make_pass(lanes: Lanes) -> tuple[int, int]:
     """Sweep by rows and by columns in turn. A constant `box` lets the compiler unroll the loops."""
-    lanes.status[SWEEPS] += 1
-    by_rows = lanes.status[SWEEPS] % 2 == 0
+    lanes.status[PASSES] += 1
+    by_rows = lanes.status[PASSES] % 2 == 0
     if lanes.box == 3:
-        return sweep(lanes.board, lanes.notes, 3, by_rows)
+        return apply_rules(lanes.board, lanes.notes, 3, by_rows)
     if lanes.box == 4:
-        return sweep(lanes.board, lanes.notes, 4, by_rows)
-    return sweep(lanes.board, lanes.notes, 2, by_rows)
+        return apply_rules(lanes.board, lanes.notes, 4, by_rows)
+    return apply_rules(lanes.board, lanes.notes, 2, by_rows)
 
 
 @inline
