@@ -10,13 +10,9 @@ from numpy.typing import NDArray
 from .decorators import inline
 
 Rng = NDArray[np.uint64]
-"""A generator's whole state. Save it as JSON with `tolist()`, and load it with `restored`."""
+"""A generator's whole state, which `tolist()` turns into plain integers for a checkpoint."""
 
 STATE_WORDS = 4
-
-
-def restored(words: list[int]) -> Rng:
-    return np.array(words, np.uint64)
 
 
 @inline

@@ -3,7 +3,7 @@ import pytest
 from numba import njit
 from scipy.stats import chisquare
 
-from vuelta.service.kernels.random import below, draw, restored, seeded
+from vuelta.service.kernels.random import below, draw, seeded
 
 
 @njit
@@ -31,7 +31,7 @@ def test_seeding_is_splitmix64():
 
 
 def test_drawing_is_xoshiro256_plus_plus():
-    rng = restored([1, 2, 3, 4])
+    rng = np.array([1, 2, 3, 4], np.uint64)
     words = [next_word(rng) for _ in range(4)]
     assert words == [41943041, 58720359, 3588806011781223, 3591011842654386]
 
@@ -46,5 +46,5 @@ def test_bounded_numbers_are_uniform(seed):
 def test_a_restored_generator_goes_on_alike():
     rng = state_of(7)
     rolls(rng, 10, 5)
-    twin = restored(rng.tolist())
+    twin = np.array(rng.tolist(), np.uint64)
     assert rolls(twin, 2**32, 5).tolist() == rolls(rng, 2**32, 5).tolist()

@@ -2,16 +2,26 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
+from numpy.typing import DTypeLike, NDArray
 
 from .emit import call, instruction
+from .vectors import I32
 
-I32 = ir.IntType(32)
+CACHE_LINE = 64
 FOR_WRITING, INTO_EVERY_CACHE, AS_DATA = I32(1), I32(3), I32(1)
 
 
-def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Make an array that starts on a cache line, so that no vector straddles two lines."""
+    memory = np.zeros(size + CACHE_LINE, dtype)
+    skip = -memory.ctypes.data % CACHE_LINE // memory.itemsize
+    return memory[skip : skip + size]
+
+
+def _build_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     index = context.cast(builder, values[1], signature.args[1], types.intp)
     address = builder.bitcast(builder.gep(data, [index]), ir.IntType(8).as_pointer())
@@ -20,7 +30,7 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-@instruction(lambda array, at: (types.none, _build))
+@instruction(lambda array, at: (types.none, _build_prefetch))
 def prefetch(array: Any, at: int) -> None:
     """Start to fetch `array.flat[at]` of a contiguous array. An index out of bounds is harmless."""
 

@@ -106,6 +106,12 @@ class Chessboard:
         return np.divmod(np.arange(self.area, dtype=np.int32), np.int32(self.columns))
 
     @cached_property
+    def short_lines(self) -> list[list[int]]:
+        """Return the squares of each row, or of each column if columns are shorter."""
+        grid = np.arange(self.area).reshape(self.rows, self.columns)
+        return list((grid if self.columns <= self.rows else grid.T).tolist())
+
+    @cached_property
     def colours(self) -> Squares:
         row, column = self.cells
         return (row + column) % 2

@@ -48,8 +48,7 @@ class Scan(NamedTuple):
 
 class Cut:
     def __init__(self, board: Chessboard, *, closed: bool) -> None:
-        grid = np.arange(board.area).reshape(board.rows, board.columns)
-        self._rows: list[list[int]] = (grid if board.columns <= board.rows else grid.T).tolist()
+        self._rows = board.short_lines
         self._middle = middle = (board.length - 1) // 2
         upper, lower = self._rows[middle : middle + 2]
         self.hub = board.area

@@ -79,10 +79,7 @@ class FrontierTree(Tree):
         Lines run along the shorter side, which keeps the frontier short. Origins tend to lie near
         r1c1, and an origin late in the scan makes fewer states.
         """
-        board = self.board
-        grid = np.arange(board.area).reshape(board.rows, board.columns)
-        squares: list[int] = (grid if board.columns <= board.rows else grid.T).ravel().tolist()
-        return squares[::-1]
+        return [square for line in self.board.short_lines for square in line][::-1]
 
     def _remaining_graph(self, path: Path) -> Graph:
         """The knight's graph with its hub, less the edges that the moves of a path delete."""

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....kernels.decorators import inline
+from ....kernels.simd.arrays import aligned_zeros
 from ....kernels.simd.scalars import popcount
 from ....kernels.simd.vectors import Vector, lane, load, mask, splat, store
 from .quarters import FIELD_BITS, FIELDS, KEY_SHIFT, Integers, field_bits, key_bits
@@ -52,14 +53,9 @@ def new_sorted(side: int, most: int) -> SortedWords:
 
 
 def new_index(side: int) -> BitIndex:
-    tables = _aligned(FIELDS * FIELD_VALUES + (1 << key_bits(side)))
-    return BitIndex(tables, _aligned(64), key_bits(side), field_bits(side))
-
-
-def _aligned(vectors: int) -> Integers:
-    """Memory for so many vectors, none of which straddles two cache lines."""
-    memory = np.empty((vectors + 1) * LANES, dtype=np.int64)
-    return memory[-memory.ctypes.data // memory.itemsize % LANES :][: vectors * LANES]
+    vectors = FIELDS * FIELD_VALUES + (1 << key_bits(side))
+    tables, planes = aligned_zeros(vectors * LANES, np.int64), aligned_zeros(64 * LANES, np.int64)
+    return BitIndex(tables, planes, key_bits(side), field_bits(side))
 
 
 @inline

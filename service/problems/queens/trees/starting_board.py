@@ -67,6 +67,7 @@ class RowByRowTree(Tree):
         self.group = board.group
         self.impossible = board.why_impossible()
         self.rows = [row for row in range(board.n) if row == 0 or row not in board.givens]
+        self.allowed = np.array(board.allowed, dtype=np.int64)
         self.row_array = np.array(self.rows, dtype=np.int64)
 
     def moves(self, path: Path) -> Sequence[int]:

@@ -24,10 +24,6 @@ MOST_AT_ONCE = 100_000
 class RowsTree(RowByRowTree):
     """Tries each unattacked square of the next row, from left to right."""
 
-    def __init__(self, board: StartingBoard) -> None:
-        super().__init__(board)
-        self.allowed = np.array(board.allowed, dtype=np.int64)
-
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         queens = np.array(self.columns(path), dtype=np.int64) - 1
         found = np.empty((min(request.room, MOST_AT_ONCE), self.board.n), dtype=np.uint8)

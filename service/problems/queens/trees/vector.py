@@ -63,7 +63,6 @@ class VectorTree(RowByRowTree, LeafTree):
     def __init__(self, board: StartingBoard) -> None:
         super().__init__(board)
         self.leaf_depth = max(len(self.rows) - leaf_rows(board.n), self.shallowest_leaf)
-        self.allowed = np.array(board.allowed, dtype=np.int64)
         self.stacks = new_stacks(len(self.rows))
         self.found = np.empty((FIRST_CAPACITY, board.n), dtype=np.uint8)
 

@@ -20,12 +20,12 @@ import numpy as np
 
 from ....contract.tree import UNLIMITED
 from ....kernels.decorators import inline, kernel
+from ....kernels.simd.arrays import aligned_zeros
 from ....kernels.simd.scalars import trailing_zeros
 from ..grid import Grids, Integers
 from .cell_choice import choose_cell, count_open, padded, peer_table
 from .deduction import LANES, NOTES_SIZE, Words, apply_rules
 
-CACHE_LINE = 64
 STEP_NODES = 2048
 """The most nodes in a step. They take from 1 ms, up to 50 ms for a 16×16 grid in a single lane."""
 IDLE = -1
@@ -77,13 +77,6 @@ class Work(NamedTuple):
     """The task that each of those leaves belongs to."""
 
 
-def _aligned(size: int) -> Words:
-    """An array of zeros that starts on a cache line, so that no vector straddles two lines."""
-    words = np.zeros(size + CACHE_LINE, np.uint16)
-    skip = -words.ctypes.data % CACHE_LINE // words.itemsize
-    return words[skip : skip + size]
-
-
 class Step(NamedTuple):
     """What one call of the kernel did: the nodes visited, the leaves kept and the task of each."""
 
@@ -109,10 +102,10 @@ class LaneSolver:
         self.lanes = Lanes(
             box=isqrt(side),
             peers=peer_table(side),
-            board=_aligned(cells * LANES),
-            notes=_aligned(NOTES_SIZE),
-            weights=_aligned(padded(cells)),
-            saved=_aligned(LANES * cells * padded(cells)),
+            board=aligned_zeros(cells * LANES, np.uint16),
+            notes=aligned_zeros(NOTES_SIZE, np.uint16),
+            weights=aligned_zeros(padded(cells), np.uint16),
+            saved=aligned_zeros(LANES * cells * padded(cells), np.uint16),
             guesses=np.empty((LANES, cells, 2), np.int64),
             depth=np.empty(LANES, np.int64),
             task=np.empty(LANES, np.int64),
