@@ -94,9 +94,8 @@ class Knight(Search):
         return tree
 
     def choose_to_sample(self, params: Params, strategy: str) -> str:
-        return self.choose(
-            params, "count", "guided" if strategy in ("fast", "frontier") else strategy
-        )
+        depth_first = "guided" if strategy in ("fast", "frontier") else strategy
+        return self.choose(params, "count", depth_first)
 
     def count_sampler(self, params: Params) -> CountSampler | None:
         from .tables.sampling import WIDEST, TourSampler
@@ -104,9 +103,8 @@ class Knight(Search):
         tours = Tours.of(params)
         if not 2 < tours.board.width <= WIDEST:
             return None
-        return CountSampler(
-            TourSampler(tours).sample, None if tours.closed else len(tours.symmetries())
-        )
+        group = None if tours.closed else len(tours.symmetries())
+        return CountSampler(TourSampler(tours).sample, group)
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         board = Chessboard.parse(params["board"])

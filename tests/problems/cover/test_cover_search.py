@@ -33,9 +33,8 @@ def random_problem(rng, options):
     lines = [[*(rng.choice(bounds) + name for name in primary), "|", *secondary]]
     for _ in range(options):
         names = rng.sample(primary + secondary, rng.randint(1, min(3, len(primary))))
-        lines.append(
-            [name + rng.choice(["", ":a", ":a", ":b"]) * (name[0] == "s") for name in names]
-        )
+        colours = {name: rng.choice(["", ":a", ":a", ":b"]) for name in names}
+        lines.append([name + colours[name] if name in secondary else name for name in names])
     return "\n".join(map(" ".join, lines))
 
 
@@ -68,7 +67,8 @@ def test_every_tree_finds_just_the_subsets_that_the_checker_accepts(name):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_trees_agree_where_options_fill_several_words(seed, monkeypatch):
     rng = random.Random(seed)
-    items = [rng.choice(["", "", "", "1:2|", "2|"]) * (seed % 3 > 0) + f"p{at}" for at in range(14)]
+    bounds = ["", "", "", "1:2|", "2|"] if seed % 3 else [""] * 5
+    items = [f"{rng.choice(bounds)}p{at}" for at in range(14)]
     options = (
         [f"p{at}" for at in rng.sample(range(14), rng.randint(3, 5))]
         + [f"s{at}:{rng.randint(0, 1)}" for at in rng.sample(range(4), rng.randint(0, 2))]

@@ -63,7 +63,8 @@ class BitsetWalker(Walker):
         plain, indexes = int(matrix.is_plain.sum()), np.arange(len(matrix.names))
         indexes[plain:] += _padded(plain) - plain
         root = self.walk.frames[0]
-        root[[ITEM, SIZE]], root[[AT, SPARE_SIZE]] = (indexes[matrix.degrees.argmin()], words), -1
+        root[ITEM], root[SIZE] = indexes[matrix.degrees.argmin()], words
+        root[AT] = root[SPARE_SIZE] = -1
         self._sets = sets = BitSets(
             np.zeros((levels, words), np.uint32),
             np.zeros((levels, words), np.int64),
@@ -146,7 +147,8 @@ def _conflicts(matrix: Matrix, indexes: Words) -> tuple[Words, Unsigned, Unsigne
     rows, starts, shared = entries.copy(), matrix.starts, items + len(uses)
     rows[is_coloured] = items + use
     has_own_rows = matrix.options * words * 8 <= OWN_ROWS_BYTES
-    table = np.zeros((shared + matrix.options * has_own_rows + 1, words), np.int64)
+    own_rows = matrix.options if has_own_rows else 0
+    table = np.zeros((shared + own_rows + 1, words), np.int64)
     _set_bits(table, entries, option_of)
     _set_bits(table, rows[is_coloured], option_of[is_coloured])
     for row, item in enumerate((uses >> 32).tolist(), items):

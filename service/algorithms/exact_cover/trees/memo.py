@@ -56,7 +56,8 @@ class Memo(NamedTuple):
 
     def grown(self, level: int) -> Self:
         """For a kernel that has returned at this level. It is the same if nothing is lacking."""
-        widens, is_crowded = self.totals[level, -1] >> LIMB_BITS > 0, self.stores_left[0] <= 0
+        widens = self.totals[level, -1] >> LIMB_BITS > 0
+        is_crowded = self.stores_left[0] <= 0
         if not (widens or is_crowded):
             return self
         limbs = self.totals.shape[1] * (2 if widens else 1)

@@ -46,7 +46,8 @@ class CoverTree(Tree):
         return range(-MOST_MOVES, 0)[: -(-degree // size)]
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
-        parent, moves = _without_groups(path[:-1]), self.moves(path) if path[-1] < 0 else path[-1:]
+        parent, is_group = _without_groups(path[:-1]), path[-1] < 0
+        moves = self.moves(path) if is_group else path[-1:]
         stopped, cursor = self.walker.search(parent, range(moves[0], moves[-1] + 1), request)
         result = SubtreeResult(stopped.total, stopped.nodes)
         result.solutions = [*self.walker.solutions(stopped.kept)] if stopped.kept else []

@@ -53,7 +53,9 @@ def upper_bound(arrays: ItemArrays) -> int:
     falling = _choose(arrays, 0.0, fewest, most)
     rising = _first_copies(arrays, np.argsort(arrays.weights), fewest)
     lowest = falling.value + floor(ROUNDING * all_value)
-    for _ in range(ROUNDS if falling.excess > 0 else 0):
+    if falling.excess <= 0:
+        return max(lowest, greedy)
+    for _ in range(ROUNDS):
         price = max((falling.value - rising.value) / (falling.excess - rising.excess), 0.0)
         choice = _choose(arrays, price, fewest, most)
         slack = Fraction(ROUNDING * (all_value + price * all_weight))

@@ -65,7 +65,8 @@ class FillingsTree(Tree):
         self._table = table if table.fits and self._light < len(self._order) else None
         self._listing = find == "all"
         at_once = self._table is not None or self._all_weight[-1] <= arrays.capacity
-        self._first = 0 if self._listing else len(self._order) if at_once else self._light
+        looked_up = len(self._order) if at_once else self._light
+        self._first = 0 if self._listing else looked_up
         """The lightest item that is a move."""
 
     def moves(self, path: Path) -> Sequence[int]:
@@ -104,7 +105,8 @@ class FillingsTree(Tree):
         return self._listing or node.free <= self._first
 
     def _result(self, path: Path, count: int, visited: int) -> SubtreeResult:
-        return SubtreeResult(count, nodes=(count if self._listing else visited) - (not path))
+        nodes = count if self._listing else visited
+        return SubtreeResult(count, nodes if path else nodes - 1)
 
     @cached_property
     def _lightest(self) -> Lightest:

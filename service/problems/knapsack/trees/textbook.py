@@ -72,12 +72,15 @@ class TextbookTree(Tree):
         stack[: len(path)] = path
         found = output_rows(0 if optimising else request.room, len(copies))
         state = SearchState(stack, copies, self._lightest, found, np.empty_like(copies))
-        floor = UNLIMITED if not optimising else -1 if request.floor is None else request.floor
-        most = UNLIMITED if optimising else count_limit(found, request)
+        if optimising:
+            floor, most = -1 if request.floor is None else request.floor, UNLIMITED
+        else:
+            floor, most = UNLIMITED, count_limit(found, request)
         visited, depth, value = _visit(
             self._arrays, state, len(path), floor, most, request.allowance
         )
-        result = SubtreeResult(count=0 if optimising else visited, nodes=visited - (not path))
+        nodes = visited if path else visited - 1
+        result = SubtreeResult(0 if optimising else visited, nodes)
         if depth:
             result.cursor = tuple(stack[:depth].tolist())
         if value > floor:

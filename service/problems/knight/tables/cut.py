@@ -53,12 +53,15 @@ class Cut:
         upper, lower = self._rows[middle : middle + 2]
         self.hub = board.area
         self.fixed = [row[at] for at in (0, -1, 1, -2) for row in (upper, lower)]
-        self.unfixed = [*upper[2:-2], *lower[2:-2], *[self.hub] * (not closed)]
+        self.unfixed = [*upper[2:-2], *lower[2:-2]]
         self.is_mirrored = board.length % 2 == 0
         """Whether the halves are mirror images."""
         edges = {frozenset((one, other)) for one in range(self.hub) for other in board.around(one)}
-        if not closed:  # On an odd number of squares, a path ends on the commoner colour.
-            ends = (each for each in range(self.hub) if not board.colours[each] * (board.area % 2))
+        if not closed:
+            self.unfixed.append(self.hub)
+            # On an odd number of squares, a path ends on the commoner colour.
+            is_even = board.area % 2 == 0
+            ends = (each for each in range(self.hub) if is_even or board.colours[each] == 0)
             edges |= {frozenset((self.hub, each)) for each in ends}
         above = {square for row in self._rows[:middle] for square in row}
         top = {each for each in edges if each & above or each - {self.hub} <= set(upper)}

@@ -84,7 +84,7 @@ class Half(NamedTuple):
     def with_edges(self, square: int, edges: int) -> Self:
         """Only the states in which this square has so many."""
         degrees = self.rows[:, 0] >> self.scan.vertices[square] & (1 | 1 << FULL)
-        wanted = (edges > 0) | (edges > 1) << FULL
+        wanted = (0, 1, 1 | 1 << FULL)[edges]
         return self._replace(rows=self.rows.compress(degrees == wanted, axis=0))
 
     def groups(self, seam: list[int], unfixed: int, *, is_top: bool) -> Groups:
@@ -175,7 +175,8 @@ class HalvesTree(Tree):
         elif bottom.is_short_of(len(node)):
             below = [(node, (top, part)) for part in bottom.parts()]
         elif len(node) < LEAF_DEPTH:
-            children = ((*node, move) for move in wanted[len(node) :][:1] or self._children[node])
+            moves = [wanted[len(node)]] if len(node) < len(wanted) else self._children[node]
+            children = ((*node, move) for move in moves)
             return sum(
                 self._count(each, self._narrowed(each, halves), wanted, allowance)
                 for each in children
@@ -201,7 +202,8 @@ def _leaves(cut: Cut) -> Counter[Path]:
 
     def images(leaf: Path) -> list[Path]:
         found = [leaf, tuple(leaf[at ^ 2] for at in range(LEAF_DEPTH))]
-        upside_down = [tuple(2 - each[at ^ 1] for at in range(LEAF_DEPTH)) for each in found]
-        return found + upside_down * cut.is_mirrored
+        if cut.is_mirrored:
+            found += [tuple(2 - each[at ^ 1] for at in range(LEAF_DEPTH)) for each in found]
+        return found
 
     return Counter(min(images(leaf)) for leaf in product(*map(numbers_of_edges, cut.fixed)))

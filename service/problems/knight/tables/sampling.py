@@ -55,7 +55,8 @@ class TourSampler:
         tours, origins = self._tree.tours, []
         for origin, images in self._tree.images.items():
             if not why_impossible(replace(tours, start=origin)):
-                origins += [origin] * images * (64 // len(tours.board.around(origin) or [0]) ** 2)
+                neighbours = max(1, len(tours.board.around(origin)))
+                origins += [origin] * images * (64 // neighbours**2)
         return origins or list(self._tree.images)
 
     @cached_property

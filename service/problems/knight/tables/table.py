@@ -62,7 +62,9 @@ def count_paths(
     rows, states = initial_table(), 0
     for stage, table in zip(stages_of(graph, origin, scan), cycle(tables)):
         # Counts are big integers in words called limbs. Add one before the highest can overflow.
-        words = rows.shape[1] + int(rows[:, -1].max() >= 2 ** (LIMB_BITS - 1))
+        words = rows.shape[1]
+        if rows[:, -1].max() >= 2 ** (LIMB_BITS - 1):
+            words += 1
         after = table[: TABLE_WORDS - TABLE_WORDS % words].reshape(-1, words)
         filled = fill(advance, stage, rows, after, index, allowance)
         if filled == UNFINISHED:
@@ -108,7 +110,8 @@ def stages_of(graph: Graph, origin: int, scan: list[int]) -> Iterator[Stage]:
         window = waiting & {*queue[passed : passed + RING], origin, len(graph) - 1}
         waiting.remove(square)
         window.remove(square)
-        passed += square != origin
+        if square != origin:
+            passed += 1
         links = np.full(VERTICES, OUTSIDE[2], np.uint32)
         for other in window:
             inside = graph[other] & window

@@ -73,8 +73,9 @@ class DepthFirstTree(Tree):
         squares = self._ranking(origin)
         ranks = np.append(np.argsort(squares), area).astype(np.int32)
         ends = tours.ends(origin)[squares]
-        # Only the identity leaves a directed path unchanged, unless the path is a single square.
-        symmetries = tours.symmetries()[1 : None if tours.closed or area == 1 else 1]
+        symmetries = tours.symmetries()[1:]
+        if not tours.closed and area > 1:  # Only the identity leaves such a path unchanged.
+            symmetries = symmetries[:0]
         neighbours = np.sort(ranks[self.board.neighbours[squares]])
         here = np.arange(area)[:, None]
         back_jumps = [_as_bits(neighbours[there % area] == here) for there in neighbours.T]
@@ -115,11 +116,9 @@ class GuidedTree(DepthFirstTree):
         return () if path and self._is_impossible_from(path[0]) else super().moves(path)
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
-        return (
-            SubtreeResult(nodes=1)
-            if self._is_impossible_from(path[0])
-            else super().explore(path, request)
-        )
+        if self._is_impossible_from(path[0]):
+            return SubtreeResult(nodes=1)
+        return super().explore(path, request)
 
     def _is_impossible_from(self, origin: int) -> bool:
         return why_impossible(replace(self.tours, start=origin)) is not None

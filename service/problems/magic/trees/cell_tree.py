@@ -187,7 +187,9 @@ class CellTree(FillingTree):
         return self._middle is not None and self._number(path[:1]) < self._middle
 
     def _weight(self, path: Path) -> int:
-        return shuffle_count(self.order) << self._is_paired(path) if self.symmetric else 1
+        if not self.symmetric:
+            return 1
+        return shuffle_count(self.order) * (2 if self._is_paired(path) else 1)
 
     def _search(self, walk: Walk) -> tuple[int, int, int]:
         return search(self._schedule, walk, self._untried)
@@ -233,7 +235,7 @@ def _filling_order(order: int, givens: Givens, diagonals_first: bool) -> list[Ce
     every_line = list(lines(order).values())
     filled = dict.fromkeys(givens)
     if diagonals_first:
-        centre = [(order // 2, order // 2)] * (order % 2)
+        centre = [(order // 2, order // 2)] if order % 2 else []
         filled |= dict.fromkeys(centre + every_line[0] + every_line[1])
 
     while len(filled) < order * order:

@@ -83,7 +83,8 @@ class SeriesTree(Tree):
         if len(path) == self.leaf_depth:
             return []
         used = sum(int(self.series[move]) for move in path)
-        through = ~used & used + 1 if path else self.pivot
+        least_unused = ~used & (used + 1)
+        through = least_unused if path else self.pivot
         fits = self.is_row & (self.series & (used | through) == through)
         return [m for m in np.flatnonzero(fits).tolist() if path or self.ranks[m] == m]
 

@@ -61,7 +61,9 @@ class NumberTree(FillingTree):
         """Whether a row or column, with 0 in its empty cells, can take this number."""
         short = magic_sum(self.order) - sum(line) - number
         left = line.count(0) - 1
-        return short == 0 if left == 0 else 1 <= short <= self.order**2 if left == 1 else short >= 0
+        if left == 0:
+            return short == 0
+        return 1 <= short <= self.order**2 if left == 1 else short >= 0
 
     def _search(self, walk: Walk) -> tuple[int, int, int]:
         return search(self.order, self.grid, self.numbers, walk)

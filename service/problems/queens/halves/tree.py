@@ -98,8 +98,10 @@ class HalvesTree(LeafTree):
                 (top, full ^ top), (full, full), centre, int(self.quarters.ranks[top])
             )
             yield setup, self._ranked_bottoms(top)
+        if n % 2 == 0:
+            return
         # Two queens on the cross: above the centre in `row`, and left of it in `column`.
-        for row in set_bits(full ^ top) if n % 2 else ():
+        for row in set_bits(full ^ top):
             for column in range(row):
                 rows, columns = (top, full ^ top ^ 1 << row), (full ^ 1 << column, full)
                 attacked = word(n, side - 1 - row, side) | word(n, side, side - 1 - column)

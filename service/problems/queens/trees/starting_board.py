@@ -37,10 +37,9 @@ class StartingBoard:
             columns |= 1 << column
             rising |= 1 << (column + row)
             falling |= 1 << (column + n - row)
+        full = (1 << n) - 1
         return [
-            0
-            if rows >> row & 1
-            else ~(columns | rising >> row | falling >> (n - row)) & ((1 << n) - 1)
+            0 if rows >> row & 1 else full & ~(columns | rising >> row | falling >> (n - row))
             for row in range(n)
         ]
 

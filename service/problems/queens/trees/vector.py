@@ -105,7 +105,7 @@ class MirrorTree(VectorTree):
     def moves(self, path: Path) -> Sequence[int]:
         middle = (self.board.n - 1) / 2
         columns = super().moves(path)
-        if path in ((), (middle,)):
+        if not path or path == (middle,):
             return [column for column in columns if column <= middle]
         return columns
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....contract.tree import ABANDON, Block, Path, Request, SubtreeResult, allow
+from ....contract.tree import ABANDON, Path, Request, SubtreeResult, allow
 from ..grid import MOST_DIGITS, Grids, Integers
 from .fast import LONG_SEARCH, FastTree
 from .lanes import LaneSolver, in_task_order
@@ -56,16 +56,14 @@ class RestartingTree(FastTree):
                 return SubtreeResult(cursor=path)
             tried = [next(shuffles) for _ in range(SHUFFLES_AT_ONCE)]
             grids = np.array([each.apply(self.givens) for each in tried])
-            if found := _first_to_finish(
-                solver, grids, request.limit, most_nodes + 2 * request.limit
-            ):
+            bound = most_nodes + 2 * request.limit
+            if found := _first_to_finish(solver, grids, request.limit, bound):
                 winner, solutions, nodes = found
-                blocks: list[Block] = [
-                    tried[winner].undo(solutions).reshape(-1, self.side, self.side)
-                ]
-                return SubtreeResult(
-                    len(solutions), plain.nodes + nodes, solutions=blocks * bool(request.room)
-                )
+                result = SubtreeResult(len(solutions), plain.nodes + nodes)
+                if request.room:
+                    block = tried[winner].undo(solutions)
+                    result.solutions = [block.reshape(-1, self.side, self.side)]
+                return result
         return plain
 
 
@@ -95,9 +93,8 @@ def _shuffles() -> Iterator[Shuffle]:
             for _ in range(2)
         )
         cells = np.add.outer(MOST_DIGITS * np.array(rows), columns).ravel()
-        yield Shuffle(
-            cells, np.array([0, *(1 + each for each in _order(rng, MOST_DIGITS))], np.uint8)
-        )
+        digits = [0, *(1 + each for each in _order(rng, MOST_DIGITS))]
+        yield Shuffle(cells, np.array(digits, np.uint8))
 
 
 def _order(rng: random.Random, size: int) -> list[int]:
