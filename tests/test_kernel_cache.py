@@ -35,7 +35,7 @@ def extra():
 
 @pytest.fixture
 def problems(tmp_path):
-    """A copy of the part of Vuelta that holds the cache, with one small kernel of its own."""
+    """Copy the part of Vuelta that holds the cache, and give it one small kernel."""
     source, copy = Path(__file__).parents[1] / "service", tmp_path / "site/vuelta/service"
     others = shutil.ignore_patterns("__pycache__")
     for folder in ("contract", "kernels"):

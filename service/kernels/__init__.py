@@ -1,1 +1,1 @@
-"""What compiled code is built from. Importing any of these modules imports Numba."""
+"""The parts that compiled code is built from. Importing any of these modules imports Numba."""

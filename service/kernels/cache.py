@@ -33,7 +33,7 @@ from .simd.vectors import INSTRUCTION_SET
 
 SERVICE = Path(__file__).parents[1]
 SOURCE_FOLDERS = "kernels", "algorithms", "plugins", "problems", "contract", "inputs", "processes"
-"""With the files beside them, these hold every kernel and all that it imports."""
+"""The folders that, with the files beside them, hold every kernel and all that it imports."""
 CHECKSUM_BYTES = 32
 
 log = logging.getLogger("vuelta")
@@ -57,13 +57,18 @@ _SOURCES_AT_START = _hash_sources()
 
 @cache
 def _is_as_at_start(module: str) -> bool:
-    """Asked as a module is imported. If Vuelta was upgraded under this running process, it now
-    mixes old and new modules, and no cached kernel stands for that mixture."""
+    """Tell whether the sources are still those that this process started with.
+
+    The argument only keys the cache, so that this is asked once as each module is imported. After
+    an upgrade under a running process, it mixes old and new modules, and no cached kernel stands
+    for that mixture.
+    """
     return _hash_sources() == _SOURCES_AT_START
 
 
 @cache
 def folder() -> Path:
+    """Return the folder for kernels that are built from these sources, for this machine."""
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     processor = cpu_target.target_context.codegen().magic_tuple(), INSTRUCTION_SET
     key = _short_hash(_SOURCES_AT_START, versions, processor, config.BOUNDSCHECK)
@@ -71,7 +76,7 @@ def folder() -> Path:
 
 
 def start_runtime() -> None:
-    """Numba's memory manager, which is all that loading a built-in kernel needs."""
+    """Start Numba's memory manager, which is all that loading a built-in kernel needs."""
     rtsys.initialize(cpu_target.target_context)
 
 

@@ -25,8 +25,8 @@ _COMMON = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 ENTRY = _COMMON | {"nogil": True}
 STEP = _COMMON | {"forceinline": True, "no_cpython_wrapper": True}
 BORROWING = {"_nrt": False}
-"""Numba counts references to every array that a function is passed, which can cost ten times the
-search itself. A borrowing function skips that, and so can neither make nor return an array."""
+"""The options of a borrowing function, which counts no references to its arrays and so can neither
+make nor return one. Numba's counting can cost ten times the search itself."""
 
 # These processors decode a jump slowly if it crosses a multiple of 32 bytes: the JCC erratum.
 if get_host_cpu_name() in ("skylake", "skylake-avx512", "cascadelake", "cooperlake"):
@@ -34,6 +34,8 @@ if get_host_cpu_name() in ("skylake", "skylake-avx512", "cascadelake", "cooperla
 
 
 class _Unoptimised(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A library of LLVM code that is neither optimised nor turned into machine code."""
+
     # An environment holds the Python objects that a function uses, and a step uses none.
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
 
@@ -76,12 +78,13 @@ def kernel(function: Function) -> Function:
 
 
 def keyed_kernel(function: Function, key: str) -> Function:
-    """A kernel that is put together at run time. The key must cover all that went into it."""
+    """Compile a kernel that is put together at run time. The key must cover all that is in it."""
     function.__qualname__ += f"-{key}"
     return _cached(_compile(function, ENTRY), has_users_code=True)
 
 
 def borrowing_kernel(function: Function) -> Function:
+    """Compile a kernel that counts no references to its arrays."""
     return _cached(_compile(function, ENTRY | BORROWING))
 
 
@@ -91,6 +94,7 @@ def inline(function: Function) -> Function:
 
 
 def borrowing(function: Function) -> Function:
+    """Compile a step that counts no references to its arrays."""
     return cast(Function, _Step(function, STEP | BORROWING))
 
 
@@ -107,12 +111,13 @@ def _cached(compiled: Function, *, has_users_code: bool = False) -> Function:
 
 @inline
 def spent(allowance: Allowance, nodes: int) -> bool:
-    """Whether a kernel that has visited this many nodes should return."""
+    """Tell whether a kernel that has visited this many nodes should return."""
     return nodes >= peek(allowance)
 
 
 @inline
 def abandoned(allowance: Allowance) -> bool:
+    """Tell whether the work is no longer wanted, which stops even a table method."""
     return peek(allowance) == ABANDON
 
 
@@ -124,7 +129,7 @@ def warm_up() -> None:
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
-    """Stops the clocks while Numba holds its lock, as it does to compile or load a kernel."""
+    """A listener that stops the clocks while Numba holds its lock, to compile or load a kernel."""
 
     def on_start(self, event: Any) -> None:
         if event.kind == "numba:compile":

@@ -17,7 +17,7 @@ STATE_WORDS = 4
 
 @inline
 def seeded(seed: int) -> Rng:
-    """A new generator, from any seed in 0 .. 2**63 - 1."""
+    """Make a generator from any seed in 0 .. 2**63 - 1."""
     rng = np.empty(STATE_WORDS, np.uint64)
     reseed(rng, seed)
     return rng
@@ -34,7 +34,7 @@ def reseed(rng: Rng, seed: int) -> None:
 
 @inline
 def mix(word: np.uint64) -> np.uint64:
-    """SplitMix64's scrambling. Each bit of the result depends on every bit of the word."""
+    """Scramble a word as SplitMix64 does, so that each bit of the result depends on every bit."""
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
@@ -47,7 +47,7 @@ def rotated(word: np.uint64, bits: int) -> np.uint64:
 
 @inline
 def draw(rng: Rng) -> np.uint64:
-    """The next 64 random bits."""
+    """Return the next 64 random bits."""
     a, b, c, d = rng[0], rng[1], rng[2], rng[3]
     rng[0] = a ^ b ^ d
     rng[1] = a ^ b ^ c

@@ -1,4 +1,4 @@
-"""Running one seed of an experiment, whole or in slices."""
+"""Helpers that run one seed of an experiment, whole or in slices."""
 
 import json
 
@@ -15,7 +15,7 @@ def run_whole(problem, config, seed):
 
 
 def run_sliced(problem, config, seed, allowances):
-    """Each slice starts from stored text, as a worker's does. Give the run and its slices."""
+    """Run each slice from stored text, as a worker does. Return the run and its slices."""
     config, checkpoint = json.loads(json.dumps(config)), None
     for slices, allowance in enumerate(allowances, 1):
         outcome = problem.run(problem.trees[0], config, seed, checkpoint, allow(allowance))

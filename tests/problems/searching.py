@@ -1,4 +1,4 @@
-"""Solving a search in this process, whole or cut at random."""
+"""Helpers that solve a search in this process, whole or cut at random."""
 
 import random
 from itertools import count
@@ -7,7 +7,7 @@ from vuelta.service.jobs.searching import serial
 
 
 def build(problem, find="count", strategy="fast", **options):
-    """The tree of the first instance, with the parameters and the instance that it came from."""
+    """Build the first instance's tree, and return it with the parameters and that instance."""
     given = problem.read(problem.options(**options))
     instance = given.instances[0].data if given.instances else None
     name = problem.choose(given.params, find, strategy)
@@ -15,7 +15,7 @@ def build(problem, find="count", strategy="fast", **options):
 
 
 def solve(problem, find="count", strategy="fast", *, cuts=None, most=200, **options):
-    """`cuts` seeds the allowances, of up to `most` nodes. Every solution goes by the checker."""
+    """Solve a problem and check every solution. `cuts` seeds allowances of up to `most` nodes."""
     tree, params, instance = build(problem, find, strategy, **options)
     rng = random.Random(cuts)
     allowances = None if cuts is None else (rng.randint(0, most) for _ in count())

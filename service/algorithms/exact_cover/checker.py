@@ -8,7 +8,7 @@ class Checker:
     def __init__(self, items: str, options: list[str]) -> None:
         self._options = options
         self.bounds: dict[str, tuple[int, int]] = {}
-        """How often each primary item is to be covered."""
+        """The least and the most times that each primary item is to be covered."""
         for word in items.split():
             if word == "|":
                 break
@@ -17,6 +17,7 @@ class Checker:
             self.bounds[name] = ends[0], ends[-1]
 
     def fault(self, solution: list[int]) -> str | None:
+        """Say what is wrong with a solution, or return None."""
         if any(left >= right for left, right in pairwise([0, *solution, len(self._options) + 1])):
             return f"it is not ascending numbers from 1 to {len(self._options)}"
         covers, colours = Counter[str](), defaultdict[str, list[str]](list)

@@ -1,4 +1,4 @@
-"""Which options a condition of `--where` asks for."""
+"""Finds the options of an exact cover that a condition of `--where` asks for."""
 
 import re
 
@@ -14,7 +14,10 @@ FORMS = "ask for option=17, for the words of an option, or for a colour as ITEM=
 
 
 def options_meant(file: DlxFile, text: str) -> list[int] | None:
-    """The numbers of those of which a solution must have one. None if it compares an entry."""
+    """Return the numbers of the options of which a solution must have one.
+
+    Return None if the condition compares an entry of the solution instead.
+    """
     names, words = file.item_names, text.split()
     if match := BY_NUMBER.fullmatch(text):
         if not 1 <= int(match[1]) <= len(file.lines.options):
@@ -45,7 +48,7 @@ def _named(file: DlxFile, text: str) -> list[int]:
 
 
 def _with_words(file: DlxFile, words: list[str]) -> list[int]:
-    """Those that have just these words, or failing that, these among others."""
+    """Find the options that have just these words or, failing that, these among others."""
     same, larger, wanted, longest = [], [], set(words), max(words, key=len)
     for number, line in enumerate(file.lines.options, 1):
         if longest in line:

@@ -17,6 +17,8 @@ MOST_MEGABYTES = 250
 
 
 class DlxFile:
+    """An exact cover in Knuth's DLX format, with its lines, its matrix and its checker."""
+
     _known: ClassVar["WeakKeyDictionary[FileContent, DlxFile]"] = WeakKeyDictionary()
 
     def __init__(self, text: str) -> None:
@@ -24,7 +26,7 @@ class DlxFile:
 
     @classmethod
     def of(cls, content: FileContent) -> "DlxFile":
-        """The same object for as long as a job holds the text."""
+        """Return the file for this content, which is one object while a job holds the text."""
         return cls._known.setdefault(content, cls(content.text))
 
     @cached_property
@@ -48,7 +50,7 @@ class DlxFile:
         return {word.rpartition("|")[2] for word in self.lines.items.split()}
 
     def dropped(self) -> list[int]:
-        """The numbers of the options that have no primary item."""
+        """Return the numbers of the options that have no primary item."""
         is_dropped = np.ones(1 + len(self.lines.options), np.bool_)
         is_dropped[self.matrix.numbers] = False
         return list(np.flatnonzero(is_dropped)[1:].tolist())

@@ -16,18 +16,21 @@ SORTED_BY = 4
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Option `o` has the entries from `starts[o]` up to `starts[o + 1]`."""
+    """The items of each option, as a sparse matrix with an entry for each item of each option.
+
+    Option `o` has the entries from `starts[o]` up to `starts[o + 1]`.
+    """
 
     names: list[str]
-    """Of the items, the primary ones first."""
+    """The items' names, with the primary ones first."""
     low: Integers
     high: Integers
-    """How often each primary item is to be covered."""
+    """The least (`low`) and the most (`high`) times that each primary item is to be covered."""
     starts: Integers
     items: Integers
     colours: Integers
     numbers: Integers
-    """Of each option in the file, from 1."""
+    """Each option's number in the file, from 1."""
 
     @property
     def primaries(self) -> int:
@@ -39,22 +42,26 @@ class Matrix:
 
     @cached_property
     def is_plain(self) -> NDArray[np.bool_]:
+        """Tell which primary items are to be covered exactly once."""
         return (self.low > 0) & (self.high < 2)
 
     @cached_property
     def owners(self) -> Integers:
-        """The option of each entry."""
+        """Return the option of each entry."""
         return np.repeat(np.arange(self.options, dtype=np.int32), np.diff(self.starts))
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
-        """How many options each primary item is in."""
+        """Return how many options each primary item is in."""
         return np.bincount(self.items, minlength=len(self.names))[: self.primaries]
 
     @cached_property
     def degrees(self) -> NDArray[np.int64]:
-        """A move picks the first of an item's options to be chosen, and must leave enough later
-        ones. An item that needs no option has one more move, which chooses none."""
+        """Return the number of moves that each primary item has at the root.
+
+        A move picks the first of an item's options to be chosen, and must leave enough later ones.
+        An item that needs no option has one more move, which chooses none.
+        """
         return (self.counts + 1 - self.low).clip(min=0)
 
     @cached_property
@@ -63,16 +70,17 @@ class Matrix:
 
     @cached_property
     def most_moves(self) -> int:
-        """No path is longer."""
+        """Return a length that no path exceeds."""
         fewest = self.primaries_by_option.min(initial=self.primaries)
         covers = int(np.minimum(self.high, self.counts).sum())
         return min(self.options, covers // int(fewest)) + int((self.low < self.high).sum())
 
     def starts_among(self, kept: NDArray[np.bool_]) -> Integers:
-        """`starts`, if only these entries are kept."""
+        """Return what `starts` would be if only these entries were kept."""
         return starts_of(np.bincount(self.owners[kept], minlength=self.options))
 
     def why_impossible(self) -> str | None:
+        """Name an item that has too few options, or return None."""
         if not len(short := np.flatnonzero(self.degrees == 0)):
             return None
         name, count, low = self.names[short[0]], self.counts[short[0]], self.low[short[0]]
@@ -82,7 +90,7 @@ class Matrix:
         return f"no option covers item {name}{others}"
 
     def with_options(self, picked: NDArray[np.integer]) -> Self:
-        """Only these, in this order."""
+        """Return a matrix of only these options, in this order."""
         lengths = np.diff(self.starts)[picked]
         starts = starts_of(lengths)
         entries = np.repeat(self.starts[picked] - starts[:-1], lengths) + np.arange(starts[-1])
@@ -90,7 +98,7 @@ class Matrix:
         return replace(self, starts=starts, items=items, colours=colours, numbers=numbers)
 
     def in_order(self, order: NDArray[np.integer]) -> Self:
-        """With the items in this order, and options that begin with the same items side by side."""
+        """Reorder the items, and put options that begin with the same items side by side."""
         items = np.argsort(order).astype(np.int32)[self.items]
         entries = np.argsort(self.owners.astype(np.int64) * len(order) + items)
         items, colours = items[entries], self.colours[entries]

@@ -11,7 +11,10 @@ from .trees.tree import CoverTree
 
 
 class CoverSearch(Search):
-    """A subclass gives `option_file`, and a `read` that refuses a malformed one."""
+    """The base of every problem that is an exact cover.
+
+    A subclass gives `option_file`, and a `read` that refuses a malformed one.
+    """
 
     trees = TREES
     same_kernel = WITH_BIT_SETS, (LINKS, TEXTBOOK)

@@ -32,7 +32,7 @@ def breed(population: Population, parameters: RunParameters, alleles: NDArray[np
 
 @inline
 def _cross(population: Population, parameters: RunParameters, children: int) -> None:
-    """One-point crossover: the mother's genes before a cut, and the father's from there on."""
+    """Cross at one point: take the mother's genes before a cut, and the father's from there on."""
     genomes, parents, rng = population.genomes, population.parents, population.rng
     fitness, width = population.parent_fitness, genomes.shape[1]
     cuts = max(parameters.genes - 1, 0)
@@ -79,6 +79,6 @@ def mutate(
 
 @inline
 def decode(genome: Genomes, values: NDArray[np.int64], solution: NDArray[np.int64]) -> None:
-    """A gene is an index into the values."""
+    """Write a genome as a solution. Each gene is an index into `values`."""
     for gene in range(len(solution)):
         solution[gene] = values[genome[gene]]

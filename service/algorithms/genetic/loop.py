@@ -3,7 +3,7 @@
 The caller, which may be a kernel or plain Python, joins them like this:
 
     while not finished(population, parameters):
-        children = breed(population, parameters, ...)  # From integers.py or permutations.py.
+        children = breed(population, parameters, ...)  # From integers.py, for example.
         ...  # Score the new genomes, and store that in population.fitness[:children].
         if end_generation(population, evaluations):
             ...  # Add a row to the history.
@@ -58,7 +58,7 @@ def end_generation(population: Population, evaluations: int) -> bool:
 
 @inline
 def should_restart(population: Population, parameters: RunParameters) -> bool:
-    """Whether the next generation is to be all random: the first one, or one after a long stall.
+    """Tell whether the next generation is to be all random: the first, or one after a stall.
 
     If so, this also resets `peak`, so that the new population is measured only against itself.
     """

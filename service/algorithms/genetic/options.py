@@ -28,13 +28,14 @@ class EvolutionOptions(Options):
 
 
 class Defaults(NamedTuple):
+    """The settings that a problem uses where the user gives none."""
+
     population: int = 50
     elites: int = 5
-    """The default is cut to half of the population, if that is less."""
+    """The number of elites, which is cut to half of the population if that is less."""
     generations: int = 10_000
     mutations: float = 1.0
-    """Mutations in an average child. Dividing by the number of genes gives the `mutation` option.
-    """
+    """Mutations in an average child. Dividing by the genes gives the `mutation` option."""
     crossover: float = 1.0
 
 

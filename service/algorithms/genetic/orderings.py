@@ -22,7 +22,7 @@ class Operators(NamedTuple):
     by_order: bool
     by_inversion: bool
     groups: Groups
-    """A single group."""
+    """The groups of `permutations.py`, of which there is just one here."""
     scratch: Genomes
     """Two rows, each one gene longer than a genome."""
 
@@ -65,8 +65,7 @@ def mutate(
 def _cross_by_order(
     child: Genomes, mother: Genomes, father: Genomes, scratch: Genomes, rng: Rng
 ) -> None:
-    """A stretch of the mother stays in place, and the other numbers fill the rest from left to
-    right, in the father's order."""
+    """Keep a stretch of the mother in place, and fill the rest in the father's order."""
     genes, is_free, rest = len(child), scratch[0], scratch[1]
     one, other = below(rng, genes), below(rng, genes)
     start, end = min(one, other), max(one, other) + 1
@@ -93,7 +92,7 @@ def _copy(source: Genomes, target: Genomes) -> None:
 def _mutate(
     genome: Genomes, by_inversion: bool, groups: Groups, gaps: NDArray[np.uint32], rng: Rng
 ) -> None:
-    """Inversion reverses the stretch from each gene that mutates to a random gene."""
+    """Mutate by swaps or by inversion, which reverses the stretch up to a random gene."""
     if not by_inversion:
         mutate_by_swaps(genome, groups, gaps, rng)
         return

@@ -59,7 +59,7 @@ def shuffle(genome: Genomes, groups: Groups, rng: Rng) -> None:
 def cross_by_cycles(
     child: Genomes, mother: Genomes, father: Genomes, places: Genomes, rng: Rng
 ) -> None:
-    """Cycle crossover: each number keeps the position that it has in one of the parents.
+    """Cross by cycles, so that each number keeps the position that it has in one of the parents.
 
     The positions fall into cycles, on each of which both parents hold the same set of numbers. Each
     cycle is copied from a parent chosen at random. `places` is scratch space.

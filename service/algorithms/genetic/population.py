@@ -16,7 +16,7 @@ from .mutation_gaps import CERTAIN, gap_table
 from .options import NEVER
 
 Genomes = NDArray[Any]
-"""Of 16-bit integers, or of floats."""
+"""An array of genes, which are 16-bit integers or floats."""
 History = list[list[float]]
 
 LANES = 16
@@ -38,7 +38,7 @@ AT_THE_START = np.array([(-1, 0, -math.inf, -math.inf, NEVER)], PROGRESS)
 
 
 class RunParameters(NamedTuple):
-    """What stays the same throughout a run."""
+    """The settings and tables that stay the same throughout a run."""
 
     genes: int
     elites: int
@@ -50,7 +50,7 @@ class RunParameters(NamedTuple):
     maximum: float
     """The fitness at which the run ends."""
     restart_after: int
-    """After this many generations with no rise in fitness, start again from random genomes."""
+    """The generations with no rise in fitness after which a run starts again at random."""
 
 
 class Population(NamedTuple):
@@ -100,8 +100,10 @@ def start_or_resume(
     checkpoint: Checkpoint | None,
     gene: str = "<u2",
 ) -> tuple[Population, History]:
-    """Make the state of a new run from its seed, or restore it from a checkpoint. `gene` is the
-    NumPy type of a gene."""
+    """Make the state of a new run from its seed, or restore it from a checkpoint.
+
+    `gene` is the NumPy type of a gene.
+    """
     shape = padded(size), padded(parameters.genes)
     population = Population(
         np.zeros(shape, gene),

@@ -29,7 +29,7 @@ Floats = NDArray[np.float64]
 SIGN, INVERT, CROSS = 1, 2, 4
 FLAG_BITS, PLACE_BITS, CELL_BITS = 3, 17, 12
 SMALLEST_DRAW = 2.0**-20
-"""Stands for u = 0, so that 1 / r is finite."""
+"""The number that stands for u = 0, so that 1 / r is finite."""
 
 
 class Space(NamedTuple):
@@ -43,8 +43,11 @@ class Space(NamedTuple):
 
 @lru_cache(maxsize=64)
 def root_table(eta: float) -> Floats:
-    """The root at each edge of a cell. It is a product of repeated square roots, one for each
-    binary digit of the exponent, since those are rounded alike on every processor."""
+    """Tabulate the root at each edge of a cell.
+
+    It is a product of repeated square roots, one for each binary digit of the exponent, since those
+    are rounded alike on every processor.
+    """
     cells = 1 << CELL_BITS
     factor = np.maximum(np.arange(cells + 1) / cells, SMALLEST_DRAW)
     roots, exponent = np.ones(cells + 1), 1 / (eta + 1)
@@ -102,7 +105,7 @@ def _root(roots: Floats, bits: np.int64) -> float:
 
 @inline
 def _cross(hers: float, his: float, roots: Floats, bits: np.int64) -> float:
-    """Half of the genes cross, and the others stay the mother's."""
+    """Return a child's gene. Half of the genes cross, and the others stay the mother's."""
     root = _root(roots, bits)
     spread = (1.0 if bits & INVERT else root) / (root if bits & INVERT else 1.0)
     half_way = 0.5 * (his - hers)
@@ -112,7 +115,7 @@ def _cross(hers: float, his: float, roots: Floats, bits: np.int64) -> float:
 
 @inline
 def _mutate(population: Population, parameters: RunParameters, children: int, space: Space) -> None:
-    """All the children's genes are counted through as one long row."""
+    """Mutate the children, counting through all their genes as one long row."""
     genomes, rng, genes = uncounted(population.genomes), uncounted(population.rng), parameters.genes
     gaps, roots = uncounted(parameters.gaps), uncounted(space.mutation_roots)
     at = 0

@@ -1,4 +1,4 @@
-"""Lets a kernel start loading memory into the cache before it needs it."""
+"""Controls how a kernel's arrays meet memory: alignment, prefetching and reference counts."""
 
 from typing import Any
 
@@ -45,6 +45,7 @@ def _build_uncounted(context: Any, builder: Any, signature: Any, values: Any) ->
 def uncounted(array: Any) -> Any:
     """Return the same array without an owner. The caller must keep the original alive.
 
-    The `borrowing` decorator also avoids the counting, but it forbids allocating arrays, and this
-    does not.
+    Numba updates an array's reference count, with a slow atomic instruction, whenever it makes a
+    view of the array or passes it on. It skips this for an array that has no owner. The `borrowing`
+    decorator also avoids the counting, but it forbids allocating arrays, and this does not.
     """

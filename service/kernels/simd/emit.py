@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Builder = Callable[[Any, Any, Any, Any], Any]
-"""Called with Numba's context, an LLVM IR builder, the call's signature and its argument values."""
+"""A function of Numba's context, an LLVM IR builder, a call's signature and its argument values."""
 
 
 def instruction(typer: Callable[..., tuple[Any, Builder]]) -> Callable[[Function], Function]:

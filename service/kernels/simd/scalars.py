@@ -22,19 +22,19 @@ def _bit_count(name: str, *flags: Any) -> Callable[[Function], Function]:
 
 @_bit_count("ctpop")
 def popcount(word: Any) -> int:
-    """The number of set bits."""
+    """Return the number of set bits."""
     raise NotImplementedError
 
 
 @_bit_count("cttz", DEFINED_AT_ZERO)
 def trailing_zeros(word: Any) -> int:
-    """The index of the lowest set bit, or the word's width in bits if the word is 0."""
+    """Return the index of the lowest set bit, or the word's width in bits if the word is 0."""
     raise NotImplementedError
 
 
 @_bit_count("ctlz", DEFINED_AT_ZERO)
 def leading_zeros(word: Any) -> int:
-    """The number of clear bits above the highest set bit."""
+    """Return the number of clear bits above the highest set bit."""
     raise NotImplementedError
 
 

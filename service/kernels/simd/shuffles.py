@@ -1,6 +1,11 @@
-"""Moves chosen lanes to the front of a vector, so that a kernel can filter without a jump.
+"""Moves data between the lanes of vectors.
 
-vector  a b c d      chosen  lanes 1 and 3      result  b d ? ?
+    compress    moves chosen lanes to the front, so that a kernel can filter without a jump:
+                    vector  a b c d      chosen  lanes 1 and 3      result  b d ? ?
+    look_up     looks up bytes in tables of 16 bytes that are held in a vector
+    transpose   transposes tiles of 16-bit integers, so that each row of an array becomes a lane
+
+The first two emit different code for each instruction set.
 """
 
 from typing import Any
@@ -13,10 +18,12 @@ from .emit import call, instruction
 from .vectors import I32, INSTRUCTION_SET, Vector, load, shuffler, store
 
 EIGHT_WORDS = ir.VectorType(I32, 8)
+ROWS, COLUMNS = 16, 8
+"""The shape of the tile that `transpose` takes."""
 
 
 def _orders(module: Any, lanes: int) -> Any:
-    """A constant table that gives, for each value of `chosen`, the permutation to apply.
+    """Return a constant table of the permutation to apply for each value of `chosen`.
 
     AVX2 permutes eight 32-bit words, so a 64-bit lane moves as two words.
     """
@@ -31,8 +38,10 @@ def _orders(module: Any, lanes: int) -> Any:
 
 
 def _permute(builder: Any, vector: Any, chosen: Any) -> Any:
-    """Compress by table look-up. AVX2 has no such instruction, and LLVM's fallback takes five times
-    as long."""
+    """Compress a vector by table look-up.
+
+    AVX2 has no such instruction, and LLVM's fallback takes five times as long.
+    """
     orders = _orders(builder.module, vector.type.count)
     order = builder.load(builder.gep(orders, [I32(0), chosen]))
     words = builder.bitcast(vector, EIGHT_WORDS)
@@ -74,11 +83,11 @@ def _build_look_up(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 @instruction(lambda tables, indexes: (tables, _build_look_up))
 def look_up(tables: Vector, indexes: Vector) -> Vector:
-    """Both have 32 bytes. Each index is below 16, and picks from its own half of `tables`."""
+    """Look up each byte of `indexes` in one of two tables of 16 bytes.
 
+    Both vectors have 32 bytes. Each index is below 16, and picks from its own half of `tables`.
+    """
 
-ROWS = 16
-COLUMNS = 8
 
 _join = shuffler(*range(16))
 _zip_low = shuffler(0, 16, 1, 17, 2, 18, 3, 19, 8, 24, 9, 25, 10, 26, 11, 27)
@@ -91,6 +100,9 @@ def transpose(source: Any, top: int, left: int, target: Any) -> None:
 
     The tile is ROWS by COLUMNS. Both arrays are uint16, and the target is ROWS wide. Bounds are not
     checked.
+
+    The tile is treated as two squares of 8 by 8, one in each 128-bit half of eight vectors. Both
+    are transposed at once, by shuffles that stay within a half, which are the cheap ones on x86.
     """
     width = source.shape[1]
     at = top * width + left

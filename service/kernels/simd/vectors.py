@@ -5,9 +5,8 @@ A vector is a fixed number of integers of one width, called its lanes. The opera
 type, or an integer that applies to every lane. A comparison (`== != < > <= >=`) gives a vector
 whose lanes are all ones where it holds, and all zeros elsewhere.
 
-LLVM splits or widens vectors to suit the processor, so everything here runs on any of them. An
-operation that needs different code for each instruction set, such as `compress`, has its own
-module.
+LLVM splits or widens vectors to suit the processor, so everything here runs on any of them. The
+operations that need different code for each instruction set are in `shuffles.py`.
 """
 
 import operator
@@ -31,10 +30,9 @@ def _instruction_set() -> str:
 
 
 INSTRUCTION_SET = os.environ.get("VUELTA_VECTORS") or _instruction_set()
-"""`avx512`, `avx2` or `portable`, according to the processor that Numba compiles for.
+"""The vector instructions that Numba compiles for: `avx512`, `avx2` or `portable`.
 
-Tests override it with VUELTA_VECTORS. The code for
-AVX-512 runs on any processor, though slowly.
+Tests override it with VUELTA_VECTORS. The code for AVX-512 runs on any processor, though slowly.
 """
 VECTOR_BITS = 512 if INSTRUCTION_SET == "avx512" else 256
 
@@ -108,7 +106,7 @@ def _build_splat(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 @instruction(lambda value, lanes: (VectorType(value.bitwidth, lanes.literal_value), _build_splat))
 def splat(value: Any, lanes: int) -> Vector:
-    """A vector with `value` in every lane. Its type, such as `np.uint32`, sets the lanes' width."""
+    """Put `value` in every lane of a vector. Its type, such as `np.uint32`, sets their width."""
 
 
 def _build_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -117,7 +115,7 @@ def _build_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @instruction(lambda vector, index: (types.int64, _build_lane))
 def lane(vector: Vector, index: int) -> int:
-    """One lane's value."""
+    """Return one lane's value."""
     raise NotImplementedError
 
 
@@ -138,7 +136,7 @@ def _build_select(context: Any, builder: Any, signature: Any, values: Any) -> An
 
 @instruction(lambda comparison, yes, no: (yes, _build_select))
 def select(comparison: Vector, yes: Vector, no: Vector) -> Vector:
-    """Lanes of `yes` where the comparison holds, and of `no` elsewhere."""
+    """Take the lanes of `yes` where the comparison holds, and those of `no` elsewhere."""
 
 
 def _build_reinterpret(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -175,7 +173,7 @@ def _build_total(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 @instruction(lambda vector: (types.int64, _build_total))
 def total(vector: Vector) -> int:
-    """The sum of the lanes."""
+    """Return the sum of the lanes."""
     raise NotImplementedError
 
 
@@ -187,7 +185,7 @@ def _build_least(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 @instruction(lambda vector: (types.int64, _build_least))
 def least(vector: Vector) -> int:
-    """The lowest of the lanes."""
+    """Return the lowest of the lanes."""
     raise NotImplementedError
 
 
@@ -198,7 +196,7 @@ def _build_saturating_add(context: Any, builder: Any, signature: Any, values: An
 
 @instruction(lambda a, b: (a, _build_saturating_add))
 def saturating_add(a: Vector, b: Vector) -> Vector:
-    """As `a + b`, but a lane that would overflow gets its highest value."""
+    """Add two vectors, giving its highest value to a lane that would overflow."""
 
 
 def _define(operations: tuple[Any, ...], emit: Any) -> None:

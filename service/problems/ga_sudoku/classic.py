@@ -31,7 +31,7 @@ class Tables(NamedTuple):
     scored: NDArray[np.uint16]
     """For each unit of nonzero weight: that weight, its givens, and the end of its `members`."""
     members: NDArray[np.uint16]
-    """The holes of those units, one unit after another."""
+    """The holes of the scored units, one unit after another."""
     given_fitness: int
     """The part of the fitness that comes from the givens."""
 

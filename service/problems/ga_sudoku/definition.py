@@ -25,6 +25,8 @@ from .fitness import WEIGHTS, fitness
 
 
 class Preset(NamedTuple):
+    """The defaults and limits of one design of the algorithm."""
+
     defaults: Defaults
     most_individuals: int
     """The largest population. A generation cannot be interrupted, so it must stay short."""
@@ -78,8 +80,7 @@ class GaSudoku(Experiment):
     scores = ("rows", "columns", "boxes")
     fitness_settings = ("fitness",)
     _swept: frozenset[str] = frozenset()
-    """The puzzles that the last `sweep` validated, so that `configure` need not parse them again.
-    """
+    """The puzzles that the last `sweep` validated, which `configure` need not parse again."""
 
     def sweep(self, setting: str, given: Any) -> Sequence[Any]:
         if setting != "puzzle":

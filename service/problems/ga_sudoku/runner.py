@@ -20,11 +20,11 @@ from . import classic, strong
 from .board import HISTORY_COLUMNS, PuzzleArrays, make_board
 
 PRESET_MODULES = {"classic": classic, "strong": strong}
-"""Each module has the functions `order_holes`, `make_tables`, `evolve` and `read_digits`."""
+"""Each preset's module, with its `order_holes`, `make_tables`, `evolve` and `read_digits`."""
 
 
 class Setup(NamedTuple):
-    """What all runs on one puzzle share, given a preset and a fitness."""
+    """The tables that all runs on one puzzle share, given a preset and a fitness."""
 
     module: ModuleType
     digits: list[int]

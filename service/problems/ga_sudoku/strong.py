@@ -29,7 +29,7 @@ from ...kernels.random import Rng, below
 from .board import BOX, COLUMN, ROW, PuzzleArrays, units_of, write_history_row
 
 STEPS_PER_HOLE = 4
-"""Sets the length of each child's tabu search. With far fewer steps, hard puzzles take longer."""
+"""The steps of a child's tabu search, for each hole. With far fewer, hard puzzles take longer."""
 SHORTEST_BAN, LONGEST_BAN = 2, 4
 """The range of a ban's random length, in steps. With longer bans, hard puzzles take longer."""
 CANDIDATE_BONUS = 2
@@ -192,7 +192,7 @@ def _best_swap(
 
 @inline
 def _gain(counts: NDArray[np.uint8], here: int, there: int, mine: int, theirs: int) -> int:
-    """The change in distinct digits when line `here` gives `mine` to line `there` for `theirs`."""
+    """Return the gain in distinct digits when lines `here` and `there` swap `mine` and `theirs`."""
     won = int(counts[here, theirs] == 0) + int(counts[there, mine] == 0)
     lost = int(counts[here, mine] == 1) + int(counts[there, theirs] == 1)
     return (won - lost) * int(here != there)

@@ -5,6 +5,6 @@ limit    How many copies of an item exist and would fit in the empty sack.
 space    The capacity that is still free.
 excess   A filling's weight minus the capacity. The filling fits if this is at most 0.
 
-`reader.py` turns input into stored instances. The trees are in `best.py`, `fillings.py` and
-`textbook.py`.
+`reading/` turns input into stored instances. In `trees/`, the trees are `best.py`, `fillings.py`
+and `textbook.py`, and the other files are their methods.
 """

@@ -7,7 +7,7 @@ from .items import ANY_NUMBER, Items
 
 
 def total(amounts: list[int], filling: Solution) -> int:
-    """The weight or the value of a filling, given that of each item."""
+    """Add up the weight or the value of a filling, given that of each item."""
     return sum(map(mul, amounts, filling))
 
 

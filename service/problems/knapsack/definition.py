@@ -89,7 +89,7 @@ class Knapsack(Search):
         return Sack(items.weight(items.capacity), packed)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        """An item by number, as `item2`, or by name. With no comparison, it asks for any copy."""
+        """Find an item by its name, or as `item2`. With no comparison, it asks for any copy."""
         items = _items(instance) if instance else None
         item = _item_index(items.names if items else [], name.strip())
         if items and item >= len(items.weights):
@@ -121,7 +121,7 @@ def _items(instance: str | None) -> Items:
 
 
 def _json(number: Decimal) -> int | str:
-    """A whole number as an integer, and any other as text so that it stays exact."""
+    """Return a whole number as an integer, and any other as text so that it stays exact."""
     return int(number) if number == int(number) else f"{number:f}"
 
 

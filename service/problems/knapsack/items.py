@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 
 ANY_NUMBER = -1
-"""As an item's number of copies, this means unlimited."""
+"""The number of copies that stands for an unlimited supply."""
 HEADER = 4
 """How many numbers come before the weights."""
 
@@ -67,7 +67,7 @@ def _decimal(units: int, places: int) -> Decimal:
 
 
 def numbers_of(text: str) -> Integers:
-    """All the numbers of a stored instance, in one array."""
+    """Parse all the numbers of a stored instance into one array."""
     return np.fromstring(text.partition("\n[")[0], np.int64, sep=" ")
 
 
@@ -94,11 +94,11 @@ class ItemArrays(NamedTuple):
         )
 
     def fill(self, order: NDArray[np.intp]) -> Integers:
-        """Take items in this order until a copy does not fit. Returns the copies, in that order."""
+        """Take items in this order until a copy does not fit. Return the copies, in that order."""
         weights, limits = self.weights[order], self.limits[order]
         space = self.capacity - (np.cumsum(weights * limits) - weights * limits)
         return np.where(weights > 0, np.clip(space // np.maximum(weights, 1), 0, limits), limits)
 
     def most_copies(self) -> int:
-        """How many copies, of all items together, a filling can hold."""
+        """Return how many copies, of all items together, a filling can hold."""
         return int(self.fill(np.argsort(self.weights)).sum())

@@ -31,7 +31,7 @@ JUMPS = ((-2, -1), (-2, 1), (-1, -2), (-1, 2), (1, -2), (1, 2), (2, -1), (2, 1))
 LONGEST_SIDE = 1_000
 LARGEST_AREA = 250_000
 CACHED_BOARDS = 4
-"""So that a board's tables are not built again for each seed or solution."""
+"""How many boards are kept, so that their tables are not built again for each seed or solution."""
 HALVED_BOARDS = {
     (7, 7, False): (10_000_000, 100),
     (7, 8, True): (1_200_000, 5.3),
@@ -102,7 +102,7 @@ class Chessboard:
 
     @cached_property
     def cells(self) -> tuple[Squares, Squares]:
-        """The row and the column of each square."""
+        """Return the row and the column of each square."""
         return np.divmod(np.arange(self.area, dtype=np.int32), np.int32(self.columns))
 
     @cached_property
@@ -118,14 +118,14 @@ class Chessboard:
 
     @cached_property
     def centre_distances(self) -> Squares:
-        """For each square, its squared distance from the centre, in half squares."""
+        """Return, for each square, its squared distance from the centre, in half squares."""
         row, column = self.cells
         down, right = 2 * row + 1 - self.rows, 2 * column + 1 - self.columns
         return (down**2 + right**2).astype(np.int32)
 
     @cached_property
     def inner(self) -> NDArray[np.bool_]:
-        """Which squares lie on the two middle lines of a board that has a side of 4.
+        """Tell which squares lie on the two middle lines of a board that has a side of 4.
 
         On any other board, none do.
         """
@@ -135,7 +135,7 @@ class Chessboard:
 
     @cached_property
     def neighbours(self) -> Squares:
-        """For each square, where each of `JUMPS` lands, or `area` if that is off the board."""
+        """Return where each of `JUMPS` lands from each square, or `area` for off the board."""
         row, column = self.cells
         down, right = np.array(JUMPS, np.int32).T
         row, column = row[:, None] + down, column[:, None] + right
@@ -143,12 +143,12 @@ class Chessboard:
         return np.where(inside, row * self.columns + column, self.area).astype(np.int32)
 
     def around(self, square: int) -> list[int]:
-        """The squares that are one jump from this one, in reading order."""
+        """Return the squares that are one jump from this one, in reading order."""
         return [other for other in self.neighbours[square].tolist() if other < self.area]
 
     @cached_property
     def symmetries(self) -> Squares:
-        """Where each rotation or reflection takes each square. The identity is first."""
+        """Return where each rotation or reflection takes each square. The identity is first."""
         squares = np.arange(self.area, dtype=np.int32).reshape(1, self.rows, self.columns)
         return np.array([image.ravel() for image in grid_images(squares)])
 
@@ -168,13 +168,13 @@ class Tours:
         return cls(board, start, params.get("closed", False))
 
     def origins(self) -> range:
-        """The squares on which searches begin. Every cycle passes r1c1, so it needs no other."""
+        """Return the squares on which searches begin. Cycles all pass r1c1, and need no other."""
         if self.closed:
             return range(1)
         return range(self.board.area) if self.start is None else range(self.start, self.start + 1)
 
     def ends(self, origin: int) -> NDArray[np.bool_]:
-        """Which squares can be the last of a tour from this origin.
+        """Tell which squares can be the last of a tour from this origin.
 
         A corner has only two neighbours, so every cycle can be taken to leave r1c1 by r2c3 and end
         on r3c2. A path must end on the right colour, and not on an `inner` square.
@@ -187,7 +187,7 @@ class Tours:
         return ends
 
     def symmetries(self) -> Squares:
-        """The board's symmetries that map this set of tours onto itself."""
+        """Return the board's symmetries that map this set of tours onto itself."""
         every = self.board.symmetries
         if self.closed or self.start is None:
             return every
@@ -196,12 +196,14 @@ class Tours:
 
 
 class BoardOptions(Options):
+    """The `board` option, which `knight` and `warnsdorff` share."""
+
     board: Annotated[str, BOARD_SIZE] = Field(description="N for a square board, or ROWSxCOLS.")
 
     @model_validator(mode="before")
     @classmethod
     def _accept_n(cls, given: Any) -> Any:
-        """From Python, `n=6` names the board, as it does for the other problems."""
+        """Accept `n=6` from Python as a name for the board, as the other problems do."""
         if not isinstance(given, dict) or "n" not in given:
             return given
         if "board" in given:
@@ -211,5 +213,5 @@ class BoardOptions(Options):
     @field_validator("board", mode="before")
     @classmethod
     def _spell(cls, given: Any) -> str:
-        """From Python, a board may also be a number or a pair such as `(5, 6)`."""
+        """Accept a number, or a pair such as `(5, 6)`, from Python."""
         return "x".join(map(str, given)) if isinstance(given, tuple | list) else str(given)

@@ -7,7 +7,7 @@ from ...contract.tree import Solution
 
 
 def route(grid: Solution) -> list[Cell]:
-    """The visited cells in order. A 0 is a cell that was not visited."""
+    """Return the visited cells in order. A 0 is a cell that was not visited."""
     steps = ((step, (r, c)) for r, row in enumerate(grid) for c, step in enumerate(row) if step)
     return [cell for _, cell in sorted(steps)]
 
@@ -17,7 +17,7 @@ def is_jump(here: Cell, there: Cell) -> bool:
 
 
 def squares_reached(grid: Solution) -> int:
-    """How many squares a knight visits by following steps 1, 2, 3… until one is no legal jump."""
+    """Count the squares visited by following steps 1, 2, 3… until one is no legal jump."""
     cells = route(grid)
     for step, (row, column) in enumerate(cells):
         if grid[row][column] != step + 1 or (step and not is_jump(cells[step - 1], cells[step])):

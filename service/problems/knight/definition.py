@@ -17,7 +17,7 @@ from .board import HALVED_BOARDS, BoardOptions, Chessboard, Tours
 from .impossibility import why_impossible
 
 WIDEST_FRONTIER = 8
-"""The frontier table handles boards whose shorter side is at most this long."""
+"""The longest that a board's shorter side may be for the frontier table."""
 MOST_ORIGINS = 4_096
 """The limit on start squares, each of which is a branch with its own row in `results`."""
 
@@ -129,7 +129,7 @@ class Knight(Search):
 
 
 def _wanted(params: Params, find: Find) -> Tours:
-    """The tours to search for. Under `first`, an open choice of start becomes r1c1.
+    """Return the tours to search for. Under `first`, an open choice of start becomes r1c1.
 
     That loses nothing: a board that has any tour has one from a corner.
     """

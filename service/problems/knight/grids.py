@@ -13,7 +13,7 @@ from .checker import is_jump, route
 
 
 def numbered(tours: Tours, trails: Block) -> Block:
-    """The grid of each trail. A cycle is numbered from the start that was asked for."""
+    """Turn each trail into a grid. A cycle is numbered from the start that was asked for."""
     board = tours.board
     steps = np.empty(trails.shape, np.min_scalar_type(board.area))
     np.put_along_axis(steps, trails, np.arange(1, board.area + 1, dtype=steps.dtype), axis=1)
@@ -37,13 +37,13 @@ def _from_square(cycles: Block, square: int) -> Block:
 
 
 def images(tours: Tours, grids: Block) -> Iterator[Block]:
-    """The grids under each rotation and reflection, with cycles in their standard form."""
+    """Yield the grids under each rotation and reflection, with cycles in their standard form."""
     for image in grid_images(grids):
         yield _from_square(image, 0) if tours.closed else image
 
 
 def are_closed(board: Chessboard, grids: Block) -> NDArray[np.bool_]:
-    """Which tours are complete, and end a knight's move from where they began."""
+    """Tell which tours are complete, and end a knight's move from where they began."""
     steps = grids.reshape(-1, board.area)
     first, last = (steps == 1).argmax(axis=1), steps.argmax(axis=1)
     closed: NDArray[np.bool_] = (board.neighbours[first] == last[:, None]).any(axis=1)

@@ -4,7 +4,7 @@ from .board import Chessboard, Tours
 
 
 def why_impossible(tours: Tours) -> str | None:
-    """The reason why there is no such tour, or None if no general argument rules one out."""
+    """Say why there is no such tour, or return None if no general argument rules one out."""
     board = tours.board
     if tours.closed:
         return _against_cycles(board)

@@ -10,12 +10,12 @@ The words that this package uses:
                 numbers of each diagonal on a diagonal, and so also keeps a square magic
     find        a square that a kernel reaches, which may stand for its shuffles and complements
 
-`definition.py` chooses among the trees of these modules:
+`definition.py` chooses among the modules of `trees/`:
 
     series_tree   chooses whole lines at a time, which is the fastest way up to order 5
     cell_tree     fills one cell at a time
     large_orders  does so in a pseudo-random order of numbers, from order 6
     textbook      the plain search, which `trace` shows
 
-`sampling.py` estimates the count from order 5.
+`sampling/` estimates the count from order 5.
 """

@@ -8,7 +8,7 @@ from ...contract.tree import Block, Solution
 
 
 def fault(square: Solution, order: int, givens: dict[Cell, int]) -> str | None:
-    """What is wrong with a square, or None."""
+    """Say what is wrong with a square, or return None."""
     side = range(order)
     if len(square) != order or any(not isinstance(r, list) or len(r) != order for r in square):
         return f"it is not {order} rows of {order} numbers"
@@ -31,7 +31,7 @@ def fault(square: Solution, order: int, givens: dict[Cell, int]) -> str | None:
 
 
 def pandiagonal(squares: Block) -> NDArray[np.bool_]:
-    """Whether the diagonals that wrap round the edges have the magic sum too."""
+    """Tell whether the diagonals that wrap round the edges have the magic sum too."""
     order = squares.shape[1]
     rows, starts = np.ogrid[:order, :order]
     columns = np.hstack([starts + rows, starts - rows]) % order
@@ -40,6 +40,6 @@ def pandiagonal(squares: Block) -> NDArray[np.bool_]:
 
 
 def associative(squares: Block) -> NDArray[np.bool_]:
-    """Whether every two cells opposite each other through the centre add up to n² + 1."""
+    """Tell whether every two cells opposite each other through the centre add up to n² + 1."""
     order = squares.shape[1]
     return np.asarray((squares + squares[:, ::-1, ::-1] == order * order + 1).all(axis=(1, 2)))

@@ -18,11 +18,11 @@ from .reader import filled_cells, read_grid
 from .square import check_givens, format_given, givens_of, parse_givens
 
 MOST_ORDER = 8
-"""The kernels hold a set of numbers in one 64-bit word."""
+"""The largest order, since the kernels hold a set of numbers in one 64-bit word."""
 MOST_COUNTABLE = 5
 """The largest order whose squares can all be counted."""
 PUBLISHED = {1: (1, 1), 2: (0, 0), 3: (8, 1), 4: (7040, 880), 5: (2202441792, 275305224)}
-"""All squares, and those distinct up to rotation and reflection (OEIS A006052)."""
+"""The counts of all squares, and of those distinct up to rotation and reflection (OEIS A006052)."""
 
 
 class MagicOptions(Options):

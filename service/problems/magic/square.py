@@ -18,7 +18,7 @@ def magic_sum(order: int) -> int:
 
 
 def shuffle_count(order: int) -> int:
-    """How many shuffles a square has: 8 at order 3, and 32 at orders 4 and 5.
+    """Return how many shuffles a square has: 8 at order 3, and 32 at orders 4 and 5.
 
     Pairs of opposite rows can be put in any order, and each pair either way up, with the columns
     moved likewise. Mirroring and transposing each double that number.
@@ -28,7 +28,7 @@ def shuffle_count(order: int) -> int:
 
 
 def lines(order: int) -> dict[str, list[Cell]]:
-    """Every line by name: the diagonals, then the rows, then the columns."""
+    """Return every line by name: the diagonals, then the rows, then the columns."""
     side = range(order)
     return {
         "the main diagonal": [(step, step) for step in side],
@@ -55,7 +55,7 @@ def format_given(cell: Cell, number: int) -> str:
 
 
 def check_givens(pairs: Iterable[tuple[Cell, int]], order: int) -> Givens:
-    """The givens in reading order, or `InputError` if they already break a rule."""
+    """Return the givens in reading order. Raise `InputError` if they already break a rule."""
     givens: Givens = {}
     homes: dict[int, Cell] = {}
     for cell, number in sorted(pairs):

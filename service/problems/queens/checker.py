@@ -24,7 +24,7 @@ def clash(queens: Iterable[Cell]) -> str | None:
 
 
 def fault(n: int, givens: Iterable[Cell], solution: Solution) -> str | None:
-    """Say what is wrong with a solution, or None."""
+    """Say what is wrong with a solution, or return None."""
     if len(solution) != n:
         return f"it has {len(solution)} rows, not {n}"
     for row, column in enumerate(solution, 1):

@@ -141,7 +141,7 @@ class Queens(Search):
         return Board(cells, frozenset(givens(params)), chequered=True)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        """`r4` is the column of row 4's queen. `r4c2`, with no comparison, means `r4=2`."""
+        """Read `r4` as the column of row 4's queen. `r4c2`, with no comparison, means `r4=2`."""
         n = params["n"]
         if match := ROW.fullmatch(name.strip()):
             if not 1 <= int(match[1]) <= n:

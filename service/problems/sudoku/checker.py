@@ -8,7 +8,7 @@ from .grid import digits
 
 
 def fault(data: str, solution: Solution) -> str | None:
-    """Say why a list of rows does not solve the puzzle, or None if it does."""
+    """Say why a list of rows does not solve the puzzle, or return None if it does."""
     side = isqrt(len(data))
     if len(solution) != side or any(
         not isinstance(row, list) or len(row) != side for row in solution

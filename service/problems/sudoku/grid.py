@@ -26,8 +26,7 @@ from ...contract.tree import Path, Solution, Tree
 
 Integers = NDArray[np.int64]
 Grids = NDArray[np.uint8]
-"""Digits in reading order, with 0 for a blank. It is one grid, or many grids with one in each row.
-"""
+"""Digits in reading order, with 0 for a blank: one grid, or many with one in each row."""
 
 BLANK = "."
 SYMBOLS = BLANK + "123456789ABCDEFG"
@@ -42,19 +41,19 @@ _DIGITS = bytes.maketrans(
 
 
 def digits(data: str) -> list[int]:
-    """Each cell's digit, and 0 for a blank."""
+    """Return each cell's digit, and 0 for a blank."""
     return list(data.encode().translate(_DIGITS))
 
 
 def digit_rows(puzzles: Sequence[str]) -> Grids:
-    """The `digits` of several puzzles of one size, with one puzzle in each row of the array."""
+    """Return the `digits` of several puzzles of one size, with a puzzle in each row."""
     joined = bytearray("".join(puzzles), "ascii").translate(_DIGITS)
     return np.frombuffer(joined, np.uint8).reshape(len(puzzles), -1)
 
 
 @cache
 def units(side: int) -> Integers:
-    """The cells of each row, then of each column, then of each box."""
+    """Return the cells of each row, then of each column, then of each box."""
     box = isqrt(side)
     rows = np.arange(side * side, dtype=np.int64).reshape(side, side)
     boxes = rows.reshape(box, box, box, box).swapaxes(1, 2).reshape(side, side)
@@ -63,19 +62,19 @@ def units(side: int) -> Integers:
 
 @cache
 def cell_units(side: int) -> Integers:
-    """The row, the column and the box of each cell, as indices of `units`."""
+    """Return the row, the column and the box of each cell, as indices of `units`."""
     return units(side).ravel().argsort(kind="stable").reshape(-1, 3) // side
 
 
 def symbols(data: str) -> str:
-    """The character that this puzzle uses for each digit. Index 0 is the blank."""
+    """Return the character that this puzzle uses for each digit. Index 0 is the blank."""
     if data.islower():
         return BLANK + LETTERS
     return SYMBOLS.replace("G", "0") if "0" in data else SYMBOLS
 
 
 def picture(data: str, solution: Solution) -> Board:
-    """A filled grid in the puzzle's own symbols, with its givens marked."""
+    """Draw a filled grid in the puzzle's own symbols, with its givens marked."""
     side = SIDES[len(data)]
     written = symbols(data)
     return Board(
@@ -95,13 +94,15 @@ def decode(move: int) -> tuple[int, int]:
 
 
 class PlacementTree(Tree):
+    """The base of the trees, all of whose moves place digits."""
+
     def __init__(self, puzzle: str) -> None:
         self.side = SIDES[len(puzzle)]
         self.symbols = symbols(puzzle)
         self.givens: Grids = digit_rows([puzzle])[0]
 
     def grid(self, placements: Path) -> Grids:
-        """The givens with these moves made: a digit for each cell, and 0 for a blank."""
+        """Return the givens with these moves made: a digit for each cell, and 0 for a blank."""
         grid = self.givens.copy()
         for cell, digit in map(decode, placements):
             grid[cell] = digit

@@ -51,7 +51,7 @@ class Warnsdorff(Experiment):
         checkpoint: Checkpoint | None,
         allowance: Allowance,
     ) -> Run:
-        """A run takes milliseconds on the largest board, so it needs no checkpoint."""
+        """Do a whole run. It takes milliseconds on the largest board, so it needs no checkpoint."""
         from .rule import ANYWHERE, follow_rule
 
         board = Chessboard.parse(config["board"])

@@ -7,7 +7,7 @@ from ...kernels.random import below, seeded
 from ..knight.board import JUMPS, Squares
 
 ANYWHERE = -1
-"""As a start square, this lets the seed pick one."""
+"""The start square that lets the seed pick one."""
 MOST_JUMPS = len(JUMPS)
 
 
@@ -15,7 +15,7 @@ MOST_JUMPS = len(JUMPS)
 def follow_rule(neighbours: Squares, start: int, seed: int) -> tuple[Squares, int, int]:
     """Jump by the rule until the knight is stuck, breaking ties at random.
 
-    Returns the step number of each square (0 if unvisited), the number of squares visited, and the
+    Return the step number of each square (0 if unvisited), the number of squares visited, and the
     number of squares whose onward moves were counted.
     """
     rng, area = seeded(seed), len(neighbours)

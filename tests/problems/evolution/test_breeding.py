@@ -23,7 +23,7 @@ ONLY_ONES = np.ones(1, np.uint16)
 
 
 def scored(genomes, fitness, restart_after=NEVER, seed=1, **settings):
-    """A population whose first generation is this one."""
+    """Return a population whose first generation is this one."""
     size, genes = np.shape(genomes)
     config = {"elites": 0, "generations": 100, "mutation": 0, "crossover": 0} | settings
     parameters = make_parameters(config, genes, np.inf, restart_after)

@@ -1,4 +1,4 @@
-"""A user's own fitness function."""
+"""Tests of `Evolution` plug-ins, which bring a user's own fitness function."""
 
 import math
 import runpy
@@ -43,7 +43,7 @@ class Ones(Evolution):
 
 
 class Parabola(Ones):
-    """Fractions below zero, with no maximum."""
+    """A problem whose fitnesses are fractions below zero, with no maximum."""
 
     def values(self, config):
         return range(-500, 501, 5)

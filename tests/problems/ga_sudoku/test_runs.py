@@ -69,7 +69,7 @@ def test_a_run_is_what_it_reports_under_any_slicing(config, seed, allowances):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_spent_allowance_still_buys_one_generation(preset):
-    """The strong preset restarts several times on the way."""
+    """Run long enough for the strong preset to restart several times."""
     config = configure(GA, puzzle=UNSOLVABLE, preset=preset, generations=45)
     run, slices = run_sliced(GA, config, 3, repeat(0))
     assert (slices, run) == (46, run_whole(GA, config, 3))
@@ -107,7 +107,7 @@ def test_a_spent_allowance_still_buys_one_generation(preset):
     ],
 )
 def test_histories_are_pinned(options, seed, ending, history):
-    """If these change, so must the version in `GaSudoku.trees`."""
+    """Pin some histories. If these change, so must the version in `GaSudoku.trees`."""
     run = run_whole(GA, configure(GA, **options), seed)
     assert (run.generations, run.evaluations) == ending
     assert run.history[-2:] == history
@@ -123,7 +123,7 @@ def test_histories_are_pinned(options, seed, ending, history):
     ],
 )
 def test_classic_succeeds_as_often_as_an_independent_trial(fitness, successes, false_optima):
-    """The trial solved 100%, 66%, 0% and 66% of 200 seeds."""
+    """Compare with a trial that solved 100%, 66%, 0% and 66% of 200 seeds."""
     config = configure(GA, puzzle=PUZZLE, fitness=fitness)
     runs = [run_whole(GA, config, seed) for seed in range(1, 101)]
     assert sum(solved(config, run) for run in runs) in successes

@@ -29,7 +29,7 @@ def worth(filling, amounts):
 
 
 def small_instance(rng):
-    """Weightless, worthless, absent and oversized items all occur."""
+    """Draw an instance in which weightless, worthless, absent and oversized items all occur."""
     size, scale = rng.randint(1, 6), rng.choice([1, 1, 3, 10**15])
     weights = [rng.randint(0, 12) * scale + rng.randrange(scale) // 2 for _ in range(size)]
     values = [rng.randint(0, 9) * scale + rng.randrange(scale) for _ in range(size)]
@@ -55,7 +55,7 @@ def correlated_instance(rng, size, copies):
 
 
 def bellman(capacity, weights, values, copies):
-    """The best value by the plain table over capacities, adding one copy at a time."""
+    """Find the best value by the plain table over capacities, adding one copy at a time."""
     table = np.zeros(capacity + 1, np.int64)
     for weight, value in zip(weights, values, strict=True):
         for _ in range(capacity // weight if copies == "unlimited" else copies):
@@ -64,7 +64,7 @@ def bellman(capacity, weights, values, copies):
 
 
 def subset_sum(size, digits):
-    """Too many different weights for the table, and a filling that meets the capacity exactly."""
+    """Draw an instance that can be filled exactly, with too many weights for the table."""
     rng = random.Random(size)
     weights = [rng.randrange(10 ** (digits - 1), 10**digits) for _ in range(size)]
     return {"capacity": sum(weights[::2]), "weights": weights, "values": weights}

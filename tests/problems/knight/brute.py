@@ -6,7 +6,7 @@ from itertools import product
 
 @cache
 def paths(rows, columns):
-    """Each directed path, as a tuple of cells."""
+    """Return each directed path, as a tuple of cells."""
     cells = list(product(range(rows), range(columns)))
     jumps = {a: {b for b in cells if abs((a[0] - b[0]) * (a[1] - b[1])) == 2} for a in cells}
 

@@ -45,7 +45,7 @@ def test_paths_from_a_square(board, start, count):
 
 @pytest.fixture(scope="module")
 def cached_guides():
-    """Looking in vain for guides on 3×6 or 4×4 takes far longer than searching those boards."""
+    """Cache the guides: looking in vain for one on 3×6 takes far longer than the search."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(depth_first, "build_guide", cache(depth_first.build_guide))
         yield
@@ -107,7 +107,7 @@ def test_moves_span_the_tree_that_the_kernel_walks(strategy, options):
 
 
 def test_counts_past_64_bits_do_not_depend_on_the_scan():
-    """Opposite corners are alike, but the table meets one first and the other last."""
+    """Count from opposite corners, which are alike, but of which the table meets one first."""
     near, far = (solve(KNIGHT, board="3x90", start=start).count for start in ("r1c1", "r3c90"))
     assert near == far > 2**96
 
@@ -117,7 +117,7 @@ def test_limbs_carry_as_integers_do():
 
 
 def _cycles_without_limbs(board):
-    """The same stages, a state at a time, with the counts in Python's integers."""
+    """Count cycles by the same stages, a state at a time, in Python's integers."""
     tree, _, _ = build(KNIGHT, board=board, closed=True)
     rows = table.initial_table()
     counts = {tuple(rows[0, : table.COUNT]): 1}
@@ -163,7 +163,7 @@ def test_the_widest_tables_agree_with_their_children(board):
 
 
 def _towards_a_tour(tree, guided, depth):
-    """A node of the frontier tree that has the guide among its tours."""
+    """Find a node of the frontier tree that has the guide among its tours."""
     names = [guided.label((0, rank)) for rank in range(tree.board.area)]
     turns = {"-".join(names[step : step + 3]) for step in range(len(names))}
     turns |= {"-".join(reversed(turn.split("-"))) for turn in turns}

@@ -52,7 +52,7 @@ def test_only_three_starts_have_no_guide_without_a_known_reason():
     ],
 )
 def test_the_guide_is_pinned(options, checksum):
-    """Stored paths are ranks along the guide: another guide needs another version of the tree."""
+    """Pin the guide: stored paths are ranks along it, so a change needs a new tree."""
     solutions = solve(KNIGHT, "first", cuts=1, **options).solutions
     assert zlib.crc32(str(solutions).encode()) == checksum
 

@@ -25,7 +25,7 @@ SAMPLES_OF_LAST_SEED = {
 
 
 def with_lines(order, lines):
-    """Some partial squares with this many lines, counting the rows that can be chosen first."""
+    """Make some partial squares with this many lines, of which the rows come first."""
     squares = empty_square(order)
     for level in range(lines):
         add_line, table = (

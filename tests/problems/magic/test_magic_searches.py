@@ -28,7 +28,7 @@ seeds = st.integers(0, 10**6)
 
 @cache
 def brute_force():
-    """Every square of order 4, from three rows and what the columns then lack."""
+    """Return every square of order 4, from three rows and what the columns then lack."""
     rows = np.array([row for row in permutations(range(1, 17), 4) if sum(row) == 34])
     sets = (1 << rows).sum(axis=1)
     squares = []
@@ -48,7 +48,7 @@ def brute_force():
 
 
 def some_of(square, count, seed):
-    """Givens for so many of a square's cells."""
+    """Pick so many of a square's cells as givens."""
     cells = random.Random(seed).sample(list(np.ndindex(len(square), len(square))), count)
     return {f"r{row + 1}c{column + 1}": square[row][column] for row, column in cells}
 
@@ -170,7 +170,7 @@ def test_a_transposition_that_keeps_the_givens_is_used():
 
 
 def test_symmetric_cells_agree_with_plain_cells_at_order_5():
-    """Below one choice of both diagonals, each find stands for 32 shuffles and a complement."""
+    """Fix both diagonals, below which each find stands for 32 shuffles and a complement."""
     tree, _, _ = build(MAGIC, "count", "cells", n=5)
     path = tuple(number - 1 for number in (12, 3, 9, 21, 20, 7, 18, 11, 17))
     givens = [tree.label(path[:depth]).split()[0] for depth in range(1, len(path) + 1)]

@@ -13,7 +13,7 @@ def peaceful(queens, row, column):
 
 
 def completions(n, givens=(), row=1):
-    """Every solution with these queens, as (row, column) from 1, in lexicographic order."""
+    """Yield every solution with these queens, as (row, column) from 1, in lexicographic order."""
     if row > n:
         yield [column for _, column in sorted(givens)]
     elif any(r == row for r, _ in givens):
@@ -30,7 +30,7 @@ def solutions(n):
 
 
 def scatter(n, most, seed):
-    """Up to so many queens at random that do not attack each other."""
+    """Place up to so many queens at random, so that they do not attack each other."""
     rng, queens = random.Random(seed), []
     for row in rng.sample(range(1, n + 1), most):
         columns = [column for column in range(1, n + 1) if peaceful(queens, row, column)]

@@ -10,7 +10,7 @@ SMALL = "1....2....3..1.4"
 
 
 def full_grid(rng, side):
-    """A regular pattern with its digits, rows and columns shuffled."""
+    """Make a regular pattern, and shuffle its digits, rows and columns."""
     box = isqrt(side)
 
     def lines():
@@ -24,7 +24,7 @@ def full_grid(rng, side):
 
 
 def random_puzzle(rng, side, blanks, spoilt=False):
-    """If spoilt, a blank is given another digit that clashes with no given."""
+    """Blank some cells of a grid. If `spoilt`, fill one wrongly, yet clashing with no given."""
     cells = list(full_grid(rng, side))
     solution, holes = cells[:], rng.sample(range(side * side), blanks)
     for cell in holes:
@@ -47,7 +47,7 @@ def legal(cells, cell):
 
 
 def brute_force(puzzle):
-    """All solutions as lists of rows, least first, and the number of digits placed on the way."""
+    """Return all solutions as lists of rows, least first, and the number of digits placed."""
     side, grids, nodes = isqrt(len(puzzle)), [puzzle], 0
     for cell in (cell for cell, given in enumerate(puzzle) if given == "."):
         grids = [g[:cell] + digit + g[cell + 1 :] for g in grids for digit in legal(g, cell)]

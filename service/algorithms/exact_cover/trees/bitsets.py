@@ -49,15 +49,18 @@ from .walker import (
 )
 
 OWN_ROWS_BYTES = 8 << 20
-"""If a row for each option fits in this, a move reads one row, and not one for each item."""
+"""The memory allowed for a row for each option, so that a move reads one row and not one for each
+of its items."""
 NOT_REMEMBERED = -1
 ONE = np.uint64(1)
-"""Levels are unsigned, which spares each index a test for being negative."""
+"""The step between levels. They are unsigned, which spares each index a test for being negative."""
 
 
 class BitsetWalker(Walker):
+    """The walker of the trees `lanes-1`, `fewest-1` and `sweep-1`."""
+
     def __init__(self, matrix: Matrix, *, in_lanes: bool, sweeps: bool) -> None:
-        """The matrix has its plain items first."""
+        """Build the tables from a matrix that has its plain items first."""
         super().__init__(matrix, COLUMNS)
         levels, words = 2 * len(self.walk.frames) + 1, _words(matrix)
         plain, indexes = int(matrix.is_plain.sum()), np.arange(len(matrix.names))
@@ -138,8 +141,11 @@ def _scores(matrix: Matrix, indexes: Words, levels: int, sweeps: bool) -> Scores
 
 
 def _conflicts(matrix: Matrix, indexes: Words) -> tuple[Words, Unsigned, Unsigned]:
-    """`BitSets.conflicts`, `row_starts` and `rows`. There is a row for each item, then for each
-    item in each of its colours, and then perhaps for each option."""
+    """Build `BitSets.conflicts`, `row_starts` and `rows`.
+
+    There is a row for each item, then for each item in each of its colours, and then perhaps for
+    each option.
+    """
     items, words, owners = int(indexes[-1]) + 1, _words(matrix), matrix.owners
     entries, is_coloured = indexes[matrix.items], matrix.colours != NO_COLOUR
     coloured = entries[is_coloured] << 32 | matrix.colours[is_coloured]
@@ -181,8 +187,11 @@ def search(
     room: int,
     limit: float,
 ) -> tuple[np.uint64, int, int]:
-    """It takes either lanes or scores, and is compiled for each. `bounds` are a level and a range
-    of its moves. It gives the level at which it stopped, the nodes, and the solutions kept."""
+    """Search below some moves of a node, and return the last level, the nodes and solutions kept.
+
+    `bounds` are the node's level and the range of its moves. Either `lanes` or `scores` is None,
+    and the kernel is compiled once for each.
+    """
     frames, top, first = walk.frames, np.uint64(bounds[0]), bounds[1]
     if first < frames[top, NEXT]:
         rewind(frames[top])
@@ -232,7 +241,7 @@ def search(
 def _descend(
     sets: BitSets, lanes: Lanes | None, scores: Scores | None, walk: Walk, level: np.uint64
 ) -> int:
-    """Make the next move and the forced ones after it. Give how many that is."""
+    """Make the next move and the forced ones after it. Return how many moves that is."""
     source, target, steps = level, level + ONE, 0
     child, chosen = walk.frames[target], walk.frames[level, CHOSEN]
     while True:
@@ -256,8 +265,10 @@ def _descend(
 def _key(
     sets: BitSets, scores: Scores | None, memo: Memo, frame: Words, level: np.uint64
 ) -> tuple[np.int64, np.int64]:
-    """A hash of the subproblem: the live options, and what the items with a multiplicity still
-    take. The open items need no mention, as each is in a live option."""
+    """Hash a subproblem: its live options, and what the items with a multiplicity still take.
+
+    The open items need no mention, as each is in a live option.
+    """
     low = high = np.uint64(0)
     for at in range(np.uint64(frame[SIZE])):
         word, bits = sets.words[level, at], np.uint64(sets.bits[level, at])

@@ -18,8 +18,11 @@ from .walker import SOLVED
 LANES = 64
 MANY = 254
 ROWS_PER_WORD = 65
-"""The last is all 0, and is the one that an empty word picks. So options can be added four at a
-time, which spares most words a jump that the processor could not predict."""
+"""The rows of `Lanes.members` for a word of options: one for each bit, and a last of zeros.
+
+An empty word picks that one. So options can be added four at a time, which spares most words a jump
+that the processor could not predict.
+"""
 
 
 class Lanes(NamedTuple):
@@ -33,7 +36,7 @@ class Lanes(NamedTuple):
 def choose_in_lanes(
     sets: BitSets, lanes: Lanes, frame: Words, source: np.uint64, target: np.uint64, option: int
 ) -> tuple[int, int, int]:
-    """Write the target level. Give its size, its item to branch on, and that item's degree."""
+    """Make a move into the target level. Return its size, its item and that item's degree."""
     size = _rule_out(sets, frame, source, target, np.uint64(option))
     best = 255 << 16
     for group in range(len(lanes.members)):
@@ -68,6 +71,7 @@ def choose_in_lanes(
 def _rule_out(
     sets: BitSets, frame: Words, source: np.uint64, target: np.uint64, option: np.uint64
 ) -> np.uint64:
+    """Copy the live options, less those that conflict with this one. Return the words kept."""
     size = np.uint64(frame[SIZE])
     for entry in range(sets.row_starts[option], sets.row_starts[option + np.uint64(1)]):
         row, live = sets.rows[entry], np.uint64(0)

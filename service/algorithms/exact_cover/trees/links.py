@@ -31,37 +31,42 @@ from .walker import (
     keep_solution,
 )
 
-ENTRY = OWN_COLUMNS  # That of the child under way.
-OPENED = OWN_COLUMNS + 1  # The trail's length before the first child,
-RESTART = OWN_COLUMNS + 2  # and before the next.
+ENTRY = OWN_COLUMNS  # The entry of the child under way.
+OPENED = OWN_COLUMNS + 1  # The trail's length before the first child.
+RESTART = OWN_COLUMNS + 2  # The trail's length before the next child.
 COLUMNS = OWN_COLUMNS + 3
 
 LOOKS_PER_DESCENT = 10**9
-"""Where looking at every item for every move would take more than this, only the first are seen."""
+"""The most looks at items on the way down a path. Past it, a move compares only the first items."""
 
 
 class Links(NamedTuple):
+    """The linked lists, in the layout that the module's docstring draws."""
+
     up: Integers
     down: Integers
     head: Integers
     colour: Integers
     option: Integers
     starts: Integers
-    """Of each option's entries."""
+    """The first entry of each option."""
     size: Integers
-    """By the head of each list."""
+    """The length of each list, by its head."""
     allowed: Integers
     """How many more times each primary item may be covered."""
     slack: Integers
-    """How many of those it can do without."""
+    """How many of its allowed covers each primary item can do without."""
     trail: Integers
-    """Its length, then the unlinked entries, with ~item for each cover of a primary item."""
+    """The changes to undo: their number, then each unlinked entry, or ~item for a cover of an
+    item."""
     window: int
     """How many open items are compared."""
     skips_forced: bool
 
 
 class LinksWalker(Walker):
+    """The walker of the trees `links-1` and `textbook-1`."""
+
     def __init__(self, matrix: Matrix, *, is_textbook: bool) -> None:
         super().__init__(matrix, COLUMNS)
         self.walk.frames[0, ITEM], self.walk.frames[0, OPENED] = matrix.degrees.argmin(), -1
@@ -108,6 +113,7 @@ def _search(
     room: int,
     limit: float,
 ) -> tuple[int, int, int, int]:
+    """Search below the moves `first` up to `stop` at level `top`. Return a `Stopped` tuple."""
     frames = walk.frames
     if frames[top, OPENED] < 0:
         _open(links, frames[top])
@@ -148,7 +154,7 @@ def _search(
 
 @borrowing
 def _best_item(links: Links) -> tuple[int, int]:
-    """The first of the lowest degree, and that degree."""
+    """Return the first open item of the lowest degree, and that degree."""
     last = len(links.head) - 1
     best, lowest, link = 0, SOLVED, links.down[last]
     for _ in range(min(links.size[last], links.window)):
@@ -170,7 +176,7 @@ def _takes_one_more(links: Links, item: int) -> bool:
 
 @borrowing
 def _open(links: Links, frame: Integers) -> None:
-    """If any move will fill the item, it is covered once for them all."""
+    """Prepare a node for its first move. An item that any move fills is covered once for all."""
     if _takes_one_more(links, frame[ITEM]):
         _cover(links, frame[ITEM])
     frame[OPENED], frame[STOP] = links.trail[0], frame[DEGREE]
@@ -184,7 +190,7 @@ def _rewind(frame: Integers) -> None:
 
 @borrowing
 def _advance(links: Links, frame: Integers) -> int:
-    """Take back the last child, and give the entry of the next."""
+    """Take back the last child, and return the entry of the next."""
     _undo(links, frame[RESTART])
     frame[NEXT] += 1
     entry = frame[ENTRY] = links.down[frame[ENTRY]]
@@ -199,6 +205,7 @@ def _advance(links: Links, frame: Integers) -> int:
 
 @borrowing
 def _choose(links: Links, walk: Walk, branch: int, entry: int, child: Integers) -> None:
+    """Choose an entry's option for the item `branch`, and cover or colour all its items."""
     is_covered = _takes_one_more(links, branch)
     if entry == NO_OPTION:
         if not is_covered:
@@ -239,7 +246,7 @@ def _keep_colour(links: Links, item: int, colour: int) -> None:
 
 @borrowing
 def _hide(links: Links, entry: int) -> None:
-    """Unlink the other entries of its option."""
+    """Unlink the other entries of this entry's option."""
     option = links.option[entry]
     for each in range(links.starts[option], links.starts[option + 1]):
         if each != entry:

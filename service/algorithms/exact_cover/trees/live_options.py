@@ -16,8 +16,8 @@ Words = NDArray[np.int64]
 Unsigned = NDArray[np.uint32]
 
 SIZE = OWN_COLUMNS  # How many words are listed.
-AT = OWN_COLUMNS + 1  # The place in that list of the child under way,
-PENDING = OWN_COLUMNS + 2  # and the later children in that word.
+AT = OWN_COLUMNS + 1  # The place in that list of the child under way.
+PENDING = OWN_COLUMNS + 2  # The later children in that word.
 KEY_LOW, KEY_HIGH = OWN_COLUMNS + 3, OWN_COLUMNS + 4
 BEGAN = OWN_COLUMNS + 5  # The step at which the node was reached, if it is to be remembered.
 SPARE_SIZE = OWN_COLUMNS + 6  # As SIZE, for its spare level; or -1 until that is filled.
@@ -27,9 +27,10 @@ COLUMNS = OWN_COLUMNS + 7
 class BitSets(NamedTuple):
     words: Unsigned
     bits: Words
-    """By level, each listed word's index and value. Then a spare for each, and one as scratch."""
+    """By level, each listed word's index (`words`) and value (`bits`). After the levels come a
+    spare one for each, and one as scratch."""
     conflicts: Words
-    """Whole bit sets. Row i has the options of primary item i, and the last row is scratch."""
+    """Whole bit sets of options. Row i has those of primary item i, and the last row is scratch."""
     row_starts: Unsigned
     rows: Unsigned
     """For each option, the rows that together hold the options that conflict with it."""
@@ -42,7 +43,7 @@ def rewind(frame: Words) -> None:
 
 @borrowing
 def advance(sets: BitSets, frame: Words, level: np.uint64) -> int:
-    """The next live option of the node's item."""
+    """Step to the next live option of the node's item, and return it or NO_OPTION."""
     item, at, pending = np.uint64(frame[ITEM]), frame[AT], frame[PENDING]
     frame[NEXT] += 1
     while not pending:

@@ -35,9 +35,9 @@ TRIAL_MASK = 63 << 40
 
 class Memo(NamedTuple):
     table: Words
-    """By bucket, way and column."""
+    """The entries, by bucket, way and column."""
     totals: Words
-    """By level, the count so far below its node."""
+    """The count so far below the node of each level."""
     credit: Words
     stores_left: Words
     """One number: how many more entries are stored before the table should grow."""
@@ -51,11 +51,12 @@ class Memo(NamedTuple):
         return cls(table, totals, credit, np.array([FIRST_BUCKETS]), salts)
 
     def total(self, levels: slice) -> int:
+        """Add up the counts at these levels, as one Python integer."""
         limbs = self.totals[levels].sum(axis=0, dtype=object)
         return sum(limb << at * LIMB_BITS for at, limb in enumerate(limbs))
 
     def grown(self, level: int) -> Self:
-        """For a kernel that has returned at this level. It is the same if nothing is lacking."""
+        """Return a memo with any limbs or buckets that a kernel lacked on stopping at `level`."""
         widens = self.totals[level, -1] >> LIMB_BITS > 0
         is_crowded = self.stores_left[0] <= 0
         if not (widens or is_crowded):
@@ -82,7 +83,10 @@ def is_worth_a_look(memo: Memo, depth: int, low: np.int64) -> bool:
 def recall(
     memo: Memo, depth: int, low: np.int64, high: np.int64, level: np.uint64, only_zero: bool
 ) -> bool:
-    """If the count is known, make it this level's total."""
+    """Make a known count this level's total, and tell whether there was one.
+
+    A search that lists solutions sets `only_zero`, since it can skip only a subtree that has none.
+    """
     bucket, credit = memo.table[low & len(memo.table) - 1], memo.credit[depth] - LOOK_UP_COST
     is_known = False
     for way in range(WAYS):
@@ -107,6 +111,7 @@ def _is_zero(entry: Words) -> bool:
 
 @borrowing
 def remember(memo: Memo, low: np.int64, high: np.int64, steps: int, level: np.uint64) -> None:
+    """Store this level's total under a key, with the number of steps that it took."""
     bucket = memo.table[low & len(memo.table) - 1]
     is_dearer = steps >= bucket[0, STEPS]
     if is_dearer:
@@ -128,7 +133,7 @@ def set_total(memo: Memo, level: np.uint64, value: int) -> None:
 
 @borrowing
 def add_to_parent(memo: Memo, level: np.uint64) -> None:
-    """The highest limb keeps its carry, for `overflows` to see."""
+    """Add a level's total to its parent's. The highest limb keeps its carry, for `overflows`."""
     total, parent = memo.totals[level], memo.totals[level - np.uint64(1)]
     parent[0] += total[0]
     for limb in range(1, len(total)):

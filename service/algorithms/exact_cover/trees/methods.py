@@ -16,11 +16,14 @@ LINKS, TEXTBOOK = "links-1", "textbook-1"
 TREES = *WITH_BIT_SETS, LINKS, TEXTBOOK
 MOST_BIT_SET_BYTES = 600 * 10**6
 WIDEST_SWEEP = 64
-"""A sweep makes more moves, and pays only if subproblems recur. They do where the frontier is
-narrow, both in itself and beside the whole."""
+"""The widest frontier for `sweep-1`, the tree that takes the items in order.
+
+That tree makes more moves, and pays only if subproblems recur. They do where the frontier is
+narrow, both in itself and beside the whole.
+"""
 MOST_IN_LANES = 100_000
 SCORE_BITS = 30
-"""For an item's index and its number of options together."""
+"""The bits of a score that hold an item's index and its number of options together."""
 
 
 def choose_tree(file: DlxFile, strategy: str) -> str:
@@ -34,7 +37,10 @@ def choose_tree(file: DlxFile, strategy: str) -> str:
 
 
 def _suits_lanes(matrix: Matrix) -> bool:
-    """A second vector pays only for long options, whose items are slow to count one by one."""
+    """Tell whether the items are plain and few enough to be counted in vectors.
+
+    A second vector pays only for long options, whose items are slow to count one by one.
+    """
     if not matrix.is_plain.all() or not 0 < matrix.options <= MOST_IN_LANES:
         return False
     return matrix.primaries <= (128 if matrix.primaries_by_option.mean() >= 5 else 64)

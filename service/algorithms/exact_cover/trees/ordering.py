@@ -2,7 +2,7 @@
 
 Two items are neighbours if an option has both. The frontier is the items that are not yet in the
 order, but have a neighbour that is. Each step takes the item that adds least to the frontier. On a
-board that sweeps from one corner along the longer side, and leaves the pieces for last.
+board, that goes from one corner along the longer side, and leaves the pieces for last.
 """
 
 from typing import NamedTuple
@@ -14,14 +14,14 @@ from ..matrix import Matrix
 
 MOST_ORDERED = 6_000
 MOST_PAIRS = 400_000_000
-"""With more items, or more pairs of entries to look at, the file's order is kept."""
+"""The most items, and pairs of entries, that are ordered. A larger file keeps its own order."""
 
 
 class Ordering(NamedTuple):
     items: NDArray[np.int64]
     """The plain items, then the other primary ones, then the secondary ones."""
     frontier: int
-    """Its greatest size."""
+    """The greatest size that the frontier reaches."""
 
 
 def order_items(matrix: Matrix) -> Ordering:

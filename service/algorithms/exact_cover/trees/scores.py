@@ -20,12 +20,13 @@ from .walker import DEGREE, ITEM, NO_OPTION, SOLVED
 LANES = 8
 CLOSED = 1 << 31
 MANY_CHILDREN = 16
-"""Every child rules out the options of the item. With so many it is done once, in a spare level."""
+"""The degree from which a node rules out its item's options once, in a spare level, to save each
+child from doing so."""
 
 
 class Scores(NamedTuple):
     rows: Unsigned
-    """One for each level."""
+    """A row of scores for each level."""
     item_starts: Unsigned
     items: Unsigned
     """For each option, its primary items."""
@@ -34,7 +35,7 @@ class Scores(NamedTuple):
     slack: Unsigned
     """For each item with a multiplicity, how many of its options it can do without."""
     plain: int
-    """With the padding."""
+    """The number of plain items, with their padding."""
     index_bits: int
     sweeps: bool
     """Whether to branch on the first open item, unless a move is forced."""
@@ -44,7 +45,7 @@ class Scores(NamedTuple):
 def choose_by_scores(
     sets: BitSets, scores: Scores, frame: Words, source: np.uint64, target: np.uint64, option: int
 ) -> tuple[int, int, int]:
-    """Write the target level. Give its size, its item to branch on, and that item's degree."""
+    """Make a move into the target level. Return its size, its item and that item's degree."""
     size, row = frame[SIZE], frame[ITEM]
     if frame[DEGREE] >= MANY_CHILDREN and row < scores.plain:
         spare = source + np.uint64(len(scores.rows) // 2)
@@ -63,7 +64,7 @@ def choose_by_scores(
 def _conflicts(
     sets: BitSets, scores: Scores, frame: Words, size: int, level: np.uint64, option: int
 ) -> int:
-    """The row that has the options which this move rules out, at least among the live words."""
+    """Return a row of the options that this move rules out. Only its live words are valid."""
     first, last = sets.row_starts[np.uint64(option)], sets.row_starts[np.uint64(option + 1)]
     multiples, scratch = len(scores.slack), len(sets.conflicts) - 1
     if last - first == 1 and frame[ITEM] < scores.plain:
@@ -87,6 +88,7 @@ def _conflicts(
 def _rule_out(
     sets: BitSets, scores: Scores, size: int, source: np.uint64, target: np.uint64, row: np.uint64
 ) -> int:
+    """Copy a level, less the options of a row of conflicts. Return the number of words kept."""
     words, bits, scratch = sets.words, sets.bits, np.uint64(len(sets.words) - 1)
     live = lost = np.uint64(0)
     surplus = 0
@@ -134,6 +136,7 @@ def _cover(scores: Scores, row: Unsigned, branch: int, option: int) -> None:
 
 @borrowing
 def _best_item(scores: Scores, row: Unsigned) -> tuple[int, int]:
+    """Return the item to branch on and its degree, which is SOLVED if no item is open."""
     shift, multiples = scores.index_bits, len(scores.slack)
     index = (1 << shift) - 1
     lowest = earliest = splat(np.uint32(CLOSED), LANES)

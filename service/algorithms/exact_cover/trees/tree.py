@@ -26,7 +26,7 @@ class CoverTree(Tree):
     small_subtree = 3_000
 
     def __init__(self, file: DlxFile, name: str) -> None:
-        """The root needs no walker, so a job is submitted without loading a kernel."""
+        """Build no walker yet, so that a job is submitted without loading a kernel."""
         self._file, self._name, self._matrix = file, name, matrix_for(name, file)
         self.remembers_counts = name in WITH_BIT_SETS
         self.impossible = file.matrix.why_impossible()
@@ -82,7 +82,7 @@ class CoverTree(Tree):
         return sorted(self.walker.chosen(node)) if self.walker.is_solved(node) else None
 
     def _with_groups(self, node: Path) -> Path:
-        """For a child of a node on the walker's path."""
+        """Insert the moves that pick groups. The node's parent is on the walker's path."""
         degrees = self.walker.degrees_along(len(node))
         if not (levels := np.flatnonzero(degrees > MOST_MOVES).tolist()):
             return node

@@ -16,7 +16,7 @@ from ....kernels.decorators import borrowing
 from ..matrix import Integers, Matrix
 
 # The columns of a frame. A kernel may add some of its own.
-ITEM = 0  # The one that the node branches on.
+ITEM = 0  # The item that the node branches on.
 DEGREE = 1
 NEXT = 2  # The next move to try.
 STOP = 3  # The first move not to try.
@@ -26,20 +26,24 @@ OWN_COLUMNS = 5
 SOLVED = -1
 """The degree of a node that is a solution."""
 NO_OPTION = -1
-"""What the move chooses that gives an item no more options."""
+"""The option that stands for the move which gives an item no more options."""
 ENTRIES_PER_CALL = 1 << 20
 
 
 class Walk(NamedTuple):
+    """The arrays that a kernel works in: its stack, its chosen options and its solutions."""
+
     frames: NDArray[np.int64]
     chosen: Integers
     solutions: Integers
-    """The options of those found in this call, one solution after another."""
+    """The options of the solutions found in this call, one solution after another."""
     ends: Integers
-    """From `ends[1]` on, where each of them ends."""
+    """Where each solution ends in `solutions`, from `ends[1]` on."""
 
 
 class Stopped(NamedTuple):
+    """What one call of a kernel did, and the level at which it returned."""
+
     level: int
     nodes: int
     total: int
@@ -48,7 +52,10 @@ class Stopped(NamedTuple):
 
 
 class Walker(ABC):
-    """A move is the index of a child, and a level the length of a path."""
+    """A kernel with its stack, which can go to any node and search below it.
+
+    A move is the index of a child, and a level is the length of a path.
+    """
 
     def __init__(self, matrix: Matrix, columns: int) -> None:
         self.matrix = matrix
@@ -60,7 +67,7 @@ class Walker(ABC):
         )
         self.walk.frames[0, DEGREE] = matrix.degrees.min()
         self._path: Path = ()
-        """The frames of its nodes are up to date."""
+        """The current path, whose nodes' frames are up to date."""
 
     @abstractmethod
     def run_kernel(
@@ -69,7 +76,7 @@ class Walker(ABC):
         """Search below these children of a level's node, and visit at least the first."""
 
     def afresh(self) -> AbstractContextManager[None]:
-        """Meanwhile it does without the counts that it has remembered."""
+        """Set aside the remembered counts for the length of a `with` block."""
         return nullcontext()
 
     def degree(self, path: Path) -> int:
@@ -84,18 +91,18 @@ class Walker(ABC):
         return self.walk.frames[:levels, DEGREE]
 
     def item(self, path: Path) -> int:
-        """The one that a node branches on."""
+        """Return the item that a node branches on."""
         self._go(path)
         return int(self.walk.frames[len(path), ITEM])
 
     def chosen(self, path: Path) -> list[int]:
-        """The numbers of the options on the way to a node, in the order of their choice."""
+        """Return the numbers of the options on the way to a node, in the order of their choice."""
         self._go(path)
         options = self.walk.chosen[: self.walk.frames[len(path), CHOSEN]]
         return list(self.matrix.numbers[options].tolist())
 
     def search(self, parent: Path, moves: range, request: Request) -> tuple[Stopped, Path | None]:
-        """Also gives the next node to visit, unless these children are finished."""
+        """Search below some children of a node. Return the outcome, and the cursor or None."""
         self._go(parent)
         top, room = len(parent), min(request.room, ENTRIES_PER_CALL)
         limit = np.inf if request.limit >= UNLIMITED else float(request.limit)
@@ -107,7 +114,7 @@ class Walker(ABC):
         return stopped, (*self._path[: top + unfinished[-1]], int(frames[unfinished[-1], NEXT]))
 
     def solutions(self, kept: int) -> list[Integers]:
-        """Those of the last search, in a block for each length."""
+        """Return the solutions of the last search, in a block for each length."""
         ends = self.walk.ends[: kept + 1]
         numbers, lengths = self.matrix.numbers[self.walk.solutions[: ends[-1]]], np.diff(ends)
         return [
@@ -116,6 +123,7 @@ class Walker(ABC):
         ]
 
     def _go(self, path: Path) -> None:
+        """Make this the current path, replaying only the moves that differ from the last one."""
         if path == self._path[: len(path)]:
             return
         pairs = enumerate(zip(path, self._path, strict=False))
@@ -130,6 +138,7 @@ class Walker(ABC):
 
 @borrowing
 def keep_solution(walk: Walk, kept: int, length: int) -> None:
+    """Append the first `length` chosen options to the `kept` solutions that the walk holds."""
     start = walk.ends[kept]
     for at in range(length):
         walk.solutions[start + at] = walk.chosen[at]
@@ -138,4 +147,5 @@ def keep_solution(walk: Walk, kept: int, length: int) -> None:
 
 @borrowing
 def is_full(walk: Walk, kept: int, room: int) -> bool:
+    """Tell whether a kernel must return because it has no room for another solution."""
     return room > 0 and (kept == room or walk.ends[kept] > ENTRIES_PER_CALL)

@@ -86,13 +86,13 @@ class BestTree(Tree):
 
     @cached_property
     def _change_count(self) -> int:
-        """The number of bundles that `greedy.py` makes, worked out without its kernel."""
+        """Count the bundles that `greedy.py` makes, without loading its kernel."""
         arrays = ItemArrays.of(self._numbers)
         limits = arrays.limits[(arrays.values > 0) & (arrays.weights > 0)]
         return sum(map(int.bit_length, limits.tolist()))
 
     def _run_table_methods(self, allowance: Allowance) -> tuple[int, Integers] | None:
-        """Try the table methods, the cheapest first. Returns None if the work was abandoned."""
+        """Try the table methods, the cheapest first. Return None if the work was abandoned."""
         value, filling, table = expand_core(self._numbers, *FIRST_TRY, UNLIMITED, allowance)
         if table is None or value == self._upper_bound:
             return value, filling

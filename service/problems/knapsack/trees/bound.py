@@ -27,7 +27,7 @@ class Choice(NamedTuple):
 
     value: int
     excess: int
-    """Its weight minus the capacity."""
+    """The choice's weight minus the capacity."""
 
     def bound(self, price: float) -> Fraction:
         return self.value - Fraction(price) * self.excess
@@ -67,14 +67,14 @@ def upper_bound(arrays: ItemArrays) -> int:
 
 
 def _choose(arrays: ItemArrays, price: float, fewest: int, most: int) -> Choice:
-    """The copies with the greatest total gain at a price, from `fewest` to `most` in number."""
+    """Choose the copies of greatest total gain at a price, from `fewest` to `most` in number."""
     gains = arrays.values - price * arrays.weights
     gainful = int(arrays.limits @ (gains > 0))
     return _first_copies(arrays, np.argsort(-gains), min(max(gainful, fewest), most))
 
 
 def _first_copies(arrays: ItemArrays, order: np.ndarray, number: int) -> Choice:
-    """The first `number` copies, taking the items in this order."""
+    """Choose the first `number` copies, taking the items in this order."""
     limits = arrays.limits[order]
     taken = np.clip(number - (np.cumsum(limits) - limits), 0, limits)
     weight, value = int(taken @ arrays.weights[order]), int(taken @ arrays.values[order])

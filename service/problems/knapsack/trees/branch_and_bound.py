@@ -44,7 +44,7 @@ def branch_and_bound(
 ) -> tuple[int, int, int]:
     """Search below the first `top` ranks on the stack for a filling worth more than `floor`.
 
-    The best such filling is written into `best`. Returns the nodes visited, the depth of the next
+    The best such filling is written into `best`. Return the nodes visited, the depth of the next
     node (0 if the subtree is finished) and the new floor.
     """
     greedy, changes, table = data.greedy, data.greedy.changes, data.table
@@ -82,7 +82,7 @@ def branch_and_bound(
 
 @inline
 def _may_beat(data: SearchData, free: int, excess: int, margin: int) -> bool:
-    """Whether the linear relaxation lets this node's subtree beat the floor.
+    """Tell whether the linear relaxation lets this node's subtree beat the floor.
 
     `margin` is the node's value minus the floor. The relaxation makes free changes in order of
     rank, the last one in part, until the weight equals the capacity.
@@ -102,7 +102,7 @@ def _may_beat(data: SearchData, free: int, excess: int, margin: int) -> bool:
 def _complete(data: SearchData, by_table: bool, excess: int, value: int) -> tuple[int, int]:
     """Combine a node with the best state of the table that still fits.
 
-    Returns the total value, or -1 if nothing fits, and that state's history.
+    Return the total value, or -1 if nothing fits, and that state's history.
     """
     greedy, states = data.greedy, data.table.states
     if not by_table:

@@ -21,13 +21,13 @@ MOST_SUMS = 2**20
 
 
 def unconstrained(limits: Integers) -> int:
-    """The number of fillings of items that all fit together."""
+    """Count the fillings of items that all fit together."""
     distinct, times = np.unique(limits, return_counts=True)
     return prod(map(pow, (distinct + 1).tolist(), times.tolist()))
 
 
 def lightest_items(arrays: ItemArrays) -> int:
-    """How many of the lightest items have few enough fillings for `weight_sums`.
+    """Return how many of the lightest items have few enough fillings for `weight_sums`.
 
     It is at least one, since the fillings of a single item are counted by a division instead.
     """
@@ -40,7 +40,7 @@ def lightest_items(arrays: ItemArrays) -> int:
 
 
 def weight_sums(arrays: ItemArrays, items: int) -> Integers:
-    """The weights, ascending, of all fillings that fit and use only the first `items` items."""
+    """List the sorted weights of the fillings that fit and use only the first `items` items."""
     sums = np.zeros(1, np.int64)
     for weight, limit in zip(arrays.weights[:items], arrays.limits[:items], strict=True):
         sums = np.add.outer(weight * np.arange(limit + 1), sums).ravel()
@@ -49,7 +49,7 @@ def weight_sums(arrays: ItemArrays, items: int) -> Integers:
 
 
 class CountTable:
-    """For each amount of free space, how many fillings of the first few items fit in it.
+    """A table of how many fillings of the first few items fit in each amount of free space.
 
     Items are added to the table when a count first needs them. A depth-first search needs ever more
     of them, so one pass over the items serves a whole enumeration. Asking for fewer items starts
@@ -68,7 +68,7 @@ class CountTable:
         self._items_added = 0
 
     def count(self, items: int, space: int, allowance: Allowance) -> int | None:
-        """How many fillings of the first `items` items fit in `space`, or None if abandoned."""
+        """Count the fillings of the first `items` items that fit in `space`; None if abandoned."""
         if self._counts is None or self._items_added > max(items, self._weightless):
             self._counts = None  # Free the old table first.
             self._counts, self._items_added = np.zeros(self._shape, np.int64), self._weightless
@@ -85,7 +85,7 @@ class CountTable:
 
 
 def _most_bits(arrays: ItemArrays) -> int:
-    """An upper bound on the bits of any count.
+    """Return an upper bound on the bits of any count.
 
     Taking at most m copies of n items gives at most C(n + m, k) < (3 (n + m) / k)^k fillings, where
     k = min(n, m). The product of each item's choices is another bound.
@@ -116,7 +116,7 @@ def _add_item(counts: Integers, weight: int, limit: int) -> None:
 
 @inline
 def _add_shifted(counts: Integers, shift: int, sign: int, spaces: range) -> None:
-    """For each of `spaces` in turn, do `count[space] += sign * count[space - shift]`."""
+    """Do `count[space] += sign * count[space - shift]` for each of `spaces` in turn."""
     carries = np.zeros(counts.shape[1], np.int8)
     for limb in counts:
         for space in spaces:

@@ -54,7 +54,7 @@ class Best(NamedTuple):
     value: int
     history: int
     further: int
-    """The rank of that change, which lies outside the core, or NO_RANK."""
+    """The rank of the one more change, which lies outside the core, or NO_RANK."""
 
 
 @kernel
@@ -63,7 +63,7 @@ def expand_core(
 ) -> tuple[int, Integers, tuple[Integers, Integers, int] | None]:
     """Grow the core until the best filling is proved or a limit is hit.
 
-    Returns the best value and filling found, and unless they are proved best, the fields of a
+    Return the best value and filling found, and unless they are proved best, the fields of a
     `CoreTable`. Those are a plain tuple, which Numba returns far faster than a named one. Work is
     counted in states merged.
     """
@@ -98,7 +98,7 @@ def expand_core(
 
 @inline
 def _worth_making(greedy: Greedy, rank: int, best: int) -> bool:
-    """Whether the linear relaxation, forced to make this change, still beats the best value."""
+    """Tell whether the linear relaxation, forced to make this change, still beats `best`."""
     changes = greedy.changes
     excess, value = greedy.excess + changes[rank, WEIGHT], greedy.value + changes[rank, VALUE]
     return promising(greedy, excess, value - best, rates(changes, 0)[0])
@@ -106,7 +106,7 @@ def _worth_making(greedy: Greedy, rank: int, best: int) -> bool:
 
 @inline
 def _merge(greedy: Greedy, rank: int, states: Integers, merged: Integers, best: int) -> int:
-    """Merge the states with their changed copies, dropping useless ones. Returns how many remain.
+    """Merge the states with their changed copies, dropping useless ones. Return how many remain.
 
     The last row of `states` is spare, for the sentinel.
     """
@@ -159,7 +159,7 @@ def _pair(greedy: Greedy, first: int, states: Integers, best: Best) -> Best:
 
 @inline
 def _improve(best: Best, states: Integers, changes: Integers, further: int) -> Best:
-    """The better of `best` and the best state that fits, after the change `further` if any."""
+    """Return the better of `best` and the best state that fits after any change `further`."""
     weight = value = 0
     if further != NO_RANK:
         weight, value = changes[further, WEIGHT], changes[further, VALUE]
@@ -171,7 +171,7 @@ def _improve(best: Best, states: Integers, changes: Integers, further: int) -> B
 
 @inline
 def heaviest_within(states: Integers, excess: int) -> int:
-    """The last state with at most this excess, which is the most valuable of those; or -1."""
+    """Find the last, and so most valuable, state with at most this excess; or return -1."""
     low, high = 0, len(states)
     while low < high:
         middle = (low + high) >> 1
@@ -184,7 +184,7 @@ def heaviest_within(states: Integers, excess: int) -> int:
 
 @inline
 def _filling(greedy: Greedy, archive: Integers, best: Best) -> Integers:
-    """The greedy copies, changed in place into the best filling, as a block of one solution."""
+    """Change the greedy copies in place into the best filling, and return it as a block."""
     replay(greedy.copies, greedy.changes, archive, best.history)
     if best.further != NO_RANK:
         apply_change(greedy.copies, greedy.changes, best.further)

@@ -31,27 +31,27 @@ class Node(NamedTuple):
     space: int
     """The capacity that is still free."""
     free: int
-    """How many of the lightest items its subtree may add."""
+    """How many of the lightest items the node's subtree may add."""
 
 
 class Lightest(NamedTuple):
     """The lightest items, whose fillings are counted by a look-up instead of being visited."""
 
     items: int
-    """How many such items there are."""
+    """The number of items that are looked up."""
     sums: Integers
-    """The weights of their fillings, ascending."""
+    """The weights of all fillings of the lightest items, ascending."""
 
 
 NO_LOOKUP = Lightest(0, np.zeros(1, np.int64))
 
 
 class FillingsTree(Tree):
-    """Under `all`, every filling is a node.
+    """The tree of all fillings that fit.
 
-    Under `count`, only the heavier items are moves, and a node counts all the ways to complete it
-    with the lightest ones. If a `CountTable` holds every item, or all fit together, the root is the
-    only node.
+    Under `all`, every filling is a node. Under `count`, only the heavier items are moves, and a
+    node counts all the ways to complete it with the lightest ones. If a `CountTable` holds every
+    item, or all fit together, the root is the only node.
     """
 
     def __init__(self, instance: str, find: Find) -> None:
@@ -101,7 +101,7 @@ class FillingsTree(Tree):
         return filling
 
     def _may_skip(self, node: Node) -> bool:
-        """Whether the number of nodes below this one is known without visiting them."""
+        """Tell whether the number of nodes below this one is known without visiting them."""
         return self._listing or node.free <= self._first
 
     def _result(self, path: Path, count: int, visited: int) -> SubtreeResult:
@@ -114,7 +114,7 @@ class FillingsTree(Tree):
         return Lightest(self._light, weight_sums(self._arrays, listed))
 
     def _fitting(self, free: int, space: int) -> Integers:
-        """For each item that a node may add as a move, how many copies fit. Each gives a child."""
+        """Count the copies that fit of each item that a node may add. Each copy gives a child."""
         _, weights, _, limits = self._arrays
         weights, limits = weights[self._first : free], limits[self._first : free]
         return np.where(weights > 0, np.minimum(limits, space // np.maximum(weights, 1)), limits)
@@ -154,7 +154,7 @@ def _visit(
 ) -> tuple[int, int, int]:
     """Search a node's subtree, and write fillings into `found` if it has rows.
 
-    Returns the fillings counted, the nodes visited, and the depth of the next node (0 if the
+    Return the fillings counted, the nodes visited, and the depth of the next node (0 if the
     subtree is finished).
     """
     weights = arrays.weights
@@ -185,7 +185,7 @@ def _visit(
 
 @inline
 def _look_up(arrays: ItemArrays, lightest: Lightest, space: int) -> int:
-    """How many fillings of the lightest items fit in this much space."""
+    """Count the fillings of the lightest items that fit in this much space."""
     if lightest.items > 1:
         return int(np.searchsorted(lightest.sums, space, side="right"))
     weight, limit = arrays.weights[0], arrays.limits[0]

@@ -30,7 +30,7 @@ class Greedy(NamedTuple):
 
     copies: Integers
     excess: int
-    """Its weight minus the capacity."""
+    """The filling's weight minus the capacity."""
     value: int
     changes: Integers
     """One row for each change, in order of rank."""
@@ -95,7 +95,7 @@ def _bundles(numbers: Integers) -> Integers:
 
 @inline
 def _useful_copies(numbers: Integers, item: int) -> int:
-    """How many copies of an item go into bundles."""
+    """Return how many copies of an item go into bundles."""
     size, capacity = numbers[0], numbers[1]
     weight, value = numbers[HEADER + item], numbers[HEADER + size + item]
     copies = _copies(numbers, item)
@@ -109,13 +109,13 @@ def _useful_copies(numbers: Integers, item: int) -> int:
 
 @inline
 def _copies(numbers: Integers, item: int) -> int:
-    """The stored copies of an item. An instance may store one number for all its items."""
+    """Return the stored copies of an item. An instance may store one number for all its items."""
     return int(numbers[min(HEADER + 2 * numbers[0] + item, len(numbers) - 1)])
 
 
 @inline
 def _sorted(keys: np.ndarray) -> Integers:
-    """A stable argsort by merge sort, which overwrites the keys.
+    """Argsort the keys by a stable merge sort, overwriting them.
 
     It runs and compiles faster than Numba's own. Keys are compared as integers, since floats that
     are not negative have the same order as their bits.
@@ -142,7 +142,7 @@ def _sorted(keys: np.ndarray) -> Integers:
 
 @inline
 def _ranked(bundles: Integers, order: Integers, taken: int) -> Integers:
-    """The bundles as changes, alternating between additions and removals while both last."""
+    """Turn the bundles into changes, alternating additions and removals while both last."""
     changes = np.empty_like(bundles)
     earlier, later = taken - 1, taken
     for rank in range(len(order)):
@@ -158,9 +158,9 @@ def _ranked(bundles: Integers, order: Integers, taken: int) -> Integers:
 
 @inline
 def rates(changes: Integers, first: int) -> tuple[float, float]:
-    """The best value per weight that changes from rank `first` on can offer.
+    """Find the best value per weight that changes from rank `first` on can offer.
 
-    Returns the most that adding a unit of weight gains, and the least that removing one costs.
+    Return the most that adding a unit of weight gains, and the least that removing one costs.
     """
     gain, cost = 0.0, np.inf
     for rank in range(min(first + 1, len(changes) - 1), first - 1, -1):
@@ -174,7 +174,7 @@ def rates(changes: Integers, first: int) -> tuple[float, float]:
 
 @inline
 def promising(greedy: Greedy, excess: int, margin: int, rate: float) -> bool:
-    """Whether a filling could beat the best known, if weight could be traded for value at `rate`.
+    """Tell whether a filling could beat the best known, by trading weight for value at `rate`.
 
     `margin` is its value minus the best value. Values are whole, so it must get ahead by 1.
     """

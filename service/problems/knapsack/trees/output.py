@@ -7,16 +7,16 @@ from ....kernels.decorators import inline
 from ..items import Integers
 
 MOST_ENTRIES = 2**21
-"""Keeps the output of one call to 16 MB, however many items there are."""
+"""The limit that keeps the output of one call to 16 MB, however many items there are."""
 
 
 def output_rows(room: int, items: int) -> Integers:
-    """An array with one row for each filling that this call may return."""
+    """Make an array with one row for each filling that this call may return."""
     return np.empty((min(room, MOST_ENTRIES // items), items), np.int64)
 
 
 def count_limit(found: Integers, request: Request) -> int:
-    """How many fillings a call may count before it must return."""
+    """Return how many fillings a call may count before it must return."""
     return min(len(found), request.limit) if len(found) else request.limit
 
 
@@ -28,6 +28,6 @@ def copy_filling(row: Integers, copies: Integers) -> None:
 
 
 def compact(fillings: Integers) -> Block:
-    """The fillings in a narrower integer type, if their entries are small."""
+    """Return the fillings in a narrower integer type, if their entries are small."""
     most = int(fillings.max(initial=0))
     return fillings.astype(np.min_scalar_type(most) if most < 2**16 else np.int64)

@@ -115,7 +115,7 @@ def _visit(
 ) -> tuple[int, int, int]:
     """Search below the first `top` items on the stack, for at most `most` fillings.
 
-    Returns the fillings visited, the depth of the next one (0 if the subtree is finished), and the
+    Return the fillings visited, the depth of the next one (0 if the subtree is finished), and the
     higher of `floor` and the best value found.
     """
     stack, copies = state.stack, state.copies
@@ -152,7 +152,7 @@ def _visit(
 
 @inline
 def _next_that_fits(arrays: ItemArrays, state: SearchState, item: int, space: int) -> int:
-    """The first item from this one on of which another copy can be added, or -1."""
+    """Return the first item from this one on of which another copy can be added, or -1."""
     while item < len(state.copies) and state.lightest[item] <= space:
         if arrays.weights[item] <= space and state.copies[item] < arrays.limits[item]:
             return item

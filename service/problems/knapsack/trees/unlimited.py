@@ -20,9 +20,9 @@ from ..items import Integers, ItemArrays
 from .bound import ROUNDING
 
 MOST_CAPACITY = 2**24
-"""The table for this capacity takes 200 MB."""
+"""The largest capacity for this method. Its table takes 200 MB."""
 MOST_STEPS = 2**31
-"""The method gives up after this many, which take a few seconds."""
+"""The steps after which the method gives up. They take a few seconds."""
 
 
 class Steps(NamedTuple):
@@ -37,7 +37,7 @@ class Steps(NamedTuple):
 
 
 def step_off(arrays: ItemArrays, allowance: Allowance) -> tuple[int, Integers] | None:
-    """The best value and filling, or None if this method does not apply or gives up.
+    """Return the best value and filling, or None if this method does not apply or gives up.
 
     It applies if the capacity is small enough and no item can run out before the sack is full.
     """

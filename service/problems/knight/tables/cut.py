@@ -33,12 +33,16 @@ the kernel has only 24 vertices."""
 
 
 class ScanStep(NamedTuple):
+    """One step of the scan of a half: a square, or an edge within the seam."""
+
     stage: Stage
     is_edge: bool
-    """Whether it offers one edge within the seam. Otherwise it scans a square."""
+    """Whether the step offers one edge within the seam. Otherwise it scans a square."""
 
 
 class Scan(NamedTuple):
+    """The plan by which one half is scanned."""
+
     steps: list[ScanStep]
     level_ends: list[int]
     """How many of the steps are done at the end of each level."""
@@ -47,6 +51,8 @@ class Scan(NamedTuple):
 
 
 class Cut:
+    """A board's edges, shared between its top half (side 0) and its bottom half (side 1)."""
+
     def __init__(self, board: Chessboard, *, closed: bool) -> None:
         self._rows = board.short_lines
         self._middle = middle = (board.length - 1) // 2
@@ -74,7 +80,7 @@ class Cut:
         return sum(square in each for each in self.edges[side])
 
     def scan(self, side: int) -> Scan:
-        """Of the top half for side 0, and of the bottom half for side 1."""
+        """Plan the scan of one half."""
         *far, second, first = (
             self._rows[self._middle + 2 :][::-1] if side else self._rows[: self._middle]
         )
@@ -92,7 +98,10 @@ class Cut:
 
 
 class _Planner:
-    """A square has a vertex from when a step first reaches it until it is scanned."""
+    """The builder of a scan's steps, which gives out the kernel's vertex numbers.
+
+    A square has a vertex from when a step first reaches it until it is scanned.
+    """
 
     def __init__(self, edges: set[Edge], other_half: set[Edge], seam: set[int]) -> None:
         self.steps: list[ScanStep] = []
@@ -100,7 +109,7 @@ class _Planner:
         self._vertices: dict[int, int] = {}
 
     def edges_at(self, *squares: int) -> set[Edge]:
-        """Those that no step has decided."""
+        """Return the edges at these squares that no step has decided."""
         return {each for each in self._left if not each.isdisjoint(squares)}
 
     def vertex(self, square: int) -> int:
@@ -125,7 +134,10 @@ class _Planner:
         )
 
     def _links(self) -> NDArray[np.uint32]:
-        """The other half's edges lead outside, as do those to squares that have no vertex yet."""
+        """Build `Stage.links` for the squares that have a vertex.
+
+        The other half's edges lead outside, as do those to squares that have no vertex yet.
+        """
         links = np.full(VERTICES, OUTSIDE[2], np.uint32)
         for square, vertex in self._vertices.items():
             others = [other for each in self.edges_at(square) for other in each - {square}]

@@ -25,7 +25,7 @@ from ..impossibility import why_impossible
 from .table import Graph, count_paths
 
 CACHED_GRAPHS = 8
-"""A search asks about a node, its children and then its parent, so recent graphs are reused."""
+"""How many graphs are kept. A search asks about a node, its children and then its parent."""
 
 
 class FrontierTree(Tree):
@@ -64,7 +64,7 @@ class FrontierTree(Tree):
 
     @cached_property
     def images(self) -> Counter[int]:
-        """For each first move, how many origins it stands for: itself and its images."""
+        """Count the origins that each first move stands for: itself and its images."""
         origins = self.tours.origins()
         return Counter(self.tours.symmetries()[:, origins].min(axis=0).tolist())
 
@@ -75,7 +75,7 @@ class FrontierTree(Tree):
 
     @cached_property
     def scan_order(self) -> list[int]:
-        """The order in which the table takes the squares: line by line, ending on r1c1.
+        """Return the order in which the table takes the squares: line by line, ending on r1c1.
 
         Lines run along the shorter side, which keeps the frontier short. Origins tend to lie near
         r1c1, and an origin late in the scan makes fewer states.
@@ -83,7 +83,7 @@ class FrontierTree(Tree):
         return [square for line in self.board.short_lines for square in line][::-1]
 
     def _remaining_graph(self, path: Path) -> Graph:
-        """The knight's graph with its hub, less the edges that the moves of a path delete."""
+        """Build the knight's graph with its hub, less the edges that a path's moves delete."""
         origin = path[0]
         graph = [set(self.board.around(square)) for square in range(self.hub)] + [set()]
         if why_impossible(replace(self.tours, start=origin)) is None:
@@ -99,7 +99,7 @@ class FrontierTree(Tree):
         return graph
 
     def _edge_pairs(self, graph: Graph, origin: int) -> list[tuple[int, int, int]]:
-        """The ways to pass through the next square to fix, as (neighbour, square, neighbour).
+        """List the ways through the next square to fix, as (neighbour, square, neighbour).
 
         That square is the one nearest to the centre that still has more than two edges.
         """

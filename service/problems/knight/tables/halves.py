@@ -31,17 +31,20 @@ YARDSTICK = Tours(Chessboard(6, 6))
 WORDS = COUNT + 1
 TABLE_MEGABYTES = 1800
 MOST_ROWS = 2**23
-"""With that much memory, hardly a table is done in parts, and few are near this size."""
+"""The rows of a table, given TABLE_MEGABYTES. Few come near it, and hardly any need parts."""
 TABLES_HELD = 20
-"""With less, so many may be full at once: those being written, and those that wait."""
+"""How many tables may be full at once with less memory: those being written, and those that
+wait."""
 FEWEST_ROWS = 1000
 
 
 class Abandoned(Exception):
-    pass
+    """The work is no longer wanted, so a table was left unfinished."""
 
 
 class Workspace:
+    """The two tables that the steps of a scan write in turn, and their hash index."""
+
     def __init__(self) -> None:
         most_bytes = reserve(self, TABLE_MEGABYTES)
         in_parts = max(FEWEST_ROWS, most_bytes // (TABLES_HELD * WORDS * 8))
@@ -51,6 +54,8 @@ class Workspace:
 
 
 class Half(NamedTuple):
+    """The table of one half of a board, at some step of its scan."""
+
     scan: Scan
     rows: Rows
     steps_done: int = 0
@@ -63,7 +68,7 @@ class Half(NamedTuple):
         return self.steps_done < self.scan.level_ends[level]
 
     def advanced(self, level: int, workspace: Workspace, allowance: Allowance) -> Self:
-        """To the end of a level, or to the step whose table would not fit."""
+        """Scan on to the end of a level, or up to the step whose table would not fit."""
         rows, done = self.rows, self.steps_done
         for stage, is_edge in self.scan.steps[done : self.scan.level_ends[level]]:
             after, kernel = workspace.tables[done % 2], offer_edge if is_edge else advance
@@ -78,11 +83,11 @@ class Half(NamedTuple):
         return self._replace(rows=rows if rows is self.rows else rows.copy(), steps_done=done)
 
     def parts(self) -> list[Self]:
-        """Their tours add up to its own."""
+        """Split the table in two parts, whose tours add up to its own."""
         return [self._replace(rows=each) for each in np.array_split(self.rows, 2)]
 
     def with_edges(self, square: int, edges: int) -> Self:
-        """Only the states in which this square has so many."""
+        """Keep only the states in which this square has so many edges."""
         degrees = self.rows[:, 0] >> self.scan.vertices[square] & (1 | 1 << FULL)
         wanted = (0, 1, 1 | 1 << FULL)[edges]
         return self._replace(rows=self.rows.compress(degrees == wanted, axis=0))
@@ -106,7 +111,7 @@ class HalvesTree(Tree):
         for node in sorted(nodes):
             self._children[node[:-1]].append(node[-1])
         self._built: dict[Path, Halves] = {}
-        """For the nodes above the latest one."""
+        """The tables of the nodes on the path that was last explored."""
         self._states = 0
 
     def moves(self, path: Path) -> Sequence[int]:
@@ -127,7 +132,7 @@ class HalvesTree(Tree):
         return float(COST_OF_AN_END ** path.count(1))
 
     def forecast(self) -> tuple[int, float]:
-        """The work is the same on every machine, so it is enough to time a small board."""
+        """Forecast by timing a small board, since the work is the same on every machine."""
         board, is_closed = self._board, self._directions == 1
         nodes, times_as_long = HALVED_BOARDS[board.width, board.length, is_closed]
         small, began = HalvesTree(YARDSTICK), clock.cpu_seconds()
@@ -143,7 +148,7 @@ class HalvesTree(Tree):
         return Workspace()
 
     def _build(self, path: Path, allowance: Allowance) -> tuple[Path, Halves]:
-        """The tables at the end of a node's level, or the first on the way that do not fit."""
+        """Build the tables of a node, or of the first node above it whose tables do not fit."""
         self._built = {
             node: each for node, each in self._built.items() if node == path[: len(node)]
         }
@@ -157,6 +162,7 @@ class HalvesTree(Tree):
         return node, self._built[node]
 
     def _narrowed(self, node: Path, parent: Halves | None) -> Halves:
+        """Keep the states of the parent's tables that agree with a node's last move."""
         if not parent:
             return Half.start(self._cut.scan(0)), Half.start(self._cut.scan(1))
         square, edges = self._cut.fixed[len(node) - 1], node[-1]
@@ -167,8 +173,11 @@ class HalvesTree(Tree):
         return top, bottom
 
     def _count(self, node: Path, halves: Halves, wanted: Path, allowance: Allowance) -> int:
-        """The tours below `wanted`, from tables at or above it. One that is too large for the
-        memory is done in two parts, which gives the same count but repeats work."""
+        """Count the tours below `wanted`, from the tables of a node at or above it.
+
+        A table that is too large for the memory is done in two parts, which gives the same count
+        but repeats work.
+        """
         top, bottom = halves = self._advanced(node, halves, allowance)
         if top.is_short_of(len(node)):
             below = [(node, (part, bottom)) for part in top.parts()]
@@ -195,7 +204,7 @@ class HalvesTree(Tree):
 
 
 def _leaves(cut: Cut) -> Counter[Path]:
-    """Each leaf that is searched, with how many it stands for."""
+    """Return each leaf that is searched, with how many leaves it stands for."""
 
     def numbers_of_edges(square: int) -> range:
         return range(max(0, 2 - cut.edges_at(1, square)), min(2, cut.edges_at(0, square)) + 1)

@@ -20,7 +20,7 @@ from .table import fill, stages_of
 from .table_kernels import COUNT, MOST_SUCCESSORS, Stage, advance, initial_table
 
 WIDEST = 10
-"""The kernel's window holds two rows of the board."""
+"""The widest board that can be sampled, since the kernel's window must hold two of its rows."""
 STATES = 6_000
 
 
@@ -30,7 +30,7 @@ class TourSampler:
         self._stages: dict[int, list[Stage]] = {}
 
     def sample(self, seed: int) -> Fraction:
-        """It is of one origin, drawn at random, and stands for them all."""
+        """Estimate the whole count from one origin, drawn at random, which stands for them all."""
         random = np.random.PCG64(seed).random_raw
         origin = self._weighted_origins[random() % len(self._weighted_origins)]
         if origin not in self._stages:
@@ -51,7 +51,10 @@ class TourSampler:
 
     @cached_property
     def _weighted_origins(self) -> list[int]:
-        """The origins to draw from. One with few neighbours begins far more tours."""
+        """List the origins to draw from, each as often as its weight.
+
+        An origin with few neighbours begins far more tours, and so weighs more.
+        """
         tours, origins = self._tree.tours, []
         for origin, images in self._tree.images.items():
             if not why_impossible(replace(tours, start=origin)):

@@ -36,9 +36,9 @@ from .table_kernels import (
 ENDS = 16
 TWO_PAIRINGS = 2 * ENDS
 AT_ONCE = 4
-"""So many pairings are tested in one round, and each group is padded to a multiple of it."""
+"""How many pairings are tested in one round. Each group is padded to a multiple of it."""
 BLOCK = 1024
-"""So many pairings stay in the processor's first cache."""
+"""How many pairings stay in the processor's first cache."""
 
 _twice = shuffler(*range(ENDS), *range(ENDS))
 _low_words, _high_words = shuffler(0, 4, 2, 6), shuffler(1, 5, 3, 7)
@@ -55,8 +55,11 @@ class Groups(NamedTuple):
 
 @kernel
 def offer_edge(stage: Stage, rows: Rows, after: Rows, index: Index, allowance: Allowance) -> int:
-    """As `advance`, for the edge from the stage's vertex to its one neighbour: each state goes on
-    without it, and with it."""
+    """Compute the next table as `advance` does, but for one edge in place of a square.
+
+    The edge joins the stage's vertex to its one neighbour. Each state goes on without it, and with
+    it.
+    """
     one, other = stage.vertex, trailing_zeros(stage.neighbours)
     buffer, both = np.empty((2 * BUFFERED, HASH + 1), np.int64), 1 << one | 1 << other
     filled = 0
@@ -79,8 +82,11 @@ def offer_edge(stage: Stage, rows: Rows, after: Rows, index: Index, allowance: A
 
 @kernel
 def group(rows: Rows, seam: NDArray[np.int64], unfixed: int, is_top: bool) -> Groups:
-    """`seam` has the vertex of each of its squares. All the states agree on the edges of those
-    after the first `unfixed`."""
+    """Sort a half's states into groups, and write each state as a pairing.
+
+    `seam` has the vertex of each of its squares. All the states agree on the edges of those after
+    the first `unfixed`.
+    """
     keys, starts = np.zeros(len(rows), np.int64), np.zeros(3**unfixed + 1, np.int64)
     for row in range(len(rows)):
         for vertex in seam[:unfixed]:
@@ -103,7 +109,7 @@ def group(rows: Rows, seam: NDArray[np.int64], unfixed: int, is_top: bool) -> Gr
 def _write_pairing(
     row: Rows, seam: NDArray[np.int64], ends: NDArray[np.uint8], pairing: NDArray[np.uint8]
 ) -> None:
-    """End 0 is made a trap: it leads to itself, so whatever has reached it stays there."""
+    """Write a state's pairing. End 0 is a trap: it leads to itself, so what reaches it stays."""
     state = row[0], row[1], row[2]
     loose, found = state[0] & ~(state[0] >> FULL) & (1 << VERTICES) - 1, 0
     for vertex in seam:
@@ -118,7 +124,7 @@ def _write_pairing(
 
 @borrowing_kernel
 def count_tours(top: Groups, bottom: Groups, allowance: Allowance) -> int:
-    """Or UNFINISHED if it is abandoned."""
+    """Count the tours that two halves' states make, or return UNFINISHED if abandoned."""
     tours = 0
     for key in range(len(top.starts) - 1):
         for first in range(bottom.starts[key], bottom.starts[key + 1], BLOCK):
@@ -133,6 +139,7 @@ def count_tours(top: Groups, bottom: Groups, allowance: Allowance) -> int:
 
 @borrowing
 def _ways_to_close(top: Groups, at: int, bottom: Groups, first: int, last: int) -> int:
+    """Add up the ways of the bottom states in a range that make a tour with this top state."""
     pairing = load(top.pairings, at * ENDS, ENDS)
     ours, ways = _twice(pairing, pairing), splat(np.uint64(0), AT_ONCE)
     for other in range(first, last, AT_ONCE):
@@ -146,7 +153,7 @@ def _ways_to_close(top: Groups, at: int, bottom: Groups, first: int, last: int) 
 
 @borrowing
 def _eight_rounds(top: Vector, bottom: Vector) -> Vector:
-    """Where each end is after eight fragments of each half. In a tour, all are then in the trap."""
+    """Follow each end through eight fragments of each half. In a tour, all reach the trap."""
     reached = look_up(top, bottom)
     for _ in range(3):
         reached = look_up(reached, reached)

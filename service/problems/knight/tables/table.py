@@ -1,8 +1,8 @@
 """Counts Hamiltonian paths by dynamic programming over a frontier.
 
-The squares are scanned in a fixed order. At each stage one square gets the edges that it still lacks,
-to squares not yet scanned, in every possible way. The edges chosen so far form fragments of a path,
-whose ends lie on the frontier: the unscanned squares next to the scanned ones.
+The squares are scanned in a fixed order. At each stage one square gets the edges that it still
+lacks, to squares not yet scanned, in every possible way. The edges chosen so far form fragments of
+a path, whose ends lie on the frontier: the unscanned squares next to the scanned ones.
 
 All that matters for the rest of the scan is how many edges each of those squares has, and which
 ends belong to the same fragment. That is a state, and the table holds the number of ways to reach

@@ -55,14 +55,14 @@ ROW_MASK = 2**ROW_BITS - 1
 """A place in the hash index holds a row's number plus 1 in these bits, or 0 if it is empty. The
 bits above hold part of the row's hash, which spares most comparisons of states."""
 MIXERS = (0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F)
-"""Odd multipliers with no pattern to their bits."""
+"""The hash's multipliers, which are odd and have no pattern to their bits."""
 BUFFERED = 256
 """How many successors are gathered before they are looked up, so that their cache misses
 overlap."""
 SOURCE, HASH = 3, 4
 """The words after a successor's state in the buffer: the row that it came from, and its hash."""
 MOST_SUCCESSORS = 36
-"""A square chooses two edges among eight neighbours and the hub, in at most this many ways."""
+"""The most ways in which a square can choose two edges among eight neighbours and the hub."""
 UNFINISHED = -1
 
 
@@ -71,7 +71,7 @@ class Stage(NamedTuple):
 
     vertex: int
     neighbours: int
-    """Its neighbours that are still to be scanned."""
+    """The square's neighbours that are still to be scanned."""
     links: NDArray[np.uint32]
     """For each vertex, its neighbours that are still unscanned after this stage."""
     remaining: int
@@ -79,7 +79,7 @@ class Stage(NamedTuple):
 
 
 def initial_table() -> Rows:
-    """The table before the first stage."""
+    """Return the table before the first stage."""
     mates = HUB << MATE_BITS * (ORIGIN % MATES_PER_WORD)
     mates |= ORIGIN << MATE_BITS * (HUB % MATES_PER_WORD)
     return np.array([[1 << ORIGIN | 1 << HUB, 0, mates, 1]], np.int64)
@@ -87,7 +87,7 @@ def initial_table() -> Rows:
 
 @borrowing
 def other_end(state: State, vertex: int) -> int:
-    """The other end of a vertex's fragment. A bare vertex is a fragment by itself."""
+    """Return the other end of a vertex's fragment. A bare vertex is a fragment by itself."""
     degrees, low, high = state
     word, place = (low, vertex) if vertex < MATES_PER_WORD else (high, vertex - MATES_PER_WORD)
     return word >> MATE_BITS * place & 2**MATE_BITS - 1 if degrees >> vertex & 1 else vertex
@@ -105,13 +105,13 @@ def _with_mate(state: State, vertex: int, mate: int) -> State:
 
 @borrowing
 def with_edges(degrees: int, vertices: int) -> int:
-    """The degrees once each of these vertices has one more edge."""
+    """Return the degrees once each of these vertices has one more edge."""
     return degrees | vertices | (degrees & vertices) << FULL
 
 
 @borrowing
 def joined(state: State, one: int, other: int) -> State:
-    """The state with its mates updated, once the fragments that end in two vertices are joined."""
+    """Join the fragments that end in two vertices, and return the state with its new mates."""
     ends = other_end(state, one), other_end(state, other)
     state = _with_mate(_with_mate(state, one, 0), other, 0)
     return _with_mate(_with_mate(state, ends[0], ends[1]), ends[1], ends[0])
@@ -119,7 +119,7 @@ def joined(state: State, one: int, other: int) -> State:
 
 @borrowing
 def _with_few_neighbours(stage: Stage, among: int) -> tuple[int, int, int]:
-    """The vertices that have fewer than one, two and three neighbours in a set.
+    """Return the vertices that have fewer than one, two and three neighbours in a set.
 
     Each vector handles eight vertices. `x & (x - 1)` removes one neighbour from each.
     """
@@ -135,8 +135,7 @@ def _with_few_neighbours(stage: Stage, among: int) -> tuple[int, int, int]:
 
 @borrowing
 def is_doomed(stage: Stage, degrees: int) -> bool:
-    """Whether a state is a dead end: a vertex cannot get its two edges, or is forced to take
-    more."""
+    """Tell whether a state is a dead end: a vertex cannot get two edges, or must take more."""
     full = degrees >> FULL
     loose, bare = degrees & ~full & EVERY_VERTEX, ~degrees & EVERY_VERTEX
     one, two, three = _with_few_neighbours(stage, ~full)
@@ -217,7 +216,7 @@ def _add_count(source: Rows, target: Rows) -> None:
 
 @borrowing
 def merge(buffer: Rows, rows: Rows, after: Rows, index: Index, filled: int) -> int:
-    """Add the buffered successors to the table. Returns its number of rows, or UNFINISHED."""
+    """Add the buffered successors to the table. Return its number of rows, or UNFINISHED."""
     for at in range(len(buffer)):
         prefetch(index, buffer[at, HASH] & len(index) - 1)
     for at in range(len(buffer)):
@@ -239,7 +238,7 @@ def merge(buffer: Rows, rows: Rows, after: Rows, index: Index, filled: int) -> i
 def advance(stage: Stage, rows: Rows, after: Rows, index: Index, allowance: Allowance) -> int:
     """Compute the next stage's table, `after`, from `rows`.
 
-    Returns its number of rows, or UNFINISHED if it overflows or the work is abandoned.
+    Return its number of rows, or UNFINISHED if it overflows or the work is abandoned.
     """
     buffer = np.empty((BUFFERED + MOST_SUCCESSORS, HASH + 1), np.int64)
     source = filled = 0

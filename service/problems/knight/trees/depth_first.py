@@ -28,7 +28,7 @@ random."""
 
 
 class DepthFirstTree(Tree):
-    """What the depth-first trees share. They differ in how they prune and rank."""
+    """The base of the depth-first trees, which differ in how they prune and rank."""
 
     rule: ClassVar[Rule]
 
@@ -62,7 +62,7 @@ class DepthFirstTree(Tree):
         return self.board.name(square)
 
     def _ranking(self, origin: int) -> Squares:
-        """The squares in the order in which jumps to them are tried."""
+        """Return the squares in the order in which jumps to them are tried."""
         return np.arange(self.board.area, dtype=np.int32)
 
     def _trail(self, path: Path) -> Squares:
@@ -129,7 +129,10 @@ class GuidedTree(DepthFirstTree):
 
 
 class TextbookTree(DepthFirstTree):
-    """Its moves are worked out in Python, so that `trace` has no kernel to compile."""
+    """The tree `textbook-1`: plain backtracking that tries unvisited squares in reading order.
+
+    Its moves are worked out in Python, so that `trace` has no kernel to compile.
+    """
 
     rule = Rule.UNVISITED
 

@@ -33,7 +33,7 @@ class Rule(IntEnum):
     UNVISITED = 0
     """Try every unvisited neighbour."""
     REACHABLE = 1
-    """Also give up a trail that has cut off an unvisited square."""
+    """Try every unvisited neighbour, but give up a trail that has cut off an unvisited square."""
     FORCED = 2
     """Skip the jumps that would strand a square, or force two squares to be the last."""
 
@@ -159,7 +159,7 @@ def _replay(ranked: RankedBoard, trail: Squares) -> SearchState:
 
 @borrowing
 def _cuts_off(ranked: RankedBoard, state: SearchState, depth: int) -> bool:
-    """Whether a flood fill from the knight's square misses an unvisited square."""
+    """Tell whether a flood fill from the knight's square misses an unvisited square."""
     flood = state.scratch
     flood[0] = state.trail[depth]
     taken, reached = 0, 1
@@ -187,7 +187,7 @@ def _visit(ranked: RankedBoard, state: SearchState, depth: int) -> None:
 
 @borrowing
 def _count_symmetries(ranked: RankedBoard, state: SearchState) -> int:
-    """How many of the symmetries map the finished cycle onto itself."""
+    """Count the symmetries that map the finished cycle onto itself."""
     area, steps = len(state.trail), state.scratch
     for step in range(area):
         steps[state.trail[step]] = step
@@ -204,7 +204,7 @@ def _count_symmetries(ranked: RankedBoard, state: SearchState) -> int:
 
 @kernel
 def next_squares(ranked: RankedBoard, trail: Squares) -> list[int]:
-    """The squares that the search tries after a trail."""
+    """Return the squares that the search tries after a trail."""
     state, depth = _replay(ranked, trail), len(trail) - 1
     _visit(ranked, state, depth)
     jumps = state.untried[depth]
@@ -217,7 +217,7 @@ def search(
 ) -> tuple[int, int, int, Squares]:
     """Search the subtree at the end of a trail, and write tours into `found` if it has rows.
 
-    Returns the count, nodes and symmetric pairs of a `SubtreeResult`, and the trail to visit next,
+    Return the count, nodes and symmetric pairs of a `SubtreeResult`, and the trail to visit next,
     which is empty once the subtree is finished.
     """
     state, area = _replay(ranked, trail), len(ranked.squares)

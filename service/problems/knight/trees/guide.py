@@ -24,7 +24,7 @@ from ..board import Squares, Tours
 ATTEMPTS = 40
 """How many seeds are tried. A second is seldom needed unless there is no tour."""
 MOST_SETBACKS = 256
-"""An attempt is given up after this many setbacks."""
+"""The setbacks after which an attempt is given up."""
 MOST_DROPPED = 12
 """The most squares that a setback drops. Every second setback may drop twice as many, every fourth
 four times as many, and so on, since the mistake may lie far back."""
@@ -50,13 +50,13 @@ class Geometry(NamedTuple):
     rows: Squares
     columns: Squares
     centre_distances: Squares
-    """Unless they are randomised, ties go to the square farthest from the centre."""
+    """How far each square is from the centre. Unless randomised, ties go to the farthest."""
     earliest: Squares
     """The first step at which each square may be visited."""
 
 
 def build_guide(tours: Tours, origin: int) -> Squares | None:
-    """A tour from the origin, always the same one; or None if none turned up."""
+    """Build a tour from the origin, always the same one, or return None if none turns up."""
     board = tours.board
     earliest = np.zeros(board.area, np.int32)
     if tours.closed:
@@ -73,7 +73,7 @@ def build_guide(tours: Tours, origin: int) -> Squares | None:
 
 @kernel
 def _attempt(geometry: Geometry, trail: Squares, seed: int) -> bool:
-    """Try to fill in a trail whose first square is set. Returns whether it became a tour."""
+    """Try to fill in a trail whose first square is set. Return whether it became a tour."""
     rng = seeded(seed)
     # The step at which each square is visited. The extra element is for jumps off the board.
     steps = np.full(len(trail) + 1, UNVISITED, np.int32)
@@ -97,7 +97,7 @@ def _attempt(geometry: Geometry, trail: Squares, seed: int) -> bool:
 
 @borrowing
 def _rotate(geometry: Geometry, trail: Squares, steps: Squares, rng: Rng) -> bool:
-    """Rotate until the trail can be extended. Returns False if that was not achieved."""
+    """Rotate until the trail can be extended. Return False if that was not achieved."""
     length, pivot = len(trail), NONE
     goal = _nearest(geometry, steps, trail[-1], length)
     closest, idle = FAR, 0
@@ -116,14 +116,14 @@ def _rotate(geometry: Geometry, trail: Squares, steps: Squares, rng: Rng) -> boo
 
 @borrowing
 def _is_open(geometry: Geometry, steps: Squares, square: int, step: int) -> bool:
-    """Whether a square is on the board, unvisited, and allowed at this step."""
+    """Tell whether a square is on the board, unvisited, and allowed at this step."""
     on_board = square < len(geometry.earliest)
     return bool(on_board and steps[square] == UNVISITED and geometry.earliest[square] <= step)
 
 
 @borrowing
 def _distance(geometry: Geometry, one: int, other: int) -> int:
-    """The squared distance, which is odd just when the two squares differ in colour."""
+    """Return the squared distance, which is odd just when the two squares differ in colour."""
     down = geometry.rows[one] - geometry.rows[other]
     right = geometry.columns[one] - geometry.columns[other]
     return int(down * down + right * right)
@@ -133,7 +133,7 @@ def _distance(geometry: Geometry, one: int, other: int) -> int:
 def _extension(
     geometry: Geometry, steps: Squares, trail: Squares, rng: Rng, randomise: bool
 ) -> int:
-    """The neighbour of the end that Warnsdorff's rule picks, or NONE."""
+    """Return the neighbour of the end that Warnsdorff's rule picks, or NONE."""
     step = len(trail)
     at_random = randomise and below(rng, RANDOM_JUMP_ONE_IN) == 0
     best, least = NONE, (FAR, 0)
@@ -151,7 +151,7 @@ def _extension(
 
 @borrowing
 def _nearest(geometry: Geometry, steps: Squares, end: int, step: int) -> int:
-    """The open square to aim for: the nearest of the other colour than the end.
+    """Find the open square to aim for: the nearest of the other colour than the end.
 
     Rotations keep the colour of the end, so only such a square can become its neighbour.
     """
@@ -168,7 +168,7 @@ def _nearest(geometry: Geometry, steps: Squares, end: int, step: int) -> int:
 def _pivot(
     geometry: Geometry, trail: Squares, steps: Squares, goal_and_previous: tuple[int, int], rng: Rng
 ) -> int:
-    """The step to rotate about so that the new end is nearest to the goal.
+    """Find the step to rotate about so that the new end is nearest to the goal.
 
     The previous pivot would undo the last rotation, so it is returned only if there is no other.
     Before the first rotation it is NONE.

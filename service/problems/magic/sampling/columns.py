@@ -22,8 +22,10 @@ LANES = 64
 
 
 def new_column_table(order: int) -> NDArray[np.uint16]:
-    """`ways[row, ZERO + s]` is how many choices of one spare number from that row, and from each
-    below it, add up to s.
+    """Make the table of sums for columns.
+
+    `ways[row, ZERO + s]` is how many choices of one spare number from that row, and from each below
+    it, add up to s.
 
     Only rows from 2 on are filled. That is at most 6 rows of 8 numbers, and the sum fixes the last
     number, so no count is above 8⁵ and 16 bits are enough.
@@ -87,7 +89,7 @@ def add_column(
     stride: int,
     children: Squares,
 ) -> int:
-    """As `add_row`, for a column."""
+    """Keep every `stride`-th way to add this column to one of `squares`, as `add_row` does."""
     count = 0
     for index in range(len(squares)):
         square = squares[index]

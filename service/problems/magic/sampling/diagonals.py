@@ -55,7 +55,7 @@ def paths_of(order: int) -> Paths:
 
 @kernel
 def count_diagonals(squares: Squares, order: int, paths: Paths) -> int:
-    """How many pairs of paths could be the diagonals, in all of `squares` together."""
+    """Count the pairs of paths that could be the diagonals, in all of `squares` together."""
     cells = np.zeros((order * order, BATCH), dtype=np.uint8)
     magic = np.empty(len(paths.cells), dtype=np.int64)
     # Bytes wrap at 256. No path's sum is 256 away from the magic sum, so none matches by mistake.

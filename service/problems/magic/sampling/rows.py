@@ -27,8 +27,11 @@ LANES = 16
 
 
 def new_row_table(order: int) -> NDArray[np.uint32]:
-    """`ways[cell, size, ZERO + s]` is how many sets of `size` numbers, taken from that cell or
-    later ones, add up to s."""
+    """Make the table of sums for rows.
+
+    `ways[cell, size, ZERO + s]` is how many sets of `size` numbers, taken from that cell or later
+    ones, add up to s.
+    """
     ways = np.zeros((order * order + 1, order, SUMS), dtype=np.uint32)
     ways[:, 0, ZERO] = 1
     return ways
@@ -83,8 +86,10 @@ def add_row(
     stride: int,
     children: Squares,
 ) -> int:
-    """Of all the ways to add this row to one of `squares`, keep those numbered `rank`, `rank` +
-    `stride` and so on. Returns how many that is, and writes as many as fit in `children`."""
+    """Keep every `stride`-th way to add this row to one of `squares`, from number `rank` on.
+
+    Return how many that is, and write as many as fit in `children`.
+    """
     first, count = row * order, 0
     for index in range(len(squares)):
         square = squares[index]

@@ -43,7 +43,7 @@ hundreds of squares at the first level, and thousands at the later ones, which c
 small enough to search in full, so its estimate is exact.
 """
 USUAL_ROOM = 1 << 16
-"""A level that keeps more squares than this is run again, with the room that it needs."""
+"""The squares that a level has room for at first. One that keeps more is run again."""
 
 
 class SeriesSampler:
@@ -57,7 +57,7 @@ class SeriesSampler:
         self.order = order
 
     def sample(self, seed: int) -> float:
-        """One estimate, which depends only on the seed, from 0 to 2**63 - 1."""
+        """Make one estimate, which depends only on the seed, from 0 to 2**63 - 1."""
         order = self.order
         row_strides, column_strides = STRIDES[order]
         strides = row_strides + column_strides
@@ -77,7 +77,7 @@ class SeriesSampler:
 
 
 def empty_square(order: int) -> Squares:
-    """The one square with no lines. Its numbers run from the extremes to the middle.
+    """Return the one square with no lines. Its numbers run from the extremes to the middle.
 
     Each row must take the first spare number. Using up the extreme ones early leaves sets of spare
     numbers that are more alike, which lowers the variance.
@@ -89,7 +89,7 @@ def empty_square(order: int) -> Squares:
 
 
 def next_level(add_line: Callable[..., int], *arguments: Any) -> Squares:
-    """The children that `add_row` or `add_column` keeps, given all its other arguments."""
+    """Return the children that `add_row` or `add_column` keeps, given all its other arguments."""
     room = USUAL_ROOM
     while True:
         children = np.empty((room, SQUARE_BYTES), dtype=np.uint8)
@@ -101,7 +101,7 @@ def next_level(add_line: Callable[..., int], *arguments: Any) -> Squares:
 
 @kernel
 def draw_starts(seed: int, strides: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """A random number below each stride."""
+    """Draw a random number below each stride."""
     rng, starts = seeded(seed), np.empty(len(strides), dtype=np.int64)
     for level in range(len(strides)):
         starts[level] = draw(rng) % strides[level]

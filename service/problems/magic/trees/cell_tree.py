@@ -68,8 +68,11 @@ def rotate_down(word: int, places: int) -> int:
 
 @inline
 def candidates(schedule: Schedule, step: int, free: int, mirrored: int, least: int) -> int:
-    """The free numbers, from `least` up, after which each of the cell's lines lacks a sum that is
-    neither too small nor too large for its remaining cells."""
+    """Return the free numbers, from `least` up, that a step may write.
+
+    After such a number, each of the cell's lines lacks a sum that is neither too small nor too
+    large for its remaining cells.
+    """
     lowest, highest = trailing_zeros(free), TOP - leading_zeros(free)
     most = highest
     for crossing in range(schedule.crossings[step], schedule.crossings[step + 1]):
@@ -84,7 +87,7 @@ def candidates(schedule: Schedule, step: int, free: int, mirrored: int, least: i
 
 @kernel
 def search(schedule: Schedule, walk: Walk, untried: NDArray[np.int64]) -> tuple[int, int, int]:
-    """Search below `walk.path`. Returns the nodes, the finds, and the depth of the cursor or 0.
+    """Search below `walk.path`. Return the nodes, the finds, and the depth of the cursor or 0.
 
     At the cursor's level, `untried` is left holding the cursor's move and the later ones.
     """
@@ -143,7 +146,7 @@ def record(schedule: Schedule, numbers: NDArray[np.int64], square: NDArray[np.ui
 
 
 class CellTree(FillingTree):
-    """A move picks the number for the next cell, as an offset from that cell's value in `starts`.
+    """The tree in which a move picks the next cell's number, as an offset from its `starts`.
 
     With `symmetric`, the search finds only one of the squares that shuffles turn into each other,
     and counts it for them all. At odd orders it also keeps the centre at or below the middle
@@ -177,13 +180,13 @@ class CellTree(FillingTree):
         return text if self._middle else f"{text} as the least on the diagonals, and images"
 
     def _number(self, path: Path) -> int:
-        """The number that the last move of a path writes."""
+        """Return the number that the last move of a path writes."""
         # Labelling a first move must not build the schedule, which in a subclass takes a search.
         starts = self.starts if len(path) == 1 else self._schedule.start
         return (int(starts[len(path) - 1]) + path[-1]) % WORD + 1
 
     def _is_paired(self, path: Path) -> bool:
-        """Whether the squares below this path also stand for their complements."""
+        """Tell whether the squares below this path also stand for their complements."""
         return self._middle is not None and self._number(path[:1]) < self._middle
 
     def _weight(self, path: Path) -> int:
@@ -231,7 +234,7 @@ class CellTree(FillingTree):
 
 
 def _filling_order(order: int, givens: Givens, diagonals_first: bool) -> list[Cell]:
-    """The empty cells, in the order in which the search fills them."""
+    """Return the empty cells, in the order in which the search fills them."""
     every_line = list(lines(order).values())
     filled = dict.fromkeys(givens)
     if diagonals_first:

@@ -21,10 +21,10 @@ class Walk(NamedTuple):
     depth: int
     """The length of the explored path."""
     wanted: int
-    """The kernel stops at this many finds."""
+    """The number of finds at which the kernel stops."""
     allowance: Allowance
     squares: NDArray[np.uint8]
-    """Receives a row of n² numbers for each find. It has no rows when only counting."""
+    """The array that receives n² numbers for each find. It has no rows when only counting."""
 
 
 class FillingTree(Tree):
@@ -39,10 +39,10 @@ class FillingTree(Tree):
 
     @abstractmethod
     def _search(self, walk: Walk) -> tuple[int, int, int]:
-        """Run the kernel. Returns its nodes, its finds, and the cursor's depth or 0."""
+        """Run the kernel. Return its nodes, its finds, and the cursor's depth or 0."""
 
     def _weight(self, path: Path) -> int:
-        """How many squares a find below this node stands for."""
+        """Return how many squares a find below this node stands for."""
         return 1
 
     def _walk(self, path: Path, request: Request) -> Walk:

@@ -90,7 +90,7 @@ def enqueue(queue: Queue, length: int, tag: int, members: Vector, wide: bool) ->
 
 @inline
 def extend(queue: Queue, length: int) -> int:
-    """Write a longer choice to `queue.choices` for each set bit in the queue. Returns how many.
+    """Write a longer choice to `queue.choices` for each set bit in the queue. Return how many.
 
     BITS_AT_ONCE choices are written even if the word has fewer bits, and the extra ones are then
     overwritten. That makes the loop's length easy for the processor to predict.
@@ -114,7 +114,7 @@ def choose_lines(inputs: SeriesInput, tables: Tables, queue: Queue, wide: bool) 
     """Fill `queue.choices` with every choice of columns and two possible diagonals.
 
     A diagonal meets each column once. It meets the other diagonal once at an odd order, and never
-    at an even one. The last column is not chosen, since it is what the others leave. Returns the
+    at an even one. The last column is not chosen, since it is what the others leave. Return the
     nodes and the number of choices.
     """
     columns, diagonals = set_at(tables.holders, COLUMN), set_at(tables.holders, DIAGONAL)
@@ -152,7 +152,7 @@ def choose_lines(inputs: SeriesInput, tables: Tables, queue: Queue, wide: bool) 
 
 @inline
 def doubled(tables: Tables, tag: int, order: int) -> int:
-    """1 if a finished choice stands for its transposition too, else 0."""
+    """Return 1 if a finished choice stands for its transposition too, and else 0."""
     return int(tables.series[byte(tag, order)] >> DOUBLED)
 
 
@@ -185,7 +185,7 @@ def count_squares(
 
 @inline
 def within(series: NDArray[np.uint32], numbers: int) -> NDArray[np.uint32]:
-    """The series that use only these numbers."""
+    """Return the series that use only these numbers."""
     kept, count = np.empty_like(series), 0
     for candidate in series:
         kept[count] = candidate

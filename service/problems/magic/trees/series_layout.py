@@ -26,18 +26,18 @@ class Layouts(NamedTuple):
     columns: NDArray[np.int64]
     """The columns to lay out."""
     rows_laid: NDArray[np.int64]
-    """The rows from top to bottom."""
+    """The rows of the square, from top to bottom."""
     columns_laid: NDArray[np.int64]
     square: NDArray[np.uint8]
-    """The square that they make, in reading order."""
+    """The square that the laid rows and columns make, in reading order."""
     total: NDArray[np.int64]
     """One number: the squares so far."""
     squares: NDArray[np.uint8]
-    """Receives a row of n² numbers for each square. It has no rows when only counting."""
+    """The array that receives n² numbers for each square. It has no rows when only counting."""
 
 
 def shuffled_cells(order: int) -> NDArray[np.int64]:
-    """A square of cell indices after each shuffle that has no transposition."""
+    """Return a square of cell indices after each shuffle that has no transposition."""
     cells = np.arange(order * order).reshape(order, order)
     return np.array(
         [
@@ -50,7 +50,7 @@ def shuffled_cells(order: int) -> NDArray[np.int64]:
 
 
 def transposing_keeps_givens(order: int, givens: Givens) -> bool:
-    """Whether a transposition, followed by some shuffle, leaves every given where it was."""
+    """Tell whether a transposition, followed by some shuffle, leaves every given where it was."""
     return any(
         all(shuffled[column, row] == row * order + column for row, column in givens)
         for shuffled in shuffled_cells(order)
@@ -73,7 +73,7 @@ def layouts(order: int, givens: Givens) -> Layouts:
 
 @inline
 def line_holding(lines: NDArray[np.int64], order: int, number: int) -> int:
-    """The one of `lines` that holds a number, given as its bit."""
+    """Find the one of `lines` that holds a number, given as its bit."""
     found = 0
     for index in range(order):
         found |= lines[index] if lines[index] & number else 0
@@ -82,7 +82,7 @@ def line_holding(lines: NDArray[np.int64], order: int, number: int) -> int:
 
 @inline
 def lay_out(out: Layouts, rows: NDArray[np.int64], main: int, anti: int) -> int:
-    """Write one square with these lines. Returns the set of its shuffles that fit the givens."""
+    """Write one square with these lines. Return the set of its shuffles that fit the givens."""
     order = len(out.columns)
     rest = main & ~anti
     for near in range((order + 1) // 2):

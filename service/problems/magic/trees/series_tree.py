@@ -21,13 +21,13 @@ from .transversals import COLUMN, DIAGONAL, DOUBLED, PARTNER, Tables, new_tables
 
 
 def bits(numbers: Iterable[int]) -> int:
-    """A set of numbers as a word, with bit v − 1 for each number v."""
+    """Pack a set of numbers into a word, with bit v − 1 for each number v."""
     return sum(1 << number - 1 for number in numbers)
 
 
 @cache
 def magic_series(order: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-    """Every series in lexicographic order, and the index of its complement, v ↔ n² + 1 − v."""
+    """List every series in lexicographic order, and the index of each one's complement."""
     top, target = order * order, magic_sum(order)
     series = [
         (*most, last)
@@ -40,7 +40,9 @@ def magic_series(order: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
 
 
 class SeriesTree(Tree):
-    """When `counting`, transposing and complementing each halve the work, if the givens allow.
+    """The tree in which a move chooses a series as a row.
+
+    When `counting`, transposing and complementing each halve the work, if the givens allow.
 
     Both are decided by the pivot's row and column. A series' rank is its index or, if complements
     are used, the lower of its own and its complement's.
@@ -107,8 +109,7 @@ class SeriesTree(Tree):
         return result
 
     def _search_leaf(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
-        """Add what lies below a leaf to `result`. To list squares, it first counts them to size
-        their array."""
+        """Add what lies below a leaf to `result`, counting squares first to size their array."""
         nodes, count = self._search(leaf, self._layouts)
         result.nodes += nodes
         result.count += count if self.twins[leaf[0]] == leaf[0] else 2 * count
@@ -124,7 +125,7 @@ class SeriesTree(Tree):
         return search(self._inputs_below(leaf[0]), len(leaf), tables, queue, out), int(out.total[0])
 
     def _inputs_below(self, first: int) -> SeriesInput:
-        """The kernel's inputs below a first move, with the columns flagged for transposing."""
+        """Return the kernel's inputs below a first move, with columns flagged for transposing."""
         if not self.transposing:
             return self._inputs
         if first not in self._inputs_by_first:
@@ -139,7 +140,7 @@ class SeriesTree(Tree):
         return bits(self.givens[cell] for cell in line if cell in self.givens)
 
     def _holding(self, choices: Iterable[int]) -> NDArray[np.bool_]:
-        """Which series hold one of these sets of givens, and no other given."""
+        """Tell which series hold one of these sets of givens, and no other given."""
         return np.isin(self.series & bits(self.givens.values()), list(choices))
 
     @cached_property

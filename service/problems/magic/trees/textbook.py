@@ -58,7 +58,7 @@ class NumberTree(FillingTree):
         return list(grid.reshape(self.order, self.order).tolist())
 
     def _allows(self, line: list[int], number: int) -> bool:
-        """Whether a row or column, with 0 in its empty cells, can take this number."""
+        """Tell whether a row or column, with 0 in its empty cells, can take this number."""
         short = magic_sum(self.order) - sum(line) - number
         left = line.count(0) - 1
         if left == 0:
@@ -75,7 +75,7 @@ class PartialSquare(NamedTuple):
     short: NDArray[np.int64]
     """What each row, and then each column, lacks of the magic sum."""
     empty: NDArray[np.int64]
-    """How many empty cells each has."""
+    """How many empty cells each row, and then each column, has."""
 
 
 @inline
@@ -88,7 +88,7 @@ def update_lines(square: PartialSquare, bit: int, number: int, sign: int) -> Non
 
 @inline
 def viable(order: int, short: int, left: int) -> bool:
-    """Whether a line may lack this much with so many cells left."""
+    """Tell whether a line may lack this much with so many cells left."""
     least = 1 if left == 1 else 0
     most = left * order * order if left < 2 else short
     return bool((least <= short) & (short <= most))
@@ -96,7 +96,7 @@ def viable(order: int, short: int, left: int) -> bool:
 
 @inline
 def cells_for(square: PartialSquare, number: int) -> int:
-    """The cells, empty or not, whose row and column both allow the number."""
+    """Return the cells, empty or not, whose row and column both allow the number."""
     order, _, short, empty = square
     rows = columns = 0
     for row in range(order):
@@ -120,7 +120,7 @@ def diagonals_add_up(square: PartialSquare, target: int) -> bool:
 def search(
     order: int, givens: NDArray[np.uint8], numbers: NDArray[np.int64], walk: Walk
 ) -> tuple[int, int, int]:
-    """Search below `walk.path`. Returns the nodes, the finds, and the depth of the cursor or 0."""
+    """Search below `walk.path`. Return the nodes, the finds, and the depth of the cursor or 0."""
     path, depth, last = walk.path, walk.depth, len(numbers)
     target = order * (order * order + 1) // 2
     square = PartialSquare(

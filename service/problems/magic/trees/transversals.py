@@ -30,7 +30,7 @@ that is chosen first, or the other diagonal. With DOUBLED, it counts twice as th
 WORDS = 4
 """The 64-bit words in a set. No set of rows of order 5 has more than 229 transversals."""
 EMPTY_TAG = -1
-"""255 in every byte. Transversal 255 is a dummy that holds no number and rules out no other."""
+"""The tag with 255 in every byte: a dummy transversal that holds no number and rules out none."""
 
 
 class Tables(NamedTuple):
@@ -76,14 +76,14 @@ def set_at(table: NDArray[np.int64], index: int) -> Vector:
 
 @inline
 def common(table: NDArray[np.int64], tag: int) -> Vector:
-    """What the sets of a tag's four latest transversals have in common."""
+    """Intersect the sets of a tag's four latest transversals."""
     latest = set_at(table, byte(tag, 0)) & set_at(table, byte(tag, 1))
     return latest & set_at(table, byte(tag, 2)) & set_at(table, byte(tag, 3))
 
 
 @inline
 def line(tables: Tables, tag: int, index: int) -> int:
-    """The numbers of the transversal in one byte of a tag, without its flags."""
+    """Return the numbers of the transversal in one byte of a tag, without its flags."""
     return int(np.int64(tables.series[byte(tag, index)])) & NUMBERS
 
 
@@ -131,7 +131,7 @@ def fill_tables(tables: Tables, order: int, count: int) -> None:
 
 @inline
 def can_be_diagonals(tables: Tables, tag: int) -> bool:
-    """Whether some order of the rows and columns makes diagonals of the tag's latest two.
+    """Tell whether some order of the rows and columns makes diagonals of the tag's latest two.
 
     It does if their numbers, the centre aside, are the corners of rectangles:      a . . . b
     a column that holds a and b' needs a column that holds b and a'.                . . . . .

@@ -33,7 +33,8 @@ class SortedWords(NamedTuple):
     starts: Integers
     """Where each bucket begins, and where the last ends."""
     ends: Integers
-    """Used while sorting. By tie and key: first a count, then where the next such word goes."""
+    """Scratch space for sorting, by tie and key: first a count, then where the next such word
+    goes."""
 
 
 class BitIndex(NamedTuple):
@@ -60,14 +61,17 @@ def new_index(side: int) -> BitIndex:
 
 @inline
 def _gray(bucket: int) -> int:
-    """A bucket's key. Buckets are in Gray code order, where neighbours differ in one bit, so that
-    the words of a chunk have as many key bits in common as possible."""
+    """Return a bucket's key.
+
+    Buckets are in Gray code order, where neighbours differ in one bit, so that the words of a chunk
+    have as many key bits in common as possible.
+    """
     return bucket ^ bucket >> 1
 
 
 @inline
 def sort_by_key(words: Integers, target: SortedWords) -> None:
-    """A counting sort. Unsigned indices spare Numba's test for a negative one."""
+    """Sort words by counting. Unsigned indices spare Numba's test for a negative one."""
     ordered, starts, ends = target
     tie = len(ends) // 2
     ends[:] = 0

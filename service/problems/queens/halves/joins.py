@@ -1,7 +1,7 @@
 """The kernel of the halves tree: list the western and eastern halves, and count the pairs that fit.
 
 A half is a northern and a southern quarter that share no diagonal. Quarters and halves are
-both *words*, with a bit for each diagonal that they occupy (see `quarters.py`). `halves.py`
+both *words*, with a bit for each diagonal that they occupy (see `quarters.py`). `tree.py`
 explains arms, their ranks and the cross.
 """
 
@@ -39,7 +39,7 @@ other two is counted.
 
 
 class JoinSetup(NamedTuple):
-    """What is fixed while the bottom arm varies: the top arm and the queens on the cross."""
+    """The top arm and the queens on the cross, which are fixed while the bottom arm varies."""
 
     north_rows: tuple[int, int]
     """The rows that the north-west and the north-east fill."""
@@ -77,13 +77,13 @@ def new_workspace(side: int) -> Workspace:
 
 @inline
 def _first_lanes(count: int) -> int:
-    """A bit mask of the lanes in use when `count` words are left."""
+    """Return a bit mask of the lanes in use when `count` words are left."""
     return (1 << min(count, LANES)) - 1
 
 
 @inline
 def _keep_safe(group: Integers, attacked: int, safe: Integers) -> int:
-    """Copy the words that the cross does not attack. Returns how many."""
+    """Copy the words that the cross does not attack. Return how many."""
     end = 0
     for at in range(0, len(group), LANES):
         words = load(group, at, LANES)
@@ -95,7 +95,7 @@ def _keep_safe(group: Integers, attacked: int, safe: Integers) -> int:
 
 @inline
 def _pair(north: Integers, south: Integers, tie: int, halves: Integers) -> int:
-    """Write a half for each northern and southern quarter that fit together. Returns how many."""
+    """Write a half for each northern and southern quarter that fit together. Return how many."""
     if len(north) * len(south) + LANES > len(halves):
         raise OverflowError("the halves of a join have outgrown their place")
     longer, shorter = (north, south) if len(north) > len(south) else (south, north)
@@ -113,7 +113,7 @@ def _pair(north: Integers, south: Integers, tie: int, halves: Integers) -> int:
 def _list_halves(
     quarters: QuarterTables, work: Workspace, setup: JoinSetup, half: int, rows: int
 ) -> int:
-    """Fill `work.unsorted` for a half whose southern quarter has these rows. Returns how many."""
+    """Fill `work.unsorted` for a half whose southern quarter has these rows. Return how many."""
     cache, spare, columns = work.cache, work.spare, setup.columns[half]
     north = cache.memory[find_table(quarters, cache, NORTH + half, setup.north_rows[half]) :]
     south = cache.memory[find_table(quarters, cache, SOUTH + half, rows) :]
@@ -155,7 +155,7 @@ def _join(work: Workspace, weights: Integers) -> int:
 def join_all(
     quarters: QuarterTables, work: Workspace, setup: JoinSetup, bottoms: Integers
 ) -> tuple[int, int]:
-    """Do one join for each bottom arm. Returns the solutions, images included, and the number of
+    """Do one join for each bottom arm. Return the solutions, images included, and the number of
     halves listed."""
     count = listed = 0
     for bottom in bottoms:

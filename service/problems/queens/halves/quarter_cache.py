@@ -17,7 +17,7 @@ from ....kernels.simd.scalars import popcount, trailing_zeros
 from .quarters import Integers, QuarterTables
 
 CACHE_WORDS = 12_000_000
-"""96 MB, of which only the used part is ever touched."""
+"""The size of the cache: 96 MB, of which only the used part is ever touched."""
 LONGEST_TABLE = 150_000
 """A bound on the words in a table. The longest, for a quarter of 11×11, has 143,306."""
 
@@ -30,7 +30,7 @@ class QuarterCache(NamedTuple):
     places: Integers
     """By quarter and set of rows: where its table starts, or -1 if it is not filled."""
     stack: Integers
-    """For the search that fills a table."""
+    """The stack of the search that fills a table."""
 
 
 def new_cache(side: int) -> QuarterCache:
@@ -46,7 +46,7 @@ def new_cache(side: int) -> QuarterCache:
 def _fill_table(
     quarters: QuarterTables, quarter: int, rows: int, table: Integers, stack: Integers
 ) -> int:
-    """Write a table, by one depth-first search for each set of columns. Returns its length."""
+    """Write a table, by one depth-first search for each set of columns. Return its length."""
     lines, untried, unused = stack[0], stack[1], stack[2]
     rising, falling, word = stack[3], stack[4], stack[5]
     words, size = quarters.words[quarter], popcount(rows)
@@ -93,7 +93,7 @@ def clear_if_full(cache: QuarterCache) -> None:
 
 @inline
 def find_table(quarters: QuarterTables, cache: QuarterCache, quarter: int, rows: int) -> int:
-    """Where a table starts in `cache.memory`. It is filled first, if need be."""
+    """Return where a table starts in `cache.memory`, filling it first if need be."""
     if cache.places[quarter, rows] < 0:
         end = cache.places[quarter, rows] = cache.ends[0]
         cache.ends[0] += _fill_table(quarters, quarter, rows, cache.memory[end:], cache.stack)

@@ -1,4 +1,4 @@
-"""How the halves tree encodes queens as 64-bit words, and how it ranks arms (see `halves.py`).
+"""How the halves tree encodes queens as 64-bit words, and how it ranks arms (see `tree.py`).
 
 `side` is the side of a quarter, n // 2. Two quarters can share only the diagonals that run from
 the west into the east, 2·side − 1 in each direction. The *word* of some queens has a bit set for
@@ -41,30 +41,30 @@ class QuarterTables(NamedTuple):
     """Tables for one size of board. A quarter's rows and columns count from the centre."""
 
     words: Integers
-    """By quarter, row and column: the word of one queen."""
+    """The word of one queen, by quarter, row and column."""
     ranks: Integers
-    """By arm: its rank."""
+    """The rank of each arm."""
     arms: Integers
     """Every arm, sorted by size (its number of set bits) and then by rank."""
     starts: Integers
-    """By size: where the arms of that size begin in `arms`."""
+    """Where the arms of each size begin in `arms`."""
     places: Integers
-    """By arm: its index among those of its size."""
+    """Each arm's index among those of its size."""
 
 
 def key_bits(side: int) -> int:
-    """Enough for about one key to a hundred halves, and for the rest to fit in the fields."""
+    """Choose enough bits for a key to about 100 halves, and for the rest to fit the fields."""
     return max(2 * side - 12, 0)
 
 
 def field_bits(side: int) -> int:
-    """How many of a field's bits are used."""
+    """Return how many of a field's bits are used."""
     return -((key_bits(side) - 2 * (2 * side - 1)) // FIELDS)
 
 
 @cache
 def _diagonal_bits(n: int) -> dict[tuple[int, str], int]:
-    """The bit of each diagonal that has one, by its offset from the centre and its direction."""
+    """Map each diagonal that has a bit, by its offset and its direction, to that bit."""
     side, directions = n // 2, ("rising", "falling")
     diagonals = product(sorted(range(1 - side, side), key=abs), directions)
     places = [KEY_SHIFT + bit for bit in reversed(range(key_bits(side)))]
@@ -74,14 +74,16 @@ def _diagonal_bits(n: int) -> dict[tuple[int, str], int]:
 
 
 def word(n: int, row: int, column: int) -> int:
-    """The word of one queen, whose row and column are those of the whole board."""
+    """Return the word of one queen, whose row and column are those of the whole board."""
     bits = _diagonal_bits(n)
     return bits.get((row + column - (n - 1), "rising"), 0) | bits.get((row - column, "falling"), 0)
 
 
 def _ranks(side: int) -> list[int]:
-    """The rank of each arm. Lopsided arms, which have few halves, rank high. A top arm of high rank
-    has more joins to do, so this evens out the work of the top arms."""
+    """Rank each arm, so that lopsided arms, which have few halves, rank high.
+
+    A top arm of high rank has more joins to do, so this evens out the work of the top arms.
+    """
     full = (1 << side) - 1
 
     def evenness(arm: int) -> tuple[int, int]:

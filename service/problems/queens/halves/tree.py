@@ -41,16 +41,16 @@ SHARES = 64
 ANY_RANK = 1 << 32
 """A `max_rank` that no arm reaches."""
 LEAST_JOIN_COST = 1 / 8
-"""However few halves a join has, its quarter tables cost this fraction of a full join."""
+"""The fraction of a full join that its quarter tables cost, however few halves it has."""
 
 
 def bottoms_in_leaf(side: int) -> int:
-    """How many bottom arms take about ten milliseconds to join, for quarters of this side."""
+    """Return how many bottom arms take about 10 ms to join, for quarters of this side."""
     return {11: 1, 10: 2, 9: 32}.get(side, 128)
 
 
 class HalvesTree(LeafTree):
-    """A leaf is one top arm with some of its bottom arms, under every cross that fits them.
+    """The tree whose leaf is a top arm with some bottom arms, under every cross that fits them.
 
     Leaves take about equal time, and are numbered in one sequence. A path is (share, leaf), where
     each share is an equal range of that sequence, so a few probes estimate the whole tree well.
@@ -72,7 +72,7 @@ class HalvesTree(LeafTree):
         return new_workspace(self.side)
 
     def _count_leaves(self, top: int) -> int:
-        """How many leaves to divide a top arm's joins among."""
+        """Return how many leaves to divide a top arm's joins among."""
         if self.n % 2:
             joins = float(comb(self.side, top.bit_count() + 1))
         else:
@@ -85,12 +85,12 @@ class HalvesTree(LeafTree):
         return self.quarters.arms[self.quarters.starts[size] : self.quarters.starts[size + 1]]
 
     def _ranked_bottoms(self, top: int) -> Integers:
-        """The bottom arms that complete the western half and do not outrank the top arm."""
+        """Return the bottom arms that complete the western half and do not outrank the top arm."""
         arms, ranks = self._arms(self.side - top.bit_count()), self.quarters.ranks
         return np.extract(ranks[arms] <= ranks[top], arms)
 
     def _setups(self, top: int) -> Iterator[tuple[JoinSetup, Integers]]:
-        """A setup and its bottom arms for each filling of the cross that fits a top arm."""
+        """Yield a setup and its bottom arms for each filling of the cross that fits a top arm."""
         n, side, full = self.n, self.side, self.full
         if top & 1:  # There is no cross, or it has one queen, in the centre.
             centre = word(n, side, side) if n % 2 else 0
@@ -129,7 +129,7 @@ class HalvesTree(LeafTree):
             result.symmetric += 2 * self._count_symmetric(top)
 
     def _count_symmetric(self, top: int) -> int:
-        """`SubtreeResult.symmetric` for this top arm. Its mirror image has the same number."""
+        """Count `SubtreeResult.symmetric` for this top arm. Its mirror image has as many."""
         allowed = np.full(self.n, (1 << self.n) - 1, dtype=np.int64)
         for line in range(self.side):
             allowed[self.side - 1 - line] &= self.full if top >> line & 1 else ~self.full

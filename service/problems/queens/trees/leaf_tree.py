@@ -7,11 +7,11 @@ from ....contract.tree import Path, Request, SubtreeResult, Tree
 
 
 class LeafTree(Tree):
-    """A leaf takes milliseconds and is never paused, so its kernel may search in any order."""
+    """A tree whose leaves are short and never paused, so that kernels may take any order."""
 
     @abstractmethod
     def is_leaf(self, path: Path) -> bool:
-        """Whether a kernel takes over at this node, which then has no moves."""
+        """Tell whether a kernel takes over at this node, which then has no moves."""
 
     @abstractmethod
     def search_leaf(self, leaf: Path, request: Request, result: SubtreeResult) -> None:

@@ -8,7 +8,7 @@ from ....contract.cells import Cell, cell_name
 from ....contract.tree import Path, Tree
 
 SYMMETRIES = 8
-"""Rotations and reflections of a square."""
+"""The number of rotations and reflections of a square."""
 
 
 def set_bits(mask: int) -> list[int]:
@@ -29,7 +29,7 @@ class StartingBoard:
             self.allowed[row] = 1 << column
 
     def open_squares(self, placed: Iterable[Cell]) -> list[int]:
-        """For each row, the mask of squares that neither these queens nor the givens attack."""
+        """Return each row's mask of the squares that neither these queens nor the givens attack."""
         n = self.n
         rows = columns = rising = falling = 0
         for row, column in (*self.givens.items(), *placed):
@@ -56,7 +56,7 @@ class StartingBoard:
 
 
 class RowByRowTree(Tree):
-    """A move is the column of the next row's queen.
+    """A tree in which a move is the column of the next row's queen.
 
     Rows with a given queen are skipped, except the top one: first moves are always its columns.
     """
@@ -83,6 +83,6 @@ class RowByRowTree(Tree):
         return cell_name(self.rows[len(path) - 1], path[-1])
 
     def columns(self, path: Path) -> list[int]:
-        """The column of each row's queen, from 1; 0 where there is none yet."""
+        """Return the column of each row's queen, from 1; 0 where there is none yet."""
         queens = self.board.givens | dict(zip(self.rows, path, strict=False))
         return [queens.get(row, -1) + 1 for row in range(self.board.n)]

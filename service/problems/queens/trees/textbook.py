@@ -22,7 +22,7 @@ MOST_AT_ONCE = 100_000
 
 
 class RowsTree(RowByRowTree):
-    """Tries each unattacked square of the next row, from left to right."""
+    """The tree that tries each unattacked square of the next row, from left to right."""
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         queens = np.array(self.columns(path), dtype=np.int64) - 1
@@ -43,7 +43,7 @@ class RowsTree(RowByRowTree):
 
 
 class SquaresTree(Tree):
-    """A move is any unattacked square, numbered in reading order.
+    """The tree in which a move is any unattacked square, numbered in reading order.
 
     Each set of queens is met in every order, so this tree can find a solution but cannot count.
     """
@@ -98,7 +98,7 @@ class Walk(NamedTuple):
 
 @inline
 def _symmetries(queens: Integers) -> int:
-    """How many symmetries other than the identity leave a solution unchanged."""
+    """Count the symmetries, other than the identity, that leave a solution unchanged."""
     last, unchanged = len(queens) - 1, 0
     for symmetry in range(1, SYMMETRIES):
         for row in range(last + 1):
@@ -118,7 +118,7 @@ def search_rows(
 ) -> tuple[int, int, int, int]:
     """Try each open square of the next row. `walk.queens` holds each row's column.
 
-    Returns the count, the nodes, `SubtreeResult.symmetric`, and the cursor's depth or 0.
+    Return the count, the nodes, `SubtreeResult.symmetric`, and the cursor's depth or 0.
     """
     queens, n = walk.queens, len(allowed)
     untried, columns, rising, falling = np.zeros((4, len(rows) + 1), dtype=np.int64)
@@ -155,7 +155,7 @@ def search_rows(
 
 @inline
 def _next_square(open_squares: Integers, after: int) -> int:
-    """The first open square after this one in reading order, or -1."""
+    """Return the first open square after this one in reading order, or -1."""
     n = len(open_squares)
     first_row, skipped = divmod(after + 1, n)
     for row in range(first_row, n):
@@ -170,7 +170,7 @@ def _next_square(open_squares: Integers, after: int) -> int:
 def search_squares(open_squares: Integers, walk: Walk) -> tuple[bool, int, int]:
     """Try each open square of the board. `walk.queens` holds the square of each move.
 
-    Returns whether they now form a solution, the nodes, and the depth of that solution or of the
+    Return whether they now form a solution, the nodes, and the depth of that solution or of the
     cursor, or 0.
     """
     squares, n = walk.queens, len(open_squares)

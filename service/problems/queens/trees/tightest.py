@@ -25,7 +25,7 @@ ATTEMPTS = 200
 SPARE_NODES = 5000
 """The nodes that an attempt gets beyond one for each queen: enough to rearrange the last twenty."""
 FILLED = 1 << 32
-"""Added to the count of a line that has its queen, so that it never has the fewest."""
+"""The amount added to the count of a line that has its queen, so that it never has the fewest."""
 
 
 class Placement(NamedTuple):
@@ -45,12 +45,15 @@ class Outcome(NamedTuple):
     choices: int
     """How many moves the explored node has."""
     cursor: Integers
-    """Empty when the search has ended."""
+    """The moves to the next node to visit, or none when the search has ended."""
 
 
 class TightestTree(Tree):
-    """A path is (RESTARTS, attempt), or EXHAUSTIVE and then moves of the full search, where move i
-    takes the i-th open square of the row or column being filled."""
+    """The tree of the short attempts, followed by the full search.
+
+    A path is (RESTARTS, attempt), or EXHAUSTIVE and then moves of the full search, where move i
+    takes the i-th open square of the row or column being filled.
+    """
 
     def __init__(self, board: StartingBoard) -> None:
         self.impossible = board.why_impossible()
@@ -136,7 +139,7 @@ def _start(givens: Integers) -> Placement:
 
 @inline
 def _nth_open_square(state: Placement, line: int, move: int, shuffle: int) -> tuple[int, int]:
-    """A line's open square number `move`, counting cyclically from a start set by `shuffle`."""
+    """Find a line's open square number `move`, counting round from a start set by `shuffle`."""
     n = len(state.queens)
     place = shuffle % n
     while True:
@@ -149,7 +152,7 @@ def _nth_open_square(state: Placement, line: int, move: int, shuffle: int) -> tu
 
 @inline
 def _scramble(seed: int, depth: int) -> int:
-    """A pseudo-random hash of the arguments, mixed with SplitMix64's constants."""
+    """Hash the arguments to a pseudo-random number, with SplitMix64's constants."""
     word = np.uint64(seed << 32 | depth) * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     return int(np.int64(word >> np.uint64(33)))

@@ -48,13 +48,16 @@ FIRST_CAPACITY = 1024
 
 
 def leaf_rows(n: int) -> int:
-    """How many rows the kernel fills in about a millisecond. On a larger board more queens stand
-    above them and leave fewer open squares, so it can fill more."""
+    """Return how many rows the kernel fills in about a millisecond.
+
+    On a larger board more queens stand above them and leave fewer open squares, so it can fill
+    more.
+    """
     return min(8 + n // 3, 16)
 
 
 class VectorTree(RowByRowTree, LeafTree):
-    """Visits every solution, so each first move counts just the solutions that begin with it."""
+    """The tree that visits every solution, so that each first move counts just its own."""
 
     weight = 1
     """How many solutions each one found stands for."""
@@ -93,7 +96,7 @@ class VectorTree(RowByRowTree, LeafTree):
 
 
 class MirrorTree(VectorTree):
-    """Visits one of each solution and its left-right mirror image, and counts it twice.
+    """The tree that visits one of each solution and its mirror image, and counts it twice.
 
     That is the one with the top row's queen in the left half or, if that queen is in the middle
     column, with the second row's queen there.
@@ -130,7 +133,7 @@ def _push(stack: Stacks, field: int, at: int, nodes: Vector, chosen: int) -> Non
 def _step(
     stacks: Stacks, sizes: NDArray[np.int64], level: int, move: tuple[int, int, int], trail: bool
 ) -> int:
-    """Try one more square for up to STEP_NODES nodes. Returns the number of queens placed."""
+    """Try one more square for up to STEP_NODES nodes. Return the number of queens placed."""
     row, next_row, allowed = move
     parents, children = stacks[level], stacks[level + 1]
     top = sizes[level]

@@ -14,7 +14,7 @@ from ..grid import SIDES, digit_rows
 from .lanes import LaneSolver, in_task_order
 
 MOST_NODES = 10_000
-"""A puzzle that takes more nodes is left to the fast tree, which can be checkpointed and split."""
+"""The nodes after which a puzzle is left to the fast tree, which can be checkpointed and split."""
 
 
 def solve_many(puzzles: Sequence[str], request: Request) -> SolvedMany:

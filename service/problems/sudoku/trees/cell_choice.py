@@ -30,7 +30,7 @@ def padded(cells: int) -> int:
 
 @cache
 def peer_table(side: int) -> Words:
-    """For each cell, a padded grid that has all bits set in that cell's peers, and 0 elsewhere."""
+    """Make a padded grid for each cell, with all bits set in its peers and 0 elsewhere."""
     peers = np.zeros((side * side, padded(side * side)), np.uint16)
     for unit in units(side):
         peers[np.ix_(unit, unit)] = 0xFFFF
@@ -81,7 +81,7 @@ def _weigh(grids: Words, start: int, size: int, weights: Words) -> None:
 
 @inline
 def _influence(grids: Words, start: int, cell: int, peers: Words, weights: Words) -> int:
-    """The total weight of a cell's peers that share a candidate with it."""
+    """Return the total weight of a cell's peers that share a candidate with it."""
     size = peers.shape[1]
     digits = splat(grids[start + cell], WIDTH)
     scores = splat(np.uint16(0), WIDTH)

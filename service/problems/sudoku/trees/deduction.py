@@ -154,7 +154,7 @@ def _narrow(
 def _once_and_twice(
     notes: Words, row: int, box: int, first: int, step: int
 ) -> tuple[Vector, Vector]:
-    """The digits noted for at least one, and for at least two, segments of a line or a box."""
+    """Return the digits noted for at least one, and at least two, segments of a line or box."""
     once = twice = _zeros()
     for place in range(box):
         digits = _read_note(notes, row, first + place * step)

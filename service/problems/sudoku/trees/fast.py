@@ -20,14 +20,14 @@ from .lanes import LaneSolver, in_task_order
 
 DEDUCE = 0
 LONG_SEARCH = 1000
-"""A search that is to stop within this many nodes or solutions does without endgames. It can then
-stop exactly, whereas a group of endgames may overshoot."""
+"""The nodes or solutions past which a search uses endgames. A shorter one can stop exactly, whereas
+a group of endgames may overshoot."""
 ENDGAME_CELLS = {4: 0, 9: 33, 16: 44}
 """For each side, the most open cells that an endgame has. A higher number keeps more lanes busy,
 and a lower one makes a group end sooner."""
 FEWEST_ENDGAMES, MOST_ENDGAMES = 16, 256
 GROUP_NODES = 20_000
-"""A group of endgames cannot be interrupted, so each is sized to take about this many nodes."""
+"""The nodes that a group of endgames is sized to take, since it cannot be interrupted."""
 
 
 class FastTree(PlacementTree):

@@ -68,13 +68,14 @@ class Work(NamedTuple):
     nodes: Integers
     """For each task, the nodes visited so far, including its starting grid."""
     limit: int
-    """A task ends once it has this many leaves."""
+    """The number of leaves at which a task ends."""
     open_cells: int
-    """A settled grid with at most this many open cells is a leaf. With 0, leaves are solutions."""
+    """The most open cells in a settled grid that is a leaf. With 0, leaves are solutions."""
     leaves: Grids
-    """Receives the leaves of one call, with 0 for an open cell. With no rows, none are kept."""
+    """The array for the leaves of one call, with 0 for an open cell. With no rows, none are
+    kept."""
     owners: Integers
-    """The task that each of those leaves belongs to."""
+    """The task that each row of `leaves` belongs to."""
 
 
 class Step(NamedTuple):
@@ -93,7 +94,7 @@ def in_task_order(steps: list[Step]) -> tuple[Grids, Integers]:
 
 
 class LaneSolver:
-    """Searches grids of one size. Calling `start` again reuses its arrays for other grids."""
+    """A searcher of grids of one size. Calling `start` again reuses its arrays for other grids."""
 
     work: Work
 
@@ -124,7 +125,7 @@ class LaneSolver:
     def advance(self, most_nodes: int = STEP_NODES, most_leaves: int = STEP_NODES) -> Step:
         """Search for one step, of at least one node.
 
-        Several lanes can reach a node in the same pass, so either bound may be passed by up to
+        Several lanes can reach a node in the same pass, so either bound may be exceeded by up to
         LANES - 1.
         """
         most_nodes = max(1, min(most_nodes, STEP_NODES))
@@ -137,12 +138,12 @@ class LaneSolver:
 
     @property
     def finished(self) -> int:
-        """The index of the first task that is not finished. Later ones may be finished too."""
+        """Return the index of the first unfinished task. Some later ones may be finished."""
         under_way = self.lanes.task[self.lanes.task != IDLE]
         return int(under_way.min(initial=self.lanes.status[NEXT_TASK]))
 
     def guesses(self) -> Iterator[tuple[int, list[int]]]:
-        """The guesses on the current path, when there is a single task.
+        """Yield the guesses on the current path, when there is a single task.
 
         Each is a cell and the digits that remain to be tried there, starting with the current one.
         """
@@ -193,7 +194,7 @@ def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tupl
 
 @inline
 def _make_pass(lanes: Lanes) -> tuple[int, int]:
-    """Sweep by rows and by columns in turn. A constant `box` lets the compiler unroll the loops."""
+    """Make a pass by rows or by columns, in turn. A constant `box` lets the loops be unrolled."""
     lanes.status[PASSES] += 1
     by_rows = lanes.status[PASSES] % 2 == 0
     if lanes.box == 3:
@@ -217,7 +218,7 @@ def _begin(lanes: Lanes, lane: int, tasks: Grids) -> None:
 
 @inline
 def _saved_at(lanes: Lanes, lane: int, depth: int) -> int:
-    """Where `lanes.saved` holds the grid of this lane and depth."""
+    """Return where `lanes.saved` holds the grid of this lane and depth."""
     cells, size = lanes.peers.shape
     return int((lane * cells + depth) * size)
 

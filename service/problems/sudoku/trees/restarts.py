@@ -20,7 +20,7 @@ from .fast import LONG_SEARCH, FastTree
 from .lanes import LaneSolver, in_task_order
 
 PLAIN_NODES = 80_000
-"""The plain search comes first, for about a third of a second, and its solutions stand."""
+"""The nodes of the plain search, which comes first and takes about a third of a second."""
 SHUFFLES_AT_ONCE = 16
 ROUNDS = (500,) * 8 + (2_000,) * 4 + (8_000,) * 2
 """The nodes that each shuffle may take in each round, apart from two for each solution."""
@@ -28,8 +28,10 @@ BOX = 4
 
 
 class Shuffle(NamedTuple):
+    """A reordering of a grid's cells and a renaming of its digits, which keep it a sudoku."""
+
     cells: Integers
-    """The original cell that each shows."""
+    """The original cell that each cell shows."""
     digits: Grids
     """What each digit becomes. 0 stays a blank."""
 
@@ -41,7 +43,7 @@ class Shuffle(NamedTuple):
 
 
 class RestartingTree(FastTree):
-    """The nodes of `FastTree`. It tries the shuffles only at its root, before any division."""
+    """A `FastTree` that tries shuffles, though only at its root, before any division."""
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         has_room = not request.room or request.room >= request.limit
@@ -70,7 +72,7 @@ class RestartingTree(FastTree):
 def _first_to_finish(
     solver: LaneSolver, grids: Grids, limit: int, most_nodes: int
 ) -> tuple[int, Grids, int] | None:
-    """The first grid whose search ends within so many nodes, its solutions and its nodes."""
+    """Find the first grid whose search ends in so many nodes, with its solutions and nodes."""
     first = 0
     while first < len(grids):
         solver.start(grids[first:], keep=True, limit=limit)
@@ -98,5 +100,5 @@ def _shuffles() -> Iterator[Shuffle]:
 
 
 def _order(rng: random.Random, size: int) -> list[int]:
-    """Of its methods, only `random` gives the same numbers in every version of Python."""
+    """Shuffle 0 to `size` - 1 by `random()` alone, which gives the same in every Python."""
     return sorted(range(size), key=lambda _: rng.random())
