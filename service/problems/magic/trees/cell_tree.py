@@ -49,8 +49,8 @@ class Schedule(NamedTuple):
     left: NDArray[np.int64]
     """For each crossing, how many cells of its line are filled later."""
     before: NDArray[np.int64]
-    """For each crossing, the index in `short` of what its line lacked before it."""
-    short: NDArray[np.int64]
+    """For each crossing, the index in `lack` of what its line lacked before it."""
+    lack: NDArray[np.int64]
     """For each crossing, what its line then lacks of the magic sum; the kernel updates these.
     After them, for each line, what it lacks with only the givens."""
 
@@ -76,12 +76,12 @@ def candidates(schedule: Schedule, step: int, free: int, mirrored: int, least: i
     lowest, highest = trailing_zeros(free), TOP - leading_zeros(free)
     most = highest
     for crossing in range(schedule.crossings[step], schedule.crossings[step + 1]):
-        short, left = schedule.short[schedule.before[crossing]], schedule.left[crossing]
+        lack, left = schedule.lack[schedule.before[crossing]], schedule.left[crossing]
         spread = left * (left - 1) >> 1
-        least = max(least, short - left * highest + spread)
-        most = min(most, short - left * lowest - spread)
+        least = max(least, lack - left * highest + spread)
+        most = min(most, lack - left * lowest - spread)
         if left == 1:
-            free &= shift_down(mirrored, TOP - short) if short <= TOP else mirrored << short - TOP
+            free &= shift_down(mirrored, TOP - lack) if lack <= TOP else mirrored << lack - TOP
     return free & -1 << least & shift_down(-1, TOP - most) if least <= most else 0
 
 
@@ -132,7 +132,7 @@ def search(schedule: Schedule, walk: Walk, untried: NDArray[np.int64]) -> tuple[
         free[depth + 1] = free[depth] ^ 1 << number
         mirrored[depth + 1] = mirrored[depth] ^ 1 << TOP - number
         for crossing in range(schedule.crossings[depth], schedule.crossings[depth + 1]):
-            schedule.short[crossing] = schedule.short[schedule.before[crossing]] - number
+            schedule.lack[crossing] = schedule.lack[schedule.before[crossing]] - number
         depth += 1
 
 
@@ -217,7 +217,7 @@ class CellTree(FillingTree):
             before.append(latest[index])
             latest[index] = crossing
         # The kernel's numbers count from 0, which takes 1 off a line for each of its cells.
-        short = [magic_sum(order) - sum(self.givens.get(c, 1) for c in line) for line in every_line]
+        lack = [magic_sum(order) - sum(self.givens.get(c, 1) for c in line) for line in every_line]
         smaller = _smaller_cells(order) if self.symmetric else {}
         return Schedule(
             grid=self.grid,
@@ -229,7 +229,7 @@ class CellTree(FillingTree):
             crossings=np.searchsorted([step for step, _ in crossings], range(len(steps) + 1)),
             left=np.array(left),
             before=np.array(before),
-            short=np.array([0] * len(crossings) + short),
+            lack=np.array([0] * len(crossings) + lack),
         )
 
 

@@ -59,11 +59,11 @@ class NumberTree(FillingTree):
 
     def _allows(self, line: list[int], number: int) -> bool:
         """Tell whether a row or column, with 0 in its empty cells, can take this number."""
-        short = magic_sum(self.order) - sum(line) - number
+        lack = magic_sum(self.order) - sum(line) - number
         left = line.count(0) - 1
         if left == 0:
-            return short == 0
-        return 1 <= short <= self.order**2 if left == 1 else short >= 0
+            return lack == 0
+        return 1 <= lack <= self.order**2 if left == 1 else lack >= 0
 
     def _search(self, walk: Walk) -> tuple[int, int, int]:
         return search(self.order, self.grid, self.numbers, walk)
@@ -72,7 +72,7 @@ class NumberTree(FillingTree):
 class PartialSquare(NamedTuple):
     order: int
     grid: NDArray[np.uint8]
-    short: NDArray[np.int64]
+    lack: NDArray[np.int64]
     """What each row, and then each column, lacks of the magic sum."""
     empty: NDArray[np.int64]
     """How many empty cells each row, and then each column, has."""
@@ -82,28 +82,28 @@ class PartialSquare(NamedTuple):
 def update_lines(square: PartialSquare, bit: int, number: int, sign: int) -> None:
     """Add a number to the sums of its cell's row and column or, with a sign of −1, take it out."""
     for line in (bit >> 3, square.order + (bit & 7)):
-        square.short[line] -= sign * number
+        square.lack[line] -= sign * number
         square.empty[line] -= sign
 
 
 @inline
-def viable(order: int, short: int, left: int) -> bool:
+def viable(order: int, lack: int, left: int) -> bool:
     """Tell whether a line may lack this much with so many cells left."""
     least = 1 if left == 1 else 0
-    most = left * order * order if left < 2 else short
-    return bool((least <= short) & (short <= most))
+    most = left * order * order if left < 2 else lack
+    return bool((least <= lack) & (lack <= most))
 
 
 @inline
 def cells_for(square: PartialSquare, number: int) -> int:
     """Return the cells, empty or not, whose row and column both allow the number."""
-    order, _, short, empty = square
+    order, _, lack, empty = square
     rows = columns = 0
     for row in range(order):
-        rows |= viable(order, short[row] - number, empty[row] - 1) * TOP_ROW << 8 * row
+        rows |= viable(order, lack[row] - number, empty[row] - 1) * TOP_ROW << 8 * row
     for column in range(order):
         line = order + column
-        columns |= viable(order, short[line] - number, empty[line] - 1) * LEFT_COLUMN << column
+        columns |= viable(order, lack[line] - number, empty[line] - 1) * LEFT_COLUMN << column
     return rows & columns
 
 
