@@ -61,7 +61,8 @@ class _Step(registry.CPUDispatcher):  # type: ignore[misc]
     Numba optimises every function and makes machine code for it, and does both again in each
     caller. It also compiles a function anew for each constant that is passed to it. A step is
     always inlined, so it is translated once for each type of argument, and optimised only as part
-    of its kernel.
+    of its kernel. With plain `jit` for its steps, sudoku's kernel takes 2.7 times as long to
+    compile.
     """
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:

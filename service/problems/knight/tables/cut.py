@@ -129,9 +129,8 @@ class _Planner:
         self._left -= edges
         if square not in self._seam:
             del self._vertices[square]
-        self.steps.append(
-            ScanStep(Stage(vertex, neighbours, self._links(), -1), square in self._seam)
-        )
+        stage = Stage(vertex, neighbours, self._links(), -1)
+        self.steps.append(ScanStep(stage, square in self._seam))
 
     def _links(self) -> NDArray[np.uint32]:
         """Build `Stage.links` for the squares that have a vertex.

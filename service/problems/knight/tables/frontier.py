@@ -57,8 +57,8 @@ class FrontierTree(Tree):
             name, others = self.board.name(path[0]), self.images[path[0]] - 1
             if self.tours.closed:
                 return "every cycle"
-            images = "images" if others > 1 else "image"
-            return f"{name} and {others} {images}" if others else name
+            noun = "images" if others > 1 else "image"
+            return f"{name} and {others} {noun}" if others else name
         squares = self._edge_pairs(self.graph(path[:-1]), path[0])[path[-1]]
         return "-".join(self.board.name(square) for square in squares if square != self.hub)
 

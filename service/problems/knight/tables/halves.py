@@ -33,8 +33,7 @@ TABLE_MEGABYTES = 1800
 MOST_ROWS = 2**23
 """The rows of a table, given TABLE_MEGABYTES. Few come near it, and hardly any need parts."""
 TABLES_HELD = 20
-"""How many tables may be full at once with less memory: those being written, and those that
-wait."""
+"""With less memory, how many tables may be full at once: those being written or waiting."""
 FEWEST_ROWS = 1000
 
 

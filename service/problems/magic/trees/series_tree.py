@@ -42,10 +42,9 @@ def magic_series(order: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
 class SeriesTree(Tree):
     """The tree in which a move chooses a series as a row.
 
-    When `counting`, transposing and complementing each halve the work, if the givens allow.
-
-    Both are decided by the pivot's row and column. A series' rank is its index or, if complements
-    are used, the lower of its own and its complement's.
+    When `counting`, transposing and complementing each halve the work, if the givens allow. Both
+    are decided by the pivot's row and column. A series' rank is its index or, if complements are
+    used, the lower of its own and its complement's.
     - Complementing needs an odd order, where it keeps the pivot. Of a row and its complement only
       the earlier is searched, and it counts for both.
     - Transposing swaps the pivot's row and column. A column that outranks the row is skipped, and
