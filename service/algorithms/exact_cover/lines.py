@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
+from ...inputs.rows import require_few_lines
 from .matrix import Integers
 
 MOST_OPTIONS = 5_000_000
@@ -32,8 +33,7 @@ class Lines(NamedTuple):
 
 
 def split_lines(text: str) -> Lines:
-    if text.count("\n") > MOST_LINES:
-        raise InputError(f"it is over the limit of {MOST_LINES:,} lines")
+    require_few_lines(text, MOST_LINES)
     lines = text.split("\n")
     counts = list(map(bool, map(COUNTS.match, lines)))
     kept = list(compress(lines, counts))
@@ -55,8 +55,9 @@ def first_lines(text: str, count: int) -> Lines:
 def _checked(kept: list[str], places: Integers, text: str) -> Lines:
     if not kept:
         raise InputError("it names no items: every line is blank, or begins with | as a comment")
-    for place, line in zip(places, kept, strict=True) if ODD_SPACE.search(text) else ():
-        if odd := ODD_SPACE.search(line.strip()):
-            cause = "which may part two names or be inside one: use a plain space, or _"
-            raise InputError(f"line {place} has the space U+{ord(odd[0]):04X}, {cause}")
+    if ODD_SPACE.search(text):
+        for place, line in zip(places, kept, strict=True):
+            if odd := ODD_SPACE.search(line.strip()):
+                cause = "which may part two names or be inside one: use a plain space, or _"
+                raise InputError(f"line {place} has the space U+{ord(odd[0]):04X}, {cause}")
     return Lines(kept[0], kept[1:], places)

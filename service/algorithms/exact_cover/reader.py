@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...inputs.files import quoted
+from ...inputs.rows import word_splitter
 from .lines import Lines
 from .matrix import NO_COLOUR, Matrix, starts_of
 
@@ -142,7 +143,7 @@ def _hint(name: str, known: _Words, lines: Lines, number: int) -> str:
         return ". A comment must begin with |, on a line of its own"
     if "|" in name and (number > 1 or line.split()[0] in known):
         return ". An option has no bar, and a comment needs a line of its own"
-    parts = re.compile(r'[^\s,;"]+').findall
+    parts = word_splitter(',;"')
     if parts(items) != items.split() or parts(line) != line.split():
         named = set(parts(items))
         if all(part.partition(":")[0] in named for part in parts(line)):

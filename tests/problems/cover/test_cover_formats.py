@@ -168,7 +168,7 @@ def test_where_two_readings_fit_an_option_settles_it(text, option, readings):
         ("[[2,null]]", "an item is text"),
         ("[[2,NaN]]", "an item is text"),
         ('[["\\ud800"]]', "half of a Unicode character"),
-        ('{"A":[1],"A":[2]}', "'A' is in one object twice"),
+        ('{"A":[1],"A":[2]}', "the key 'A' twice in one object"),
         ('{"U":[1,2],"S":[[1],[2]]}', "some sets hold lists"),
         ('{"items":[1,2],"sets":[[1],[3]]}', "'3' is not one of the listed items"),
         ('{"sets":[[1],[2]],"costs":[3,4]}', "'costs' is not read"),

@@ -13,7 +13,7 @@ from vuelta.service.errors import InputError
 from vuelta.service.jobs.searching import serial
 from vuelta.service.problems.knapsack.definition import Knapsack
 from vuelta.service.problems.knapsack.items import ANY_NUMBER, Items
-from vuelta.service.problems.knapsack.reading import layouts, raw_instance, rows
+from vuelta.service.problems.knapsack.reading import published, raw_instance
 
 KNAPSACK = Knapsack()
 SECTION = "first\nn 2\nc 8\nz 50\ntime 0.00\n1,10,4,1\n2,40,3,1\n-----\n\n"
@@ -195,8 +195,8 @@ def test_bad_options_are_refused(options, message):
     [
         (raw_instance, "MOST_ITEMS", "weight,value\n1,1\n1,1"),
         (raw_instance, "MOST_BUNDLES", SECTION),
-        (layouts, "MOST_INSTANCES", SECTION * 2),
-        (rows, "LONGEST_LINE", SECTION),
+        (raw_instance, "MOST_INSTANCES", SECTION * 2),
+        (published, "LONGEST_LINE", SECTION),
     ],
 )
 def test_limits(read, monkeypatch, module, limit, text):

@@ -1,13 +1,14 @@
 """Reads rows of cells as a matrix of 0s and 1s, perhaps with names for its rows and columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, compress
-from typing import NamedTuple
 
 from ....errors import InputError
 from ....inputs.files import quoted
+from ....inputs.rows import Row, are_counted
 from ..options import CoverOptions
 from .family import Family, first_repeat, numbered
 
@@ -16,12 +17,6 @@ TRUTHS = {"true": True, "false": False}
 MARKS = {"x", "X", "✓", "✔"}
 """A spreadsheet's ways to write 1. They are names too, so they do not make a row one of bits."""
 TOTALS = {"total", "totals", "sum", "grand total"}
-
-
-class Row(NamedTuple):
-    place: str
-    """Where it is, for a message: "line 3"."""
-    cells: list[str]
 
 
 @lru_cache(maxsize=1024)
@@ -73,6 +68,15 @@ def read(rows: list[Row], options: CoverOptions, header: Row | None = None) -> F
     return Family(items, _ones(rows, first), names, notes=[_how(options)])
 
 
+def can_read(reader: Callable[[CoverOptions], Family], options: CoverOptions) -> bool:
+    """Tell whether a reader succeeds, if need be once told that no row or column holds names."""
+    for answer in (None, "no"):
+        with suppress(InputError):
+            reader(options.model_copy(update={"header": answer, "row_names": answer}))
+            return True
+    return False
+
+
 def _how(options: CoverOptions) -> str:
     row, column = ("item", "option") if options.rows == "items" else ("option", "item")
     return f"Read as a matrix: each row is an {row}, and each column an {column}."
@@ -85,7 +89,7 @@ def _uneven(row: Row, other: Row) -> str:
 def _has_header(rows: list[Row], options: CoverOptions) -> bool:
     if options.header:
         return options.header == "yes"
-    place, cells = rows[0]
+    place, cells = rows[0].place, rows[0].cells
     corner, rest = cells[:1], cells[1:]
     is_pair = len(cells) == 2 and all(map(str.isdigit, cells))
     if is_pair and len(rows) > 1 and cells not in (["0", "0"], ["1", "0"], ["1", "1"]):
@@ -93,13 +97,13 @@ def _has_header(rows: list[Row], options: CoverOptions) -> bool:
             f"{place} may be a row, or the numbers of the columns as pandas writes them:"
             " say which with --header no or --header yes"
         )
-    if len(rest) > 0 and _are_counted(cells):
+    if len(rest) > 0 and are_counted(cells):
         return True
-    if corner == [""] and _are_counted(rest) and any(bit(row.cells[0]) is False for row in rows):
+    if corner == [""] and are_counted(rest) and any(bit(row.cells[0]) is False for row in rows):
         return True
     if all(is_entry(cell) or not cell for cell in rest or corner):
         return bool(corner) and _names_two_columns(rows)
-    if _are_counted(rest) and not is_entry(corner[0]):
+    if are_counted(rest) and not is_entry(corner[0]):
         return True
     if all(bit(cell) is None for cell in rest or corner) and bit(corner[0]) is None:
         return True
@@ -112,7 +116,7 @@ def _has_header(rows: list[Row], options: CoverOptions) -> bool:
 
 def _names_two_columns(rows: list[Row]) -> bool:
     """Tell a header such as `w,x` or `name,0,1` from a named row, or ask."""
-    place, (corner, *rest) = rows[0]
+    corner, *rest = rows[0].cells
     if is_entry(corner) or len(rows) < 2:
         return False
     if len(rest) == 1 and rest[0] in MARKS:
@@ -121,8 +125,8 @@ def _names_two_columns(rows: list[Row]) -> bool:
         if not corner and rows[1].cells[0] and not is_entry(rows[1].cells[0]):
             return True
         raise InputError(
-            f"{place} may be a row, or the names of the columns: say which with --header no or"
-            " --header yes"
+            f"{rows[0].place} may be a row, or the names of the columns: say which with --header no"
+            " or --header yes"
         )
     return False
 
@@ -142,19 +146,12 @@ def _has_row_names(rows: list[Row], header: Row | None, options: CoverOptions) -
             "its first column may be entries, or the numbers of the rows as pandas writes them:"
             " say which with --row-names no or --row-names yes"
         )
-    if len(column) > 1 and _are_counted(column):
+    if len(column) > 1 and are_counted(column):
         return True
     if not all(column) or set(column) <= MARKS or any(bit(each) is not None for each in column):
         return False
     # Numbers that repeat are faulty entries, rather than names.
     return first_repeat(each for each in column if each[0] in "+-.0123456789") is None
-
-
-def _are_counted(cells: Sequence[str]) -> bool:
-    """Whether they are 0, 1, 2 and so on, or the same from 1."""
-    return bool(cells) and any(
-        all(cell == str(number) for number, cell in enumerate(cells, start)) for start in (0, 1)
-    )
 
 
 def _ones(rows: list[Row], first: int) -> list[list[int]]:
@@ -164,10 +161,10 @@ def _ones(rows: list[Row], first: int) -> list[list[int]]:
     has_zeros = any(bit(each) is False for each in spellings)
     allowed = {each for each in spellings if is_entry(each) or not (each or has_zeros)}
     if allowed != spellings:
-        for place, cells in rows:
-            for at, cell in enumerate(cells[first:], first):
+        for row in rows:
+            for at, cell in enumerate(row.cells[first:], first):
                 if cell not in allowed:
-                    raise InputError(f"{place}, column {at + 1}: {_why_no_entry(cell, at)}")
+                    raise InputError(f"{row.place}, column {at + 1}: {_why_no_entry(cell, at)}")
     is_one = {each: each in MARKS or bit(each) for each in spellings}.__getitem__
     places = list(range(len(rows[0].cells) - first))
     return [list(compress(places, map(is_one, row.cells[first:]))) for row in rows]

@@ -71,8 +71,9 @@ def _refuse_another_scale(raw: RawInstance, written: Amount, capacity: Amount) -
         if nothing_fits or may_lack_multiplier:
             is_money = may_lack_multiplier and theirs.is_money
             plain = f"'{written} {theirs.name}' or " if is_money else ""
+            named = f", {theirs}" if str(theirs) else ""
             raise InputError(
-                f"the capacity {written} may not be in the unit of the weights"
-                f"{str(theirs) and f', {theirs}'}: give it with its unit, such as --capacity"
-                f" {plain}'{written} {str(theirs) or 'thousand'}' if that is what you mean"
+                f"the capacity {written} may not be in the unit of the weights{named}: give it with"
+                f" its unit, such as --capacity {plain}'{written} {str(theirs) or 'thousand'}' if"
+                " that is what you mean"
             )

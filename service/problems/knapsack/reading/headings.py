@@ -13,7 +13,6 @@ from ....inputs.files import quoted
 from .raw_instance import MOST_COLUMNS
 from .units import LONGEST_HEADING, PERIODS, is_unit_word
 
-ROLES = "capacity", "weight", "value", "copies", "name"
 HEADINGS = {
     "weight": [{"weight", "wt", "mass"}, {"size", "w"}],
     "value": [{"value", "profit", "val", "worth", "benefit"}, {"price", "v", "p"}],
@@ -67,7 +66,7 @@ def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None
         columns[role] = folded.index(wanted)
     rivals = {}
     short = {at: each for at, each in enumerate(headings) if len(each) <= LONGEST_HEADING}
-    for role in (each for each in ROLES if each not in columns):
+    for role in (each for each in ("capacity", *HEADINGS) if each not in columns):
         free = {at: each for at, each in short.items() if at not in columns.values()}
         if found := _candidates(role, free):
             found = [at for at in found if not OF_UNITS.fullmatch(headings[at])] or found
@@ -78,32 +77,24 @@ def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None
     for role, found in rivals.items():
         if len(found) > 1 and role != "name":
             raise InputError(_choice(role, [headings[at] for at in found]))
-        if (
-            "copies" in columns
-            and role in ("weight", "value")
-            and _words(headings[found[0]]) & FOR_ALL_COPIES
-        ):
+        is_total = role in ("weight", "value") and _words(headings[found[0]]) & FOR_ALL_COPIES
+        if is_total and "copies" in columns:
             raise InputError(
                 f"{quoted(headings[found[0]])} may be for all the copies together: name the {role}"
                 f" of one with --{role}-column"
             )
-    return {role: columns[role] for role in (*ROLES[1:], ROLES[0]) if role in columns}
+    return {role: columns[role] for role in (*HEADINGS, "capacity") if role in columns}
 
 
 def doubtful_copies(headings: Sequence[str], columns: Mapping[str, int]) -> str | None:
     """A heading such as `Order count`, which may or may not be the copies."""
-    for at, heading in enumerate(headings):
+    if "copies" in columns:
+        return None
+    others = OTHER_QUANTITY | _all_words_of("weight") | _all_words_of("value")
+    for heading in (each for at, each in enumerate(headings) if at not in columns.values()):
         words = _words(heading)
-        is_free = at not in columns.values() and "copies" not in columns
-        others = OTHER_QUANTITY | _all_words_of("weight") | _all_words_of("value")
-        if is_free and heading.lower() in PERHAPS_COPIES:
-            return heading
-        if (
-            is_free
-            and words & _all_words_of("copies")
-            and not words & others
-            and not RATIO_OR_CODE.search(heading)
-        ):
+        is_count = words & _all_words_of("copies") and not words & others
+        if heading.lower() in PERHAPS_COPIES or (is_count and not RATIO_OR_CODE.search(heading)):
             return heading
     return None
 
@@ -114,12 +105,8 @@ def order_in_text(text: str) -> tuple[list[str], bool]:
     words = [_singular(word) for word in WORD.findall(text)]
     roles = [role for word in words for role in ("weight", "value") if word in _all_words_of(role)]
     order = list(dict.fromkeys(roles))
-    if (
-        len(words) == 2
-        and len(order) == 1
-        and min(map(len, words)) > 3
-        and not {"capacity", "limit"} & set(words)
-    ):
+    is_two_words = len(words) == 2 and min(map(len, words)) > 3
+    if is_two_words and len(order) == 1 and not {"capacity", "limit"} & set(words):
         # Such as `weight utility`, where the other word may be the other column's.
         (role,), is_first = order, words[0] in _all_words_of(order[0])
         other = "value" if role == "weight" else "weight"

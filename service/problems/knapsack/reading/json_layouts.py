@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from ....errors import InputError
-from ....inputs.files import json_object, quoted, require_few_lines
+from ....inputs.files import quoted
+from ....inputs.json_text import json_values, unused_keys_note
+from ....inputs.rows import Row
 from .headings import doubtful_copies, find_columns, is_capacity, role_of_units
 from .numbers import DOUBTFUL
 from .raw_instance import (
@@ -18,7 +18,7 @@ from .raw_instance import (
     copies_of,
     require_small_table,
 )
-from .table import Capacity, Table, TableRow, to_instance
+from .table import Capacity, Table, to_instance
 from .units import is_unit, unit_of_heading
 
 NUMPY = re.compile(r"\s*\[\[\s*[-+.\w]+ +[-+.\w]")
@@ -50,27 +50,18 @@ def read(text: str, options: FileOptions) -> Iterator[RawInstance]:
 
 
 def _parse(text: str) -> Any:
-    """JSON, or JSON Lines as a list. Numbers stay text, so that decimals stay exact."""
-    load = partial(
-        json.loads,
-        parse_float=_Decimal,
-        parse_int=str,
-        parse_constant=str,
-        object_pairs_hook=json_object,
-    )
+    """Parse JSON, or JSON Lines as a list. Numbers stay text, so that decimals stay exact."""
     try:
-        return load(text)
-    except (json.JSONDecodeError, RecursionError) as error:
-        require_few_lines(text)
-        with suppress(json.JSONDecodeError, RecursionError):
-            return [load(line) for line in text.splitlines() if line.strip()]
+        values = json_values(text, parse_float=_Decimal, parse_int=str, parse_constant=str)
+    except json.JSONDecodeError as error:
         raise InputError(f"its JSON cannot be read: {error}") from None
+    return values[0][1] if len(values) == 1 else [value for _, value in values]
 
 
 def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
     """Without an object that only groups the capacity or the items, and with pandas' `split`."""
     if {"columns", "data"} <= set(value) and isinstance(value["data"], list):
-        rows, names = value["data"], _flat(value["columns"])
+        rows, names = value["data"], _as_list(value["columns"])
         if all(isinstance(row, list) and len(row) == len(names) for row in rows):
             return {"items": [dict(zip(map(str, names), row, strict=True)) for row in rows]}
     flat: dict[str, Any] = {}
@@ -78,12 +69,11 @@ def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
         if key.lower() == "units" and isinstance(each, dict) and each.keys() <= ROLES_WITH_UNITS:
             flat |= {f"{role} unit": unit for role, unit in each.items()}
             continue
-        groups = isinstance(each, dict) and any(
-            is_capacity(inner) or inner == "items" for inner in each
-        )
-        flat |= (
-            each if groups and not any(it in value or it in flat for it in each) else {key: each}
-        )
+        is_group = isinstance(each, dict) and ("items" in each or any(map(is_capacity, each)))
+        if is_group and not any(inner in value or inner in flat for inner in each):
+            flat |= each
+        else:
+            flat[key] = each
     return flat
 
 
@@ -125,38 +115,33 @@ def _instance(value: Any, options: FileOptions) -> RawInstance:
     else:
         columns = _by_column(lists)
     capacities = [
-        Capacity(quoted(key), key, _figure(it)) for key in keys for it in _flat(value[key])
+        Capacity(quoted(key), key, _figure(it)) for key in keys for it in _as_list(value[key])
     ]
     if len(capacities) > 1:
         raise InputError(f"it has {len(capacities)} capacities, and {SEVERAL_CONSTRAINTS}")
     raw = to_instance(_table(columns, options)._replace(capacities=tuple(capacities)), options)
     for key, unit in units.items():
-        if role_of_units(key) == "capacity":
-            raw.capacity_unit = raw.capacity_unit or unit_of_heading(unit)
-        elif role_of_units(key) == "weight":
-            raw.weight_unit = raw.weight_unit or unit_of_heading(unit)
+        if (role := role_of_units(key)) in ("capacity", "weight"):
+            raw.assume_unit(role, unit_of_heading(unit))
     if copies is not None:
         raw.copies = raw.copies or [copies_of(str(copies), "the copies")]
     raw.title = value["name"] if isinstance(value.get("name"), str) else None
-    if unused:
-        raw.notes.append(f"Keys not used: {', '.join(map(quoted, unused[:20]))}.")
+    raw.notes += unused_keys_note(unused)
     return raw
 
 
-def _flat(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 def _by_column(lists: dict[str, Any]) -> dict[str, list[Any]]:
     """A column may also be an object by the items' names, as pandas writes it."""
-    names = next((list(each) for each in lists.values() if isinstance(each, dict)), None)
-    require_small_table(len(names or ()), len(lists))
+    names = next((list(each) for each in lists.values() if isinstance(each, dict)), [])
+    require_small_table(len(names), len(lists))
     columns = {}
     for key, each in lists.items():
         if isinstance(each, dict):
-            each = [each.get(name) for name in names or ()] + [None] * (
-                len(each) - len(names or ())
-            )
+            each = [each.get(name) for name in names] + [None] * (len(each) - len(names))
         elif each and all(isinstance(part, list) for part in each):  # A list for each constraint.
             if len(each) > 1 and "weight" in key.lower():
                 raise InputError(f"{quoted(key)} has several lists, and {SEVERAL_CONSTRAINTS}")
@@ -180,9 +165,8 @@ def _by_item(items: Any, options: FileOptions) -> dict[str, list[Any]]:
         raise InputError("its items must all be objects, or all be lists")
     keys = dict.fromkeys(key for each in items for key in each)
     require_small_table(len(items), len(keys))
-    return {key: [each.get(key) for each in items] for key in keys} | (
-        {"object": names} if names else {}
-    )
+    columns = {key: [each.get(key) for each in items] for key in keys}
+    return columns | {"object": names} if names else columns
 
 
 def _table(lists: dict[str, list[Any]], options: FileOptions) -> Table:
@@ -208,10 +192,7 @@ def _table(lists: dict[str, list[Any]], options: FileOptions) -> Table:
         may_be_units = role_of_units(heading) or all(isinstance(each, str) for each in column)
         if at in used or (may_be_units and len(column) == size):
             cells[at] = list(map(_text if at == columns.get("name") else _figure, column))
-    rows = [
-        TableRow(f"item {at}", None, list(row))
-        for at, row in enumerate(zip(*cells, strict=True), 1)
-    ]
+    rows = [Row(0, list(row), f"item {at}") for at, row in enumerate(zip(*cells, strict=True), 1)]
     return Table(headings, columns, rows)
 
 

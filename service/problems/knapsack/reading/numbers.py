@@ -30,7 +30,7 @@ class Written(NamedTuple):
     unit: Unit | None = None
 
 
-def split(cell: str) -> Written | None:
+def split_number(cell: str) -> Written | None:
     """A number's digits and its unit, or None if the cell is no number."""
     if cell.isdigit() or NUMBER.fullmatch(cell):
         return Written(cell)
@@ -39,15 +39,14 @@ def split(cell: str) -> Written | None:
     before, digits, after = match.groups("")
     if before and not (is_unit(before) and unit_of_number(before).is_money):
         return None
-    if set(before + after) & set("-−(/") or (
-        after and not (is_unit(after) or ANY_UNIT.fullmatch(after))
-    ):
+    may_be_unit = not after or is_unit(after) or ANY_UNIT.fullmatch(after)
+    if not may_be_unit or set(before + after) & set("-−(/"):
         return None
     return Written(digits, unit_of_number(f"{before} {after}") if before or after else None)
 
 
 def is_number(cell: str) -> bool:
-    return split(cell.removeprefix("-")) is not None
+    return split_number(cell.removeprefix("-")) is not None
 
 
 def doubtful_mark(digits: str, place: str) -> InputError:
@@ -86,7 +85,7 @@ class _Marks:
         """A doubtful number that is money, or that ends in 0 where others have no decimals."""
         has_whole = any("." not in cell and "," not in cell for _, cell in cells)
         for place, cell in cells:
-            if not ("." in cell or "," in cell) or not (number := split(cell)):
+            if not ("." in cell or "," in cell) or not (number := split_number(cell)):
                 continue
             digits, unit = number
             if DOUBTFUL.fullmatch(digits):
@@ -101,7 +100,7 @@ class _Marks:
 
 def read_number(cell: str, mark: str, what: str) -> tuple[Amount, Unit | None]:
     """`what` names the number in an error message."""
-    digits, unit = split(cell) or Written(cell)
+    digits, unit = split_number(cell) or Written(cell)
     if not digits.isdigit():
         if WRITTEN_WITH[mark].fullmatch(digits):
             digits = re.sub(f"[^0-9{mark}]", "", digits).replace(mark, ".")
@@ -115,7 +114,8 @@ def read_column(
 ) -> tuple[list[Amount], Unit | None]:
     """The numbers in one unit, and that unit: the heading's, or else the smallest in the cells."""
     numbers = [
-        read_number(cell, mark, f"{place}{place and ': '}the {role}") for place, cell in cells
+        read_number(cell, mark, f"{place}: the {role}" if place else f"the {role}")
+        for place, cell in cells
     ]
     if not any(unit for _, unit in numbers):
         common = heading

@@ -6,10 +6,11 @@ an instance that is too large for the kernels' memory or their 64-bit arithmetic
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
-from itertools import compress
+from itertools import compress, islice
 from typing import NamedTuple
 
 from ....errors import InputError
@@ -17,7 +18,7 @@ from ....inputs.files import quoted
 from ..items import ANY_NUMBER, Items
 from .units import Unit
 
-MOST_ITEMS = 1_000_000
+MOST_ITEMS, MOST_INSTANCES = 1_000_000, 100_000
 MOST_COLUMNS, MOST_CELLS = 1000, 30_000_000
 MOST_BUNDLES = 2_000_000
 """K copies of an item are searched as about log2(K) bundles, each of which takes memory."""
@@ -49,12 +50,15 @@ class Amount(NamedTuple):
         return Fraction(self.units, 10**self.places)
 
     @classmethod
-    def floor(cls, number: Fraction, places: int) -> "Amount":
-        """The number rounded down to so many places."""
-        units = number.numerator * 10**places // number.denominator
+    def reduced(cls, units: int, places: int) -> "Amount":
+        """Return the amount without the zeros at the end of its decimals."""
         while places and units % 10 == 0:
             units, places = units // 10, places - 1
         return cls(units, places)
+
+    @classmethod
+    def floor(cls, number: Fraction, places: int) -> "Amount":
+        return cls.reduced(number.numerator * 10**places // number.denominator, places)
 
     @classmethod
     def of(cls, number: Fraction) -> "Amount | None":
@@ -98,11 +102,23 @@ class RawInstance:
     error: str | None = None
     """Why this instance of a batch could not be read."""
 
-    def add(self, weight: str, value: str, place: str) -> None:
-        if len(self.weights) == MOST_ITEMS:
-            raise InputError(f"{place}: more than the limit of {MOST_ITEMS:,} items")
-        self.weights.append(amount(weight, f"{place}: the weight"))
-        self.values.append(amount(value, f"{place}: the value"))
+    def assume_unit(self, role: str, unit: Unit | None) -> None:
+        """Give a unit to the capacity, or for any other role to the weights, if there is none."""
+        if role == "capacity":
+            self.capacity_unit = self.capacity_unit or unit
+        else:
+            self.weight_unit = self.weight_unit or unit
+
+
+Reading = tuple[list[RawInstance], list[str]]
+"""The instances of a file, and the notes that concern them all."""
+
+
+def few_instances(instances: Iterable[RawInstance]) -> list[RawInstance]:
+    found = list(islice(instances, MOST_INSTANCES + 1))
+    if len(found) > MOST_INSTANCES:
+        raise InputError(f"more than the limit of {MOST_INSTANCES:,} instances")
+    return found
 
 
 def amount(text: str, what: str) -> Amount:
@@ -163,16 +179,13 @@ def to_items(raw: RawInstance) -> tuple[Items, dict[str, int]]:
     for what, length in zip(("values", "numbers of copies", "names"), lengths, strict=True):
         if length not in (0, size):
             raise InputError(f"there are {size} weights but {length} {what}")
-    amounts, names = (
-        {"weights": [raw.capacity, *raw.weights], "values": raw.values},
-        _distinct(raw.names),
-    )
+    amounts = {"weights": [raw.capacity, *raw.weights], "values": raw.values}
+    names = _distinct(raw.names)
     rounded: dict[str, int] = {}
     is_trimmed = False
     while True:
-        ((capacity, *weights), weight_places), (values, value_places) = map(
-            in_common_unit, amounts.values()
-        )
+        (capacity, *weights), weight_places = in_common_unit(amounts["weights"])
+        values, value_places = in_common_unit(amounts["values"])
         items = Items(capacity, weights, values, copies, weight_places, value_places, names)
         if not (excess := _excess(items)):
             return items, rounded
@@ -219,10 +232,7 @@ def _rounded(amounts: list[Amount], what: str, fitting: int, *, is_again: bool) 
     def shorten(units: int, places: int) -> Amount:
         dropped = places - fitting if is_again else len(str(units)) - FLOAT_DIGITS
         dropped = min(max(dropped, 0), places)
-        units, places = round(units, -dropped) // 10**dropped, places - dropped
-        while places and units % 10 == 0:
-            units, places = units // 10, places - 1
-        return Amount(units, places)
+        return Amount.reduced(round(units, -dropped) // 10**dropped, places - dropped)
 
     return [shorten(*each) for each in amounts]
 

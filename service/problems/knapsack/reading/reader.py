@@ -3,7 +3,6 @@
 Options override what a file says. Notes tell the user how the input was understood.
 """
 
-import csv
 import os
 import re
 from collections.abc import Iterable
@@ -15,16 +14,36 @@ from pydantic import Field, field_validator
 from ....contract.problem import Instance, Options, Params, ParsedInput
 from ....errors import InputError
 from ....inputs.files import quoted, read_text
+from ....inputs.json_text import without_wrapping
+from ....inputs.rows import require_few_lines, skipped_note, split_cells
 from ..items import ANY_NUMBER
-from . import capacity, layouts
-from .numbers import DOUBTFUL, Cells, doubtful_mark, read_column, read_number, split
-from .raw_instance import NUMBER, FileOptions, RawInstance, amount, copies_of, to_items
+from . import capacity, json_layouts, published, spreadsheet
+from .numbers import DOUBTFUL, Cells, doubtful_mark, read_column, read_number, split_number
+from .raw_instance import (
+    NUMBER,
+    FileOptions,
+    RawInstance,
+    Reading,
+    amount,
+    copies_of,
+    few_instances,
+    to_items,
+)
+from .units import is_unit, unit_of_heading
 
 MOST_MEGABYTES = 50
 ROLES = "weight", "value", "copies", "name"
 MARKS = {"point": ".", "comma": ","}
 COMMA_IN_NUMBER = re.compile(r"[0-9],0[0-9]{2}\b|[0-9],[0-9]{3}, |, [0-9]{1,3},[0-9]{3}\b")
 """In a list, what shows that a comma separates thousands: `1,000,950` or `1,200, 950`."""
+INVISIBLE = "\ufeff\u200b\x1a"
+"""Byte order marks, zero-width spaces and the end-of-file mark of DOS."""
+UNIT_REMARK = re.compile(
+    r"\b(weights?|masse?s?|sizes?|capacity) (?:are |is )?(?:given )?in ([^\s,;.)]{1,20})",
+    re.IGNORECASE,
+)
+"""A title or comment such as `All weights in grams`."""
+REMARKED_CHARACTERS = 2000
 
 
 class KnapsackOptions(Options):
@@ -82,25 +101,53 @@ def read(options: KnapsackOptions) -> ParsedInput:
     if options.file is None:
         if not (stated.weights and stated.values):
             raise InputError("give a file, or --capacity, --weights and --values")
-        if for_file := [
-            name for name in params if "column" in name or name.endswith(("_line", "_row"))
-        ]:
-            raise InputError(
-                f"--{for_file[0].replace('_', '-')} is for a file, and no file is given"
-            )
+        for name in params:
+            if "column" in name or name.endswith(("_line", "_row")):
+                raise InputError(f"--{name.replace('_', '-')} is for a file, and no file is given")
         return _parsed(params, [RawInstance()], stated, options)
     if options.weights is not None or options.values is not None:
         raise InputError("give either a file or --weights and --values, not both")
     layout = _file_options(options, stated)
     text = read_text(options.file, MOST_MEGABYTES)
     try:
-        raws, of_file = layouts.read(text, layout)
+        raws, of_file = _read_file(text, layout)
         parsed = _parsed(params, raws, stated, options)
         parsed.notes += of_file
         return parsed
     except InputError as error:
         source = "standard input" if options.file == "-" else options.file
         raise InputError(f"{source}: {error}") from None
+
+
+def _read_file(text: str, options: FileOptions) -> Reading:
+    for character in INVISIBLE:
+        text = text.replace(character, "")
+    bare, wrapping = without_wrapping(text)
+    if json_layouts.is_json(bare):
+        return few_instances(json_layouts.read(bare, options)), skipped_note(wrapping, "comments")
+    require_few_lines(text)
+    raws, notes = _read_rows(text, options)
+    for what, word in UNIT_REMARK.findall(text[:REMARKED_CHARACTERS]):
+        if is_unit(word):
+            for raw in raws:
+                raw.assume_unit(what.lower(), unit_of_heading(word))
+    return raws, notes
+
+
+def _read_rows(text: str, options: FileOptions) -> Reading:
+    """Try the layouts that are not JSON, from the one that is most surely recognised."""
+    if json_layouts.NUMPY.match(text):
+        text = re.sub(r"[][]", " ", text)
+    top = published.NumberFile(text, most_rows=published.PREAMBLE)
+    if top.is_ukp():
+        return published.read_with_keywords(text, options, is_ukp=True)
+    if sheet := spreadsheet.read(text, options):
+        if options.columns:
+            raise InputError("its header names the columns: leave out --columns")
+        return [sheet], []
+    if top.is_batch():
+        return published.read_with_keywords(text, options, is_ukp=False)
+    return [published.read_plain(text, top, options)], []
 
 
 def _file_options(options: KnapsackOptions, stated: RawInstance) -> FileOptions:
@@ -130,7 +177,7 @@ def _from_options(options: KnapsackOptions) -> RawInstance:
     mark = MARKS[options.decimal_mark or "point"]
     stated = RawInstance(
         copies=[copies_of(text, "--copies") for text in _split_list(options.copies)],
-        names=_names(options.names),
+        names=split_cells(" ".join((options.names or "").split()), ","),
     )
     if options.capacity is not None:
         text = _typed(options.capacity.strip(), "the capacity", options)
@@ -142,7 +189,7 @@ def _from_options(options: KnapsackOptions) -> RawInstance:
 
 def _typed(text: str, what: str, options: KnapsackOptions) -> str:
     """Without --decimal-mark, a number in an option has no comma or other separator."""
-    number = split(text)
+    number = split_number(text)
     if not options.decimal_mark and number and not NUMBER.fullmatch(number.digits):
         if DOUBTFUL.fullmatch(number.digits):
             raise doubtful_mark(number.digits, what)
@@ -170,7 +217,7 @@ def _may_be_thousands(text: str) -> bool:
 
 
 def _digits(text: str) -> str:
-    number = split(text.strip())
+    number = split_number(text.strip())
     return number.digits if number else ""
 
 
@@ -191,14 +238,6 @@ def _split_list(text: str | None) -> list[str]:
     if text is None:
         return []
     return [part.strip() for part in text.split(",")] if "," in text else text.split()
-
-
-def _names(text: str | None) -> list[str]:
-    try:
-        names = next(csv.reader([" ".join((text or "").split())], skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError(f"--names: {error}") from None
-    return [name.strip() for name in names]
 
 
 def _parsed(

@@ -1,31 +1,23 @@
 """Reads a spreadsheet's CSV: one item a row, below a header or in the order of `--columns`."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import pairwise, takewhile
 from statistics import multimode
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....errors import InputError
-from ....inputs.files import SkippedRun, quoted, skipped_note
+from ....inputs.files import quoted
+from ....inputs.rows import NumberedLine, Row, SkippedLines, numbered_lines, split_cells, split_rows
 from .headings import find_columns, is_capacity
 from .numbers import is_number
 from .raw_instance import MOST_COLUMNS, MOST_ITEMS, FileOptions, RawInstance, require_small_table
-from .table import (
-    FIGURES,
-    Capacity,
-    Table,
-    TableRow,
-    numbered_heading,
-    stated_capacity,
-    to_instance,
-)
+from .table import FIGURES, Capacity, Table, numbered_heading, stated_capacity, to_instance
 from .units import LONGEST_HEADING, is_unit
 
 TITLE_ROWS = 50
 """How many rows may come above the header."""
+LONGEST_TITLE = 2**17
+SKIPPED = "titles or comments"
 DELIMITERS = "\t;|, "
 COMMENT = re.compile(r"\s*(#|//)\s*\w")
 NUMBERED = re.compile(r"#[0-9]")
@@ -48,26 +40,24 @@ class Header(NamedTuple):
 
 def read(text: str, options: FileOptions) -> RawInstance | None:
     """The items below a header, or None if there is no header."""
-    top = _top(text)
-    if header := _header(top, options):
-        return _read_below(header, text, options, titles=top[: header.line - 1])
+    if header := _header(text, options):
+        return _read_below(header, text, options)
     if options.named:
         wanted = ", ".join(map(quoted, options.named.values()))
-        raise InputError(no_header(text) or f"it has no header with {wanted}")
+        raise InputError(advice_on_headings(text) or f"it has no header with {wanted}")
     return None
 
 
 def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawInstance:
     """The items start at the first line that has a cell for each column, and the two numbers."""
-    top = _top(text)
-    for line, content in enumerate(top):
-        for delimiter in DELIMITERS if not COMMENT.match(content) else "":
+    for line, content in _top_without_comments(text):
+        for delimiter in DELIMITERS:
             cells = _cells(content, delimiter)
             fits = len(cells) >= len(columns) and not any(cells[len(columns) :])
             if fits and _is_numbering(cells) and options.first_line != "item":
                 if options.first_line != "header":
                     raise InputError(
-                        f"line {line + 1} may number the columns, as pandas does: give --first-line"
+                        f"line {line} may number the columns, as pandas does: give --first-line"
                         " header or --first-line item"
                     )
             elif fits and all(
@@ -75,20 +65,27 @@ def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawI
             ):
                 roles = {role: at for at, role in enumerate(columns) if role != "-"}
                 names = list(map(numbered_heading, range(len(columns))))
-                header = Header(line, names, delimiter, roles, is_written=False)
-                return _read_below(header, text, options, top[:line])
+                header = Header(line - 1, names, delimiter, roles, is_written=False)
+                return _read_below(header, text, options)
     raise InputError(
-        with_names(text, columns) or f"no line has the {len(columns)} columns {','.join(columns)}"
+        _advice_on_names(text, columns)
+        or f"no line has the {len(columns)} columns {','.join(columns)}"
     )
 
 
-def with_names(text: str, columns: list[str] | None) -> str | None:
+def advice(text: str, columns: list[str] | None) -> str | None:
+    """Say which options would make the text readable as a table, if it looks like one."""
+    return advice_on_headings(text) or _advice_on_names(text, columns)
+
+
+def _advice_on_names(text: str, columns: list[str] | None) -> str | None:
     """What to say of a table without a header, whose rows hold text beside their two numbers."""
-    top = [line for line in _top(text) if line.strip() and not COMMENT.match(line)]
+    top = _top_without_comments(text)[:3]
     for delimiter in DELIMITERS:
-        rows = [_cells(line, delimiter) for line in top[:3]]
+        rows = [_cells(content, delimiter) for _, content in top]
         shapes = {tuple(map(is_number, row)) for row in rows}
-        if len(shapes) != 1 or sum(shape := shapes.pop()) != 2 or all(shape):
+        shape = shapes.pop() if len(shapes) == 1 else ()
+        if sum(shape) != 2 or all(shape):
             continue
         order = iter([each for each in columns or () if each in FIGURES] or FIGURES)
         roles = [next(order) if is_figure else "-" for is_figure in shape]
@@ -100,10 +97,9 @@ def with_names(text: str, columns: list[str] | None) -> str | None:
     return None
 
 
-def no_header(text: str) -> str | None:
+def advice_on_headings(text: str) -> str | None:
     """What to say of a table whose headings are not known. None if it has no headings."""
-    top = [line for line in _top(text) if line.strip() and not COMMENT.match(line)]
-    for above, below in pairwise(top):
+    for (_, above), (_, below) in pairwise(_top_without_comments(text)):
         for delimiter in DELIMITERS:
             headings, cells = _cells(above, delimiter), _cells(below, delimiter)
             is_table = len(headings) == len(cells) and sum(map(is_number, cells)) >= 2
@@ -115,38 +111,32 @@ def no_header(text: str) -> str | None:
     return None
 
 
-def _read_below(header: Header, text: str, options: FileOptions, titles: list[str]) -> RawInstance:
-    skipped = [line for line, content in enumerate(titles, 1) if content.strip(DELIMITERS + "\n")]
-    lengths: list[int] = []
-    rows = list(_item_rows(text, header, skipped, lengths))
-    if header.delimiter == ",":
-        _refuse_split_numbers(rows, lengths, header)
-    capacities = {}
-    for line in skipped[:]:
-        if line > len(titles):
-            break
-        if stated := _stated_capacity(titles[line - 1], header, line, len(rows)):
-            capacities[line] = stated
-            skipped.remove(line)
-        else:
-            _refuse_item_as_title(titles[line - 1], header, line)
-    raw = to_instance(
-        Table(header.cells, header.columns, rows, tuple(capacities.values())), options
-    )
-    raw.notes += [f"The capacity is read from line {line}." for line in capacities]
-    raw.notes += skipped_note(skipped, "titles or comments")
+def _read_below(header: Header, text: str, options: FileOptions) -> RawInstance:
+    skipped = SkippedLines()
+    rows = _item_rows(text, header, skipped)
+    last_title = header.line - 1 if header.is_written else header.line
+    capacities = []
+    for line, content in _top(text, last_title):
+        if stated := _stated_capacity(content, header, line, len(rows)):
+            capacities.append(stated)
+        elif content.strip(DELIMITERS):
+            _refuse_item_as_title(content, header, line)
+            skipped.add([line], SKIPPED)
+    raw = to_instance(Table(header.cells, header.columns, rows, tuple(capacities)), options)
+    raw.notes += [f"The capacity is read from {each.place}." for each in capacities]
+    raw.notes += skipped.notes()
     return raw
 
 
-def _refuse_split_numbers(rows: list[TableRow], lengths: list[int], header: Header) -> None:
+def _refuse_split_numbers(rows: list[Row], header: Header) -> None:
     """Refuse a row that is longer than most, and has a number in the column after its figures.
 
     An unquoted `1,200` or `1,5` makes two cells, which pushes the last figure into that column.
     """
-    usual = min(multimode(lengths), default=0)
+    usual = min(multimode(len(row.cells) for row in rows), default=0)
     spare = 1 + max(at for role, at in header.columns.items() if role != "name")
-    for row, length in zip(rows, lengths, strict=True):
-        if length > usual and spare < len(row.cells) and is_number(row.cells[spare]):
+    for row in rows:
+        if len(row.cells) > max(usual, spare) and is_number(row.cells[spare]):
             raise InputError(
                 f"{row.place} has more cells than other rows, so a comma may have split a number:"
                 " put such a number in quotation marks, or give every row as many commas"
@@ -171,16 +161,20 @@ def _is_numbering(cells: list[str]) -> bool:
     return cells[0] in ("", "0") and cells[-2:] == [str(len(cells) - 2), str(len(cells) - 1)]
 
 
-def _top(text: str) -> list[str]:
-    top = islice(io.StringIO(text, newline=None), TITLE_ROWS)
-    return [line if len(line) <= csv.field_size_limit() else "a long line" for line in top]
+def _top(text: str, last: int = TITLE_ROWS) -> list[NumberedLine]:
+    top = takewhile(lambda each: each[0] <= last, numbered_lines(text))
+    return [(at, line if len(line) < LONGEST_TITLE else "a long line") for at, line in top]
 
 
-def _header(lines: list[str], options: FileOptions) -> Header | None:
+def _top_without_comments(text: str) -> list[NumberedLine]:
+    return [(at, line) for at, line in _top(text) if line.strip() and not COMMENT.match(line)]
+
+
+def _header(text: str, options: FileOptions) -> Header | None:
     """The last line before the items that names the columns. An earlier one may be a title."""
     header = None
-    for line, content in enumerate(lines, 1):
-        if COMMENT.match(content) or (not header and REMARKED_NUMBERS.match(content)):
+    for line, content in _top_without_comments(text):
+        if not header and REMARKED_NUMBERS.match(content):
             continue
         if header and any(map(is_number, _cells(content, header.delimiter))):
             break
@@ -201,7 +195,7 @@ def _header(lines: list[str], options: FileOptions) -> Header | None:
 def _stated_capacity(content: str, header: Header, line: int, items: int) -> Capacity | None:
     """From a title such as `Capacity: 10` or `Capacity,10`, or the number of items and then it."""
     place, delimiter = f"line {line}", header.delimiter
-    content = content.lstrip("#/ ").rstrip(DELIMITERS + "\n")
+    content = content.lstrip("#/ ").rstrip(DELIMITERS)
     if len(content) > LONGEST_HEADING:
         return None
     if (sized := SIZE_LINE.fullmatch(content)) and int(sized[1]) == items:
@@ -219,56 +213,46 @@ def _is_capacity_line(cells: list[str]) -> bool:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    """A line of too many cells is cut short, since it is only examined as a possible header."""
-    cells = next(_reader([line], delimiter, strict=False))
-    return [cell.strip() for cell in cells[: MOST_COLUMNS + 1]]
+    """Split a line that may be the header. One cell past the limit shows that it is too wide."""
+    return split_cells(line, delimiter)[: MOST_COLUMNS + 1]
 
 
-def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
-    unpadded = (line.rstrip(" \n") + "\n" for line in lines)
-    return csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _item_rows(text: str, header: Header, skipped: SkippedLines) -> list[Row]:
+    """Return the rows of the items below the header, padded or cut to its width."""
+    below = (each for each in numbered_lines(text) if each[0] > header.line)
+    rows, width = [], len(header.cells)
+    for row in split_rows(below, header.delimiter, strict=True):
+        is_item = _is_item(row, header)
+        skipped.count(row.line, is_data=is_item)
+        if not is_item:
+            skipped.add([row.line], SKIPPED)
+            continue
+        rows.append(row)
+        if len(rows) > MOST_ITEMS + TITLE_ROWS:
+            raise InputError(f"{row.place}: more than the limit of {MOST_ITEMS:,} items")
+        require_small_table(len(rows), width)
+    if header.delimiter == ",":
+        _refuse_split_numbers(rows, header)
+    for row in rows:
+        if len(row.cells) != width:
+            row.cells[:] = (row.cells + [""] * width)[:width]
+    return rows
 
 
-def _item_rows(
-    text: str, header: Header, skipped: list[int], lengths: list[int]
-) -> Iterator[TableRow]:
-    """The rows below the header, padded to its width, while `lengths` gets their own widths.
-
-    The lines of comments and repeated headers are added to `skipped`.
-    """
-    lines = islice(io.StringIO(text, newline=None), header.line, None)
-    reader = _reader(lines, header.delimiter, strict=True)
-    width, line = len(header.cells), header.line + 1
-    items, run = 0, SkippedRun()
-    try:
-        for row in reader:
-            if not any(row):
-                line = header.line + reader.line_num + 1
-                continue
-            cells = [cell.strip() for cell in row] + [""] * (width - len(row))
-            if COMMENT.match(cells[0]):
-                is_item = _is_numbered_item(cells, header, line)
-            else:
-                is_item = cells[:width] != header.cells and not all(map(RULE.fullmatch, cells))
-            if is_item and any(cells[width:]):
-                raise InputError(
-                    f"line {line} has more cells than the {width} columns: give every column a"
-                    f" heading, and quote any cell that holds {header.delimiter!r}"
-                )
-            if is_item:
-                items += 1
-                if items > MOST_ITEMS + TITLE_ROWS:
-                    raise InputError(f"line {line}: more than the limit of {MOST_ITEMS:,} items")
-                require_small_table(items, width)
-                run.end()
-                lengths.append(len(row))
-                yield TableRow(f"line {line}", line, cells[:width])
-            elif any(cells):
-                skipped.append(line)
-                run.add(line)
-            line = header.line + reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"line {line}: a quotation mark is misplaced or never closed") from None
+def _is_item(row: Row, header: Header) -> bool:
+    """Tell an item from a comment, a ruled line or the header repeated."""
+    width = len(header.cells)
+    cells = row.cells + [""] * (width - len(row.cells))
+    if COMMENT.match(cells[0]):
+        return _is_numbered_item(cells, header, row.line)
+    if cells[:width] == header.cells or all(map(RULE.fullmatch, cells)):
+        return False
+    if any(cells[width:]):
+        raise InputError(
+            f"{row.place} has more cells than the {width} columns: give every column a heading,"
+            f" and quote any cell that holds {header.delimiter!r}"
+        )
+    return True
 
 
 def _is_numbered_item(cells: list[str], header: Header, line: int) -> bool:

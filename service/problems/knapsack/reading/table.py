@@ -1,19 +1,36 @@
 """Turns a table of text, from a spreadsheet or from JSON, into items.
 
-Where a wrong guess would silently change the answer, it is refused instead.
+Where a wrong guess would silently change the answer, as taking a row of totals for an item would,
+the table is refused.
 """
 
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import mul
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 from ....errors import InputError
-from ....inputs.files import quoted, skipped_note
+from ....inputs.files import quoted
+from ....inputs.rows import Row, skipped_note
 from .headings import doubtful_copies, is_capacity, is_rate, role_of_units
 from .numbers import DOUBTFUL, decimal_mark, is_number, read_column, read_number
-from .raw_instance import Amount, FileOptions, RawInstance, copies_of
-from .summaries import SUMMARY, find_footer, find_subtotal, may_sum_up
+from .raw_instance import Amount, FileOptions, RawInstance, copies_of, in_common_unit
 from .units import Unit, is_unit, unit_of_heading, unit_of_number
 
 FIGURES = "weight", "value"
+SUMMARY = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|sum|average|avg|mean|median|std|st\.? ?dev)"
+    r"( (weight|value|of|all|items|\([^()]*\)))*[.:]?",
+    re.IGNORECASE,
+)
+"""A label that leaves no doubt."""
+PERHAPS_TOTAL = re.compile(r"\b(sub)?(totals?|sum)\b", re.IGNORECASE)
+PERHAPS_STATISTIC = re.compile(r"(min|max)(imum)?\.?|count", re.IGNORECASE)
+FEWEST_TO_SUM = 3
+"""With fewer items above it, a named item may well be their sum by chance."""
+LAST_ROWS = 3
 
 
 class Capacity(NamedTuple):
@@ -24,18 +41,11 @@ class Capacity(NamedTuple):
     cell: str
 
 
-class TableRow(NamedTuple):
-    place: str
-    """Such as `line 3`."""
-    line: int | None
-    cells: list[str]
-
-
 class Table(NamedTuple):
     headings: list[str]
     columns: dict[str, int]
     """For each role that was found, the index of its column."""
-    rows: list[TableRow]
+    rows: list[Row]
     capacities: tuple[Capacity, ...] = ()
     """Those that are stated outside the table."""
 
@@ -45,8 +55,8 @@ class Table(NamedTuple):
 
 def to_instance(table: Table, options: FileOptions) -> RawInstance:
     rows, capacities = table.rows, [*table.capacities, *_capacity_column(table)]
-    summaries: list[TableRow] = []
-    while len(rows) > 1 and (_label(rows[-1]) and _is_footer(rows[-1], options, len(summaries))):
+    summaries: list[Row] = []
+    while len(rows) > 1 and _label(rows[-1]) and _is_footer(rows[-1], options, len(summaries)):
         summaries.append(row := rows.pop())
         if is_capacity(_label(row)):
             parts = [part.strip() for cell in row.cells for part in cell.split(":")]
@@ -171,15 +181,16 @@ def _columns_note(table: Table) -> str:
     used = [f"{role} from {quoted(headings[at])}" for role, at in columns.items()]
     rest = (cell for at, cell in enumerate(headings) if at not in columns.values() and cell)
     unused = ", ".join(map(quoted, rest))
-    return f"Columns read: {', '.join(used)}{unused and f'; not used: {unused}'}."
+    note = f"Columns read: {', '.join(used)}"
+    return f"{note}; not used: {unused}." if unused else f"{note}."
 
 
-def _label(row: TableRow) -> str:
+def _label(row: Row) -> str:
     """Its first cell that is neither empty nor a number."""
     return next((cell for cell in row.cells if cell and not is_number(cell)), "")
 
 
-def _is_footer(row: TableRow, options: FileOptions, below: int) -> bool:
+def _is_footer(row: Row, options: FileOptions, below: int) -> bool:
     if options.last_row == "item":
         return False
     is_forced = options.last_row == "totals" and not below
@@ -204,9 +215,7 @@ def _one_capacity(stated: list[Capacity], mark: str) -> tuple[Amount | None, Uni
     return next(iter(amounts), (None, None))
 
 
-def _refuse_items_named_like_summaries(
-    table: Table, rows: list[TableRow], raw: RawInstance
-) -> None:
+def _refuse_items_named_like_summaries(table: Table, rows: list[Row], raw: RawInstance) -> None:
     """A last row called `Total` or `Average` may be an item, if its figures do not sum up."""
     for row in rows:
         cells = [row.cells[table.columns[role]] for role in FIGURES]
@@ -215,18 +224,18 @@ def _refuse_items_named_like_summaries(
             continue
         figures = [read_number(cell, raw.mark, f"{row.place}: the figure")[0] for cell in cells]
         columns = zip(figures, (raw.weights, raw.values), strict=True)
-        if not any(may_sum_up(figure, column, raw.copies) for figure, column in columns):
+        if not any(_may_sum_up(figure, column, raw.copies) for figure, column in columns):
             raise InputError(
                 f"{row.place} is called {quoted(_label(row))}, but does not sum up the rows above"
                 " it: give --last-row totals to leave it out, or --last-row item"
             )
 
 
-def _refuse_summaries(rows: list[TableRow], raw: RawInstance, options: FileOptions) -> None:
+def _refuse_summaries(rows: list[Row], raw: RawInstance, options: FileOptions) -> None:
     if options.last_row == "item":
         return
     labels = list(map(_label, rows))
-    found = [at for find in (find_subtotal, find_footer) if (at := find(labels, raw)) is not None]
+    found = [at for find in (_find_subtotal, _find_footer) if (at := find(labels, raw)) is not None]
     if found and min(found) == len(rows) - 1:
         raise InputError(
             f"{rows[-1].place} looks like totals: give --last-row totals to leave it out, or"
@@ -237,3 +246,59 @@ def _refuse_summaries(rows: list[TableRow], raw: RawInstance, options: FileOptio
             f"{rows[min(found)].place} looks like totals: delete it or, if every row is an item,"
             " give --last-row item"
         )
+
+
+def _find_subtotal(labels: Sequence[str], raw: RawInstance) -> int | None:
+    """The index of a row called such as `Total`, or such as `Food total` if it adds up."""
+    for at, label in enumerate(labels):
+        if SUMMARY.fullmatch(label):
+            return at
+    if not (suspects := [at for at, label in enumerate(labels) if PERHAPS_TOTAL.search(label)]):
+        return None
+    before = [[0, *accumulate(_scaled(each))] for each in (raw.weights, raw.values)]
+    starts = {pair: at for at, pair in reversed(list(enumerate(zip(*before, strict=True))))}
+    for at in suspects:
+        # If it is the sum of some rows just above it, this is the sum of all before those.
+        rest = tuple(2 * sums[at] - sums[at + 1] for sums in before)
+        if starts.get(rest, at) < at:
+            return at
+    return None
+
+
+def _find_footer(labels: Sequence[str], raw: RawInstance) -> int | None:
+    """The index of one of the last rows, if it is a figure about all those above it."""
+    columns = _scaled(raw.weights), _scaled(raw.values)
+    for at in range(max(1, len(labels) - LAST_ROWS), len(labels)):
+        is_nameless = any(raw.names) and not raw.names[at]
+        has_evidence = is_nameless or (at >= FEWEST_TO_SUM and raw.weights != raw.values)
+        is_sum = all(sum(each[:at]) == each[at] for each in columns)
+        is_mean = all(_is_mean(each, at) for each in (raw.weights, raw.values))
+        shows_decimals = any(each[at].places > each[0].places for each in (raw.weights, raw.values))
+        if has_evidence and (is_sum or (is_mean and (is_nameless or shows_decimals))):
+            return at
+        if PERHAPS_STATISTIC.fullmatch(labels[at]):
+            is_extreme = all(each[at] in (min(each[:at]), max(each[:at])) for each in columns)
+            if is_extreme or raw.weights[at] == raw.values[at] == (at, 0):
+                return at
+    return None
+
+
+def _may_sum_up(figure: Amount, column: list[Amount], copies: list[int]) -> bool:
+    """Whether a figure is near the total, the mean or the median of a column."""
+    (shown, *numbers), places = in_common_unit([figure, *column])
+    slack = max(10 ** (places - figure.places) / 2, shown / 100)
+    total = sum(numbers)
+    median = (median_low(numbers) + median_high(numbers)) / 2
+    summaries = total, sum(map(mul, numbers, copies or [1] * len(numbers))), total / len(numbers)
+    return any(abs(shown - each) <= slack for each in (*summaries, median))
+
+
+def _scaled(amounts: list[Amount]) -> list[int]:
+    return in_common_unit(amounts)[0]
+
+
+def _is_mean(amounts: list[Amount], at: int) -> bool:
+    """It may be rounded to the places that it shows."""
+    *above, mean = _scaled(amounts[: at + 1])
+    last_place = mean // max(1, amounts[at].units) if amounts[at].places else 0
+    return 2 * abs(sum(above) - at * mean) <= at * last_place

@@ -1,12 +1,11 @@
 """What a reader has found in a text. Each line that is not empty is in a puzzle, or is skipped."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import repeat
 
 from ....contract.problem import Instance
 from ....errors import InputError
-from ....inputs.files import skipped_note
+from ....inputs.rows import SkippedLines
 from ....sequences import rows_of
 from ..grid import BLANK
 from .lines import completes
@@ -26,20 +25,17 @@ class Findings:
         self.puzzles: list[Instance] = []
         self.layouts: set[str] = set()
         self.remarks: list[str] = []
-        self._skipped = defaultdict[str, list[int]](list)
+        self.skipped = SkippedLines()
         self._title: tuple[int, str] | None = None
         """The last one, until it is known whether a puzzle follows it."""
         self._lines_of_names: list[int] = []
         self._last_has_solution = False
         self._invalid_in_a_row = 0
 
-    def skip(self, lines: Iterable[int], what: str) -> None:
-        self._skipped[what] += lines
-
     def add_title(self, line: int, text: str) -> None:
         self._drop_title()
         self._title = line, text[:LONGEST_NAME]
-        if not self.puzzles and len(self._skipped[TITLES]) > LONGEST_PREAMBLE:
+        if not self.puzzles and len(self.skipped.by_kind[TITLES]) > LONGEST_PREAMBLE:
             raise InputError(NO_SUDOKU)
 
     def add(self, puzzle: Instance, lines: Sequence[int]) -> None:
@@ -52,7 +48,7 @@ class Findings:
             )
         if self._solves_the_last(puzzle):
             self._drop_title()
-            self.skip(lines, SOLUTIONS)
+            self.skipped.add(lines, SOLUTIONS)
             self._last_has_solution = True
             return
         if self._title:
@@ -66,10 +62,12 @@ class Findings:
         """As `add` for a puzzle on each line, but quickly unless one of them may be a solution."""
         lines = range(first_line, first_line + len(puzzles))
         found = rows_of(Instance, puzzles, lines, repeat(None), repeat(None))
-        careful = 1 if all(map(str.__contains__, puzzles, repeat(BLANK))) else len(found)
-        for line, puzzle in enumerate(found[:careful], first_line):
+        # The first may have a title above it, and a full grid may solve the puzzle above it.
+        one_by_one = 1 if all(map(str.__contains__, puzzles, repeat(BLANK))) else len(found)
+        for line, puzzle in enumerate(found[:one_by_one], first_line):
             self.add(puzzle, [line])
-        self.puzzles += found[careful:]
+        self.puzzles += found[one_by_one:]
+        self.skipped.count(lines[-1], is_data=True)
 
     def finish(self) -> list[str]:
         """Gives the notes on what was skipped.
@@ -80,17 +78,14 @@ class Findings:
         self._drop_title()
         if 0 < len(self._lines_of_names) < len(self.puzzles):
             self.puzzles[0] = self.puzzles[0]._replace(name=None)
-            self.skip(self._lines_of_names, TITLES)
+            self.skipped.add(self._lines_of_names, TITLES)
         else:
-            self.skip(self._lines_of_names, "titles, which name the puzzles")
-        notes = (
-            note for what, lines in self._skipped.items() for note in skipped_note(lines, what)
-        )
-        return [*self.remarks, *notes]
+            self.skipped.add(self._lines_of_names, "titles, which name the puzzles")
+        return self.remarks + self.skipped.notes()
 
     def _drop_title(self) -> None:
         if self._title:
-            self.skip([self._title[0]], TITLES)
+            self.skipped.add([self._title[0]], TITLES)
         self._title = None
 
     def _solves_the_last(self, grid: Instance) -> bool:

@@ -7,39 +7,31 @@ from typing import Any
 
 from ....contract.problem import Instance
 from ....errors import InputError
-from ....inputs.files import json_object, quoted
+from ....inputs.files import quoted
+from ....inputs.json_text import json_values, unused_keys_note
 from ..grid import BLANK, SIDES
 from .findings import Findings
 from .layouts import find_puzzles
 
 SOLUTION_KEY = re.compile(r"solution|solved|answer", re.IGNORECASE)
+NO_CELL = re.compile("[q-wyz]", re.IGNORECASE)
 NAME_KEYS = "name", "title", "id"
 SHORTEST_PUZZLE = min(SIDES)
 
 
 def parse(text: str) -> list[tuple[int | None, Any]] | None:
-    """The values of JSON or JSON Lines, each with its line if it has just one. None if the text
-    is neither."""
+    """Return the values of JSON or JSON Lines with their lines, or None for any other text."""
     start = text[:1000].lstrip()
     if not start.startswith(("[", "{")):
         return None
+    # Without an object, it may be rows as a program prints them.
+    has_object = bool(re.match(r'(\[\s*)?\{\s*"', start))
     try:
-        line = text[: text.index(start[0])].count("\n") + 1
-        return [(None if "\n" in text.strip() else line, _load(text))]
-    except InputError:
-        raise
-    except ValueError as error:
-        if not re.match(r'(\[\s*)?\{\s*"', start):  # It may be rows as a program prints them.
-            return None
-        try:
-            lines = enumerate(text.splitlines(), 1)
-            return [(number, _load(line)) for number, line in lines if line.strip()]
-        except ValueError:
+        return json_values(text, json_lines=has_object)
+    except json.JSONDecodeError as error:
+        if has_object:
             raise InputError(f"its JSON is damaged: {error}") from None
-
-
-def _load(text: str) -> Any:
-    return json.loads(text, object_pairs_hook=json_object)
+        return None
 
 
 def find_json_puzzles(values: list[tuple[int | None, Any]], findings: Findings) -> None:
@@ -48,8 +40,7 @@ def find_json_puzzles(values: list[tuple[int | None, Any]], findings: Findings) 
         for puzzle in _puzzles(value, unused):
             findings.puzzles.append(puzzle._replace(line=line))
     findings.layouts.add("JSON")
-    if unused:
-        findings.remarks.append(f"Keys not used: {', '.join(map(quoted, list(unused)[:20]))}.")
+    findings.remarks += unused_keys_note(unused)
 
 
 def _puzzles(value: Any, unused: dict[str, None]) -> Iterator[Instance]:
@@ -57,7 +48,8 @@ def _puzzles(value: Any, unused: dict[str, None]) -> Iterator[Instance]:
         yield from _in_object(value, unused)
     elif isinstance(value, list) and not _is_one_puzzle(value):
         for each in value:
-            yield from list(_puzzles(each, unused)) or [_invalid(each)]
+            puzzles = list(_puzzles(each, unused))
+            yield from puzzles or [Instance("", error=f"{quoted(json.dumps(each))} is no puzzle")]
     else:
         found = Findings()
         find_puzzles(_as_text(value), found)
@@ -82,9 +74,8 @@ def _in_object(value: dict[str, Any], unused: dict[str, None]) -> Iterator[Insta
 def _may_hold_puzzles(value: Any) -> bool:
     """As opposed to a rating, a date or a list of tags."""
     if isinstance(value, list):
-        return (
-            len(value) >= SHORTEST_PUZZLE or any(map(_may_hold_puzzles, value)) or _is_grid(value)
-        )
+        is_long = len(value) >= SHORTEST_PUZZLE
+        return is_long or any(map(_may_hold_puzzles, value)) or _is_grid(value)
     return isinstance(value, dict) or (isinstance(value, str) and len(value) >= SHORTEST_PUZZLE)
 
 
@@ -100,11 +91,9 @@ def _is_grid(value: list[Any]) -> bool:
     """Rows of 16 cells may also be 4×4 puzzles, which the text's reader tells apart."""
 
     def is_row(row: Any) -> bool:
-        if isinstance(row, list):
-            return len(row) < 50 and all(map(_is_cell, row))
-        return (
-            isinstance(row, str) and len(row) < 50 and not re.search("[q-wyz]", row, re.IGNORECASE)
-        )
+        if not isinstance(row, list | str) or len(row) >= 50:
+            return False
+        return all(map(_is_cell, row)) if isinstance(row, list) else not NO_CELL.search(row)
 
     return len(value) >= 4 and all(map(is_row, value))
 
@@ -113,7 +102,3 @@ def _as_text(value: Any) -> str:
     if not isinstance(value, list):
         return BLANK if value is None or value == "" else str(value)
     return (" " if all(map(_is_cell, value)) else "\n").join(map(_as_text, value))
-
-
-def _invalid(value: Any) -> Instance:
-    return Instance("", error=f"{quoted(json.dumps(value))} is no puzzle")

@@ -11,7 +11,7 @@ from itertools import groupby
 from math import isqrt
 
 from ....contract.problem import Instance
-from ....inputs.files import SkippedRun
+from ....inputs.rows import chunks_of
 from ..grid import BLANK, LETTERS, SYMBOLS
 from .findings import COMMENTS, RULES, Findings
 from .lines import Line, LineType, classify
@@ -27,7 +27,6 @@ COMMON_LINE = re.compile(
 """A short cut for the usual line of a large file. It agrees with `classify`, ten times faster."""
 RECORD = re.compile(r"[\w-]{0,40}[0-9][,;\t](?![0-9.]?[,;\t][0-9.]?[,;\t])")
 """The start of a table's row that has an id. After one with a puzzle, it must have one too."""
-CHARACTERS_AT_ONCE = 2**18
 SMALL_CELLS = ".01234"
 """The symbols of a 4×4 puzzle."""
 LABELS = "0" + SYMBOLS[1:], SYMBOLS[1:], LETTERS
@@ -35,23 +34,16 @@ LABELS = "0" + SYMBOLS[1:], SYMBOLS[1:], LETTERS
 
 
 def find_puzzles(text: str, findings: Findings) -> None:
-    """Givens are not yet checked for clashes."""
+    """Add a text's puzzles to the findings, without yet checking their givens for clashes."""
     rows: list[Line] = []
-    number, in_table, run = 0, False, SkippedRun()
-    for chunk in _chunks(text):
-        lines = chunk.split("\n")
-        is_bare = set(map(len, lines)) == {81} and not chunk.encode(errors="replace").translate(
-            None, b"0123456789.\n"
-        )
-        puzzles = lines if is_bare else COMMON_LINE.findall(chunk)
-        if len(puzzles) == len(lines) and not rows:
-            if "0" in chunk:
-                puzzles = "\n".join(puzzles).replace("0", BLANK).split("\n")
-            findings.add_lines(puzzles, number + 1)
-            number += len(lines)
-            run.end()
+    lines_read, in_table = 0, False
+    for chunk in chunks_of(text):
+        lines, first = chunk.split("\n"), lines_read + 1
+        lines_read += len(lines)
+        if not rows and (puzzles := _puzzle_on_each_line(chunk, lines)):
+            findings.add_lines(puzzles, first)
             continue
-        for number, raw in enumerate(lines, number + 1):  # noqa: B020
+        for number, raw in enumerate(lines, first):
             if not raw.strip(" ") and rows and rows[-1].type is LineType.EMPTY:
                 continue
             common = COMMON_LINE.fullmatch(raw)
@@ -61,12 +53,11 @@ def find_puzzles(text: str, findings: Findings) -> None:
                 line = Line(number, LineType.INVALID, error)
             else:
                 in_table = bool(common and RECORD.match(raw))
-            if line.type in (LineType.PUZZLE, LineType.ROW, LineType.INVALID):
-                run.end()
-            elif line.type is not LineType.EMPTY:
-                run.add(number)
+            if line.type is not LineType.EMPTY:
+                is_data = line.type in (LineType.PUZZLE, LineType.ROW, LineType.INVALID)
+                findings.skipped.count(number, is_data=is_data)
             if line.type in (LineType.COMMENT, LineType.RULE):
-                findings.skip([number], COMMENTS if line.type is LineType.COMMENT else RULES)
+                findings.skipped.add([number], COMMENTS if line.type is LineType.COMMENT else RULES)
             elif line.type in (LineType.ROW, LineType.BLANKS_OR_RULE, LineType.EMPTY):
                 rows.append(line)
             else:
@@ -76,13 +67,17 @@ def find_puzzles(text: str, findings: Findings) -> None:
     _read_grids(rows, findings)
 
 
-def _chunks(text: str) -> Iterator[str]:
-    """Whole lines, without the last line end. That avoids a second copy of a large text."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
-        yield text[start:end].replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
-        start = end
+def _puzzle_on_each_line(chunk: str, lines: list[str]) -> list[str] | None:
+    """Return the puzzles of a chunk in their stored form, if all its lines are of the usual kind.
+
+    FIGURES
+    """
+    is_bare = set(map(len, lines)) == {81}
+    is_bare = is_bare and not chunk.encode(errors="replace").translate(None, b"0123456789.\n")
+    puzzles = lines if is_bare else COMMON_LINE.findall(chunk)
+    if len(puzzles) < len(lines):
+        return None
+    return "\n".join(puzzles).replace("0", BLANK).split("\n") if "0" in chunk else puzzles
 
 
 def _read_line(line: Line, findings: Findings) -> None:
@@ -125,7 +120,7 @@ def _without_rules(
     rules = {
         each.number for each in lines if each.type is LineType.BLANKS_OR_RULE and is_rule(each)
     }
-    findings.skip(rules, RULES)
+    findings.skipped.add(rules, RULES)
     return [each for each in lines if each.number not in rules]
 
 
@@ -135,7 +130,7 @@ def _without_labels(rows: list[Line], side: int, findings: Findings) -> list[Lin
     tops = _filled(rows)[:: side + 1]
     if len(_filled(rows)) % (side + 1) or not all(row.text.upper() in headings for row in tops):
         return rows
-    findings.skip(numbers := {row.number for row in tops}, "numbers of the columns")
+    findings.skipped.add(numbers := {row.number for row in tops}, "numbers of the columns")
     return [row for row in rows if row.number not in numbers]
 
 
@@ -159,14 +154,10 @@ def _read_rows(rows: list[Line], findings: Findings) -> None:
         findings.add_title(rows[0].number, rows[0].text)  # A count of puzzles, or one's number.
         return
     step = len(rows) if len(rows) % side else side
-    grids = (
-        _wide_rows(rows)
-        if side == 16
-        else (rows[at : at + step] for at in range(0, len(rows), step))
-    )
-    for grid in grids:
+    grids = (rows[at : at + step] for at in range(0, len(rows), step))
+    for grid in _wide_rows(rows) if side == 16 else grids:
         if len(grid) == 1 and grid[0].type is LineType.BLANKS_OR_RULE:
-            findings.skip([grid[0].number], RULES)
+            findings.skipped.add([grid[0].number], RULES)
         else:
             findings.add(_grid(grid, side), [row.number for row in grid])
 

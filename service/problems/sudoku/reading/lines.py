@@ -8,7 +8,8 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ....inputs.files import FAILED_FORMULA, NUMPY_WRAPPING, quoted, whole_number
+from ....inputs.files import quoted
+from ....inputs.rows import FAILED_FORMULA, bare_cells, split_cells, whole_number, word_splitter
 from ..grid import BLANK, MOST_DIGITS, SIDES, SYMBOLS
 from .validation import is_lettered
 
@@ -61,11 +62,9 @@ BOXED_ROW = re.compile(
 PLACES_IN_BOX = {3: (0, 1, 2), 5: (0, 2, 4), 7: (1, 3, 5), 9: (1, 4, 7)}
 """For each width between two bars, where the three cells stand."""
 BARE_ROW = re.compile(r"[0-9.]{9}|[0-9A-G.]{16}")
-COMMENT = re.compile(rf'(?:^"?|\s)(?!{FAILED_FORMULA.pattern})(?:#|//).*')
 ALPHANUMERIC = re.compile(r"[^\W_]")
-FIELD = re.compile(r"""[^\s,;:|="'()\[\]]+""")
-DELIMITER = re.compile(f"[,;\t{BARS}]")
-SPACING = re.compile(rf"""[\s,;:/"'()\[\]{{}}{BARS}]+""")
+AS_PLAIN_CSV = str.maketrans(dict.fromkeys(";\t" + BARS, ",") | dict.fromkeys("\"'", " "))
+"""One row may mix delimiters, as commas between cells and bars between boxes. Quotes are idle."""
 CELL_RUN = re.compile(r"[0-9.]{20}")
 DATE = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
 ROUNDED = re.compile(r"[\d.]+E\+[1-9]\d+", re.IGNORECASE)
@@ -75,6 +74,9 @@ PLACED = re.compile(r"(?<![eE])\+(?=[1-9])")
 ROW_END = re.compile(r"(?<=[0-9.]{9})/(?=[0-9.]{9})")
 HEADING = re.compile(r"[A-Za-z]{1,9}[0-9]{1,3}(c[0-9]{1,2})?")
 SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
+
+_fields = word_splitter(",;:|=\"'()[]")
+_words = word_splitter(",;:/\"'()[]{}" + BARS)
 
 
 def classify(number: int, line: str) -> Line:
@@ -88,14 +90,14 @@ def classify(number: int, line: str) -> Line:
         return Line(number, LineType.EMPTY)
     if cells := _with_spaces_for_blanks(line):
         return Line(number, LineType.ROW if cells.strip(BLANK) else LineType.BLANKS_OR_RULE, cells)
-    if not (line := NUMPY_WRAPPING.sub("", COMMENT.sub("", line))).strip(" "):
+    if not (line := bare_cells(line)).strip(" "):
         return Line(number, LineType.COMMENT)
     if not ALPHANUMERIC.search(line):
         cells = _cells(line)
         if 2 * line.count(BLANK) <= len(cells):
             ambiguous = len(cells) in ROW_WIDTHS and not cells.strip(BLANK)
             return Line(number, LineType.BLANKS_OR_RULE if ambiguous else LineType.RULE, cells)
-    found = _among_fields(number, FIELD.findall(ROW_END.sub("", PLACED.sub("", line))))
+    found = _among_fields(number, _fields(ROW_END.sub("", PLACED.sub("", line))))
     # A spreadsheet error such as #REF! may stand where the puzzle was. A full grid on that line
     # is then the solution column, and must not be taken for the puzzle.
     if (failed := FAILED_FORMULA.search(line)) and not (found and has_blanks(found.text)):
@@ -188,17 +190,13 @@ def completes(grid: str, puzzle: str) -> bool:
 
 def _cells(line: str) -> str:
     """Extract the cells from a line that holds only cells: delimited, spaced or run together."""
-    fields = [field.strip().strip("\"'") for field in DELIMITER.split(line.strip(" ").strip(BARS))]
+    fields = split_cells(line.strip(" ").strip(BARS).translate(AS_PLAIN_CSV), ",")
     words = _words(line)
     is_spaced = len(words) >= 9 or len(words) in ROW_WIDTHS
     for parts, is_enough in (fields, len(fields) in (*ROW_WIDTHS, *SIDES)), (words, is_spaced):
         if is_enough and (cells := _one_cell_each(parts)):
             return cells.translate(NORMALISE)
     return "".join(words).translate(NORMALISE)
-
-
-def _words(line: str) -> list[str]:
-    return SPACING.sub(" ", line).split()
 
 
 def _one_cell_each(parts: list[str]) -> str | None:

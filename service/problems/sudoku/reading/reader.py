@@ -13,8 +13,10 @@ from typing import NamedTuple
 
 from ....contract.problem import Instance
 from ....errors import InputError
-from ....inputs.files import read_text, require_few_lines, without_wrapping
-from ..grid import MOST_DIGITS, SIDES
+from ....inputs.files import read_text
+from ....inputs.json_text import TOO_DEEP, without_wrapping
+from ....inputs.rows import require_few_lines
+from ..grid import BLANK, MOST_DIGITS, SIDES
 from . import json_layouts
 from .findings import COMMENTS, NO_SUDOKU, Findings
 from .layouts import find_puzzles
@@ -59,7 +61,7 @@ def read_source(source: str) -> ParsedPuzzles:
     if all(puzzle.error for puzzle in puzzles):
         raise InputError(_why_none_is_valid(text, puzzles, where if in_file else None, notes))
     if in_file:
-        read = f"{len(puzzles):,} puzzle{'s' * (len(puzzles) > 1)}"
+        read = f"{len(puzzles):,} puzzles" if len(puzzles) > 1 else "1 puzzle"
         notes.insert(0, f"Read {read} ({'; '.join(sorted(findings.layouts))}).")
     return ParsedPuzzles(puzzles, notes + sorted(alphabets))
 
@@ -72,10 +74,10 @@ def _find(text: str) -> Findings:
         if (values := json_layouts.parse(bare)) is None:
             find_puzzles(text, findings)
         else:
-            findings.skip(wrapping, COMMENTS)
+            findings.skipped.add(wrapping, COMMENTS)
             json_layouts.find_json_puzzles(values, findings)
     except RecursionError:
-        raise InputError("its JSON is nested too deeply") from None
+        raise InputError(TOO_DEEP) from None
     finally:
         if was_collecting:
             gc.enable()
@@ -114,10 +116,9 @@ def _other_side(text: str) -> int | None:
         line for line in re.split(r"\]\s*,|[\r\n]", text) if ONE_CELL.search(line.replace("-", ""))
     ]
     by_fields = [1 + max(map(row.count, ",;\t")) for row in rows]
-    for widths in (
-        by_fields,
-        *([len(cell.findall(row)) for row in rows] for cell in (CELL_WORD, ONE_CELL)),
-    ):
+    by_words = [len(CELL_WORD.findall(row)) for row in rows]
+    by_characters = [len(ONE_CELL.findall(row)) for row in rows]
+    for widths in by_fields, by_words, by_characters:
         for side, count in Counter(widths).most_common(1):
             has_labels = side - 1 in SIDES.values() and rows[0].startswith((",", ";", "\t", " "))
             if side in SIDES.values() or has_labels:
@@ -143,15 +144,11 @@ def _mark_clashes(puzzles: list[Instance]) -> set[str]:
         texts = [puzzle.data for puzzle in puzzles[start : start + CHECKED_AT_ONCE]]
         sizes = set(map(len, texts))
         for size in SIDES.keys() & sizes:
-            places = (
-                [at for at, text in enumerate(texts) if len(text) == size]
-                if sizes - {size}
-                else None
-            )
-            alike = [texts[place] for place in places] if places else texts
-            for index, error in clashes(alike).items():
-                at = start + (places[index] if places else index)
-                puzzles[at] = puzzles[at]._replace(error=error)
+            alike = texts
+            if len(sizes) > 1:  # An empty grid stands in for each puzzle of another size.
+                alike = [text if len(text) == size else BLANK * size for text in texts]
+            for at, error in clashes(alike).items():
+                puzzles[start + at] = puzzles[start + at]._replace(error=error)
             if size == MOST_DIGITS**2:
                 notes |= {HEX_NOTE for text in alike if "0" in text}
                 notes |= {LETTERS_NOTE for text in alike if text.islower()}
