@@ -1,4 +1,4 @@
-"""Reading a duration: seconds, or such as 90m, 12h or 2d."""
+"""Reads a duration, given in seconds or as a text such as 90m, 12h or 2d."""
 
 import re
 from datetime import timedelta

@@ -11,7 +11,7 @@ WORKBOOK_SUFFIXES = ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".numbers"
 
 
 def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:
-    """The text of a UTF-8 file, or of standard input for `-`."""
+    """Return the text of a UTF-8 file, or of standard input for `-`."""
     most = most_megabytes * MEGABYTE
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:

@@ -1,4 +1,4 @@
-"""Reading whole numbers as people list them: `8`, `4-16`, `-3..3` or `1-5,9`.
+"""Reads whole numbers as people list them: `8`, `4-16`, `-3..3` or `1-5,9`.
 
 Sweeps, settings, seeds and job ids are all read here, so a range means the same in each.
 """
@@ -16,7 +16,7 @@ THOUSANDS = re.compile(r"(?<![0-9.])[1-9][0-9]{0,2},0[0-9]{2}(?![0-9])")
 
 
 def means_several(text: str) -> bool:
-    """Whether a text is written like a list or a range, even a faulty one such as `0.1-0.5`."""
+    """Tell whether a text is written like a list or a range, even a faulty one like `0.1-0.5`."""
     return bool(SEVERAL.search(text))
 
 

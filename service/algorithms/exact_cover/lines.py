@@ -1,4 +1,4 @@
-"""The lines of a `.dlx` file that count: the one that names the items, and those of the options."""
+"""Finds the lines of a `.dlx` file that count: the line of items, and one for each option."""
 
 import re
 from itertools import compress, islice
@@ -17,7 +17,7 @@ COUNTS = re.compile(r"\s*[^\s|]")
 COUNTING_LINE = re.compile(r"^[^\S\n]*+[^\s|].*", re.MULTILINE)
 ODD_SPACE = re.compile(r"[^\S \t\n]")
 NAMES_MARK = "| The names of the options, for Vuelta:\t"
-"""Begins the text that is made from named rows or sets. Their names follow, parted by tabs."""
+"""The start of a first line with the names of a matrix's rows or JSON's sets, parted by tabs."""
 
 
 class Lines(NamedTuple):

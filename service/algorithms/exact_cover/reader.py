@@ -14,23 +14,23 @@ from .matrix import NO_COLOUR, Matrix, starts_of
 
 MOST_ITEMS = 5_000_000
 MOST_ENTRIES = 50_000_000
-"""The items of all options together."""
+"""The most items that all the options may have together."""
 CHARACTERS_AT_ONCE = 500_000
 HINTED_CHARACTERS = 100_000
-"""So much of a faulty line is searched for the likely cause."""
+"""The length of a faulty line that is searched for the likely cause."""
 ITEM = re.compile(r"(?:(?:([0-9]{1,9}):)?([0-9]{1,9})\|)?([^:|]+)")
 OTHER_COMMENTS = "#", "//", "%", ";"
 
 
 class LineError(InputError):
     def __init__(self, number: int, cause: str) -> None:
-        """`number` is that of an option, or 0 for the line of items."""
+        """Take the number of the faulty option, or 0 for the line of items."""
         super().__init__(cause)
         self.number = number
 
 
 class _Words(dict[str, int]):
-    """What each word of an option stands for:  | colour: 32 bits | item: 32 bits |"""
+    """The code of each word in an option:  | colour: 32 bits | item: 32 bits |"""
 
     def __init__(self, names: list[str], primaries: int) -> None:
         super().__init__(zip(names, range(len(names)), strict=True))
@@ -47,7 +47,7 @@ class _Words(dict[str, int]):
 
 
 def read_matrix(lines: Lines) -> Matrix:
-    """An option with no primary item is left out, and the others keep their numbers."""
+    """Read the matrix. Leave out options with no primary item; the others keep their numbers."""
     names, bounds = _items(lines.items)
     words = _Words(names, len(bounds))
     lengths, codes, entries = list[int](), [np.zeros(0, np.int64)], 0
@@ -83,7 +83,7 @@ def _in_batches(options: list[str], items: int) -> Iterator[tuple[int, list[list
 
 
 def _items(line: str) -> tuple[list[str], list[tuple[int, int]]]:
-    """All the names, and how often each primary item is to be covered."""
+    """Return all the names, and how often each primary item is to be covered."""
     words = line.split(maxsplit=MOST_ITEMS + 1)
     if len(words) - ("|" in words) > MOST_ITEMS:
         raise LineError(0, f"it is over the limit of {MOST_ITEMS:,} items")

@@ -27,7 +27,7 @@ from ...inputs.rows import (
 
 MOST_MEGABYTES = 1
 DELIMITERS = "|;\t,"
-"""The first of these that the rows contain divides their cells. With none, spaces do."""
+"""The delimiters in order of preference. If the rows have none, spaces divide the cells."""
 DECORATION = str.maketrans("│┃║", "|||", "[]")
 
 NUMBER = re.compile(r"([0-9]{1,9})([.,]00?|\.)?")
@@ -63,7 +63,7 @@ def filled_cells(grid: Sequence[Sequence[int | None]], order: int) -> list[tuple
 
 
 def _json_rows(text: str) -> list[Row] | None:
-    """Of a list of rows or of cells, which may be the only list in an object."""
+    """Read JSON with a list of rows or of cells, perhaps in an object. Other text gives None."""
     try:
         values = json_values(text, json_lines=False)
     except json.JSONDecodeError:
@@ -107,7 +107,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _refuse_list_of_cells(rows: list[Row], order: int) -> None:
-    """Some files have a row, a column and a number on each line, perhaps below their sizes."""
+    """Refuse a file with a row, a column and a number on each line, perhaps below its sizes."""
     rows = [row for row in rows if any(row.cells)]
     triples = [row.cells for row in (rows[1:] if rows and len(rows[0].cells) < 3 else rows)]
     places = {str(at) for at in range(order + 1)}
@@ -143,7 +143,7 @@ def _without_labels(rows: list[Row], order: int) -> list[Row]:
 
 
 def _without_margins(written: Sequence[bool], order: int) -> Sequence[int] | None:
-    """The indices of the rows, or columns, that belong to the square, or None if that is in doubt.
+    """Return the indices of the rows, or columns, of the square, or None if they are in doubt.
 
     `written` says which of them have anything in them.
     """
@@ -183,7 +183,7 @@ def _crop_columns(rows: list[Row], order: int) -> list[Row]:
 
 
 def _number(cell: str, line: int) -> int:
-    """A cell's number, or 0 if it is empty."""
+    """Return a cell's number, or 0 if it is empty."""
     if match := NUMBER.fullmatch(cell):
         return int(match[1])
     if (number := whole_number(cell)) is not None and number >= -1 and "e" in cell.lower():

@@ -15,7 +15,7 @@ from .family import Family, first_repeat, numbered
 BIT = re.compile(r"\+?(1)(?:[.,]0*)?(?:e\+?0+)?|[-+]?0(?:[.,]0*)?(?:e\+?0+)?")
 TRUTHS = {"true": True, "false": False}
 MARKS = {"x", "X", "✓", "✔"}
-"""A spreadsheet's ways to write 1. They are names too, so they do not make a row one of bits."""
+"""The other ways in which a spreadsheet writes 1. They may also be names, as 0 and 1 may not."""
 TOTALS = {"total", "totals", "sum", "grand total"}
 
 
@@ -32,7 +32,7 @@ def is_entry(cell: str) -> bool:
 
 
 def read(rows: list[Row], options: CoverOptions, header: Row | None = None) -> Family:
-    """`header` is for a file that keeps the names of its columns apart from its rows."""
+    """Read a matrix. `header` is for a file that keeps its column names apart from its rows."""
     if not header and rows and _has_header(rows, options):
         header, rows = rows[0], rows[1:]
     if not rows:
@@ -155,7 +155,7 @@ def _has_row_names(rows: list[Row], header: Row | None, options: CoverOptions) -
 
 
 def _ones(rows: list[Row], first: int) -> list[list[int]]:
-    """Give the columns in which each row has a 1, counted from column `first`."""
+    """Return the columns in which each row has a 1, counted from column `first`."""
     spellings = set(chain.from_iterable(row.cells[first:] for row in rows))
     # A blank stands for 0 only in a matrix that never writes 0. Otherwise a value is missing.
     has_zeros = any(bit(each) is False for each in spellings)

@@ -16,11 +16,11 @@ NOT_IN_A_NAME = re.compile(r"[\s:|]")
 class Family:
     items: list[str]
     sets: list[list[int]]
-    """Each holds places in `items`."""
+    """The members of each set, as indices of `items`."""
     names: list[str] | None = None
     """The names of the sets, if the file gives any."""
     secondary: int = 0
-    """How many of the last items may stay uncovered."""
+    """The number of items, at the end of `items`, that may stay uncovered."""
     notes: list[str] = field(default_factory=list)
 
     def transposed(self) -> "Family":

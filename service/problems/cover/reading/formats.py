@@ -158,7 +158,7 @@ def _other_format_cause(head: Lines) -> str | None:
 
 
 def _are_sizes(first: str, second: str, third: str) -> bool:
-    """Whether the second line could name the items in its place, or the first could not."""
+    """Tell whether the second line could name the items, or the first could not."""
     sizes, items = re.findall("[0-9]+", first), second[:100_000].split()
     could_be_items = str(len(items)) in sizes and set(third[:100_000].split()) <= set(items)
     return could_be_items or len(set(sizes)) < len(sizes)

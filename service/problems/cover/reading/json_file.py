@@ -43,7 +43,7 @@ SET_KEYS = {
     "rows": None,
     "data": None,
 }
-"""Each key that may hold the sets, and the format that it implies."""
+"""The keys that may hold the sets, each with the format that it implies."""
 NAME_KEYS = "index", "names"
 REMARK_KEYS = "name", "title", "comment", "description", "schema", "$schema"
 SAMPLED_CELLS = 10_000
@@ -96,7 +96,7 @@ def _printed_array(text: str) -> list[list[int]] | None:
 
 @dataclass
 class _Parts:
-    """What an object has beside its sets."""
+    """The contents of a JSON object other than its sets."""
 
     format: str | None = None
     items: list[Any] | None = None
@@ -106,7 +106,7 @@ class _Parts:
 
 
 def _is_family(value: Any) -> bool:
-    """Whether it is a list or an object of lists or objects."""
+    """Tell whether a value is a list or an object that holds only lists or objects."""
     if not isinstance(value, list | dict) or not value:
         return False
     members = value.values() if isinstance(value, dict) else value
@@ -181,7 +181,7 @@ def _unwrapped(value: Any) -> tuple[Any, _Parts]:
 
 
 def _from_objects(objects: list[dict[str, Any]], parts: _Parts) -> list[list[Any]]:
-    """Each is a named set, or a row with a key for each column."""
+    """Make a list of each object, which is a named set or a row with a key for each column."""
     keys = list(objects[0])
     for at, each in enumerate(objects):
         if odd := each.keys() ^ objects[0].keys():
@@ -213,7 +213,7 @@ def _is_text(value: Any) -> bool:
 
 
 def _format_of(lists: list[list[Any]], parts: _Parts, options: CoverOptions) -> str:
-    """A set has no member twice, so only a narrow matrix can be mistaken for sets."""
+    """Tell sets from a matrix. No set repeats a member, so only a narrow matrix is in doubt."""
     sample = list(islice(chain.from_iterable(lists), SAMPLED_CELLS))
     bits = [each for each in sample if _is_bit(each)]
     if any(isinstance(each, bool) for each in bits):
@@ -284,13 +284,13 @@ def _sets(lists: list[list[Any]], parts: _Parts, options: CoverOptions) -> Famil
 
 
 def _are_tagged(sets: list[list[int]], places: dict[Any, int]) -> bool:
-    """Whether some set has both kinds of member, as a piece's name beside its squares."""
+    """Tell whether a set holds both lists and plain items, like a piece's squares and its name."""
     is_list = [isinstance(each, tuple) for each in places]
     return any(len({is_list[member] for member in each}) > 1 for each in sets)
 
 
 def _members(values: Iterable[Any], place: str) -> list[Any]:
-    """A list such as a square's [row, column] becomes a tuple."""
+    """Return the items of a set, with a tuple for a list such as a square's [row, column]."""
     members: dict[Any, None] = {}
     for value in values:
         if isinstance(value, list) and value and all(map(_is_plain, value)):

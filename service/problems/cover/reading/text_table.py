@@ -1,4 +1,4 @@
-"""Splits a matrix, as a spreadsheet, NumPy or pandas saves it, into rows of cells."""
+"""Reads a matrix as a spreadsheet, NumPy or pandas saves it, less comments, titles and margins."""
 
 import re
 import sys

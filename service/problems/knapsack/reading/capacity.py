@@ -8,7 +8,7 @@ from .units import Unit
 
 
 def with_capacity_of(raw: RawInstance, stated: RawInstance) -> RawInstance:
-    """The instance with the capacity of the options, if they give one."""
+    """Return the instance with the capacity that the options state, if they state one."""
     if stated.capacity is None:
         return raw
     own, weights = raw.capacity_unit, raw.weight_unit
@@ -24,7 +24,7 @@ def with_capacity_of(raw: RawInstance, stated: RawInstance) -> RawInstance:
 
 
 def convert(raw: RawInstance) -> None:
-    """A capacity without a unit is in that of the weights, and the other way round."""
+    """Convert the capacity in place. If it or the weights lack a unit, they take the other's."""
     if raw.capacity is None or not raw.weights or not (raw.capacity_unit or raw.weight_unit):
         return
     weights = raw.weight_unit or Unit()
@@ -53,7 +53,7 @@ def convert(raw: RawInstance) -> None:
 
 
 def _refuse_another_scale(raw: RawInstance, written: Amount, capacity: Amount) -> None:
-    """Where one side leaves its scale unsaid, the numbers may show that it is not the other's."""
+    """Refuse where one side states no scale, and the numbers show that it lacks the other's."""
     (room, *weights), _ = in_common_unit([capacity, *raw.weights])
     lightest = min(filter(None, weights), default=0)
     own, theirs = raw.capacity_unit, raw.weight_unit

@@ -1,4 +1,4 @@
-"""Which column of a table is the weight, the value, and so on, by its heading.
+"""Finds a table's columns of weights, values and so on by their headings.
 
 A heading counts if it is one of the words below, once units and fillers are taken out. Failing that
 it counts if it holds such a word, and none that makes it another quantity. If two columns count
@@ -19,7 +19,7 @@ HEADINGS = {
     "copies": [{"copies", "quantity", "qty", "count", "pieces", "stock", "available"}],
     "name": [{"name"}, {"item", "object", "product"}, {"description", "label"}],
 }
-"""A later set is tried only if no column is in an earlier one."""
+"""The words for each role, in sets. A later set is tried only if no heading is in an earlier one."""
 FILLERS = {
     "item", "unit", "each", "in", "of", "on", "hand", "no", "number", "the", "knapsack", "sack",
 }  # fmt: skip
@@ -49,11 +49,11 @@ COMMENT_FILLERS = {
 }  # fmt: skip
 
 Named = Mapping[str, str]
-"""For a role, the heading that an option names outright."""
+"""The heading that an option such as --weight-column gives for each role."""
 
 
 def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None:
-    """The index of each role's column, or None if this row is no header."""
+    """Return the index of each role's column, or None if this row is no header."""
     if len(headings) > MOST_COLUMNS:
         return None
     folded = [" ".join(heading.split()).casefold() for heading in headings]
@@ -87,7 +87,7 @@ def find_columns(headings: Sequence[str], named: Named) -> dict[str, int] | None
 
 
 def doubtful_copies(headings: Sequence[str], columns: Mapping[str, int]) -> str | None:
-    """A heading such as `Order count`, which may or may not be the copies."""
+    """Return an unused heading such as `Order count`, which may or may not be the copies."""
     if "copies" in columns:
         return None
     others = OTHER_QUANTITY | _all_words_of("weight") | _all_words_of("value")
@@ -100,8 +100,10 @@ def doubtful_copies(headings: Sequence[str], columns: Mapping[str, int]) -> str 
 
 
 def order_in_text(text: str) -> tuple[list[str], bool]:
-    """The order in which a comment or a title mentions weight and value, if it mentions both; and
-    whether it says nothing else, and so surely names the columns."""
+    """Return the order in which a comment or a title mentions weight and value, if it has both.
+
+    Also tell whether it says nothing else, and so surely names the columns.
+    """
     words = [_singular(word) for word in WORD.findall(text)]
     roles = [role for word in words for role in ("weight", "value") if word in _all_words_of(role)]
     order = list(dict.fromkeys(roles))
@@ -116,7 +118,7 @@ def order_in_text(text: str) -> tuple[list[str], bool]:
 
 
 def is_capacity(heading: str) -> bool:
-    """Such as `Capacity`, `Max weight` or `Weight limit (kg)`."""
+    """Tell whether a heading is like `Capacity`, `Max weight` or `Weight limit (kg)`."""
     title = BRACKETED.sub("", heading)
     words = _words(title) - FILLERS - _units(title)
     if "min" in _words(title):  # The least weight, rather than minutes.
@@ -127,7 +129,10 @@ def is_capacity(heading: str) -> bool:
 
 
 def is_rate(heading: str, weight_heading: str) -> bool:
-    """Such as `ROI` or `Value per kg`. `Profit per year` adds up, unless the weights are years."""
+    """Tell whether a heading names a rate, as `ROI` and `Value per kg` do.
+
+    `Profit per year` adds up, and so is no rate unless the weights are years.
+    """
     measures = _words(weight_heading) | _all_words_of("weight") | {"cost"}
     if heading == weight_heading:
         measures = set()
@@ -139,7 +144,7 @@ def is_rate(heading: str, weight_heading: str) -> bool:
 
 
 def role_of_units(heading: str) -> str | None:
-    """Whose units a column or a key holds, as `Weight unit` and `Currency` do."""
+    """Return the role whose units a column or a key holds, as `Weight unit` and `Currency` do."""
     words = _words(heading)
     if not words & {"unit", "uom", "currency"}:
         return None

@@ -23,7 +23,7 @@ from .units import is_unit, unit_of_heading
 
 NUMPY = re.compile(r"\s*\[\[\s*[-+.\w]+ +[-+.\w]")
 CAPACITY_KEYS = {"c", "cap", "capacities", "W", "budget", "limit"}
-"""Beside those that a heading may have."""
+"""The keys that give the capacity, beside those that would also do so as headings."""
 ROLES_WITH_UNITS = {"capacity", "weight", "weights", "value", "values"}
 
 
@@ -32,7 +32,7 @@ class _Decimal(str):
 
 
 def is_json(text: str) -> bool:
-    """As opposed to a title in brackets, or an array as NumPy prints it."""
+    """Tell JSON from other text, such as a title in brackets or an array that NumPy printed."""
     start = "".join(text[:200].split())
     return start.startswith(('{"', "[{")) or (start.startswith("[[") and not NUMPY.match(text))
 
@@ -59,7 +59,7 @@ def _parse(text: str) -> Any:
 
 
 def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
-    """Without an object that only groups the capacity or the items, and with pandas' `split`."""
+    """Flatten objects that only group the capacity, items or units, and pandas' `split` form."""
     if {"columns", "data"} <= set(value) and isinstance(value["data"], list):
         rows, names = value["data"], _as_list(value["columns"])
         if all(isinstance(row, list) and len(row) == len(names) for row in rows):
@@ -135,7 +135,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _by_column(lists: dict[str, Any]) -> dict[str, list[Any]]:
-    """A column may also be an object by the items' names, as pandas writes it."""
+    """Return the columns as lists. pandas writes each as an object, with the items' names."""
     names = next((list(each) for each in lists.values() if isinstance(each, dict)), [])
     require_small_table(len(names), len(lists))
     columns = {}
@@ -197,7 +197,7 @@ def _table(lists: dict[str, list[Any]], options: FileOptions) -> Table:
 
 
 def _figure(cell: Any) -> str:
-    """A fourth decimal place keeps a number such as 1.125 from being taken for thousands."""
+    """Write a cell as text. A fourth place keeps JSON's 1.125 from being taken for thousands."""
     return f"{cell}0" if isinstance(cell, _Decimal) and DOUBTFUL.fullmatch(cell) else _text(cell)
 
 

@@ -1,4 +1,4 @@
-"""Numbers as a spreadsheet saves them: with a decimal comma, thousands separators or a unit."""
+"""Reads numbers as a spreadsheet saves them: with a decimal comma, thousands or a unit."""
 
 import re
 from collections.abc import Iterable
@@ -17,12 +17,12 @@ WRITTEN_WITH = {
     ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([,'\u2019\s][0-9]{3})+)(\.[0-9]*)?"),
     ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.'\u2019\s][0-9]{3})+)(,[0-9]+)?"),
 }
-"""For each decimal mark, the numbers that can be written with it."""
+"""The numbers that can be written with each decimal mark."""
 DOUBTFUL = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 """A number whose mark may be a decimal one or may separate thousands."""
 
 Cells = list[tuple[str, str]]
-"""Each with its place."""
+"""The cells of a column, each as its place, such as `line 3`, and its text."""
 
 
 class Written(NamedTuple):
@@ -31,7 +31,7 @@ class Written(NamedTuple):
 
 
 def split_number(cell: str) -> Written | None:
-    """A number's digits and its unit, or None if the cell is no number."""
+    """Return a number's digits and its unit, or None if the cell is no number."""
     if cell.isdigit() or NUMBER.fullmatch(cell):
         return Written(cell)
     if len(cell) > LONGEST_CELL or not (match := CELL.fullmatch(cell)):
@@ -60,7 +60,7 @@ def doubtful_mark(digits: str, place: str) -> InputError:
 
 
 def decimal_mark(columns: Iterable[Cells]) -> str:
-    """A number such as 1,5 or 2.25 settles it for the whole file. 1,234 alone might be either."""
+    """Return the file's decimal mark, which 1,5 or 2.25 would settle, but not 1,234."""
     marks = list(map(_Marks, columns))
     settled = {mark: found for column in marks for mark, found in column.settled.items()}
     if len(settled) > 1:
@@ -76,7 +76,7 @@ def decimal_mark(columns: Iterable[Cells]) -> str:
 
 
 class _Marks:
-    """What the numbers of one column show of the decimal mark."""
+    """The evidence that the numbers of one column give of the decimal mark."""
 
     def __init__(self, cells: Cells) -> None:
         self.settled: dict[str, str] = {}
@@ -99,7 +99,7 @@ class _Marks:
 
 
 def read_number(cell: str, mark: str, what: str) -> tuple[Amount, Unit | None]:
-    """`what` names the number in an error message."""
+    """Return a cell's number and its unit. `what` names the number in an error message."""
     digits, unit = split_number(cell) or Written(cell)
     if not digits.isdigit():
         if WRITTEN_WITH[mark].fullmatch(digits):
@@ -112,7 +112,7 @@ def read_number(cell: str, mark: str, what: str) -> tuple[Amount, Unit | None]:
 def read_column(
     role: str, cells: Cells, heading: Unit | None, mark: str
 ) -> tuple[list[Amount], Unit | None]:
-    """The numbers in one unit, and that unit: the heading's, or else the smallest in the cells."""
+    """Return the numbers in one unit, and that unit: the heading's, or the cells' smallest."""
     numbers = [
         read_number(cell, mark, f"{place}: the {role}" if place else f"the {role}")
         for place, cell in cells

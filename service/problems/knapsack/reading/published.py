@@ -29,7 +29,7 @@ from .raw_instance import (
 )
 
 LONGEST_LINE = 20 * MOST_ITEMS
-"""Enough for a row with a number for each item."""
+"""The most characters on a line, which is enough for a row with a number for each item."""
 VALUE_FIRST, WEIGHT_FIRST = ["value", "weight"], ["weight", "value"]
 SETTING = re.compile(r"([a-z]+)\s*[:=\s]\s*(\S+)")
 NUMBER_STARTS = "0123456789+-."
@@ -37,7 +37,7 @@ THOUSANDS_POINTS = re.compile(r"[1-9][0-9]{0,2}(\.[0-9]{3})+")
 LONGEST_REMARK = 1000
 SKIPPED = "titles, comments or other text"
 PREAMBLE = 50
-"""How many lines at the top of a file are examined for its layout and its columns."""
+"""The number of rows at the top of a file that are examined for its layout and its columns."""
 EITHER_ORDER = "give --columns value,weight or --columns weight,value"
 MOST_ROWS = MOST_ITEMS + 2 * MOST_SKIPPED
 COMMA_IN_NUMBER = re.compile(r"[0-9],[0-9]+[ \t;]+[0-9]")
@@ -96,7 +96,10 @@ class NumberFile:
         return any(order_in_text(remark)[1] for _, remark in self._remarks)
 
     def columns(self, given: list[str] | None, usual: list[str]) -> tuple[list[str], str]:
-        """Their order, by the option, the file's own comment or its layout; and a note of it."""
+        """Return the order of the columns, and a note of it. It is empty if nothing settles it.
+
+        The option comes first, then a comment in the file, and then the layout's `usual` order.
+        """
         if given:
             if sorted(given) != VALUE_FIRST:
                 raise InputError(
@@ -151,7 +154,7 @@ def _add_item(raw: RawInstance, pair: list[str], columns: list[str], line: int) 
 
 
 def _require_all_items(raw: RawInstance, size: int | None) -> None:
-    """So that a file cut short is noticed."""
+    """Refuse a file with more or fewer items than it announces, as when it was cut short."""
     if size is None:
         raise InputError("the line that gives the number of items is missing")
     if size != len(raw.weights):
@@ -217,7 +220,7 @@ def _batch(file: NumberFile, columns: list[str]) -> Iterator[RawInstance]:
 
 
 def _sections(rows: list[Row]) -> Iterator[list[Row]]:
-    """A section ends at a line of dashes or, without one, before the name above the next `n`."""
+    """Split a batch at each line of dashes or, without one, above the name of the next `n`."""
     section: list[Row] = []
     begun = False
     for row in rows:
@@ -312,10 +315,10 @@ def _announces(head: Row, items: int) -> bool:
 def _refuse_two_readings(
     text: str, rows: list[Row], file: NumberFile, options: FileOptions
 ) -> None:
-    """The first line fits as the size and the capacity, but with --capacity it may be an item.
+    """Refuse a first line that fits as size and capacity, but with --capacity may be an item.
 
-    The first holds for what looks like a published file: it has spaces, needs no --columns, and its
-    capacity exceeds every weight.
+    It is no item if it has that same capacity, or if the file looks like a published one: it has
+    spaces, needs no --columns, and its capacity exceeds every weight.
     """
     head = rows[0]
     seconds = [float(row.cells[1]) for row in rows if NUMBER.fullmatch(row.cells[1])]
@@ -346,7 +349,7 @@ def _headerless(text: str, file: NumberFile, options: FileOptions) -> RawInstanc
 
 
 def _with_size(head: Row, body: list[Row], file: NumberFile, options: FileOptions) -> RawInstance:
-    """The capacity is beside the number of items, on the line below it, or after the items."""
+    """Read a file with the capacity beside the number of items, below it, or after the items."""
     if len(head.cells) == 2:
         size_at, stated = Row(head.line, head.cells[:1]), Row(head.line, head.cells[1:])
         is_published = True
@@ -391,7 +394,7 @@ def _with_size(head: Row, body: list[Row], file: NumberFile, options: FileOption
 
 
 def _refuse_other_order(raw: RawInstance, capacity: Amount, flags: list[str]) -> None:
-    """Only a convention puts the value first. It does not hold against the file's own numbers."""
+    """Refuse to take the value first, by convention, if the numbers speak for the weight."""
     (room, *numbers), _ = in_common_unit([capacity, *raw.weights, *raw.values])
     weights, values = numbers[: len(raw.weights)], numbers[len(raw.weights) :]
     if "1" in flags:
@@ -407,7 +410,7 @@ def _refuse_other_order(raw: RawInstance, capacity: Amount, flags: list[str]) ->
 
 
 def _is_by_rows(body: list[Row]) -> bool:
-    """Whether one row has all the values, and another all the weights."""
+    """Tell whether one row has all the values, and another all the weights."""
     return len(body) == 2 and len(body[0].cells) == len(body[1].cells) > 2
 
 
@@ -424,19 +427,22 @@ def _by_rows(
 
 
 def _is_flags(row: Row, size: int) -> bool:
-    """Whether a row is a 0 or 1 for each item, which is how some files append their solution."""
+    """Tell whether a row has a 0 or 1 for each item, as when a file appends its solution."""
     return len(row.cells) == size and set(row.cells) <= {"0", "1"}
 
 
 def _check_ids(rows: list[Row]) -> None:
-    """Three columns might also be value, weight and copies, so the first must number the rows."""
+    """Refuse unless the first of three columns numbers the rows, since it might be the values."""
     ids = {row.cells[0] for row in rows}
     if not any(ids == set(map(str, range(first, first + len(rows)))) for first in (0, 1)):
         raise InputError("the first of three columns must number the items, from 0 or from 1")
 
 
 def _has_several_constraints(rows: list[Row]) -> bool:
-    """Perhaps a count of problems; then `n m optimum`, n values, m × n weights, m capacities."""
+    """Tell whether the rows have the OR-Library's layout for several constraints.
+
+    That is perhaps a count of problems; then `n m optimum`, n values, m × n weights, m capacities.
+    """
     problems = "1"
     if rows and len(rows[0].cells) == 1:
         problems, rows = rows[0].text, rows[1:]

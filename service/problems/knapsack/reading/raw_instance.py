@@ -30,7 +30,7 @@ A sum of a few such numbers still fits in 64 bits."""
 
 NUMBER = re.compile(r"\+?(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,4}))?")
 FLOAT_DIGITS = 15
-"""A float holds so many digits for sure. A decimal that shows more is taken to be one."""
+"""The digits that a float holds for sure. A decimal that shows more is taken to be a float."""
 MOST_PLACES, FEWEST_ROUNDED_PLACES = 60, 4
 SEVERAL_CONSTRAINTS = "several constraints are not supported: keep one weight for each item"
 WORDS_FOR_UNLIMITED = ("unlimited", "unbounded", "inf", "infinite", "∞")
@@ -62,18 +62,18 @@ class Amount(NamedTuple):
 
     @classmethod
     def of(cls, number: Fraction) -> "Amount | None":
-        """The number as a decimal, or None if that would not be exact."""
+        """Return the number as a decimal, or None if that would not be exact."""
         if number.denominator == 1:
             return cls(number.numerator, 0)
         return None if 10**MOST_PLACES % number.denominator else cls.floor(number, MOST_PLACES)
 
 
 class FileOptions(NamedTuple):
-    """What the options say about a file's layout."""
+    """The options that say how to read a file."""
 
     columns: list[str] | None = None
     named: dict[str, str] = {}  # noqa: RUF012
-    """For a role, the heading of its column."""
+    """The heading that an option gives for each role."""
     capacity: Amount | None = None
     has_copies: bool = False
     first_line: str | None = None
@@ -90,7 +90,7 @@ class RawInstance:
     weights: list[Amount] = field(default_factory=list)
     values: list[Amount] = field(default_factory=list)
     copies: list[int] = field(default_factory=list)
-    """Empty if not stated, else one number for all items or one for each."""
+    """The copies: one number for all items, one for each, or none if they are not stated."""
     names: list[str] = field(default_factory=list)
     capacity_unit: Unit | None = None
     weight_unit: Unit | None = None
@@ -100,7 +100,7 @@ class RawInstance:
     title: str | None = None
     line: int | None = None
     error: str | None = None
-    """Why this instance of a batch could not be read."""
+    """The reason why this instance of a batch could not be read."""
 
     def assume_unit(self, role: str, unit: Unit | None) -> None:
         """Give a unit to the capacity, or for any other role to the weights, if there is none."""
@@ -200,7 +200,7 @@ def to_items(raw: RawInstance) -> tuple[Items, dict[str, int]]:
 def _without_idle_digits(
     raw: RawInstance, capacity: Amount, items: Items
 ) -> dict[str, list[Amount]]:
-    """The same problem in fewer digits, so that less is rounded.
+    """Return the same problem in fewer digits, so that less is rounded.
 
     The capacity needs no more places than the weights, and an item that cannot be taken needs only
     to be too heavy.
@@ -220,7 +220,7 @@ def _without_idle_digits(
 
 
 def _rounded(amounts: list[Amount], what: str, fitting: int, *, is_again: bool) -> list[Amount]:
-    """Floats first lose their noise, as in 0.30000000000000004, then the places that do not fit."""
+    """Round off floats' noise, as in 0.30000000000000004, or the next time to `fitting` places."""
     is_float = [bool(each.places) and len(str(each.units)) > FLOAT_DIGITS for each in amounts]
     if (fitting < FEWEST_ROUNDED_PLACES and is_again) or not (any(is_float) or is_again):
         places = max(each.places for each in amounts)
@@ -238,7 +238,7 @@ def _rounded(amounts: list[Amount], what: str, fitting: int, *, is_again: bool) 
 
 
 def in_common_unit(amounts: list[Amount]) -> tuple[list[int], int]:
-    """The amounts as integers in one common unit, and that unit's decimal places."""
+    """Return the amounts as integers in one common unit, and that unit's decimal places."""
     most = max((places for _, places in amounts), default=0)
     return [units * 10 ** (most - places) for units, places in amounts], most
 
@@ -254,7 +254,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _excess(items: Items) -> tuple[str, int, int] | None:
-    """Which of the weights and the values are too large, by how many digits, and their places."""
+    """Say whether the weights or the values are too large, by how many digits, and their places."""
     all_weight = all_value = bundles = 0
     rows = zip(items.weights, items.values, items.copies, strict=True)
     for item, (weight, value, copies) in enumerate(rows):

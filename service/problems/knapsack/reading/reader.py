@@ -1,6 +1,7 @@
-"""The options of `knapsack`, and how they and a file become stored instances.
+"""Defines the options of `knapsack`, and turns them and a file into stored instances.
 
-Options override what a file says. Notes tell the user how the input was understood.
+Options override what a file says. Notes tell the user how the input was understood. A file's layout
+is recognised here, and docs/problems/knapsack.md shows each.
 """
 
 import os
@@ -35,7 +36,7 @@ MOST_MEGABYTES = 50
 ROLES = "weight", "value", "copies", "name"
 MARKS = {"point": ".", "comma": ","}
 COMMA_IN_NUMBER = re.compile(r"[0-9],0[0-9]{2}\b|[0-9],[0-9]{3}, |, [0-9]{1,3},[0-9]{3}\b")
-"""In a list, what shows that a comma separates thousands: `1,000,950` or `1,200, 950`."""
+"""The signs that a comma in a list separates thousands, as in `1,000,950` or `1,200, 950`."""
 INVISIBLE = "\ufeff\u200b\x1a"
 """Byte order marks, zero-width spaces and the end-of-file mark of DOS."""
 UNIT_REMARK = re.compile(
@@ -90,7 +91,7 @@ class KnapsackOptions(Options):
 
 
 def _cell(part: object) -> str:
-    """One element of a list, quoted as in CSV if it needs to be."""
+    """Write one element of a list, quoted as in CSV if it needs to be."""
     text = str(part)
     return '"{}"'.format(text.replace('"', '""')) if {",", '"'} & set(text) else text
 
@@ -173,7 +174,7 @@ def _file_options(options: KnapsackOptions, stated: RawInstance) -> FileOptions:
 
 
 def _from_options(options: KnapsackOptions) -> RawInstance:
-    """What the options say about the items. It overrides what a file says."""
+    """Return what the options say about the items."""
     mark = MARKS[options.decimal_mark or "point"]
     stated = RawInstance(
         copies=[copies_of(text, "--copies") for text in _split_list(options.copies)],
@@ -188,7 +189,7 @@ def _from_options(options: KnapsackOptions) -> RawInstance:
 
 
 def _typed(text: str, what: str, options: KnapsackOptions) -> str:
-    """Without --decimal-mark, a number in an option has no comma or other separator."""
+    """Return a number of an option. Without --decimal-mark, refuse one that has a separator."""
     number = split_number(text)
     if not options.decimal_mark and number and not NUMBER.fullmatch(number.digits):
         if DOUBTFUL.fullmatch(number.digits):
@@ -211,7 +212,7 @@ def _list(role: str, options: KnapsackOptions) -> Cells:
 
 
 def _may_be_thousands(text: str) -> bool:
-    """Such as 1.200. No float prints so, and nobody types a decimal's idle zeros."""
+    """Tell whether a number is like 1.200. Neither floats nor people end a decimal with a 0."""
     digits = _digits(text)
     return bool(DOUBTFUL.fullmatch(digits)) and digits.endswith("0")
 
@@ -222,7 +223,7 @@ def _digits(text: str) -> str:
 
 
 def _refuse_doubtful_capacity(raw: RawInstance, options: KnapsackOptions) -> None:
-    """--capacity 2.000 may be thousands beside whole weights, or a file's decimal commas."""
+    """Refuse --capacity 2.000 beside whole weights or decimal commas: it may mean 2000."""
     text = options.capacity or ""
     if options.decimal_mark or not DOUBTFUL.fullmatch(_digits(text)):
         return
@@ -243,7 +244,7 @@ def _split_list(text: str | None) -> list[str]:
 def _parsed(
     params: Params, raws: list[RawInstance], stated: RawInstance, options: KnapsackOptions
 ) -> ParsedInput:
-    """In a batch, an invalid instance does not stop the rest."""
+    """Make the stored instances. In a batch, an invalid one is kept with its error."""
     instances: list[Instance] = []
     notes: dict[str, None] = {}
     roundings: dict[int, dict[str, int]] = {}
@@ -279,7 +280,7 @@ def _with_options(raw: RawInstance, stated: RawInstance, options: KnapsackOption
 
 
 def _doubt(roundings: dict[int, dict[str, int]], instances: int) -> str | None:
-    """Says what was rounded, given that for each such instance by its number."""
+    """Say what was rounded. `roundings` has the places kept, by the number of the instance."""
     if not roundings:
         return None
     first, rounded = next(iter(roundings.items()))

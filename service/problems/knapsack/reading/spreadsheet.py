@@ -15,7 +15,7 @@ from .table import FIGURES, Capacity, Table, numbered_heading, stated_capacity, 
 from .units import LONGEST_HEADING, is_unit
 
 TITLE_ROWS = 50
-"""How many rows may come above the header."""
+"""The number of lines at the top of a file in which the header is sought."""
 LONGEST_TITLE = 2**17
 SKIPPED = "titles or comments"
 DELIMITERS = "\t;|, "
@@ -31,7 +31,7 @@ RULE = re.compile(r"[-:=+`]*")
 
 class Header(NamedTuple):
     line: int
-    """With no header in the file, the line above the first item."""
+    """The header's line or, if the file has no header, the line above the first item."""
     cells: list[str]
     delimiter: str
     columns: dict[str, int]
@@ -39,7 +39,7 @@ class Header(NamedTuple):
 
 
 def read(text: str, options: FileOptions) -> RawInstance | None:
-    """The items below a header, or None if there is no header."""
+    """Read the items below a header, or return None if there is no header."""
     if header := _header(text, options):
         return _read_below(header, text, options)
     if options.named:
@@ -49,7 +49,7 @@ def read(text: str, options: FileOptions) -> RawInstance | None:
 
 
 def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawInstance:
-    """The items start at the first line that has a cell for each column, and the two numbers."""
+    """Read the items from the first line that has a cell for each column, and both numbers."""
     for line, content in _top_without_comments(text):
         for delimiter in DELIMITERS:
             cells = _cells(content, delimiter)
@@ -79,7 +79,7 @@ def advice(text: str, columns: list[str] | None) -> str | None:
 
 
 def _advice_on_names(text: str, columns: list[str] | None) -> str | None:
-    """What to say of a table without a header, whose rows hold text beside their two numbers."""
+    """Suggest --columns for a table with no header, whose rows hold text beside two numbers."""
     top = _top_without_comments(text)[:3]
     for delimiter in DELIMITERS:
         rows = [_cells(content, delimiter) for _, content in top]
@@ -98,7 +98,7 @@ def _advice_on_names(text: str, columns: list[str] | None) -> str | None:
 
 
 def advice_on_headings(text: str) -> str | None:
-    """What to say of a table whose headings are not known. None if it has no headings."""
+    """List the headings of a table in which none is known. Return None if it has no headings."""
     for (_, above), (_, below) in pairwise(_top_without_comments(text)):
         for delimiter in DELIMITERS:
             headings, cells = _cells(above, delimiter), _cells(below, delimiter)
@@ -144,7 +144,7 @@ def _refuse_split_numbers(rows: list[Row], header: Header) -> None:
 
 
 def _refuse_item_as_title(content: str, header: Header, line: int) -> None:
-    """Sorting a sheet can put items above its header. With no header, the first may be mistyped."""
+    """Refuse an item that sorting has put above the header, or a mistyped first item."""
     cells = _cells(content, header.delimiter)
     if COMMENT.match(content) or len(cells) != len(header.cells) or _is_numbering(cells):
         return
@@ -157,7 +157,7 @@ def _refuse_item_as_title(content: str, header: Header, line: int) -> None:
 
 
 def _is_numbering(cells: list[str]) -> bool:
-    """Whether a row may number the columns, as pandas does."""
+    """Tell whether a row may number the columns, as pandas does."""
     return cells[0] in ("", "0") and cells[-2:] == [str(len(cells) - 2), str(len(cells) - 1)]
 
 
@@ -171,7 +171,7 @@ def _top_without_comments(text: str) -> list[NumberedLine]:
 
 
 def _header(text: str, options: FileOptions) -> Header | None:
-    """The last line before the items that names the columns. An earlier one may be a title."""
+    """Find the last line above the items that names the columns. An earlier one is a title."""
     header = None
     for line, content in _top_without_comments(text):
         if not header and REMARKED_NUMBERS.match(content):
@@ -193,7 +193,7 @@ def _header(text: str, options: FileOptions) -> Header | None:
 
 
 def _stated_capacity(content: str, header: Header, line: int, items: int) -> Capacity | None:
-    """From a title such as `Capacity: 10` or `Capacity,10`, or the number of items and then it."""
+    """Read a title such as `Capacity: 10`, or one with the number of items and the capacity."""
     place, delimiter = f"line {line}", header.delimiter
     content = content.lstrip("#/ ").rstrip(DELIMITERS)
     if len(content) > LONGEST_HEADING:
@@ -256,7 +256,7 @@ def _is_item(row: Row, header: Header) -> bool:
 
 
 def _is_numbered_item(cells: list[str], header: Header, line: int) -> bool:
-    """Whether a row that begins like a comment is an item called such as `#1 fan`."""
+    """Tell whether a row that begins like a comment is an item with a name like `#1 fan`."""
     figures = [is_number(cells[header.columns[role]]) for role in FIGURES]
     if any(cells[len(header.cells) :]):
         return False

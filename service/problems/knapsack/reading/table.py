@@ -25,11 +25,11 @@ SUMMARY = re.compile(
     r"( (weight|value|of|all|items|\([^()]*\)))*[.:]?",
     re.IGNORECASE,
 )
-"""A label that leaves no doubt."""
+"""A label that surely marks a row of totals or averages."""
 PERHAPS_TOTAL = re.compile(r"\b(sub)?(totals?|sum)\b", re.IGNORECASE)
 PERHAPS_STATISTIC = re.compile(r"(min|max)(imum)?\.?|count", re.IGNORECASE)
 FEWEST_TO_SUM = 3
-"""With fewer items above it, a named item may well be their sum by chance."""
+"""The fewest items above a named row of sums. It may well be the sum of fewer by chance."""
 LAST_ROWS = 3
 
 
@@ -44,10 +44,10 @@ class Capacity(NamedTuple):
 class Table(NamedTuple):
     headings: list[str]
     columns: dict[str, int]
-    """For each role that was found, the index of its column."""
+    """The index of the column of each role that was found."""
     rows: list[Row]
     capacities: tuple[Capacity, ...] = ()
-    """Those that are stated outside the table."""
+    """The capacities that are stated outside the table."""
 
     def column(self, role: str) -> list[str]:
         return [row.cells[self.columns[role]] for row in self.rows]
@@ -93,7 +93,7 @@ def to_instance(table: Table, options: FileOptions) -> RawInstance:
 
 
 def stated_capacity(place: str, cells: list[str]) -> list[Capacity]:
-    """The capacity in cells such as `Capacity`, `3` and `kg`, or none if they have no number."""
+    """Return the capacity in cells such as `Capacity`, `3` and `kg`, if they have a number."""
     label = next((cell for cell in cells if is_capacity(cell)), "")
     numbers = [cell for cell in cells if is_number(cell)]
     if len(set(numbers)) > 1:
@@ -109,7 +109,7 @@ def _capacity_column(table: Table) -> list[Capacity]:
 
 
 def _with_units_in_cells(table: Table) -> Table:
-    """A column such as `Unit` belongs to the figures on its left, or to those that it names."""
+    """Add the cells of a column such as `Unit` to the figures that it names, or on its left."""
     columns = dict(table.columns)
     for at, heading in enumerate(table.headings):
         if at in columns.values():
@@ -138,7 +138,7 @@ def numbered_heading(at: int) -> str:
 
 
 def _refuse_unread_units(heading: str, cells: set[str]) -> None:
-    """Refuse such as kg and g, or USD and JPY. Sizes such as S, M and L are not of one kind."""
+    """Refuse an unused column that mixes kg and g, or USD and JPY, but not sizes like M and L."""
     if len(cells) < 2 or not all(map(is_unit, cells)):
         return
     first, *others = units = sorted(set(map(unit_of_number, cells)))
@@ -186,7 +186,7 @@ def _columns_note(table: Table) -> str:
 
 
 def _label(row: Row) -> str:
-    """Its first cell that is neither empty nor a number."""
+    """Return a row's first cell that is neither empty nor a number."""
     return next((cell for cell in row.cells if cell and not is_number(cell)), "")
 
 
@@ -216,7 +216,7 @@ def _one_capacity(stated: list[Capacity], mark: str) -> tuple[Amount | None, Uni
 
 
 def _refuse_items_named_like_summaries(table: Table, rows: list[Row], raw: RawInstance) -> None:
-    """A last row called `Total` or `Average` may be an item, if its figures do not sum up."""
+    """Refuse a last row called `Total` or `Average` whose figures are nothing of the kind."""
     for row in rows:
         cells = [row.cells[table.columns[role]] for role in FIGURES]
         is_deviation = _label(row).lower().startswith("st")
@@ -249,7 +249,7 @@ def _refuse_summaries(rows: list[Row], raw: RawInstance, options: FileOptions) -
 
 
 def _find_subtotal(labels: Sequence[str], raw: RawInstance) -> int | None:
-    """The index of a row called such as `Total`, or such as `Food total` if it adds up."""
+    """Return the index of a row called `Total` or the like, or `Food total` if it adds up."""
     for at, label in enumerate(labels):
         if SUMMARY.fullmatch(label):
             return at
@@ -266,7 +266,7 @@ def _find_subtotal(labels: Sequence[str], raw: RawInstance) -> int | None:
 
 
 def _find_footer(labels: Sequence[str], raw: RawInstance) -> int | None:
-    """The index of one of the last rows, if it is a figure about all those above it."""
+    """Return the index of one of the last rows, if it sums up all the rows above it."""
     columns = _scaled(raw.weights), _scaled(raw.values)
     for at in range(max(1, len(labels) - LAST_ROWS), len(labels)):
         is_nameless = any(raw.names) and not raw.names[at]
@@ -284,7 +284,7 @@ def _find_footer(labels: Sequence[str], raw: RawInstance) -> int | None:
 
 
 def _may_sum_up(figure: Amount, column: list[Amount], copies: list[int]) -> bool:
-    """Whether a figure is near the total, the mean or the median of a column."""
+    """Tell whether a figure is near the total, the mean or the median of a column."""
     (shown, *numbers), places = in_common_unit([figure, *column])
     slack = max(10 ** (places - figure.places) / 2, shown / 100)
     total = sum(numbers)
@@ -298,7 +298,7 @@ def _scaled(amounts: list[Amount]) -> list[int]:
 
 
 def _is_mean(amounts: list[Amount], at: int) -> bool:
-    """It may be rounded to the places that it shows."""
+    """Tell whether an amount is the mean of those before it, to the places that it shows."""
     *above, mean = _scaled(amounts[: at + 1])
     last_place = mean // max(1, amounts[at].units) if amounts[at].places else 0
     return 2 * abs(sum(above) - at * mean) <= at * last_place

@@ -1,4 +1,4 @@
-"""Which unit does a heading or a number state, and how does it convert to another?
+"""Finds the unit that a heading or a number states, and converts one unit to another.
 
 A unit that has no agreed size, such as a ton, a gigabyte or a currency, converts only to itself.
 So does a word that is not known here.
@@ -26,7 +26,7 @@ SIZES = {
     "time": {"ms": "0.001", "s sec second": "1", "min minute": "60", "h hr hour": "3600"},
     "data": {"B byte": "1", "KiB": "1024", "MiB": "1048576", "GiB": "1073741824"},
 }  # fmt: skip
-"""For each kind of quantity: the spellings of a unit, its name first, and its size."""
+"""The units of each kind of quantity: their spellings, with the name first, and their sizes."""
 CURRENCIES = [
     "$ usd us$ dollar", "€ eur euro", "£ gbp", "¥ jpy yen", "₹ inr rs rupee", "R$ brl",
     "zł pln", "Kč czk", "CHF", "CAD c$ ca$", "AUD a$ au$", "CNY rmb yuan", "kr", "SEK", "NOK",
@@ -42,7 +42,7 @@ MULTIPLIERS = {
     "mio": 10**6, "mn": 10**6, "mln": 10**6, "crore": 10**7, "billion": 10**9, "bn": 10**9,
 }  # fmt: skip
 MULTIPLIERS_OF_MONEY = {"m": 10**6, "mm": 10**6, "B": 10**9}
-"""Beside a currency these are not metres, millimetres and bytes."""
+"""The words that multiply a currency, though elsewhere they are metres, millimetres and bytes."""
 RATES = {"%", "‰", "bp", "x"}
 FILLERS = {"in", "of", "x", "each", "per", "item", "unit", "piece", "copy", "max", "total", "net"}
 
@@ -67,14 +67,14 @@ SYMBOL = re.compile(r"[a-z][A-Z][A-Za-z]*|[A-Z]{2}[a-z]{1,2}(?<![A-Z]s)")
 """Units that match BITS or SYMBOL keep their letter case: Mb is not MB, and mW is not MW."""
 POWER_OF_TEN = re.compile(r"(?:10\^|1e)([0-9])|1(0{1,12})|((?:000){1,4})")
 SURELY_A_UNIT = re.compile(r"[(\[]|(?<![a-z])(?:in|per)(?![a-z])|/", re.IGNORECASE)
-"""What follows this in a heading is its unit, even if the word is not known."""
+"""The marks in a heading after which comes its unit, even if the word is not known."""
 LONGEST_HEADING = 200
 
 
 class Unit(NamedTuple):
     name: str = ""
     times: int = 1
-    """Such as 1000, for thousands."""
+    """The multiplier, such as 1000 for thousands."""
 
     def __str__(self) -> str:
         words = {1: "", 1000: "thousand", 10**6: "million", 10**9: "billion"}
@@ -93,7 +93,7 @@ class Unit(NamedTuple):
         return bool(RATES & set(self.name.split()))
 
     def ratio_to(self, other: "Unit") -> Fraction | None:
-        """How many of the other make one of this, or None. One without a name takes the other's."""
+        """Return how many of `other` make one of this, or None. A nameless unit fits any."""
         times = Fraction(self.times, other.times)
         if self.name == other.name or not (self.name and other.name):
             return times
@@ -104,7 +104,7 @@ class Unit(NamedTuple):
 
 
 def unit_of_heading(heading: str) -> Unit | None:
-    """The unit in such as `Weight (g)`, `weight_kg` or `Cost in $ thousands`, if there is one."""
+    """Return the unit in a heading such as `Weight (g)`, `weight_kg` or `Cost in $ thousands`."""
     heading = heading[:LONGEST_HEADING].replace("(s)", "")
     title, *rest = SURELY_A_UNIT.split(heading, maxsplit=1)
     words = [word for word in _tokens(title) if is_unit_word(word)]
@@ -114,13 +114,13 @@ def unit_of_heading(heading: str) -> Unit | None:
 
 @lru_cache(maxsize=1024)
 def unit_of_number(around: str) -> Unit:
-    """The unit in the text around a number, as `$` and `k` are in `$2k`."""
+    """Return the unit in the text around a number, as `$` and `k` are in `$2k`."""
     return _unit(["million" if word == "M" else word for word in _tokens(around)])
 
 
 @lru_cache(maxsize=1024)
 def is_unit(text: str) -> bool:
-    """Whether it is a known unit and nothing else."""
+    """Tell whether a text is a known unit and nothing else."""
     words = _tokens(text) if len(text) < LONGEST_HEADING else []
     return not text[:1].isdigit() and bool(words) and all(map(is_unit_word, words))
 

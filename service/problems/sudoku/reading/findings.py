@@ -1,4 +1,4 @@
-"""What a reader has found in a text. Each line that is not empty is in a puzzle, or is skipped."""
+"""Collects a text's puzzles, their titles, and the lines that belong to no puzzle."""
 
 from collections.abc import Sequence
 from itertools import repeat
@@ -16,7 +16,7 @@ LONGEST_NAME = 100
 LONGEST_PREAMBLE = 1000
 """The most titles before the first puzzle. A file with more is taken to hold no sudokus."""
 MOST_INVALID = 10_000
-"""The most invalid puzzles in a row."""
+"""The most invalid puzzles that may follow one another."""
 NO_SUDOKU = "it holds no sudoku: write 81 cells on a line, or 9 rows of 9"
 
 
@@ -27,7 +27,7 @@ class Findings:
         self.remarks: list[str] = []
         self.skipped = SkippedLines()
         self._title: tuple[int, str] | None = None
-        """The last one, until it is known whether a puzzle follows it."""
+        """The latest title, until it is known whether a puzzle follows it."""
         self._lines_of_names: list[int] = []
         self._last_has_solution = False
         self._invalid_in_a_row = 0
@@ -59,7 +59,7 @@ class Findings:
         self._last_has_solution = False
 
     def add_lines(self, puzzles: list[str], first_line: int) -> None:
-        """As `add` for a puzzle on each line, but quickly unless one of them may be a solution."""
+        """Add puzzles from consecutive lines, as `add` would, but mostly all at once."""
         lines = range(first_line, first_line + len(puzzles))
         found = rows_of(Instance, puzzles, lines, repeat(None), repeat(None))
         # The first may have a title above it, and a full grid may solve the puzzle above it.
@@ -70,7 +70,7 @@ class Findings:
         self.skipped.count(lines[-1], is_data=True)
 
     def finish(self) -> list[str]:
-        """Gives the notes on what was skipped.
+        """Settle which titles name puzzles, and return the notes on what was skipped.
 
         Unless every puzzle has a title, the one at the top is the file's heading. And a later one
         may be a badly mistyped puzzle, so it is listed as skipped though it names the next.

@@ -57,7 +57,7 @@ def _puzzles(value: Any, unused: dict[str, None]) -> Iterator[Instance]:
 
 
 def _in_object(value: dict[str, Any], unused: dict[str, None]) -> Iterator[Instance]:
-    """If several keys hold puzzles, they are the puzzles' names."""
+    """Yield the puzzles in an object. If several keys hold puzzles, the keys name them."""
     name_key = next((key for key in NAME_KEYS if isinstance(value.get(key), str | int)), None)
     by_key = {
         key: found
@@ -72,7 +72,7 @@ def _in_object(value: dict[str, Any], unused: dict[str, None]) -> Iterator[Insta
 
 
 def _may_hold_puzzles(value: Any) -> bool:
-    """As opposed to a rating, a date or a list of tags."""
+    """Tell a value that may hold puzzles from a rating, a date or a list of tags."""
     if isinstance(value, list):
         is_long = len(value) >= SHORTEST_PUZZLE
         return is_long or any(map(_may_hold_puzzles, value)) or _is_grid(value)
@@ -88,7 +88,7 @@ def _is_cell(value: Any) -> bool:
 
 
 def _is_grid(value: list[Any]) -> bool:
-    """Rows of 16 cells may also be 4×4 puzzles, which the text's reader tells apart."""
+    """Tell whether a list holds rows. `find_puzzles` tells rows of 16 from 4×4 puzzles."""
 
     def is_row(row: Any) -> bool:
         if not isinstance(row, list | str) or len(row) >= 50:

@@ -30,7 +30,7 @@ RECORD = re.compile(r"[\w-]{0,40}[0-9][,;\t](?![0-9.]?[,;\t][0-9.]?[,;\t])")
 SMALL_CELLS = ".01234"
 """The symbols of a 4×4 puzzle."""
 LABELS = "0" + SYMBOLS[1:], SYMBOLS[1:], LETTERS
-"""How rows and columns may be numbered."""
+"""The ways in which rows and columns may be numbered."""
 
 
 def find_puzzles(text: str, findings: Findings) -> None:
@@ -135,13 +135,13 @@ def _without_labels(rows: list[Line], side: int, findings: Findings) -> list[Lin
 
 
 def _side(row: Line) -> int:
-    """The side of the grid that a row comes nearest to fitting, or 0 for an empty line."""
+    """Return the side of the grid that a row comes nearest to fitting, or 0 for an empty line."""
     width = len(row.text)
     return 16 if width > 12 else 9 if width > 6 else 4 if width else 0
 
 
 def _filled(rows: list[Line]) -> list[Line]:
-    """The lines that are certainly rows."""
+    """Return the lines that are certainly rows."""
     return [row for row in rows if row.type is LineType.ROW]
 
 
@@ -163,7 +163,7 @@ def _read_rows(rows: list[Line], findings: Findings) -> None:
 
 
 def _ambiguous_rows_are_rules(rows: list[Line], side: int) -> bool:
-    """Whether the BLANKS_OR_RULE lines among these rows are rules, and so should be dropped.
+    """Tell whether the BLANKS_OR_RULE lines among these rows are rules, to be dropped.
 
     They are if the other rows make whole grids, and these lines either all lie on the borders of
     boxes or would leave a grid incomplete if they counted as rows.
@@ -195,7 +195,7 @@ def _wide_rows(rows: list[Line]) -> Iterator[list[Line]]:
 
 
 def _starts_large_grid(rows: list[Line], top: int) -> bool:
-    """Whether the 16 lines from `top` look more like one 16×16 grid than like 4×4 puzzles."""
+    """Tell whether the 16 lines from `top` are more like a 16×16 grid than like 4×4 puzzles."""
     if _is_small_puzzle(rows[top]):
         return False
     ahead = rows[top : top + 16]
@@ -209,7 +209,7 @@ def _starts_large_grid(rows: list[Line], top: int) -> bool:
 
 
 def _is_small_puzzle(row: Line) -> bool:
-    """Whether a line must be a 4×4 puzzle: it has no digit above 4, and repeats one."""
+    """Tell whether a line must be a 4×4 puzzle: it has no digit above 4, and repeats one."""
     return not row.text.strip(SMALL_CELLS) and max(map(row.text.count, "1234")) > 1
 
 

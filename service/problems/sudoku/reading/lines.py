@@ -22,8 +22,7 @@ class LineType(Enum):
     ROW = auto()
     """One row of a grid. A row of 16 cells may turn out to be a whole 4×4 puzzle."""
     BLANKS_OR_RULE = auto()
-    """Such as `,,,,,,,,` or `---------`. The lines around it decide whether it is a row of blanks.
-    """
+    """A line like `,,,,,,,,` or `---------`, which only the lines around it can settle."""
     EMPTY = auto()
     TITLE = auto()
     COMMENT = auto()
@@ -39,7 +38,7 @@ class Line(NamedTuple):
     Among cells, every blank symbol has become a dot, except 0, which may be a hex digit.
     """
     fault: str | None = None
-    """What is wrong with one of a row's cells."""
+    """The error message, if one of a row's cells is wrong."""
 
 
 BLANKS = "Xx_*?-·"
@@ -60,17 +59,17 @@ BOXED_ROW = re.compile(
     rf"(?: *+[{BARS}]([1-9 ]++)|([1-9 ]++))[{BARS}]([1-9 ]++)[{BARS}](?:([1-9 ]++)[{BARS}]?)?"
 )
 PLACES_IN_BOX = {3: (0, 1, 2), 5: (0, 2, 4), 7: (1, 3, 5), 9: (1, 4, 7)}
-"""For each width between two bars, where the three cells stand."""
+"""The places of the three cells of a box, for each width between two bars."""
 BARE_ROW = re.compile(r"[0-9.]{9}|[0-9A-G.]{16}")
 ALPHANUMERIC = re.compile(r"[^\W_]")
 AS_PLAIN_CSV = str.maketrans(dict.fromkeys(";\t" + BARS, ",") | dict.fromkeys("\"'", " "))
-"""One row may mix delimiters, as commas between cells and bars between boxes. Quotes are idle."""
+"""A table that drops quotes and makes every delimiter a comma, since one row may mix them."""
 CELL_RUN = re.compile(r"[0-9.]{20}")
 DATE = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
 ROUNDED = re.compile(r"[\d.]+E\+[1-9]\d+", re.IGNORECASE)
-"""What a spreadsheet makes of 81 digits when it treats them as a number, such as 3.6008E+79."""
+"""A puzzle that a spreadsheet has taken for a number, and saved as 3.6008E+79 or the like."""
 PLACED = re.compile(r"(?<![eE])\+(?=[1-9])")
-"""HoDoKu puts a plus before a digit that a solver has placed."""
+"""The plus that HoDoKu puts before a digit that a solver has placed."""
 ROW_END = re.compile(r"(?<=[0-9.]{9})/(?=[0-9.]{9})")
 HEADING = re.compile(r"[A-Za-z]{1,9}[0-9]{1,3}(c[0-9]{1,2})?")
 SMALL_PUZZLE = re.compile(rf"[0-4.{re.escape(BLANKS)}]{{14,18}}")
@@ -115,7 +114,7 @@ def classify(number: int, line: str) -> Line:
 
 
 def _with_spaces_for_blanks(line: str) -> str | None:
-    """The cells of a row such as `| 92|   |718|`, whose bars show where each cell stands."""
+    """Return the cells of a row like `| 92|   |718|`, whose bars show where each cell stands."""
     if not (match := BOXED_ROW.fullmatch(line.rstrip(" "))):
         return None
     left, middle, right = (match[1] or match[2]), match[3], match[4] or ""
@@ -130,7 +129,7 @@ def _with_spaces_for_blanks(line: str) -> str | None:
 
 
 def _with_bad_cell(number: int, line: str) -> Line | None:
-    """A row or a puzzle whose cells are separated, and of which one is such as NaN."""
+    """Recognise a row or a puzzle of separate cells, one of which is NaN or the like."""
     suspects = (word for word in _words(line) if NO_NUMBER.fullmatch(word))
     if not (bad := next((word for word in suspects if _cell(word) is None), None)):
         return None
@@ -179,12 +178,12 @@ def _is_long_puzzle(field: str) -> bool:
 
 
 def has_blanks(cells: str) -> bool:
-    """Whether any cell is blank. A full 16×16 grid in hex has 16 zeros that are digits."""
+    """Tell whether any cell is blank. A full 16×16 grid in hex has 16 zeros that are digits."""
     return BLANK in cells or cells.count("0") > (16 if len(cells) == 256 else 0)
 
 
 def completes(grid: str, puzzle: str) -> bool:
-    """Whether a grid is the puzzle solved, wholly or in part."""
+    """Tell whether a grid is the puzzle solved, wholly or in part."""
     return all(given in (BLANK, "0", cell) for given, cell in zip(puzzle, grid, strict=True))
 
 
@@ -200,15 +199,16 @@ def _cells(line: str) -> str:
 
 
 def _one_cell_each(parts: list[str]) -> str | None:
-    """NumPy prints 5.0 as `5.`, but among words such as `..` that is a digit and a blank."""
+    """Return a symbol for each part, or None if a part is not just one cell."""
     cells = [_cell(part) for part in parts]
+    # NumPy prints 5.0 as `5.`, but among words such as `..` that is a digit and a blank.
     bare_points = [len(part) > 1 and part[-1] == "." and part[-2].isdigit() for part in parts]
     is_mixed = any(bare_points) and not all(bare_points)
     return None if is_mixed or None in cells else "".join(map(str, cells))
 
 
 def _cell(word: str) -> str | None:
-    """The symbol of a cell that is written by itself, such as 7, 12, 07, 5.0 or -1."""
+    """Return the symbol of a cell that is written by itself, such as 7, 12, 07, 5.0 or -1."""
     if len(word) < 2:
         return word or BLANK
     number = whole_number(word)
@@ -220,7 +220,7 @@ def _cell(word: str) -> str | None:
 
 
 def _mostly_cells(cells: str) -> bool:
-    """Whether this is a row or a puzzle, perhaps mistyped, rather than a title."""
+    """Tell a row or a puzzle, perhaps mistyped, from a title."""
     if len(cells) in (MOST_DIGITS, MOST_DIGITS**2) and is_lettered(cells):
         return True
     symbols = SYMBOLS if len(cells) > 12 else SYMBOLS[:10]
@@ -228,5 +228,5 @@ def _mostly_cells(cells: str) -> bool:
 
 
 def _count_foreign(cells: str, symbols: str) -> int:
-    """How many characters are neither 0 nor one of `symbols`."""
+    """Count the characters that are neither 0 nor one of `symbols`."""
     return len(cells) - sum(map(cells.count, symbols + "0"))

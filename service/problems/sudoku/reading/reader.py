@@ -47,7 +47,7 @@ def read_puzzles(source: str) -> list[Instance]:
 
 
 def read_source(source: str) -> ParsedPuzzles:
-    """Like `read_puzzles`, but also return notes for the user on how the input was read."""
+    """Read as `read_puzzles` does, and also return notes on how the input was read."""
     in_file = os.path.exists(source) or _looks_like_path(source)
     where = ("standard input" if source == "-" else source) if in_file else "the argument"
     text = read_text(source, MOST_MEGABYTES) if in_file else source
@@ -100,7 +100,7 @@ def _why_none_is_valid(
 
 
 def _has_spaces_for_blanks(text: str) -> bool:
-    """Whether the lines of cells hold no blank but spaces, and too few digits without them."""
+    """Tell whether the rows have no blank but spaces, and too few digits without them."""
     rows = [line for line in text.splitlines() if CELL_LINE.fullmatch(line) and line.strip(" |")]
     if any(re.search("[.0]", row) for row in rows):
         return False
@@ -111,7 +111,7 @@ def _has_spaces_for_blanks(text: str) -> bool:
 
 
 def _other_side(text: str) -> int | None:
-    """The side of grids that are square, but of a size that is not supported."""
+    """Return the side of the text's grids, if they are square but of an unsupported size."""
     rows = [
         line for line in re.split(r"\]\s*,|[\r\n]", text) if ONE_CELL.search(line.replace("-", ""))
     ]
@@ -131,14 +131,14 @@ def _other_side(text: str) -> int | None:
 
 
 def _looks_like_path(source: str) -> bool:
-    """Whether an argument that names no file is `-` or a mistyped path, rather than a puzzle."""
+    """Tell whether an argument that names no file is `-` or a mistyped path, and no puzzle."""
     if "\n" in source or len(source) >= MOST_DIGITS**2:
         return False
     return len(source) < 12 or len(NON_CELL_LETTER.findall(source)) > max(1, len(source) / 10)
 
 
 def _mark_clashes(puzzles: list[Instance]) -> set[str]:
-    """Gives a note for each unusual alphabet among them."""
+    """Set the error of each puzzle whose givens clash. Return notes on unusual digits."""
     notes = set()
     for start in range(0, len(puzzles), CHECKED_AT_ONCE):
         texts = [puzzle.data for puzzle in puzzles[start : start + CHECKED_AT_ONCE]]

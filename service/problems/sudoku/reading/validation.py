@@ -14,7 +14,7 @@ from ....contract.problem import Instance
 from ..grid import BLANK, LETTERS, MOST_DIGITS, SIDES, SYMBOLS, digit_rows, units
 
 OTHER_SIDES = 6, 8, 10, 12, 15, 20, 25, 36, 49
-"""Those of the sudokus that people have, beside the three that are supported."""
+"""The sides of sudokus that people have, but that are not supported."""
 
 
 def not_supported(side: int) -> str:
@@ -22,7 +22,7 @@ def not_supported(side: int) -> str:
 
 
 def is_lettered(cells: str) -> bool:
-    """Whether its digits are A to P. With none past G, they are taken for 10 to 16."""
+    """Tell whether the digits are A to P. With none past G, they are taken for 10 to 16."""
     used = set(cells.upper()) - {BLANK, "0"}
     return used <= set(LETTERS) and not used <= set(SYMBOLS)
 
