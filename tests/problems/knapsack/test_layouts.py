@@ -1,4 +1,4 @@
-"""Files as people have them: each is read rightly, or refused with what settles it."""
+"""Each file as people have it is read rightly, or refused with the option that settles it."""
 
 import json
 import random
@@ -187,7 +187,7 @@ def test_a_workbook_is_named(tmp_path):
         given(file=tmp_path / "a.XLSX")
 
 
-FILES = {  # Each with its lines that are neither items nor skipped.
+FILES = {  # Each text has so many lines that are neither items nor skipped.
     "A title\n4 10\n" + rows("{v} {w}"): 1,
     "4\n1 30 6\n2 8 1\n3 7 1\n4 18 4\n10\n": 2,
     "My trip\nItem,Weight,Value,Capacity\n" + rows("a{i},{w},{v},10") + "Total,12,63,\n": 1,

@@ -24,7 +24,7 @@ def read(tmp_path):
 
 
 def figures(parsed):
-    """The capacity, the weights and the values, as text."""
+    """Return the capacity, the weights and the values, as text."""
     items = items_of(parsed)
     weights = map(items.weight, [items.capacity, *items.weights])
     return " ".join(f"{each:f}" for each in (*weights, *map(items.value, items.values)))

@@ -159,7 +159,7 @@ def test_what_programs_print_is_read_and_other_lines_are_reported(tmp_path, text
     (tmp_path / "grid").write_text(text)
     cells, notes = read_grid(tmp_path / "grid", 3)
     assert cells == [((0, 0), 2), ((1, 1), 5)]
-    assert notes == [f"Skipped as no row of the square: {skipped}."] * bool(skipped)
+    assert notes == ([f"Skipped as no row of the square: {skipped}."] if skipped else [])
 
 
 @pytest.mark.parametrize(
@@ -169,8 +169,9 @@ def test_what_programs_print_is_read_and_other_lines_are_reported(tmp_path, text
         (4, "0,0,16\n3,1,15\n", "write --given r1c1=16 --given r4c2=15"),
         (3, "1 1 2\n2 2 5\n3 3 8\n", "write --given r1c1=2 --given r2c2=5 --given r3c3=8"),
         (3, "# a remark\n" * 10_001, "limit of 10,000 comments"),
+        (1, '{"square": [[0]], "square": [[1]]}', "the key 'square' twice"),
     ],
-    ids=["sizes", "from 0", "as wide as the square", "comments"],
+    ids=["sizes", "from 0", "as wide as the square", "comments", "repeated key"],
 )
 def test_what_is_no_grid_is_refused_with_its_cause(tmp_path, order, text, message):
     (tmp_path / "grid").write_text(text)

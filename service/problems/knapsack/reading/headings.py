@@ -19,7 +19,7 @@ HEADINGS = {
     "copies": [{"copies", "quantity", "qty", "count", "pieces", "stock", "available"}],
     "name": [{"name"}, {"item", "object", "product"}, {"description", "label"}],
 }
-"""The words for each role, in sets. A later set is tried only if no heading is in an earlier one."""
+"""The sets of words for each role. A later set is tried only if no earlier one has a heading."""
 FILLERS = {
     "item", "unit", "each", "in", "of", "on", "hand", "no", "number", "the", "knapsack", "sack",
 }  # fmt: skip
