@@ -33,7 +33,7 @@ DECORATION = str.maketrans("│┃║", "|||", "[]")
 NUMBER = re.compile(r"([0-9]{1,9})([.,]00?|\.)?")
 BLANK = re.compile(r"[._?*·xX–-]{0,2}")
 """An empty cell."""
-NOTHING = re.compile(r"\b(None|null)\b")
+NULL = re.compile(r"\b(None|null)\b")
 NOT_A_NUMBER = re.compile(r"\b(nan|inf)\b", re.IGNORECASE)
 RULE = re.compile(r"(?=.*(---|===|```|\+-|[─━═]))[-=+|:`\s\u2500-\u257f]+")
 """A ruled line of a table, or a Markdown fence."""
@@ -84,7 +84,7 @@ def _text_rows(text: str, order: int, skipped: SkippedLines) -> list[Row]:
     """Return the rows of the square, and add every other line to `skipped`."""
     lines, titles = {}, []
     for number, whole in numbered_lines(text):
-        line = NOTHING.sub("0", bare_cells(whole)).translate(DECORATION).strip(" ")
+        line = NULL.sub("0", bare_cells(whole)).translate(DECORATION).strip(" ")
         if TITLE.search(NOT_A_NUMBER.sub("0", line)):
             titles.append(number)
         elif line and not RULE.fullmatch(line):
@@ -111,9 +111,8 @@ def _refuse_list_of_cells(rows: list[Row], order: int) -> None:
     rows = [row for row in rows if any(row.cells)]
     triples = [row.cells for row in (rows[1:] if rows and len(rows[0].cells) < 3 else rows)]
     places = {str(at) for at in range(order + 1)}
-    if not triples or not all(
-        len(each) == 3 and {*each[:2]} <= places and each[2].isdecimal() for each in triples
-    ):
+    fits = [len(each) == 3 and {*each[:2]} <= places and each[2].isdecimal() for each in triples]
+    if not fits or not all(fits):
         return
     numbers = [cell for each in triples for cell in each if cell != "0"]
     if order == len(rows) == len(triples) == 3 and len(set(numbers)) == len(numbers):

@@ -16,7 +16,6 @@ from ....inputs.rows import (
     Row,
     numbered_lines,
     skipped_note,
-    split_cells,
     split_rows,
 )
 from ..options import CoverOptions
@@ -47,10 +46,12 @@ def _is_row(line: str, separator: str) -> bool:
     if separator == NOTHING:
         return re.fullmatch(r"[01]{2,}\s*", line) is not None
     if separator == SPACES:
-        line = line.replace(",", ";")  # `1,0 0,0` are two names, and no decimals.
-    elif separator not in line:
+        cells = line.replace(",", ";").split()  # `1,0 0,0` are two names, and no decimals.
+    elif separator in line:
+        cells = line.split(separator)  # Not as CSV, so that a row quoted whole gets its vote too.
+    else:
         return False
-    filled = list(filter(None, split_cells(line, separator)))
+    filled = list(filter(None, (cell.strip().strip('"') for cell in cells)))
     entries = list(map(is_entry, filled[1:] or filled))
     return 2 * sum(entries) > len(entries)
 
@@ -59,7 +60,7 @@ def read(text: str, options: CoverOptions) -> Family:
     separator = separator_of(text) or next((each for each in "\t;," if each in text), SPACES)
     if text.count("\n") > MOST_OPTIONS:
         raise InputError(f"a matrix has a limit of {MOST_OPTIONS:,} lines")
-    if text.count(separator) > MOST_CELLS:
+    if separator not in (SPACES, NOTHING) and text.count(separator) > MOST_CELLS:
         raise InputError(f"a matrix has a limit of {MOST_CELLS:,} cells")
     comments: dict[int, str] = {}
     whole_rows = list(_split(_without_comments(text, separator, comments), separator))
@@ -109,7 +110,8 @@ def _split(lines: Iterable[NumberedLine], separator: str) -> Iterator[Row]:
         if (total := total + len(row.cells)) > MOST_CELLS:
             raise InputError(f"a matrix has a limit of {MOST_CELLS:,} cells")
         # Interning keeps one copy of `1.0`, however many cells have it.
-        yield Row(row.line, list(map(sys.intern, row.cells)))
+        row.cells[:] = map(sys.intern, row.cells)
+        yield row
 
 
 def _take_titles(rows: list[Row], separator: str) -> list[int]:

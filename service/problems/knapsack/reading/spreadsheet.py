@@ -60,9 +60,7 @@ def read_headerless(text: str, columns: list[str], options: FileOptions) -> RawI
                         f"line {line} may number the columns, as pandas does: give --first-line"
                         " header or --first-line item"
                     )
-            elif fits and all(
-                is_number(cells[columns.index(each)]) for each in ("weight", "value")
-            ):
+            elif fits and all(is_number(cells[columns.index(role)]) for role in FIGURES):
                 roles = {role: at for at, role in enumerate(columns) if role != "-"}
                 names = list(map(numbered_heading, range(len(columns))))
                 header = Header(line - 1, names, delimiter, roles, is_written=False)

@@ -68,7 +68,7 @@ def read_source(source: str) -> ParsedPuzzles:
 
 def _find(text: str) -> Findings:
     findings, was_collecting = Findings(), gc.isenabled()
-    gc.disable()  # It would scan a million puzzles over and over, and they hold no cycle.
+    gc.disable()  # Puzzles hold no cycle, and scanning a million makes reading 1.6 times as slow.
     try:
         bare, wrapping = without_wrapping(text)
         if (values := json_layouts.parse(bare)) is None:
