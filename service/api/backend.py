@@ -1,9 +1,11 @@
-"""What a `Client` shares with its jobs: the database, and the ways to get a job worked on."""
+"""Storing jobs, getting them worked on and waiting for them, for a `Client` and its jobs alike."""
 
 import logging
+import signal
+import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from ..broker import Broker
@@ -19,7 +21,6 @@ from ..store.jobs import job_rows, status
 from ..store.queue import budgets, lifecycle, workers
 from ..store.results.result_rows import StoredJob
 from . import notebook
-from .interrupts import deferred_interrupt
 from .local_worker import LocalWorker
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ PAUSE_SHARE = 0.02
 SHORTEST_PAUSE_SECONDS = 0.005
 LONGEST_PAUSE_SECONDS = 0.25
 SHORTEST_LOCAL_PAUSE_SECONDS = 0.05
-"""A local worker says when it is time to look, and each look in between would hold it up."""
+"""A local worker says when it has run out of work, and each earlier look would hold it up."""
 
 OnProgress = Callable[[Record], None]
 
@@ -40,6 +41,8 @@ log = logging.getLogger("vuelta")
 
 
 class Backend:
+    """The settings, the database and the progress callback that a `Client` shares with its jobs."""
+
     def __init__(self, settings: Settings, *, db_was_given: bool, migrate: bool) -> None:
         self.settings = settings
         self.database = Database(settings, ping=True, migrate=migrate)
@@ -47,12 +50,16 @@ class Backend:
         self._db_option = self.database.name if db_was_given else None
 
     def state(self, job_id: int) -> State:
+        return State(self._row(job_id).state)
+
+    def _row(self, job_id: int) -> job_rows.AnyRow:
         with self.database.read() as connection:
-            return State(job_rows.fetch(connection, job_id).state)
+            return job_rows.fetch(connection, job_id)
 
     def store(
         self, plans: "Sequence[Plan]", name: str | None = None, priority: int = 0
     ) -> list[int]:
+        """Sign and store the jobs of one submission, and return their ids."""
         if name and len(name) > LONGEST_NAME:
             raise InputError(f"a job's name is over the limit of {LONGEST_NAME} characters")
         if abs(priority) > MOST_PRIORITY:
@@ -70,7 +77,10 @@ class Backend:
         return job_ids
 
     def wake_a_worker(self, job_id: int) -> None:
-        """Workers also look for jobs on a timer, so a failure here is only a warning."""
+        """Tell the broker of a job, and warn if no worker is alive to take it.
+
+        Workers also look for jobs on a timer, so a failure here is only a warning.
+        """
         if self.settings.broker:
             try:
                 Broker(self.settings.broker).wake(job_rows.queue_name(self.database), 1)
@@ -96,13 +106,13 @@ class Backend:
             unless_it_rests.callback(worker.close)
             try:
                 job_ids = prepare()
-            except InputError:  # The program may well try again.
+            except InputError:  # The program may well try again, so keep the worker.
                 worker.put_back()
                 unless_it_rests.pop_all()
                 raise
             try:
-                with notebook.progress(self):
-                    ends = [self._solve(job_id, worker) for job_id in job_ids]
+                with notebook.progress_bar() as bar:
+                    ends = [self._solve(job_id, worker, bar) for job_id in job_ids]
             except VueltaError:
                 raise
             except BaseException:  # Ctrl-C, or an error in the caller's `on_progress`.
@@ -113,14 +123,14 @@ class Backend:
                 unless_it_rests.pop_all()
         return job_ids
 
-    def _solve(self, job_id: int, worker: LocalWorker) -> State:
-        with self.database.read() as connection:
-            row = job_rows.fetch(connection, job_id)
-        own_plugin = None
+    def _solve(self, job_id: int, worker: LocalWorker, bar: OnProgress | None) -> State:
+        """Hand a job to the local worker, and return the state in which it stops."""
+        row, own_plugin = self._row(job_id), None
         if row.state in ACTIVE:
             from ..job_code.access import to_run_here
 
-            worker.assign(local_job := to_run_here(StoredJob(self.database, job_id)))
+            local_job = to_run_here(StoredJob(self.database, job_id))
+            worker.assign(local_job)
             own_plugin = local_job.own_plugin
 
         def raise_if_stuck(now: job_rows.AnyRow | None) -> None:
@@ -136,18 +146,15 @@ class Backend:
             worker.sleep(max(seconds, SHORTEST_LOCAL_PAUSE_SECONDS))
 
         ends = *FINAL, State.FAILED, State.PAUSED
-        return self._follow(job_id, ends, None, raise_if_stuck, sleep)
+        return self._wait_for(job_id, ends, bar, None, raise_if_stuck, sleep)
 
     def _pause_after_interrupt(self, job_ids: list[int], worker: LocalWorker) -> None:
         for job_id in job_ids:
             with suppress(InputError):  # It has ended.
                 lifecycle.pause(self.database, job_id)
         worker.close()
-        if not (
-            paused := [
-                each for each in job_ids if job_rows.state(self.database, each) == State.PAUSED
-            ]
-        ):
+        paused = [id for id in job_ids if job_rows.state(self.database, id) == State.PAUSED]
+        if not paused:
             return
         command = text.resume_command(paused, self._db_option)
         which = f"Job {paused[0]} is" if len(paused) == 1 else f"Jobs {text.job_list(paused)} are"
@@ -156,27 +163,28 @@ class Backend:
     def wait(self, job_id: int, timeout: float | None) -> None:
         if self.state(job_id) == State.PAUSED and not budgets.is_used_up(self.database, job_id):
             log.warning("job %d is paused: `vuelta resume %d` lets it go on", job_id, job_id)
-        with notebook.progress(self):
-            self._follow(job_id, (*FINAL, State.FAILED), timeout)
+        with notebook.progress_bar() as bar:
+            self._wait_for(job_id, (*FINAL, State.FAILED), bar, timeout)
 
-    def _follow(
+    def _wait_for(
         self,
         job_id: int,
         ends: tuple[State, ...],
+        bar: OnProgress | None,
         timeout: float | None,
         after_each_look: Callable[[job_rows.AnyRow | None], None] = lambda row: None,
         sleep: Callable[[float], None] = time.sleep,
     ) -> State:
-        """Look at the job until it is in one of these states, or its budget has paused it."""
+        """Poll the job until it is in one of the `ends`, or its budget has paused it."""
         began, outage, created_at = time.monotonic(), Outage(), None
-        with deferred_interrupt() as raise_if_interrupted:
+        with _deferred_interrupt() as raise_if_interrupted:
             while True:
                 raise_if_interrupted()
                 row = None
                 with outage:
-                    with self.database.read() as connection:
-                        row = job_rows.fetch(connection, job_id)
-                    if row.created_at != (created_at := created_at or row.created_at):
+                    row = self._row(job_id)
+                    created_at = created_at or row.created_at
+                    if row.created_at != created_at:
                         raise NoSuchJobError(
                             f"the database has lost job {job_id}, as in a failover, and has given"
                             " its id to another: submit it again"
@@ -185,11 +193,44 @@ class Backend:
                         return state
                     if state == State.PAUSED and budgets.is_used_up(self.database, job_id):
                         return state
-                    if self.on_progress:
-                        self.on_progress(status.status(self.database, job_id))
+                    if show := self.on_progress or bar:
+                        show(status.status(self.database, job_id))
                 after_each_look(row)
                 waited = time.monotonic() - began
                 if timeout is not None and waited >= timeout:
                     still = "out of reach" if outage.ongoing else state
                     raise TimeoutError(f"job {job_id} is still {still} after {timeout:g} s")
                 sleep(min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS))
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[Callable[[], None]]:
+    """Put off Ctrl-C, and yield a function that raises KeyboardInterrupt if it was pressed.
+
+    Python would raise it at whatever line is running. Inside the database driver, that can leave an
+    SQLite statement open with its read lock, and the write that pauses the job then waits a whole
+    minute for that lock. Inside a finalizer, the exception is printed and lost.
+
+    A second Ctrl-C raises it at once, so a call that hangs can still be broken off.
+    """
+    pressed = False
+
+    def note(*signal_arguments: object) -> None:
+        nonlocal pressed
+        pressed = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def raise_if_pressed() -> None:
+        if pressed:
+            raise KeyboardInterrupt
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield raise_if_pressed  # The program handles Ctrl-C in its own way, or never gets it here.
+        return
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield raise_if_pressed
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    raise_if_pressed()

@@ -1,4 +1,4 @@
-"""`Job`: a stored job's state, its results, and the calls that pause, resume or check it."""
+"""`Job`: one stored job's state, results and solutions, and the calls that steer or check it."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -10,22 +10,24 @@ from ..jobs.records import Record
 from ..render import html, text
 from ..store.jobs import activity, deletion, disk, status
 from ..store.queue import lifecycle
-from . import logs
+from ..store.results.result_rows import StoredJob
+from . import following, solutions
 from .backend import Backend
 from .notebook import as_table
 from .resuming import Resumption, Trust
-from .solutions import FilePath, Solutions, refuse_negative
+from .solutions import FilePath, Query, Where, refuse_negative
 
 if TYPE_CHECKING:
     from ..catalogue.lookup import Given
+    from ..contract.pictures import Picture
 
 
-class Job(Solutions):
-    """Get one from a `Client`. Whatever is read from it comes fresh from the database."""
+class Job:
+    """One stored job. Get it from a `Client`. Whatever you read comes fresh from the database."""
 
     def __init__(self, backend: Backend, id: int) -> None:
-        super().__init__(backend.database, id)
-        self._backend = backend
+        self.id = id
+        self._backend, self._database = backend, backend.database
 
     def __repr__(self) -> str:
         return f"<Job {self.id}>"
@@ -34,24 +36,46 @@ class Job(Solutions):
         return html.job(self.status())
 
     @property
+    def _stored(self) -> StoredJob:
+        return StoredJob(self._database, self.id)  # It is not kept: `resume` can change the spec.
+
+    # Its state
+
+    @property
     def state(self) -> str:
+        """The job's state: "queued", "running", "paused", "done", "failed" or "cancelled"."""
         return self._backend.state(self.id).value
 
     @property
     def result(self) -> Record:
+        """The result so far, such as the `count` and whether that is `exact`."""
         result: Record = self.status()["result"]
         return result
 
     def status(self) -> Record:
-        """What `vuelta status --json` prints."""
+        """Return the job's whole record, as `vuelta status --json` prints it."""
         return status.status(self._database, self.id)
 
+    def throughput(self) -> list[Record]:
+        """Return the speed of all the job's workers together, in up to 64 periods."""
+        return as_table(activity.throughput(self._database, self.id))
+
+    def disk_usage(self) -> Record:
+        """Estimate the `bytes` that the job takes, and how many of them its largest parts do."""
+        return disk.of_job(self._database, self.id)
+
+    # Steering it
+
     def wait(self, timeout: float | None = None) -> Self:
-        """Return when it is done, failed, cancelled or out of budget, or raise `TimeoutError`."""
+        """Return the job once it is done, failed, cancelled or out of budget.
+
+        After `timeout` seconds, raise `TimeoutError` and leave the job running.
+        """
         self._backend.wait(self.id, timeout)
         return self
 
     def pause(self) -> None:
+        """Stop the job at its next checkpoint, until it is resumed."""
         lifecycle.pause(self._database, self.id)
 
     def resume(
@@ -67,71 +91,52 @@ class Job(Solutions):
         max_cpu: Duration | None = None,
         trust: Trust = False,
     ) -> Self:
-        """Let workers go on with a paused or failed job. With `here`, also solve it here.
+        """Let the workers go on with a paused or failed job, and return it.
 
-        It keeps its code, unless `restart` or `keep_work` takes the edited file, or the class or
-        file in `problem`. With `failed`, its failed seeds are run again, even if it is done. With
-        `precision`, an estimate goes on until it has that. A job with a budget is granted as much
-        CPU time again, or `max_cpu` from now on. `trust` first signs another key's job with yours.
+        here       Also solve it on this machine, with so many `processes`.
+        restart    Drop its work, and start again with the edited code.
+        keep_work  Keep its work, and go on with the edited code.
+        problem    The edited code, as a class or a file. The default is the submitted file.
+        failed     Run its failed seeds again, even if it is done.
+        precision  Refine an estimate until it has this precision, even if it is done.
+        max_cpu    Its budget from now on. By default, it is granted as much CPU time again.
+        trust      First sign another key's job with your key. True signs it unseen. A function
+                   gets the job's `files`, `params`, `configs` and `inputs`, and decides.
         """
-        resumption = Resumption(
-            here, restart, keep_work, problem, failed, precision, max_cpu, trust
-        )
-        resumption.carry_out(self._backend, [self.id], processes)
+        how = Resumption(here, restart, keep_work, problem, failed, precision, max_cpu, trust)
+        how.carry_out(self._backend, [self.id], processes)
         return self
 
     def cancel(self) -> None:
+        """End the job for good, keeping what it has found."""
         lifecycle.cancel(self._database, self.id)
 
     def delete(self) -> None:
+        """Remove the job with all its results and solutions. `Client.compact` frees the space."""
         deletion.delete_job(self._database, self.id)
 
+    # Its results
+
     def results(self, *, limit: int | None = None, offset: int = 0) -> list[Record]:
-        """A row for each branch: first move, instance or run."""
+        """Return a row for each branch: a first move, an instance, a run or a round."""
         return as_table(list(self.iter_results(limit=limit, offset=offset)))
 
     def iter_results(self, *, limit: int | None = None, offset: int = 0) -> Iterator[Record]:
-        """As `results`, in constant memory."""
+        """Yield the rows of `results`, in constant memory."""
         refuse_negative(limit, offset)
         job = self._stored
         return job.checked_at_end(islice(job.results(offset), limit))
 
-    def logs(self, *, seed: int | None = None) -> list[Record]:
-        """What its code has printed or logged: a row for each line."""
-        return as_table(list(self.iter_logs(seed=seed)))
-
-    def iter_logs(self, *, seed: int | None = None, follow: bool = False) -> Iterator[Record]:
-        """As `logs`. With `follow`, it goes on for as long as the job is queued or running."""
-        return logs.lines(self._stored, seed, follow=follow)
-
-    def code(self, folder: FilePath | None = None) -> Record:
-        """What `vuelta code --json` prints. It also writes the files, if given a new `folder`."""
-        from ..job_code import provenance
-
-        if folder is not None:
-            provenance.write(self._stored, Path(folder))
-        return provenance.record(self._stored)
-
-    def command(self) -> str:
-        """The command line that repeats it."""
-        from ..job_code import provenance
-
-        return text.command(self.status(), *provenance.command(self._stored))
-
-    def throughput(self) -> list[Record]:
-        """The speed of all its workers together, over up to 64 periods."""
-        return as_table(activity.throughput(self._database, self.id))
-
-    def disk_usage(self) -> Record:
-        """About how many `bytes` it takes, and how many of those its largest parts do."""
-        return disk.of_job(self._database, self.id)
-
     def configurations(self) -> list[Record]:
-        """The configurations of an experiment. A search has none."""
-        return list(self._stored.kind.configurations(self._stored))
+        """List an experiment's configurations. A search has none."""
+        job = self._stored
+        return list(job.kind.configurations(job))
 
     def history(self, seed: int, *, plot: FilePath | None = None) -> list[Record]:
-        """The improvements of one seed's run, for each configuration."""
+        """Return a row for each improvement in this seed's run of each configuration.
+
+        `plot` is a PNG, SVG or PDF file in which to draw them too.
+        """
         from ..stats.history import history
 
         steps = history(self._stored, seed)
@@ -149,7 +154,7 @@ class Job(Solutions):
         seed: int | None = None,
         processes: int | None = None,
     ) -> list[Record]:
-        """Audit the job: a row for each check, whose `outcome` is `ok`, `skipped` or `mismatch`.
+        """Audit the job. Return a row for each check: its `outcome` is ok, skipped or mismatch.
 
         With `recount`, also solve it again here, as a new job, by another algorithm. With `sample`,
         such as 0.1 or "10%", recount that share of it on other workers. `seed` picks the parts.
@@ -157,3 +162,110 @@ class Job(Solutions):
         from .verifying import verify
 
         return as_table(verify(self._backend, self.id, recount, sample, seed, processes))
+
+    # Its stored solutions
+
+    def solutions(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        partial: bool = False,
+    ) -> list[Record]:
+        """Return the stored solutions that meet every condition, always in the same order.
+
+        `where` is a condition or a list of them, such as "r4c2=15" or "not closed". `distinct`
+        gives one match of each symmetry class. A job that holds only some of its solutions is
+        refused without `partial`, unless a `keep` or a `limit` that you chose has cut them.
+        """
+        query = Query(where, distinct, limit, offset, partial)
+        return as_table(list(solutions.records(self._stored, query)))
+
+    def iter_solutions(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        partial: bool = False,
+    ) -> Iterator[Record]:
+        """Yield the rows of `solutions`, in constant memory."""
+        return solutions.records(self._stored, Query(where, distinct, limit, offset, partial))
+
+    def iter_solutions_csv(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        partial: bool = False,
+    ) -> Iterator[str]:
+        """Yield `solutions` as lines of CSV, the header first. It is the quickest way to export."""
+        return solutions.as_csv(self._stored, Query(where, distinct, limit, offset, partial))
+
+    def count_solutions(
+        self, where: Where = (), *, distinct: bool = False, partial: bool = False
+    ) -> int:
+        """Count the stored solutions that match. A job that holds only some needs `partial`."""
+        return solutions.count(self._stored, Query(where, distinct, partial=partial))
+
+    def iter_pictures(
+        self,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        partial: bool = False,
+    ) -> Iterator[tuple[str, "Picture"]]:
+        """Yield a caption and a picture for each of `solutions`, as data for you to lay out."""
+        return solutions.pictures(self._stored, Query(where, distinct, limit, offset, partial))
+
+    def draw(
+        self,
+        path: FilePath,
+        where: Where = (),
+        *,
+        distinct: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+        animate: bool = False,
+    ) -> Record:
+        """Draw solutions in an SVG, PNG, PDF or GIF file: 12 by default, and at most 100.
+
+        `animate` makes a tour draw itself in an SVG, as it always does in a GIF. Return how many
+        are `drawn`, and whether `more` match.
+        """
+        query = Query(where, distinct, limit, offset, partial=True)
+        return solutions.draw(self._stored, query, path, animate=animate)
+
+    # Its code, and what that has printed
+
+    def code(self, folder: FilePath | None = None) -> Record:
+        """Describe the job's stored files and the versions that ran it, as `vuelta code` does.
+
+        With a new `folder`, also write the files there.
+        """
+        from ..job_code import provenance
+
+        if folder is not None:
+            provenance.write(self._stored, Path(folder))
+        return provenance.record(self._stored)
+
+    def command(self) -> str:
+        """Return the command line that repeats the job."""
+        from ..job_code import provenance
+
+        return text.command(self.status(), *provenance.command(self._stored))
+
+    def logs(self, *, seed: int | None = None) -> list[Record]:
+        """Return a row for each line that the job's code has printed or logged, on any worker."""
+        return as_table(list(self.iter_logs(seed=seed)))
+
+    def iter_logs(self, *, seed: int | None = None, follow: bool = False) -> Iterator[Record]:
+        """Yield the rows of `logs`. With `follow`, go on while the job is queued or running."""
+        return following.log_lines(self._stored, seed, follow=follow)

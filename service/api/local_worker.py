@@ -41,7 +41,7 @@ class LocalWorker:
     """
 
     _resting: ClassVar[dict[object, "LocalWorker"]] = {}
-    """At most one. Whoever pops it owns it, so threads need no lock."""
+    """The resting worker, if there is one. Whoever pops it owns it, so threads need no lock."""
 
     def __init__(self, command: list[str], environment: dict[str, str], key: object) -> None:
         self._key, self._timer = key, threading.Timer(0, lambda: None)
@@ -58,6 +58,7 @@ class LocalWorker:
 
     @classmethod
     def take(cls, settings: Settings, processes: int | None) -> "LocalWorker":
+        """Return the resting worker if a new one would be just the same, or else start one."""
         command = _command(WorkerOptions(processes, one_job=True))
         environment = settings.environment()
         key = tuple(command), frozenset(environment.items()), os.stat(".").st_ino
@@ -71,7 +72,8 @@ class LocalWorker:
 
     @classmethod
     def start_early(cls, db: str | None, broker: str | None, processes: int | None) -> None:
-        """For a run that is about to begin. It loads its libraries while the caller does."""
+        """Start the worker for a coming run, so that it loads its libraries while the caller
+        does."""
         cls.take(Settings.load(db, broker), processes).put_back()
 
     @classmethod
@@ -82,19 +84,19 @@ class LocalWorker:
 
     @classmethod
     def _forget_after_fork(cls) -> None:
-        """It is the parent's, and a copy of its connection would keep it from leaving."""
+        """Drop the parent's resting worker: a copy of its connection would keep it from leaving."""
         while cls._resting:
             cls._resting.popitem()[1]._connection.close()
 
     def rest(self) -> None:
-        """Its jobs have all ended, so it has nothing to commit."""
-        if not self._confirms_over():
+        """Keep the worker for the next run, now that its jobs have ended, if it still answers."""
+        if self._confirms_over():
+            self.put_back()
+        else:
             self.close()
-            return
-        self.put_back()
 
     def put_back(self) -> None:
-        """Keep it for the next run. It must have no job."""
+        """Keep a worker that has no job for the next run, for up to `REST_SECONDS`."""
         self.close_resting()
         self._timer = threading.Timer(REST_SECONDS, self.close_resting)
         self._timer.daemon = True
@@ -104,7 +106,7 @@ class LocalWorker:
     def raise_if_dead(self, job: int) -> None:
         if self._process.poll() is None:
             return
-        while self._hear(0):
+        while self._receive(0):
             pass
         goes_on = f"`vuelta resume {job} --here` goes on"
         if self._refusal:
@@ -112,8 +114,8 @@ class LocalWorker:
         raise VueltaError(f"the worker has died: {goes_on}")
 
     def sleep(self, seconds: float) -> None:
-        """Wait so long, or until it has run out of work."""
-        self._hear(seconds)
+        """Wait so long, or until the worker has run out of work."""
+        self._receive(seconds)
 
     def assign(self, job: LocalJob) -> None:
         self._has_worked = True
@@ -126,12 +128,14 @@ class LocalWorker:
         self._process.wait()
 
     def _confirms_over(self) -> bool:
+        """Tell the worker that its run is over, and return whether it has answered so."""
         self._send(OVER)
-        while (message := self._hear(None)) == IDLE:
+        while (message := self._receive(None)) == IDLE:
             pass
         return message == OVER
 
-    def _hear(self, seconds: float | None) -> str | None:
+    def _receive(self, seconds: float | None) -> str | None:
+        """Return the worker's next message, or None if none comes in time or it has died."""
         with suppress(EOFError, OSError):
             if self._connection.poll(seconds):
                 if (message := str(self._connection.recv())) not in (IDLE, OVER):

@@ -1,14 +1,18 @@
-"""The calls of `Client` that concern a problem and store nothing, so they need no database."""
+"""Calls that take a problem and its options: describing it, probing it and planning its jobs.
+
+None needs a database, so the commands use them without a `Client`. A plug-in's process imports this
+module too, to run the functions at its end.
+"""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
 from ..jobs.records import Record
 from ..option_names import prefixed
-from .notebook import as_table
+from ..render import text
 
 if TYPE_CHECKING:
     from ..catalogue.handles import Handle
@@ -16,84 +20,112 @@ if TYPE_CHECKING:
     from ..catalogue.registry import Found
     from ..jobs.planning.plans import Plan
 
-OptionsByName = Mapping[str, Any] | None
-"""A problem's options as one argument."""
 PROBING_SECONDS = 3
+MOST_NAMES = 20
 MOST_VALUES = 1_000_000
 """So many values are read from an option that is an iterator: more than any option may have."""
 
+OptionsByName = Mapping[str, Any] | None
+
 log = logging.getLogger("vuelta")
 
-
-class Problems:
-    def problems(self) -> list[Record]:
-        """Every problem's name, kind, summary, finds and strategies."""
-        from ..catalogue import lookup
-
-        described = (each.details for each in lookup.everything().values())
-        keys = "name", "kind", "summary", "finds", "strategies"
-        return [{key: each[key] for key in keys} for each in described]
-
-    def problem(self, name: "Given") -> Record:
-        """Its row of `problems`, with its `help`, its `options` and the common `defaults`."""
-        from ..catalogue import lookup
-
-        lookup.expect(name)
-        from ..jobs.planning.options import common_defaults
-
-        details = look_up(name).details
-        return details | {"defaults": common_defaults(is_seeded=details["kind"] == "seeded")}
-
-    def swept_options(self, problem: "Given", options: Mapping[str, Any]) -> list[str]:
-        """Those for which `sweep` would make several jobs: they are given a range or a list."""
-        return look_up(problem).call(_swept, _given(options, {}))
-
-    def estimate(
-        self,
-        problem: "Given",
-        options: OptionsByName = None,
-        /,
-        *,
-        seconds: float | None = None,
-        **named: Any,
-    ) -> Record:
-        """Predict a search's nodes, solutions and CPU time, in 3 `seconds` by default."""
-        handle = look_up(problem)
-        given, ours = share_out(handle, options, named, seconds=seconds)
-        return handle.call(_estimate, given, ours.get("seconds", PROBING_SECONDS))
-
-    def trace(
-        self, problem: "Given", options: OptionsByName = None, /, **named: Any
-    ) -> Iterator[Record]:
-        """The nodes of a search's textbook tree, one at a time, in the order of the search."""
-        handle = look_up(problem)
-        return handle.stream(_trace, share_out(handle, options, named)[0])
-
-    def check_problem(
-        self, problem: "Given", options: OptionsByName = None, /, **named: Any
-    ) -> list[Record]:
-        """Confirm, on a small size, that a problem gives the same answers sliced and unsliced."""
-        handle = look_up(problem)
-        return as_table(handle.call(_check, share_out(handle, options, named)[0]))
+_announced: set[str] = set()
+"""The hashes of the stored code whose files this program has listed already."""
 
 
-def look_up(problem: "Given") -> "Handle":
+class Call(NamedTuple):
+    """The arguments of a call such as `run`, sorted into the problem's and the call's own."""
+
+    problem: "Handle"
+    options: dict[str, Any]
+    keywords: dict[str, Any]
+
+
+def list_problems() -> list[Record]:
     from ..catalogue import lookup
 
-    return lookup.look_up(problem)
+    described = (each.details for each in lookup.everything().values())
+    keys = "name", "kind", "summary", "finds", "strategies"
+    return [{key: each[key] for key in keys} for each in described]
 
 
-def share_out(
-    problem: "Handle", options: OptionsByName, named: Mapping[str, Any], **keywords: Any
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Divide a call's arguments into the problem's options, and those `keywords` that are for the
-    call itself.
+def describe_problem(problem: "Given") -> Record:
+    from ..catalogue import lookup
+
+    lookup.expect(problem)  # A plug-in's process loads its libraries during the next import.
+    from ..jobs.planning.options import common_defaults
+
+    details = lookup.look_up(problem).details
+    return details | {"defaults": common_defaults(is_seeded=details["kind"] == "seeded")}
+
+
+def swept_options(problem: "Given", options: Mapping[str, Any]) -> list[str]:
+    from ..catalogue import lookup
+
+    return lookup.look_up(problem).call(_swept, _merged(options, {}))
+
+
+def estimate_search(
+    problem: "Given", options: OptionsByName, /, *, seconds: float | None = None, **named: Any
+) -> Record:
+    call = split_call(problem, options, named, seconds=seconds)
+    return call.problem.call(_estimate, call.options, call.keywords.get("seconds", PROBING_SECONDS))
+
+
+def trace_search(problem: "Given", options: OptionsByName, /, **named: Any) -> Iterator[Record]:
+    call = split_call(problem, options, named)
+    return call.problem.stream(_trace, call.options)
+
+
+def check_problem(problem: "Given", options: OptionsByName, /, **named: Any) -> list[Record]:
+    call = split_call(problem, options, named)
+    return call.problem.call(_check, call.options)
+
+
+def plan_jobs(call: Call, *, is_sweep: bool) -> "list[Plan]":
+    """Plan the jobs that a call asks for, and tell the user what code will be stored with them."""
+    from ..catalogue.handles import Plugin
+    from ..submission.planning import plan_new
+
+    problem = call.problem
+    plans = problem.call(plan_new, call.options, is_sweep=is_sweep)
+    if not (isinstance(problem, Plugin) and (code := plans[0].code)):
+        return plans
+    if code.hash not in _announced:
+        _announced.add(code.hash)
+        _announce_code(code.files, problem.globals, is_class=bool(code.python))
+    return [each.with_source(by_name=problem.is_named) for each in plans]
+
+
+def _announce_code(files: Mapping[str, bytes], globals: Sequence[str], *, is_class: bool) -> None:
+    """List what is stored with a job, unless that is only one file or only a class."""
+    from ..plugins.code.classes import OWN_FILES
+
+    paths = sorted(files.keys() - OWN_FILES if is_class else files)
+    parts = ["the class"] if is_class else []
+    if not globals and len(parts) + len(paths) <= 1:
+        return
+    if globals:
+        parts.append(f"its globals {text.first_few(globals, MOST_NAMES)}")
+    if paths:
+        parts.append(text.first_few(paths, MOST_NAMES))
+    size = text.size(sum(map(len, files.values())))
+    log.warning("Stored with the job (%s): %s.", size, "; ".join(parts))
+
+
+def split_call(
+    problem: "Given", options: OptionsByName, named: Mapping[str, Any], **keywords: Any
+) -> Call:
+    """Look up the problem, and decide which of the `keywords` are really its options.
 
     As on the command line, a plug-in's own option takes its name, and ours is then `vuelta_NAME`.
     Beside a mapping that gives the plug-in's, the keyword is ours.
     """
-    given, ours = _given(options, named), {}
-    own = {each["name"] for each in problem.details["options"]}
+    from ..catalogue import lookup
+
+    handle = lookup.look_up(problem)
+    given, ours = _merged(options, named), {}
+    own = {each["name"] for each in handle.details["options"]}
     for key, value in keywords.items():
         if value is None:
             pass
@@ -108,10 +140,11 @@ def share_out(
             )
         if prefixed(key) in given:
             ours[key] = given.pop(prefixed(key))
-    return _with_pipes_read(given, problem.outline["files"]), ours
+    return Call(handle, _with_pipes_read(given, handle.outline["files"]), ours)
 
 
-def _given(options: OptionsByName, named: Mapping[str, Any]) -> dict[str, Any]:
+def _merged(options: OptionsByName, named: Mapping[str, Any]) -> dict[str, Any]:
+    """Join a mapping of options and those given as keywords, leaving out any that is None."""
     if not isinstance(options, Mapping | None):
         raise InputError(f"give a problem's options by name, as in n=8, and not as {options!r:.40}")
     return {
@@ -131,7 +164,7 @@ def _with_pipes_read(given: dict[str, Any], taking_files: list[str]) -> dict[str
     return given | {name: read_files(given[name]) for name in given if is_pipe(name)}
 
 
-# The functions below run where the problem is.
+# The functions below run where the problem is: for a plug-in, in its own process.
 
 
 def _swept(found: "Found", options: Mapping[str, Any]) -> list[str]:
@@ -159,7 +192,8 @@ def _check(found: "Found", options: dict[str, Any]) -> list[Record]:
 
 
 def _plan_to_run(found: "Found", options: dict[str, Any], **search_defaults: str) -> "Plan":
-    """Its kernels will run in this process, which must say so if they need compiling."""
+    """Plan a job whose kernels will run in this process, which warns once if they need
+    compiling."""
     from ..contract import clock
     from ..contract.problem import Search
     from ..jobs.planning.plans import plan_for

@@ -1,7 +1,7 @@
 """Resuming jobs: as they are, from the start, or with edited code."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,7 +18,6 @@ from ..store.queue import budgets, failed_runs, lifecycle
 from ..store.results import tallies
 from ..store.results.result_rows import StoredJob
 from .backend import Backend
-from .problems import look_up
 
 if TYPE_CHECKING:
     from ..catalogue.handles import Plugin
@@ -32,15 +31,16 @@ log = logging.getLogger("vuelta")
 
 @dataclass(frozen=True)
 class Resumption:
-    here: bool = False
-    restart: bool = False
-    keep_work: bool = False
-    problem: "Given | None" = None
-    """The present code, where that is a class, or a file that the job does not know."""
-    failed: bool = False
-    precision: float | str | None = None
-    max_cpu: Duration | None = None
-    trust: Trust = False
+    """The options of one call of `resume`. `Job.resume` says what each means."""
+
+    here: bool
+    restart: bool
+    keep_work: bool
+    problem: "Given | None"
+    failed: bool
+    precision: float | str | None
+    max_cpu: Duration | None
+    trust: Trust
 
     def carry_out(self, backend: Backend, job_ids: Sequence[int], processes: int | None) -> None:
         if self.restart and self.keep_work:
@@ -60,25 +60,25 @@ class Resumption:
             backend.wake_a_worker(resumed[0])
 
     def _resume(self, database: Database, job_ids: Sequence[int]) -> list[int]:
-        """Every job is looked at before any is changed. Of several, those that have ended are
-        left."""
+        """Check every job, then change them all, and return the ids of those that go on.
+
+        So a refusal leaves all of them as they were. Among several jobs, those that have ended are
+        passed over.
+        """
         states = {job_id: job_rows.state(database, job_id) for job_id in job_ids}
         max_cpu = budget_seconds(self.max_cpu)
-        if precision := self._new_precision(database, states):
-            states = {
-                id: State.PAUSED if state == State.DONE else state for id, state in states.items()
-            }
-        repeating = [
-            job_id for job_id in job_ids if self._repeats(database, job_id, states[job_id])
-        ]
+        precision = self._new_precision(database, states)
+        if precision:  # An estimate that is done has more to do now.
+            states |= {id: State.PAUSED for id in states if states[id] == State.DONE}
+        repeating = [id for id in job_ids if self._repeats_failures(database, id, states[id])]
         if self.failed and not repeating and set(states.values()) == {State.DONE}:
             log.warning("no run has failed, so there is nothing to do")
             return []
-        passed_over = (
-            FINAL
-            if len(job_ids) > 1 or self.trust
-            else [State.DONE] * (self.here and not self.restart)
-        )
+        passed_over: Container[str | None] = ()
+        if len(job_ids) > 1 or self.trust:
+            passed_over = FINAL
+        elif self.here and not self.restart:
+            passed_over = [State.DONE]
         wanted = [each for each in job_ids if each in repeating or states[each] not in passed_over]
         changes = [
             self._change_for(StoredJob(database, each), None if each in repeating else states[each])
@@ -95,8 +95,9 @@ class Resumption:
             if max_cpu:
                 budgets.change(database, job_id, max_cpu)
             change()
-        for job_id in wanted if self.restart or precision else ():
-            lifecycle.finish_if_complete(database, job_id)
+        if self.restart or precision:
+            for job_id in wanted:
+                lifecycle.finish_if_complete(database, job_id)
         return wanted
 
     def _new_precision(self, database: Database, states: Mapping[int, str | None]) -> float | None:
@@ -113,8 +114,8 @@ class Resumption:
                 raise InputError(f"job {job_id} is cancelled, so it cannot be refined")
         return float(validate(SearchOptions, {"precision": self.precision}).precision)
 
-    def _repeats(self, database: Database, job_id: int, state: str | None) -> bool:
-        """Whether its failed runs are to be made again. They always are if all have failed."""
+    def _repeats_failures(self, database: Database, job_id: int, state: str | None) -> bool:
+        """Tell whether a job's failed runs are to be made again, as they are if all have failed."""
         if self.failed:
             StoredJob(database, job_id).kind.require_seeds(job_id, "resume it without --failed")
         if self.restart or state == State.CANCELLED or not (self.failed or state == State.FAILED):
@@ -123,12 +124,15 @@ class Resumption:
         return effort.has_only_failures or (self.failed and effort.failed > 0)
 
     def _change_for(self, job: StoredJob, state: str | None) -> Callable[[], None]:
-        """`state` is None if its failed runs are to be made again."""
+        """Check that a job can be resumed, and return the function that will do it.
+
+        `state` is None if its failed runs are to be made again.
+        """
         from ..job_code import access
 
         spec, as_it_is = job.spec, partial(lifecycle.resume, job.database, job.id)
         if state in FINAL:
-            return as_it_is  # That refuses it.
+            return as_it_is  # It raises the error that says why not.
         if self.restart and spec.spot_check:
             raise InputError(
                 "a sample cannot be restarted: `vuelta verify --sample` draws a new one"
@@ -144,7 +148,7 @@ class Resumption:
         return as_it_is
 
     def _change_of_code(self, job: StoredJob, state: str | None) -> Callable[[], None] | None:
-        """Give None if the job is to go on with the code that it has."""
+        """Return the function that moves a plug-in's job to edited code, or None if it stays."""
         from ..job_code import access, edits
 
         if self.restart:
@@ -155,8 +159,8 @@ class Resumption:
                 " optimum: mend the bound, and use --restart"
             )
         change = None
-        is_anothers = job.spec.code_hash and not access.is_trusted(job)
-        may_be_mended = state in (None, State.FAILED) and not is_anothers
+        has_another_key = job.spec.code_hash and not access.is_trusted(job)
+        may_be_mended = state in (None, State.FAILED) and not has_another_key
         if not job.spec.spot_check and (self.keep_work or may_be_mended):
             present = self._given or access.present(job)
             keeps_work = self.keep_work or state is None
@@ -168,17 +172,18 @@ class Resumption:
         else:
             edits.warn_if_edited(job)
         if not change and self.here and not access.is_trusted(job):
-            access.users_copy(job, job.spec.code)  # It raises the cause, if there is none.
+            access.users_copy(job, job.spec.code)  # It raises if this process has no copy either.
         return change
 
     @cached_property
     def _given(self) -> "Plugin | None":
+        """The plug-in that `problem` names, if the user has named one."""
         from ..catalogue import lookup
         from ..catalogue.handles import Plugin
 
         if self.problem is None:
             return None
-        if not isinstance(given := look_up(self.problem), Plugin):
+        if not isinstance(given := lookup.look_up(self.problem), Plugin):
             raise InputError(f"{self.problem} is built in: --problem takes a plug-in's file")
         lookup.remember(given)
         return given

@@ -1,4 +1,4 @@
-"""`Job.verify`: the audit, and the further jobs that a recount and a sample take."""
+"""`Job.verify`: the audit, and the further jobs that a recount and a spot check take."""
 
 import logging
 import secrets
@@ -42,16 +42,19 @@ def verify(
                 second_counts.judge_those_not_noted(job)
             doubts.note_audit(backend.database, job_id, passed=passed(checks))
     if not job or job.spec.spot_check:
-        asked = ["sample"] * bool(share) + ["recount"] * recount
+        asked = [name for name, given in (("sample", share), ("recount", recount)) if given]
         reason = "the job is itself a sample" if job else "the job is damaged or not done"
         return checks + [skipped(name, reason) for name in asked]
-    further = [_sample(backend, job, share, seed, processes)] if share else []
-    further += [_recount(backend, job, processes)] if recount else []
+    further = []
+    if share:
+        further.append(_spot_check(backend, job, share, seed, processes))
+    if recount:
+        further.append(_recount(backend, job, processes))
     settled = StoredJob(backend.database, job_id)
     return [*checks, *history_checks(settled), *further]
 
 
-def _sample(
+def _spot_check(
     backend: Backend, job: StoredJob, share: float, seed: int | None, processes: int | None
 ) -> Check:
     if reason := spot_check.obstacle(job):
@@ -96,7 +99,7 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
         return bound | {"check": "recount"}
 
     def store() -> list[int]:
-        _announce(job, plan)
+        _announce_cost(job, plan)
         return backend.store([plan], second_counts.recount_name(job))
 
     (again,) = backend.solve_here(store, processes)
@@ -106,7 +109,7 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
     return check
 
 
-def _announce(job: StoredJob, plan: Plan) -> None:
+def _announce_cost(job: StoredJob, plan: Plan) -> None:
     spent, (likely, low, high) = recounting.cpu_seconds(job), recounting.cost(job, plan)
     if low is None or (high is None and low < spent):  # That bound would read as a promise.
         cost = "an unknown amount"
@@ -115,8 +118,10 @@ def _announce(job: StoredJob, plan: Plan) -> None:
     else:
         ends = f"{text.duration(low)} to {text.duration(high)}"
         cost = ends if likely is None else f"about {text.duration(likely)}"
-        cost += f" ({ends})" * (likely is not None and low < high)
+        if likely is not None and low < high:
+            cost += f" ({ends})"
     took = f"Job {job.id} took {text.duration(spent)}"
-    took += ", and probes cannot tell how much longer this is" * (high is None)
+    if high is None:
+        took += ", and probes cannot tell how much longer this is"
     log.warning("The recount by %s will take %s of CPU time. %s.", plan.spec.tree, cost, took)
     log.warning("%s.", text.sentence(recounting.shared_code(job, plan.spec)).rstrip("."))

@@ -17,7 +17,7 @@ from ..errors import InputError, VueltaError
 from ..processes.start_and_exit import collect_rarely
 from ..render.text import printable
 from ..version import __version__
-from . import code, jobs, problems, results, run, serve, stats, storage, verify
+from . import code, jobs, problems, results, run, stats, storage, verify
 from .options import connection_options
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -50,13 +50,16 @@ def vuelta() -> None:
     """
 
 
-for module in (run, jobs, code, results, stats, problems, verify, storage, serve):
+for module in (run, jobs, code, results, stats, problems, verify, storage):
     for command in module.COMMANDS:
         vuelta.add_command(command)
 
 
 class _Warnings(logging.Handler):
+    """A handler that prints the API's warnings as plain lines, with no passwords in them."""
+
     def emit(self, record: logging.LogRecord) -> None:
+        # A `StreamHandler` would keep the stream, which a progress bar replaces while it shows.
         print(printable(redact(record.getMessage())), file=sys.stderr)
 
 

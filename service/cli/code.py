@@ -9,7 +9,7 @@ from ..compact_json import compact_unicode
 from ..jobs.records import Record
 from ..render import text
 from .options import json_option, one_job
-from .output import print_json, print_records, say
+from .output import confirm, print_json, print_records, say, warn
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -48,7 +48,7 @@ def _print_code(shown: Record) -> None:
         say("No code is stored with it.")
     if shown["versions"]:
         say()
-        rows = (each | {"hosts": text.some(each["hosts"], 5)} for each in shown["versions"])
+        rows = (each | {"hosts": text.first_few(each["hosts"], 5)} for each in shown["versions"])
         print_records(rows, "table")
     if shown["differed"]:
         say(f"The workers differed in {', '.join(shown['differed'])}.")
@@ -74,9 +74,8 @@ def logs(job: "Job", seed: int | None, follow: bool, as_json: bool) -> None:
     for line in lines:
         print(json.dumps(line) if as_json else _tagged(line, has_configs), flush=follow)
     if not line:
-        click.echo(
-            f"Job {job.id} has printed nothing{' for that seed' * (seed is not None)}.", err=True
-        )
+        which = "" if seed is None else " for that seed"
+        warn(f"Job {job.id} has printed nothing{which}.")
 
 
 def _tagged(line: Record, has_configs: bool) -> str:
@@ -88,8 +87,8 @@ def _tagged(line: Record, has_configs: bool) -> str:
 def ask_for_trust(shown: Record) -> bool:
     """Show all that would be signed, and ask."""
 
-    def show(line: str = "") -> None:
-        click.echo(text.printable(line.expandtabs()), err=True)
+    def show(line: str) -> None:
+        warn(line.expandtabs())
 
     inputs = {f"input file {digest}": data for digest, data in shown["inputs"].items()}
     for path, content in (shown["files"] | inputs).items():
@@ -105,10 +104,7 @@ def ask_for_trust(shown: Record) -> bool:
         show(compact_unicode(options))
     for word, path in shown["programs"].items():
         show(f"The word {word} of a command stands for {path}.")
-    try:
-        return click.confirm("Run this as you, here and on every worker with your key?", err=True)
-    except click.Abort:
-        return False
+    return confirm("Run this as you, here and on every worker with your key?")
 
 
 COMMANDS = (code, logs)

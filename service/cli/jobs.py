@@ -8,9 +8,9 @@ import click
 
 from ..errors import InputError
 from ..jobs.spec import State
-from ..render import text
+from ..render import tables, text
 from .code import ask_for_trust
-from .job_summary import print_all_ended, print_ended, print_summary
+from .job_display import print_ended, print_statuses, print_summary, progress_bar, watch
 from .options import (
     NATURAL,
     Duration,
@@ -24,8 +24,7 @@ from .options import (
     own_jobs,
     processes_option,
 )
-from .output import FOR_PEOPLE, print_as_they_come, print_json, print_records, say
-from .progress import progress_bar, watch
+from .output import FOR_PEOPLE, confirm, print_as_they_come, print_json, print_records, say, warn
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -51,10 +50,10 @@ def jobs(format: str, follow: bool, **filters: Any) -> None:
     """
     if not follow:
         shown = client().iter_statuses(**filters)
-        print_records(map(text.brief, shown) if format in FOR_PEOPLE else shown, format, ["id"])
+        print_records(map(tables.job_row, shown) if format in FOR_PEOPLE else shown, format, ["id"])
     elif format == "table":
         for job in client().follow(**filters):
-            print(time.strftime("%H:%M:%S"), text.printable(text.news(job)), flush=True)
+            print(time.strftime("%H:%M:%S"), text.printable(text.state_change(job)), flush=True)
     elif format in FOR_PEOPLE:
         raise click.UsageError(f"--follow does not go with --format {format}.")
     else:
@@ -66,7 +65,10 @@ def jobs(format: str, follow: bool, **filters: Any) -> None:
 @one_job
 def status(job: "Job", as_json: bool) -> None:
     """Show a job: its progress, its result so far and what it has cost."""
-    (print_json if as_json else print_summary)(job.status())
+    if as_json:
+        print_json(job.status())
+    else:
+        print_summary(job.status())
 
 
 @click.command()
@@ -78,7 +80,7 @@ def status(job: "Job", as_json: bool) -> None:
 def wait(jobs: list["Job"], timeout: float | None, as_json: bool) -> int:
     """Follow jobs to their end. Ctrl-C only stops the watching."""
     watch(jobs, timeout)
-    return _print_ended(jobs, as_json)
+    return print_ended(jobs, as_json, several=names_several())
 
 
 @click.command()
@@ -90,7 +92,7 @@ def workers(everyone: bool, format: str) -> None:
     rows = client().workers(everyone=everyone)
     print_records(rows, format, ["id"])
     if not rows and format == "table":
-        click.echo("No worker is alive: `vuelta worker` starts one.", err=True)
+        warn("No worker is alive: `vuelta worker` starts one.")
 
 
 @click.command()
@@ -101,7 +103,7 @@ def pause(jobs: list["Job"], as_json: bool) -> None:
     for job in jobs:
         with _passing_over_ended():
             job.pause()
-    _confirm(jobs, as_json)
+    _print_states(jobs, as_json)
 
 
 @click.command()
@@ -127,8 +129,8 @@ def resume(jobs: list["Job"], here: bool, trust: bool, as_json: bool, **options:
     with progress_bar():
         client().resume(*jobs, here=here, trust=trust and ask_for_trust, **options)
     if here:
-        return _print_ended(jobs, as_json)
-    _confirm(jobs, as_json)
+        return print_ended(jobs, as_json, several=names_several())
+    _print_states(jobs, as_json)
     return 0
 
 
@@ -140,7 +142,7 @@ def cancel(jobs: list["Job"], as_json: bool) -> None:
     for job in jobs:
         with _passing_over_ended():
             job.cancel()
-    _confirm(jobs, as_json)
+    _print_states(jobs, as_json)
 
 
 @click.command()
@@ -149,19 +151,13 @@ def cancel(jobs: list["Job"], as_json: bool) -> None:
 def delete(jobs: list["Job"], yes: bool) -> int:
     """Remove jobs with all their results and solutions. `compact` then frees their space."""
     ids = text.job_list([job.id for job in jobs])
-    which, is_, has = (
-        (f"jobs {ids}", "are", "they have") if len(jobs) > 1 else (f"job {ids}", "is", "it has")
-    )
+    which, are, they_have = f"job {ids}", "is", "it has"
+    if len(jobs) > 1:
+        which, are, they_have = f"jobs {ids}", "are", "they have"
     if not yes and (others := _other_owners(jobs)):
-        click.echo(
-            text.printable(f"Not all of that is yours: there are jobs of {others}."), err=True
-        )
-    try:
-        confirmed = yes or click.confirm(f"Delete {which} and all {has} found?", err=True)
-    except click.Abort:
-        confirmed = False
-    if not confirmed:
-        click.echo(f"{text.sentence(which)} {is_} kept. --yes deletes without asking.", err=True)
+        warn(f"Not all of that is yours: there are jobs of {others}.")
+    if not (yes or confirm(f"Delete {which} and all {they_have} found?")):
+        warn(f"{text.sentence(which)} {are} kept. --yes deletes without asking.")
         return 1
     for job in jobs:
         job.delete()
@@ -170,7 +166,7 @@ def delete(jobs: list["Job"], yes: bool) -> int:
 
 
 def _other_owners(jobs: list["Job"]) -> str:
-    """On a shared database, a mistyped id is somebody else's job."""
+    """Name the other owners of these jobs. On a shared database, a mistyped id is someone's job."""
     ids = {job.id for job in jobs}
     others = {row["owner"] for row in client().count_jobs()} - {None, client().owner}
     return ", ".join(
@@ -181,17 +177,13 @@ def _other_owners(jobs: list["Job"]) -> str:
 
 
 def _passing_over_ended() -> AbstractContextManager[None]:
-    """Among several jobs, one that has already ended is no error."""
+    """Suppress the error for a job that has already ended, if the command is for several."""
     return suppress(InputError) if names_several() else nullcontext()
 
 
-def _print_ended(jobs: list["Job"], as_json: bool) -> int:
-    return print_all_ended(jobs, as_json) if names_several() else print_ended(jobs[0], as_json)
-
-
-def _confirm(jobs: list["Job"], as_json: bool) -> None:
+def _print_states(jobs: list["Job"], as_json: bool) -> None:
     if as_json:
-        print_json([job.status() for job in jobs] if names_several() else jobs[0].status())
+        print_statuses(jobs, several=names_several())
         return
     for job in jobs:
         say(f"Job {job.id} is {job.state}.")

@@ -1,4 +1,4 @@
-"""Options that many commands share."""
+"""The options and arguments that many commands share, and the client that they lead to."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -19,7 +19,7 @@ NATURAL = click.IntRange(0, LARGEST)
 
 
 class Duration(click.ParamType):  # type: ignore[type-arg]
-    """Gives seconds."""
+    """A duration such as `90m`, converted to seconds."""
 
     name = "duration"
 
@@ -36,7 +36,7 @@ def _remember(context: click.Context, option: click.Parameter, value: str | None
 
 
 def connection_options(callback: Callback) -> Callback:
-    """Accepted at every level of a command line."""
+    """Add --db and --broker, which are accepted at every level of a command line."""
     for flag, help in (
         ("--broker", "A Redis URL. Default: VUELTA_BROKER, else none."),
         ("--db", "A database URL or a file. Default: VUELTA_DB, else SQLite in your data folder."),
@@ -49,7 +49,7 @@ def connection_options(callback: Callback) -> Callback:
 
 
 def client() -> "Client":
-    """The one client of this command line."""
+    """Return the one client of this command line, opening it on first use."""
     meta = click.get_current_context().meta
     if "vuelta.client" not in meta:
         meta["vuelta.client"] = new_client()
@@ -60,20 +60,24 @@ def client() -> "Client":
 def new_client(*, migrate: bool = True) -> "Client":
     from ..api.client import Client
 
-    meta = click.get_current_context().meta
-    return Client(meta.get("vuelta.db"), meta.get("vuelta.broker"), migrate=migrate)
+    return Client(*_db_and_broker(), migrate=migrate)
 
 
 def start_local_worker(processes: int | None) -> None:
-    """Call it before `client`, whose imports take a quarter of a second."""
+    """Start the local worker. Call this before `client`, whose imports take a quarter of a
+    second."""
     from ..api.local_worker import LocalWorker
 
+    LocalWorker.start_early(*_db_and_broker(), processes)
+
+
+def _db_and_broker() -> tuple[str | None, str | None]:
     meta = click.get_current_context().meta
-    LocalWorker.start_early(meta.get("vuelta.db"), meta.get("vuelta.broker"), processes)
+    return meta.get("vuelta.db"), meta.get("vuelta.broker")
 
 
 def one_job(callback: Callback) -> Callback:
-    """The JOB argument, handed over as a `Job`."""
+    """Add the argument JOB, which the command gets as a `Job`."""
 
     @wraps(callback)
     def with_job(job: str, **options: Any) -> Any:
@@ -83,6 +87,8 @@ def one_job(callback: Callback) -> Callback:
 
 
 def many_jobs(callback: Callback) -> Callback:
+    """Add the argument JOB..., which the command gets as a list of `Job`s."""
+
     @wraps(callback)
     def with_jobs(jobs: tuple[str, ...], **options: Any) -> Any:
         return callback(jobs=client().select(*jobs), **options)
@@ -104,7 +110,7 @@ def own_jobs(callback: Callback) -> Callback:
 
 
 def names_several() -> bool:
-    """Whether JOB... was a range or several, even if only one job is found there."""
+    """Tell whether JOB... was typed as a range or several jobs, even if only one was found."""
     typed = click.get_current_context().params["jobs"]
     return len(typed) > 1 or not typed[0].strip().isalnum()
 

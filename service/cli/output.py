@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from ..compact_json import compact_unicode
+import click
+
 from ..jobs.records import Record
-from ..render import markup
+from ..render import markup, tables, text
 from ..render.csv_lines import csv_lines
-from ..render.text import number, printable, shorten
+from ..render.text import printable
 
 FOR_PEOPLE = "table", "markdown", "latex"
 ROWS_MEASURED = 500
@@ -21,8 +22,20 @@ LINES_PER_WRITE = 50
 FIGURE = re.compile(r"–?|-?[0-9][0-9,.e+-]*( [kMG]?B)?")
 
 
-def say(text: str = "") -> None:
-    print(printable(text))
+def say(line: str = "") -> None:
+    print(printable(line))
+
+
+def warn(line: str = "") -> None:
+    click.echo(printable(line), err=True)
+
+
+def confirm(question: str) -> bool:
+    """Ask on standard error. Ctrl-C and the end of the input both mean no."""
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        return False
 
 
 def print_json(value: Any) -> None:
@@ -35,9 +48,9 @@ def print_lines(lines: Iterator[str]) -> None:
 
 
 def print_records(records: Iterable[Record], format: str, columns: Sequence[str] = ()) -> None:
-    """`columns` head a CSV file that has no records."""
+    """Print records in any of the formats. `columns` head a CSV file that has no records."""
     if format in FOR_PEOPLE:
-        _table(iter(records), format)
+        _print_table(iter(records), format)
     elif format == "csv":
         print_lines(csv_lines(records, columns))
     elif format == "jsonl":
@@ -50,21 +63,20 @@ def print_records(records: Iterable[Record], format: str, columns: Sequence[str]
         print("[]" if separator == "[\n" else "\n]")
 
 
-def _table(records: Iterator[Record], format: str) -> None:
+def _print_table(records: Iterator[Record], format: str) -> None:
     from rich.cells import cell_len
 
     measured = list(islice(records, ROWS_MEASURED))
     if not measured:
         return
-    complete = len(measured) < ROWS_MEASURED
-    columns = [
-        key for key in measured[0] if not complete or any(row[key] is not None for row in measured)
-    ]
+    is_complete = len(measured) < ROWS_MEASURED
+    columns = tables.filled_columns(measured) if is_complete else list(measured[0])
     numeric = [all(FIGURE.fullmatch(_cell(row[key])) for row in measured) for key in columns]
     rows = ([_cell(record[key]) for key in columns] for record in chain(measured, records))
     header = list(map(printable, columns))
     if format != "table":
-        print_lines(line + "\n" for line in getattr(markup, format)(header, numeric, rows))
+        lay_out = markup.markdown if format == "markdown" else markup.latex
+        print_lines(line + "\n" for line in lay_out(header, numeric, rows))
         return
     widths = [
         max(cell_len(title), *(cell_len(_cell(row[key])) for row in measured))
@@ -80,12 +92,12 @@ def _table(records: Iterator[Record], format: str) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, list | dict):
-        return shorten(printable(compact_unicode(value)), WIDEST_LIST)
-    return str(value) if type(value) is int else printable(number(value))
+        return text.shorten(printable(text.cell(value)), WIDEST_LIST)
+    return str(value) if type(value) is int else printable(text.number(value))
 
 
 def print_as_they_come(records: Iterable[Record], format: str) -> None:
-    """A line of CSV, or else of JSON, for each. One JSON value could never end."""
+    """Print and flush a line of CSV, or else of JSON, for each record of an endless stream."""
     as_json = (json.dumps(record) + "\n" for record in records)
     for line in csv_lines(records) if format == "csv" else as_json:
         print(line, end="", flush=True)

@@ -1,4 +1,4 @@
-"""Pictures in a terminal."""
+"""Printing solutions' pictures as text, in colour where the output is a terminal."""
 
 import shutil
 import sys
@@ -13,21 +13,21 @@ from .output import print_records, say
 
 GAP = "    "
 WIDEST_DRAWN = 64
-"""Of a wider board with empty cells, only the names of the filled cells are printed."""
+"""A wider board with empty cells is printed as just the names of its filled cells."""
 LONGEST_SHORT_LIST = 30
 LIGHT, DARK, BLACK = 223, 180, 16  # From the 256 colours.
 PIECES = 117, 215, 114, 218, 222, 147, 210, 158, 180, 152, 186, 183
 
 
 def is_long_list(picture: Picture) -> bool:
-    """Whether it would push a job's summary off the screen with a line for each item."""
+    """Tell whether a picture has so many lines that it would push a summary off the screen."""
     if isinstance(picture, Listing):
         return len(picture.options) > LONGEST_SHORT_LIST
     return isinstance(picture, Sack) and len(picture.items) > LONGEST_SHORT_LIST
 
 
 def print_pictures(pictures: Iterable[tuple[str, Picture]]) -> None:
-    """Side by side in a terminal; one below another in a pipe, which is easier to parse."""
+    """Print pictures side by side in a terminal, and in a pipe one below another, for parsing."""
     terminal = sys.stdout.isatty()
     columns = shutil.get_terminal_size().columns if terminal else 0
     row_of_boards: list[list[str]] = []
@@ -35,13 +35,14 @@ def print_pictures(pictures: Iterable[tuple[str, Picture]]) -> None:
         if isinstance(picture, Sack):
             _print_sack(caption, picture)
             continue
-        lines = [caption] * bool(caption) + (
-            picture.lines() if isinstance(picture, Listing) else _lines(picture, coloured=terminal)
-        )
-        if (
-            row_of_boards
-            and sum(_width(each) + len(GAP) for each in row_of_boards) + _width(lines) > columns
-        ):
+        if isinstance(picture, Listing):
+            lines = picture.lines()
+        else:
+            lines = _lines(picture, coloured=terminal)
+        if caption:
+            lines = [caption, *lines]
+        taken = sum(_width(each) + len(GAP) for each in row_of_boards)
+        if row_of_boards and taken + _width(lines) > columns:
             _print_side_by_side(row_of_boards)
             row_of_boards = []
         row_of_boards.append(lines)
@@ -65,10 +66,12 @@ def _lines(board: Board, *, coloured: bool) -> list[str]:
         for c, text in enumerate(row):
             given = coloured and (r, c) in board.givens
             if painted:
-                shade = shades.get(text) if board.coloured else DARK if (r + c) % 2 else LIGHT
+                square = DARK if (r + c) % 2 else LIGHT
+                shade = shades.get(text) if board.coloured else square
                 line += click.style(f" {_padded(text, width)} ", BLACK, shade, underline=given)
                 continue
-            line += "" if not c else " │ " if board.box and c % board.box == 0 else " "
+            if c:
+                line += " │ " if board.box and c % board.box == 0 else " "
             shown = _padded(text or "·", width)
             line += click.style(shown, "cyan", bold=True) if given else shown
         lines.append(line)
@@ -92,9 +95,7 @@ def _print_side_by_side(row_of_boards: list[list[str]]) -> None:
 
 
 def _print_sack(caption: str, sack: Sack) -> None:
-    say(
-        f"{caption}: " * bool(caption)
-        + f"weight {sack.weight:f} of {sack.capacity:f}, value {sack.value:f}"
-    )
+    total = f"weight {sack.weight:f} of {sack.capacity:f}, value {sack.value:f}"
+    say(f"{caption}: {total}" if caption else total)
     print_records((item._asdict() for item in sack.items), "table")
     print()

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ..api.problems import Problems
+from ..api.problems import describe_problem, list_problems
 from ..errors import InputError
 from ..jobs.records import Record
 from ..option_names import flag, our_name, prefixed
@@ -16,7 +16,10 @@ from .options import Callback, connection_options
 
 
 def problem_command(name: str | None = None) -> Callable[[Callback], click.Command]:
-    """The callback takes the problem's name, the problem's options, and then its own."""
+    """Make a command that takes a problem and its options.
+
+    The callback gets the problem's name, a mapping of its options, and then the command's own.
+    """
 
     def make(callback: Callback) -> click.Command:
         template = click.command(name)(connection_options(callback))
@@ -26,7 +29,7 @@ def problem_command(name: str | None = None) -> Callable[[Callback], click.Comma
 
 
 class _Verb(click.Group):
-    """To click, each problem is a subcommand, which is made when it is asked for."""
+    """A command such as `run`. To click, each problem is a subcommand, which is made on demand."""
 
     def __init__(self, template: click.Command) -> None:
         metavar = "PROBLEM [ARGS]..."
@@ -36,11 +39,11 @@ class _Verb(click.Group):
         self._callback: Any = template.callback
 
     def list_commands(self, context: click.Context) -> list[str]:
-        return [problem["name"] for problem in Problems().problems()]
+        return [problem["name"] for problem in list_problems()]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         try:
-            problem = Problems().problem(name)
+            problem = describe_problem(name)
         except InputError:
             if context.resilient_parsing:  # Shell completion, on a name that is half typed.
                 return None
@@ -67,7 +70,7 @@ class _Verb(click.Group):
 
 class _ProblemCommand(click.Command):
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
-        """Click would take a negative argument, such as `-3` or `-3..3`, for an unknown option."""
+        """Accept a negative argument, such as `-3..3`, which click would take for an option."""
         context.ignore_unknown_options = any(re.match(r"-\.?[0-9]", word) for word in words)
         return super().parse_args(context, words)
 
@@ -75,7 +78,7 @@ class _ProblemCommand(click.Command):
 def _giving_way(
     ours: click.Parameter, own: list[click.Parameter], names: Collection[str]
 ) -> click.Parameter:
-    """If the problem has an option of that name, `--NAME` is its own, and `--vuelta-NAME` ours."""
+    """Copy one of our options, spelt `--vuelta-NAME` if the problem has a `--NAME` of its own."""
     taken = {spelling for each in own for spelling in each.opts} | {f"--{name}" for name in names}
     renamed = copy(ours)
     renamed.opts = [flag(prefixed(each[2:])) if each in taken else each for each in ours.opts]
@@ -97,7 +100,7 @@ def _own_parameter(option: Record, key: str) -> click.Parameter:
 
 
 def _common_parameters(problem: Record) -> Iterator[click.Parameter]:
-    """The options that every experiment has, or every search."""
+    """Yield the options that every experiment has, or those that every search has."""
     defaults = problem["defaults"]
     if "seeds" in defaults:
         help = f"Such as 7, 1-100 or 1-5,9. Default: {defaults['seeds']}."
@@ -119,10 +122,8 @@ def _common_parameters(problem: Record) -> Iterator[click.Parameter]:
 
 def _verbatim(help: str) -> str:
     """Keep click from running the lines of an example together."""
-    paragraphs = help.split("\n\n")
-    examples = (
-        ("vuelta " in each and "`vuelta" not in each and "\b" not in each) for each in paragraphs
-    )
-    return "\n\n".join(
-        "\b\n" * example + each for example, each in zip(examples, paragraphs, strict=True)
-    )
+    paragraphs = []
+    for each in help.split("\n\n"):
+        is_example = "vuelta " in each and "`vuelta" not in each and "\b" not in each
+        paragraphs.append(f"\b\n{each}" if is_example else each)
+    return "\n\n".join(paragraphs)

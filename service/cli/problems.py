@@ -5,12 +5,11 @@ from itertools import islice
 
 import click
 
-from ..api.problems import Problems
+from ..api.problems import estimate_search, list_problems, trace_search
 from ..compact_json import compact_unicode
 from ..errors import InputError
 from ..jobs.records import Record
 from ..render import text
-from ..render.text import printable
 from .options import LARGEST, connection_options, format_options, json_option
 from .output import print_json, print_records, say
 from .problem_commands import problem_command
@@ -23,7 +22,7 @@ TRACED_NODES = 1000
 @connection_options
 def problems(format: str) -> None:
     """List the problems, your own included."""
-    rows = Problems().problems()
+    rows = list_problems()
     if format == "table":
         rows = [{key: row[key] for key in ("name", "kind", "summary")} for row in rows]
     print_records(rows, format)
@@ -38,7 +37,7 @@ def estimate(problem: str, options: Record, seconds: float, as_json: bool) -> No
     \b
       vuelta estimate queens 20
     """
-    found = Problems().estimate(problem, options, vuelta_seconds=seconds)
+    found = estimate_search(problem, options, vuelta_seconds=seconds)
     if as_json:
         print_json(found)
         return
@@ -51,10 +50,8 @@ def estimate(problem: str, options: Record, seconds: float, as_json: bool) -> No
         shown = text.estimated(found[key], found[f"{key}_interval"], show)
         say(f"{name:10} {show(found[key]) if found['exact'] else shown}")
     method = f"From {text.plural(found['probes'], 'probe', ',')}, with 95% confidence."
-    for note in [
-        "It is small enough to have been run." if found["exact"] else method,
-        *found["notes"],
-    ]:
+    say("It is small enough to have been run." if found["exact"] else method)
+    for note in found["notes"]:
         say(note)
 
 
@@ -79,15 +76,17 @@ def trace(problem: str, options: Record, max_nodes: int | None, format: str, as_
       vuelta trace queens 4 --find first
       vuelta trace queens 4 --format dot | dot -Tsvg > tree.svg
     """
-    nodes = Problems().trace(problem, options)
+    nodes = trace_search(problem, options)
     format, most = "json" if as_json else format, max_nodes or TRACED_NODES
     shown: Iterable[Record] = islice(nodes, most + 1)
     if format != "tree" and not max_nodes:  # A program would take the first nodes for all.
         shown = list(shown)
         if next(nodes, None):
             raise InputError(f"the tree has over {most} nodes: say how many with --max-nodes")
-    if format in ("tree", "dot"):
-        (_print_tree if format == "tree" else _print_dot)(shown)
+    if format == "tree":
+        _print_tree(shown)
+    elif format == "dot":
+        _print_dot(shown)
     else:
         print_records(shown, format)
     if next(nodes, None):
@@ -103,7 +102,7 @@ def _print_tree(nodes: Iterable[Record]) -> None:
 
 def _print_dot(nodes: Iterable[Record]) -> None:
     def quoted(label: str) -> str:
-        return compact_unicode(printable(label).replace("&", "&amp;"))
+        return compact_unicode(text.printable(label).replace("&", "&amp;"))
 
     print('digraph search {\n  node [shape=box, style="rounded,filled", fillcolor=white];')
     for node in nodes:

@@ -1,4 +1,4 @@
-"""What jobs have found: `results`, `table`, `solutions`, `draw` and `report`."""
+"""The commands for what jobs found: `results`, `table`, `solutions`, `draw` and `report`."""
 
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ from .options import (
     same_scale_option,
     selection_options,
 )
-from .output import FOR_PEOPLE, print_lines, print_records, say
+from .output import FOR_PEOPLE, print_lines, print_records, say, warn
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -100,7 +100,7 @@ def solutions(job: "Job", where: tuple[str, ...], count: bool, format: str, **op
         if first := next(pictures, None):
             print_pictures(chain([first], pictures))
         else:
-            click.echo("No stored solution matches.", err=True)
+            warn("No stored solution matches.")
         if missing:
             say(f"This is only a part: job {job.id} {missing}.")
 
@@ -122,7 +122,7 @@ def draw(job: "Job", output: str, **options: Any) -> None:
       vuelta draw last -o tour.gif
     """
     drawing = job.draw(output, **options)
-    more = " More match: see --limit and --offset." * drawing["more"]
+    more = " More match: see --limit and --offset." if drawing["more"] else ""
     say(f"Drew {drawing['drawn']} in {output}.{more}")
 
 

@@ -1,4 +1,4 @@
-"""The commands that start work: `run`, `submit` and `worker`."""
+"""The commands that start work or a service: `run`, `submit`, `worker` and `serve`."""
 
 from typing import Any
 
@@ -6,19 +6,18 @@ import click
 
 from ..jobs.records import Record
 from ..option_names import prefixed
-from .job_summary import print_all_ended, print_ended
+from .job_display import print_ended, print_statuses, progress_bar, watch
 from .options import (
     Callback,
     Duration,
     client,
     connection_options,
     json_option,
+    new_client,
     processes_option,
     start_local_worker,
 )
-from .output import print_json
 from .problem_commands import problem_command
-from .progress import progress_bar, watch
 
 
 def _job_options(callback: Callback) -> Callback:
@@ -55,7 +54,7 @@ def run(problem: str, options: Record, as_json: bool, **job_options: Any) -> int
     is_sweep = bool(client().swept_options(problem, options))
     with progress_bar():
         jobs = client().sweep(problem, options, **_as_ours(job_options))
-    return print_all_ended(jobs, as_json) if is_sweep else print_ended(jobs[0], as_json)
+    return print_ended(jobs, as_json, several=is_sweep)
 
 
 @problem_command()
@@ -74,9 +73,9 @@ def submit(problem: str, options: Record, wait: bool, as_json: bool, **job_optio
     jobs = client().submit_sweep(problem, options, **_as_ours(job_options))
     if wait:
         watch(jobs)
-        return print_all_ended(jobs, as_json) if is_sweep else print_ended(jobs[0], as_json)
+        return print_ended(jobs, as_json, several=is_sweep)
     if as_json:
-        print_json([job.status() for job in jobs] if is_sweep else jobs[0].status())
+        print_statuses(jobs, several=is_sweep)
     else:
         print(*(job.id for job in jobs), sep="\n")
     return 0
@@ -99,4 +98,28 @@ def worker(**options: Any) -> None:
     client().become_worker(**options)
 
 
-COMMANDS = (run, submit, worker)
+@click.command()
+@click.option("--host", default="127.0.0.1", metavar="HOST", help="Default: 127.0.0.1.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8765,
+    metavar="N",
+    help="Default: 8765. With 0, any that is free.",
+)
+@click.option(
+    "--read-only", is_flag=True, help="Forbid pausing, resuming, cancelling and upgrading."
+)
+@connection_options
+def serve(host: str, port: int, read_only: bool) -> None:
+    """Serve the dashboard and the HTTP API until stopped.
+
+    Visitors need a token: VUELTA_TOKEN, or else a random one, which is printed in a link.
+    """
+    from ..web.server import serve
+
+    quick, slow = (new_client(migrate=not read_only) for _ in range(2))
+    serve(quick, slow, host, port, read_only=read_only)
+
+
+COMMANDS = (run, submit, worker, serve)

@@ -1,32 +1,41 @@
 """The commands for experiments: `stats`, `compare`, `rank` and `history`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..jobs.records import Record
 from ..render import study_tables, tables
-from .options import client, format_options, instance_option, many_jobs, one_job, same_scale_option
+from .options import (
+    Callback,
+    client,
+    format_options,
+    instance_option,
+    many_jobs,
+    one_job,
+    same_scale_option,
+)
 from .output import FOR_PEOPLE, print_records, say
 
 if TYPE_CHECKING:
     from ..api.job import Job
 
 plot_option = click.option(
-    "--plot", type=click.Path(), help="Also draw it, in a .png, .svg or .pdf file."
+    "--plot",
+    type=click.Path(),
+    callback=lambda context, option, path: path or None,
+    help="Also draw it, in a .png, .svg or .pdf file.",
 )
 
 
+def _study_options(callback: Callback) -> Callback:
+    return instance_option(same_scale_option(plot_option(format_options(many_jobs(callback)))))
+
+
 @click.command()
-@instance_option
-@same_scale_option
-@plot_option
-@format_options
-@many_jobs
-def stats(
-    jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str, *, same_scale: bool
-) -> None:
+@_study_options
+def stats(jobs: list["Job"], format: str, **options: Any) -> None:
     """Final fitness, success rates and running times, per configuration.
 
     Runs of the same configuration are pooled across jobs, and a repeated seed counts once.
@@ -34,39 +43,27 @@ def stats(
     \b
       vuelta stats 3 4 --plot runs.png
     """
-    rows = client().stats(*jobs, instance=instance, same_scale=same_scale, plot=plot or None)
+    rows = client().stats(*jobs, **options)
     _print_study(rows, study_tables.statistics, format, "config")
 
 
 @click.command()
-@instance_option
-@same_scale_option
-@plot_option
-@format_options
-@many_jobs
-def compare(
-    jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str, *, same_scale: bool
-) -> None:
+@_study_options
+def compare(jobs: list["Job"], format: str, **options: Any) -> None:
     """Test each pair of configurations on the same instance: final fitness, success and cost."""
-    rows = client().compare(*jobs, instance=instance, same_scale=same_scale, plot=plot or None)
+    rows = client().compare(*jobs, **options)
     _print_study(rows, study_tables.comparisons, format, "first", "second")
 
 
 @click.command()
-@instance_option
-@same_scale_option
-@plot_option
-@format_options
-@many_jobs
-def rank(
-    jobs: list["Job"], instance: tuple[str, ...], plot: str | None, format: str, *, same_scale: bool
-) -> None:
+@_study_options
+def rank(jobs: list["Job"], format: str, **options: Any) -> None:
     """Rank configurations over many instances, with Friedman's test and the critical difference.
 
     \b
       vuelta rank 3-5 --plot ranks.pdf
     """
-    rows = client().rank(*jobs, instance=instance, same_scale=same_scale, plot=plot or None)
+    rows = client().rank(*jobs, **options)
     _print_study(rows, lambda rows: [study_tables.ranking(rows)], format, "config")
 
 
@@ -77,7 +74,7 @@ def rank(
 @one_job
 def history(job: "Job", seed: int, plot: str | None, format: str) -> None:
     """List each improvement in one run."""
-    steps = job.history(seed, plot=plot or None)
+    steps = job.history(seed, plot=plot)
     shown = tables.with_settings(steps, job.configurations()) if format in FOR_PEOPLE else steps
     print_records(shown, format)
 
@@ -93,8 +90,9 @@ def _print_study(
         return
     is_provisional = any(row["provisional"] for row in rows)
     shared = tables.shared_settings([row[key] for row in rows for key in config_keys])
-    if format == "table" and (line := (shared + " (provisional)" * is_provisional).strip()):
-        say(line)
+    heading = (f"{shared} (provisional)" if is_provisional else shared).strip()
+    if format == "table" and heading:
+        say(heading)
     mark = {"provisional": True} if is_provisional and format != "table" else {}
     for at, table in enumerate(lay_out(rows)):
         if at:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..jobs.spec import State
-from ..render import text
+from ..render import tables, text
 from .options import (
     client,
     connection_options,
@@ -16,7 +16,7 @@ from .options import (
     many_jobs,
     same_scale_option,
 )
-from .output import FOR_PEOPLE, print_json, print_records, say
+from .output import FOR_PEOPLE, print_json, print_records, say, warn
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -67,7 +67,7 @@ def import_jobs(file: str, as_json: bool) -> None:
     else:
         print(*(job.id for job in jobs), sep="\n")
     if paused := text.job_list([job.id for job in jobs if job.state == State.PAUSED]):
-        click.echo(f"To go on with what is paused: vuelta resume {paused}", err=True)
+        warn(f"To go on with what is paused: vuelta resume {paused}")
 
 
 @click.command()
@@ -77,11 +77,10 @@ def import_jobs(file: str, as_json: bool) -> None:
 def disk(jobs: tuple[str, ...], format: str) -> None:
     """List about what each job takes on disk. By default, all jobs."""
     rows = (job.disk_usage() for job in (client().select(*jobs) if jobs else client().jobs()))
-    print_records(map(text.sizes, rows) if format in FOR_PEOPLE else rows, format, ["job"])
+    print_records(map(tables.disk_row, rows) if format in FOR_PEOPLE else rows, format, ["job"])
     if format == "table":
-        say(
-            f"Those are estimates. The whole database takes {text.size(client().database_bytes())}."
-        )
+        whole = text.size(client().database_bytes())
+        say(f"Those are estimates. The whole database takes {whole}.")
 
 
 @click.command()

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..api.problems import Problems
+from ..api.problems import check_problem
 from ..jobs.records import Record
+from .job_display import progress_bar
 from .options import NATURAL, json_option, one_job, processes_option
 from .output import print_json, print_records
 from .problem_commands import problem_command
-from .progress import progress_bar
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 @problem_command("check-problem")
 @json_option
-def check_problem(problem: str, options: Record, as_json: bool) -> int:
+def check(problem: str, options: Record, as_json: bool) -> int:
     """Confirm, on a small size, that a problem gives the same answers sliced and unsliced.
 
     \b
       vuelta check-problem langford.py 7
     """
-    return _print_checks(Problems().check_problem(problem, options), as_json)
+    return _print_checks(check_problem(problem, options), as_json)
 
 
 @click.command()
@@ -60,13 +60,13 @@ def verify(
 
 
 def _print_checks(checks: list[Record], as_json: bool) -> int:
-    """Gives the exit code."""
-    ok = all(check["outcome"] != "mismatch" for check in checks)
+    """Print the checks, and return the exit code."""
+    ok = all(row["outcome"] != "mismatch" for row in checks)
     if as_json:
         print_json({"ok": ok, "checks": checks})
     else:
         print_records(checks, "table")
-    return int(not ok)
+    return 0 if ok else 1
 
 
-COMMANDS = (check_problem, verify)
+COMMANDS = (check, verify)

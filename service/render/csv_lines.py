@@ -16,13 +16,15 @@ DECIMAL = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def csv_lines(records: Iterable[Record], columns: Sequence[str] = ()) -> Iterator[str]:
-    """The header comes first. With no records, it is `columns`."""
-    line = csv.writer(SimpleNamespace(write=str), lineterminator="\n").writerow  # It returns that.
+    """Yield a header and then a line for each record. With no records, the header is `columns`."""
+    # `writerow` returns whatever the file's `write` does, which here is the line itself.
+    line = csv.writer(SimpleNamespace(write=str), lineterminator="\n").writerow
     remaining = iter(records)
     first = next(remaining, None)
     yield line(map(_cell, first or columns))
-    for record in chain([first], remaining) if first else ():
-        yield line(map(_cell, record.values()))
+    if first:
+        for record in chain([first], remaining):
+            yield line(map(_cell, record.values()))
 
 
 def _cell(value: Any) -> Any:

@@ -1,9 +1,10 @@
-"""Pictures as SVG, PNG and animations."""
+"""Drawing solutions' pictures with Matplotlib: boards, knapsacks, listings and animated tours."""
 
 import io
 import math
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +24,7 @@ PIECES = (
     "#8ecae6", "#ffb570", "#95d5a0", "#f6b1cf", "#ffe08a", "#b8b0f0",
     "#f59a8f", "#b9f0dc", "#d4b590", "#a9c4c9", "#d3de8a", "#dcaef0",
 )  # fmt: skip
-"""Light enough for dark text. Pieces are also outlined, so a repeated colour does no harm."""
+"""The colours of pieces, light enough for dark text. Outlines tell repeated ones apart."""
 MOST_LABELLED_ROUTE = 16
 MOST_LABELLED = 40
 """On a board with a longer side, numbers are too small to read, and pieces become dots."""
@@ -39,12 +40,13 @@ ANIMATED_ROUTE = (
 
 
 def draw(pictures: Sequence[tuple[str, Picture]], inches: float | None = None) -> Figure:
-    """One picture, or a gallery. `inches` is the width of each."""
+    """Draw one captioned picture, or a gallery of them. `inches` is the width of each."""
     sacks = isinstance(pictures[0][1], Sack)
     across = 1 if sacks else math.ceil(math.sqrt(len(pictures)))
     down = math.ceil(len(pictures) / across)
-    width = inches or (7 if sacks else 6 if len(pictures) == 1 else 2.6)
-    height = max(_height(picture, width) + 0.3 * bool(caption) for caption, picture in pictures)
+    usual_width = 6 if len(pictures) == 1 else 2.6
+    width = inches or (7 if sacks else usual_width)
+    height = max(_height(picture, width) + (0.3 if caption else 0) for caption, picture in pictures)
     with styled():
         figure = Figure((across * width, down * height), layout="constrained")
         for index, (caption, picture) in enumerate(pictures, 1):
@@ -60,7 +62,7 @@ def draw(pictures: Sequence[tuple[str, Picture]], inches: float | None = None) -
 
 
 def animate(picture: Picture, format: str) -> bytes:
-    """A tour that draws itself, as SVG or GIF."""
+    """Return an SVG or a GIF in which a tour draws itself."""
     if not (isinstance(picture, Board) and picture.route):
         raise InputError("only a tour can be animated")
     figure = draw([("", picture)])
@@ -149,20 +151,12 @@ def _contents(axes: Axes, board: Board, points: float) -> None:
         rows, columns, _ = zip(*filled, strict=True)
         axes.scatter(columns, rows, s=max(points, 2) ** 2, color=INK, linewidths=0)
         return
-    longest = max((len(text) for _, _, text in filled), default=1)
+    longest = max((len(text) for _, _, text in filled))
+    centred: dict[str, Any] = {"color": INK, "ha": "center", "va": "center_baseline"}
     for row, column, text in filled:
         size = points * (0.85 if text == QUEEN else min(0.5, 1.1 / longest))
         weight = "bold" if (row, column) in board.givens and text != QUEEN else "normal"
-        axes.text(
-            column,
-            row,
-            text,
-            size=size,
-            weight=weight,
-            color=INK,
-            ha="center",
-            va="center_baseline",
-        )
+        axes.text(column, row, text, size=size, weight=weight, **centred)
 
 
 def _route(axes: Axes, board: Board, points: float) -> None:
@@ -170,21 +164,14 @@ def _route(axes: Axes, board: Board, points: float) -> None:
     axes.plot(columns, rows, color=ROUTE, linewidth=max(0.5, points / 24), gid="route")
     if max(len(board.cells), len(board.cells[0])) <= MOST_LABELLED_ROUTE:
         for step, (row, column) in enumerate(dict.fromkeys(board.route)):
-            disc = {"boxstyle": "circle,pad=0.2", "fc": "white" if step else "#ffd45e", "ec": ROUTE}
+            fill = "white" if step else "#ffd45e"
+            disc = {"boxstyle": "circle,pad=0.2", "fc": fill, "ec": ROUTE, "lw": 0.5}
             text = board.cells[row][column]
-            axes.text(
-                column,
-                row,
-                text,
-                size=points / 4,
-                ha="center",
-                va="center",
-                bbox=disc | {"lw": 0.5},
-            )
+            axes.text(column, row, text, size=points / 4, ha="center", va="center", bbox=disc)
 
 
 def _sack(axes: Axes, sack: Sack) -> None:
-    """A bar per item, each starting where the one above ends, so together they fill the sack."""
+    """Draw a bar for each item, starting where the one above ends, so that they fill the sack."""
     items = sorted(sack.items, key=lambda item: -item.weight)
     bars = [
         (f"{printable(item.name):.40} ×{item.copies}", item.weight, item.value) for item in items
@@ -216,5 +203,5 @@ def _listed(listing: Listing) -> list[str]:
 
 
 def _type_size(listing: Listing, inches: float) -> float:
-    """In points, so that the longest line fits. A letter is 0.6 of that wide."""
+    """Choose a size in points at which the longest line fits. A letter is 0.6 of it wide."""
     return min(10, 0.9 * 72 * inches / (0.6 * max(map(len, _listed(listing)))))

@@ -1,4 +1,4 @@
-"""Matplotlib's figures: one style, and how they are saved."""
+"""What all Matplotlib figures share: one style, and how they are saved."""
 
 import io
 import os
@@ -16,7 +16,7 @@ COLOURS = [
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9",
     "#000000", "#882255", "#999933", "#777777", "#332288", "#44aa99",
 ]  # fmt: skip
-"""The first seven are Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The colours of curves. The first seven are Okabe and Ito's, safe for colour-blind readers."""
 STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -28,7 +28,7 @@ STYLE: dict[Any, Any] = {
 }
 DASHES = "-", "--", "-.", ":"
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-"""So the same data gives the same file."""
+"""Metadata that leaves out the date, so that the same data gives the same file."""
 
 
 def line_style(index: int) -> dict[str, Any]:
@@ -36,6 +36,7 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def require_few(curves: int) -> None:
+    """Refuse a plot with no curve, or with more curves than there are colours."""
     if not curves:
         raise InputError("there is nothing to plot yet")
     if curves > len(COLOURS):
@@ -47,6 +48,7 @@ def styled() -> AbstractContextManager[None]:
 
 
 def format_of(path: str | os.PathLike[str], *offered: str) -> str:
+    """Return the format that a file's suffix names, which must be one of those offered."""
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in offered:
         raise InputError(f"{path} must end in {' or '.join('.' + each for each in offered)}")

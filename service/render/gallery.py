@@ -20,17 +20,18 @@ def pictures(job: StoredJob, solutions: Iterable[Record]) -> Iterator[tuple[str,
     problem, instances = _drawing_problem(job), job.instance_cache()
     for record in solutions:
         context = job.kind.context(instances, record.get("instance", 0))
-        (picture,) = (
-            problem.map(recomputing.picture, [record["solution"]], context) if problem else [None]
-        )
-        yield (
-            printable(job.kind.caption(instances, record)),
-            _filled_out(picture or _plain_picture(job, record["solution"])),
-        )
+        solution, picture = record["solution"], None
+        if problem:
+            (picture,) = problem.map(recomputing.picture, [solution], context)
+        caption = printable(job.kind.caption(instances, record))
+        yield caption, _filled_out(picture or _plain_picture(job, solution))
 
 
 def _drawing_problem(job: StoredJob) -> Handle | None:
-    """A picture may be written after the run, so the user's present file goes first."""
+    """Find the code that draws a job's solutions, if any.
+
+    The user's present file goes first, since a `picture` may have been written after the run.
+    """
     with suppress(InputError):  # That file may be in the middle of an edit.
         edited = edits.edited_problem(job)
         if edited and edited.outline["has_picture"] and edited.call(has_same_options, job.spec):
@@ -41,7 +42,7 @@ def _drawing_problem(job: StoredJob) -> Handle | None:
 
 
 def _plain_picture(job: StoredJob, solution: list[Any]) -> Picture:
-    """For a problem that has no picture of its own."""
+    """Make a picture for a problem that has none: a cover's options, or else the bare numbers."""
     if file := job.option_file:
         texts = (" ".join(file.lines.option(number).split()) for number in solution)
         return Listing(list(zip(solution, map(printable, texts), strict=True)))
@@ -51,7 +52,7 @@ def _plain_picture(job: StoredJob, solution: list[Any]) -> Picture:
 
 
 def _filled_out(picture: Picture) -> Picture:
-    """With empty cells where a plug-in's rows differ in length."""
+    """Make a board printable and rectangular, since a plug-in's rows may differ in length."""
     if not isinstance(picture, Board):
         return picture
     rows = picture.cells or [[]]

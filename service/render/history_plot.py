@@ -1,4 +1,4 @@
-"""The course of one run."""
+"""The plot of `history`: how the fitness and the scores of one seed's runs improved."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -21,7 +21,7 @@ def draw(steps: Sequence[dict[str, Any]], seed: int) -> Figure:
     scores = [name for name in steps[0] if name not in ("config", *COLUMNS)]
     with styled():
         figure = Figure((10.5 if scores else 6, 0.6 + 3 * len(runs)), layout="constrained")
-        panels = figure.subplots(len(runs), 1 + bool(scores), squeeze=False)
+        panels = figure.subplots(len(runs), 2 if scores else 1, squeeze=False)
         for row, title, (_, rows) in zip(panels, titles, runs, strict=True):
             generations = [step["generation"] for step in rows]
             for axes, names in zip(row, (["fitness"], scores), strict=False):

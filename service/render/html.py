@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from ..compact_json import compact_unicode
 from ..jobs.records import Record
-from . import labels, text
+from . import labels, tables, text
 
 MOST_ROWS = 100
 LONGEST_CELL = 120
 AS_TEXT = 'class="tex2jax_ignore mathjax_ignore"'
-"""Or Jupyter would take what stands between two dollar signs for a formula."""
+"""These classes keep Jupyter from taking what stands between two dollar signs for a formula."""
 
 
 def job(status: Record) -> str:
@@ -27,15 +26,12 @@ def progress(status: Record) -> str:
     return f"<div {AS_TEXT}>{bar} {escape(text.progress(status))}</div>"
 
 
-def jobs(statuses: Sequence[Record], total: int) -> str:
-    return table([text.brief(each) for each in statuses], total)
-
-
 def table(rows: Sequence[Record], total: int = 0) -> str:
+    """Show the first rows. `total` is how many there are, if `rows` holds only some."""
     shown, total = rows[:MOST_ROWS], total or len(rows)
     if not shown:
         return "<p>No rows.</p>"
-    columns = [key for key in shown[0] if any(row.get(key) is not None for row in shown)]
+    columns = tables.filled_columns(shown)
     head = "".join(f"<th>{escape(key)}</th>" for key in columns)
     cells = zip(*(_cells([row.get(key) for row in shown]) for key in columns), strict=True)
     body = "".join(f"<tr>{''.join(row)}</tr>" for row in cells)
@@ -44,8 +40,8 @@ def table(rows: Sequence[Record], total: int = 0) -> str:
 
 
 def _cells(column: list[Any]) -> list[str]:
-    """Values are rounded and cut short, unless two different ones would then look alike."""
-    shown = [text.shorten(_text(value), LONGEST_CELL) for value in column]
+    """Make a column's cells. Values are rounded and cut short, unless two would then look alike."""
+    shown = [text.shorten(text.cell(value), LONGEST_CELL) for value in column]
     if len(set(shown)) < len(set(map(repr, column))):
         shown = [each or text.number(None) for each in labels.told_apart(column, LONGEST_CELL)]
     sides = ("left" if isinstance(value, str | list | dict) else "right" for value in column)
@@ -53,7 +49,3 @@ def _cells(column: list[Any]) -> list[str]:
         f'<td style="text-align:{side}">{escape(each)}</td>'
         for side, each in zip(sides, shown, strict=True)
     ]
-
-
-def _text(value: Any) -> str:
-    return compact_unicode(value) if isinstance(value, list | dict) else text.number(value)

@@ -11,14 +11,14 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
 from ..jobs.records import Record
-from ..stats.identity import identity
-from ..stats.layout import Cell, lay_out
-from ..stats.run_sets import Sample, doubts_of
+from ..stats.layout import Cell, lay_out, methods_in
+from ..stats.run_sets import RunSet, doubts_of
 from ..stats.scales import grouped
 from . import labels
 
@@ -28,18 +28,20 @@ COLUMNS = "best", "best_fitness", "evaluations", "history"
 
 
 class _Function(NamedTuple):
-    """The format's word for an instance with one scale of fitness."""
+    """An instance with one scale of fitness, which the format calls a function."""
 
     number: int
     title: str
     dimension: int
 
 
-def export(samples: Sequence[Sample], path: str | os.PathLike[str], instance: Sequence[str]) -> int:
-    """Gives the number of runs that it wrote."""
-    _require_exportable(samples)
-    rows = lay_out(samples, instance)
-    names = _names([cell for row in rows for cell in row])
+def export(
+    run_sets: Sequence[RunSet], path: str | os.PathLike[str], instance: Sequence[str]
+) -> int:
+    """Write the runs into a new or empty folder, and return their number."""
+    _require_exportable(run_sets)
+    rows = lay_out(run_sets, instance)
+    names = _names(rows)
     folders = {key: Path(path, f"{at}-{_for_file(names[key])}") for at, key in enumerate(names, 1)}
     functions = _functions(rows)
     if len(functions) > LARGEST_ID:
@@ -51,38 +53,37 @@ def export(samples: Sequence[Sample], path: str | os.PathLike[str], instance: Se
             raise InputError(f"{path} is not empty, and its files would be read with these")
         for function, cells in functions:
             for cell in cells:
-                key = identity(cell.method)
-                _write(cell, folders[key], names[key], function)
+                _write(cell, folders[cell.method_key], names[cell.method_key], function)
     except OSError as error:
         raise InputError(f"cannot write {error.filename or path}: {error.strerror}") from None
-    return sum(len(each.runs) for each in samples)
+    return sum(len(each.runs) for each in run_sets)
 
 
-def _require_exportable(samples: Sequence[Sample]) -> None:
-    if not samples:
+def _require_exportable(run_sets: Sequence[RunSet]) -> None:
+    if not run_sets:
         raise InputError("these jobs have no finished run to export")
-    for sample in samples:
-        job = sample.sources[0][0].id
-        if not len(sample.runs):
+    for run_set in run_sets:
+        job = run_set.sources[0][0].id
+        if not len(run_set.runs):
             raise InputError(
                 f"a configuration of job {job} has no finished run, and the format cannot say so:"
                 " let the job go on, or leave it out"
             )
-        if any(float(each) != each for each in filter(None, sample.runs["exact_fitness"])):
+        if any(float(each) != each for each in filter(None, run_set.runs["exact_fitness"])):
             raise InputError(
                 f"job {job} has a whole fitness past 2^53, which the format's floats would round:"
                 " `results --format csv` keeps it exact"
             )
 
 
-def _names(cells: Sequence[Cell]) -> dict[str, str]:
-    """Name each method. Every table and plot shows the name, so it says what is amiss."""
-    methods = {identity(cell.method): cell.method for cell in cells}
+def _names(rows: list[list[Cell]]) -> dict[str, str]:
+    """Name each method. A reader's tables and plots all show that, so it carries any caveat."""
+    methods = methods_in(rows)
     names = dict(zip(methods, labels.of_methods(list(methods.values())), strict=True))
-    samples = defaultdict(list)
-    for cell in cells:
-        samples[identity(cell.method)].append(cell.sample)
-    for key, own in samples.items():
+    run_sets = defaultdict(list)
+    for cell in chain(*rows):
+        run_sets[cell.method_key].append(cell.run_set)
+    for key, own in run_sets.items():
         if missing := sum(each.missing for each in own):
             names[key] += f" (provisional, {missing} missing)"
         if doubts_of(own):
@@ -91,11 +92,10 @@ def _names(cells: Sequence[Cell]) -> dict[str, str]:
 
 
 def _functions(rows: list[list[Cell]]) -> list[tuple[_Function, list[Cell]]]:
-    """Readers compare all that is under one function, so each scale gets its own."""
+    """Make a function of each instance and scale, since readers compare all that is under one."""
     found: list[tuple[_Function, list[Cell]]] = []
-    for row, title in zip(
-        rows, labels.of_instances([row[0].instance for row in rows]), strict=True
-    ):
+    titles = labels.of_instances([row[0].instance for row in rows])
+    for row, title in zip(rows, titles, strict=True):
         groups = [[each.cell for each in group] for group in grouped(row)]
         for at, cells in enumerate(groups, 1):
             scale = f" (scale {at} of {len(groups)})" if len(groups) > 1 else ""
@@ -105,25 +105,25 @@ def _functions(rows: list[list[Cell]]) -> list[tuple[_Function, list[Cell]]]:
 
 
 def _write(cell: Cell, folder: Path, name: str, function: _Function) -> None:
-    sample, (number, title, dimension) = cell.sample, function
+    run_set, (number, title, dimension) = cell.run_set, function
     stem = f"f{number}_{_for_file(title)}"
     data = Path(f"data_{stem}", f"IOHprofiler_f{number}_DIM{dimension}.dat")
     (folder / data).parent.mkdir(parents=True)
     runs = []
     with open(folder / data, "w", encoding="ascii") as file:
-        for run in sample.stored_runs(COLUMNS):
-            no_fitness = math.inf if sample.minimize else -math.inf
+        for run in run_set.stored_runs(COLUMNS):
+            no_fitness = math.inf if run_set.minimize else -math.inf
             steps = {1: no_fitness} if run["error"] else _steps(run, no_fitness)
             file.write("evaluations raw_y\n")
             file.writelines(f"{spent} {fitness!r}\n" for spent, fitness in steps.items())
             runs.append({"instance": 1, "seed": run["seed"]} | _outcome(run, steps))
-    doubts = {"doubts": sample.doubts} if sample.doubts else {}
+    doubts = {"doubts": run_set.doubts} if run_set.doubts else {}
     description = {
         "version": FORMAT_VERSION,
         "suite": "vuelta",
         "function_id": number,
         "function_name": title,
-        "maximization": not sample.minimize,
+        "maximization": not run_set.minimize,
         "algorithm": {"name": name, "info": json.dumps(cell.method | doubts)},
         "attributes": ["evaluations", "raw_y"],
         "scenarios": [{"dimension": dimension, "path": data.as_posix(), "runs": runs}],
@@ -141,15 +141,18 @@ def _outcome(run: Record, steps: dict[int, float]) -> Record:
 
 
 def _dimension(cells: Sequence[Cell]) -> int:
-    """The length of a solution, which not every method gives."""
-    bests = ((run["best"] for run in cell.sample.stored_runs(["best"])) for cell in cells)
+    """Find the length of a solution, which not every method gives."""
+    bests = ((run["best"] for run in cell.run_set.stored_runs(["best"])) for cell in cells)
     firsts = (next((best for best in each if best is not None), None) for each in bests)
     return min(max([1, *(len(each) for each in firsts if isinstance(each, list))]), LARGEST_ID)
 
 
 def _steps(run: Record, no_fitness: float) -> dict[int, float]:
-    """The best fitness by evaluations. Readers know a new run by its row for evaluation 1, and if
-    nothing is known so early, that row has the worst fitness there is."""
+    """Map evaluations to the best fitness by then.
+
+    Readers know a new run by its row for evaluation 1. If nothing is known so early, that row has
+    the worst fitness there is.
+    """
     steps = {max(1, int(spent)): float(fitness) for _, spent, fitness, *_ in run["history"]}
     steps[max(1, run["evaluations"], *steps)] = float(run["best_fitness"])
     return dict(sorted(({1: no_fitness} | steps).items()))

@@ -26,7 +26,7 @@ def varying(configs: Sequence[Record]) -> list[str]:
 
 
 def varying_in_methods(methods: Sequence[Record]) -> list[str]:
-    """As `varying`, but each setting is compared only among the problems that have it."""
+    """List the settings that vary, comparing each only among the problems that have it."""
 
     def varies(setting: str) -> bool:
         owners = {each["problem"] for each in methods if setting in each["config"]}
@@ -62,6 +62,7 @@ def _spellings(values: list[Any], longest: int) -> Iterator[list[str]]:
 
 
 def _shared_start(texts: list[str]) -> int:
+    """Count the characters with which all the texts begin."""
     return len(list(takewhile(lambda signs: len(set(signs)) == 1, zip(*texts, strict=False))))
 
 
@@ -100,6 +101,7 @@ def as_shown(
 
 
 def of_configs(configs: Sequence[Record], settings: Sequence[str]) -> list[str]:
+    """Name each configuration by these settings, as in `rate=0.1 size=50`."""
     return [
         printable(" ".join(f"{name}={text}" for name, text in each.items() if text is not None))
         for each in as_shown(configs, settings, LONGEST_IN_LABEL)
@@ -107,7 +109,7 @@ def of_configs(configs: Sequence[Record], settings: Sequence[str]) -> list[str]:
 
 
 def of_instances(instances: Sequence[Record]) -> list[str]:
-    """A file's name says enough without its setting's."""
+    """Name each instance by the settings that vary. A lone file is named without its setting."""
     settings = varying(instances) or list(instances[0])
     if len(settings) == 1 and all(is_reference(each.get(settings[0])) for each in instances):
         return [each[settings[0]] for each in as_shown(instances, settings)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 MARKDOWN_SIGN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
-"""An underscore inside a word means nothing there."""
+"""The signs to escape in Markdown. An underscore inside a word needs no escape."""
 LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {
@@ -26,7 +26,7 @@ LATEX = str.maketrans(
     }
 )
 LIGATURE = re.compile("(?<=-)(?=-)|(?<=,)(?=,)|(?<=')(?=')")
-"""Where LaTeX would join two signs into one."""
+"""The places at which LaTeX would join two signs into one."""
 
 Rows = Iterable[Sequence[str]]
 
@@ -41,7 +41,7 @@ def markdown(header: Sequence[str], numeric: Sequence[bool], rows: Rows) -> Iter
 
 
 def latex(header: Sequence[str], numeric: Sequence[bool], rows: Rows) -> Iterator[str]:
-    """It needs no package."""
+    """Yield the lines of a `tabular`, which needs no package."""
 
     def line(cells: Sequence[str]) -> str:
         parts = (LIGATURE.split(cell) for cell in cells)

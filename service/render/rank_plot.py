@@ -13,11 +13,11 @@ from .figures import COLOURS, styled
 
 MOST_METHODS = 50
 BAR_STEP = 0.45
-"""Between two bars, in rows of text."""
+"""The distance between two bars, in rows of text."""
 
 
 def draw(rows: Sequence[Record]) -> Figure:
-    """From the rows of `rank`. A bar joins configurations that do not differ significantly."""
+    """Draw the rows of `rank`. A bar joins configurations that do not differ significantly."""
     if len(rows) > MOST_METHODS:
         raise InputError(
             f"the diagram shows up to {MOST_METHODS} configurations, not {len(rows):,}"
@@ -59,7 +59,7 @@ def _heading(row: Record) -> str:
 
 
 def _groups(ranks: list[float], critical: float) -> list[tuple[int, int]]:
-    """The first and the last of each longest run of ranks within the critical difference."""
+    """Find the first and last index of each longest run of ranks within the critical difference."""
     groups: list[tuple[int, int]] = []
     for first, rank in enumerate(ranks):
         last = bisect_left(ranks, rank + critical) - 1

@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from ..errors import InputError
 from ..job_code import provenance
 from ..jobs.records import Record
-from ..stats import comparisons, ranking, run_sets, summary
+from ..stats import comparisons, ranking, summary
 from ..stats.layout import lay_out
+from ..stats.run_sets import RunSet, pool
 from ..store.jobs import activity, status
 from ..store.results import solutions
 from ..store.results.result_rows import StoredJob
@@ -38,7 +39,7 @@ def report(jobs: Sequence[StoredJob], instance: Sequence[str], *, same_scale: bo
     seeded = [job for job in jobs if job.kind.seeded]
     return pages.get_template("report.html").render(
         jobs=[_section(job) for job in jobs],
-        study=_study(run_sets.pool(seeded, same_scale=same_scale), instance) if seeded else None,
+        study=_study(pool(seeded, same_scale=same_scale), instance) if seeded else None,
         version=__version__,
     )
 
@@ -46,7 +47,7 @@ def report(jobs: Sequence[StoredJob], instance: Sequence[str], *, same_scale: bo
 def _section(job: StoredJob) -> dict[str, Any]:
     shown = status.status(job.database, job.id)
     rows = job.results() if job.kind.results_heading else ()
-    missing = text.missing_solutions(shown)
+    failures = _failures(job) if shown["result"].get("failed") else ()
     return shown | {
         "title": text.title(shown),
         "outcome": text.outcome(shown),
@@ -57,10 +58,8 @@ def _section(job: StoredJob) -> dict[str, Any]:
         "branches": job.spec.branches,
         "rows": list(islice(rows, MOST_ROWS)),
         "workers": activity.work_by_process(job.database, job.id),
-        "failures": list(islice(_failures(job), MOST_FAILURES))
-        if shown["result"].get("failed")
-        else [],
-        "missing_solutions": missing,
+        "failures": list(islice(failures, MOST_FAILURES)),
+        "missing_solutions": text.missing_solutions(shown),
         "gallery": _gallery(job) if shown["result"]["stored"] else [],
     }
 
@@ -84,32 +83,33 @@ def _gallery(job: StoredJob) -> list[dict[str, Any]]:
     return drawn
 
 
-def _study(pooled: Sequence[run_sets.Sample], instance: Sequence[str]) -> dict[str, Any]:
+def _study(run_sets: Sequence[RunSet], instance: Sequence[str]) -> dict[str, Any]:
+    """Gather a study's tables and figures. One that cannot be made is listed as an omission."""
     study: dict[str, Any] = {
-        "shared": tables.shared_settings([sample.config for sample in pooled]),
-        "provisional": any(sample.provisional for sample in pooled),
-        "statistics": study_tables.statistics(summary.summarise(pooled)),
+        "shared": tables.shared_settings([each.config for each in run_sets]),
+        "provisional": any(each.provisional for each in run_sets),
+        "statistics": study_tables.statistics(summary.summarise(run_sets)),
         "comparisons": [],
         "ranking": [],
         "plot": None,
         "diagram": None,
-        "has_checker": any(sample.has_checker for sample in pooled),
-        "failed": sum(sample.failed for sample in pooled),
+        "has_checker": any(each.has_checker for each in run_sets),
+        "failed": sum(each.failed for each in run_sets),
         "omissions": [],
     }
     try:
-        if len(pooled) > 1:
-            study["comparisons"] = study_tables.comparisons(comparisons.compare(pooled, instance))
+        if len(run_sets) > 1:
+            study["comparisons"] = study_tables.comparisons(comparisons.compare(run_sets, instance))
     except InputError as error:
         study["omissions"].append(f"No tests: {error}.")
     try:
-        study["plot"] = _embedded(study_plot.draw(pooled, instance, stacked=True))
+        study["plot"] = _embedded(study_plot.draw(run_sets, instance, stacked=True))
     except InputError as error:
         study["omissions"].append(f"No plot: {error}.")
-    rows = lay_out(pooled, instance)
+    rows = lay_out(run_sets, instance)
     try:
-        if 1 < len(rows) < len(pooled):
-            ranked = ranking.rank(pooled, instance)
+        if 1 < len(rows) < len(run_sets):
+            ranked = ranking.rank(run_sets, instance)
             study["ranked_by"] = ranked[0]["ranked_by"]
             study["ranking"] = study_tables.ranking(ranked)
             study["diagram"] = _embedded(rank_plot.draw(ranked))

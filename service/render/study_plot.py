@@ -5,7 +5,7 @@ Two curves of fitness share a panel only if they share a scale.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -24,9 +24,8 @@ from matplotlib.ticker import (
 )
 
 from ..errors import InputError
-from ..stats.identity import identity
-from ..stats.layout import Cell, comparable
-from ..stats.run_sets import Sample, doubts_of
+from ..stats.layout import Cell, comparable, methods_in
+from ..stats.run_sets import RunSet, doubts_of
 from ..stats.scales import Scale, first_difference, grouped
 from . import labels
 from .figures import COLOURS, line_style, require_few, styled
@@ -34,13 +33,13 @@ from .text import sentence
 
 POINTS = 400
 MOST_HISTORIES = 2_000
-"""Per curve. Quartiles of more runs than this look no different."""
+"""The most runs behind one curve. The quartiles of more would look no different."""
 MOST_INSTANCES = 30
 MOST_ROWS = 60
 MOST_OUTLIERS = 200
 LARGEST = 1e250
 COLUMNS = 6
-"""A row of one, two or three panels can divide so many evenly."""
+"""The columns of the grid, which a row of one, two or three panels can divide evenly."""
 PANEL_INCHES = 4.2, 3.0
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -52,47 +51,40 @@ class Curve(NamedTuple):
     costs: Any
     finals: Any
     histories: list[tuple[Any, Any]]
-    """Of each run, the evaluations and the fitness at each improvement."""
+    """The evaluations and the fitness at each improvement, for each run."""
     longest: int
     failed: int
 
 
 class Row(NamedTuple):
+    """A row of panels that show the same curves. Each panel draws itself and returns its title."""
+
     title: str
     panels: Sequence[Callable[[Axes, Sequence[Curve]], str]]
     curves: list[Curve]
     minimize: bool = False
     gaps: bool = False
-    """Whether its fitness is shown as the gap to the best possible."""
+    """True if fitness is shown as the gap to the best possible."""
 
 
 def draw(
-    samples: Sequence[Sample], instance: Sequence[str] = (), *, stacked: bool = False
+    run_sets: Sequence[RunSet], instance: Sequence[str] = (), *, stacked: bool = False
 ) -> Figure:
-    """`stacked` puts the panels of a single instance one below another, for a narrow page."""
-    require_few(min(1, len(samples)))
-    instances = comparable(samples, instance)
-    methods = {identity(cell.method): cell.method for row in instances for cell in row}
+    """Draw a study. `stacked` puts a single instance's panels in a column, for a narrow page."""
+    if not run_sets:
+        raise InputError("there is nothing to plot yet")
+    instances = comparable(run_sets, instance)
+    methods = methods_in(instances)
     require_few(len(methods))
     numbers = {key: number for number, key in enumerate(methods)}
     names = labels.of_methods(list(methods.values()))
-    has_checker = all(each.has_checker for each in samples)
-    if has_checker and len(samples) > len(COLOURS):  # Success adds up over instances.
-        rows = [_row_of_all([cell for row in instances for cell in row], numbers)]
-    elif len(instances) > MOST_INSTANCES:
-        raise InputError(f"a plot shows up to {MOST_INSTANCES} instances, not {len(instances):,}")
-    else:
-        titles = labels.of_instances([row[0].instance for row in instances])
-        rows = [
-            row
-            for cells, title in zip(instances, titles if len(titles) > 1 else [""], strict=True)
-            for row in _rows(cells, title, numbers, names, has_checker=has_checker)
-        ]
+    rows = _all_rows(instances, numbers, names)
     if len(rows) > MOST_ROWS:
         raise InputError(f"a plot shows up to {MOST_ROWS} scales of fitness, not {len(rows):,}")
-    if any((np.abs(each.finals) > LARGEST).any() for row in rows for each in row.curves):
+    curves = [each for row in rows for each in row.curves]
+    if any((np.abs(each.finals) > LARGEST).any() for each in curves):
         raise InputError(f"a fitness past {LARGEST:g} cannot be drawn")
-    if not any(_has_histories(each) for row in rows for each in row.curves):
+    if not any(map(_has_histories, curves)):
         rows = [
             row._replace(panels=[it for it in row.panels if it != _convergence]) for row in rows
         ]
@@ -113,23 +105,39 @@ def draw(
                 axes.grid(alpha=0.25)
                 if panel is not _run_lengths:
                     _fitness_axis(axes, minimize=row.minimize, gaps=row.gaps)
-        _legend(figure, names, rows, [cell for row in instances for cell in row], numbers)
+        _legend(figure, names, curves, list(chain(*instances)), numbers)
     return figure
 
 
-def _rows(
+def _all_rows(instances: list[list[Cell]], numbers: dict[str, int], names: list[str]) -> list[Row]:
+    cells = list(chain(*instances))
+    has_checker = all(cell.run_set.has_checker for cell in cells)
+    if has_checker and len(cells) > len(COLOURS):  # Success adds up over instances.
+        return [_row_of_all(cells, numbers)]
+    if len(instances) > MOST_INSTANCES:
+        raise InputError(f"a plot shows up to {MOST_INSTANCES} instances, not {len(instances):,}")
+    titles = [""]
+    if len(instances) > 1:
+        titles = labels.of_instances([row[0].instance for row in instances])
+    rows = []
+    for own, title in zip(instances, titles, strict=True):
+        rows += _rows_of_instance(own, title, numbers, names, has_checker=has_checker)
+    return rows
+
+
+def _rows_of_instance(
     cells: list[Cell], title: str, numbers: dict[str, int], names: list[str], *, has_checker: bool
 ) -> list[Row]:
     """Give one instance a row, or if its scales differ, a row for success and one for each."""
-    groups = grouped([cell for cell in cells if len(cell.sample.runs)])
+    groups = grouped([cell for cell in cells if len(cell.run_set.runs)])
     if len(groups) == 1:
         return [_fitness_row(title, groups[0], numbers, has_run_lengths=has_checker)]
     rows = []
     for group in groups:
-        own = [numbers[identity(each.cell.method)] for each in group]
+        own = [numbers[each.cell.method_key] for each in group]
         which = names[own[0]] if len(own) == 1 else ", ".join(str(each + 1) for each in own)
         scale = f"{title} on the scale of {which}".strip()
-        rows.append(_fitness_row(sentence(scale) if not title else scale, group, numbers))
+        rows.append(_fitness_row(scale if title else sentence(scale), group, numbers))
     if has_checker and rows:
         curves = sorted((each for row in rows for each in row.curves), key=lambda it: it.number)
         rows.insert(0, Row(title, [_run_lengths], curves))
@@ -137,7 +145,8 @@ def _rows(
 
 
 def _row_of_all(cells: list[Cell], numbers: dict[str, int]) -> Row:
-    scales = [Scale(cell) for cell in cells if len(cell.sample.runs)]
+    """Make one row in which each method's curve takes in all the instances."""
+    scales = [Scale(cell) for cell in cells if len(cell.run_set.runs)]
     distinct = {each.function: each for each in scales}.values()
     if len(distinct) <= MOST_ROWS and not first_difference(list(distinct)):
         return _fitness_row("", scales, numbers, has_run_lengths=True)
@@ -150,21 +159,21 @@ def _fitness_row(
 ) -> Row:
     gaps = len({each.best_possible for each in scales}) == 1 and scales[0].best_possible is not None
     panels = [_run_lengths, _convergence, _boxes] if has_run_lengths else [_convergence, _boxes]
-    return Row(title, panels, _curves(scales, numbers, gaps=gaps), scales[0].sample.minimize, gaps)
+    return Row(title, panels, _curves(scales, numbers, gaps=gaps), scales[0].run_set.minimize, gaps)
 
 
 def _curves(scales: Sequence[Scale], numbers: dict[str, int], *, gaps: bool) -> list[Curve]:
     by_method = defaultdict(list)
     for scale in scales:
-        by_method[numbers[identity(scale.cell.method)]].append(scale.sample)
+        by_method[numbers[scale.cell.method_key]].append(scale.run_set)
     origin = float(scales[0].best_possible or 0) if gaps else 0
-    sign = -1 if gaps and not scales[0].sample.minimize else 1
+    sign = -1 if gaps and not scales[0].run_set.minimize else 1
     curves = []
     for number, pooled in sorted(by_method.items()):
         finals, histories = [], []
-        for sample in pooled:
-            finals.append(sign * (sample.fitness.astype(float) - origin))
-            for steps in _histories(sample, max(1, MOST_HISTORIES // len(pooled))):
+        for run_set in pooled:
+            finals.append(sign * (run_set.fitness.astype(float) - origin))
+            for steps in _histories(run_set, max(1, MOST_HISTORIES // len(pooled))):
                 histories.append((steps[:, 0], sign * (steps[:, 1] - origin)))
         costs = np.sort(np.concatenate([each.costs for each in pooled]))
         longest = max(int(each.runs["evaluations"].max()) for each in pooled)
@@ -173,13 +182,13 @@ def _curves(scales: Sequence[Scale], numbers: dict[str, int], *, gaps: bool) -> 
     return curves
 
 
-def _histories(sample: Sample, most: int) -> list[Any]:
-    runs = (run for run in sample.stored_runs(["history"]) if run["history"])
+def _histories(run_set: RunSet, most: int) -> list[Any]:
+    runs = (run for run in run_set.stored_runs(["history"]) if run["history"])
     return [np.array(run["history"], float)[:, 1:3] for run in islice(runs, most)]
 
 
 def _has_histories(curve: Curve) -> bool:
-    """A run that reports only its end says nothing about its course."""
+    """Tell whether any run has reported its course, and not only its end."""
     return any(len(spent) > 1 for spent, _ in curve.histories)
 
 
@@ -198,7 +207,10 @@ def _run_lengths(axes: Axes, curves: Sequence[Curve]) -> str:
 
 
 def _convergence(axes: Axes, curves: Sequence[Curve]) -> str:
-    """A curve starts once all its runs have a fitness. A run that has ended keeps its last."""
+    """Draw the median and the quartiles of the best fitness, against the evaluations.
+
+    A curve starts once all its runs have a fitness. A run that has ended keeps its last.
+    """
     longest = max(2, *(each.longest for each in curves))
     for curve in filter(_has_histories, curves):
         first = max(1, *(spent[0] for spent, _ in curve.histories))
@@ -231,7 +243,8 @@ def _boxes(axes: Axes, curves: Sequence[Curve]) -> str:
             outliers = np.quantile(outliers, np.linspace(0, 1, MOST_OUTLIERS), method="nearest")
         drawn["fliers"][0].set_data(np.full(len(outliers), place), outliers)
     names = [
-        f"{each.number + 1}" + f"\n{each.failed} failed" * bool(each.failed) for each in curves
+        f"{each.number + 1}\n{each.failed} failed" if each.failed else f"{each.number + 1}"
+        for each in curves
     ]
     axes.set_xticks(range(len(curves)), names)
     axes.set_xlabel("configuration")
@@ -244,7 +257,7 @@ def _evaluations_axis(axes: Axes) -> None:
 
 
 def _fitness_axis(axes: Axes, *, minimize: bool, gaps: bool) -> None:
-    """It is logarithmic where values fall towards 0, by a large factor."""
+    """Label the axis of fitness, and make it logarithmic where values fall far towards 0."""
     better = "lower" if minimize else "higher"
     axes.set_ylabel("gap to the best possible" if gaps else f"fitness ({better} is better)")
     values = np.concatenate([[], *(np.asarray(line.get_ydata(), float) for line in axes.lines)])
@@ -267,28 +280,33 @@ def _fitness_axis(axes: Axes, *, minimize: bool, gaps: bool) -> None:
 
 
 def _tick(value: float, *, as_power: bool) -> str:
-    """Matplotlib's own powers of ten are formulas, which the style shows as plain text."""
+    """Write a tick's label. Matplotlib's own powers of ten are formulas, which the style
+    disables."""
     if as_power and value > 0:
         return "10" + str(round(np.log10(value))).translate(SUPERSCRIPTS)
     return f"{value:,.14g}"
 
 
 def _legend(
-    figure: Figure, names: list[str], rows: list[Row], cells: list[Cell], numbers: dict[str, int]
+    figure: Figure,
+    names: list[str],
+    curves: list[Curve],
+    cells: list[Cell],
+    numbers: dict[str, int],
 ) -> None:
     sizes, missing = defaultdict(set), Counter[int]()
-    for curve in (each for row in rows for each in row.curves):
+    for curve in curves:
         sizes[curve.number].add(len(curve.costs))
     for cell in cells:
-        missing[numbers[identity(cell.method)]] += cell.sample.missing
+        missing[numbers[cell.method_key]] += cell.run_set.missing
     lines, texts = [Line2D([], [], **line_style(at)) for at in range(len(names))], []
     for at, name in enumerate(names):
         ends = sorted({min(sizes[at], default=0), max(sizes[at], default=0)})
         runs = " to ".join(f"{each:,}" for each in ends)
         lacking = f", {missing[at]:,} missing" if missing[at] else ""
         texts.append(f"{at + 1}: {name} ({runs} runs{lacking})")
-    remarks = list(map(fill, doubts_of(cell.sample for cell in cells)))
-    if any(cell.sample.provisional for cell in cells):
+    remarks = list(map(fill, doubts_of(cell.run_set for cell in cells)))
+    if any(cell.run_set.provisional for cell in cells):
         remarks.append("provisional")
     title = "\n".join(remarks) or None
     figure.legend(lines, texts, loc="outside lower center", frameon=False, title=title)

@@ -19,7 +19,7 @@ USUAL_DIGITS, ALL_DIGITS = 6, 17
 
 
 def statistics(rows: Sequence[Record]) -> list[Table]:
-    """A table of success, if there is a checker, and one of final fitness."""
+    """Make a table of success, if there is a checker, and one of final fitness."""
     configs = labels.as_shown([row["config"] for row in rows], labels.varying_in_methods(rows))
     origins = labels.origins(rows)
     named = [key for key in ("problem", "algorithm", "code") if any(each[key] for each in origins)]
@@ -31,18 +31,18 @@ def statistics(rows: Sequence[Record]) -> list[Table]:
     for row, own, doubt in zip(rows, configs, _doubts(rows), strict=True):
         which, counts = {key: row[key] for key in named}, {key: row[key] for key in counted}
         if row["solved"] is not None:
-            success.append(_beside(which, own, counts | _success(row) | doubt))
+            success.append(_joined(which, own, counts | _success(row) | doubt))
         if has_both_directions:
             counts["better"] = "lower" if row["minimize"] else "higher"
         figures = {
             f"{name} (mean ± sd)": _mean_and_sd(row["metrics"].get(name)) for name in metrics
         }
-        fitness.append(_beside(which, own, counts | _fitness(row, digits) | figures | doubt))
+        fitness.append(_joined(which, own, counts | _fitness(row, digits) | figures | doubt))
     return [table for table in (success, fitness) if table]
 
 
 def comparisons(rows: Sequence[Record]) -> list[Table]:
-    """Tables of the tests on success and cost, of those on fitness, and of the pairs without."""
+    """Make tables of the tests on success and cost, of those on fitness, and of untested pairs."""
     instances = labels.of_instances([row["instance"] for row in rows])
     has_instances = len(set(instances)) > 1
     has_failures, has_missing = (any(any(row[key]) for row in rows) for key in LEFT_OUT)
@@ -69,7 +69,7 @@ def comparisons(rows: Sequence[Record]) -> list[Table]:
         else:
             medians = row["fitness_medians"]
             tests = {
-                "median fitness": " vs ".join(map(_telling_apart(medians), medians)),
+                "median fitness": " vs ".join(map(_formatter(medians), medians)),
                 "fitness p (Holm)": _p(row["fitness_p_holm"]),
                 "P(first is better)": f"{row['fitness_effect_size']:.3f}",
             }
@@ -78,15 +78,13 @@ def comparisons(rows: Sequence[Record]) -> list[Table]:
 
 
 def ranking(rows: Sequence[Record]) -> Table:
-    """The tests are of the whole table, so only its first row has them."""
+    """Make the table of ranks. The tests are of the whole table, so only its first row has them."""
     best = rows[0]
     counted = [key for key in LEFT_OUT if any(row[key] for row in rows)]
-    tests = {
-        "instances": str(best["instances"]),
-        "Friedman p": _p(best["friedman_p"]),
-        **({"by permutation": _p(p)} if (p := best["friedman_permutation_p"]) else {}),
-        "critical difference": f"{best['critical_difference']:.2f}",
-    }
+    tests = {"instances": str(best["instances"]), "Friedman p": _p(best["friedman_p"])}
+    if best["friedman_permutation_p"]:
+        tests["by permutation"] = _p(best["friedman_permutation_p"])
+    tests["critical difference"] = f"{best['critical_difference']:.2f}"
     if reason := best["fitness_not_compared"]:
         tests["ranked by"] = f"{best['ranked_by']}, because {reason}"
     tests |= _doubts(rows)[0]
@@ -104,10 +102,11 @@ def _doubts(rows: Sequence[Record]) -> list[Record]:
     return [{"doubt": " ".join(row["doubts"])} if is_needed else {} for row in rows]
 
 
-def _beside(which: Record, settings: Record, figures: Record) -> Record:
-    """A setting that is named like a figure is spelt as its option."""
+def _joined(which: Record, settings: Record, figures: Record) -> Record:
+    """Join the parts of a row. A setting that is named like another column is spelt `--NAME`."""
     taken = {*which, *figures}
-    return which | {"--" * (key in taken) + key: each for key, each in settings.items()} | figures
+    named = {f"--{key}" if key in taken else key: each for key, each in settings.items()}
+    return which | named | figures
 
 
 def _success(row: Record) -> Record:
@@ -115,14 +114,16 @@ def _success(row: Record) -> Record:
     return {
         "solved": row["solved"],
         "false optima": row["false_optima"],
-        "success (95%)": _with(_percent(row["success_rate"]), row["success_interval"], _percent),
-        "ERT (95%)": _with(_cost(row["ert"]), row["ert_interval"], _cost),
+        "success (95%)": _with_interval(
+            _percent(row["success_rate"]), row["success_interval"], _percent
+        ),
+        "ERT (95%)": _with_interval(_cost(row["ert"]), row["ert_interval"], _cost),
         "median": None if median is None else _cost(median),
     }
 
 
 def _fitness(row: Record, digits: int) -> Record:
-    show = _telling_apart([row["fitness_best"], row["fitness_worst"]], digits)
+    show = _formatter([row["fitness_best"], row["fitness_worst"]], digits)
     return {
         "best fitness": show(row["fitness_best"]),
         **{key: show(row[f"fitness_{key}"]) for key in ("worst", "mean")},
@@ -141,10 +142,13 @@ def _digits_apart(values: Sequence[float | None]) -> int:
     return ALL_DIGITS
 
 
-def _telling_apart(
+def _formatter(
     ends: Sequence[float | None], fewest: int = USUAL_DIGITS
 ) -> Callable[[float | None], str]:
-    """Shows the fewest digits, or as many more as give three of the difference between these."""
+    """Return a function that writes numbers with enough digits to tell these two ends apart.
+
+    That is `fewest`, or as many more as show three digits of their difference.
+    """
     low, high = ends
     if low is None or high is None or low == high:
         return partial(precisely, digits=fewest)
@@ -155,12 +159,12 @@ def _telling_apart(
 def _mean_and_sd(figures: Record | None) -> str | None:
     if not figures:
         return None
-    mean = _telling_apart([figures["lowest"], figures["highest"]], 4)(figures["mean"])
+    mean = _formatter([figures["lowest"], figures["highest"]], 4)(figures["mean"])
     return mean if figures["sd"] is None else f"{mean} ± {precisely(figures['sd'], 3)}"
 
 
 def _pair_labels(rows: Sequence[Record]) -> list[list[str]]:
-    """By the settings that vary on the pair's own instance."""
+    """Name the two sides of each pair, by the settings that vary on the pair's own instance."""
     by_instance = defaultdict[str, list[Record]](list)
     for row in rows:
         configs = row["first"], row["second"]
@@ -176,12 +180,12 @@ def _shares(parts: Sequence[int], wholes: Sequence[int]) -> str:
     return " vs ".join(f"{part}/{whole}" for part, whole in zip(parts, wholes, strict=True))
 
 
-def _with(figure: str, ends: Any, show: Any) -> str:
+def _with_interval(figure: str, ends: Any, show: Any) -> str:
     return f"{figure} ({interval(ends, show)})" if ends else figure
 
 
 def _percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """Write a share with enough decimals that only none is 0%, and only all is 100%."""
     decimals = 1
     while 0 < share < 1 and round(100 * share, decimals) in (0, 100):
         decimals += 1

@@ -1,14 +1,39 @@
-"""Rows laid out for people: what varies between them, then the figures."""
+"""Records as the rows that people read: what varies between them, and then the figures."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ..jobs.records import Record
+from ..jobs.spec import State
 from ..stats.identity import identity
 from .labels import as_shown, told_apart, varying
-from .text import interval, precisely, roughly, typed
+from .text import interval, outcome, precisely, roughly, shorten, size, title, typed
 
 ESTIMATE_DIGITS = 5
+
+
+def filled_columns(rows: Sequence[Record]) -> list[str]:
+    """List the first row's keys under which any row has a value."""
+    return [key for key in rows[0] if any(row.get(key) is not None for row in rows)]
+
+
+def job_row(job: Record) -> Record:
+    """Make a job's row in a list of jobs, from its status."""
+    share = "" if job["state"] == State.DONE else f" {job['progress']:.0%}"
+    return {
+        "id": job["id"],
+        "name": job["name"],
+        "owner": job["owner"],
+        "job": shorten(title(job), 40),
+        "state": job["state"] + share,
+        "result": shorten(outcome(job), 60),
+    }
+
+
+def disk_row(usage: Record) -> Record:
+    """Make a job's row in `vuelta disk`, from its disk usage."""
+    parts = {f"{part}s": size(usage[f"{part}_bytes"]) for part in ("input", "result", "solution")}
+    return {"job": usage["job"], "size": size(usage["bytes"])} | parts
 
 
 def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator[Record]:
@@ -21,13 +46,15 @@ def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator
             figures[key] = row[key] if type(row[key]) is int else precisely(row[key])
         if "metrics" in row:  # A run. Its best individual is too long for a table.
             figures["metrics"] = row["metrics"] or None
-            for key in ("best", *("solved", "false_optimum") * (row["solved"] is None)):
-                del figures[key]
+            del figures["best"]
+            if row["solved"] is None:
+                del figures["solved"], figures["false_optimum"]
         own = shown[identity(row["config"])] if settings else {}
         yield {f"--{name}": text for name, text in own.items()} | _with_rounded_estimates(figures)
 
 
 def shared_settings(configs: Sequence[Record]) -> str:
+    """Write the settings that all these configurations have in common."""
     differing = varying(configs)
     shared = configs[0].items() if configs else ()
     return " ".join(
@@ -38,9 +65,10 @@ def shared_settings(configs: Sequence[Record]) -> str:
 
 
 def sequence(rows: Sequence[Record]) -> list[Record]:
-    """The rows of `table`, without the columns that would say the same in each."""
+    """Lay out the rows of `table`, without the columns that would say the same in each."""
     hidden = {"problem"} if len({row["problem"] for row in rows}) == 1 else set()
-    hidden |= {"state"} if all(row["state"] == "done" for row in rows) else set()
+    if all(row["state"] == State.DONE for row in rows):
+        hidden.add("state")
     shown = ({key: value for key, value in row.items() if key not in hidden} for row in rows)
     table = list(map(_with_rounded_estimates, shown))
     for key in table[0].keys() - {"cpu_seconds"} if table else ():
@@ -52,7 +80,7 @@ def sequence(rows: Sequence[Record]) -> list[Record]:
 
 
 def _with_rounded_estimates(row: Record) -> Record:
-    """An estimate of 35 digits knows only its first few."""
+    """Round a row's estimates, since only the first few of perhaps 35 digits are known."""
     if not row.get("estimate_interval"):
         return row
     show = partial(roughly, digits=ESTIMATE_DIGITS)

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
-from itertools import dropwhile
 from typing import Any
 
+from ..compact_json import compact_unicode
 from ..contract.input_file import is_reference
 from ..jobs.records import Record
 from ..jobs.results.exactness import has_searched_everything
@@ -18,6 +18,11 @@ from ..sequences import run_text, runs_of
 
 UNITS = (("years", 31_557_600), ("days", 86400), ("h", 3600), ("min", 60))
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+COMMON_KEYS = "count", "distinct", "exact", "stored", "instances", "solved", "unsolvable", "invalid"
+"""The keys of a search's `result` that the engine sets. Under `best`, the problem adds its own."""
+
+
+# Numbers and plain text
 
 
 def duration(seconds: float) -> str:
@@ -32,14 +37,9 @@ def duration(seconds: float) -> str:
 def size(in_bytes: int) -> str:
     for unit, power in (("GB", 9), ("MB", 6), ("kB", 3)):
         if in_bytes >= 0.9995 * 10**power:
-            return f"{in_bytes / 10**power:,.{0 if in_bytes >= 10 ** (power + 1) else 1}f} {unit}"
+            decimals = 0 if in_bytes >= 10 ** (power + 1) else 1
+            return f"{in_bytes / 10**power:,.{decimals}f} {unit}"
     return f"{in_bytes} B"
-
-
-def sizes(usage: Record) -> Record:
-    """A job's row in `disk`."""
-    parts = {f"{part}s": size(usage[f"{part}_bytes"]) for part in ("input", "result", "solution")}
-    return {"job": usage["job"], "size": size(usage["bytes"])} | parts
 
 
 def number(value: Any) -> str:
@@ -54,21 +54,26 @@ def number(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def cell(value: Any) -> str:
+    """Write a value for a table: a list or a dictionary as JSON, and anything else as `number`."""
+    return compact_unicode(value) if isinstance(value, list | dict) else number(value)
+
+
 def precisely(value: float | None, digits: int = 6) -> str:
-    """A fitness, whose differences may lie in its later digits."""
+    """Write a fitness, whose differences may lie in its later digits."""
     if not isinstance(value, float):
         return number(value)
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
 def roughly(value: int, digits: int = 3) -> str:
-    """It may be far too large for a float."""
+    """Round a whole number to a few digits. It may be far too large for a float."""
     rounded = f"{Decimal(value):.{digits - 1}e}"
     return number(int(Decimal(rounded))) if value < 10**15 else rounded
 
 
 def estimated(value: Any, ends: Sequence[Any] | None, show: Any = roughly) -> str:
-    """A figure with its interval, or what can be said in place of that."""
+    """Write a figure with its interval, or what can be said in place of that."""
     if ends is None:
         return "unknown"
     if ends[1] is None:
@@ -81,7 +86,7 @@ def interval(ends: Sequence[Any] | None, show: Any = number) -> str:
 
 
 def plural(count: int, noun: str, separator: str = "") -> str:
-    return f"{count:{separator}} {noun}" + "s" * (count != 1)
+    return f"{count:{separator}} {noun}{'' if count == 1 else 's'}"
 
 
 def shorten(text: str, most: int) -> str:
@@ -92,27 +97,95 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def job_list(ids: Sequence[int], *, quoted: bool = False) -> str:
-    """As they are typed, with ranges: `3-9 12`. Quoted, they are arguments in Python."""
-    words = list(map(run_text, runs_of(ids)))
-    return ", ".join(f'"{word}"' for word in words) if quoted else " ".join(words)
+def first_few(names: Sequence[str], most: int) -> str:
+    """List up to `most` names, and say how many more there are."""
+    listed, more = ", ".join(names[:most]), len(names) - most
+    return f"{listed} and {more:,} more" if more > 0 else listed
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot steer a terminal."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable_lines(value: Any) -> Any:
+    """Spell out control characters other than line breaks. Leave whatever is not plain text."""
+    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+
+
+# Commands and parameters, as they are typed
+
+
+def job_list(ids: Sequence[int]) -> str:
+    """Write ids as they are typed, with ranges: `3-9 12`."""
+    return " ".join(map(run_text, runs_of(ids)))
 
 
 def resume_command(job_ids: Sequence[int], db: str | None) -> str:
-    return f"vuelta resume {job_list(job_ids)} " + shlex.join(
-        ["--here", *(["--db", db] if db else [])]
-    )
+    command = f"vuelta resume {job_list(job_ids)} --here"
+    return f"{command} --db {shlex.quote(db)}" if db else command
 
 
 def typed(value: Any) -> Any:
-    """A parameter as it was typed: an input file by its path."""
+    """Return a parameter as it was typed, in which an input file is its path."""
     if isinstance(value, list):
         return list(map(typed, value))
     return value["file"] if is_reference(value) else value
 
 
+def command(job: Record, problem: str, outline: Record) -> str:
+    """Write the command that repeats a job."""
+    ours = {key: job[key] for key in ("find", "strategy", "limit", "keep")}
+    if ours["keep"] == DEFAULT_KEEP:  # Typed, it would mean that a part is what the user wants.
+        del ours["keep"]
+    ours |= {key: job["result"].get(key) for key in ("precision", "seed")}
+    options: list[str] = []
+    for key, value in ours.items():
+        if value is not None:
+            options += flag(our_name(key, job["params"])), str(value)
+    return shlex.join(["vuelta", "run", problem, *_arguments(job, outline), *options])
+
+
+def _arguments(job: Record, outline: Record) -> list[str]:
+    """Spell a job's parameters as they are typed: the positional ones, and then the options."""
+    positional, options = list[str](), list[str]()
+    for name, stored in job["params"].items():
+        value = typed(stored)
+        if value is True:
+            options.append(flag(name))
+        elif value is False:
+            if name in outline.get("flags_on", ()):
+                options.append(flag(f"no_{name}"))
+        elif value is not None:
+            # A list repeats an option of a search, and sweeps a setting of an experiment.
+            is_repeated = isinstance(value, list) and not is_experiment(job)
+            words = list(map(str, value)) if is_repeated else [_with_commas(value)]
+            if name in outline.get("arguments", ()):
+                positional += words
+            else:
+                options += [word for each in words for word in (flag(name), each)]
+    return positional + options
+
+
+def _with_commas(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+# A job's state and cost
+
+
 def is_experiment(job: Record) -> bool:
     return job["find"] is None
+
+
+def title(job: Record) -> str:
+    """Name a job by its problem and its parameters, briefly and without loading the problem."""
+    words = [job["problem"]]
+    for name, value in job["params"].items():
+        if value is not False and value not in (None, []):
+            word = name if value is True else f"{name}={_with_commas(typed(value))}"
+            words.append(shorten(word, 40))
+    return " ".join(words)
 
 
 def time_left(job: Record) -> str:
@@ -127,16 +200,18 @@ def heading(job: Record) -> str:
 
 
 def remarks(job: Record) -> list[str]:
-    """The sentences between a job's heading and its outcome."""
+    """List the sentences that stand between a job's heading and its outcome."""
     lines = list(job["notes"])
     if job["state"] != State.DONE:
         left = sentence(time_left(job))
         lines.append(f"{job['state'].capitalize()} at {job['progress']:.1%}. {left}".strip())
-    return lines + ([f"Waiting for {job['waiting_for']}."] if job["waiting_for"] else [])
+    if job["waiting_for"]:
+        lines.append(f"Waiting for {job['waiting_for']}.")
+    return lines
 
 
 def cost(job: Record) -> str:
-    """Empty for a job that needed no search."""
+    """Write what a job has cost, or nothing if it needed no search."""
     stats = job["stats"]
     figures = [
         plural(stats["nodes"], "evaluation" if is_experiment(job) else "node", ","),
@@ -144,41 +219,30 @@ def cost(job: Record) -> str:
         f"{duration(stats['wall_seconds'])} wall",
         plural(stats["workers"], "worker"),
         plural(stats["pieces"], "piece"),
-        *[f"{stats['retries']} retried"] * bool(stats["retries"]),
     ]
+    if stats["retries"]:
+        figures.append(f"{stats['retries']} retried")
     return ", ".join(figures) if stats["pieces"] else ""
 
 
 def progress(job: Record) -> str:
-    """The words beside a progress bar."""
+    """Write the words beside a progress bar."""
     words = outcome(job) if job["state"] == State.RUNNING else job["state"]
-    words = f"waiting for {job['waiting_for']}" if job["waiting_for"] else words
+    if job["waiting_for"]:
+        words = f"waiting for {job['waiting_for']}"
     return " · ".join(filter(None, [shorten(title(job), 30), time_left(job), words]))
 
 
-def brief(job: Record) -> Record:
-    """A job's row in a list of jobs."""
-    share = "" if job["state"] == State.DONE else f" {job['progress']:.0%}"
-    return {
-        "id": job["id"],
-        "name": job["name"],
-        "owner": job["owner"],
-        "job": shorten(title(job), 40),
-        "state": job["state"] + share,
-        "result": shorten(outcome(job), 60),
-    }
-
-
 def cause(error: str) -> str:
-    """A job's error on one line. In a traceback, that is the first after the last frame."""
+    """Pick the line of an error that names its cause: in a traceback, the one after the frames."""
     lines = error.splitlines()
     frames = [at for at, line in enumerate(lines) if line.startswith('  File "')]
     after = (line for line in lines[max(frames, default=0) :] if not line.startswith(" "))
     return next(after, lines[0])
 
 
-def news(job: Record) -> str:
-    """A line about a job whose state has changed."""
+def state_change(job: Record) -> str:
+    """Write the line that `jobs --follow` prints when a job has changed its state."""
     waiting = job["waiting_for"] and f"waiting for {job['waiting_for']}"
     why = cause(job["error"]) if job["error"] else waiting
     has_ended = job["state"] in (State.DONE, State.CANCELLED)
@@ -186,9 +250,12 @@ def news(job: Record) -> str:
     return "  ".join(filter(None, [*words, outcome(job) if has_ended else why]))
 
 
+# A job's result
+
+
 def outcome(job: Record) -> str:
-    """The result on one line. It says whether that is exact, a lower bound or the best so far."""
-    # It comes first, where shortening the line cannot cut it off.
+    """Write the result on one line, saying whether it is exact, a bound or the best so far."""
+    # A doubt comes first, where shortening the line cannot cut it off.
     doubt = f"not exact, as {job['doubt']}: " if job["doubt"] else ""
     return doubt + _found(job)
 
@@ -199,7 +266,7 @@ def _found(job: Record) -> str:
     if is_experiment(job):
         runs, solved, failed = plural(result["runs"], "run"), result["solved"], result["failed"]
         runs = runs if solved is None else f"{solved} of {runs} solved"
-        return runs + so_far + f", {failed} failed" * bool(failed)
+        return runs + so_far + (f", {failed} failed" if failed else "")
     if "estimate" in result:
         return _estimate(result) + so_far
     if result.get("instances", 1) > 1:
@@ -224,7 +291,7 @@ def _found(job: Record) -> str:
 
 
 def _estimate(result: Record) -> str:
-    """With as many digits as its precision calls for."""
+    """Write an estimate, with as many digits as its precision calls for."""
     value, ends, samples = result["estimate"], result["estimate_interval"], result["samples"]
     show = partial(roughly, digits=max(3, 2 + math.ceil(-math.log10(result["precision"]) - 1e-9)))
     if value == 0 and not samples:
@@ -234,7 +301,8 @@ def _estimate(result: Record) -> str:
     elif ends[1] is None:
         words = f"probably at least {roughly(ends[0])} solutions"
     else:
-        words = f"about {show(value)} solution{'s' * (value != 1)} (95%: {interval(ends, show)})"
+        noun = "solution" if value == 1 else "solutions"
+        words = f"about {show(value)} {noun} (95%: {interval(ends, show)})"
         if result["distinct_estimate"] is not None:
             words += f", about {show(result['distinct_estimate'])} distinct"
     why = f" ({result['message']})" if "message" in result else ""
@@ -242,17 +310,13 @@ def _estimate(result: Record) -> str:
 
 
 def _optimum(result: Record) -> str:
-    """The problem's own keys come last, from `value` on. Show its single numbers, of which the
-    decimals are strings."""
-    own = dropwhile(lambda item: item[0] != "value", result.items())
-    shown = (
-        (key, each) for key, each in own if key != "bound" and isinstance(each, int | float | str)
-    )
-    return ", ".join(f"{key} {each}" for key, each in shown)
+    """Write the single figures by which the problem describes an optimum. Decimals are strings."""
+    own = ((key, each) for key, each in result.items() if key not in (*COMMON_KEYS, "bound"))
+    return ", ".join(f"{key} {each}" for key, each in own if isinstance(each, int | float | str))
 
 
 def missing_solutions(job: Record) -> str | None:
-    """Why the stored solutions are not all there are, as words to follow "the job"."""
+    """Say why the stored solutions are not all there are, in words that follow "the job"."""
     result = job["result"]
     if job["state"] != State.DONE:
         return f"is {job['state']}, so it holds only the solutions found so far"
@@ -278,67 +342,3 @@ def _solutions(job: Record) -> str:
     elif "message" in result:
         text += f" ({result['message']})"
     return text + (f", {result['stored']} stored" if job["find"] == "all" else "")
-
-
-def _arguments(job: Record, outline: Record) -> list[str]:
-    """Spell a job's parameters as they are typed."""
-    positional, words, options = outline.get("arguments", ()), list[str](), list[str]()
-    for name, stored in job["params"].items():
-        value = typed(stored)
-        flag = "--" + name.replace("_", "-")
-        swept = isinstance(value, list) and is_experiment(job)
-        values = (
-            [",".join(map(str, value))] if swept else value if isinstance(value, list) else [value]
-        )
-        if isinstance(value, bool):
-            is_on = name in outline.get("flags_on", ())
-            options += [flag] if value else [f"--no-{flag[2:]}"] if is_on else []
-        elif name in positional and value is not None:
-            words += map(str, values)
-        elif value is not None:
-            options += [word for each in values for word in (flag, str(each))]
-    return words + options
-
-
-def command(job: Record, problem: str, outline: Record) -> str:
-    """The command that repeats a job."""
-    ours = {key: job[key] for key in ("find", "strategy", "limit", "keep")}
-    if ours["keep"] == DEFAULT_KEEP:  # Typed, it would mean that a part is what the user wants.
-        del ours["keep"]
-    ours |= {key: job["result"].get(key) for key in ("precision", "seed")}
-    options: list[str] = []
-    for key, value in ours.items():
-        if value is not None:
-            options += flag(our_name(key, job["params"])), str(value)
-    return shlex.join(["vuelta", "run", problem, *_arguments(job, outline), *options])
-
-
-def title(job: Record) -> str:
-    """The problem and its parameters, briefly and without loading the problem."""
-    shown = {
-        key: typed(value)
-        for key, value in job["params"].items()
-        if value is not False and value not in (None, [])
-    }
-    texts = [
-        key
-        if value is True
-        else f"{key}={','.join(map(str, value)) if isinstance(value, list) else value}"
-        for key, value in shown.items()
-    ]
-    return " ".join([job["problem"], *(shorten(text, 40) for text in texts)])
-
-
-def some(names: Sequence[str], most: int) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" and {more:,} more" * (more > 0)
-
-
-def printable(text: str) -> str:
-    """Users' text stays text: a control character is spelt out, and not passed on."""
-    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def printable_lines(value: Any) -> Any:
-    """Likewise, but line breaks stay. Whatever is not plain text is left as it is."""
-    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value

@@ -1,1 +1,1 @@
-"""Statistics: of runs across seeds, and estimates of a search's size."""
+"""Figures drawn from several runs or jobs: statistics, tests and ranks, and sequences of counts."""

@@ -12,14 +12,15 @@ from ..jobs.records import Record
 from .descriptive import describe
 from .layout import comparable
 from .rank_sum import mann_whitney
-from .run_sets import Sample, doubts_of
+from .run_sets import RunSet, doubts_of
 from .scales import Scale, difference
 
 MOST_PAIRS = 5_000
 
 
-def compare(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Record]:
-    groups = comparable(samples, instance)
+def compare(run_sets: Sequence[RunSet], instance: Sequence[str] = ()) -> list[Record]:
+    """Return a row of tests for each pair of run sets on the same instance."""
+    groups = comparable(run_sets, instance)
     if not (pairs := sum(comb(len(group), 2) for group in groups)):
         raise InputError("there is nothing to compare: sweep a setting, or name a second job")
     if pairs > MOST_PAIRS:
@@ -37,49 +38,66 @@ def compare(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Rec
 
 
 def _tests(instance: Record, one: Scale, other: Scale) -> Record:
-    pair = first, second = one.sample, other.sample
-    runs, solved = [len(each.runs) for each in pair], None
-    success_p = cost_p = first_cheaper = fitness_p = first_better = None
-    medians: list[float | None] = [None, None]
-    not_compared = difference(one, other) if all(runs) else "one has no finished run"
-    if all(runs) and first.has_checker and second.has_checker:
-        solved = [int(each.runs["solved"].sum()) for each in pair]
-        success_p = fisher(solved, runs)
-        cost_p, first_cheaper = mann_whitney(first.costs, second.costs)
-    if not not_compared:
-        medians = [describe(each.fitness)["median"] for each in pair]
-        fitness_p, first_better = mann_whitney(first.losses, second.losses)
+    pair = first, second = one.run_set, other.run_set
     return {
+        "instance": instance,
         "first": first.config,
         "second": second.config,
+        "problems": [each.problem for each in pair],
+        "algorithms": [each.algorithm for each in pair],
+        "codes": [each.code or None for each in pair],
+        "runs": [len(each.runs) for each in pair],
+        "failed": [each.failed for each in pair],
+        "missing": [each.missing for each in pair],
+        **_success_tests(pair),
+        **_fitness_tests(one, other),
+        "provisional": first.provisional or second.provisional,
+        "doubts": doubts_of(pair),
+    }
+
+
+def _success_tests(pair: tuple[RunSet, RunSet]) -> Record:
+    """Test the success rates and the costs, if both have runs that a checker has judged."""
+    solved = success_p = cost_p = first_cheaper = None
+    if all(len(each.runs) and each.has_checker for each in pair):
+        solved = [int(each.runs["solved"].sum()) for each in pair]
+        success_p = fisher(solved, [len(each.runs) for each in pair])
+        cost_p, first_cheaper = mann_whitney(*(each.costs for each in pair))
+    return {
         "solved": solved,
-        "runs": runs,
         "success_p": success_p,
         "success_p_holm": None,
         "cost_p": cost_p,
         "cost_p_holm": None,
         "effect_size": first_cheaper,
-        "provisional": first.provisional or second.provisional,
-        "instance": instance,
-        "problems": [each.problem for each in pair],
-        "algorithms": [each.algorithm for each in pair],
-        "failed": [each.failed for each in pair],
+    }
+
+
+def _fitness_tests(one: Scale, other: Scale) -> Record:
+    """Test the final fitness, if both have runs and those are on one scale."""
+    pair = one.run_set, other.run_set
+    have_runs = all(len(each.runs) for each in pair)
+    not_compared = difference(one, other) if have_runs else "one has no finished run"
+    medians, fitness_p, first_better = [None, None], None, None
+    if not not_compared:
+        medians = [describe(each.fitness)["median"] for each in pair]
+        fitness_p, first_better = mann_whitney(*(each.losses for each in pair))
+    return {
         "fitness_medians": medians,
         "fitness_p": fitness_p,
         "fitness_p_holm": None,
         "fitness_effect_size": first_better,
         "fitness_not_compared": not_compared,
-        "codes": [each.code or None for each in pair],
-        "missing": [each.missing for each in pair],
-        "doubts": doubts_of(pair),
     }
 
 
 def fisher(solved: Sequence[int], runs: Sequence[int]) -> float:
+    """Return the two-sided p-value of Fisher's exact test on two success rates."""
     return float(stats.fisher_exact([solved, np.subtract(runs, solved)]).pvalue)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values by Holm's step-down method, keeping their order."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))

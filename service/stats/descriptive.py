@@ -1,4 +1,4 @@
-"""The usual figures of some numbers. Whole numbers stay exact, however large."""
+"""Descriptive statistics of a list of numbers. Whole numbers stay exact, however large."""
 
 import math
 import statistics
@@ -15,7 +15,7 @@ FIGURES = "lowest", "highest", "mean", "sd", "median", "quartiles"
 
 
 def describe(values: NDArray[Any]) -> Record:
-    """Each is None with no values, and the deviation is with only one."""
+    """Return the `FIGURES` of the values. All are None for no values, and `sd` is for one."""
     if not len(values):
         return dict.fromkeys(FIGURES)
     ordered, are_whole = np.sort(values), values.dtype == object
@@ -39,14 +39,14 @@ def _deviation(numbers: list[Any]) -> float | None:
 
 
 def quantile(ordered: NDArray[Any], share: Fraction) -> Any:
-    """Interpolated between the two nearest values, as NumPy and R do by default."""
+    """Interpolate a quantile between the two nearest values, as NumPy and R do by default."""
     at, between = divmod(share * (len(ordered) - 1), 1)
-    below, above = ordered[at], ordered[at + bool(between)]
+    below, above = ordered[at], ordered[at + 1 if between else at]
     if above == np.inf:
         return np.inf
     return Fraction(below) + between * (Fraction(above) - Fraction(below))
 
 
 def _nearest(value: Fraction, are_whole: bool) -> float:
-    """Past 2^53, the nearest integer is nearer than the nearest float."""
+    """Round a fraction to a float, or to an integer past 2^53, where that is nearer."""
     return round(value) if are_whole and abs(value) >= LARGEST_EXACT else int_if_whole(float(value))

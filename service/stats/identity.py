@@ -1,4 +1,4 @@
-"""When two settings are the same."""
+"""Deciding when two settings, or two configurations, are the same."""
 
 import json
 from typing import Any

@@ -1,6 +1,6 @@
 """The Mann–Whitney test, exact wherever that is quick, and with ties allowed for throughout.
 
-Were both samples from one distribution, each way of dealing the pooled values into two such samples
+Were both groups from one distribution, each way of dealing the pooled values into two such groups
 would be equally likely. The p-value is twice the share of deals whose rank sum lies at least as far
 to the same side as the observed one. Ranks are doubled here, so that those of ties are whole.
 """
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 MOST_ADDITIONS = 300_000_000
-"""For the exact distribution, which then takes up to a few tenths of a second."""
+"""The most work for which the exact distribution is found. It takes a few tenths of a second."""
 ENOUGH = 30
 """So many values outside the largest tie, and so many different ones, make the sum normal."""
 DEALS = 100_000
@@ -23,8 +23,11 @@ Integers = NDArray[np.int64]
 
 
 def mann_whitney(first: Any, second: Any) -> tuple[float, float]:
-    """The two-sided p-value, and the effect size: the probability that a value of the first is
-    lower than one of the second, a tie counting half (Vargha and Delaney's A)."""
+    """Return the two-sided p-value and the effect size.
+
+    The effect size is Vargha and Delaney's A: the probability that a value of the first group is
+    lower than one of the second, a tie counting half.
+    """
     pooled = np.concatenate([first, second])
     _, places, ties = np.unique(pooled, return_inverse=True, return_counts=True)
     if len(ties) == 1:
@@ -45,19 +48,20 @@ def mann_whitney(first: Any, second: Any) -> tuple[float, float]:
 
 
 def _ranks(ties: Integers) -> Integers:
-    """The doubled mean rank of each different value."""
+    """Return the doubled mean rank of each different value, given how often each occurs."""
     return 2 * np.cumsum(ties) - ties + 1
 
 
 def _largest_and_others(ties: Integers) -> tuple[int, Integers]:
-    """The rank that the largest tie shares, such as all the failures, and every other's rank."""
+    """Return the rank of the largest tie, such as all the failures, and every other value's
+    rank."""
     ranks, largest = _ranks(ties), ties.argmax()
     return int(ranks[largest]), np.repeat(np.delete(ranks, largest), np.delete(ties, largest))
 
 
 @lru_cache(maxsize=8)
 def _exact_distribution(ties: tuple[int, ...], size: int) -> tuple[Integers, NDArray[np.float64]]:
-    """Each sum that a sample of this size can have, and its probability. A sum may repeat."""
+    """Return each rank sum that a group of this size can have, and its chance. Sums may repeat."""
     common, others = _largest_and_others(np.array(ties))
     step = int(np.gcd.reduce(others - others[0])) or 1
     offsets, most = (others - others[0]) // step, min(size, len(others))
@@ -75,7 +79,7 @@ def _exact_distribution(ties: tuple[int, ...], size: int) -> tuple[Integers, NDA
 
 
 def _random_deals(ties: Integers, size: int) -> Integers:
-    """The generator is fixed, so that a table can be redone."""
+    """Return the rank sums of random deals. The seed is fixed, so that a table can be redone."""
     rng = np.random.default_rng(0)
     if len(ties) <= FEW_VALUES:
         sums: Integers = rng.multivariate_hypergeometric(ties, size, DEALS) @ _ranks(ties)

@@ -14,21 +14,20 @@ from ..contract.input_file import is_reference
 from ..errors import InputError
 from ..jobs.records import Record
 from .descriptive import quantile
-from .identity import identity
-from .layout import Cell, lay_out
-from .run_sets import Sample, doubts_of
+from .layout import Cell, lay_out, methods_in
+from .run_sets import RunSet, doubts_of
 from .scales import Scale, first_difference
 
 LEVEL = 0.05
 MOST_CELLS_TO_PERMUTE = 150
-"""With more, the chi-squared approximation is close."""
+"""In a larger grid the chi-squared approximation is close, so no permutation test is made."""
 PERMUTATIONS = 99_999
 
 
-def rank(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Record]:
-    """The best first."""
-    rows = lay_out(samples, instance)
-    methods = {identity(cell.method): cell.method for row in rows for cell in row}
+def rank(run_sets: Sequence[RunSet], instance: Sequence[str] = ()) -> list[Record]:
+    """Return a row for each method, with its mean rank over the instances, the best first."""
+    rows = lay_out(run_sets, instance)
+    methods = methods_in(rows)
     if len(rows) < 2 or len(methods) < 2:
         raise InputError(
             f"ranking needs two configurations or more, each on two instances or more: these jobs"
@@ -37,27 +36,27 @@ def rank(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Record
     grid = [_in_order(row, methods) for row in rows]
     differences = (first_difference(list(map(Scale, row))) for row in rows)
     not_compared = next(filter(None, differences), None)
-    if not_compared and not all(each.has_checker for each in samples):
+    if not_compared and not all(each.has_checker for each in run_sets):
         raise InputError(
             "these cannot be ranked: without a checker there is only their fitness, and that is not"
             f" on one scale, as {not_compared}. Rank those that share one, or name a setting that"
             " changes the scale in --instance"
         )
-    ranks = np.array([_ranks(row, by_fitness=not not_compared) for row in grid])
+    ranks = np.array([_ranks(row, by_fitness=not_compared is None) for row in grid])
     common = {
         "instances": len(rows),
         "friedman_p": friedman_p(ranks),
         "friedman_permutation_p": permutation_p(ranks),
         "critical_difference": critical_difference(len(methods), len(rows)),
-        "provisional": any(each.provisional for each in samples),
+        "provisional": any(each.provisional for each in run_sets),
         "ranked_by": "success and cost" if not_compared else "fitness",
         "fitness_not_compared": not_compared,
-        "doubts": doubts_of(samples),
+        "doubts": doubts_of(run_sets),
     }
     failed, missing = Counter[str](), Counter[str]()
     for cell in chain(*rows):
-        failed[identity(cell.method)] += cell.sample.failed
-        missing[identity(cell.method)] += cell.sample.missing
+        failed[cell.method_key] += cell.run_set.failed
+        missing[cell.method_key] += cell.run_set.missing
     ranked = [
         method | {"mean_rank": float(mean), "failed": failed[key], "missing": missing[key]} | common
         for (key, method), mean in zip(methods.items(), ranks.mean(0), strict=True)
@@ -65,34 +64,38 @@ def rank(samples: Sequence[Sample], instance: Sequence[str] = ()) -> list[Record
     return sorted(ranked, key=lambda row: row["mean_rank"])
 
 
-def _in_order(row: list[Cell], methods: dict[str, Record]) -> list[Sample]:
-    samples = {identity(cell.method): cell.sample for cell in row}
+def _in_order(row: list[Cell], methods: dict[str, Record]) -> list[RunSet]:
+    """Return an instance's run sets in the order of the methods, each of which must have one."""
+    run_sets = {cell.method_key: cell.run_set for cell in row}
     for key, method in methods.items():
-        if key not in samples or not len(samples[key].runs):
+        if key not in run_sets or not len(run_sets[key].runs):
             code = f", by the code {method['code']}" if method["code"] else ""
             raise InputError(
                 f"every configuration needs runs on every instance, and {_spelt(row[0].instance)}"
                 f" has none of {method['problem']} with {_spelt(method['config'])}{code}"
             )
-    if len(samples) < len(row):
+    if len(run_sets) < len(row):
         raise InputError("a default differs between two of these jobs: give that setting outright")
-    return [samples[key] for key in methods]
+    return [run_sets[key] for key in methods]
 
 
-def _ranks(samples: list[Sample], *, by_fitness: bool) -> Any:
-    scores = [_median_loss(each) if by_fitness else _failure_and_cost(each) for each in samples]
+def _ranks(run_sets: list[RunSet], *, by_fitness: bool) -> Any:
+    scores = [_median_loss(each) if by_fitness else _failure_and_cost(each) for each in run_sets]
     places = {score: place for place, score in enumerate(sorted(set(scores)))}
     return stats.rankdata([places[score] for score in scores])
 
 
-def _median_loss(sample: Sample) -> Any:
-    return quantile(np.sort(sample.losses), Fraction(1, 2))
+def _median_loss(run_set: RunSet) -> Any:
+    return quantile(np.sort(run_set.losses), Fraction(1, 2))
 
 
-def _failure_and_cost(sample: Sample) -> tuple[Fraction, Fraction]:
-    """The higher success rate comes first, and at equal rates the lower expected running time."""
-    solved, spent = int(sample.runs["solved"].sum()), sum(sample.runs["evaluations"].tolist())
-    return 1 - Fraction(solved, len(sample.runs)), Fraction(spent, solved) if solved else Fraction()
+def _failure_and_cost(run_set: RunSet) -> tuple[Fraction, Fraction]:
+    """Return a sort key: the higher success rate first, and then the lower expected running
+    time."""
+    solved, spent = int(run_set.runs["solved"].sum()), sum(run_set.runs["evaluations"].tolist())
+    return 1 - Fraction(solved, len(run_set.runs)), Fraction(
+        spent, solved
+    ) if solved else Fraction()
 
 
 def _spelt(settings: Record) -> str:
@@ -103,7 +106,10 @@ def _spelt(settings: Record) -> str:
 
 
 def friedman_p(ranks: Any) -> float:
-    """From a row of ranks for each instance, with the correction for ties."""
+    """Return the p-value of Friedman's test on a row of ranks for each instance, allowing for ties.
+
+    SciPy's `friedmanchisquare` refuses two methods, and has no answer where all are tied.
+    """
     methods = ranks.shape[1]
     centred = ranks - (methods + 1) / 2
     if not centred.any():
@@ -113,7 +119,7 @@ def friedman_p(ranks: Any) -> float:
 
 
 def permutation_p(ranks: Any) -> float | None:
-    """Exact if the instances' ranks can be ordered in few enough ways, and else by sampling."""
+    """Return the p-value of a permutation test, which is exact if the orders are few enough."""
     if ranks.size > MOST_CELLS_TO_PERMUTE:
         return None
 
@@ -121,12 +127,11 @@ def permutation_p(ranks: Any) -> float | None:
         return sum(each.sum(axis) ** 2 for each in by_method)
 
     options = {"n_resamples": PERMUTATIONS, "batch": 10_000, "alternative": "greater", "rng": 0}
-    return float(
-        stats.permutation_test([*ranks.T], spread, permutation_type="samples", **options).pvalue
-    )
+    test = stats.permutation_test([*ranks.T], spread, permutation_type="samples", **options)
+    return float(test.pvalue)
 
 
 def critical_difference(methods: int, instances: int) -> float:
-    """Two mean ranks that differ by this much differ significantly."""
+    """Return the least difference between two mean ranks that Nemenyi's test finds significant."""
     studentized = stats.studentized_range.ppf(1 - LEVEL, methods, np.inf)
     return float(studentized * math.sqrt(methods * (methods + 1) / (12 * instances)))

@@ -1,4 +1,7 @@
-"""Asking an experiment about its fitness, and whether that is the one that a run stored."""
+"""Asking an experiment about its fitness function, and whether that gives what a run stored.
+
+The functions that take a `Found` run where the problem is: for a plug-in, in its own process.
+"""
 
 import math
 from typing import cast
@@ -12,11 +15,11 @@ from ..jobs.records import Record
 
 COLUMNS = "best", "best_fitness", "history"
 TOLERANCE = 1e-9
-"""Compiled code and another processor may round a float otherwise."""
+"""The relative error allowed, since compiled code or another processor may round differently."""
 
 
 def traits(found: Found, algorithm: str) -> tuple[bool, list[str]]:
-    """Tell whether it minimizes, and list its instance settings."""
+    """Tell whether an experiment minimizes, and list its instance settings."""
     problem = cast(Experiment, found.problem)
     return problem.run_traits(algorithm).minimize, instance_settings(problem)
 

@@ -36,40 +36,40 @@ RUN = np.dtype(
     ]
 )
 OUTCOME = "solved", "best_fitness", "exact_fitness", "evaluations"
-"""Two runs of one seed must agree in these. A metric, such as a time, need not repeat."""
+"""The fields in which two runs of one seed must agree. A metric, such as a time, may differ."""
 
 log = logging.getLogger("vuelta")
 
 
 @dataclass
-class Sample:
+class RunSet:
     """The runs of one configuration of one version of an algorithm and its code, each seed once."""
 
     problem: str
     algorithm: str
     code: str
-    """A plug-in's fingerprint. It is empty for a built-in problem, and in release 1's jobs."""
+    """A plug-in's fingerprint. It is empty for a built-in problem, and in jobs of format 1."""
     config: Record
     instance_settings: list[str]
-    """Those that say what is solved, and not how."""
+    """The settings that say what is solved, and not how."""
     minimize: bool
     is_vouched_for: bool
-    """Whether the user has said that the study's fitness is all on one scale."""
+    """The user's word, by `--same-scale`, that the study's fitness is all on one scale."""
     runs: NDArray[Any] = field(default_factory=lambda: np.empty(0, RUN))
     sources: list[tuple[StoredJob, int]] = field(default_factory=list)
-    """Each job that has it, the oldest first, with the configuration's number there."""
+    """The jobs that have this configuration, oldest first, each with its number for it."""
     has_checker: bool = True
     provisional: bool = False
     repeated: int = 0
-    """How many further runs had a seed that is counted already."""
+    """The number of further runs whose seed is counted already."""
     mended: int = 0
-    """How many failed runs have given way to another job's run of the same seed."""
+    """The number of failed runs that have given way to another job's run of the same seed."""
     doubts: list[str] = field(default_factory=list)
     """A sentence for each job whose runs may be wrong. Every table and figure shows them."""
 
     @property
     def missing(self) -> int:
-        """How many of the seeds that its jobs were given have no run yet."""
+        """The number of seeds that its jobs were given and that have no run yet."""
         seeds = Seeds(each for job, _ in self.sources for each in job.spec.seeds)
         return seeds.size - len(self.runs)
 
@@ -79,12 +79,12 @@ class Sample:
 
     @property
     def costs(self) -> NDArray[np.float64]:
-        """Each run's evaluations until it succeeded. For any other that is infinite."""
+        """Each run's evaluations until it succeeded, or infinity if it did not."""
         return np.where(self.runs["solved"], self.runs["evaluations"], np.inf)
 
     @property
     def fitness(self) -> NDArray[Any]:
-        """Of the runs that did not fail: floats, or Python's numbers if floats would round them."""
+        """The final fitness of each run that did not fail, as objects if floats would round it."""
         runs = self.runs[~self.runs["failed"]]
         fitness: NDArray[Any] = runs["best_fitness"]
         if (is_large := runs["exact_fitness"].astype(bool)).any():
@@ -93,12 +93,12 @@ class Sample:
 
     @property
     def losses(self) -> NDArray[Any]:
-        """Each run's fitness such that lower is better. For a failed run that is infinite."""
+        """Each run's fitness, signed so that lower is better, or infinity if the run failed."""
         sign = 1 if self.minimize else -1
         return np.concatenate([sign * self.fitness, np.full(self.failed, np.inf)])
 
     def was_given(self, setting: str) -> bool:
-        """As opposed to left at its default."""
+        """Tell whether the user gave this setting, rather than leaving it at its default."""
         return any(setting in job.spec.params for job, _ in self.sources)
 
     def stored_runs(self, columns: Sequence[str]) -> Iterator[Record]:
@@ -112,9 +112,9 @@ class Sample:
                     yield run
 
 
-def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[Sample]:
-    """Give a sample for each configuration, even one with no run yet; or none, if none has any."""
-    samples: dict[str, Sample] = {}
+def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[RunSet]:
+    """Return a run set for each configuration, even one with no run yet, or none if all are so."""
+    run_sets: dict[str, RunSet] = {}
     parts: dict[str, list[tuple[StoredJob, NDArray[Any]]]] = {}
     for job in {_age(job): job for job in experiments}.values():
         job.kind.require_seeds(job.id, "`results` has its figures")
@@ -126,23 +126,23 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
         for number, code, runs in _parts_of(job):
             config, needs = job.configs[number], (spec.problem, spec.tree, code)
             key = identity([needs, config])
-            new = Sample(*needs, config, settings, minimize, same_scale)
-            sample = samples.setdefault(key, new)
-            if sample.minimize != minimize:
+            new = RunSet(*needs, config, settings, minimize, same_scale)
+            run_set = run_sets.setdefault(key, new)
+            if run_set.minimize != minimize:
                 raise InputError(
-                    f"of jobs {sample.sources[0][0].id} and {job.id} only one minimizes, so their"
+                    f"of jobs {run_set.sources[0][0].id} and {job.id} only one minimizes, so their"
                     " runs cannot be pooled: name just one of them"
                 )
             parts.setdefault(key, []).append((job, runs))
-            sample.sources.append((job, number))
-            sample.has_checker &= spec.has_checker
-            sample.provisional |= state != State.DONE
+            run_set.sources.append((job, number))
+            run_set.has_checker &= spec.has_checker
+            run_set.provisional |= state != State.DONE
             if doubt:
-                sample.doubts.append(f"Job {job.id} is not exact, as {doubt}.")
-    for key, sample in samples.items():
-        sample.sources.sort(key=lambda source: _age(source[0]))
-        _take_each_seed_once(sample, sorted(parts.pop(key), key=lambda part: _age(part[0])))
-    return list(samples.values()) if any(len(each.runs) for each in samples.values()) else []
+                run_set.doubts.append(f"Job {job.id} is not exact, as {doubt}.")
+    for key, run_set in run_sets.items():
+        run_set.sources.sort(key=lambda source: _age(source[0]))
+        _take_each_seed_once(run_set, sorted(parts.pop(key), key=lambda part: _age(part[0])))
+    return list(run_sets.values()) if any(len(each.runs) for each in run_sets.values()) else []
 
 
 def _parts_of(job: StoredJob) -> Iterator[tuple[int, str, NDArray[Any]]]:
@@ -160,15 +160,16 @@ def _code_of(job: StoredJob, run: Record) -> str:
     return str(run.get("code", job.spec.code))
 
 
-def doubts_of(samples: Iterable[Sample]) -> list[str]:
-    return list(dict.fromkeys(doubt for each in samples for doubt in each.doubts))
+def doubts_of(run_sets: Iterable[RunSet]) -> list[str]:
+    return list(dict.fromkeys(doubt for each in run_sets for doubt in each.doubts))
 
 
 def _age(job: StoredJob) -> tuple[int, str]:
     return job.id, job.database.name
 
 
-def _take_each_seed_once(sample: Sample, parts: list[tuple[StoredJob, NDArray[Any]]]) -> None:
+def _take_each_seed_once(run_set: RunSet, parts: list[tuple[StoredJob, NDArray[Any]]]) -> None:
+    """Fill a run set from its jobs' runs. Refuse jobs that disagree on a seed's outcome."""
     runs = np.concatenate([each for _, each in parts])
     job_ids = np.repeat([job.id for job, _ in parts], [len(each) for _, each in parts])
     order = np.lexsort((runs["failed"], runs["seed"]))  # So a failed run gives way to any other.
@@ -179,18 +180,18 @@ def _take_each_seed_once(sample: Sample, parts: list[tuple[StoredJob, NDArray[An
     differs = np.any([runs[key] != runs[key][counted] for key in OUTCOME], 0) & ~runs["failed"]
     if differs.any():
         at = int(differs.argmax())
-        pair = counted[at], at
+        first, outcomes = counted[at], map(_outcome_text, runs[[counted[at], at]])
         raise InputError(
-            f"jobs {job_ids[pair[0]]} and {job_ids[at]} disagree on seed {runs['seed'][at]} of one"
-            f" configuration of {sample.problem}: {' against '.join(_told(runs[k]) for k in pair)}."
+            f"jobs {job_ids[first]} and {job_ids[at]} disagree on seed {runs['seed'][at]} of one"
+            f" configuration of {run_set.problem}: {' against '.join(outcomes)}."
             " A run must depend only on its settings and its seed. Name just one of these jobs, or"
             " give each its own seeds"
         )
-    sample.runs, sample.mended = runs[firsts], int(is_mended.sum())
-    sample.repeated = len(runs) - len(firsts) - sample.mended
+    run_set.runs, run_set.mended = runs[firsts], int(is_mended.sum())
+    run_set.repeated = len(runs) - len(firsts) - run_set.mended
 
 
-def _told(run: Any) -> str:
+def _outcome_text(run: Any) -> str:
     fitness = run["exact_fitness"] or int_if_whole(float(run["best_fitness"]))
     outcome = f"fitness {fitness} in {run['evaluations']:,} evaluations"
     return f"{outcome} (solved)" if run["solved"] else outcome
@@ -212,7 +213,7 @@ def _as_run(run: Record) -> tuple[Any, ...]:
 
 
 def _traits(job: StoredJob) -> tuple[bool, list[str]]:
-    """Whether it minimizes, and its instance settings. Release 1 did not store them."""
+    """Tell whether a job minimizes, and list its instance settings. Format 1 stored neither."""
     if job.spec.minimize is not None:
         return job.spec.minimize, job.spec.instance_settings or []
     problem = access.own_if_here(job)

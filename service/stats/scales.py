@@ -27,29 +27,29 @@ VOUCH = "if they do measure alike, give --same-scale"
 
 
 class Scale:
-    """Holds what is known of how one sample's fitness is measured. Each fact is found on demand."""
+    """What is known of how one run set's fitness is measured. Each fact is found on demand."""
 
     def __init__(self, cell: Cell) -> None:
-        self.cell, self.sample = cell, cell.sample
-        self._needs = cell.sample.problem, cell.sample.algorithm, cell.sample.code
+        self.cell, self.run_set = cell, cell.run_set
+        self._needs = cell.run_set.problem, cell.run_set.algorithm, cell.run_set.code
         self.is_built_in = registry.is_built_in(*self._needs)
-        self.is_evolution = cell.sample.algorithm.startswith(ALGORITHMS)
+        self.is_evolution = cell.run_set.algorithm.startswith(ALGORITHMS)
         self._scored_by: dict[str, bool] = {}
 
     @cached_property
     def problem(self) -> Handle | None:
         """The very code that made the runs, if it can be run here."""
-        for job, _ in self.sample.sources:
+        for job, _ in self.run_set.sources:
             with suppress(InputError):
-                return access.own(job, self.sample.code)
+                return access.own(job, self.run_set.code)
         return None
 
     @cached_property
     def function(self) -> str:
-        """Samples for which this text is equal were measured by one and the same function."""
-        config = self.sample.config
+        """A text that run sets share if one and the same function measured them."""
+        config = self.run_set.config
         if self.is_built_in:
-            problem = cast(Experiment, registry.built_in(self.sample.problem))
+            problem = cast(Experiment, registry.built_in(self.run_set.problem))
             settings = problem.fitness_settings or problem.arguments
             return identity([self._needs, [config[name] for name in settings], self.best_possible])
         unread = BREEDING_SETTINGS if self.is_evolution else ()
@@ -59,15 +59,15 @@ class Scale:
     def best_possible(self) -> float | None:
         if not self.problem:
             return None
-        return self.problem.map(rescoring.best_possible, [self.sample.config])[0]
+        return self.problem.map(rescoring.best_possible, [self.run_set.config])[0]
 
     @cached_property
     def files(self) -> set[str]:
-        return {identity(each) for each in self.sample.config.values() if is_reference(each)}
+        return {identity(each) for each in self.run_set.config.values() if is_reference(each)}
 
     @cached_property
     def runs(self) -> list[Record]:
-        runs = (run for run in self.sample.stored_runs(rescoring.COLUMNS) if not run["error"])
+        runs = (run for run in self.run_set.stored_runs(rescoring.COLUMNS) if not run["error"])
         return [run for run in islice(runs, MOST_RUNS_SCORED) if run["best"] != []]
 
     @cached_property
@@ -76,7 +76,10 @@ class Scale:
 
     @cached_property
     def run_by_solution(self) -> dict[str, Record]:
-        """It is empty if a solution has two fitnesses, as a running time or a noisy one has."""
+        """The first run that ended at each solution.
+
+        It is empty if a solution has two fitnesses, as when fitness is noisy or a running time.
+        """
         found: dict[str, Record] = {}
         for run in self.runs:
             first = found.setdefault(identity(run["best"]), run)
@@ -85,16 +88,16 @@ class Scale:
         return found
 
     def is_scored_by(self, judge: "Scale") -> bool:
-        """Say whether the judge's fitness function gives these runs the fitness that they have."""
+        """Tell whether the judge's fitness function gives these runs the fitness that they have."""
         if judge.function not in self._scored_by:
             is_alike = bool(self.runs) and self.shapes == judge.shapes
             self._scored_by[judge.function] = is_alike and judge.confirms(self.runs)
         return self._scored_by[judge.function]
 
     def confirms(self, runs: list[Record]) -> bool:
-        """The first run is asked about alone, since it mostly settles a difference."""
-        problem, config = self.problem, self.sample.config
-        parts = runs[:1], runs[1:]
+        """Tell whether this fitness function gives each of the runs its stored fitness."""
+        problem, config = self.problem, self.run_set.config
+        parts = runs[:1], runs[1:]  # The first run alone mostly settles a difference.
         return bool(
             problem and all(all(problem.map(rescoring.confirms, each, config)) for each in parts)
         )
@@ -102,18 +105,18 @@ class Scale:
 
 def difference(one: Scale, other: Scale) -> str | None:
     """Say why the two are not on one scale, or give None if they are."""
-    if one.sample.minimize != other.sample.minimize:
+    if one.run_set.minimize != other.run_set.minimize:
         return "one minimizes and the other maximizes"
     if one.function == other.function:
         return None
     if one.is_built_in and other.is_built_in:
         return "the fitness functions differ"
-    if one.sample.is_vouched_for and other.sample.is_vouched_for:
+    if one.run_set.is_vouched_for and other.run_set.is_vouched_for:
         return None
     ends = one.best_possible, other.best_possible
     if None not in ends and ends[0] != ends[1]:
         return f"the best possible fitness is {ends[0]} for one and {ends[1]} for the other"
-    if not (len(one.sample.fitness) and len(other.sample.fitness)):
+    if not (len(one.run_set.fitness) and len(other.run_set.fitness)):
         return None  # Failed runs are the worst on any scale.
     judges = [each for each in (one, other) if each.is_scored_by(each)]
     if judges and all(each.is_scored_by(judge) for judge in judges for each in (one, other)):
@@ -126,14 +129,19 @@ def difference(one: Scale, other: Scale) -> str | None:
 
 
 def _difference_without_functions(one: Scale, other: Scale) -> str | None:
-    """A `Trial` or a `Command` only reports a number, which is a measure of its instance."""
+    """Look for a difference where fitness is only reported, as by a `Trial` or a `Command`.
+
+    Such a number is taken for a measure of its instance, unless the runs show otherwise.
+    """
     if one.cell.instance_key != other.cell.instance_key:
         return f"the instances differ; {VOUCH}"
     for solution in one.run_by_solution.keys() & other.run_by_solution.keys():
         fitness = one.run_by_solution[solution]["best_fitness"]
         if not rescoring.is_as_stored(fitness, other.run_by_solution[solution]):
             return "the same solution has a different fitness in each"
-    if one.sample.problem != other.sample.problem and not (one.files and one.files == other.files):
+    if one.run_set.problem != other.run_set.problem and not (
+        one.files and one.files == other.files
+    ):
         return f"the problems differ, and read no common file; {VOUCH}"
     return None
 

@@ -19,7 +19,7 @@ log = logging.getLogger("vuelta")
 
 
 def rows(jobs: Sequence[Record]) -> list[Record]:
-    """From their statuses. A parameter that is named like a column gets `param_` before it."""
+    """Make a flat row of each job's status. A parameter named like a column gets `param_` first."""
     names = dict.fromkeys(name for job in jobs for name in job["params"])
     estimates = [key for key in ESTIMATES if any(key in job["result"] for job in jobs)]
     # These two columns are there only when they have something to say.
@@ -46,7 +46,8 @@ def rows(jobs: Sequence[Record]) -> list[Record]:
 
 
 def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
-    """The exact ones, in order. `column` is by default the value under `best`, else the count."""
+    """Return the exact terms by index. `column` defaults to the value under `best`, else the
+    count."""
     if len({(job["problem"], job["find"] == "best") for job in jobs}) > 1:
         raise InputError("a b-file is of one problem, and either of its counts or of its optima")
     if older := _of_older_code(jobs):
@@ -72,7 +73,7 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
 
 
 def _of_older_code(jobs: Sequence[Record]) -> list[int]:
-    """List the jobs that another version of their plug-in counted than its last job here."""
+    """List the jobs that ran another version of their plug-in than the last of these jobs did."""
     latest = {job["problem"]: job["code"] for job in jobs if job["code"]}
     return [job["id"] for job in jobs if job["code"] and job["code"] != latest[job["problem"]]]
 
@@ -84,7 +85,7 @@ def _flat(value: Any) -> Any:
 
 
 def _indexes(jobs: Sequence[Record]) -> list[int]:
-    """The values of the one parameter that varies, or else of the first that is a size."""
+    """Return the values of the one parameter that varies, or else of the first that is a size."""
     names = dict.fromkeys(name for job in jobs for name in job["params"])
     columns = {name: [job["params"].get(name) for job in jobs] for name in names}
     varying = [name for name, values in columns.items() if len(set(map(str, values))) > 1]
@@ -97,6 +98,7 @@ def _indexes(jobs: Sequence[Record]) -> list[int]:
 
 
 def _as_sizes(values: list[Any]) -> list[int] | None:
+    """Read the values as whole numbers, or as the sides of boards that grow in one way only."""
     if all(type(each) is int for each in values):
         return values
     boards = [match for each in values if (match := BOARD.fullmatch(str(each)))]

@@ -9,13 +9,14 @@ import numpy as np
 from scipy import stats
 
 from ..contract.fitness import LARGEST_EXACT
+from ..jobs.records import Record
 from .descriptive import describe
-from .run_sets import Sample, doubts_of
+from .run_sets import RunSet, doubts_of
 
 MOST_RESAMPLES = 9_999
 FEWEST_RESAMPLES = 399
 DRAWS = 20_000_000
-"""The most runs drawn for one bootstrap. A large sample is resampled fewer times, which does no
+"""The most runs drawn for one bootstrap. A large run set is resampled fewer times, which does no
 harm, since its interval is narrow anyway."""
 DRAWS_AT_ONCE = 1_000_000
 SUCCESS_KEYS = (
@@ -29,39 +30,39 @@ SUCCESS_KEYS = (
 )
 
 
-def summarise(samples: Iterable[Sample]) -> list[dict[str, Any]]:
-    return [_summary(sample) for sample in samples]
+def summarise(run_sets: Iterable[RunSet]) -> list[Record]:
+    return [_summary(each) for each in run_sets]
 
 
-def _summary(sample: Sample) -> dict[str, Any]:
-    fitness = describe(sample.fitness)
-    ends = ("lowest", "highest") if sample.minimize else ("highest", "lowest")
-    has_success = sample.has_checker and len(sample.runs)
+def _summary(run_set: RunSet) -> Record:
+    fitness = describe(run_set.fitness)
+    best, worst = ("lowest", "highest") if run_set.minimize else ("highest", "lowest")
+    has_success = run_set.has_checker and len(run_set.runs)
     return {
-        "config": sample.config,
-        "runs": len(sample.runs),
-        **(_success(sample) if has_success else dict.fromkeys(SUCCESS_KEYS)),
-        "mean_best_fitness": fitness["mean"] if fitness["mean"] is None else float(fitness["mean"]),
-        "cpu_seconds": round(float(sample.runs["cpu_seconds"].sum()), 6),
-        "problem": sample.problem,
-        "algorithm": sample.algorithm,
-        "provisional": sample.provisional,
-        "failed": sample.failed,
-        "minimize": sample.minimize,
-        "fitness_best": fitness[ends[0]],
-        "fitness_worst": fitness[ends[1]],
+        "config": run_set.config,
+        "problem": run_set.problem,
+        "algorithm": run_set.algorithm,
+        "code": run_set.code or None,
+        "runs": len(run_set.runs),
+        "failed": run_set.failed,
+        "missing": run_set.missing,
+        "repeated": run_set.repeated,
+        "mended": run_set.mended,
+        **(_success(run_set) if has_success else dict.fromkeys(SUCCESS_KEYS)),
+        "minimize": run_set.minimize,
+        "fitness_best": fitness[best],
+        "fitness_worst": fitness[worst],
         **{f"fitness_{key}": fitness[key] for key in ("mean", "sd", "median", "quartiles")},
-        "metrics": _metrics(sample),
-        "code": sample.code or None,
-        "missing": sample.missing,
-        "repeated": sample.repeated,
-        "mended": sample.mended,
-        "doubts": doubts_of([sample]),
+        "mean_best_fitness": None if fitness["mean"] is None else float(fitness["mean"]),
+        "metrics": _metrics(run_set),
+        "cpu_seconds": round(float(run_set.runs["cpu_seconds"].sum()), 6),
+        "provisional": run_set.provisional,
+        "doubts": doubts_of([run_set]),
     }
 
 
-def _success(sample: Sample) -> dict[str, Any]:
-    runs, solved = sample.runs, int(sample.runs["solved"].sum())
+def _success(run_set: RunSet) -> Record:
+    runs, solved = run_set.runs, int(run_set.runs["solved"].sum())
     figures = (
         solved,
         int(runs["false_optimum"].sum()),
@@ -69,44 +70,43 @@ def _success(sample: Sample) -> dict[str, Any]:
         wilson(solved, len(runs)),
         for_json(ert(runs["evaluations"], runs["solved"])),
         ert_interval(runs["evaluations"], runs["solved"]),
-        for_json(median(sample.costs)),
+        for_json(median(run_set.costs)),
     )
     return dict(zip(SUCCESS_KEYS, figures, strict=True))
 
 
-def _metrics(sample: Sample) -> dict[str, Any]:
-    """Each over the runs that have it."""
+def _metrics(run_set: RunSet) -> Record:
+    """Describe each metric over the runs that have it."""
     by_name = defaultdict[str, list[float]](list)
-    for metrics in filter(None, sample.runs["metrics"]):
+    for metrics in filter(None, run_set.runs["metrics"]):
         for name, value in metrics.items():
             by_name[name] += [] if value is None else [value]
     return {
-        name: {"runs": len(values), **describe(np.array(values, _type_for(values)))}
+        name: {"runs": len(values), **describe(_exact_array(values))}
         for name, values in by_name.items()
     }
 
 
-def _type_for(values: list[float]) -> type:
-    return (
-        object
-        if any(type(each) is int and abs(each) >= LARGEST_EXACT for each in values)
-        else float
-    )
+def _exact_array(values: list[float]) -> Any:
+    """Make an array of floats, or of Python's numbers if floats would round one."""
+    would_round = any(type(each) is int and abs(each) >= LARGEST_EXACT for each in values)
+    return np.array(values, object if would_round else float)
 
 
 def wilson(solved: int, runs: int) -> list[float]:
+    """Return Wilson's 95% interval for a success rate."""
     return [float(end) for end in stats.binomtest(solved, runs).proportion_ci(method="wilson")]
 
 
 def ert(evaluations: Any, solved: Any, axis: int = -1) -> Any:
-    """Expected running time: all evaluations, failures included, over the successes."""
+    """Return the expected running time: all evaluations, failures included, over the successes."""
     successes = np.sum(solved, axis)
     spent = np.sum(evaluations, axis, float)  # A sum of 64-bit integers could wrap.
     return np.where(successes, spent / np.maximum(successes, 1), np.inf)
 
 
 def ert_interval(evaluations: Any, solved: Any) -> list[float | None] | None:
-    """The 95% percentile bootstrap over runs. Its generator is fixed, so a table can be redone."""
+    """Return the ERT's 95% percentile bootstrap. Its seed is fixed, so a table can be redone."""
     size = len(solved)
     if size < 2 or not solved.any():
         return None
@@ -124,13 +124,18 @@ def ert_interval(evaluations: Any, solved: Any) -> list[float | None] | None:
 
 
 def median(costs: Any) -> float:
-    """If exactly half the runs succeeded, the usual median is infinite. Give the cost of the last
-    success instead, which is where the share of runs solved reaches a half."""
+    """Return the median cost, in which an unsolved run counts as infinite.
+
+    If exactly half the runs succeeded, the usual median is infinite. The cost of the last success
+    is returned instead, since that is where the share of runs solved reaches a half.
+    """
     usual = float(np.median(costs))
     return usual if np.isfinite(usual) else float(np.sort(costs)[(len(costs) - 1) // 2])
 
 
 def for_json(number: Any) -> float | None:
-    """None if it is infinite, and an integer if it is whole."""
+    """Return None for an infinite number, and an integer for a whole one."""
     number = float(number)
-    return None if np.isinf(number) else int(number) if number.is_integer() else number
+    if np.isinf(number):
+        return None
+    return int(number) if number.is_integer() else number

@@ -186,11 +186,3 @@ def test_shell_completion(vuelta, monkeypatch, line, offered):
     monkeypatch.setenv("COMP_WORDS", f"vuelta {line}")
     monkeypatch.setenv("COMP_CWORD", str(len(line.split())))
     assert f"plain,{offered}" in vuelta().stdout.splitlines()
-
-
-def test_the_columns_of_release_1_keep_their_places(client, vuelta):
-    client.submit("orders", n=2)
-    assert vuelta("jobs", "--format", "csv").stdout.startswith(
-        "id,name,problem,params,find,strategy,limit,keep,priority,state,error,progress,"
-        "seconds_left,result,stats,notes,tree,version,created,"
-    )

@@ -1,3 +1,5 @@
+"""Different settings and figures never look alike once they are written for people."""
+
 import pytest
 
 from vuelta.service.render import html, labels, study_tables, tables

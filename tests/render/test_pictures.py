@@ -102,7 +102,8 @@ def test_a_report_fits_a_phone(page, tmp_path):
     (tmp_path / "phone.html").write_text(measure)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    flags += " --no-sandbox" * (os.geteuid() == 0)
+    if os.geteuid() == 0:
+        flags += " --no-sandbox"
     command = [
         chromium,
         *flags.split(),

@@ -1,3 +1,5 @@
+"""The statistics of runs, against worked examples and at the extremes of floats."""
+
 import logging
 
 import numpy as np
