@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .responses import is_for_program, problem
+from .responses import error_response, is_for_program
 from .templating import CONTENT_POLICY
 
 OPEN_PATH = "/healthz"
@@ -25,7 +25,8 @@ HEADERS = {
 
 
 class Guard:
-    """Stands before every route, so that a new one cannot be left open."""
+    """Middleware that checks the token before every route, so that a new one cannot be left
+    open."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token
@@ -44,7 +45,7 @@ class Guard:
         await (self._own_answer(Request(scope)) or self._app)(scope, receive, send_with_headers)
 
     def _own_answer(self, request: Request) -> Response | None:
-        """None lets the request through."""
+        """Return a refusal or a sign-in, or None to let the request through."""
         path, in_link = request.scope["path"], request.query_params.get("token")
         scheme, _, in_header = request.headers.get("Authorization", "").partition(" ")
         if path == OPEN_PATH:
@@ -61,7 +62,7 @@ class Guard:
         if not _same(request.cookies.get(_cookie_name(request), ""), self._cookie):
             return _refusal(request, "send the token, as `Authorization: Bearer TOKEN`")
         if request.method != "GET" and not _is_from_own_page(request):
-            return problem(request, HTTPStatus.FORBIDDEN, "another site cannot steer jobs")
+            return error_response(request, HTTPStatus.FORBIDDEN, "another site cannot steer jobs")
         return None
 
     def _signed_in(self, request: Request, response: Response) -> Response:
@@ -81,23 +82,24 @@ def _same(given: str, secret: str) -> bool:
 
 
 def _refusal(request: Request, cause: str) -> Response:
-    return problem(request, HTTPStatus.UNAUTHORIZED, cause, {"WWW-Authenticate": "Bearer"})
+    return error_response(request, HTTPStatus.UNAUTHORIZED, cause, {"WWW-Authenticate": "Bearer"})
 
 
 def _cookie_name(request: Request) -> str:
-    """A browser shares cookies among all the ports of a host, where other servers may be."""
+    """Name the cookie after the port, since a browser shares cookies among all ports of a host."""
     port = request.headers.get("Host", "").rpartition(":")[2]
     return f"vuelta-{port}" if port.isascii() and port.isdecimal() else "vuelta"
 
 
 def _without_token(request: Request) -> str:
-    """With one slash in front, since two would name another site."""
+    """Return the request's address without its token."""
     query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
-    return "/" + quote(request.scope["path"].lstrip("/")) + "?" * bool(query) + query
+    path = "/" + quote(request.scope["path"].lstrip("/"))  # Two slashes would name another site.
+    return f"{path}?{query}" if query else path
 
 
 def _is_from_own_page(request: Request) -> bool:
-    """SameSite alone would let in a page on another port of this host."""
+    """Tell whether a request is from this very origin. SameSite alone lets in other ports."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site == "same-origin"
     origin = request.headers.get("Origin")

@@ -11,9 +11,9 @@ from ..errors import InputError, NoSuchJobError, UnreachableError, VueltaError
 from ..version import __version__
 from . import downloads, job_pages, json_api, metrics, solution_pages, study_pages
 from .access import Guard
-from .lanes import QUICK_THREADS, SLOW_THREADS, Lane
 from .refreshing import Fragments
-from .responses import Json, problem
+from .responses import Json, error_response
+from .threads import QUICK_THREADS, SLOW_THREADS, Threads
 
 DESCRIPTION = (
     "Read and steer jobs. Bodies are the JSON of the command line, and whole numbers can have any"
@@ -32,7 +32,8 @@ def create_app(quick: Client, slow: Client, token: str, *, read_only: bool) -> F
     app = FastAPI(
         title="Vuelta", version=__version__, description=DESCRIPTION, docs_url=None, redoc_url=None
     )
-    app.state.quick, app.state.slow = Lane(quick, QUICK_THREADS), Lane(slow, SLOW_THREADS)
+    app.state.quick = Threads(quick, QUICK_THREADS)
+    app.state.slow = Threads(slow, SLOW_THREADS)
     app.state.fragments, app.state.read_only = Fragments(), read_only
     for module in (json_api, metrics):
         app.include_router(module.router)
@@ -53,13 +54,13 @@ async def healthz() -> Response:
 
 async def _report(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return problem(request, HTTPStatus(error.status_code), error.detail, error.headers)
+        return error_response(request, HTTPStatus(error.status_code), error.detail, error.headers)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         cause = f"{first['loc'][1]}: {first['msg'].removeprefix('Input ')}"
-        return problem(request, HTTPStatus.UNPROCESSABLE_ENTITY, cause)
+        return error_response(request, HTTPStatus.UNPROCESSABLE_ENTITY, cause)
     status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), None)
     if status:
-        return problem(request, status, str(error))
+        return error_response(request, status, str(error))
     cause = f"{type(error).__name__} in the server or in a plug-in: the server's log has the rest"
-    return problem(request, HTTPStatus.INTERNAL_SERVER_ERROR, cause)
+    return error_response(request, HTTPStatus.INTERNAL_SERVER_ERROR, cause)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..contract.pictures import QUEEN, Board
 
 COLOURS = 12
-"""The style sheet has so many for pieces."""
+"""The number of colours that the style sheet has for pieces."""
 MOST_LABELLED = 40
 MOST_LABELLED_ROUTE = 12
 
@@ -27,7 +27,7 @@ class Shapes(NamedTuple):
     rows: int
     columns: int
     paths: dict[str, str]
-    """For each class in the style sheet, the data of a path. They are only letters and numbers."""
+    """The data of a path for each class in the style sheet. It is only letters and numbers."""
     labels: list[Label]
     font_size: float
 
@@ -53,7 +53,7 @@ def shapes(board: Board) -> Shapes:
 
 
 def _steps(board: Board, filled: list[Label], is_labelled: bool) -> Iterator[tuple[str, str]]:
-    """From the lowest layer up."""
+    """Yield a class of the style sheet and a step of its path, from the lowest layer up."""
     rows, columns = len(board.cells), len(board.cells[0])
     if board.chequered:  # Odd rows and odd columns. Where they cross, the fill rule leaves a hole.
         yield from (("dark", f"M0 {row}h{columns}v1H0z") for row in range(1, rows, 2))

@@ -12,7 +12,7 @@ ROUND_STEPS = 1, 1.5, 2, 3, 4, 5, 6, 8, 10
 
 
 class Bar(NamedTuple):
-    """In percent of the chart's width and height."""
+    """One period's bar, measured in percent of the chart's width and height."""
 
     left: float
     width: float
@@ -23,13 +23,13 @@ class Bar(NamedTuple):
 class Chart(NamedTuple):
     bars: list[Bar]
     top: float
-    """The speed at its upper edge."""
+    """The speed at the chart's upper edge."""
     began: str
     ended: str
 
 
 def throughput(periods: Sequence[Record]) -> Chart | None:
-    """None if there is under a second of work, or none that counts nodes."""
+    """Lay out the chart, or return None for under a second of work, or none that counts nodes."""
     fastest = max((each["nodes_per_second"] for each in periods), default=0)
     if not fastest or sum(each["seconds"] for each in periods) < SHORTEST_SECONDS:
         return None

@@ -18,9 +18,9 @@ from ..jobs.records import Record
 from ..jobs.spec import State
 from ..render import text
 from ..render.csv_lines import csv_lines
-from .lanes import Lane, SlowLane, collected_warnings
 from .parameters import Distinct, JobId, Where, conditions
 from .study_pages import DRAWING, Chosen
+from .threads import Slow, Threads, collected_warnings
 
 LINES_PER_CHUNK = 2_000
 BYTES_PER_CHUNK = 2**20
@@ -33,33 +33,34 @@ MEDIA_TYPES = {
     ".vuelta": "application/octet-stream",
 }
 
-OfJob = Literal[
+JobFile = Literal[
     "status.json", "results.csv", "solutions.csv", "solutions.jsonl", "report.html", "export.vuelta"
 ]
-OfStudy = Literal["stats.csv", "compare.csv", "rank.csv", "plot.pdf", "report.html"]
+StudyFile = Literal["stats.csv", "compare.csv", "rank.csv", "plot.pdf", "report.html"]
 Chunks = Iterator[bytes]
 
 router = APIRouter()
 
 
 @router.get("/jobs/{id}/download/{file}")
-async def of_job(
-    id: JobId, file: OfJob, lane: SlowLane, where: Where = None, distinct: Distinct = False
+async def download_job(
+    id: JobId, file: JobFile, threads: Slow, where: Where = None, distinct: Distinct = False
 ) -> Response:
-    job = await lane.run(lambda client: client.job(id))
-    is_part = _is_part(file, await lane.run(lambda _: job.status()))
+    job = await threads.run(lambda client: client.job(id))
+    is_part = _is_part(file, await threads.run(lambda _: job.status()))
     name = f"job-{job.id}-partial-{file}" if is_part else f"job-{job.id}-{file}"
-    return await _send(lane, name, partial(_of_job, job, file, conditions(where), distinct))
+    return await _send(threads, name, partial(_job_file, job, file, conditions(where), distinct))
 
 
-def _is_part(file: OfJob, status: Record) -> bool:
+def _is_part(file: JobFile, status: Record) -> bool:
+    """Tell whether a download would hold only a part of the job's answer."""
     if file.startswith("solutions"):
         return bool(text.missing_solutions(status))
     return file == "results.csv" and status["state"] != State.DONE
 
 
 @router.get("/study/download/{file}")
-async def of_study(file: OfStudy, lane: SlowLane, study: Chosen) -> Response:
+async def download_study(file: StudyFile, threads: Slow, study: Chosen) -> Response:
     def chunks(client: Client) -> Chunks:
         jobs, options = study.select(client), study.options
         if file.endswith(".csv"):
@@ -68,10 +69,10 @@ async def of_study(file: OfStudy, lane: SlowLane, study: Chosen) -> Response:
         draw = client.plot if file == "plot.pdf" else client.report
         return _written(file, lambda path: draw(jobs, path=path, **options), draws=True)
 
-    return await _send(lane, f"study-{file}", chunks)
+    return await _send(threads, f"study-{file}", chunks)
 
 
-def _of_job(job: Job, file: OfJob, where: list[str], distinct: bool, client: Client) -> Chunks:
+def _job_file(job: Job, file: JobFile, where: list[str], distinct: bool, client: Client) -> Chunks:
     match file:
         case "status.json":
             return _joined(iter([json.dumps(job.status(), indent=2), "\n"]))
@@ -94,7 +95,10 @@ def _joined(lines: Iterator[str]) -> Chunks:
 
 
 def _written(name: str, write: Callable[[Path], object], *, draws: bool) -> Chunks:
-    """The folder is gone before anything is sent. The open file outlasts it."""
+    """Have a temporary file written, and yield its bytes.
+
+    The folder is removed before anything is sent, so a broken download leaves nothing behind.
+    """
     with TemporaryDirectory() as folder, DRAWING if draws else nullcontext():
         write(path := Path(folder, name))
         file = path.open("rb")
@@ -102,17 +106,17 @@ def _written(name: str, write: Callable[[Path], object], *, draws: bool) -> Chun
         yield from iter(partial(file.read, BYTES_PER_CHUNK), b"")
 
 
-async def _send(lane: Lane, name: str, start: Callable[[Client], Chunks]) -> Response:
-    """The first chunk is made before the headers go, so that an error can still be a page."""
+async def _send(threads: Threads, name: str, start: Callable[[Client], Chunks]) -> Response:
+    """Stream a download. Its first chunk is made before the headers, so an error can be a page."""
     with collected_warnings():
-        chunks = await lane.run(start)
-        first = await lane.run(lambda _: next(chunks, b""))
+        chunks = await threads.run(start)
+        first = await threads.run(lambda _: next(chunks, b""))
 
     async def body() -> AsyncIterator[bytes]:
         chunk = first
         while chunk:
             yield chunk
-            chunk = await lane.run(lambda _: next(chunks, b""))
+            chunk = await threads.run(lambda _: next(chunks, b""))
 
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(body(), headers=headers, media_type=MEDIA_TYPES[Path(name).suffix])

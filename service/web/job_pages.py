@@ -1,4 +1,4 @@
-"""The pages of jobs and workers. Each has a live fragment, which it also has when first sent."""
+"""The pages of jobs and workers, and the live fragments that keep them up to date."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -13,10 +13,10 @@ from ..jobs.records import Record
 from ..jobs.spec import FINAL, State
 from ..render import tables
 from . import charts
-from .lanes import QuickLane, SlowLane
 from .parameters import JobFilters, JobId, Offset
 from .refreshing import Fragment, live
 from .templating import render
+from .threads import Quick, Slow, Threads
 
 JOBS_PER_PAGE = 25
 WORKERS_PER_PAGE = 100
@@ -30,7 +30,7 @@ router = APIRouter()
 
 @router.get("/")
 async def jobs_page(
-    request: Request, lane: QuickLane, filters: Filters, offset: Offset = 0
+    request: Request, threads: Quick, filters: Filters, offset: Offset = 0
 ) -> Response:
     def values(client: Client) -> Record:
         everything = client.count_jobs()
@@ -39,55 +39,64 @@ async def jobs_page(
         }
         return _jobs(client, filters, offset) | {"choices": choices}
 
-    return HTMLResponse(
-        await lane.run(lambda client: render("jobs.html", request, **values(client)))
-    )
+    return await _page(threads, "jobs.html", request, values)
 
 
 @router.get("/jobs")
-async def jobs_by_their_name() -> Response:
+async def redirect_to_jobs() -> Response:
     return RedirectResponse("/")
 
 
 @router.get("/live/jobs")
 async def live_jobs(
-    request: Request, lane: QuickLane, filters: Filters, offset: Offset = 0
+    request: Request, threads: Quick, filters: Filters, offset: Offset = 0
 ) -> Response:
-    return await live(request, lane, _fragment("live/jobs.html", request, _jobs, filters, offset))
+    return await live(
+        request, threads, _fragment("live/jobs.html", request, _jobs, filters, offset)
+    )
 
 
 @router.get("/jobs/{id}")
-async def job_page(request: Request, id: JobId, lane: QuickLane) -> Response:
-    return HTMLResponse((await lane.run(_fragment("job.html", request, _job, id))).html)
+async def job_page(request: Request, id: JobId, threads: Quick) -> Response:
+    return await _page(threads, "job.html", request, _job, id)
 
 
 @router.get("/live/jobs/{id}")
-async def live_job(request: Request, id: JobId, lane: QuickLane) -> Response:
-    return await live(request, lane, _fragment("live/job.html", request, _job, id))
+async def live_job(request: Request, id: JobId, threads: Quick) -> Response:
+    return await live(request, threads, _fragment("live/job.html", request, _job, id))
 
 
 @router.get("/jobs/{id}/results")
-async def results_page(request: Request, id: JobId, lane: SlowLane, offset: Offset = 0) -> Response:
+async def results_page(request: Request, id: JobId, threads: Slow, offset: Offset = 0) -> Response:
     def values(client: Client) -> Record:
         job = client.job(id)
         return {"job": job.status(), "offset": offset} | _results(job, ROWS_PER_PAGE, offset)
 
-    return HTMLResponse((await lane.run(_fragment("results.html", request, values))).html)
+    return await _page(threads, "results.html", request, values)
 
 
 @router.get("/workers")
-async def workers_page(request: Request, lane: QuickLane, offset: Offset = 0) -> Response:
-    return HTMLResponse((await lane.run(_fragment("workers.html", request, _workers, offset))).html)
+async def workers_page(request: Request, threads: Quick, offset: Offset = 0) -> Response:
+    return await _page(threads, "workers.html", request, _workers, offset)
 
 
 @router.get("/live/workers")
-async def live_workers(request: Request, lane: QuickLane, offset: Offset = 0) -> Response:
-    return await live(request, lane, _fragment("live/workers.html", request, _workers, offset))
+async def live_workers(request: Request, threads: Quick, offset: Offset = 0) -> Response:
+    return await live(request, threads, _fragment("live/workers.html", request, _workers, offset))
+
+
+async def _page(
+    threads: Threads, template: str, request: Request, read: Callable[..., Record], *arguments: Any
+) -> Response:
+    fragment = await threads.run(_fragment(template, request, read, *arguments))
+    return HTMLResponse(fragment.html)
 
 
 def _fragment(
     template: str, request: Request, read: Callable[..., Record], *arguments: Any
 ) -> Callable[[Client], Fragment]:
+    """Return a function that reads a template's values from a client, and fills it in."""
+
     def make(client: Client) -> Fragment:
         values = read(client, *arguments)
         return Fragment(render(template, request, **values), values.get("is_final", False))

@@ -15,7 +15,6 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..render import text
 from . import schemas
-from .lanes import Lane, QuickLane, SlowLane, collected_warnings
 from .parameters import (
     DEFAULT_PAGE,
     Distinct,
@@ -28,9 +27,10 @@ from .parameters import (
     conditions,
 )
 from .responses import Json
+from .threads import Quick, Slow, Threads, collected_warnings
 
 BEARER = Depends(HTTPBearer(auto_error=False))
-"""For the description only. `Guard` checks the token."""
+"""This only puts the token into the OpenAPI description. `Guard` checks it."""
 ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Error, "description": meaning}
     for status, meaning in {
@@ -49,41 +49,41 @@ router = APIRouter(prefix="/api", dependencies=[BEARER], responses=ERRORS)
 @router.get("/jobs", response_model=list[schemas.Job])
 async def jobs(
     request: Request,
-    lane: QuickLane,
+    threads: Quick,
     filters: Annotated[JobFilters, Depends()],
     limit: Limit = DEFAULT_PAGE,
     offset: Offset = 0,
 ) -> Response:
     """The latest jobs that match, oldest first. The next page has the jobs before those."""
-    found = await lane.run(
+    found = await threads.run(
         lambda client: list(client.iter_statuses(limit=limit + 1, offset=offset, **filters.given()))
     )
     return _page(request, found[max(0, len(found) - limit) :], offset, len(found) > limit)
 
 
 @router.get("/jobs/{id}", response_model=schemas.Job)
-async def job(id: JobId, lane: QuickLane) -> Response:
+async def job(id: JobId, threads: Quick) -> Response:
     """A job's state, progress and result."""
-    return Json(await lane.run(lambda client: client.job(id).status()))
+    return Json(await threads.run(lambda client: client.job(id).status()))
 
 
 @router.get("/jobs/{id}/results", response_model=list[schemas.ResultRow])
 async def results(
-    request: Request, id: JobId, lane: SlowLane, limit: Limit = DEFAULT_PAGE, offset: Offset = 0
+    request: Request, id: JobId, threads: Slow, limit: Limit = DEFAULT_PAGE, offset: Offset = 0
 ) -> Response:
     """A row for each first move, instance or run."""
 
     def rows(client: Client) -> list[Record]:
         return client.job(id).results(limit=limit + 1, offset=offset)
 
-    return await _paged(request, lane, rows, limit, offset)
+    return await _paged(request, threads, rows, limit, offset)
 
 
 @router.get("/jobs/{id}/solutions", response_model=list[schemas.Solution])
 async def solutions(
     request: Request,
     id: JobId,
-    lane: SlowLane,
+    threads: Slow,
     where: Where = None,
     distinct: Distinct = False,
     partial: Partial = False,
@@ -91,8 +91,8 @@ async def solutions(
     offset: Offset = 0,
 ) -> Response:
     """The stored solutions that match, always in the same order."""
-    job = await lane.run(lambda client: client.job(id))
-    is_part = bool(await lane.run(lambda _: text.missing_solutions(job.status())))
+    job = await threads.run(lambda client: client.job(id))
+    is_part = bool(await threads.run(lambda _: text.missing_solutions(job.status())))
 
     def rows(client: Client) -> list[Record]:
         # A page's `limit` is not the visitor's choice of a part, so it is not passed on.
@@ -102,7 +102,7 @@ async def solutions(
         page = islice(found, limit + 1)
         return [row | {"partial": True} for row in page] if is_part else list(page)
 
-    response = await _paged(request, lane, rows, limit, offset)
+    response = await _paged(request, threads, rows, limit, offset)
     if is_part:
         response.headers["Vuelta-Partial"] = "true"
     return response
@@ -110,46 +110,45 @@ async def solutions(
 
 @router.get("/jobs/{id}/stats", response_model=list[schemas.Statistics])
 async def stats(
-    request: Request, id: JobId, lane: SlowLane, limit: Limit = DEFAULT_PAGE, offset: Offset = 0
+    request: Request, id: JobId, threads: Slow, limit: Limit = DEFAULT_PAGE, offset: Offset = 0
 ) -> Response:
     """An experiment's statistics across seeds, for each configuration."""
     return await _paged(
-        request, lane, lambda client: client.stats(client.job(id))[offset:], limit, offset
+        request, threads, lambda client: client.stats(client.job(id))[offset:], limit, offset
     )
 
 
 @router.get("/workers", response_model=list[schemas.Worker])
 async def workers(
-    request: Request, lane: QuickLane, limit: Limit = DEFAULT_PAGE, offset: Offset = 0
+    request: Request, threads: Quick, limit: Limit = DEFAULT_PAGE, offset: Offset = 0
 ) -> Response:
     """The workers that are alive."""
-    return await _paged(request, lane, lambda client: client.workers()[offset:], limit, offset)
+    return await _paged(request, threads, lambda client: client.workers()[offset:], limit, offset)
 
 
 @router.post("/jobs/{id}/pause", response_model=schemas.Job)
-async def pause(request: Request, id: JobId, lane: QuickLane) -> Response:
+async def pause(request: Request, id: JobId, threads: Quick) -> Response:
     """Stop a job at its next checkpoint, until it is resumed."""
-    return await _steer(request, id, lane, Job.pause)
+    return await _steer(request, id, threads, Job.pause)
 
 
 @router.post("/jobs/{id}/resume", response_model=schemas.Job)
-async def resume(request: Request, id: JobId, lane: QuickLane) -> Response:
+async def resume(request: Request, id: JobId, threads: Quick) -> Response:
     """Let the workers go on with a paused or failed job."""
-    return await _steer(request, id, lane, Job.resume)
+    return await _steer(request, id, threads, Job.resume)
 
 
 @router.post("/jobs/{id}/cancel", response_model=schemas.Job)
-async def cancel(request: Request, id: JobId, lane: QuickLane) -> Response:
+async def cancel(request: Request, id: JobId, threads: Quick) -> Response:
     """End a job for good, keeping what it has found."""
-    return await _steer(request, id, lane, Job.cancel)
+    return await _steer(request, id, threads, Job.cancel)
 
 
 async def _steer(
-    request: Request, id: str, lane: Lane, change: Callable[[Job], object]
+    request: Request, id: str, threads: Threads, change: Callable[[Job], object]
 ) -> Response:
     if request.app.state.read_only:
         raise HTTPException(HTTPStatus.FORBIDDEN, "this server was started with --read-only")
-
     if id.strip().lower() == "last":
         raise InputError("the server cannot tell whose `last` is meant: give the job's id")
 
@@ -158,17 +157,21 @@ async def _steer(
         return job.status()
 
     with collected_warnings():  # The status has them, as `waiting_for`.
-        status = await lane.run(steer)
+        status = await threads.run(steer)
     request.app.state.fragments.expire_all()
     return Json(status)
 
 
 async def _paged(
-    request: Request, lane: Lane, rows: Callable[[Client], list[Record]], limit: int, offset: int
+    request: Request,
+    threads: Threads,
+    rows: Callable[[Client], list[Record]],
+    limit: int,
+    offset: int,
 ) -> Response:
-    """`rows` starts at the offset, and goes past the limit if it can."""
+    """Answer with one page of `rows`, which start at the offset and may go past the limit."""
     with collected_warnings():
-        found = await lane.run(rows)
+        found = await threads.run(rows)
     return _page(request, found[:limit], offset, len(found) > limit)
 
 

@@ -15,7 +15,7 @@ from ..errors import UnreachableError
 from ..jobs.spec import State
 from ..render.text import printable
 from .json_api import BEARER
-from .lanes import QuickLane
+from .threads import Quick
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 MOST_JOBS = 100
@@ -30,10 +30,10 @@ router = APIRouter(dependencies=[BEARER])
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(lane: QuickLane) -> Response:
+async def metrics(threads: Quick) -> Response:
     """Gauges for Prometheus. While the database is away, there is only `vuelta_database_up`."""
     try:
-        gauges = await lane.run(lambda client: list(_gauges(client)))
+        gauges = await threads.run(lambda client: list(_gauges(client)))
     except UnreachableError:
         gauges = []
     gauges.append(_gauge("database_up", "Whether the database answers.", {(): bool(gauges)}))

@@ -29,7 +29,7 @@ Partial = Annotated[
 
 @dataclass
 class JobFilters:
-    """A blank one is unset, as a form sends it."""
+    """The filters of a list of jobs. A blank one is unset, since a form sends it so."""
 
     state: State | Literal[""] = ""
     owner: Words = ""

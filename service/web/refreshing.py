@@ -15,22 +15,22 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, Response
 
 from ..api.client import Client
-from .lanes import Lane
+from .threads import Threads
 
 SHORTEST_SECONDS = 2.0
 LONGEST_SECONDS = 120.0
 GROWTH = 1.5
 CORES = 0.007 * (os.cpu_count() or 1)
-"""What all the fragments may take, once the times between updates have grown."""
+"""The cores that all the fragments may take, once the times between updates have grown."""
 REQUEST_CPU_SECONDS = 0.003
-"""Roughly what a request costs when a copy answers it."""
+"""The rough cost of a request that a copy answers."""
 MOST_KEPT = 200
 
 
 class Fragment(NamedTuple):
     html: str
     is_final: bool = False
-    """Whether it shows only jobs that have ended, and so need not be asked for again."""
+    """True if it shows only jobs that have ended, and so need not be asked for again."""
 
 
 @dataclass
@@ -43,10 +43,10 @@ class _Copy:
 
 
 def next_interval(last: float, cpu_seconds: float, live: int) -> float:
-    """The seconds until the next update of one of `live` fragments, which costs `cpu_seconds`.
+    """Choose the seconds until one of `live` fragments, which costs `cpu_seconds`, is made again.
 
-    It grows by steps, so that a page which is opened alone is lively at first. The more there are,
-    the larger the steps.
+    The interval grows by steps, so that a page which is opened alone is lively at first. The more
+    fragments there are, the larger the steps.
     """
     affordable = cpu_seconds * live / CORES
     grown = last * max(GROWTH, live / 2)
@@ -54,34 +54,34 @@ def next_interval(last: float, cpu_seconds: float, live: int) -> float:
 
 
 class Fragments:
-    """Used only on the event loop's thread, so it needs no lock."""
+    """The shared copies of fragments. Only the event loop uses them, so they need no lock."""
 
     def __init__(self) -> None:
         self._copies: dict[str, _Copy] = {}
 
-    async def get(self, key: str, lane: Lane, make: Callable[[Client], Fragment]) -> Response:
+    async def get(self, key: str, threads: Threads, make: Callable[[Client], Fragment]) -> Response:
         copy = self._copies.get(key)
         if not copy or copy.expires <= time.monotonic():
             if copy:  # Others go on with the old one meanwhile.
                 copy.expires = time.monotonic() + SHORTEST_SECONDS
-            copy = await self._renew(key, lane, make)
+            copy = await self._renew(key, threads, make)
         copy.requests += 1
         wait = max(SHORTEST_SECONDS, copy.expires - time.monotonic())
         headers = {} if copy.fragment.is_final else {"Refresh-After": f"{wait:.1f}"}
         return HTMLResponse(copy.fragment.html, headers=headers)
 
     def expire_all(self) -> None:
-        """After steering, whose effect its author expects to see at once."""
+        """Have every copy made again, so that whoever has steered a job sees the effect at once."""
         for copy in self._copies.values():
             copy.expires = min(copy.expires, time.monotonic())
 
-    async def _renew(self, key: str, lane: Lane, make: Callable[[Client], Fragment]) -> _Copy:
+    async def _renew(self, key: str, threads: Threads, make: Callable[[Client], Fragment]) -> _Copy:
         def timed(client: Client) -> tuple[Fragment, float]:
             began = time.thread_time()
             return make(client), time.thread_time() - began
 
         try:
-            fragment, cpu_seconds = await lane.run(timed)
+            fragment, cpu_seconds = await threads.run(timed)
         finally:
             old = self._copies.pop(key, None)
         now = time.monotonic()
@@ -101,6 +101,6 @@ class Fragments:
         return self._copies[key]
 
 
-async def live(request: Request, lane: Lane, make: Callable[[Client], Fragment]) -> Response:
+async def live(request: Request, threads: Threads, make: Callable[[Client], Fragment]) -> Response:
     fragments: Fragments = request.app.state.fragments
-    return await fragments.get(f"{request.url.path}?{request.url.query}", lane, make)
+    return await fragments.get(f"{request.url.path}?{request.url.query}", threads, make)

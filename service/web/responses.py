@@ -15,7 +15,7 @@ FOR_PROGRAMS = "/api/", "/metrics", "/openapi.json", "/live/", "/sign-in"
 
 
 class Json(JSONResponse):
-    """Encoded as by the commands, and not by FastAPI, which would first copy every value."""
+    """JSON as the commands write it. Starlette's own fails on a lone surrogate, or on infinity."""
 
     def render(self, content: Any) -> bytes:
         return compact(content).encode()
@@ -25,12 +25,12 @@ def is_for_program(request: Request) -> bool:
     return bool(request.scope["path"].startswith(FOR_PROGRAMS))
 
 
-def problem(
+def error_response(
     request: Request, status: HTTPStatus, cause: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     if is_for_program(request):
         return Json({"detail": redact(cause)}, status, headers)
-    template = "sign_in.html" if status == HTTPStatus.UNAUTHORIZED else "problem.html"
+    template = "sign_in.html" if status == HTTPStatus.UNAUTHORIZED else "error.html"
     return HTMLResponse(
         render(template, request, status=status, cause=redact(cause)), status, headers
     )

@@ -23,7 +23,8 @@ log = logging.getLogger("vuelta")
 
 
 def serve(quick: Client, slow: Client, host: str, port: int, *, read_only: bool) -> None:
-    """Each lane has a client of its own."""
+    """Serve until a signal comes. The quick and the slow threads each have a client of their
+    own."""
     given = with_secrets().get("VUELTA_TOKEN", "").strip()
     if not (given.isascii() and given.isprintable()):
         raise InputError("VUELTA_TOKEN may have only printable ASCII characters, as a header does")
@@ -62,10 +63,13 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _announce(listener: socket.socket, random_token: str | None) -> None:
-    """VUELTA_TOKEN is never printed, since a service's output goes to a log."""
+    """Print the link. VUELTA_TOKEN is never in it, since a service's output goes to a log."""
     host, port = listener.getsockname()[:2]
     address = ip_address(host)
-    host = socket.gethostname() if address.is_unspecified else f"[{host}]" if ":" in host else host
+    if address.is_unspecified:
+        host = socket.gethostname()
+    elif address.version == 6:
+        host = f"[{host}]"
     link = f"http://{host}:{port}/"
     if random_token:
         print(f"The dashboard is at {link}?{urlencode({'token': random_token})}", flush=True)
@@ -76,6 +80,6 @@ def _announce(listener: socket.socket, random_token: str | None) -> None:
 
 
 def _load_libraries(client: Client) -> None:
-    """So that no page waits for them, and that a broken plug-in is reported now."""
+    """Load the libraries now, so that no page waits for them and a broken plug-in is reported."""
     client.problems()
     client.stats()

@@ -12,9 +12,9 @@ from ..contract.pictures import Board, Picture, Sack
 from ..errors import InputError
 from ..jobs.records import Record
 from . import boards
-from .lanes import SlowLane, collected_warnings
 from .parameters import Distinct, JobId, Offset, Where, conditions
 from .templating import render
+from .threads import Slow, collected_warnings
 
 PICTURES_PER_PAGE = 24
 CELLS_PER_PAGE = 20_000
@@ -28,7 +28,7 @@ router = APIRouter()
 async def gallery(
     request: Request,
     id: JobId,
-    lane: SlowLane,
+    threads: Slow,
     where: Where = None,
     distinct: Distinct = False,
     offset: Offset = 0,
@@ -44,7 +44,7 @@ async def gallery(
             return HTMLResponse(html, HTTPStatus.BAD_REQUEST)
         return HTMLResponse(render("solutions.html", request, **values, error=None))
 
-    return await lane.run(page)
+    return await threads.run(page)
 
 
 def _gallery(job: Job, where: list[str], distinct: bool, offset: int) -> Record:

@@ -18,10 +18,10 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import FINAL
 from ..render import study_tables, tables, text
-from .lanes import QuickLane, SlowLane, collected_warnings
 from .parameters import Words
 from .refreshing import Fragment, live
 from .templating import render
+from .threads import Quick, Slow, collected_warnings
 
 MOST_JOBS = 100
 RECENT_JOBS = 250
@@ -35,16 +35,17 @@ router = APIRouter()
 
 @dataclass
 class Study:
+    """The query parameters that choose a study."""
+
     jobs: Annotated[list[Words] | None, Query(max_length=MOST_JOBS)] = None
-    """Ids and ranges, with spaces or commas between them."""
+    """The jobs' ids and ranges, with spaces or commas between them."""
     instance: Words = ""
     same_scale: bool = False
 
     @property
     def words(self) -> list[str]:
-        return (
-            re.sub(r" *([-–]|\.\.) *", r"\1", " ".join(self.jobs or ())).replace(",", " ").split()
-        )
+        closed_up = re.sub(r" *([-–]|\.\.) *", r"\1", " ".join(self.jobs or ()))  # As in "3 - 9".
+        return closed_up.replace(",", " ").split()
 
     @property
     def options(self) -> Record:
@@ -61,34 +62,36 @@ Chosen = Annotated[Study, Depends()]
 
 
 @router.get("/study")
-async def study_page(request: Request, lane: QuickLane, study: Chosen) -> Response:
+async def study_page(request: Request, threads: Quick, study: Chosen) -> Response:
     def page(client: Client) -> str:
         if study.words:
             return render("study.html", request, **_members(client, study))
         recent = filter(text.is_experiment, client.iter_statuses(limit=RECENT_JOBS))
         return render("studies.html", request, experiments=list(recent)[::-1], recent=RECENT_JOBS)
 
-    return HTMLResponse(await lane.run(page))
+    return HTMLResponse(await threads.run(page))
 
 
 @router.get("/live/study/jobs")
-async def live_members(request: Request, lane: QuickLane, study: Chosen) -> Response:
+async def live_members(request: Request, threads: Quick, study: Chosen) -> Response:
     def make(client: Client) -> Fragment:
         values = _members(client, study)
         is_final = all(job["state"] in FINAL for job in values["members"])
         return Fragment(render("live/study_jobs.html", request, **values), is_final)
 
-    return await live(request, lane, make)
+    return await live(request, threads, make)
 
 
 @router.get("/live/study/tables")
-async def live_tables(request: Request, lane: SlowLane, study: Chosen) -> Response:
-    return await live(request, lane, _fragment("live/study_tables.html", request, study, _tables))
+async def live_tables(request: Request, threads: Slow, study: Chosen) -> Response:
+    return await live(
+        request, threads, _fragment("live/study_tables.html", request, study, _tables)
+    )
 
 
 @router.get("/live/study/plots")
-async def live_plots(request: Request, lane: SlowLane, study: Chosen) -> Response:
-    return await live(request, lane, _fragment("live/study_plots.html", request, study, _plots))
+async def live_plots(request: Request, threads: Slow, study: Chosen) -> Response:
+    return await live(request, threads, _fragment("live/study_plots.html", request, study, _plots))
 
 
 def _members(client: Client, study: Study) -> Record:
@@ -115,14 +118,15 @@ def _fragment(
 
 def _tables(client: Client, jobs: list[Job], options: Record) -> Record:
     rows = client.stats(jobs, **options)
-    several = len(rows) > 1
+    comparisons = ranking = None
+    if len(rows) > 1:
+        comparisons = _or_why_not(lambda: study_tables.comparisons(client.compare(jobs, **options)))
+        ranking = _or_why_not(lambda: [study_tables.ranking(client.rank(jobs, **options))])
     return {
         "shared": tables.shared_settings([row["config"] for row in rows]),
         "statistics": study_tables.statistics(rows),
-        "comparisons": several
-        and _or_why_not(lambda: study_tables.comparisons(client.compare(jobs, **options))),
-        "ranking": several
-        and _or_why_not(lambda: [study_tables.ranking(client.rank(jobs, **options))]),
+        "comparisons": comparisons,
+        "ranking": ranking,
         "most_rows": MOST_ROWS,
     }
 
@@ -135,7 +139,7 @@ def _plots(client: Client, jobs: list[Job], options: Record) -> Record:
 
 
 def _or_why_not(make: Callable[[], Any]) -> Record:
-    """Not every study has tests, ranks or a plot."""
+    """Return a part of the page, or why it cannot be made: not every study has tests or a plot."""
     try:
         return {"value": make(), "obstacle": None}
     except InputError as error:

@@ -14,7 +14,7 @@ CHROMIUM_FLAGS = (
 
 @pytest.fixture
 def serve(vuelta):
-    """Starts a real server on VUELTA_DB."""
+    """Yield a function that starts a real server on VUELTA_DB."""
     started = []
 
     def start(*words, **environment):
@@ -40,7 +40,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """An error in a script, or a breach of the content policy, fails the test."""
+    """Yield a page on which a script's error, or a breach of the content policy, fails the test."""
     page, errors = browser.new_context().new_page(), []
     page.set_default_timeout(120_000)
     page.on("pageerror", lambda error: errors.append(error))

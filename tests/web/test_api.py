@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.slicing import new_process, solve
 from vuelta.service import Client, Job
-from vuelta.service.web import lanes, refreshing, schemas
+from vuelta.service.web import refreshing, schemas, threads
 from vuelta.service.web.app import create_app
 
 pytestmark = pytest.mark.plugins("troubles")
@@ -135,7 +135,7 @@ def test_downloads(db, client, web, vuelta, tmp_path):
 
 
 def in_process(steps):
-    """Runs them against the application, without a server."""
+    """Run a coroutine's requests against the application, without a server."""
 
     async def main():
         transport = httpx.ASGITransport(create_app(Client(), Client(), "t", read_only=False))
@@ -156,7 +156,7 @@ def test_slow_queries_hold_up_no_other_request(client, monkeypatch):
 
     async def steps(http):
         slow = [asyncio.create_task(http.get("/api/jobs/1/solutions")) for _ in range(50)]
-        for _ in range(lanes.SLOW_THREADS):
+        for _ in range(threads.SLOW_THREADS):
             assert await asyncio.to_thread(under_way.acquire, timeout=60)
         others = [await http.get("/"), await http.post("/api/jobs/2/pause")]
         assert not any(each.done() for each in slow)

@@ -1,3 +1,5 @@
+"""Open pages together stay within their share of the CPU."""
+
 import asyncio
 from types import SimpleNamespace
 
@@ -10,7 +12,7 @@ CORES = 0.01
 
 
 def watch(monkeypatch, *, fragments, viewers, cpu_seconds):
-    """Pages that ask when told, by a simulated clock. Gives the cores taken after a minute."""
+    """Simulate pages that ask when told. Return the cores that they take after the first minute."""
     clock = SimpleNamespace(now=0.0, cpu=0.0)
     timers = SimpleNamespace(monotonic=lambda: clock.now, thread_time=lambda: clock.cpu)
     monkeypatch.setattr(refreshing, "time", timers)

@@ -1,7 +1,8 @@
 """The threads on which requests use the Python API, which blocks.
 
-Work whose time grows with a job's size takes the slow lane. Each lane has its own threads and its
-own connections, so however much of that is waiting, a status or a pause still gets through.
+There are two sets, each with a client and so with connections of its own. Work whose time grows
+with a job's size goes to the slow set. However much of that is waiting, a status or a pause still
+gets through on the quick one.
 """
 
 import logging
@@ -16,16 +17,18 @@ from fastapi import Depends, Request
 from ..api.client import Client
 
 QUICK_THREADS = SLOW_THREADS = 8
-"""Fewer than the connections that a client may open."""
+"""Each set has fewer threads than the connections that a client may open."""
 
 Answer = TypeVar("Answer")
 
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
 
-class Lane:
-    def __init__(self, client: Client, threads: int) -> None:
-        self._client, self._limiter = client, CapacityLimiter(threads)
+class Threads:
+    """A client, and a limited number of threads on which functions are called with it."""
+
+    def __init__(self, client: Client, size: int) -> None:
+        self._client, self._limiter = client, CapacityLimiter(size)
 
     async def run(self, work: Callable[[Client], Answer]) -> Answer:
         return await to_thread.run_sync(
@@ -33,24 +36,26 @@ class Lane:
         )
 
 
-async def _quick(request: Request) -> Lane:
-    lane: Lane = request.app.state.quick
-    return lane
+async def _quick(request: Request) -> Threads:
+    threads: Threads = request.app.state.quick
+    return threads
 
 
-async def _slow(request: Request) -> Lane:
-    lane: Lane = request.app.state.slow
-    return lane
+async def _slow(request: Request) -> Threads:
+    threads: Threads = request.app.state.slow
+    return threads
 
 
-QuickLane = Annotated[Lane, Depends(_quick)]
-SlowLane = Annotated[Lane, Depends(_slow)]
+Quick = Annotated[Threads, Depends(_quick)]
+Slow = Annotated[Threads, Depends(_slow)]
 
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
-    """What the API warns of meanwhile, such as that figures are provisional. That is for the
-    visitor, and not for the server's log."""
+    """Collect what the API warns of within the block, and keep it out of the server's log.
+
+    Such a warning, as that figures are provisional, is meant for the visitor.
+    """
     collected: list[str] = []
     before = _warnings.set(collected)
     try:
