@@ -43,6 +43,7 @@ def print_json(value: Any) -> None:
 
 
 def print_lines(lines: Iterator[str]) -> None:
+    """Write lines in batches. `writelines` takes 1.8 times as long, or 15 times if unbuffered."""
     while chunk := "".join(islice(lines, LINES_PER_WRITE)):
         sys.stdout.write(chunk)
 
@@ -64,6 +65,7 @@ def print_records(records: Iterable[Record], format: str, columns: Sequence[str]
 
 
 def _print_table(records: Iterator[Record], format: str) -> None:
+    """Stream a table. Rich's `Table` would hold every row, and takes 25 times as long."""
     from rich.cells import cell_len
 
     measured = list(islice(records, ROWS_MEASURED))

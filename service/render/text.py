@@ -110,7 +110,9 @@ def printable(text: str) -> str:
 
 def printable_lines(value: Any) -> Any:
     """Spell out control characters other than line breaks. Leave whatever is not plain text."""
-    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+    if type(value) is not str or value.isprintable():
+        return value
+    return "\n".join(map(printable, value.split("\n")))
 
 
 # Commands and parameters, as they are typed

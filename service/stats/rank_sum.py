@@ -3,6 +3,9 @@
 Were both groups from one distribution, each way of dealing the pooled values into two such groups
 would be equally likely. The p-value is twice the share of deals whose rank sum lies at least as far
 to the same side as the observed one. Ranks are doubled here, so that those of ties are whole.
+
+SciPy's exact method ignores ties. Its permutation method only approximates the p-value of 30 runs
+against 30, and takes 20 times as long.
 """
 
 from functools import lru_cache

@@ -15,7 +15,11 @@ FOR_PROGRAMS = "/api/", "/metrics", "/openapi.json", "/live/", "/sign-in"
 
 
 class Json(JSONResponse):
-    """JSON as the commands write it. Starlette's own fails on a lone surrogate, or on infinity."""
+    """A response whose JSON is written as by the commands.
+
+    FastAPI's own encoding first copies every value, and takes 13 times as long for a page of
+    solutions. Starlette's fails on a lone surrogate in a user's text.
+    """
 
     def render(self, content: Any) -> bytes:
         return compact(content).encode()
