@@ -1,6 +1,7 @@
-"""Tables keep within the memory that a process is really given."""
+"""A worker keeps within the memory and the cores that it is really given."""
 
 import gc
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from vuelta.service.algorithms.exact_cover.trees.memo import Memo
 from vuelta.service.contract.tree import SLICE_OVER, allow
 from vuelta.service.plugins import Trial
 from vuelta.service.processes import memory
+from vuelta.service.processes.machine import usable_cores
 from vuelta.service.processes.memory import MEGABYTE
 
 GIGABYTE = 2**30
@@ -35,11 +37,11 @@ print(count("7x8"))
 
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
-    """One of 64 GB, on which this process has the resident size that the test gives it."""
+    """Simulate a machine of 64 GB, on which this process has the size that the test gives it."""
     machine = SimpleNamespace(rss=0, vms=0, total=64 * GIGABYTE)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: machine)
     monkeypatch.setattr(psutil.Process, "memory_info", lambda _: machine)
-    monkeypatch.setattr(memory, "PROC", tmp_path)
+    monkeypatch.setattr("vuelta.service.processes.machine.PROC", tmp_path)
     monkeypatch.setattr(memory, "_reserved", type(memory._reserved)())
     monkeypatch.delenv("VUELTA_TABLE_MB", raising=False)
     memory._given_bytes.cache_clear()
@@ -50,6 +52,79 @@ def machine(tmp_path, monkeypatch):
 def leave(machine, megabytes):
     """Fill the process until a table may have only so much."""
     machine.rss += memory.left_bytes() - memory.MARGIN_BYTES - megabytes * MEGABYTE
+
+
+def write_cgroups(folder, cgroup, mounts, files):
+    """Make the folder stand for both /proc/self and /sys/fs/cgroup."""
+    if cgroup:
+        lines = (
+            f"40 36 0:36 {root} {folder / place} rw shared:9 - {kind} cgroup rw"
+            for root, place, kind in mounts
+        )
+        files = files | {"cgroup": cgroup, "mountinfo": "\n".join(lines)}
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{content}\n")
+
+
+def quota_of_version_1(folder, quota):
+    return {f"{folder}/cpu.cfs_quota_us": quota, f"{folder}/cpu.cfs_period_us": 100_000}
+
+
+VERSION_2 = [("/", "all", "cgroup2")]
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "mounts", "files", "cores"),
+    [
+        pytest.param("0::/", VERSION_2, {"all/cpu.max": "400000 100000"}, 4, id="version 2"),
+        pytest.param("0::/", VERSION_2, {"all/cpu.max": "125000 50000"}, 3, id="rounded up"),
+        pytest.param("0::/", VERSION_2, {"all/cpu.max": "1000 100000"}, 1, id="under a core"),
+        pytest.param("0::/", VERSION_2, {"all/cpu.max": "2000000 100000"}, 16, id="over affinity"),
+        pytest.param("0::/", VERSION_2, {"all/cpu.max": "max 100000"}, 16, id="no quota"),
+        pytest.param("0::/", VERSION_2, {"all/cpu.max": ""}, 16, id="an empty file"),
+        pytest.param(
+            "0::/job_7/step_0",
+            VERSION_2,
+            {
+                "all/job_7/cpu.max": "600000 100000",
+                "all/job_7/step_0/cpu.max": "max 100000",
+                "all/job_8/cpu.max": "100000 100000",
+            },
+            6,
+            id="version 2 on an ancestor",
+        ),
+        pytest.param(
+            "4:memory:/other\n3:cpuset:/other\n2:cpu,cpuacct:/docker/abc\n0::/",
+            [("/docker/abc", "cpu", "cgroup"), ("/", "unified", "cgroup2")],
+            quota_of_version_1("cpu", 150_000),
+            2,
+            id="version 1 in a container",
+        ),
+        pytest.param(
+            "2:cpu:/",
+            [("/", "cpu", "cgroup")],
+            quota_of_version_1("cpu", -1),
+            16,
+            id="version 1 with no quota",
+        ),
+        pytest.param(None, [], {}, 16, id="no cgroups"),
+    ],
+)
+def test_the_usable_cores_are_the_least_of_the_affinity_and_the_quotas(
+    machine, tmp_path, monkeypatch, cgroup, mounts, files, cores
+):
+    write_cgroups(tmp_path, cgroup, mounts, files)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(16)), raising=False)
+    assert usable_cores() == cores
+
+
+@pytest.mark.parametrize(("counted", "cores"), [(8, 8), (None, 1)])
+def test_every_core_is_usable_where_there_is_no_affinity(machine, monkeypatch, counted, cores):
+    monkeypatch.setattr(os, "cpu_count", lambda: counted)
+    monkeypatch.delattr(os, "sched_getaffinity", raising=False)
+    assert usable_cores() == cores
 
 
 @pytest.mark.parametrize(
@@ -108,15 +183,7 @@ def leave(machine, megabytes):
 def test_processes_share_the_least_limit(
     machine, tmp_path, monkeypatch, cgroup, mounts, files, given
 ):
-    if cgroup:
-        lines = (
-            f"40 36 0:36 {root} {tmp_path / place} rw shared:9 - {kind} cgroup rw"
-            for root, place, kind in mounts
-        )
-        files = files | {"cgroup": cgroup, "mountinfo": "\n".join(lines)}
-    for name, content in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(f"{content}\n")
+    write_cgroups(tmp_path, cgroup, mounts, files)
     monkeypatch.setattr(memory, "processes", 8)
     machine.rss = 150 * MEGABYTE
     assert 8 * (machine.rss + memory.left_bytes()) + memory.SUPERVISOR_BYTES == given * GIGABYTE
@@ -189,7 +256,7 @@ def test_each_process_of_a_worker_knows_how_many_there_are(client):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 @pytest.mark.xdist_group("knight")
 def test_halves_are_joined_within_a_limit_on_addresses():
-    """With all the memory that it would like, its first tables take 576 MB."""
+    """Count tours in 300 MB, although the first tables would like to have 576 MB."""
     done = subprocess.run(
         [sys.executable, "-c", UNDER_A_LIMIT_ON_ADDRESSES], capture_output=True, text=True
     )

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from vuelta.service.errors import InputError, VueltaError
 from vuelta.service.jobs.code.local_job import LocalJob
 from vuelta.service.processes.fork_server import ForkServer
+from vuelta.service.processes.machine import usable_cores
 from vuelta.service.processes.start_and_exit import StopSignal, collect_rarely, exit_now
 from vuelta.service.settings import Settings, WorkerOptions
 
@@ -35,7 +36,7 @@ def main(options: WorkerOptions) -> None:
     control = Control() if options.one_job else None
     # The fork server's imports are the longest part of the start, so they begin first.
     with ForkServer("vuelta.workers.process_main", stdin=subprocess.DEVNULL) as fork_server:
-        processes = options.processes or _available_cores()
+        processes = options.processes or usable_cores()
         from vuelta.service.store.database.transactions import Database
 
         from .supervisor.loop import TICK_SECONDS, Supervisor
@@ -74,13 +75,6 @@ def main(options: WorkerOptions) -> None:
                 break
             control.confirm_over()
         pool.stop(0)
-
-
-def _available_cores() -> int:
-    """It heeds a container's CPU quota, as well as the cores that this process may use."""
-    from loky import cpu_count
-
-    return int(cpu_count())
 
 
 if __name__ == "__main__":

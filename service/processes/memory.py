@@ -6,27 +6,26 @@ what is left of its process's share, after the libraries and the tables of other
 
 import gc
 import resource
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path, PurePosixPath
 from weakref import WeakKeyDictionary
 
 import psutil
 
 from ..settings import table_megabytes
+from .machine import cgroup_folders
 
 MEGABYTE = 2**20
 SUPERVISOR_BYTES = 200 * MEGABYTE
-"""For the supervisor, and for the command that has started it."""
+"""The memory set aside for the supervisor, and for the command that has started it."""
 MARGIN_BYTES = 64 * MEGABYTE
-"""For whatever else a process needs after it has sized a table, such as compiling a kernel."""
+"""What a process keeps free after it has sized a table, such as for compiling a kernel."""
 LEAST_TABLE_BYTES = 32 * MEGABYTE
-"""Less would save little beside the process itself, and could make a job endless."""
+"""A smaller table would save little beside the process itself, and could make a job endless."""
 PART_OF_THE_MACHINE = 0.75
-"""The rest is for the system, the database and other programs."""
-PROC = Path("/proc/self")
-LIMIT_FILES = {"cgroup": ["memory.limit_in_bytes"], "cgroup2": ["memory.max", "memory.high"]}
+"""The share that a worker may take. The rest is for the system, the database and other programs."""
+LIMIT_FILES = {1: ["memory.limit_in_bytes"], 2: ["memory.max", "memory.high"]}
+"""The files that hold a limit on memory, for each version of cgroups."""
 
 processes = 1
 """How many processes share the memory. Each process of a worker sets it as it starts."""
@@ -34,14 +33,14 @@ _reserved = WeakKeyDictionary[object, int]()
 
 
 def table_bytes(most_megabytes: int) -> int:
-    """The size for a table that is made now, and that can do with less than it would like."""
+    """Return the size for a table that is made now, and that can do with less than the most."""
     if megabytes := table_megabytes():
         return int(megabytes * MEGABYTE)
     return min(most_megabytes * MEGABYTE, max(LEAST_TABLE_BYTES, left_bytes() - MARGIN_BYTES))
 
 
 def reserve(owner: object, most_megabytes: int) -> int:
-    """The size for tables that come and go. No other table gets it while their owner exists."""
+    """Return the size for tables that come and go, and keep it from others while `owner` lives."""
     if table_bytes(most_megabytes) < most_megabytes * MEGABYTE:
         gc.collect()  # A cycle may still hold the tables of an earlier job.
     _reserved[owner] = table_bytes(most_megabytes)
@@ -49,11 +48,8 @@ def reserve(owner: object, most_megabytes: int) -> int:
 
 
 def left_bytes() -> int:
-    """How much of its share this process has neither used nor reserved."""
-    resident = virtual = 0
-    with suppress(psutil.Error, OSError):  # This system does not tell.
-        sizes = psutil.Process().memory_info()
-        resident, virtual = sizes.rss, sizes.vms
+    """Return how much of its share this process has neither used nor reserved."""
+    resident, virtual = used_bytes()
     left = (_given_bytes() - SUPERVISOR_BYTES) // processes - resident
     addresses, _ = resource.getrlimit(resource.RLIMIT_AS)
     if addresses != resource.RLIM_INFINITY:  # Each process has this limit to itself.
@@ -61,33 +57,20 @@ def left_bytes() -> int:
     return left - sum(_reserved.values())
 
 
+def used_bytes() -> tuple[int, int]:
+    """Return this process's resident and virtual sizes, or zeros if the system does not tell."""
+    with suppress(psutil.Error, OSError):
+        sizes = psutil.Process().memory_info()
+        return sizes.rss, sizes.vms
+    return 0, 0
+
+
 @cache
 def _given_bytes() -> int:
+    """Return the memory that a whole worker may use."""
     limits = [int(psutil.virtual_memory().total * PART_OF_THE_MACHINE)]
-    for kind, folder in _cgroup_folders():
-        for name in LIMIT_FILES[kind]:
-            with suppress(OSError, ValueError):  # No such controller here, or "max".
+    for version, folder in cgroup_folders("memory"):
+        for name in LIMIT_FILES[version]:
+            with suppress(OSError, ValueError):  # There is no such file, or the limit is "max".
                 limits.append(int((folder / name).read_text()))
     return min(limits)
-
-
-def _cgroup_folders() -> Iterator[tuple[str, Path]]:
-    """This process's cgroups and their ancestors, since Slurm puts the limit on an ancestor."""
-    try:
-        cgroups, mounts = (
-            (PROC / name).read_text(errors="surrogateescape").splitlines()
-            for name in ("cgroup", "mountinfo")
-        )
-    except OSError:  # This is not Linux.
-        return
-    own = {
-        "cgroup" if controllers else "cgroup2": PurePosixPath(path)
-        for _, controllers, path in (line.split(":", 2) for line in cgroups)
-        if not controllers or "memory" in controllers.split(",")
-    }
-    for line in mounts:
-        # In a container, the root of a mount is the container's own cgroup.
-        (root, place), kind = line.split()[3:5], line.partition(" - ")[2].partition(" ")[0]
-        if kind in own and own[kind].is_relative_to(root):
-            below = own[kind].relative_to(root)
-            yield from ((kind, Path(place, each)) for each in (below, *below.parents))

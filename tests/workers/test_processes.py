@@ -63,9 +63,16 @@ def test_a_worker_refuses_a_key_that_is_too_short(vuelta, monkeypatch):
     assert "at least 32 characters" in vuelta("worker", "--time-limit", 0, code=2).stderr
 
 
-def test_the_default_number_of_processes_is_that_of_the_usable_cores(vuelta, monkeypatch):
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # It limits them as a container's quota does.
-    assert "1 local processes" in vuelta("worker", "--time-limit", 0).stderr
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system has no affinity")
+def test_the_default_number_of_processes_is_that_of_the_usable_cores(vuelta):
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        worker = vuelta.start("worker", "--time-limit", 0)
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert worker.wait(60) == 0
+    assert "1 local processes" in worker.output()
 
 
 def test_processes_can_start_without_a_warm_fork(client, tmp_path, monkeypatch):

@@ -8,10 +8,7 @@ to the jobs that it has.
 
 import gc
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
-
-import psutil
 
 from vuelta.service.contract.input_file import FileContent
 from vuelta.service.jobs.records import Lease
@@ -52,7 +49,8 @@ class RunnerCache:
     def __init__(self, make_runner: Callable[[Lease], CachedRunner]) -> None:
         self._make_runner = make_runner
         self._by_job: dict[int, CachedRunner] = {}  # The least recently used first.
-        self._bytes_at_start, self._left_at_start = _resident_bytes(), memory.left_bytes()
+        self._resident_at_start, _ = memory.used_bytes()
+        self._left_at_start = memory.left_bytes()
 
     def __contains__(self, job: int) -> bool:
         return job in self._by_job
@@ -76,7 +74,8 @@ class RunnerCache:
             return True
         if kept < FEWEST_KEPT:
             return False
-        return kept >= MOST_KEPT or _resident_bytes() - self._bytes_at_start > SPARE_BYTES
+        resident, _ = memory.used_bytes()
+        return kept >= MOST_KEPT or resident - self._resident_at_start > SPARE_BYTES
 
     def make_room(self, needed_jobs: Collection[int]) -> bool:
         """Drop runners until another fits, but keep those of these jobs for their shortest stay."""
@@ -96,9 +95,3 @@ class RunnerCache:
 
     def _is_short_of_memory(self) -> bool:
         return memory.left_bytes() < self._left_at_start / 2
-
-
-def _resident_bytes() -> int:
-    with suppress(psutil.Error, OSError):
-        return int(psutil.Process().memory_info().rss)
-    return 0  # This system does not tell.
