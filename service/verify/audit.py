@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
 from itertools import groupby, islice, pairwise
 
 from ..catalogue.handles import Handle
 from ..contract.spans import END
+from ..errors import InputError, UnreachableError
 from ..job_code import access
 from ..jobs.code.history import job_name
 from ..jobs.kinds.samples import samples_before
@@ -13,73 +16,115 @@ from ..jobs.planning.plans import require_same_options
 from ..jobs.records import Record, ResultRow
 from ..jobs.spec import State
 from ..stats import rescoring
+from ..store.audit import digests
 from ..store.database.transactions import Database
 from ..store.jobs import job_rows, status
 from ..store.queue import pieces
 from ..store.results import solutions, tallies
 from ..store.results.result_rows import StoredJob
 from . import rechecking
-from .checks import Check, Unreadable, agreement, differences, passed, skipped, verdict
-from .digest import check_digest
+from .checks import Check, agreement, differences, passed, skipped, verdict
 from .rechecking import NO_CHECKER, StoredSolution
 
 SOLUTIONS_AT_ONCE = 1000
 RUN_COLUMNS = "solved", "evaluations", *rescoring.COLUMNS
+DIGESTED_TABLES = *digests.SMALL, *digests.INPUTS, *digests.COMMITTED
+SHOWN_DIGITS = 16
 
 
 def audit(database: Database, job_id: int) -> tuple[list[Check], StoredJob | None]:
-    """Also gives the job, if it is done and fit to be compared with a second count."""
+    """Return the audit's rows, and the job if it is fit to be compared with a second count."""
     if not (state := job_rows.state(database, job_id)):
         raise job_rows.missing(job_id)
     if state != State.DONE:
         return [verdict("state", [f"the job is {state}, not done"], "")], None
-    digest = check_digest(database, job_id)
-    # In an intact job, an InputError is the user's to mend: a plug-in that is missing, say.
-    unreadable, rows = Unreadable(is_input_too=not passed([digest])), []
-    with unreadable:
+    digest = _check_digest(database, job_id)
+    is_fit = is_intact = passed([digest])
+    with _catching_damage(is_intact=is_intact) as damage:
         job = StoredJob(database, job_id)
         checks = _Audit(job, status.status(database, job_id))
-    if unreadable.faults:
-        return [verdict("job", unreadable.faults, ""), digest], None
-    if sampled := job.spec.spot_check:
-        return [
-            skipped("coverage", f"it recounts only parts of {job_name(sampled['job'])}"),
-            digest,
-        ], job
+    if damage:
+        return [verdict("job", damage, ""), digest], None
+    if spot_check := job.spec.spot_check:
+        reason = f"it recounts only parts of {job_name(spot_check['job'])}"
+        return [skipped("coverage", reason), digest], job
+    rows = []
     for name in job.kind.audit_checks:
-        with unreadable:
+        with _catching_damage(is_intact=is_intact) as damage:
             rows.append(getattr(checks, f"check_{name}")())
-            continue
-        rows.append(verdict(name, unreadable.faults[-1:], ""))
-    return [*rows, digest], job if passed([digest]) and not unreadable.faults else None
+        if damage:
+            rows.append(verdict(name, damage, ""))
+            is_fit = False
+    return [*rows, digest], job if is_fit else None
+
+
+@contextmanager
+def _catching_damage(*, is_intact: bool = False) -> Iterator[list[str]]:
+    """Catch whatever a damaged value makes the block raise, and describe it in the yielded list.
+
+    An outage is no damage. Nor is an `InputError` in an intact job, such as for a missing plug-in.
+    """
+    damage: list[str] = []
+    try:
+        yield damage
+    except Exception as error:
+        if isinstance(error, UnreachableError) or (is_intact and isinstance(error, InputError)):
+            raise
+        damage.append(f"what is stored cannot be used: {type(error).__name__}: {error!s:.200}")
+
+
+def _check_digest(database: Database, job_id: int) -> Check:
+    """Check that the job's rows are still those that were written."""
+    with _catching_damage() as damage:
+        stored = digests.stored(database, job_id)
+    if damage or stored is None:
+        return verdict("digest", ["the digest in table job is damaged"], "")
+    if not stored:
+        return skipped("digest", "the job was stored by release 1, which kept none")
+    changed = []
+    for table in DIGESTED_TABLES:
+        with _catching_damage() as damage:
+            now = digests.sum_now(database, table, job_id)
+        if damage or now is None or now != stored.get(table.name):
+            changed.append(table.name)
+    if changed:
+        noun = "tables" if len(changed) > 1 else "table"
+        return verdict("digest", [f"{noun} {', '.join(changed)}: not what was stored"], "")
+    label = sha256(repr(sorted(stored.items())).encode()).hexdigest()[:SHOWN_DIGITS]
+    return verdict("digest", [], f"every table is as it was stored ({label})")
 
 
 def history_checks(job: StoredJob) -> Iterator[Check]:
-    """Give a row only if the job has been moved to edited code, or something refutes it."""
+    """Yield a row if the job has been moved to edited code, or something refutes it."""
     history = job.history
     if note := history.note(job.id, job.spec.code):
         name = "code" if history.is_mixed(job.spec.code) else "history"
         detail = note[0].lower() + note[1:-1]
         if history.refuted_by or history.has_wrong_bound:
             yield verdict(name, [detail], "")
+        elif history.recounted_by:
+            yield verdict(name, [], detail)
         else:
-            yield verdict(name, [], detail) if history.recounted_by else skipped(name, detail)
+            yield skipped(name, detail)
 
 
 class _Audit:
-    """Each `check_…` gives one row. It collects the faults that a method below it yields."""
+    """The checks of one job. Its kind's `audit_checks` names those that apply, in order.
+
+    Each `check_…` returns one row, from the faults that a method below it yields.
+    """
 
     def __init__(self, job: StoredJob, shown: Record) -> None:
         self.job, self.database, self.spec = job, job.database, job.spec
         self.problem = access.own(job)
         self.by_code: dict[str, Handle | None] = {job.spec.code: self.problem}
         self.problem.call(require_same_options, job.spec)
-        # Any version serves a plug-in's job of release 1.
+        # A plug-in's job of format 1 has no fingerprint, so any version may be serving it.
         is_known = bool(job.spec.code) or access.is_built_in(job)
         self.has_same_code = is_known and job.was_stored_by(job.spec.code)
         self.result, self.nodes = shown["result"], shown["stats"]["nodes"]
         self.instances = job.instance_cache()
-        # Both are found out by `check_solutions`.
+        # `check_solutions` sets these two, and `check_branches` reads the first after it.
         self.stored_by_instance: Counter[int] = Counter()
         self.has_checker = True
 
@@ -123,14 +168,16 @@ class _Audit:
             for number, of_instance in groupby(chunk, lambda row: row.instance):
                 yield from self._wrong_in_instance(number, list(of_instance))
         total, spec = self.stored_by_instance.total(), self.spec
-        by_find = {
-            "count": 0,
-            "best": self.result.get("solved", self.result.get("value") is not None),
-        }
-        wanted = by_find.get(str(spec.find), self.result["count"] or 0)
-        wanted = wanted if spec.keep is None else min(wanted, spec.keep)
+        if spec.find == "count":
+            wanted = 0
+        elif spec.find == "best":  # Each solved instance has one.
+            wanted = self.result.get("solved", int(self.result.get("value") is not None))
+        else:
+            wanted = self.result["count"] or 0
+        if spec.keep is not None:
+            wanted = min(wanted, spec.keep)
         if not total == self.result["stored"] == wanted:
-            yield f"{total:,} are stored, where there should be {int(wanted):,}"
+            yield f"{total:,} are stored, where there should be {wanted:,}"
         elif total == self.result["count"] and self.result["distinct"] is not None and total:
             classes = solutions.count(self.database, everything._replace(distinct=True))
             yield from differences(self.result, {"distinct": classes})
@@ -139,11 +186,13 @@ class _Audit:
         self.stored_by_instance[number] += len(rows)
         context = self.job.kind.context(self.instances, number)
         stored = [StoredSolution.of(row, is_run=self.job.kind.seeded) for row in rows]
-        faults, valid = self.problem.map(rechecking.fault_in, stored, context), []
+        faults = self.problem.map(rechecking.fault_in, stored, context)
         if self.job.kind.seeded and self.job.history.is_mixed(self.spec.code):
             faults = [None] * len(rows)  # `check_runs` has each judged by the code that found it.
+        valid = []
         for each, fault in zip(stored, faults, strict=True):
-            self.has_checker &= fault != NO_CHECKER
+            if fault == NO_CHECKER:
+                self.has_checker = False
             if fault and fault != NO_CHECKER:
                 yield f"{each.text:.60}: {fault}"
             else:
@@ -193,7 +242,9 @@ class _Audit:
             again.result["exact"] = False
         yield from differences(self.result, again.result)
         tallied = {row.branch: row for row in again.rows}
-        for row in self.job.result_rows() if tallied else ():
+        if not tallied:
+            return
+        for row in self.job.result_rows():
             if (other := tallied.get(row.branch)) and other.count != row.count:
                 yield f"branch {row.branch} counts {row.count}, and its tallies {other.count}"
 
@@ -234,6 +285,7 @@ class _Audit:
     def _wrong_by_its_code(
         self, code: str, runs: list[Record], done: Counter[str]
     ) -> Iterator[str]:
+        """Have runs judged by the code that made them, if it is here. `done` counts what it did."""
         if code not in self.by_code:
             self.by_code[code] = access.own_if_here(self.job, code)
         if not (problem := self.by_code[code]):

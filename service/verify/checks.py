@@ -1,36 +1,17 @@
 """The rows that `verify` and `check-problem` print."""
 
 from collections.abc import Iterable, Mapping
-from types import TracebackType
-from typing import Any, Self
-
-from ..errors import InputError, UnreachableError
+from typing import Any
 
 Check = dict[str, str]
 FAULTS_SHOWN = 3
 
 
-class Unreadable:
-    """Catches whatever a damaged value makes its block raise. An outage is no damage."""
-
-    def __init__(self, *, is_input_too: bool = True) -> None:
-        self._passed = UnreachableError if is_input_too else (UnreachableError, InputError)
-        self.faults: list[str] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> bool:
-        if not isinstance(error, Exception) or isinstance(error, self._passed):
-            return False
-        self.faults.append(f"what is stored cannot be used: {type(error).__name__}: {error!s:.200}")
-        return True
-
-
 def verdict(check: str, faults: Iterable[str], otherwise: str) -> Check:
-    """A mismatch that shows the first few faults, or if there is none, `ok` with `otherwise`."""
+    """Return a mismatch that shows the first few faults or, if there is none, `ok`.
+
+    `otherwise` is the detail of an `ok` row.
+    """
     shown: list[str] = []
     more = 0
     for fault in faults:
@@ -48,6 +29,7 @@ def agreement(check: str, found: Mapping[str, Any], expected: Mapping[str, Any])
 
 
 def differences(found: Mapping[str, Any], expected: Mapping[str, Any]) -> list[str]:
+    """Describe each expected value that `found` does not have."""
     return [
         f"{key} is {found.get(key)!s:.60}, not {value!s:.60}"
         for key, value in expected.items()

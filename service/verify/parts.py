@@ -9,7 +9,7 @@ import random
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from ..contract.spans import END, Moves, Path, Span
@@ -28,11 +28,11 @@ class Part(NamedTuple):
     end: Path
     cpu_seconds: float
     tally: Tally | None = None
-    """Without one, it is whole instances or runs, which have their rows."""
+    """The part's subtotal. A part of whole instances or runs has their rows in its place."""
 
 
 def parts_of(job: StoredJob, pieces: Sequence[CountedPiece]) -> list[Part]:
-    """In depth-first order."""
+    """List a job's parts in depth-first order."""
     ends, branches = {each.origin: each.end for each in pieces}, job.kind.branches()
 
     def after(branch: int) -> Path:
@@ -49,20 +49,25 @@ def parts_of(job: StoredJob, pieces: Sequence[CountedPiece]) -> list[Part]:
 
     # A search that prunes or stops early has subtotals that depend on how it was divided.
     is_exhaustive = job.spec.find != "best" and not job.spec.goal
-    shared = {at: each for at, each in by_branch(tallies).items() if is_exhaustive and each[1:]}
+    shared = {
+        branch: of_branch
+        for branch, of_branch in by_branch(tallies).items()
+        if is_exhaustive and len(of_branch) > 1
+    }
     parts = [of_tally(each) for of_branch in shared.values() for each in of_branch]
     size = math.ceil(job.spec.branches / MOST_GROUPS)
     rows = (row for row in spot_checks.subtotals(job) if row.figures and row.branch not in shared)
-    numbered = enumerate(rows)
-    for _, group in groupby(numbered, lambda at: (at[1].branch - at[0], at[0] // size)):
-        alike = [row for _, row in group]
-        cpu_seconds = sum(row.cpu_seconds for row in alike)
-        parts.append(Part((alike[0].branch,), after(alike[-1].branch), cpu_seconds))
+    # A group ends where a branch is missing, which changes `branch - number`, or when it is full.
+    keyed = (((row.branch - number, number // size), row) for number, row in enumerate(rows))
+    for _, group in groupby(keyed, itemgetter(0)):
+        in_a_row = [row for _, row in group]
+        cpu_seconds = sum(row.cpu_seconds for row in in_a_row)
+        parts.append(Part((in_a_row[0].branch,), after(in_a_row[-1].branch), cpu_seconds))
     return sorted(parts, key=attrgetter("start"))
 
 
 def choose(parts: Sequence[Part], share: float, seed: int) -> list[Part]:
-    """One at random from each group of parts of like cost, so that their time is near the share."""
+    """Draw one part from each group of like cost, so that their CPU time is near the share."""
     by_cost, rng = sorted(parts, key=attrgetter("cpu_seconds")), random.Random(seed)
     groups = max(1, round(share * len(parts)))
     edges = pairwise(len(parts) * group // groups for group in range(groups + 1))
@@ -71,25 +76,28 @@ def choose(parts: Sequence[Part], share: float, seed: int) -> list[Part]:
 
 
 def least_chance(parts: int, chosen: int, faulty: int) -> float:
-    """That `choose` picks one of so many faulty parts, whichever they are."""
+    """Return the least chance that `choose` draws one of so many faulty parts."""
     return 1 - (1 - 1 / math.ceil(parts / chosen)) ** faulty
 
 
 def workers_of(part: Part, pieces: Sequence[CountedPiece]) -> frozenset[int]:
-    """All that worked on a piece that meets this part."""
+    """Return the workers that worked on any piece that overlaps this part."""
     first = max(0, bisect_right(pieces, part.start, key=attrgetter("origin")) - 1)
     stop = bisect_left(pieces, part.end, key=attrgetter("origin"))
     return frozenset().union(*(each.workers for each in pieces[first:stop]))
 
 
 def nodes_above_end(part: Part) -> list[Path]:
-    """A piece visited these, and was then divided below them. No span can hold such a node."""
+    """List the part's nodes that are ancestors of its end.
+
+    Its piece visited them, and was then divided below them. No span can hold such a node.
+    """
     above = (part.end[:depth] for depth in range(1, len(part.end)))
     return [node for node in above if node >= part.start]
 
 
 def spans_of(part: Part, moves: Moves) -> Iterator[Span]:
-    """All of a part but its `nodes_above_end`."""
+    """Yield spans that cover all of a part but its `nodes_above_end`."""
     start = part.start
     for node in nodes_above_end(part):
         if start < node:

@@ -1,4 +1,8 @@
-"""Asking a problem about what a job has stored. A plug-in answers these in its own process."""
+"""The questions that `verify` puts to a job's problem.
+
+Each function that takes `found` is sent through a `Handle`, so a plug-in answers in its own
+process.
+"""
 
 import json
 from collections.abc import Sequence
@@ -42,7 +46,7 @@ class StoredSolution(NamedTuple):
 
 
 def fault_in(found: Found, stored: StoredSolution, context: Context) -> str | None:
-    """Give the checker's complaint, or None if it has none, or NO_CHECKER."""
+    """Return the checker's complaint, or None if it has none, or NO_CHECKER."""
     try:
         return found.problem.check(*context, stored.parsed())
     except NotImplementedError:
@@ -54,11 +58,13 @@ def fault_in(found: Found, stored: StoredSolution, context: Context) -> str | No
 def not_as_stored(
     found: Found, valid: list[StoredSolution], spec: Spec, params: Params, *, same_code: bool
 ) -> list[str]:
-    """List the solutions whose rows would now be others. Other code may give other properties.
+    """List the solutions whose rows differ when they are encoded again.
 
     A row's key was made from its solution, so it betrays a swap for another valid solution.
+    Properties are compared only under the same code.
     """
-    wrong, pairs = [], ((each.parsed(), each) for each in valid if each.is_integers)
+    wrong = []
+    pairs = ((each.parsed(), each) for each in valid if each.is_integers)
     for _, same_shape in groupby(pairs, lambda pair: shape_of(pair[0])):
         alike, stored = zip(*same_shape, strict=True)
         block = block_of(list(alike))
@@ -83,6 +89,7 @@ def published(found: Found, params: Params) -> tuple[int, int | None] | None:
 
 
 def plan_recount(found: Found, same: Plan) -> Plan:
+    """Plan a job again, by another tree if there is one. A count does for `all`."""
     spec = same.spec
     if spec.find is None:  # Another algorithm would give other runs, so they are repeated.
         return plan_again(found, same, is_recount=True)
@@ -124,16 +131,16 @@ def _built_tree(problem: Search, name: str, params: str, instance: str | None, f
 
 
 def review_run(found: Found, run: Record) -> tuple[bool, bool | None]:
-    """Tell whether the checker disagrees about its success, and whether it scores as stored.
+    """Tell whether the checker disagrees about a run's success, and whether it scores as stored.
 
-    The second is None if the problem has no fitness function.
+    The second answer is None if the problem has no fitness function.
     """
     problem, config = cast(Experiment, found.problem), attach(run["config"])
     is_misjudged = False
     if run["solved"] is not None:
         try:
             is_misjudged = run["solved"] != (problem.check(config, None, run["best"]) is None)
-        except NotImplementedError:  # A job of release 1 has no fingerprint, so it may be gone.
+        except NotImplementedError:  # Format 1 fixed no code, so the checker may be gone.
             is_misjudged = True
     again = problem.rescore_run(config, run["best"])
     return is_misjudged, None if again is None else rescoring.is_as_stored(again, run)

@@ -1,4 +1,4 @@
-"""`verify --recount`: planning the same job by another algorithm, and comparing the two."""
+"""`verify --recount`: planning the same job by another tree, and comparing the two."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -22,7 +22,7 @@ LONGEST_ESTIMATE_SECONDS = 10.0
 
 
 class Cost(NamedTuple):
-    """In CPU seconds. What cannot be foreseen is None."""
+    """The CPU seconds that a recount will take. What cannot be foreseen is None."""
 
     likely: float | None = None
     low: float | None = None
@@ -30,7 +30,10 @@ class Cost(NamedTuple):
 
 
 def plan_recount(job: StoredJob) -> Plan | None:
-    """None if the job found a first solution for every instance: the checker has proved those."""
+    """Plan a job's recount. Return None if it needs none.
+
+    That is so if it found a first solution for every instance, since the checker has proved those.
+    """
     spec, same = job.spec, job.plan()
     if not job.kind.can_be_recounted:
         raise InputError("an estimate is not recounted: run it with another --seed or --strategy")
@@ -58,13 +61,14 @@ def cost(job: StoredJob, plan: Plan) -> Cost:
 
 
 def shared_code(job: StoredJob, recount: Spec) -> str:
-    """What the two counts have in common, in which a recount cannot see an error."""
+    """Describe what the two counts have in common, in which a recount cannot see an error."""
     if job.kind.seeded:
         return "the same code repeats the runs, which cannot show an error in it"
     if len(pair := {job.spec.tree, recount.tree}) == 1:
         return "the same tree counts again, which cannot show an error in its code"
     has_one_kernel, shared = access.own(job).call(rechecking.in_common, pair)
-    shared = ["the plug-in's own rules"] * bool(recount.code) + shared
+    if recount.code:
+        shared = ["the plug-in's own rules", *shared]
     kernels = "run one kernel, and share" if has_one_kernel else "have separate kernels, but share"
     listed = ", ".join([*shared, "the reading of the input"])
     return (
@@ -76,15 +80,18 @@ def shared_code(job: StoredJob, recount: Spec) -> str:
 def compare(job: StoredJob, recount: StoredJob) -> Check:
     again = status(recount.database, recount.id)
     is_same_tree = again["tree"] == job.spec.tree and not job.kind.seeded
-    by = f"job {recount.id} ({again['tree']}{', the same tree' * is_same_tree})"
+    remark = ", the same tree" if is_same_tree else ""
+    by = f"job {recount.id} ({again['tree']}{remark})"
     if again["state"] != State.DONE:
         return verdict("recount", [f"{by} is {again['state']}"], "")
     faults = (f"{fault} as in {by}" for fault in _faults(job, recount, again["result"]))
-    return verdict("recount", faults, f"{by} gives the same result{_kernel(job, recount.spec)}")
+    return verdict(
+        "recount", faults, f"{by} gives the same result{_kernel_remark(job, recount.spec)}"
+    )
 
 
-def _kernel(job: StoredJob, recount: Spec) -> str:
-    """The row goes into reports, so it has the gist of `shared_code`."""
+def _kernel_remark(job: StoredJob, recount: Spec) -> str:
+    """Return the gist of `shared_code`, for the row that goes into reports."""
     pair = {job.spec.tree, recount.tree}
     if len(pair) == 1 or job.kind.seeded:
         return ""
@@ -96,7 +103,8 @@ def _kernel(job: StoredJob, recount: Spec) -> str:
 def _faults(job: StoredJob, recount: StoredJob, recounted: Record) -> Iterator[str]:
     result = status(job.database, job.id)["result"]
     known = [key for key in ("count", "distinct") if None not in (result[key], recounted[key])]
-    known += ["value"] * ("value" in recounted and not job.kind.has_instances)
+    if "value" in recounted and not job.kind.has_instances:
+        known.append("value")
     yield from differences(result, {key: recounted[key] for key in known})
     if job.kind.same_rows_by_any_tree:
         no_row: Record = {}

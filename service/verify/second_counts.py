@@ -1,4 +1,4 @@
-"""Comparing a job with its recounts and samples, and noting on the job what they show."""
+"""Comparing a job with its recounts and spot checks, and noting on the job what they show."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,7 @@ def recount_name(job: StoredJob) -> str:
 
 
 def judge_recount(job: StoredJob, again: StoredJob) -> Check:
+    """Compare a job with its recount, and note whether they agree."""
     row = recount.compare(job, again)
     if job_rows.state(job.database, again.id) == State.DONE:
         doubts.note_second_count(job.database, job.id, again.id, agrees=passed([row]))
@@ -26,7 +27,10 @@ def judge_recount(job: StoredJob, again: StoredJob) -> Check:
 
 
 def judge_sample(check: SpotCheck, again: StoredJob) -> Check:
-    """A sample that agrees settles nothing, since it has seen only some parts."""
+    """Compare a job with its spot check, and note a mismatch.
+
+    One that agrees settles nothing, since it has seen only some parts.
+    """
     row = check.compare(again)
     if job_rows.state(again.database, again.id) == State.DONE and not passed([row]):
         doubts.note_second_count(again.database, check.job.id, again.id, agrees=False)
@@ -36,20 +40,23 @@ def judge_sample(check: SpotCheck, again: StoredJob) -> Check:
 
 
 def judge_those_not_noted(job: StoredJob) -> None:
-    """Judge those that `resume` has finished, or that a release which noted nothing has made."""
+    """Judge the job's finished recounts and spot checks whose outcome is not yet noted on it.
+
+    There are such if `resume` has finished one, and in stored data from before outcomes were noted.
+    """
     if job.history.refuted_by == ELSEWHERE:  # There is no telling which came after that.
         return
     for name, again in _later_counts(job):
-        if not (drawn := again.spec.spot_check):
+        if drawn := again.spec.spot_check:
+            if drawn["job"] == job.id and not spot_check.obstacle(job):
+                check = SpotCheck(job, drawn["share"], drawn["seed"])
+                if check.has_planned(again.spec):
+                    judge_sample(check, again)
+        elif _asks_the_same(job, again):
             # An import changes ids but not names, so any recount may refute. Only its own settles.
-            if _asks_the_same(job, again) and (
-                name == recount_name(job) or not passed([recount.compare(job, again)])
-            ):
+            is_own = name == recount_name(job)
+            if is_own or not passed([recount.compare(job, again)]):
                 judge_recount(job, again)
-        elif drawn["job"] == job.id and not spot_check.obstacle(job):
-            check = SpotCheck(job, drawn["share"], drawn["seed"])
-            if check.has_planned(again.spec):
-                judge_sample(check, again)
 
 
 def _later_counts(job: StoredJob) -> Iterator[tuple[str, StoredJob]]:

@@ -1,8 +1,7 @@
-"""`verify --sample`: recounting some parts of a job on other workers, and comparing the two."""
+"""The spot check, `verify --sample`: recounting some parts of a job on other workers."""
 
 import math
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,11 +20,12 @@ from ..store.jobs import job_rows, listing
 from ..store.jobs.status import status
 from ..store.results.result_rows import StoredJob
 from . import rechecking
-from .checks import Check, differences, verdict
+from .checks import Check, differences, passed, verdict
 from .parts import Part, choose, least_chance, nodes_above_end, parts_of, spans_of, workers_of
 
 FAULTY_SHARES = 0.01, 0.1
 """The row gives the chance of catching a fault in one part, and in these shares of them."""
+WORKERS_SHOWN = 5
 
 
 def parse_share(given: float | str) -> float:
@@ -40,7 +40,7 @@ def parse_share(given: float | str) -> float:
 
 
 def obstacle(job: StoredJob) -> str | None:
-    """Why its parts cannot be recounted."""
+    """Say why the job's parts cannot be recounted, or return None if they can."""
     spec, instead = job.spec, ": --recount checks the whole"
     if not job.kind.has_repeatable_parts:
         return "this kind of job has no subtotals that a second count must repeat"
@@ -53,7 +53,10 @@ def obstacle(job: StoredJob) -> str | None:
 
 
 class SpotCheck:
-    """The same job, share and seed always give the same parts."""
+    """A choice of a job's parts, which plans their recount and compares it with the job.
+
+    The same job, share and seed always give the same parts.
+    """
 
     def __init__(self, job: StoredJob, share: float, seed: int) -> None:
         self.job, self.seed = job, seed
@@ -75,7 +78,7 @@ class SpotCheck:
         return f"{which} ({100 * share:.3g}% of the CPU time, seed {self.seed})"
 
     def unfinished_job(self) -> int | None:
-        """That of an earlier call with the same share and seed, which was interrupted."""
+        """Find the job of an interrupted spot check with the same share and seed."""
         database = self.job.database
         for state in (State.PAUSED, State.RUNNING, State.QUEUED):
             for job_id in listing.latest(database, listing.JobFilter(state=state, name=self.name)):
@@ -84,6 +87,7 @@ class SpotCheck:
         return None
 
     def has_planned(self, spec: Spec) -> bool:
+        """Tell whether this is the spec of this very spot check's job."""
         return self._identity.items() <= (spec.spot_check or {}).items()
 
     def plan(self) -> Plan:
@@ -98,8 +102,8 @@ class SpotCheck:
         return access.with_own_code(self.job, whole._replace(spec=spec, pieces=pieces))
 
     def parts_with_no_other_worker(self) -> int:
-        """How many are left to the local worker, though others are alive."""
-        able = self._able.keys()
+        """Count the chosen parts from which every live worker is barred, if any is alive."""
+        able = self._hosts_of_able.keys()
         return sum(able <= self._barred(part) for part in self.chosen) if able else 0
 
     def compare(self, recount: StoredJob) -> Check:
@@ -118,29 +122,32 @@ class SpotCheck:
             " It ran the same code, so it cannot show an error that this makes every time"
         )
         check = verdict("sample", faults, fine)
-        return (
-            check
-            if check["outcome"] == "ok"
-            else check | {"detail": f"in {self}: {check['detail']}"}
-        )
+        if not passed([check]):
+            check["detail"] = f"in {self}: {check['detail']}"
+        return check
 
     @cached_property
-    def _able(self) -> dict[int, str]:
+    def _hosts_of_able(self) -> dict[int, str]:
         return spot_checks.hosts_of_able_workers(self.job.database, self.job.spec)
 
     @cached_property
-    def _hosts(self) -> dict[int, str]:
+    def _hosts_that_counted(self) -> dict[int, str]:
         everyone = set[int]().union(*(each.workers for each in self._pieces))
         return spot_checks.hosts(self.job.database, everyone)
 
     def _barred(self, part: Part) -> frozenset[int]:
-        """Its own workers, and the others on their hosts if a further host can take it."""
+        """Return the workers that may not recount a part.
+
+        They are those that counted it and, if a further host can take it, the others on their
+        hosts.
+        """
         own = workers_of(part, self._pieces)
-        hosts = set(map(self._hosts.get, own))
-        neighbours = {worker for worker, host in self._able.items() if host in hosts}
-        return own | neighbours if len(neighbours) < len(self._able) else own
+        hosts = set(map(self._hosts_that_counted.get, own))
+        neighbours = {worker for worker, host in self._hosts_of_able.items() if host in hosts}
+        return own | neighbours if len(neighbours) < len(self._hosts_of_able) else own
 
     def _planned_pieces(self) -> Iterator[PlannedPiece]:
+        """Yield pieces for the chosen parts, and gaps for the rest of the job."""
         reached: Path = (self.job.kind.branches()[0],)
         for part in self.chosen:
             barred = self._barred(part)
@@ -164,12 +171,13 @@ class SpotCheck:
         return self._known_moves[path]
 
     def _place(self, path: Path) -> tuple[Spec, str | None, Path]:
-        """Give the tree that a path of the job leads into, and the path within that."""
+        """Return the spec and instance of the tree that a path leads into, and the path in it."""
         if not self.job.kind.has_instances:
             return self.job.spec, None, path
         return self.job.spec, self._instances[path[0]].data, path[1:]
 
     def _part_at(self, path: Path) -> int | None:
+        """Return the index of the chosen part that holds this node, if any does."""
         at = bisect_right(self.chosen, path, key=attrgetter("start")) - 1
         return at if at >= 0 and path < self.chosen[at].end else None
 
@@ -205,23 +213,25 @@ class SpotCheck:
                 yield self.chosen[at], f"{self.job.kind.branch_noun} {row.branch}: {fault}"
 
     def _where(self, again: list[frozenset[int]]) -> str:
-        hosts = self._hosts | spot_checks.hosts(self.job.database, set[int]().union(*again))
-        shared = Counter[str]()
+        """Say how far the workers of the second count were others than those of the first."""
+        hosts = self._hosts_that_counted | spot_checks.hosts(
+            self.job.database, set[int]().union(*again)
+        )
+        same_worker = same_host = 0
         for part, second in zip(self.chosen, again, strict=True):
             first = workers_of(part, self._pieces)
-            shared["worker"] += bool(first & second)
-            shared["host"] += bool({*map(hosts.get, first)} & {*map(hosts.get, second)})
-        if not shared["host"]:
+            if first & second:
+                same_worker += 1
+            if set(map(hosts.get, first)) & set(map(hosts.get, second)):
+                same_host += 1
+        if not same_host:
             return "on other hosts"
-        how_many = "all" if shared["host"] == len(again) else f"{shared['host']:,}"
-        by = (
-            f"{shared['worker']:,} by the same worker and"
-            if shared["worker"]
-            else "by other workers but"
-        )
+        how_many = "all" if same_host == len(again) else f"{same_host:,}"
+        by = f"{same_worker:,} by the same worker and" if same_worker else "by other workers but"
         return f"{by} {how_many} on a host that counted them before, whose own faults may recur"
 
     def _chances(self) -> str:
+        """Say how likely it was that a fault would be caught."""
         parts, chosen = len(self.parts), len(self.chosen)
         if chosen == parts:
             return "That is every part"
@@ -236,5 +246,9 @@ class SpotCheck:
 
 
 def _named(workers: frozenset[int]) -> str:
-    shown = ", ".join(map(str, sorted(workers)[:5])) + ", …" * (len(workers) > 5)
-    return f"worker{'s' * (len(workers) > 1)} {shown}" if workers else "no worker"
+    if not workers:
+        return "no worker"
+    shown = ", ".join(map(str, sorted(workers)[:WORKERS_SHOWN]))
+    if len(workers) > WORKERS_SHOWN:
+        shown += ", …"
+    return f"workers {shown}" if len(workers) > 1 else f"worker {shown}"
