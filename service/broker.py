@@ -25,8 +25,16 @@ CERTIFICATE_ADVICE = (
 
 
 class Broker:
+    """One Redis server, or several whose URLs are joined by semicolons."""
+
     def __init__(self, url: str) -> None:
-        self.urls = [_verifying(_well_formed(each)) for each in url.split(";")]
+        urls = url.split(";")
+        if not all(map(_is_well_formed, urls)):
+            raise InputError(
+                "the broker's URL is not of the form redis://:PASSWORD@HOST:PORT/0:"
+                " in a password, write / as %2F, ? as %3F, # as %23 and ; as %3B"
+            )
+        self.urls = [_with_certificate_check(each) for each in urls]
 
     def wake(self, queue: str, processes: int) -> str:
         """Send wake-ups to the first server that takes them, and return its URL."""
@@ -66,31 +74,27 @@ def _describe(url: str, error: Exception) -> str:
     return f"{name}: {redact(str(error)).rstrip('.')}{advice}"
 
 
-def _well_formed(url: str) -> str:
-    """Refuse a URL in which part of the password would be read as the host, and so be shown."""
+def _is_well_formed(url: str) -> bool:
+    """Tell whether it is a Redis URL in which no part of a password can be read as something else.
+
+    An unescaped sign moves the rest of a password into the host or the path, and those are shown.
+    """
     try:
         parts = urlsplit(url)
-        stray_at = "@" in parts.fragment or ("@" in parts.path and parts.scheme != "redis+socket")
-        stray_at |= any("@" in each.partition("=")[0] for each in parts.query.split("&"))
-        stray_option = any(sign in unquote(parts.path) for sign in "&=")
-        is_redis = url.startswith(BROKER_SCHEMES)
-        if (
-            is_redis
-            and not stray_at
-            and not stray_option
-            and (parts.port is None or parts.port > 0)
-        ):
-            return url
+        if parts.port == 0:
+            return False
     except ValueError:
-        pass
-    raise InputError(
-        "the broker's URL is not of the form redis://:PASSWORD@HOST:PORT/0:"
-        " in a password, write / as %2F, ? as %3F, # as %23 and ; as %3B"
-    )
+        return False
+    without_at = [parts.fragment, *(each.partition("=")[0] for each in parts.query.split("&"))]
+    if parts.scheme != "redis+socket":
+        without_at.append(parts.path)
+    has_stray_at = any("@" in each for each in without_at)
+    has_stray_option = any(sign in unquote(parts.path) for sign in "&=")
+    return url.startswith(BROKER_SCHEMES) and not has_stray_at and not has_stray_option
 
 
-def _verifying(url: str) -> str:
-    """Left to itself, kombu accepts any certificate."""
+def _with_certificate_check(url: str) -> str:
+    """Make TLS verify the certificate unless the URL says otherwise. kombu would accept any."""
     parts = urlsplit(url)
     if parts.scheme != "rediss" or "ssl_cert_reqs" in parse_qs(parts.query):
         return url

@@ -2,18 +2,18 @@
 
 
 class VueltaError(Exception):
-    """Something went wrong that is no bug of Vuelta's."""
+    """A failure that is no bug of Vuelta's, and so is shown without a traceback."""
 
 
 class InputError(VueltaError, ValueError):
-    """Bad input. Nothing was stored."""
+    """The input is bad, and nothing was stored."""
 
 
 class BrokenBoundError(InputError):
     """A plug-in's `bound` is beaten by a solution below it, so what it has pruned is in doubt."""
 
     START = "`bound` promises too little"
-    """Its message starts so, by which a stored error is known."""
+    """The first words of the message, by which this error is recognised once it is stored."""
 
 
 class MissingCodeError(InputError):

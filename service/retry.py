@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
 from .errors import NewerSchemaError, RefusedError, UnreachableError
@@ -17,9 +18,11 @@ log = logging.getLogger("vuelta")
 
 
 class Outage:
-    """Goes around each attempt of a loop. It swallows `UnreachableError`, and warns of it once,
-    however many attempts in a row fail. A refusal is raised, unless `wait_out_refusals`. A newer
-    schema is always raised, since it never passes."""
+    """A context manager for each attempt of a loop that must outlast an outage.
+
+    It swallows `UnreachableError`, and warns of it once, however many attempts in a row fail. A
+    refusal is raised, unless `wait_out_refusals`. A newer schema is always raised, since it lasts.
+    """
 
     def __init__(self, *, wait_out_refusals: bool = False) -> None:
         self._wait_out_refusals = wait_out_refusals
@@ -33,8 +36,8 @@ class Outage:
         pass
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> bool:
-        raised = isinstance(error, NewerSchemaError if self._wait_out_refusals else RefusedError)
-        waited_out = isinstance(error, UnreachableError) and not raised
+        lasting = NewerSchemaError if self._wait_out_refusals else RefusedError
+        waited_out = isinstance(error, UnreachableError) and not isinstance(error, lasting)
         if waited_out and kind is not self._latest:  # A refusal after an outage is news too.
             log.warning("%s; waiting for it", error)
         self._latest = kind if waited_out else None
@@ -45,36 +48,31 @@ class GaveUp(BaseException):
     """The caller was told to stop while the outage lasted."""
 
 
+@dataclass
 class Retrier:
-    """Calls a function until it gets through, with waits that double, or until `stopping()`."""
+    """A way to call a function until it gets through, with waits that double.
 
-    def __init__(
-        self,
-        stopping: Callable[[], bool],
-        on_waiting: Callable[[bool], None] = lambda waiting: None,
-        *,
-        wait_out_refusals: bool = False,
-    ) -> None:
-        self._stopping, self._on_waiting, self._wait_out_refusals = (
-            stopping,
-            on_waiting,
-            wait_out_refusals,
-        )
+    It raises `GaveUp` once `stopping()` holds. `on_waiting` hears when the waiting begins and ends.
+    """
+
+    stopping: Callable[[], bool]
+    on_waiting: Callable[[bool], None] = lambda waiting: None
+    wait_out_refusals: bool = False
 
     def __call__(
         self, call: Callable[Arguments, Answer], *args: Arguments.args, **named: Arguments.kwargs
     ) -> Answer:
-        outage, wait = Outage(wait_out_refusals=self._wait_out_refusals), FIRST_WAIT_SECONDS
+        outage, wait = Outage(wait_out_refusals=self.wait_out_refusals), FIRST_WAIT_SECONDS
         try:
             while True:
                 with outage:
                     return call(*args, **named)
-                self._on_waiting(True)
+                self.on_waiting(True)
                 # Always try twice: the first failure may only mean that a connection was stale.
-                if wait > FIRST_WAIT_SECONDS and self._stopping():
+                if wait > FIRST_WAIT_SECONDS and self.stopping():
                     raise GaveUp
                 time.sleep(wait)
                 wait = min(2 * wait, LONGEST_WAIT_SECONDS)
         finally:
             if wait > FIRST_WAIT_SECONDS:
-                self._on_waiting(False)
+                self.on_waiting(False)

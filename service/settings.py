@@ -12,7 +12,7 @@ from .credentials import repeatable, with_secrets
 from .errors import InputError
 
 SLICE_SECONDS = 3.0
-"""Long enough that a claim and a commit cost about a hundredth of it."""
+"""A slice is so long that its claim and its commit cost about a hundredth of it."""
 LEASE_SECONDS = 60.0
 LONGEST_OWNER = 100
 BROKER_SCHEMES = ("redis://", "rediss://", "redis+socket://")
@@ -43,7 +43,7 @@ class Settings:
         )
 
     def environment(self) -> dict[str, str]:
-        """For a worker process. A command line would show the passwords to every user."""
+        """Return a worker's environment. A command line would show the passwords to every user."""
         return {
             **with_secrets(),
             "VUELTA_DB": self.db,
@@ -61,7 +61,7 @@ class WorkerOptions(NamedTuple):
     idle_exit: float | None = None
     time_limit: float | None = None
     one_job: bool = False
-    """Whether it is the local worker of a `run`, and so serves only its jobs."""
+    """True for the local worker of a `run`, which serves only the jobs that it is handed."""
 
 
 def owner() -> str:
@@ -75,9 +75,10 @@ def owner() -> str:
 
 
 def table_megabytes() -> float | None:
-    """The size that the user has set for the tables of one job in one process."""
-    is_set = os.environ.get("VUELTA_TABLE_MB")
-    return _positive("VUELTA_TABLE_MB", 0, "megabytes") if is_set else None
+    """Return the size for the tables of one job in one process, if the user has set one."""
+    if not os.environ.get("VUELTA_TABLE_MB"):
+        return None
+    return _positive("VUELTA_TABLE_MB", 0, "megabytes")
 
 
 def _default_database() -> Path:
@@ -91,9 +92,7 @@ def _default_database() -> Path:
 
 def _positive(variable: str, default: float, unit: str = "seconds") -> float:
     text = os.environ.get(variable) or default
-    try:
+    with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise InputError(f"{variable} must be a positive number of {unit}, not {text!r}")

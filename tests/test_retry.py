@@ -1,3 +1,5 @@
+"""An outage is waited out, and warned of once."""
+
 import pytest
 
 from vuelta.service import UnreachableError

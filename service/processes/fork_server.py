@@ -35,7 +35,7 @@ WARM_UP_BEFORE_FORKING = sys.platform == "linux"
 """On macOS, system libraries that NumPy loads do not survive a fork. There each process loads the
 libraries for itself."""
 ORPHAN_SECONDS = 2.0
-"""Once the owner has died, how long the processes have to commit."""
+"""How long the processes have to commit, once the owner has died."""
 PR_SET_PDEATHSIG = 1
 REQUEST = b"?"
 """The owner sends only this byte, with one end of a connection and any other files attached."""
@@ -43,7 +43,7 @@ MOST_FILES = 2
 
 
 class Started(NamedTuple):
-    """This or `NotStarted` is sent for each request, in order."""
+    """The server's answer to a request. Each gets this or `NotStarted`, in order."""
 
     pid: int
 
@@ -53,6 +53,8 @@ class NotStarted(NamedTuple):
 
 
 class Ended(NamedTuple):
+    """The server's news that a process has ended. A negative code is the signal that killed it."""
+
     pid: int
     exit_code: int
 
@@ -61,7 +63,7 @@ Event = Started | NotStarted | Ended
 
 
 class ForkServer:
-    """The owner's end. `options` are those of `subprocess.Popen`."""
+    """The owner's handle on a fork server. `options` are those of `subprocess.Popen`."""
 
     def __init__(self, program: str, **options: Any) -> None:
         self._program, self._options = program, options
@@ -77,7 +79,7 @@ class ForkServer:
         self.started_at = time.monotonic()
         self.connection, its_end = Pipe()
         self._in_transit = deque[Sequence[Connection]]()
-        """Each stays open until its request is answered, since macOS may lose it otherwise."""
+        """The files of each request stay open until it is answered, or macOS may lose them."""
         call = f"serve({its_end.fileno()}, {self._program!r})"
         with its_end:
             self._process = subprocess.Popen(
@@ -88,8 +90,10 @@ class ForkServer:
             )
 
     def request_process(self, *files: Connection) -> Connection:
-        """Give a connection to a new process, which takes these files over. If this server has
-        died, `receive` will say so."""
+        """Ask for a new process, which takes these files over, and return a connection to it.
+
+        The answer comes through `receive`, as does the news if the server has died.
+        """
         ours, its_end = Pipe()
         self._in_transit.append(sent := (its_end, *files))
         with suppress(OSError), _as_socket(self.connection) as server:
@@ -97,7 +101,7 @@ class ForkServer:
         return ours
 
     def receive(self) -> Event | None:
-        """None if the server has died."""
+        """Wait for the server's next event. Return None if it has died."""
         try:
             event: Event = self.connection.recv()
         except (EOFError, OSError):
@@ -108,7 +112,7 @@ class ForkServer:
         return event
 
     def close(self) -> None:
-        """The owner has already killed the processes, so the server has nothing left to do."""
+        """Kill the server. Call it once its processes have been killed."""
         self._process.kill()
         self._process.wait()
         self.connection.close()
@@ -134,7 +138,7 @@ def kill_group(pid: int) -> None:
 
 
 def kill_with_descendants(pid: int) -> None:
-    """Also those that have left its process group. Listing them takes some time."""
+    """Kill a process's group, and its descendants that have left that. This is the slower way."""
     descendants: list[psutil.Process] = []
     with suppress(psutil.Error, OSError):
         descendants = psutil.Process(pid).children(recursive=True)
@@ -145,7 +149,7 @@ def kill_with_descendants(pid: int) -> None:
 
 
 def serve(file: int, program: str) -> NoReturn:
-    """The server's own program."""
+    """Be the fork server: fork on request and report each end, until the owner is gone."""
     StopSignal()  # A stop is for the owner to carry out.
     owner, children = Connection(file), set[int]()
     if WARM_UP_BEFORE_FORKING:
@@ -218,11 +222,12 @@ def _become_process(program: str, files: list[int], closing: list[int]) -> NoRet
 
 
 def _reap(children: set[int]) -> list[Ended]:
+    """Collect the processes that have ended, and kill whatever they had started."""
     ended = []
     for pid in list(children):
         has_ended, status = os.waitpid(pid, os.WNOHANG)
         if has_ended:
-            kill_group(pid)  # Whatever it had started.
+            kill_group(pid)
             children.remove(pid)
             ended.append(Ended(pid, os.waitstatus_to_exitcode(status)))
     return ended

@@ -1,4 +1,4 @@
-"""How a process that Vuelta has started takes a stop signal, and how it exits."""
+"""How Vuelta's processes start and end: the garbage collector, stop signals and a prompt exit."""
 
 import gc
 import os
@@ -7,10 +7,16 @@ import sys
 from typing import NoReturn
 
 STOP_SIGNALS = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
+OBJECTS_PER_COLLECTION = 100_000
+
+
+def collect_rarely() -> None:
+    """Run the garbage collector less often: imports and slices make objects but little garbage."""
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
 
 
 class StopSignal:
-    """Notes SIGTERM, SIGINT and SIGHUP.
+    """A flag that SIGTERM, SIGINT or SIGHUP sets. Making one installs the handlers.
 
     systemd and Slurm send them to every process of a worker, so each needs a handler: none may die
     of one, or raise an exception in the middle of a problem's code.
@@ -28,7 +34,7 @@ class StopSignal:
 
 
 def restore_stop_signals() -> None:
-    """For a plug-in's own forks, as by `multiprocessing`, which it must be able to terminate."""
+    """Undo `StopSignal` in a plug-in's own fork, so that `multiprocessing` can terminate it."""
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
@@ -43,14 +49,6 @@ def flush_streams() -> None:
 
 
 def exit_now(code: int) -> NoReturn:
-    """A normal exit would wait for threads, which may be stuck in the database or in a plug-in."""
+    """Exit without waiting for threads, which may be stuck in the database or in a plug-in."""
     flush_streams()
     os._exit(code)
-
-
-OBJECTS_PER_COLLECTION = 100_000
-
-
-def collect_rarely() -> None:
-    """Imports and slices make many objects and little garbage, so most scans find nothing."""
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
