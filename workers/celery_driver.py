@@ -16,10 +16,10 @@ from celery import Celery
 from celery.worker.consumer import Consumer
 
 from vuelta.service.broker import TRANSPORT_OPTIONS, WAKE, Broker
-from vuelta.service.errors import RefusedError
 from vuelta.service.processes.start_and_exit import exit_now
 
 from .process.loop import WorkerProcess
+from .supervisor_connection import exit_on_error
 
 TICK_SECONDS = 0.25
 ASK_WITHOUT_BROKER_SECONDS = 1.0
@@ -48,15 +48,9 @@ class _Driver:
         self._ask_seconds = min(ASK_WITH_BROKER_SECONDS, process.settings.lease_seconds)
 
     def work(self) -> bool:
-        """Celery would log a crash in here and carry on, where a fresh process is the safer way."""
-        try:
+        """Work until nothing is left to claim, and tell whether there was anything."""
+        with exit_on_error(self._process.link):  # Celery would log a crash and carry on.
             worked = self._process.drain()
-        except RefusedError as error:
-            self._process.link.report(refusal=str(error))
-            exit_now(0)
-        except BaseException:
-            log.exception("a process has crashed")
-            exit_now(1)
         self._asked_at = time.monotonic()
         return worked
 
@@ -78,7 +72,10 @@ class _Driver:
                 return connection
 
     def consume(self, worker: Any, connection: Any, consumer: Any) -> NoReturn:
-        """In place of Celery's own loop. After a connection error, Celery connects again."""
+        """Stand in for Celery's own loop, which would wait for ever on a silent connection.
+
+        After a connection error, Celery connects again.
+        """
         consumer.on_message = worker.create_task_handler()
         consumer.consume()
         worker.on_ready()
@@ -96,6 +93,7 @@ class _Driver:
                 raise ConnectionError("there was work, and no wake-up came for it")
 
     def _work_if_not_asked_for(self, seconds: float) -> bool:
+        """Look for work if the last look was so long ago, and tell whether there was any."""
         if self._process.link.stopping():
             exit_now(0)  # Nothing is unacknowledged, so Celery has nothing to wind down.
         return time.monotonic() - self._asked_at >= seconds and self.work()

@@ -17,50 +17,66 @@ GO_ON = "go on"
 """The answer to each new lease. A process waits for it, so when the supervisor is suspended, as by
 Ctrl-Z, its processes soon are too."""
 LOG_IS_STORED = "log is stored"
+"""The answer to a process that waits for what it has printed to be stored."""
 STOP = "stop"
 NO_WORKER = WorkerId(0, 0)
 
 
 class Assignment(NamedTuple):
+    """All that a process needs to know of its worker."""
+
     worker: WorkerId = NO_WORKER
     only_job: int | None = None
+    """The one job that a local worker serves at present."""
     queue: str | None = None
     """The Celery queue, if a broker wakes the process."""
     processes: int = 1
     """How many processes the worker has, which share its memory."""
     key_id: str | None = None
+    """The id of the worker's key. It runs the stored code of jobs that are signed with that."""
     own_plugins: Sequence[Inventory] = ()
     declined: Mapping[str, str] = {}
-    """See `Abilities.declined`."""
+    """Why a process has lately failed to import some code, by its `code_needed`."""
     search_path: Sequence[str] = ()
+    """The `sys.path` of a local worker's program, on which that may have libraries."""
     files_read: Stamps | None = None
-    """These two are as in `LocalJob`."""
+    """The files that the program's plug-ins read on import. If one changes, processes retire."""
     first_job: int | None = None
     """The job whose turn had come when the process before this one retired for it."""
     is_resting: bool = False
     """A local worker is between two runs of its program, and must leave the database alone."""
 
+    @property
+    def is_local(self) -> bool:
+        return self.only_job is not None
+
 
 class EndSlice(NamedTuple):
+    """The supervisor's request to end a slice early."""
+
     lease: LeaseId
     abandon: bool
     """True if its work is unwanted, and False if its piece should be divided."""
 
 
 class Report(NamedTuple):
+    """What a process is doing. The supervisor knows it by nothing else."""
+
     built_in: Runnable | None = None
+    """The trees and algorithms of its built-in problems, which the supervisor does not import."""
     busy: bool = False
-    """It is working on a job. That goes on for a moment after a commit has ended its lease."""
+    """The process is working on a job. That goes on for a moment after a commit."""
     found_nothing: bool = False
-    """It has asked for work, and there was none."""
+    """The process has asked for work, and there was none."""
     job: int | None = None
+    """The job of its latest claim. It stays set after the commit."""
     lease: LeaseId | None = None
     cut_off: bool = False
-    """It is waiting for the database."""
+    """The process is waiting for the database."""
     refusal: str | None = None
     """The database has refused it with this cause, and waiting is no use."""
     broker_fault: str | None = None
-    """Why it cannot use the broker at present."""
+    """The cause, while the process cannot use the broker."""
     declined: tuple[str, str] | None = None
     """The `code_needed` that it has failed to import, and the cause."""
     retires_for: int | None = None
@@ -71,5 +87,5 @@ class Report(NamedTuple):
 
     @property
     def is_idle(self) -> bool:
-        """In an outage, nobody knows whether there is work."""
+        """Tell whether there is surely no work for it. In an outage, nobody knows."""
         return self.found_nothing and not self.cut_off

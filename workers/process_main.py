@@ -1,6 +1,5 @@
-"""The program of the worker's fork server: where each of the worker's processes begins."""
+"""Where each of a worker's processes begins. The fork server calls `warm_up` and `main`."""
 
-import logging
 import os
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -9,22 +8,21 @@ from typing import NoReturn
 from vuelta.service.catalogue import registry
 from vuelta.service.contract import clock
 from vuelta.service.credentials import secrets_withheld
-from vuelta.service.errors import RefusedError
-from vuelta.service.jobs.code import runnable
 from vuelta.service.processes import memory
 from vuelta.service.processes.start_and_exit import exit_now, restore_stop_signals
 from vuelta.service.settings import Settings
 
-from . import local_driver
 from .messages import Assignment
 from .process.loop import WorkerProcess
-from .supervisor_connection import SupervisorLink
+from .supervisor_connection import SupervisorLink, exit_on_error
 from .worker_log import log_to_standard_error
 
-log = logging.getLogger("vuelta")
+FIRST_IDLE_SECONDS = 0.02
+LONGEST_IDLE_SECONDS = 0.25
 
 
 def warm_up() -> None:
+    """Load the slow libraries, once for all the processes that will be forked."""
     from vuelta.service.kernels import decorators
 
     decorators.warm_up()
@@ -34,6 +32,7 @@ def warm_up() -> None:
 
 
 def main(connection: Connection, output: int) -> NoReturn:
+    """Work until told to stop. `connection` and the pipe `output` both lead to the supervisor."""
     try:
         assignment: Assignment = connection.recv()
     except (EOFError, OSError):  # The worker has stopped already.
@@ -41,25 +40,19 @@ def main(connection: Connection, output: int) -> NoReturn:
     link = SupervisorLink(connection, assignment, output)
     memory.processes = assignment.processes
     os.register_at_fork(after_in_child=restore_stop_signals)
-    log_to_standard_error(quiet=assignment.only_job is not None)
+    log_to_standard_error(quiet=assignment.is_local)
     clock.on_compile = lambda: link.report(has_compiled=True)
-    try:
-        with secrets_withheld():
-            _serve(link, assignment)
-    except RefusedError as error:
-        link.report(refusal=str(error))
-    except BaseException:
-        log.exception("a process has crashed")
-        exit_now(1)
+    with exit_on_error(link), secrets_withheld():
+        _serve(link, assignment)
     exit_now(0)
 
 
 def _serve(link: SupervisorLink, assignment: Assignment) -> None:
     process = WorkerProcess(Settings.load(), assignment.worker, link)
-    if assignment.only_job is None:
-        link.report(built_in=built_in_trees())
+    if not assignment.is_local:
+        link.report(built_in={name: [*registry.built_in(name).trees] for name in registry.BUILT_IN})
     if not assignment.queue:
-        local_driver.serve(process)
+        _serve_without_broker(process)
         return
     process.drain()  # Celery takes a while to start, and this process may soon have to retire.
     if not link.stopping():
@@ -68,5 +61,12 @@ def _serve(link: SupervisorLink, assignment: Assignment) -> None:
         celery_driver.serve(process, assignment.queue)
 
 
-def built_in_trees() -> runnable.Runnable:
-    return {name: list(registry.built_in(name).trees) for name in registry.BUILT_IN}
+def _serve_without_broker(process: WorkerProcess) -> None:
+    """Ask the database for work, with waits that double while it has none."""
+    idle = FIRST_IDLE_SECONDS
+    while not process.link.stopping():
+        if process.link.assignment.is_resting:
+            process.rest()
+        idle = FIRST_IDLE_SECONDS if process.drain() else min(2 * idle, LONGEST_IDLE_SECONDS)
+        if process.link.sleep(idle):
+            idle = FIRST_IDLE_SECONDS

@@ -1,14 +1,17 @@
 """A process's end of its connection to the supervisor."""
 
+import logging
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from vuelta.service.errors import RefusedError
 from vuelta.service.jobs.records import Lease, LeaseId
 from vuelta.service.plugins.experiments import outside_programs
-from vuelta.service.processes.start_and_exit import StopSignal
+from vuelta.service.processes.start_and_exit import StopSignal, exit_now
 
 from .messages import GO_ON, LOG_IS_STORED, STOP, Assignment, EndSlice, Report
 from .output import NO_RUN, Tag, Writer
@@ -16,21 +19,26 @@ from .output import NO_RUN, Tag, Writer
 LOG_SECONDS = 2.0
 """The longest that a commit waits for the log before it."""
 
+log = logging.getLogger("vuelta")
+
 
 class Link:
-    """Without a supervisor, as in tests and benchmarks, which call a process directly."""
+    """What a process may ask of its supervisor.
+
+    This base class does without one, for tests and benchmarks that call a process directly.
+    """
 
     assignment = Assignment()
     end_slice: EndSlice | None = None
-    """The supervisor's latest request of that kind."""
+    """The supervisor's latest request to end a slice."""
     first_job: int | None = None
-    """That of the first assignment."""
+    """The job to try first. Only the first assignment names it."""
 
     def report(self, **changes: Any) -> None:
         """Change some fields of this process's `Report`."""
 
     def report_claim(self, lease: Lease) -> None:
-        pass
+        """Report a new lease, and wait until the supervisor knows of it."""
 
     def capture_output(self, lease: Lease) -> None:
         """From now on, send all that this process prints to the log of the job that it has."""
@@ -42,15 +50,15 @@ class Link:
         """Add a line to the job's log, and not to the worker's own output."""
 
     def store_output(self) -> None:
-        """Wait for it to be stored, so that a job's log is whole when the job has ended."""
+        """Wait until the output is stored, so that a job's log is whole when the job has ended."""
 
     def sleep(self, seconds: float) -> bool:
-        """True if a new assignment has cut it short."""
+        """Wait so long, and tell whether a new assignment has cut the wait short."""
         time.sleep(seconds)
         return False
 
     def stopping(self) -> bool:
-        """Whether to commit and leave."""
+        """Tell whether the process is to commit and leave."""
         return False
 
     def retire(self) -> None:
@@ -59,13 +67,14 @@ class Link:
 
 class SupervisorLink(Link):
     def __init__(self, connection: Connection, assignment: Assignment, output: int) -> None:
-        self._output_pipe, self._log_is_stored = output, threading.Event()
-        self._output: Writer | None = None
-        self.first_job = assignment.first_job
-        self.assignment, self._reassigned = assignment, threading.Event()
+        self.assignment, self.first_job = assignment, assignment.first_job
         self._connection, self._report = connection, Report()
+        self._output_pipe = output
+        self._output: Writer | None = None
         self._signal, self._told_to_stop = StopSignal(), False
         self._answered = threading.Event()
+        self._log_is_stored = threading.Event()
+        self._reassigned = threading.Event()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def report(self, **changes: Any) -> None:
@@ -115,7 +124,7 @@ class SupervisorLink(Link):
         self._told_to_stop = True
 
     def _listen(self) -> None:
-        """A signal's handler must wait for a kernel to return, but this thread need not."""
+        """Take in the supervisor's messages. Unlike a signal's handler, it runs during a kernel."""
         with suppress(EOFError, OSError):
             while (message := self._connection.recv()) != STOP:
                 if message == GO_ON:
@@ -131,3 +140,16 @@ class SupervisorLink(Link):
         self._answered.set()
         self._log_is_stored.set()
         self._reassigned.set()
+
+
+@contextmanager
+def exit_on_error(link: Link) -> Iterator[None]:
+    """End this process if the block raises. A refusal is for the supervisor to report."""
+    try:
+        yield
+    except RefusedError as error:
+        link.report(refusal=str(error))
+        exit_now(0)
+    except BaseException:
+        log.exception("a process has crashed")
+        exit_now(1)

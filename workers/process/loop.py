@@ -9,7 +9,6 @@ import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import cast
 
 from vuelta.service.catalogue import registry
 from vuelta.service.contract.problem import Instance
@@ -20,6 +19,8 @@ from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.kinds import kind_of
 from vuelta.service.jobs.planning.plans import Plan
 from vuelta.service.jobs.records import Lease, ProcessId, SliceResult, WorkerId
+from vuelta.service.jobs.searching.job_tree import JobTree
+from vuelta.service.jobs.spec import Spec
 from vuelta.service.plugins.code.errors import with_traceback
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings
@@ -37,16 +38,17 @@ from ..slices.search import SearchRunner
 from ..slices.seeds import SeedRunner
 from ..supervisor_connection import Link
 from .code_version import CannotImportError, OtherCodeError, ProcessCode
-from .fair_share import FairShare
-from .job_choice import JobChoice
-from .profiling import extend_profile_if_due
+from .cost_profile import extend_profile_if_due
+from .job_choice import FairShare, JobChoice
 from .runner_cache import CachedRunner, RunnerCache
 from .slice_monitor import SliceMonitor
 
 MANY_PROCESSES = 100
-"""The queries for claimable jobs and for demand each read all of a job's open pieces. With more
-processes than this, each keeps to its current job for a random time instead of querying at every
-commit, so that the total rate of those queries stays fixed."""
+"""With more processes than this on a job, each keeps to that job for a random time.
+
+It does so in place of asking for claimable jobs and for demand at every commit. Both queries read
+all of a job's open pieces, so their total rate has to stay fixed.
+"""
 SHORTEST_SLICE_SECONDS = 0.1
 REST_POLL_SECONDS = 1.0
 LONGEST_ERROR = 20_000
@@ -55,9 +57,14 @@ log = logging.getLogger("vuelta")
 
 
 class WorkerProcess:
+    """The state of one process. Its driver calls `drain`, which repeats `claim` and `work`.
+
+    `work` is `run_slice` and `commit`, with all that can go wrong between them.
+    """
+
     def __init__(self, settings: Settings, worker: WorkerId, link: Link) -> None:
         self.settings, self.link = settings, link
-        self._is_local = link.assignment.only_job is not None
+        self._is_local = link.assignment.is_local
         self.worker, self.pid = worker, os.getpid()
         self.database = Database(settings, for_worker=True)
         # A refusal ends `vuelta run`, but a worker keeps trying: a failover can look the same.
@@ -72,6 +79,7 @@ class WorkerProcess:
         self._fair_share = FairShare(settings.slice_seconds)
         self._choice = JobChoice(link, self._fair_share, self.code)
         self._indivisible_piece: int | None = None
+        """The last piece that could not be divided. Ending its slice early would not help."""
         self._last_claimed: ClaimableJob | None = None
         self._keep_job_until = 0.0
         self._processes_on_job = 1
@@ -93,7 +101,7 @@ class WorkerProcess:
         return worked
 
     def rest(self) -> None:
-        """Until a local worker's next job. By then even the database may be a new one."""
+        """Let go of the database until a local worker's next job, which may be in a new one."""
         self.database.close()
         self.runners = RunnerCache(self._make_runner)
         self._last_claimed = self._indivisible_piece = None
@@ -104,6 +112,7 @@ class WorkerProcess:
         self.link.report(is_resting=False)
 
     def claim(self) -> Lease | None:
+        """Take a lease on a piece of the first job in turn that has one ready."""
         self._turn_began = time.monotonic()  # A small job's claim may take as long as its slice.
         if self._claim_in_doubt:  # Its reply was lost. Left to expire, it would count as a failure.
             leases.release(self.database, self.id)
@@ -119,6 +128,8 @@ class WorkerProcess:
         return None
 
     def work(self, lease: Lease) -> None:
+        """Run a slice and commit it. After an error, fail the job or leave it to another
+        process."""
         self.link.report_claim(lease)
         self.link.tag_output(lease)
         try:
@@ -145,28 +156,29 @@ class WorkerProcess:
         self._fair_share.charge(lease, time.monotonic() - self._turn_began)
 
     def run_slice(self, lease: Lease) -> SliceResult:
+        """Work on a piece until the allowance ends, and divide the rest if others lack work."""
         cached = self.runners[lease]
-        job = self.database, lease.job, cached.runner.spec
+        runner, spec = cached.runner, cached.runner.spec
+        job = self.database, lease.job, spec
         totals = self.with_retries(tallies.of_instance, *job, lease.remainder.start[0])
         room = self.with_retries(tallies.room, *job)
-        spec = cached.runner.spec
-        # A search for any one solution may shuffle its moves, and no count depends on them.
-        checks_order = spec.code and spec.find in ("count", "all", "best")
-        job_tree = cast(SearchRunner, cached.runner).job_tree if checks_order else None
-        if job_tree:
-            move_order.require_as_noted(job_tree, lease.remainder)
+        ordered_tree = _tree_to_keep_in_order(runner)
+        if ordered_tree:
+            move_order.require_as_noted(ordered_tree, lease.remainder)
         began = time.monotonic()
-        result = cached.runner.run(lease, totals, room, self.monitor.allowance)
+        result = runner.run(lease, totals, room, self.monitor.allowance)
         result.effort.slices, result.effort.busy_seconds = 1, time.monotonic() - began
         cached.add_slice(result.effort.busy_seconds)
         if time.monotonic() >= self._keep_job_until:
-            self._divide_on_demand(lease, cached.runner, result)
-        if job_tree:
-            result.remainders = [move_order.noted(job_tree, each) for each in result.remainders]
-        result.versions = self.code.versions()
+            self._divide_on_demand(lease, runner, result)
+        if ordered_tree:
+            result.remainders = [move_order.noted(ordered_tree, each) for each in result.remainders]
+        result.versions = self.code.library_versions()
         return result
 
     def commit(self, lease: Lease, result: SliceResult) -> None:
+        """Store a slice's result if the lease still holds, and end or pause the job if it is
+        time."""
         spec = self.runners[lease].runner.spec
         self.with_retries(commits.commit_if_held, self.database, lease, self.id, result)
         self.link.report(lease=None)
@@ -179,7 +191,7 @@ class WorkerProcess:
             self.with_retries(budgets.pause_if_used_up, self.database, lease.job)
 
     def _slice_seconds(self, lease: Lease) -> float:
-        """Near the end of a budget, slices are cut so that the processes together keep to it."""
+        """Return a slice's length. Near the end of a budget it is cut, so as to keep to that."""
         if not lease.has_budget:
             return self.settings.slice_seconds
         left = self.with_retries(budgets.seconds_left, self.database, lease.job) or 0.0
@@ -203,8 +215,10 @@ class WorkerProcess:
             self._indivisible_piece = lease.piece if len(result.remainders) == 1 else None
 
     def _fail(self, lease: Lease, error: BaseException) -> None:
-        """Fail the job, or after a lack of memory try the piece again. Then leave, since the
-        problem's code may have left this process in any state."""
+        """Fail the job, or after a lack of memory have the piece tried again.
+
+        Then retire, since the problem's code may have left this process in any state.
+        """
         self.runners.drop(lease.job)
         out_of_memory = isinstance(error, MemoryError)
         traceback.clear_frames(error.__traceback__)  # Their variables may be what fills the memory.
@@ -232,33 +246,50 @@ class WorkerProcess:
         self._leave_piece()
 
     def _leave_piece(self) -> None:
+        """Give the piece back with no blame on its job, and retire."""
         self.with_retries(leases.release, self.database, self.id)
         self.link.report(lease=None)
         self.link.retire()
 
     def _make_runner(self, lease: Lease) -> CachedRunner:
+        """Read a job, import its code if it is a plug-in's, and make its runner."""
         job, began = (self.database, lease.job), time.monotonic()
         spec = self.with_retries(job_rows.spec_under, self.database, lease)
         log.info("working on job %d (%s)", lease.job, spec.problem)
         files = self.with_retries(job_rows.files, *job) if spec.has_files else []
-        fetch_page: FetchPage = partial(self.with_retries, partial(instances.page, *job))
-        if is_plugin := not registry.is_built_in(*spec.needs):
-            rows = self.with_retries(lambda: list(instances.in_order(*job)))
-            plan = Plan(spec, [Instance(*row[1:]) for row in rows], files)
-            self.code.prepare(lease, plan)
-            fetch_page = plan.page  # The rows could be changed once they have been verified.
-        runner: SliceRunner
-        if (kind := kind_of(spec)).seeded:
+        if registry.is_built_in(*spec.needs):
+            fetch_page = partial(self.with_retries, partial(instances.page, *job))
+            return CachedRunner(self._runner_for(lease, spec, fetch_page), lease.job_token, files)
+        rows = self.with_retries(lambda: list(instances.in_order(*job)))
+        plan = Plan(spec, [Instance(*row[1:]) for row in rows], files)
+        self.code.prepare(lease, plan)
+        # The runner reads the instances that were verified, since the rows could be changed.
+        runner = self._runner_for(lease, spec, plan.page)
+        if isinstance(runner, SearchRunner | SampleRunner):
+            runner.job_tree.import_kernels((1,))  # Building a tree counts as setting up.
+        self.code.note_set_up(time.monotonic() - began)
+        return CachedRunner(runner, lease.job_token, files)
+
+    def _runner_for(self, lease: Lease, spec: Spec, fetch_page: FetchPage) -> SliceRunner:
+        job, kind = (self.database, lease.job), kind_of(spec)
+        if kind.seeded:
             stored = partial(self.with_retries, partial(failed_runs.stored_numbers, *job))
             effort = partial(self.with_retries, tallies.effort_so_far, *job)
-            runner = SeedRunner(spec, fetch_page, stored, effort, self.link)
-        else:
-            runner = (SearchRunner if kind.paths_are_moves else SampleRunner)(spec, fetch_page)
-            if is_plugin:
-                runner.job_tree.import_kernels((1,))
-        if is_plugin:
-            self.code.note_set_up(time.monotonic() - began)
-        return CachedRunner(runner, lease.job_token, files)
+            return SeedRunner(spec, fetch_page, stored, effort, self.link)
+        if kind.paths_are_moves:
+            return SearchRunner(spec, fetch_page)
+        return SampleRunner(spec, fetch_page)
+
+
+def _tree_to_keep_in_order(runner: SliceRunner) -> JobTree | None:
+    """Return the job's tree if it is a plug-in's, whose moves every process must see in one order.
+
+    A search for any one solution may shuffle its moves, and no count depends on them.
+    """
+    spec = runner.spec
+    if isinstance(runner, SearchRunner) and spec.code and spec.find in ("count", "all", "best"):
+        return runner.job_tree
+    return None
 
 
 def _describe(error: BaseException) -> str:

@@ -17,12 +17,15 @@ from vuelta.service.processes import memory
 from ..slices.runner import SliceRunner
 
 FEWEST_KEPT = 3
-"""Fewer are kept once they have taken half of the memory that the process has for tables."""
+"""So many runners are kept, unless they have taken half of the process's memory for tables."""
 MOST_KEPT = 64
 SPARE_BYTES = 200 * 10**6
-"""Past the fewest, more are kept only while the process has grown by less than this."""
+"""More than the fewest are kept only while the process has grown by less than this."""
 SHORTEST_STAY = 8
-"""In first slices. So at most an eighth of the time goes on building tables again."""
+"""A runner stays until it has worked so many times as long as its first slice took.
+
+So at most an eighth of the time goes on building tables again.
+"""
 
 
 @dataclass
@@ -34,7 +37,7 @@ class CachedRunner:
     first_slice_seconds: float = 0.0
     seconds: float = 0.0
     profile_check_at: float = 0.0
-    """When next to ask whether the job's cost profile needs more probes."""
+    """The time at which to ask again whether the job's cost profile needs more probes."""
 
     def add_slice(self, seconds: float) -> None:
         self.first_slice_seconds = self.first_slice_seconds or seconds
@@ -56,6 +59,7 @@ class RunnerCache:
         return job in self._by_job
 
     def __getitem__(self, lease: Lease) -> CachedRunner:
+        """Return the runner of a lease's job. Make a new one if the job is new or has changed."""
         cached = self._by_job.pop(lease.job, None)
         if not cached or cached.job_token != lease.job_token:
             cached = self._make_runner(lease)
@@ -78,7 +82,10 @@ class RunnerCache:
         return kept >= MOST_KEPT or resident - self._resident_at_start > SPARE_BYTES
 
     def make_room(self, needed_jobs: Collection[int]) -> bool:
-        """Drop runners until another fits, but keep those of these jobs for their shortest stay."""
+        """Drop runners until another fits, and tell whether it does.
+
+        Those of the needed jobs go last, and not before their shortest stay is over.
+        """
         unneeded = [job for job in self._by_job if job not in needed_jobs]
         stayed = [
             job for job in self._by_job if job in needed_jobs and self._by_job[job].may_be_dropped

@@ -1,7 +1,8 @@
-"""The thread beside a slice. It ends it on time, or early if the job or the worker needs that.
+"""The thread that ends a slice: on time, or early if the job or the worker needs that.
 
-It never uses the database. A plug-in that holds the GIL could stop it in the middle of a query,
-with SQLite's lock taken. The supervisor asks for it, in `early_ends.py`.
+It does so by lowering the allowance, which the kernel reads. It never uses the database, since a
+plug-in that holds the GIL could stop it in the middle of a query, with SQLite's lock taken. The
+supervisor asks the database for it, in `early_ends.py`.
 """
 
 import threading

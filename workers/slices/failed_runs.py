@@ -1,4 +1,4 @@
-"""Under `tolerate_failures`: when a run is recorded as failed, and when its job fails after all."""
+"""When a run is recorded as failed under `tolerate_failures`, and when its job fails after all."""
 
 import time
 from collections.abc import Callable
@@ -14,11 +14,12 @@ STOP_NOTICE_SECONDS = 0.25
 """A stop signal may reach a plug-in's own subprocess, and so cause an error, a moment before it
 reaches this process."""
 CRASHES_TO_FAIL = 3
-"""After the first, each slice makes a single run. So the later two were surely in that run."""
+"""A run fails after so many crashes of its piece in a row. After the first, each slice makes a
+single run, so the later two were surely in that run."""
 CRASHED = "its process crashed or was killed, each time that it was tried"
 LONGEST_ERROR = 2_000
-FAILURES_BEFORE_PROBING = 10
-FEWEST_PROBES, MOST_PROBES = 8, 64
+FAILURES_BEFORE_TESTING = 10
+FEWEST_TEST_RUNS, MOST_TEST_RUNS = 8, 64
 
 
 def describe(error: BaseException) -> str:
@@ -30,36 +31,36 @@ def failed_row(config: int, seed: int, cause: str, cpu_seconds: float) -> RunRow
 
 
 def may_be_due_to_a_stop(failed_at: float, allowance: Allowance) -> bool:
-    """Such a failure is not the seed's fault, and must not be recorded."""
+    """Tell whether a stop came with a failure, which then is not the seed's and is not recorded."""
     time.sleep(max(0.0, failed_at + STOP_NOTICE_SECONDS - time.monotonic()))
     return bool(allowance[0] == ABANDON)
 
 
 class EarlyFailure:
-    """Fails a job in which nothing works.
+    """A watch that fails a job in which no run works.
 
-    Its first runs are all of one configuration, which may be the only broken one. So when those
-    have failed, some runs from all over the job are tried, and not recorded.
+    The first runs are all of one configuration, which may be the only broken one. So when those
+    have failed, some test runs from all over the job are tried, and not recorded.
     """
 
     def __init__(self, runs: int, seeds: int, read_effort: Callable[[], Effort]) -> None:
-        probes = min(max(FEWEST_PROBES, runs // seeds), MOST_PROBES)
-        self._probes = [runs * part // probes for part in range(probes, 0, -1)]
+        tests = min(max(FEWEST_TEST_RUNS, runs // seeds), MOST_TEST_RUNS)
+        self._test_runs = [runs * part // tests for part in range(tests, 0, -1)]
         self._read_effort = read_effort
-        self._may_fail = runs > FAILURES_BEFORE_PROBING + probes  # Or it will soon end anyway.
+        self._may_fail = runs > FAILURES_BEFORE_TESTING + tests  # Or it will soon end anyway.
 
     def note(self, row: RunRow, uncommitted: int, works: Callable[[int], bool]) -> None:
-        """After each run. `works` tries the run of a number."""
+        """Note a finished run, and raise if none works. `works` tries the run of a number."""
         if not (self._may_fail and row.error):
             self._may_fail = False
             return
         committed = self._read_effort()
         if committed.finished > committed.failed:
             self._may_fail = False
-        elif (failures := committed.failed + uncommitted) >= FAILURES_BEFORE_PROBING:
-            if not any(map(works, self._probes)):
+        elif (failures := committed.failed + uncommitted) >= FAILURES_BEFORE_TESTING:
+            if not any(map(works, self._test_runs)):
                 raise InputError(
-                    f"every run has failed: the first {failures}, and {len(self._probes)} from all"
-                    f" over the job. Seed {row.seed}: {row.error}"
+                    f"every run has failed: the first {failures}, and {len(self._test_runs)} from"
+                    f" all over the job. Seed {row.seed}: {row.error}"
                 )
             self._may_fail = False

@@ -1,4 +1,4 @@
-"""What running a slice has in common between searches and experiments."""
+"""What the runners of all kinds of job have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from vuelta.service.jobs.spec import Spec
 
 
 class SliceRunner(ABC):
-    """Runs the slices of one job. A process keeps it between slices, so its tables are reused."""
+    """The runner of one job's slices. A process keeps it between them, to reuse its tables."""
 
     spec: Spec
 
@@ -23,14 +23,16 @@ class SliceRunner(ABC):
         """Work on a piece until the allowance ends. The result has at most one remainder."""
 
     @abstractmethod
-    def moves(self, path: Path) -> Sequence[int]: ...
+    def moves(self, path: Path) -> Sequence[int]:
+        """List the moves at a node of the job, by which spans are placed and divided."""
 
     def bound(self, span: Span) -> list[object] | None:
-        """See `Remainder.bound`."""
+        """Return a value that the span cannot beat, as `Remainder.bound` holds it, if one is
+        known."""
         return None
 
     def rest(self, remainder: Remainder, start: Path) -> list[Remainder]:
-        """What is left of a remainder from `start` on: one remainder, or none."""
+        """Return what is left of a remainder from `start` on: one remainder, or none."""
         end, high = remainder.end, remainder.high
         if start >= end:
             return []
@@ -38,6 +40,7 @@ class SliceRunner(ABC):
         return [Remainder(start, end, low, high, self.bound(Span(start, end)))]
 
     def divide(self, remainder: Remainder, most: int) -> list[Remainder]:
+        """Cut a remainder into at most so many, as near to the root as possible."""
         cut = spans.divide(self.moves, Span(remainder.start, remainder.end), most)
         if len(cut) == 1:
             return [remainder]

@@ -21,7 +21,7 @@ class SampleRunner(SliceRunner):
         self._sampler = Sampler(self.job_tree, spec.seed or 0)
 
     def moves(self, path: Path) -> Sequence[int]:
-        """Its pieces are ranges of numbers, and need no tree to be divided."""
+        """List no moves. The pieces are ranges of numbers, and need no tree to be divided."""
         return ()
 
     def run(
@@ -34,7 +34,7 @@ class SampleRunner(SliceRunner):
             moments, nodes = self._sampler.sample(number)
             tally.add(Tally(nodes=nodes, moments=moments))
             number += 1
-        left = [lease.remainder._replace(start=(round, number))] * (number < stop)
+        left = [lease.remainder._replace(start=(round, number))] if number < stop else []
         result = SliceResult(left, {round: tally})
         tally.cpu_seconds = result.effort.cpu_seconds = clock.cpu_seconds() - began
         return result

@@ -72,6 +72,8 @@ class SearchRunner(SliceRunner):
 
 
 class _Slice:
+    """The state of one slice of a search, which gathers its `result`."""
+
     def __init__(
         self, runner: SearchRunner, totals: InstanceTotals, room: int, allowance: Allowance
     ) -> None:
@@ -85,7 +87,7 @@ class _Slice:
         self.began_in_this_slice = False
 
     def capacity(self) -> int:
-        """How many more solutions this slice can hold in memory."""
+        """Return how many more solutions this slice can hold in memory."""
         if len(self.result.rows) >= ROWS_PER_SLICE:
             return 0
         return self.runner.solutions_per_slice - len(self.result.solutions)
@@ -108,9 +110,11 @@ class _Slice:
         return following
 
     def after_instance(self, path: Path) -> Path:
+        """Return the first node after the instance that a path lies in."""
         return spans.following(self.job_tree.moves, path[: self.job_tree.root_depth])
 
     def _explore(self, path: Path) -> Path:
+        """Have the kernel search the subtree at a node, tally that, and return the next node."""
         job_tree, spec = self.job_tree, self.spec
         request = tree_request(
             self.allowance,
@@ -137,7 +141,7 @@ class _Slice:
         return following
 
     def _keep(self, path: Path, found: SubtreeResult, tally: Tally) -> None:
-        """Under `all`, store the solutions. Otherwise make the one solution the tally's witness."""
+        """Store the solutions under `all`. Otherwise make the one solution the tally's witness."""
         problem, params = self.job_tree.problem, self.spec.params
         blocks = [block for block in found.solutions if len(block)]
         instances = repeat(path[0] if self.job_tree.has_instances else 0)
@@ -169,7 +173,7 @@ class _Slice:
         return encode(problem, spec.params, block, instances, shaped=spec.keys_have_shape)
 
     def _finish_instance(self, number: int) -> None:
-        """An instance that took less than a slice needs no tally: its row is written at once."""
+        """Write the row of an instance that took less than a slice, and so needs no tally."""
         tally = self.result.tallies.pop(number)
         self._add_row(result_row(self.spec, number, tally))
         if tally.witness:
@@ -197,9 +201,9 @@ class _Slice:
         return self._add_batch(first, batch, seconds) if batch else 0
 
     def _add_batch(self, first: int, batch: SolvedMany, seconds: float) -> int:
-        """As `result_row` and `_add_row` for each instance, but a column at a time.
+        """Add the rows of instances that were solved together, a column at a time for speed.
 
-        The instances were timed together, so each gets a share of the time by its nodes.
+        They were timed together too, so each gets a share of the time by its nodes.
         """
         size, goal = len(batch.counts), self.spec.goal or UNLIMITED
         if not size:

@@ -27,7 +27,7 @@ from .failed_runs import CRASHED, CRASHES_TO_FAIL, EarlyFailure, failed_row
 from .runner import SliceRunner
 
 RUNS_PER_SLICE = 5_000
-"""More would make the commit a long one."""
+"""A slice ends after so many runs, since more would make its commit a long one."""
 
 Paused = dict[str, Any]
 """A piece's checkpoint. `run` and `cpu_seconds` are those of an unfinished run. `suspects` is how
@@ -50,8 +50,9 @@ class SeedRunner(SliceRunner):
     ) -> None:
         self._link, self._kind = link, kind_of(spec)
         self.spec, self._stored_numbers = spec, stored_numbers
-        self.problem = cast(Experiment, registry.to_run(spec.problem, spec.tree, spec.code))
-        self.is_tolerant = self.problem.run_traits(spec.tree).tolerates_failures
+        self.algorithm = spec.tree
+        self.problem = cast(Experiment, registry.to_run(spec.problem, self.algorithm, spec.code))
+        self.is_tolerant = self.problem.run_traits(self.algorithm).tolerates_failures
         self.configs = InstanceCache(fetch_page)
         self.seeds = Seeds(spec.seeds)
         self._early_failure = EarlyFailure(spec.branches, self.seeds.size, read_effort)
@@ -67,11 +68,16 @@ class SeedRunner(SliceRunner):
         numbers = range(number, min(end, number + RUNS_PER_SLICE))
         # Only `resume --failed` winds a piece back, and that raises the revision.
         stored = self._stored_numbers(self.seeds, numbers) if lease.revision and numbers else ()
-        paused, crashes = dict(remainder.checkpoint or {}), lease.failures * self.is_tolerant
-        suspects = max(paused.pop("suspects", 0), RUNS_PER_SLICE * bool(crashes))
+        paused = dict(remainder.checkpoint or {})
+        suspects = paused.pop("suspects", 0)
+        crashes = lease.failures if self.is_tolerant else 0
+        if crashes:  # Any run of the slice that crashed may be to blame.
+            suspects = max(suspects, RUNS_PER_SLICE)
         finished: dict[int, Finished] = {}
         failed_at = None
-        while number in numbers and not (finished and (suspects or allowance[0] <= SLICE_OVER)):
+        while number in numbers:
+            if finished and (suspects or allowance[0] <= SLICE_OVER):
+                break
             if number not in stored:
                 if crashes >= CRASHES_TO_FAIL:
                     outcome: Finished | Paused = Finished(self._failed(number, CRASHED))
@@ -81,7 +87,8 @@ class SeedRunner(SliceRunner):
                     paused = outcome
                     break
                 finished[number] = outcome
-                failed_at = time.monotonic() if outcome.row.error else failed_at
+                if outcome.row.error:
+                    failed_at = time.monotonic()
                 self._early_failure.note(
                     outcome.row, len(finished), lambda other: self._works(lease, other, allowance)
                 )
@@ -102,12 +109,13 @@ class SeedRunner(SliceRunner):
     def _advance(
         self, lease: Lease, number: int, paused: Paused, allowance: Allowance
     ) -> Finished | Paused:
+        """Start or continue the run of this number, until it ends or the allowance does."""
         key = self.seeds.locate_run(number)
         config = self._kind.context(self.configs, key[0]).params
         self._link.tag_output(lease, *key)
         began = _cpu_seconds() - paused.get("cpu_seconds", 0)
         try:
-            outcome = self.problem.run(self.spec.tree, config, key[1], paused.get("run"), allowance)
+            outcome = self.problem.run(self.algorithm, config, key[1], paused.get("run"), allowance)
             if isinstance(outcome, Run):
                 return self._judge(config, outcome, key, _cpu_seconds() - began)
         except (Exception, SystemExit) as error:
@@ -122,7 +130,8 @@ class SeedRunner(SliceRunner):
     def _place(self, config: int, seed: int) -> str:
         settings = json.loads(self.configs[config].data)
         shown = " ".join(f"{name}={typed(value)!s:.60}" for name, value in settings.items())
-        return f"That was in the run of seed {seed}{f', with {shown}' * bool(shown)}."
+        run = f"seed {seed}, with {shown}" if shown else f"seed {seed}"
+        return f"That was in the run of {run}."
 
     def _works(self, lease: Lease, number: int, allowance: Allowance) -> bool:
         outcome = self._advance(lease, number, {}, allowance)
@@ -135,6 +144,7 @@ class SeedRunner(SliceRunner):
     def _judge(
         self, config: Params, run: Run, key: tuple[int, int], cpu_seconds: float
     ) -> Finished:
+        """Make the row of a run that has ended. Only the checker can call it solved."""
         checked, fitness = self.spec.has_checker, exact(run.best_fitness)
         solved = checked and self.problem.check(config, None, run.best) is None
         row = RunRow(
@@ -170,6 +180,6 @@ def _result_of(finished: Collection[Finished]) -> SliceResult:
 
 
 def _cpu_seconds() -> float:
-    """With those of the programs that a run has started."""
+    """Return this process's CPU time, with that of the programs which its runs have started."""
     programs = resource.getrusage(resource.RUSAGE_CHILDREN)
     return clock.cpu_seconds() + programs.ru_utime + programs.ru_stime

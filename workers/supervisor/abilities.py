@@ -13,13 +13,13 @@ from vuelta.service.plugins.code.origin import Inventory
 from vuelta.service.plugins.code.sources import have_changed
 
 DECLINED_SECONDS = 20.0
-"""After so long it tries again to import a job's code, since a library may have been installed."""
+"""A failed import is tried again after so long, since a library may have been installed."""
 
 log = logging.getLogger("vuelta")
 
 
 def key_id(*, is_local: bool) -> str | None:
-    """A worker that has nowhere to keep a key still runs the built-in problems."""
+    """Return the id of the worker's key. Without one, it still runs the built-in problems."""
     try:
         return own_key().id
     except InputError as error:
@@ -29,18 +29,22 @@ def key_id(*, is_local: bool) -> str | None:
         return None
 
 
-def own_plugins() -> list[Inventory] | None:
-    """Look at the entry points and VUELTA_PLUGINS, each in a process of its own, if it is new."""
+def own_plugins() -> list[Inventory]:
+    """List the plug-ins of the entry points and VUELTA_PLUGINS.
+
+    Any that is new or has changed is imported in a process of its own, to see what it defines.
+    """
     try:
         return [each.inventory for each in lookup.own_plugins(plugin_process.READER_SECONDS)]
     except VueltaError as error:
         log.warning("cannot look at the plug-ins: %s", error)
-        return None
+        return []
     finally:
         plugin_process.server.close()
 
 
 def listing(built_in: runnable.Runnable, own: Sequence[Inventory]) -> runnable.Runnable:
+    """List what the worker can run without stored code. An edited plug-in is left out."""
     trees = [(problem, tree, "") for problem, names in built_in.items() for tree in names]
     trees += [
         (problem, tree, fingerprint)
@@ -54,7 +58,7 @@ def listing(built_in: runnable.Runnable, own: Sequence[Inventory]) -> runnable.R
 
 
 class Declined:
-    """The code that its processes have failed to import."""
+    """The code that the worker's processes have lately failed to import, with the causes."""
 
     def __init__(self) -> None:
         self._causes: dict[str, tuple[str, float]] = {}

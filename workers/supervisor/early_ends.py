@@ -1,5 +1,8 @@
-"""The supervisor's look at each running slice, to end it early: if its job no longer wants it, or
-if other processes have nothing to do until its piece is divided."""
+"""The supervisor's look at each running slice, to end it early.
+
+It does that if the job no longer wants the slice, or if other processes have nothing to do until
+its piece is divided. `process/slice_monitor.py` carries the request out.
+"""
 
 import time
 
@@ -12,7 +15,7 @@ from .pool import Pool
 
 POLL_SECONDS = 0.25
 LONGEST_POLL_SECONDS = 5.0
-"""Shorter than the time after which the supervisor kills a process that ignores a cancel."""
+"""This must stay below `renewal.UNWANTED_SECONDS`, after which a process is killed."""
 
 
 class EarlyEnds:
@@ -20,7 +23,7 @@ class EarlyEnds:
         self._database, self._pool = database, pool
         self._polled_at: dict[LeaseId, float] = {}
         self._processes_on_job = 1
-        """As last seen. The more there are, the less often each one's slice is polled."""
+        """The more processes a job was last seen to have, the less often each slice is polled."""
 
     def round(self) -> None:
         reports = [(child, child.report, child.claimed_at) for child in self._pool.children]

@@ -20,7 +20,7 @@ from .pool import Pool
 STORE_SECONDS = 0.5
 LONGEST_ENTRY = 20_000
 BUSY_BYTES = 16_000
-"""A quarter of a pipe."""
+"""A process that has written this much, a quarter of a pipe, is read again at once."""
 BUSY_SECONDS = 0.002
 
 
@@ -32,6 +32,7 @@ class _Pending:
         self.size = self.dropped = 0
 
     def add(self, entry: Entry) -> None:
+        """Add an entry, or join it to the last of its run. Past the limit, drop the oldest."""
         last = self.entries[-1] if self.entries else None
         goes_on = last and last[:-1] == entry[:-1] and last.text.endswith("\n")
         if last and goes_on and len(last.text) + len(entry.text) <= LONGEST_ENTRY:
@@ -51,7 +52,7 @@ class JobLogs:
         self._stored_at, self._is_over, self._lock = 0.0, False, threading.Lock()
 
     def round(self) -> None:
-        """While much is printed it stays, since a full pipe would hold the process up."""
+        """Read and store, and go on while much is printed: a full pipe would hold a process up."""
         while self._read_and_store() > BUSY_BYTES and not self._is_over:
             time.sleep(BUSY_SECONDS)
 
@@ -61,7 +62,7 @@ class JobLogs:
         self._read_and_store()
 
     def _read_and_store(self) -> int:
-        """Give the most bytes that any process had written."""
+        """Read each process's pipe, and store if that is due. Return the most bytes from any."""
         with self._lock:
             outputs = list(self._pool.outputs.items())
             readers = {child: each for child, each in outputs if child.may_have_printed}

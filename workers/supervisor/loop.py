@@ -9,13 +9,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import partial
+from typing import NamedTuple
 
 from vuelta.service.broker import Broker
 from vuelta.service.contract.clock import COMPILING
-from vuelta.service.errors import RefusedError, UnreachableError
-from vuelta.service.jobs.code.local_job import LocalJob
+from vuelta.service.errors import InputError, RefusedError, UnreachableError
+from vuelta.service.jobs.code.local_job import IDLE, OVER, LocalJob
+from vuelta.service.processes.fork_server import ForkServer
+from vuelta.service.processes.machine import usable_cores
 from vuelta.service.processes.start_and_exit import StopSignal
 from vuelta.service.retry import Outage
 from vuelta.service.settings import Settings, WorkerOptions
@@ -24,9 +27,9 @@ from vuelta.service.store.jobs import job_rows
 
 from ..messages import Assignment
 from . import abilities
+from .caller import Caller
 from .early_ends import EarlyEnds
 from .job_logs import JobLogs
-from .local_commands import Control
 from .maintenance import Maintenance
 from .pool import Pool
 from .registration import Registration
@@ -39,33 +42,87 @@ ROUND_SECONDS = 2.0
 ROUNDS_PER_LEASE = 8
 WAKE_UP_SECONDS = 0.5
 FIRST_CHORES_SECONDS = 0.2
-"""A small job is over by then, and need not share the database with them."""
+"""Renewal and maintenance begin so late that a small job need not share the database with them."""
 COMMIT_SECONDS = 4.0
-"""At a stop, how long a process has to commit. A user's function may never return."""
+"""How long a process has to commit at a stop. A user's function may never return."""
 LEAVE_SECONDS = 2.0
 """How long the supervisor then tries to tell the database."""
 
 log = logging.getLogger("vuelta")
 
 
-class Timer:
-    """Repeats a round of work in a thread, and waits out outages."""
+class Worker(NamedTuple):
+    """What lasts for all of a worker's life. A local one has a new `Supervisor` for each run."""
+
+    settings: Settings
+    options: WorkerOptions
+    processes: int
+    pool: Pool
+    database: Database
+    caller: Caller | None
+    signal: StopSignal
+    started_at: float
+
+
+def serve(
+    settings: Settings,
+    options: WorkerOptions,
+    fork_server: ForkServer,
+    signal: StopSignal,
+    started_at: float,
+) -> None:
+    """Be the supervisor, until the worker is to leave."""
+    caller = Caller() if options.one_job else None
+    try:
+        database = Database(settings, for_worker=True, connections=2)
+    except InputError:
+        if caller:  # It meets the same fault itself, and reports it.
+            return
+        raise
+    processes, pool = options.processes or usable_cores(), Pool(fork_server)
+    worker = Worker(settings, options, processes, pool, database, caller, signal, started_at)
+    if caller:
+        _serve_caller(worker, caller)
+    else:
+        _supervise(worker, None)
+    pool.stop(0)
+
+
+def _serve_caller(worker: Worker, caller: Caller) -> None:
+    """Supervise each run of a local worker, and keep the processes ready between runs."""
+    while not worker.signal.received:
+        if not worker.pool.listen(TICK_SECONDS, [caller.connection]):
+            worker.pool.fill(worker.processes)
+            continue
+        message = caller.receive()
+        try:
+            if not message or (isinstance(message, LocalJob) and not _supervise(worker, message)):
+                return
+        except RefusedError as error:  # This is the caller's own error, so the caller reports it.
+            caller.send(str(error))
+            return
+        caller.send(OVER)
+
+
+def _supervise(worker: Worker, job: LocalJob | None) -> bool:
+    """Make a `Supervisor` and run it. Tell whether the processes are left resting."""
+    # Opening the database can wait a minute for a lock, and a stop should not.
+    starting = ThreadPoolExecutor().submit(Supervisor, worker, job)
+    while wait([starting], TICK_SECONDS).not_done:
+        if worker.signal.received:
+            return False
+    return starting.result().run()
+
+
+class Chore:
+    """A thread that repeats a round of work, with so many seconds between, and outlasts outages."""
 
     def __init__(
-        self,
-        work: Callable[[], None],
-        seconds: float,
-        *,
-        wait_out_refusals: bool,
-        first_after: float = 0.0,
+        self, work: Callable[[], None], seconds: float, first_after: float, outage: Outage
     ) -> None:
         self.error: BaseException | None = None
-        """What has ended the thread."""
-        self._work, self._seconds, self._outage = (
-            work,
-            seconds,
-            Outage(wait_out_refusals=wait_out_refusals),
-        )
+        """The exception that has ended the thread."""
+        self._work, self._seconds, self._outage = work, seconds, outage
         self._due, self._stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._repeat, args=[first_after], daemon=True)
         self._thread.start()
@@ -93,109 +150,101 @@ class Timer:
 
 
 class Supervisor:
-    def __init__(
-        self,
-        settings: Settings,
-        options: WorkerOptions,
-        processes: int,
-        local_job: LocalJob | None,
-        pool: Pool,
-        database: Database,
-        started_at: float,
-    ) -> None:
-        self._options, self._processes = options, processes
-        self._ready_at: float | None = None
+    """A registered worker with its chores under way. `run` is the main thread's loop."""
+
+    def __init__(self, worker: Worker, local_job: LocalJob | None) -> None:
+        settings, processes = worker.settings, worker.processes
+        database, pool = worker.database, worker.pool
+        self._worker, self._pool = worker, pool
+        self._idle_from: float | None = None
+        """The time at which the worker first was idle, or last was cut off."""
         self._said_compiling = False
-        self._started_at = started_at
         only_job = local_job.id if local_job else None
-        broker = Broker(settings.broker) if settings.broker and not only_job else None
-        lease_seconds = settings.lease_seconds
-        self._database, self._pool = database, pool
-        key_id, queue = abilities.key_id(is_local=bool(only_job)), job_rows.queue_name(database)
-        driver = "Celery" if broker else "local"
+        broker = Broker(settings.broker) if settings.broker and not local_job else None
+        key_id, queue = abilities.key_id(is_local=bool(local_job)), job_rows.queue_name(database)
+        driver, lease_seconds = "Celery" if broker else "local", settings.lease_seconds
         registration = Registration(database, lease_seconds, driver.lower(), processes, only_job)
-        self._registration, worker = registration, registration.worker
+        self._registration, row = registration, registration.worker
         log.info(
-            "worker %d is ready: %d %s processes on %s", worker.id, processes, driver, database.name
+            "worker %d is ready: %d %s processes on %s", row.id, processes, driver, database.name
         )
 
-        woken_by = queue if broker else None
-        pool.assignment = Assignment(worker, only_job, woken_by, processes, key_id)
+        pool.assignment = Assignment(row, only_job, queue if broker else None, processes, key_id)
         if local_job:
             pool.assignment = _for_job(pool.assignment, local_job)
         pool.on_end = self._note_ended
-        self._maintenance = Maintenance(database, registration, lease_seconds, only_job)
-        every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
-        keeps_trying = only_job is None
-        chore = partial(
-            Timer, seconds=every, wait_out_refusals=keeps_trying, first_after=FIRST_CHORES_SECONDS
-        )
-        self._renewal_timer = chore(Renewal(database, registration, lease_seconds, pool).round)
-        self._maintenance_timer = chore(self._maintenance.round)
-        self._timers = [self._renewal_timer, self._maintenance_timer]
-        self._timers.append(
-            Timer(EarlyEnds(database, pool).round, TICK_SECONDS, wait_out_refusals=keeps_trying)
-        )
-        self._logs = JobLogs(database, pool)
-        reading = Timer(self._logs.round, OUTPUT_SECONDS, wait_out_refusals=keeps_trying)
-        self._timers.append(reading)
-        pool.on_log_awaited = reading.hurry
-        if not only_job:
-            wake_ups = WakeUps(database, pool, broker, queue)
-            self._timers.append(Timer(wake_ups.round, WAKE_UP_SECONDS, wait_out_refusals=True))
-            looking = Timer(wake_ups.look_at_own_plugins, WAKE_UP_SECONDS, wait_out_refusals=True)
-            self._timers.append(looking)
 
-    def run(self, signal: StopSignal, control: Control | None) -> bool:
-        """True if a local worker's program has said OVER. The processes then rest, and live on."""
+        self._chores: list[Chore] = []
+        self._maintenance = Maintenance(database, registration, lease_seconds, only_job)
+        self._logs = JobLogs(database, pool)
+        renewal = Renewal(database, registration, lease_seconds, pool)
+        every = min(ROUND_SECONDS, lease_seconds / ROUNDS_PER_LEASE)
+        self._renewal_chore = self._start(renewal.round, every, FIRST_CHORES_SECONDS)
+        self._maintenance_chore = self._start(self._maintenance.round, every, FIRST_CHORES_SECONDS)
+        self._start(EarlyEnds(database, pool).round, TICK_SECONDS)
+        pool.on_log_awaited = self._start(self._logs.round, OUTPUT_SECONDS).hurry
+        if not local_job:
+            wake_ups = WakeUps(database, pool, broker, queue)
+            self._start(wake_ups.round, WAKE_UP_SECONDS)
+            self._start(wake_ups.look_at_own_plugins, WAKE_UP_SECONDS)
+
+    def _start(self, work: Callable[[], None], seconds: float, first_after: float = 0.0) -> Chore:
+        # A refusal ends `vuelta run`, but a worker keeps trying: a failover can look the same.
+        outage = Outage(wait_out_refusals=not self._worker.caller)
+        chore = Chore(work, seconds, first_after, outage)
+        self._chores.append(chore)
+        return chore
+
+    def run(self) -> bool:
+        """Keep the pool full until a stop, a time limit or the caller's OVER.
+
+        Return True after OVER, when the processes are left resting for the next run.
+        """
+        pool, caller = self._pool, self._worker.caller
         is_over = is_busy = False
         try:
-            self._pool.listen(0)
-            while not signal.received and not self._is_out_of_time():
-                if self._registration.worker != self._pool.assignment.worker:
-                    self._pool.start_afresh(self._registration.worker)
-                self._pool.fill(self._processes)
-                if self._pool.listen(TICK_SECONDS, [control.connection] if control else []):
-                    message = control and control.receive()
+            pool.listen(0)
+            while not self._worker.signal.received and not self._is_out_of_time():
+                if self._registration.worker != pool.assignment.worker:
+                    pool.start_afresh(self._registration.worker)
+                pool.fill(self._worker.processes)
+                has_message = pool.listen(TICK_SECONDS, [caller.connection] if caller else [])
+                if caller and has_message:
+                    message = caller.receive()
                     if not isinstance(message, LocalJob):
-                        is_over = bool(message)
+                        is_over = message == OVER
                         break
                     self._turn_to(message)
-                was_busy, is_busy = is_busy, any(each.report.busy for each in self._pool.children)
-                if control and was_busy and not is_busy:
-                    control.say_idle()
+                was_busy, is_busy = is_busy, any(each.report.busy for each in pool.children)
+                if caller and was_busy and not is_busy:
+                    caller.send(IDLE)
                 self._raise_any_error()
                 self._say_if_compiling()
         finally:
             if is_over:
-                self._pool.rest()
+                pool.rest()
             else:
-                self._pool.stop(COMMIT_SECONDS)
+                pool.stop(COMMIT_SECONDS)
             leaving = threading.Thread(target=self._leave, daemon=True)
             leaving.start()
             leaving.join(LEAVE_SECONDS)
         return is_over
 
     def _turn_to(self, job: LocalJob) -> None:
-        pool = self._pool
-        pool.assignment = _for_job(pool.assignment, job)
-        pool.listen(0)
+        """Serve the next job of the same run, as in a sweep."""
+        self._pool.assignment = _for_job(self._pool.assignment, job)
+        self._pool.listen(0)
         self._maintenance.only_job = job.id
-        self._renewal_timer.hurry()  # Its heartbeat tells the database.
+        self._renewal_chore.hurry()  # Its heartbeat tells the database.
 
     def _note_ended(self, pid: int, crash: str | None) -> None:
         self._maintenance.note_ended(pid, crash)
-        self._maintenance_timer.hurry()
+        self._maintenance_chore.hurry()
 
     def _is_out_of_time(self) -> bool:
-        now, options = time.monotonic(), self._options
-        children = self._pool.children
-        is_idle = all(child.report.is_idle for child in children)
-        is_idle &= bool(children) and self._pool.own_plugins is not None
-        if (is_idle and self._ready_at is None) or any(each.report.cut_off for each in children):
-            self._ready_at = now
-        idle_seconds = now - max(self._ready_at or now, self._pool.worked_at) if is_idle else 0.0
-        if options.time_limit is not None and now - self._started_at >= options.time_limit:
+        options, idle_seconds = self._worker.options, self._idle_seconds()
+        age = time.monotonic() - self._worker.started_at
+        if options.time_limit is not None and age >= options.time_limit:
             log.info("leaving: the time limit of %g s is reached", options.time_limit)
             return True
         if options.idle_exit is not None and idle_seconds > options.idle_exit:
@@ -203,32 +252,43 @@ class Supervisor:
             return True
         return False
 
+    def _idle_seconds(self) -> float:
+        """Return how long the worker has surely had no work. Its start and outages do not count."""
+        now, reports = time.monotonic(), [child.report for child in self._pool.children]
+        if any(each.cut_off for each in reports):
+            self._idle_from = now
+        has_started = reports and self._pool.own_plugins is not None
+        if not (has_started and all(each.is_idle for each in reports)):
+            return 0.0
+        if self._idle_from is None:
+            self._idle_from = now
+        return now - max(self._idle_from, self._pool.worked_at)
+
     def _raise_any_error(self) -> None:
         if self._pool.refusal:
             raise RefusedError(self._pool.refusal)
-        for timer in self._timers:
-            if timer.error:
-                raise timer.error
+        for chore in self._chores:
+            if chore.error:
+                raise chore.error
 
     def _say_if_compiling(self) -> None:
-        if not self._said_compiling and any(
-            each.report.has_compiled for each in self._pool.children
-        ):
+        has_compiled = any(each.report.has_compiled for each in self._pool.children)
+        if has_compiled and not self._said_compiling:
             self._said_compiling = True
             log.warning(COMPILING)
 
     def _leave(self) -> None:
-        """If this fails, the heartbeat and the leases run out by themselves."""
-        for timer in self._timers:
-            timer.stop()
+        """Tell the database. If that fails, the heartbeat and the leases run out by themselves."""
+        for chore in self._chores:
+            chore.stop()
         with suppress(UnreachableError):
             self._maintenance.take_back_from_ended()
-            self._renewal_timer.join()  # Or its last heartbeat could come after this one.
+            self._renewal_chore.join()  # Or its last heartbeat could come after this one.
             self._registration.leave()
             self._logs.finish()
-        for timer in self._timers:
-            timer.join()
-        self._database.close()
+        for chore in self._chores:
+            chore.join()
+        self._worker.database.close()
 
 
 def _for_job(assignment: Assignment, job: LocalJob) -> Assignment:

@@ -1,4 +1,4 @@
-"""The chores that every worker does on a timer, so that there is no coordinator to lose."""
+"""What every worker does on a timer for the whole database, so that there is no coordinator."""
 
 import os
 import time
@@ -34,12 +34,13 @@ class Maintenance:
         self._last_job_seen = 0
 
     def note_ended(self, pid: int, crash: str | None) -> None:
-        """One of this worker's processes has ended. The next round takes back any piece it had."""
+        """Note that a process has ended, so that the next round takes back any piece that it
+        had."""
         self._ended.append((pid, crash))
 
     def round(self) -> None:
         refusal = None
-        for chore in (
+        for step in (
             self.take_back_from_ended,
             self._clear_up_after_dead_workers,
             self._expire_leases,
@@ -47,8 +48,8 @@ class Maintenance:
             partial(deletion.continue_one, self._database),
         ):
             try:
-                chore()
-            except RefusedError as error:  # One missing grant should not stop the other chores.
+                step()
+            except RefusedError as error:  # One missing grant should not stop the other steps.
                 refusal = error
             except UnreachableError:
                 self._postpone_expiry()
@@ -67,7 +68,7 @@ class Maintenance:
                 self._ended.remove((pid, crash))
 
     def _clear_up_after_dead_workers(self) -> None:
-        """On this machine, their death can be seen without waiting for any lease."""
+        """Take back the pieces of this machine's dead workers, without waiting for their leases."""
         leases.take_back_from_dead_workers(self._database, self._pid_space, _is_alive)
         for worker, pid in workers.on_same_machine(self._database, self._pid_space):
             if not _is_alive(pid):
@@ -82,11 +83,11 @@ class Maintenance:
             raise
 
     def _postpone_expiry(self) -> None:
-        """Nobody could renew a lease meanwhile, so give the other workers time to come back."""
+        """Give other workers a lease's time to come back, since nobody could renew meanwhile."""
         self._expire_from = time.monotonic() + self._lease_seconds
 
     def _finish_jobs(self) -> None:
-        """A process finishes its job itself, unless it dies just after the last commit."""
+        """Finish any job whose process died between the last commit and finishing it."""
         if self.only_job:
             lifecycle.finish_if_complete(self._database, self.only_job)
         else:

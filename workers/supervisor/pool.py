@@ -3,25 +3,37 @@
 import logging
 import math
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from multiprocessing.connection import Pipe, wait
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any
+
+import psutil
 
 from vuelta.service.errors import VueltaError
 from vuelta.service.jobs.code.runnable import Runnable
 from vuelta.service.jobs.records import WorkerId
 from vuelta.service.plugins.code.origin import Inventory
-from vuelta.service.processes.fork_server import Ended, Event, ForkServer, NotStarted, Started
+from vuelta.service.processes.fork_server import (
+    Ended,
+    Event,
+    ForkServer,
+    NotStarted,
+    Started,
+    kill_group,
+    kill_with_descendants,
+)
 
-from ..messages import NO_WORKER, STOP, Assignment
+from ..messages import GO_ON, NO_WORKER, STOP, Assignment, EndSlice, Report
 from ..output import Reader
 from .abilities import Declined
-from .child import Child
 
 MOST_REQUESTS = 32
-"""To the fork server at a time. Hundreds would fill its socket both ways, and block both ends."""
+"""The most unanswered requests to the fork server. Hundreds would fill its socket both ways, and
+block both ends."""
 MOST_EARLY_DEATHS = 10
 EARLY_SECONDS = 10.0
 """If processes keep dying this soon, with no job to blame, the worker itself is broken."""
@@ -34,15 +46,88 @@ DYING_SECONDS = 1.0
 log = logging.getLogger("vuelta")
 
 
+class Child:
+    """The supervisor's handle on one process. It has no `pid` until the fork server has
+    answered."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.pid: int | None = None
+        self.report = Report()
+        self.assignment: Assignment | None = None
+        """The last assignment that the process was sent."""
+        self.started_at = self.claimed_at = time.monotonic()
+        self.was_killed = False
+        """The supervisor has killed it, so its death is no job's fault."""
+        self._end_slice: EndSlice | None = None
+        self._lock = threading.Lock()  # One thread may send while another closes the connection.
+
+    @property
+    def may_have_printed(self) -> bool:
+        return bool(self.report.job or self.connection.closed)
+
+    def send(self, message: object) -> None:
+        with self._lock, suppress(OSError):  # It has ended, and the fork server will say so.
+            self.connection.send(message)
+
+    def assign(self, assignment: Assignment) -> None:
+        """Send a changed assignment, but not in a slice, when the process may read nothing.
+
+        A plug-in that holds the GIL stops the reading, and a full socket would block the
+        supervisor.
+        """
+        if self.pid and assignment != self.assignment and not self.report.lease:
+            self.assignment = assignment
+            self.send(assignment)
+
+    def end_slice(self, request: EndSlice) -> None:
+        """Send a request, but only once: a hung process reads nothing, and its socket would
+        fill."""
+        if request != self._end_slice:
+            self._end_slice = request
+            self.send(request)
+
+    def close(self) -> None:
+        with self._lock:
+            self.connection.close()
+
+    def read_reports(self, assignment: Assignment) -> None:
+        """Take in the reports that have come. Between two slices, pass on the assignment."""
+        try:
+            while not self.connection.closed and self.connection.poll():
+                before, self.report = self.report, Report(*self.connection.recv())
+                if self.report.lease not in (None, before.lease):
+                    self.claimed_at = time.monotonic()
+                    self.send(GO_ON)
+                elif self.assignment:
+                    self.assign(assignment)
+        except Exception:  # It has ended, or a plug-in has closed or misused the connection.
+            self.close()
+
+    def is_suspended(self) -> bool:
+        with suppress(psutil.Error, OSError):
+            status = psutil.Process(self.pid).status()
+            return status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+        return False
+
+    def kill(self) -> None:
+        if self.pid and not self.was_killed:
+            self.was_killed = True
+            if self.report.job:
+                kill_with_descendants(self.pid)
+            else:  # It runs no job, and looking for descendants takes time.
+                kill_group(self.pid)
+
+
 class Streak:
-    """Counts failures in a row. Processes that run together and fail together count as one."""
+    """A count of failures in a row. Processes that run together and fail together count as one."""
 
     def __init__(self) -> None:
         self.length = 0
         self._latest_at = -math.inf
 
     def add(self, started_at: float) -> None:
-        """A process that started at this time has failed."""
+        """Note the failure of a process that started at this time."""
         if started_at > self._latest_at + EARLY_SECONDS:  # It did not replace the last one.
             self.length = 0
         if started_at >= self._latest_at:
@@ -50,28 +135,32 @@ class Streak:
 
 
 OnEnd = Callable[[int, str | None], None]
-"""Gets the id of a process that has ended and, if it crashed, how."""
+"""A callback that gets the id of a process that has ended and, if it crashed, how."""
 
 
 class Pool:
-    """Only the supervisor's main thread changes it. Its other threads may read `children`, set
-    `own_plugins` and drop `outputs`."""
+    """A worker's processes, with what they have reported.
+
+    Only the supervisor's main thread changes it. Its other threads may read `children`, set
+    `own_plugins` and drop `outputs`.
+    """
 
     def __init__(self, fork_server: ForkServer) -> None:
-        self._fork_server, self.assignment = fork_server, Assignment()
-        """Until it names a worker, no process is sent one, and so all wait."""
+        self._fork_server = fork_server
+        self.assignment = Assignment()
+        """The processes wait until this names a worker, since none is sent it before."""
         self.on_end: OnEnd = lambda pid, crash: None
         self.children: tuple[Child, ...] = ()
         self.outputs: dict[Child, Reader] = {}
-        """Each stays until it has been read to its end, which may be after its process's."""
+        """A reader stays until it has read to the end, which may be after its process has ended."""
         self.on_log_awaited: Callable[[], None] = lambda: None
         self.built_in: Runnable | None = None
-        """The built-in trees of the processes, once one has said."""
+        """The trees and algorithms of the built-in problems, once a process has reported them."""
         self.own_plugins: Sequence[Inventory] | None = None
-        """None until they have been looked at."""
+        """The worker's own plug-ins, once they have been looked at."""
         self.declined = Declined()
         self.worked_at = -math.inf
-        """When a slice last ended. A failed import of a job's code is no work."""
+        """The time at which a slice last ended. A failed import of a job's code is no work."""
         self.refusal: str | None = None
         self._stopping = False
         self._first_jobs = deque[int]()
@@ -79,6 +168,7 @@ class Pool:
         self._fork_from = 0.0
 
     def fill(self, size: int) -> None:
+        """Ask the fork server for more processes, up to this number."""
         if self._early_deaths.length >= MOST_EARLY_DEATHS:
             raise VueltaError("the worker's processes keep dying as they start")
         if time.monotonic() < self._fork_from:
@@ -86,11 +176,12 @@ class Pool:
         unanswered = sum(child.pid is None for child in self.children)
         for _ in range(min(size - len(self.children), MOST_REQUESTS - unanswered)):
             reading, writing = Pipe(duplex=False)
-            self.children += (child := Child(self._fork_server.request_process(writing)),)
+            child = Child(self._fork_server.request_process(writing))
+            self.children += (child,)
             self.outputs[child] = Reader(reading)
 
     def listen(self, seconds: float, others: Sequence[Any] = ()) -> bool:
-        """Take in news for up to so long. True if one of the `others` is readable."""
+        """Take in news for up to so long, and tell whether one of the `others` is readable."""
         open_ones = [child.connection for child in self.children if not child.connection.closed]
         ready = wait([self._fork_server.connection, *open_ones, *others], seconds)
         for child in self.children:
@@ -98,14 +189,8 @@ class Pool:
                 self._hear(child)
         if self._fork_server.connection in ready:
             self._hear_fork_server(self._fork_server.receive())
-        assignment = self._current_assignment()
-        for child in self.children if assignment.worker != NO_WORKER else ():
-            is_successor = child.pid and not child.assignment and self._first_jobs
-            child.assign(
-                assignment._replace(first_job=self._first_jobs.popleft())
-                if is_successor
-                else assignment
-            )
+        if self.assignment.worker != NO_WORKER:
+            self._send_assignments()
         return any(each in ready for each in others)
 
     def start_afresh(self, worker: WorkerId) -> None:
@@ -133,18 +218,20 @@ class Pool:
             self._remove(child, None)
 
     def rest(self) -> None:
-        """Between two runs of a local worker. Processes that are still at work are replaced."""
+        """Have the processes rest until a local worker's next run. Kill those still at work."""
         self.assignment = self.assignment._replace(is_resting=True)
         self.listen(0)
+
+        def not_resting() -> list[Child]:
+            return [
+                each for each in self.children if each.report.job and not each.report.is_resting
+            ]
+
         deadline = time.monotonic() + SETTLE_SECONDS
-        while time.monotonic() < deadline and any(
-            each.report.job and not each.report.is_resting and not each.report.lease
-            for each in self.children
-        ):
+        while any(not each.report.lease for each in not_resting()) and time.monotonic() < deadline:
             self.listen(0.001)
-        for child in self.children:
-            if child.report.job and not child.report.is_resting:
-                child.kill()
+        for child in not_resting():
+            child.kill()
         deadline = time.monotonic() + DYING_SECONDS
         while any(each.was_killed for each in self.children) and time.monotonic() < deadline:
             self.listen(0.01)
@@ -164,8 +251,17 @@ class Pool:
         if report.awaits_log:
             self.on_log_awaited()
 
+    def _send_assignments(self) -> None:
+        """Bring each process up to date. A new one begins with the job that another retired for."""
+        assignment = self._current_assignment()
+        for child in self.children:
+            if child.pid and not child.assignment and self._first_jobs:
+                child.assign(assignment._replace(first_job=self._first_jobs.popleft()))
+            else:
+                child.assign(assignment)
+
     def _current_assignment(self) -> Assignment:
-        if self.assignment.only_job:
+        if self.assignment.is_local:
             return self.assignment
         own, declined = self.own_plugins or (), self.declined.causes()
         return self.assignment._replace(own_plugins=own, declined=declined)
@@ -189,9 +285,7 @@ class Pool:
     def _judge(self, child: Child, exit_code: int) -> str | None:
         """Note what a process's end says of the worker. If it crashed, say how."""
         left_in_order = exit_code == 0 and not child.report.lease
-        if self._stopping or self.refusal or left_in_order:
-            return None
-        if child.was_killed:
+        if self._stopping or self.refusal or left_in_order or child.was_killed:
             return None
         how = f"exit status {exit_code}" if exit_code >= 0 else str(signal.strsignal(-exit_code))
         log.info("process %d has died (%s), and another takes its place", child.pid, how)
@@ -202,7 +296,7 @@ class Pool:
         return how
 
     def _replace_fork_server(self) -> None:
-        """Nobody would report the end of its processes, so they go with it."""
+        """Start another server. The dead one's processes are killed, as their ends go unheard."""
         if any(child.pid for child in self.children):
             self._early_deaths = Streak()
         else:

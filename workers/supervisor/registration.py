@@ -31,7 +31,8 @@ class Registration:
         )
 
     def heartbeat(self, only_job: int | None) -> None:
-        """If a failover has lost the row, its id may be another's by now, so take a new one."""
+        """Keep the row alive. If a failover has lost it, take a new id: the old may be
+        another's."""
         database, seconds, lost = self._database, self._alive_seconds, self.worker
         if not workers.heartbeat(database, lost, seconds, job_id=only_job):
             self.worker = workers.register(database, seconds, **self._columns, job_id=only_job)

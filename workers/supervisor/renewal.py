@@ -12,8 +12,7 @@ from vuelta.service.jobs.records import LeaseId, ProcessId
 from vuelta.service.store.database.transactions import Database
 from vuelta.service.store.queue import leases
 
-from .child import Child
-from .pool import Pool
+from .pool import Child, Pool
 from .registration import Registration
 
 RENEW_AT_SHARE = 0.75
@@ -22,8 +21,8 @@ CUT_OFF_SHARE = 0.5
 """If a process cannot use the database for this share of a lease, though the supervisor can, its
 piece goes to another."""
 UNWANTED_SECONDS = 7.0
-"""How long a process may go on with a slice that has lost its lease, as by a cancel; or for a
-lease, if that is shorter."""
+"""How long a process may go on with a slice that has lost its lease, as by a cancel, before it is
+killed. If a lease is shorter, it has only that long."""
 
 log = logging.getLogger("vuelta")
 
@@ -48,6 +47,7 @@ class Renewal:
             raise
 
     def _renew_or_end(self, children: dict[LeaseId, Child]) -> None:
+        """Renew the leases that are due, and deal with processes that are cut off or unwanted."""
         left = leases.seconds_left(self._database, children) if children else {}
         now = time.monotonic()
         lost = [lease for lease in children if lease not in left]

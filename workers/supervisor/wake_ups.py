@@ -18,6 +18,7 @@ from . import abilities
 from .pool import Pool
 
 LOAD_SECONDS = 3.0
+"""How long a job may be left before a warning, so that an edited plug-in is looked at first."""
 
 log = logging.getLogger("vuelta")
 
@@ -31,14 +32,19 @@ class WakeUps:
         self._broker_outage = Outage()
         self._announced: tuple[WorkerId, Abilities] | None = None
         self._warn_at: dict[int, float] = {}
+        """The jobs that this worker cannot run, each with the time of its one warning."""
 
     def look_at_own_plugins(self) -> None:
-        """A changed file is imported only if a job is left, so that a half-made edit is not run."""
+        """Look at the worker's own plug-ins: at its start, and while it cannot run some job.
+
+        An edited file is not imported at other times, so that a half-made edit is not run.
+        """
         pool = self._pool
         if pool.own_plugins is None or self._warn_at:
-            pool.own_plugins = abilities.own_plugins() or []
+            pool.own_plugins = abilities.own_plugins()
 
     def round(self) -> None:
+        """Announce what the worker can run, warn of what it cannot, and wake idle processes."""
         pool = self._pool
         if pool.built_in is None:
             return
@@ -70,13 +76,11 @@ class WakeUps:
                     raise UnreachableError(faults[0])
                 broker.wake(self._queue_name, processes or 1)
 
-    def _warn_of(self, declined: list[ClaimableJob]) -> None:
-        """Once for each, and not before there has been time to look at a changed file."""
+    def _warn_of(self, jobs: list[ClaimableJob]) -> None:
+        """Warn once of each job that this worker cannot run."""
         now = time.monotonic()
-        self._warn_at = {
-            each.job: self._warn_at.get(each.job, now + LOAD_SECONDS) for each in declined
-        }
-        for each in declined:
+        self._warn_at = {each.job: self._warn_at.get(each.job, now + LOAD_SECONDS) for each in jobs}
+        for each in jobs:
             if now >= self._warn_at[each.job]:
                 self._warn_at[each.job] = math.inf
                 log.warning(
@@ -88,4 +92,6 @@ def _lack(job: ClaimableJob) -> str:
     needed = CodeNeeded.parse(job.code_needed)
     if needed.key_id:
         return f"its key ({needed.key_id})"
-    return f"{job.problem} ({job.tree}{f', code {needed.fingerprint}' * bool(needed.fingerprint)})"
+    if needed.fingerprint:
+        return f"{job.problem} ({job.tree}, code {needed.fingerprint})"
+    return f"{job.problem} ({job.tree})"

@@ -12,24 +12,26 @@ from vuelta.service.store.jobs import progress
 from ..slices.search import SearchRunner
 from .runner_cache import CachedRunner
 
-# More probes are due whenever the job's CPU time has grown by a factor. They take a share of that
-# time; the first ones, a share of what the whole job seems to need.
 FIRST_CPU_SECONDS = 2.0
 GROWTH = 8
+"""More probes are due whenever the job's CPU time has grown by this factor."""
 SHARE = 0.01
+"""Probes take this share of that time. The first take it of what the whole job seems to need."""
 SHORTEST_SECONDS = 0.25
 
 
 def extend_profile_if_due(
     database: Database, job: int, cached: CachedRunner, processes: int, most_seconds: float
 ) -> None:
-    """Call it with a lease on one of the job's pieces. Probes run the problem's code, and only then
-    does the supervisor know which job to blame for a crash, and to watch for a cancel."""
+    """Probe the job's tree if more probes are due, and no other process has taken that on.
+
+    Call it under a lease. Probes run the problem's code, and only then does the supervisor know
+    which job to blame for a crash, and to watch for a cancel.
+    """
     runner, spec = cached.runner, cached.runner.spec
-    searches_everything = spec.find in ("count", "all") and not spec.limit
-    if not (
-        isinstance(runner, SearchRunner) and kind_of(spec).is_one_tree() and searches_everything
-    ):
+    if not isinstance(runner, SearchRunner) or not kind_of(spec).is_one_tree():
+        return
+    if spec.find not in ("count", "all") or spec.limit:  # The search may prune or stop early.
         return
     if time.monotonic() < cached.profile_check_at:
         return
