@@ -34,11 +34,12 @@ class Command:
         return json.loads(self(*words, "--json", code=code).stdout)
 
     def start(self, *words, **environment):
-        """In the background, in a process group of its own, with its output in a file."""
+        """Start the command in the background, in its own process group, with its output in a
+        file."""
         return self._start(PROGRAM, words, environment)
 
     def start_warm(self, *words, **environment):
-        """Quicker, for a test that does not look at the processes or signal them."""
+        """Start it more quickly, for a test that does not look at the processes or signal them."""
         return self._start(self.quick_program, words, environment)
 
     def _start(self, program, words, environment):
@@ -62,8 +63,16 @@ class Command:
             kill_whole(process)
 
 
+def stats(job):
+    return job.status()["stats"]
+
+
+def busy(client):
+    return sum(worker["busy"] for worker in client.workers())
+
+
 def _heed_signals():
-    """Tests that were started with `&` or `nohup` ignore these, and would pass that on."""
+    """Stop ignoring signals. Tests that were started with `&` or `nohup` would pass that on."""
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
 
@@ -74,7 +83,7 @@ def signal_whole(process, number):
 
 
 def signal_each(pids, number):
-    """As systemd and Slurm do."""
+    """Signal every process by itself, as systemd and Slurm do."""
     for pid in pids:
         with suppress(ProcessLookupError):
             os.kill(pid, number)
@@ -97,7 +106,7 @@ def descendants(pid):
 
 
 def worker_processes(supervisor):
-    """At its start it has a second fork server, to look at VUELTA_PLUGINS."""
+    """List a worker's processes, and not those of the fork server that looks at its plug-ins."""
     for server in children(supervisor):
         with suppress(psutil.NoSuchProcess):
             if "process_main" in " ".join(psutil.Process(server).cmdline()):

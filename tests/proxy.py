@@ -33,7 +33,7 @@ class Proxy:
         self._target = "127.0.0.1", server.port
 
     def silence(self):
-        """Every open connection stays open, but from now on passes nothing. New ones work."""
+        """Let the open connections pass nothing more, though they stay open. New ones work."""
         self._silenced.update(self._sockets)
 
     def _accept(self):

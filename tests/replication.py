@@ -8,7 +8,7 @@ from tests.servers import Postgres, until
 
 
 class Pair:
-    """The two swap roles in a failover, after which the standby is down until it is rebuilt."""
+    """A primary and its standby. A failover swaps them, and leaves the standby to be rebuilt."""
 
     def __init__(self, *settings):
         settings += "wal_keep_size=512MB", "wal_retrieve_retry_interval=100ms"

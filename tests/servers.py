@@ -34,7 +34,7 @@ def free_port():
 
 
 class Redis:
-    """The real server where it is installed, and fakeredis elsewhere."""
+    """A Redis server: the real one where it is installed, and fakeredis elsewhere."""
 
     program = shutil.which("redis-server")
 
@@ -98,7 +98,7 @@ class Postgres:
         return f"postgresql://vuelta:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
     def ask(self, query, database="postgres"):
-        """Give the first value of the answer."""
+        """Run a query, and return the first value of its answer."""
         with psycopg.connect(self.url(database), autocommit=True) as connection:
             return connection.execute(query).fetchone()[0]
 
@@ -111,7 +111,7 @@ class Postgres:
         return self
 
     def stop(self):
-        """Without a checkpoint, so that the next start recovers from its log."""
+        """Stop without a checkpoint, so that the next start recovers from the log."""
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait()
 
@@ -135,7 +135,7 @@ class Postgres:
 
 
 class PgBouncer:
-    """Pools all its clients' transactions on one connection to each database."""
+    """A pooler that puts all its clients' transactions on one connection to each database."""
 
     program = shutil.which("pgbouncer", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
 

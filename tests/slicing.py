@@ -18,11 +18,11 @@ from vuelta.workers.slices import search
 from vuelta.workers.supervisor_connection import Link
 
 ELSEWHERE_ON_THIS_HOST = f"{pid_space()} and a container"
-"""A real worker's maintenance leaves such a worker alone, since it cannot see its processes."""
+"""A real worker's maintenance leaves a worker with this `pid_space` alone, as out of its sight."""
 
 
 def new_process(client, processes=1):
-    """A process of a worker that claims to have so many."""
+    """Register a worker that claims to have so many processes, and return one of them."""
     identity = {"host": socket.gethostname(), "pid_space": ELSEWHERE_ON_THIS_HOST, "pid": 0}
     worker = workers.register(client._database, 3600, **identity, driver="test", slots=processes)
     process = WorkerProcess(client._backend.settings, worker, _Link())
@@ -34,7 +34,7 @@ def new_process(client, processes=1):
 
 
 class _OwnPlugins:
-    """Looks at VUELTA_PLUGINS only if a job needs that."""
+    """The plug-ins of VUELTA_PLUGINS, which are looked at only if a job needs them."""
 
     def __iter__(self):
         return (each.inventory for each in lookup.own_plugins())
@@ -47,7 +47,7 @@ class _Link(Link):
 
 
 class _AnyCode(ProcessCode):
-    """A real process retires for another version. This one cannot, so it forgets the last."""
+    """A `ProcessCode` that forgets its last version, where a real process would retire."""
 
     def fits(self, job):
         return True
@@ -73,7 +73,7 @@ def leave_all(client):
 
 
 def miscounting(process):
-    """Make it count one too many in each slice, as a bad memory chip might."""
+    """Make a process count one too many in each slice, as a bad memory chip might."""
     run_slice = process.run_slice
 
     def faulty(lease):
@@ -86,6 +86,7 @@ def miscounting(process):
 
 
 def solve(client, problem, **options):
+    """Submit a job, and work it to its end in this process."""
     job = client.submit(problem, **options)
     new_process(client).drain()
     assert job.state == "done", job.status()["error"]
@@ -93,7 +94,7 @@ def solve(client, problem, **options):
 
 
 def work_at_random(client, seed, nodes=40, slices=None):
-    """Several processes, with slices of any length that overlap, and commits that come twice."""
+    """Work as several processes, with slices of any length that overlap, and repeated commits."""
     rng = random.Random(seed)
     processes = [new_process(client, rng.randint(1, 3)) for _ in range(rng.randint(1, 3))]
     step, under_way, commits = search._Slice.step, [], 0

@@ -137,8 +137,8 @@ UNDOCUMENTED = {
         pydantic:BaseModel.__pydantic_parent_namespace__
     """,
 }
-"""Each is `module:name`, or a member of one of the `samples`. In brackets are the parameters that
-we give or override. Any further ones must have defaults."""
+"""Each line is `module:name`, or a member of one of the `specimens`. In brackets are the parameters
+that we give or override. Any further ones must have defaults."""
 
 MEMBERS = [line.strip() for lines in UNDOCUMENTED.values() for line in lines.strip().splitlines()]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -149,14 +149,14 @@ DECLARED = {
 
 
 @cache
-def samples():
-    """Objects whose members are set as they are made."""
+def specimens():
+    """Make objects whose members exist only on an instance."""
     cpu_target.target_context.refresh()
     context = cpu_target.target_context.subtarget()  # Reading `nrt` would spoil the shared one.
     typing = cpu_target.typing_context
     typing.refresh()
     module = ir.Module()
-    block = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "sample").append_basic_block()
+    block = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "any").append_basic_block()
     return {
         "array": context.make_array(numba.typeof(np.zeros(1)))(context, ir.IRBuilder(block)),
         "bound_function": typing.resolve_getattr(numba.typeof(np.zeros(1)), "sum"),
@@ -165,9 +165,9 @@ def samples():
         "dispatcher": numba.njit(lambda: 0),
         "function_ir": compiler.run_frontend(lambda: 0),
         "function_type": typing.resolve_value_type(abs),
-        "library": context.codegen().create_library("sample"),
-        "option": click.Option(["--sample"]),
-        "passes": compiler_machinery.PassManager("sample"),
+        "library": context.codegen().create_library("any"),
+        "option": click.Option(["--any"]),
+        "passes": compiler_machinery.PassManager("any"),
         "pipeline": compiler.Compiler(
             cpu_target.typing_context, context, None, (), None, compiler.Flags(), {}
         ),
@@ -178,8 +178,11 @@ def samples():
 @pytest.mark.parametrize("member", MEMBERS, ids=lambda member: member.partition("(")[0])
 def test_an_undocumented_member_has_the_shape_that_we_rely_on(member):
     name, is_called, parameters = member.partition("(")
-    sample, _, attribute = name.partition(".")
-    found = pkgutil.resolve_name(name) if ":" in name else attrgetter(attribute)(samples()[sample])
+    if ":" in name:
+        found = pkgutil.resolve_name(name)
+    else:
+        specimen, _, attribute = name.partition(".")
+        found = attrgetter(attribute)(specimens()[specimen])
     if is_called:
         ours, signature = re.findall(r"\w+", parameters), inspect.signature(found)
         assert list(signature.parameters)[: len(ours)] == ours

@@ -41,7 +41,7 @@ class Link:
         """Report a new lease, and wait until the supervisor knows of it."""
 
     def capture_output(self, lease: Lease) -> None:
-        """From now on, send all that this process prints to the log of the job that it has."""
+        """Send all that this process prints from now on to the log of the job that it has."""
 
     def tag_output(self, lease: Lease, config: int = NO_RUN, seed: int = 0) -> None:
         """Say whose the output is that follows."""

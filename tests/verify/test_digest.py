@@ -44,7 +44,7 @@ def digest_row(job):
 
 @pytest.fixture
 def jobs(db, client, tmp_path, monkeypatch):
-    """Together they have rows in every table that holds a job's."""
+    """Solve some jobs that together have rows in every table that holds a job's."""
     monkeypatch.setattr(instances, "FEWEST_FOR_PAGES", 3)
     (tmp_path / "puzzles.txt").write_text("1....2....3....4\n1....2....3..1.4\n11..............\n")
     (tmp_path / "rooms.dlx").write_text("a b c\na b\nc\na\nb c\n")
@@ -60,7 +60,7 @@ def jobs(db, client, tmp_path, monkeypatch):
 
 
 def another(rng, value, python_type):
-    """Mostly the least change there is, and now and then nonsense."""
+    """Return another value: mostly the least change there is, and now and then nonsense."""
     if value is None:
         return NEW_VALUES[python_type]
     if rng.random() < 0.1:
@@ -84,7 +84,7 @@ def another(rng, value, python_type):
 
 @contextmanager
 def changed(database, declared, row, name, value):
-    """Past the column types, so that any text can be written."""
+    """Change one stored value for the length of the block, bypassing its column's type."""
     raw = table(declared.name, *(column(each.name) for each in declared.columns))
 
     def write(old, new):
@@ -267,7 +267,7 @@ def test_a_server_that_rounds_floats_does_no_harm(postgres):
         assert outcomes(solve(client, "dice", seeds="1-9"))["digest"] == "ok"
 
 
-def test_a_job_of_release_1_has_none(db, client, monkeypatch):
+def test_a_job_of_format_1_has_none(db, client, monkeypatch):
     release = Release("release_1")
     release.restore(db)
     monkeypatch.setenv("VUELTA_PLUGINS", release.plugins)

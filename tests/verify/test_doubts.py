@@ -15,12 +15,14 @@ REFUTED = "a second count differs"
 
 @pytest.fixture(autouse=True)
 def _count_again_in_this_process(client, monkeypatch):
-    """`client.faults` says, for each further job in turn, whether it is miscounted."""
+    """Run second counts here. `client.faults` says, for each in turn, whether it is miscounted."""
     client.faults = []
 
     def solve_here(prepare, processes):
         ids, process = prepare(), new_process(client)
-        (miscounting(process) if client.faults and client.faults.pop(0) else process).drain()
+        if client.faults and client.faults.pop(0):
+            miscounting(process)
+        process.drain()
         return ids
 
     monkeypatch.setattr(client._backend, "solve_here", solve_here)
@@ -36,7 +38,7 @@ def mismatches(checks):
 
 
 def says_exact(client, job, db):
-    """Give what all the readers say, if they agree."""
+    """Tell whether the job is exact, and assert that all its readers agree on that."""
     ((result, exact),) = sql(db, f"SELECT result, exact FROM jobs WHERE id = {job.id}")
     (answer,) = {
         job.result["exact"],
@@ -117,7 +119,7 @@ def test_statistics_say_that_their_runs_are_in_doubt(client, db):
 
 
 @pytest.mark.parametrize("is_imported", [False, True])
-def test_what_an_earlier_release_had_in_doubt_is_not_exact(client, db, is_imported, monkeypatch):
+def test_what_format_2_had_in_doubt_is_not_exact(client, db, is_imported, monkeypatch):
     release = Release("release_2")
     monkeypatch.setenv("VUELTA_PLUGINS", release.plugins)
     if is_imported:

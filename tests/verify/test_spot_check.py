@@ -181,12 +181,12 @@ def test_the_choice_is_reproducible_near_its_share_and_as_likely_as_stated():
     rng = random.Random(1)
     every = [parts.Part((at,), (at + 1,), rng.expovariate(1)) for at in range(205)]
     total, draws = sum(part.cpu_seconds for part in every), range(400)
-    samples = [parts.choose(every, 0.1, seed) for seed in draws]
-    assert samples[0] == parts.choose(every, 0.1, 0) != samples[1]
-    assert all(0.07 < sum(part.cpu_seconds for part in each) / total < 0.14 for each in samples)
-    assert set().union(*samples) == set(every)
+    choices = [parts.choose(every, 0.1, seed) for seed in draws]
+    assert choices[0] == parts.choose(every, 0.1, 0) != choices[1]
+    assert all(0.07 < sum(part.cpu_seconds for part in each) / total < 0.14 for each in choices)
+    assert set().union(*choices) == set(every)
     faulty = set(rng.sample(every, 10))
-    caught = sum(not faulty.isdisjoint(each) for each in samples) / len(draws)
+    caught = sum(not faulty.isdisjoint(each) for each in choices) / len(draws)
     assert parts.least_chance(205, 20, 10) - 0.03 < caught < parts.least_chance(205, 20, 10) + 0.1
 
 
@@ -202,12 +202,12 @@ def test_a_bad_share_is_refused(client, share):
         solve(client, "orders", n=2).verify(sample=share)
 
 
-def test_a_seed_needs_a_sample(client):
+def test_a_seed_needs_a_spot_check(client):
     with pytest.raises(InputError, match="goes with --sample"):
         solve(client, "orders", n=2).verify(seed=1)
 
 
-def test_the_jobs_of_release_1_can_be_sampled(client, tmp_path, monkeypatch):
+def test_a_job_of_format_1_can_be_spot_checked(client, tmp_path, monkeypatch):
     release = Release("release_1")
     release.restore(str(tmp_path / "vuelta.db"))
     monkeypatch.setenv("VUELTA_PLUGINS", release.plugins)

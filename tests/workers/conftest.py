@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture
 def slow(tmp_path):
-    """A job of `orders` that is given this as `slow_while` lasts until the file is removed."""
+    """Make a file. A job of `orders` that has it as `slow_while` lasts until it is removed."""
     (tmp_path / "slow").touch()
     return tmp_path / "slow"
 
@@ -17,6 +17,7 @@ def driver(request, monkeypatch):
 
 @pytest.fixture
 def pids(tmp_path):
-    """Those that the plug-in `wild` has noted: its process's, and then its children's."""
+    """Return a reader of the ids that the plug-in `wild` notes: its process's, then its
+    children's."""
     file = tmp_path / "pids"
     return lambda: file.exists() and [int(pid) for pid in file.read_text().split()]

@@ -26,6 +26,7 @@ JUNK = [
 
 
 def listeners(redis):
+    """Return the ids of the connections that are waiting for a wake-up."""
     return {each["id"] for each in redis.client.client_list() if each["cmd"] == "brpop"}
 
 

@@ -79,7 +79,7 @@ def test_holding_the_gil_for_longer_than_a_lease_is_no_fault(vuelta, client):
 
 
 def test_no_query_runs_beside_a_slice(client):
-    """A plug-in that holds the GIL would stop it half-way, with SQLite's lock taken."""
+    """A plug-in that holds the GIL would stop such a query half-way, with SQLite's lock taken."""
     job, threads = client.submit("wild", act="sleep", seeds=1), set()
     event.listen(
         client._database._engine,

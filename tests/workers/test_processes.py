@@ -4,17 +4,10 @@ import os
 
 import pytest
 
+from tests.cluster import busy, stats
 from tests.servers import until
 
 pytestmark = pytest.mark.plugins("troubles")
-
-
-def stats(job):
-    return job.status()["stats"]
-
-
-def busy(client):
-    return sum(worker["busy"] for worker in client.workers())
 
 
 def test_one_first_move_keeps_every_worker_busy(db, driver, vuelta, client, slow):
@@ -75,10 +68,12 @@ def test_the_default_number_of_processes_is_that_of_the_usable_cores(vuelta):
     assert "1 local processes" in worker.output()
 
 
-def test_processes_can_start_without_a_warm_fork(client, tmp_path, monkeypatch):
-    """As they do on macOS."""
+def test_processes_can_start_without_a_warm_fork_as_on_macos(client, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import vuelta.service.fork_server as server; server.WARM_UP_BEFORE_FORKING = False"
+        "import pathlib, vuelta.service.processes.fork_server as server\n"
+        "server.WARM_UP_BEFORE_FORKING = False\n"
+        "pathlib.Path(__file__).with_name('patched').touch()"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     assert client.run("queens", n=6, processes=1).result["count"] == 4
+    assert (tmp_path / "patched").exists()  # Python only warns of an error in that file.

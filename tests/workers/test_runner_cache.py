@@ -8,17 +8,24 @@ from tests.slicing import new_process
 from vuelta.service.contract.tree import SLICE_OVER, allow
 from vuelta.workers.process import runner_cache
 
+pytestmark = pytest.mark.plugins("troubles")
+
 
 @pytest.fixture
 def process(client, monkeypatch):
-    """Each of its slices is one node, and counts as one second. It notes the runners it makes."""
+    """Make a process whose slices each count as one second, and that notes the runners it makes."""
     add_slice = runner_cache.CachedRunner.add_slice
     monkeypatch.setattr(
         runner_cache.CachedRunner, "add_slice", lambda it, seconds: add_slice(it, 1)
     )
     process = new_process(client)
     make, process.made = process.runners._make_runner, []
-    process.runners._make_runner = lambda lease: (process.made.append(lease.job), make(lease))[1]
+
+    def make_and_note(lease):
+        process.made.append(lease.job)
+        return make(lease)
+
+    process.runners._make_runner = make_and_note
     return process
 
 
@@ -30,7 +37,6 @@ def run_slices(process, how_many):
         yield lease.job
 
 
-@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize(("jobs", "spare_bytes"), [(3, -(10**12)), (7, 10**12)])
 def test_jobs_that_fit_take_turns_and_build_once(client, process, monkeypatch, jobs, spare_bytes):
     monkeypatch.setattr(runner_cache, "SPARE_BYTES", spare_bytes)
@@ -39,7 +45,6 @@ def test_jobs_that_fit_take_turns_and_build_once(client, process, monkeypatch, j
     assert process.made == ids
 
 
-@pytest.mark.plugins("troubles")
 @pytest.mark.parametrize("jobs", [4, 20])
 def test_jobs_that_do_not_fit_build_seldom_and_all_get_turns(client, process, monkeypatch, jobs):
     monkeypatch.setattr(runner_cache, "SPARE_BYTES", -(10**12))
@@ -48,7 +53,6 @@ def test_jobs_that_do_not_fit_build_seldom_and_all_get_turns(client, process, mo
     assert len(process.made) <= 10 * jobs / runner_cache.SHORTEST_STAY + runner_cache.FEWEST_KEPT
 
 
-@pytest.mark.plugins("troubles")
 def test_a_higher_priority_does_not_wait_for_a_full_cache(client, process, monkeypatch):
     monkeypatch.setattr(runner_cache, "SPARE_BYTES", -(10**12))
     for _ in range(3):

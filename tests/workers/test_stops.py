@@ -8,19 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from tests.cluster import descendants, is_running, signal_each, worker_processes
+from tests.cluster import descendants, is_running, signal_each, stats, worker_processes
 from tests.servers import until
 from vuelta.service.store.jobs import job_rows
 
 pytestmark = pytest.mark.plugins("troubles")
-
-
-def stats(job):
-    return job.status()["stats"]
-
-
-def busy(client):
-    return sum(worker["busy"] for worker in client.workers())
 
 
 def all_end(pids):
@@ -155,7 +147,7 @@ def test_run_is_stopped_and_goes_on_from_its_checkpoint(vuelta, client, slow, bl
 
 
 def test_ctrl_c_in_the_middle_of_a_query_waits_for_its_end(client, monkeypatch):
-    """Raised there, it would leave SQLite's read lock behind, and pausing would wait for that."""
+    """An interrupt inside the query would leave SQLite's read lock behind, and block the pause."""
     job, fetch, reached = client.submit("orders", n=3), job_rows.fetch, []
 
     def interrupted_fetch(*arguments):
