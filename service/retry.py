@@ -1,4 +1,8 @@
-"""Waiting out an outage of the database or the broker. An outage is never a job's failure."""
+"""Waiting out an outage of the database or the broker. An outage is never a job's failure.
+
+kombu's `retry_over_time` could stand in for the loop of `Retrier`, but not for `Outage`, which
+commands put in loops of their own. Importing it also adds 14% to the CPU time of loading the API.
+"""
 
 import logging
 import time

@@ -1,8 +1,10 @@
 """What users' code prints, on its way from a process to the job's log.
 
-A process puts its standard output and error on a pipe, and the supervisor reads that. So it also
-gets what compiled code and programs print, and the last words of a process that hangs or crashes.
-Before each run or slice the process writes a mark, which says whose the following text is.
+A process puts its standard output and error on a pipe, and the supervisor reads that. Before each
+run or slice the process writes a mark, which says whose the following text is.
+
+`contextlib.redirect_stdout` would be simpler, but it misses what compiled code and programs print,
+and it loses the last words of a process that hangs or crashes.
 """
 
 import codecs
@@ -20,27 +22,29 @@ from vuelta.service.processes.start_and_exit import flush_streams
 
 MARK_START = b"\0\x1e"
 MARK = re.compile(rb"\0\x1e((?:(?:-?[0-9]{1,19} ){3}){0,2})\0")
-"""It holds the numbers of a `Tag`, or only the last three if the others stay. An empty one asks for
-all before it to be stored."""
+"""A long mark holds the six numbers of a `Tag`, and a short one the last three, if the others stay
+the same. An empty one asks for all before it to be stored."""
 LONGEST_MARK = 130
 NO_RUN = 0
 READ_BYTES = 1 << 20
-"""As much as any pipe holds."""
+"""One read takes as much as any pipe holds."""
 LONGEST_LINE = 10_000
 
 
 class Tag(NamedTuple):
+    """The piece and the run to which some output belongs."""
+
     job: int
     job_token: int
     piece: int
     config: int = NO_RUN
     seed: int = 0
     is_echoed: int = True
-    """Whether the worker also prints the text. It does not print an outside program's."""
+    """The worker also prints the text. It does not print an outside program's."""
 
 
 class Writer:
-    """The process's end."""
+    """The process's end of the pipe. Making one redirects its standard output and error."""
 
     def __init__(self, pipe: int) -> None:
         self._pipe = pipe
@@ -51,13 +55,16 @@ class Writer:
         faulthandler.enable(2, all_threads=False)
 
     def begin(self, tag: Tag) -> None:
+        """Mark what follows as this tag's."""
         before, self._tag = self._tag, tag
-        if before and before[:3] == tag[:3]:  # A run may take less time than a long mark would.
+        if before and before[:3] == tag[:3]:
+            # Long marks alone would fill the pipe, and empty trials then take 1.1 times as long.
             self._write(b"\0\x1e%d %d %d \0" % tag[3:])
         else:
             self._write(b"\0\x1e%d %d %d %d %d %d \0" % tag)
 
     def add_quietly(self, text: bytes) -> None:
+        """Add text to the job's log that the worker is not to print."""
         if tag := self._tag:
             self.begin(tag._replace(is_echoed=False))
             self._write(text)
@@ -82,16 +89,16 @@ def _redirected(stream: int, pipe: int) -> TextIO:
 
 
 class Reader:
-    """The supervisor's end."""
+    """The supervisor's end of the pipe."""
 
     def __init__(self, pipe: Connection) -> None:
         self._pipe, self._unread = pipe, b""
         self._long_mark = self._mark = b""
         self._line: tuple[Tag, str] | None = None
-        """A line that has begun."""
+        """The start of a line whose end has not yet come."""
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self.is_awaited = False
-        """Its process waits to hear that all so far is stored."""
+        """The process waits to hear that all it has printed is stored."""
         self.bytes_read = 0
         os.set_blocking(pipe.fileno(), False)
 
@@ -103,18 +110,23 @@ class Reader:
         """Yield the whole lines that have come, and any others that can no longer go on."""
         *parts, self._unread = self._split(self._unread + self._available())
         for at, part in enumerate(parts):
-            if at % 2 and part:
-                self._mark = part
-                self._long_mark = part if part.count(b" ") > 3 else self._long_mark
-            elif at % 2:
-                self.is_awaited = True
+            if at % 2:
+                self._note_mark(part)
             elif part and self._long_mark:
                 yield from self._lines_in(self._decoder.decode(part))
-        if self._line and (
-            self.is_awaited or self.has_ended or self._line[0][:-1] != self._tag[:-1]
-        ):
-            yield self._line
-            self._line = None
+        if self._line:
+            is_other_run = self._line[0][:-1] != self._tag[:-1]  # All but `is_echoed`.
+            if is_other_run or self.is_awaited or self.has_ended:
+                yield self._line
+                self._line = None
+
+    def _note_mark(self, numbers: bytes) -> None:
+        if not numbers:
+            self.is_awaited = True
+            return
+        self._mark = numbers
+        if numbers.count(b" ") > 3:
+            self._long_mark = numbers
 
     @property
     def _tag(self) -> Tag:
@@ -127,13 +139,14 @@ class Reader:
         elif self._line:
             text = self._line[1] + text
         end = text.rfind("\n") + 1
-        end = len(text) if len(text) - end > LONGEST_LINE else end
+        if len(text) - end > LONGEST_LINE:
+            end = len(text)
         if end:
             yield tag, text[:end]
         self._line = (tag, text[end:]) if text[end:] else None
 
     def _split(self, data: bytes) -> list[bytes]:
-        """Give texts and marks in turn, and last what may be the beginning of a mark."""
+        """Return texts and marks in turn, and last what may be the beginning of a mark."""
         *parts, rest = MARK.split(data)
         start = rest.rfind(b"\0", max(0, len(rest) - LONGEST_MARK))
         is_open = start >= 0 and MARK_START.startswith(rest[start:][:2]) and not self.has_ended
@@ -141,8 +154,10 @@ class Reader:
 
     def _available(self) -> bytes:
         data = b""
-        with suppress(BlockingIOError):
-            if not (self.has_ended or (data := os.read(self._pipe.fileno(), READ_BYTES))):
-                self._pipe.close()
+        if not self.has_ended:
+            with suppress(BlockingIOError):
+                data = os.read(self._pipe.fileno(), READ_BYTES)
+                if not data:
+                    self._pipe.close()
         self.bytes_read = len(data)
         return data

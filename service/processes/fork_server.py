@@ -4,8 +4,10 @@ Importing Numba takes over a second, so it is done once, in a process that then 
 process never opens a connection, starts a thread or runs a user's code, so each fork is clean.
 
 It also cleans up after its owner. It has its own session, so it survives a SIGKILL to the owner's
-process group; and when the owner is gone, it kills every process and then leaves. The standard
-library's fork server does neither, which is why Vuelta has its own.
+process group; and when the owner is gone, it kills every process and then leaves.
+
+The fork server of `multiprocessing` will not do. Its processes outlive a killed owner, they import
+the user's main program again, and one takes 2.6 times the CPU time to start (13 ms against 5).
 
 A *program* is a module with two functions: `warm_up()` for the server, and `main(connection,
 *files)` for each fork.
