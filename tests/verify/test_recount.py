@@ -92,5 +92,5 @@ def test_what_is_declared_exists(name):
     folder = Path(modules[declaring.__module__].__file__).parent
     for what, trees in problem.shared_code:
         assert set(trees) <= set(problem.trees)
-        assert all((folder / file).exists() for file in re.findall(r"\w+\.py", what))
+        assert all(any(folder.rglob(file)) for file in re.findall(r"\w+\.py", what))
     assert problem.shared_code
