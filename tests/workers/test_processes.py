@@ -6,6 +6,7 @@ import pytest
 
 from tests.cluster import busy, stats
 from tests.servers import until
+from vuelta.service.errors import RefusedError
 
 pytestmark = pytest.mark.plugins("troubles")
 
@@ -77,3 +78,15 @@ def test_processes_can_start_without_a_warm_fork_as_on_macos(client, tmp_path, m
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     assert client.run("queens", n=6, processes=1).result["count"] == 4
     assert (tmp_path / "patched").exists()  # Python only warns of an error in that file.
+
+
+def test_a_refusal_in_a_local_worker_becomes_its_callers_error(client, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from vuelta.service.errors import RefusedError\n"
+        "from vuelta.service.store.queue import leases\n"
+        "def claim(*arguments): raise RefusedError('no grant')\n"
+        "leases.claim = claim"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(RefusedError, match="no grant; once that is mended"):
+        client.run("orders", n=3, processes=1)
