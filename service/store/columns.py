@@ -5,9 +5,10 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import BigInteger, Double, Integer, Text, TypeDecorator
+from sqlalchemy import BigInteger, Column, Double, Integer, Text, TypeDecorator, type_coerce
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
+from sqlalchemy.types import NullType
 
 from ..compact_json import compact
 from ..contract.spans import Path
@@ -22,6 +23,17 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 def storable(text: str | None) -> str | None:
     """Replace what cannot be stored: NUL in PostgreSQL, and a lone surrogate in both databases."""
     return text and UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def stored_type(column: Column[Any]) -> type:
+    """Return the Python type in which the driver gives a column's values, such as `str` for JSON."""
+    kind: type = getattr(column.type, "impl", column.type).python_type
+    return kind
+
+
+def as_stored(column: Column[Any]) -> Any:
+    """Select a column unconverted: JSON stays text, and in SQLite a boolean that is 2 stays 2."""
+    return type_coerce(column, NullType())
 
 
 class ExactInteger(TypeDecorator[int]):

@@ -7,25 +7,14 @@ commit adds the sums of its rows to its piece. So whoever deletes such rows must
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-from sqlalchemy import (
-    Column,
-    Connection,
-    Select,
-    Table,
-    bindparam,
-    delete,
-    func,
-    select,
-    type_coerce,
-    update,
-)
-from sqlalchemy.types import NullType
+from sqlalchemy import Column, Connection, Select, Table, bindparam, delete, func, select, update
 
 from ...sequences import columns_of
 from .. import tables
+from ..columns import as_stored
 from ..database import bulk
 from ..database.transactions import Database
 from ..tables import effort, job, piece, worker
@@ -52,7 +41,7 @@ def of_inputs(sums: Sums) -> dict[str, int]:
     return {table.name: sums.get(table.name, 0) % MODULUS for table in INPUTS}
 
 
-def adding() -> dict[str, Any]:
+def increments() -> dict[str, Any]:
     """The values with which an update of a piece adds to its sums. `added` has the parameters."""
     return {
         _sum_in_piece(each).name: (_sum_in_piece(each) + bindparam(f"more_{each.name}")) % MODULUS
@@ -60,7 +49,7 @@ def adding() -> dict[str, Any]:
     }
 
 
-def added(sums: Sums) -> dict[str, int]:
+def increment_parameters(sums: Sums) -> dict[str, int]:
     return {f"more_{each.name}": sums.get(each.name, 0) % MODULUS for each in COMMITTED}
 
 
@@ -69,8 +58,8 @@ def delete_rows(connection: Connection, table: Table, job_id: int, *where: Any) 
     gone = _sum_within(connection, table, job_id, *where)
     connection.execute(delete(table).where(table.c.job_id == job_id, *where))
     first = select(func.min(piece.c.id)).where(piece.c.job_id == job_id).correlate(None)
-    any_piece = update(piece).where(piece.c.id == first.scalar_subquery()).values(adding())
-    connection.execute(any_piece, added({table.name: -gone}))
+    any_piece = update(piece).where(piece.c.id == first.scalar_subquery()).values(increments())
+    connection.execute(any_piece, increment_parameters({table.name: -gone}))
 
 
 def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
@@ -125,13 +114,7 @@ def sum_now(database: Database, table: Table, job_id: int) -> int:
     if table in SMALL:
         with database.read() as connection:
             return _sum_within(connection, table, job_id)
-
-    @contextmanager
-    def read() -> Iterator[Connection]:
-        with database.read(by_index=True) as connection:
-            ask_for_exact_floats(connection)
-            yield connection
-
+    read = partial(database.read, by_index=True)
     key = [as_stored(column) for column in list(table.primary_key)[1:]]
     return _sum(table, bulk.page_lists(read, _rows(table).params(job=job_id), key))
 
@@ -150,17 +133,18 @@ def _sum_in_piece(table: Table) -> Column[Any]:
 
 
 def _sum_within(connection: Connection, table: Table, job_id: int, *where: Any) -> int:
-    ask_for_exact_floats(connection)
     query = _rows(table).where(*where).execution_options(yield_per=ROWS_AT_ONCE)
     with connection.execute(query, {"job": job_id}) as rows:
         return _sum(table, rows.partitions())
 
 
 def _sum(table: Table, pages: Iterable[Sequence[Any]]) -> int:
-    by_column = (
-        (dict(zip(_checked(table), columns_of(each), strict=True)), each) for each in pages
-    )
-    return sum(row_sums.sum_of(columns, len(rows)) for columns, rows in by_column) % MODULUS
+    total = 0
+    for rows in pages:
+        total += row_sums.sum_of(
+            dict(zip(_checked(table), columns_of(rows), strict=True)), len(rows)
+        )
+    return total % MODULUS
 
 
 @cache
@@ -176,14 +160,3 @@ def _checked(table: Table) -> list[Column[Any]]:
 def _rows(table: Table) -> Select[*tuple[Any, ...]]:
     query, job_id = select(*map(as_stored, _checked(table))), bindparam("job", type_=job.c.id.type)
     return query.where(tables.of_job(table, job_id))
-
-
-def as_stored(column: Column[Any]) -> Any:
-    """Unconverted: JSON stays text, and in SQLite a boolean that has become 2 stays 2."""
-    return type_coerce(column, NullType())
-
-
-def ask_for_exact_floats(connection: Connection) -> None:
-    """A server may be set up to round them."""
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("SET LOCAL extra_float_digits = 3")

@@ -14,6 +14,8 @@ from zlib import crc32
 
 from sqlalchemy import Column
 
+from ..columns import stored_type
+
 MODULUS = 2**60
 """SQL can add two sums without overflow."""
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
@@ -45,11 +47,6 @@ def sum_of(columns: Columns, rows: int) -> int:
 
 def is_summed(column: Column[Any]) -> bool:
     return not (column.info.get("follows_from_key") or column.info.get("is_token"))
-
-
-def stored_type(column: Column[Any]) -> type:
-    kind: type = getattr(column.type, "impl", column.type).python_type
-    return kind
 
 
 def _words(kind: type, values: Sequence[Any]) -> Any:

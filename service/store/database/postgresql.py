@@ -3,7 +3,7 @@
 from typing import Any
 
 from psycopg.errors import ReadOnlySqlTransaction
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
 from ...credentials import withheld_from_libpq
@@ -48,8 +48,3 @@ def engine(url: URL, silent_seconds: float, *, needs_primary: bool, **pool: Any)
             context.is_disconnect = True
 
     return made
-
-
-def wrong_encoding(connection: Connection) -> str | None:
-    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
-    return None if encoding == "UTF8" else encoding

@@ -99,14 +99,14 @@ class Database:
         pool = {"pool_size": connections, "hide_parameters": True, "pool_pre_ping": ping}
         return postgresql.engine(self.url, silent, needs_primary=for_worker, **pool)
 
-    def _reading(self, settings: str = "") -> AbstractContextManager[Connection]:
-        snapshot = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_idle_limit(IDLE_READER_SECONDS)}"
-        return self._transaction("BEGIN" if self.is_sqlite else snapshot + settings)
+    def _reading(self, more_settings: str = "") -> AbstractContextManager[Connection]:
+        snapshot = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_settings(IDLE_READER_SECONDS)}"
+        return self._transaction("BEGIN" if self.is_sqlite else snapshot + more_settings)
 
     def _writing(self) -> AbstractContextManager[Connection]:
-        limited = f"BEGIN; {_idle_limit(self._idle_seconds)}"
-        # Without IMMEDIATE, SQLite loses updates.
-        return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else limited)
+        if self.is_sqlite:
+            return self._transaction("BEGIN IMMEDIATE")  # Without IMMEDIATE, it loses updates.
+        return self._transaction(f"BEGIN; {_settings(self._idle_seconds)}")
 
     @contextmanager
     def _transaction(self, opening: str | None) -> Iterator[Connection]:
@@ -164,9 +164,7 @@ class Database:
         )
 
     def _check_encoding(self, connection: Connection, *, is_new: bool) -> None:
-        from .postgresql import wrong_encoding
-
-        if encoding := wrong_encoding(connection):
+        if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
             fault = f"the database {self.name} is encoded in {encoding}, not UTF-8"
             remedy = "`createdb --encoding UTF8 --template template0 NAME`"
             if is_new:
@@ -174,7 +172,11 @@ class Database:
             log.warning("%s, so some text may not fit: move it to one made with %s", fault, remedy)
 
 
-def _idle_limit(seconds: float) -> str:
-    """Without it, PostgreSQL would keep the locks of a frozen or cut-off client for ever. As a
-    LOCAL setting it passes through a connection pooler."""
-    return f"SET LOCAL idle_in_transaction_session_timeout = {seconds * 1000:.0f}"
+def _settings(idle_seconds: float) -> str:
+    """Return PostgreSQL's settings for one transaction. LOCAL ones pass through a pooler.
+
+    Without the time-out, the server would keep the locks of a frozen or cut-off client for ever.
+    And it may be set up to round floats, which would spoil digests and exports.
+    """
+    timeout = f"SET LOCAL idle_in_transaction_session_timeout = {idle_seconds * 1000:.0f}"
+    return f"{timeout}; SET LOCAL extra_float_digits = 3"

@@ -8,7 +8,7 @@ from ...errors import RefusedError
 from ...jobs.records import Record
 from .. import tables
 from ..audit import digests
-from ..audit.row_sums import stored_type
+from ..columns import stored_type
 from ..database.transactions import Database
 from . import deletion, job_rows
 

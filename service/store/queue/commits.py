@@ -54,7 +54,7 @@ _with_worker = case(
 _CHECKPOINT, _FINISH = (
     update(piece)
     .where(leases.is_held)
-    .values(leases.ended(state) | digests.adding() | {"failures": 0, "workers": _with_worker})
+    .values(leases.ended(state) | digests.increments() | {"failures": 0, "workers": _with_worker})
     .returning(piece.c.barred, Now().label("now"))
     for state in (PieceState.READY, PieceState.DONE)
 )
@@ -77,7 +77,9 @@ def commit_if_held(
             (tables.solution, result.solutions),
         )
     )
-    values |= digests.added(sums) | {"listed": pieces.worker_list([process_id.worker])}
+    values |= digests.increment_parameters(sums) | {
+        "listed": pieces.worker_list([process_id.worker])
+    }
     with database.write() as connection:
         if not (held := connection.execute(guarded, leases.held(lease) | values).first()):
             return False

@@ -29,7 +29,7 @@ from ...compact_json import compact
 from ...errors import InputError
 from ...version import __version__
 from .. import tables
-from ..audit.row_sums import stored_type
+from ..columns import stored_type
 from . import long_lines
 from .long_lines import CHUNK_BYTES, LONG_LINE
 from .stored_values import require_readable

@@ -11,7 +11,7 @@ from ...errors import VueltaError
 from ...jobs.spec import ACTIVE
 from ...sequences import columns_of
 from .. import tables
-from ..audit import digests
+from ..columns import as_stored
 from ..database import bulk
 from ..database.transactions import Database
 from ..jobs import code, job_rows
@@ -48,10 +48,11 @@ def _rows(database: Database, job_id: int) -> Iterator[Block]:
     """A job at rest is read in short transactions, which hold up nobody. One that is being worked
     on is read from a snapshot, so that its checkpoints fit its results."""
     if not (mark := _mark_at_rest(database, job_id)):
-        with (_copy if database.is_sqlite else _snapshot)(database, job_id) as connection:
+        freeze = _copy if database.is_sqlite else _snapshot
+        with freeze(database, job_id) as connection:
             yield from _all_blocks(lambda: nullcontext(connection), job_id)
         return
-    yield from _all_blocks(partial(_reading, database), job_id)
+    yield from _all_blocks(partial(database.read, by_index=True), job_id)
     if _mark_at_rest(database, job_id) != mark:
         raise VueltaError(f"job {job_id} has changed meanwhile: export it again")
 
@@ -67,7 +68,7 @@ def _mark_at_rest(database: Database, job_id: int) -> tuple[Any, ...] | None:
 
 @contextmanager
 def _snapshot(database: Database, job_id: int) -> Iterator[Connection]:
-    with _reading(database) as connection:
+    with database.read(by_index=True) as connection:
         job_rows.fetch(connection, job_id)
         yield connection
 
@@ -95,17 +96,10 @@ def _copy(database: Database, job_id: int) -> Iterator[Connection]:
         yield connection
 
 
-@contextmanager
-def _reading(database: Database) -> Iterator[Connection]:
-    with database.read(by_index=True) as connection:
-        digests.ask_for_exact_floats(connection)
-        yield connection
-
-
 def _all_blocks(read: Read, job_id: int) -> Iterator[Block]:
     for table in IN_ORDER:
         kept = [each for each in table.c if each.name != "job_id" and not each.info.get("is_token")]
-        columns = {each.name: digests.as_stored(each) for each in kept}
+        columns = {each.name: as_stored(each) for each in kept}
         key = [columns[each.name] for each in table.primary_key if each.name in columns]
         query = select(*columns.values()).where(tables.of_job(table, job_id))
         # A row may be a whole input file, so the pages start small.

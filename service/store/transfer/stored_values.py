@@ -9,8 +9,7 @@ from typing import Any
 from sqlalchemy import Column
 
 from ...jobs.spec import Spec
-from ..audit.row_sums import stored_type
-from ..columns import ExactInteger, Json, JsonPath
+from ..columns import ExactInteger, Json, JsonPath, stored_type
 
 INTEGER = re.compile(r"-?[0-9]+")
 DEEPEST = 100
