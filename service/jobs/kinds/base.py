@@ -110,10 +110,11 @@ class JobKind(ABC):
             return share_done(left, None), True
         return share_done(left, profile), is_steady(profile)
 
-    def row_labels(self, rows: Sequence[ResultRow]) -> list[str | None]:
-        return [str(label) for _, label in self.spec.first_moves] or [None] * len(rows)
+    def label(self, branch: int) -> Any:
+        """Return what users call the branch whose result row has this number."""
+        return branch
 
-    def with_newer_keys(self, result: Record) -> Record:
+    def fill_in_result(self, result: Record) -> Record:
         """A final result, which an earlier release may have stored."""
         return result
 

@@ -1,6 +1,7 @@
 """A search of one tree, such as `queens 8`. It has a result row for each first move."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
@@ -57,18 +58,19 @@ class ByFirstMove(JobKind):
             exact = whole.exact or (
                 not self.spec.goal and not totals.remainders_in_branch(left, move)
             )
-            outcome = (
-                "solved" if count or tally.witness else "unsolvable" if exact else "unfinished"
-            )
+            if count or tally.witness:
+                outcome = "solved"
+            else:
+                outcome = "unsolvable" if exact else "unfinished"
             shown = None if whole.count is None else count
             yield ResultRow(number, outcome, shown, exact, tally.nodes, tally.cpu_seconds)
 
+    def label(self, branch: int) -> Any:
+        return self.spec.first_moves[branch - 1][1]
+
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
-        labels = [label for _, label in self.spec.first_moves]
-        return (
-            {"branch": labels[row.branch - 1], **common_keys(row)}
-            for row in stored.result_rows(offset)
-        )
+        for row in stored.result_rows(offset):
+            yield {"branch": self.label(row.branch), **common_keys(row)}
 
     def context(self, instances: InstanceCache, number: int) -> Context:
         return Context(self.spec.params, None)

@@ -70,9 +70,9 @@ class BySample(JobKind):
         spec, rows, so_far = self.spec, [], Moments()
         for round, of_round in sorted(totals.by_branch(tallies).items()):
             so_far, tally = so_far.plus(_moments(of_round)), totals.sum_of(of_round)
-            figures = tally.nodes, tally.cpu_seconds, None, self._figures(so_far)
             outcome = "solved" if so_far.samples == samples_before(round + 1) else "unfinished"
-            rows.append(ResultRow(round, outcome, None, False, *figures))
+            row = ResultRow(round, outcome, None, False, tally.nodes, tally.cpu_seconds)
+            rows.append(row._replace(details=self._figures(so_far)))
         result = totals.job_result(None, False, 0) | self._figures(so_far)
         result |= {
             "precision": spec.precision,
@@ -91,13 +91,13 @@ class BySample(JobKind):
         needed = result["samples_needed"]
         return (result["samples"] / needed, True) if needed else (0.0, False)
 
-    def row_labels(self, rows: Sequence[ResultRow]) -> list[str | None]:
-        return [f"round {row.branch}" for row in rows]
+    def label(self, branch: int) -> str:
+        return f"round {branch}"
 
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
         for row in stored.result_rows(offset):
             cost = {"nodes": row.nodes, "cpu_seconds": round(row.cpu_seconds, 6)}
-            yield {"branch": f"round {row.branch}", **(row.details or {}), **cost}
+            yield {"branch": self.label(row.branch), **(row.details or {}), **cost}
 
     def context(self, instances: InstanceCache, number: int) -> Context:
         return Context(self.spec.params, None)
@@ -130,7 +130,7 @@ class BySample(JobKind):
             return None
         steady = FEWEST_EFFECTIVE / (moments.effective or FEWEST_EFFECTIVE)
         least = moments.samples * max(1.0, steady, (reach / self.spec.precision) ** 2)
-        return next(filter(least.__le__, map(samples_before, self.branches())), None)
+        return next((each for each in map(samples_before, self.branches()) if each >= least), None)
 
 
 def _moments(tallies: Sequence[StoredTally]) -> Moments:

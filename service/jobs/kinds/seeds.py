@@ -31,7 +31,7 @@ class BySeed(JobKind):
         runs = {"runs": effort.finished, "solved": solved, "failed": effort.failed}
         return JobTotals(job_result(solved, not left, effort.stored) | runs, effort.nodes)
 
-    def with_newer_keys(self, result: Record) -> Record:
+    def fill_in_result(self, result: Record) -> Record:
         return result | {"failed": result.get("failed", 0)}
 
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:

@@ -1,15 +1,19 @@
-"""Is a finished job's result exact?
+"""Is a job's result exact? It is if the job has searched everything, and has no doubt.
 
-It is if the job has searched everything, and nothing puts it in doubt. Its kind works out the first
-as it adds the tallies up. `doubt_of` decides the second, and `store/audit/doubts.py` stores that
-with the job. Every reader, the SQL views too, then shows `exact` as false while a doubt is stored.
+1. `is_exhaustive` decides whether one tree has been searched to its end. The `add_up` of each kind
+   builds on that: a batch is exact if all its valid instances are, an experiment if it has no run
+   left, and an estimate never. The answer is stored as `exact`, in the result and in its rows.
+2. `doubt_of` decides whether something puts even a whole search in doubt. A failed `verify` does
+   too. `store/audit/doubts.py` keeps the doubt in the job's row, since it can come and go later.
+3. `in_doubt` makes `exact` false for readers while there is a doubt. The SQL views do the same.
 """
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from ..code.history import CodeHistory
-from ..records import Record
-from ..spec import Spec, State
+from ..records import Record, Remainder
+from ..spec import Spec, State, goal_of
 
 ROUNDED_NOTE = "The result is exact for the rounded ones."
 """Jobs that were stored before a spec had `is_rounded` have a note that ends so."""
@@ -25,7 +29,13 @@ class Doubt(StrEnum):
     ROUNDED = "its numbers were rounded"
 
 
+def is_exhaustive(spec: Spec, count: int, left: Sequence[Remainder]) -> bool:
+    """Tell whether nothing is left of a tree, and its search did not stop at the job's goal."""
+    return not left and (spec.goal is None or count < spec.goal)
+
+
 def doubt_of(spec: Spec, history: CodeHistory) -> Doubt | None:
+    """Return the gravest reason to doubt a job's result, or None."""
     if history.refuted_by:
         return Doubt.REFUTED
     if history.has_wrong_bound:
@@ -37,10 +47,15 @@ def doubt_of(spec: Spec, history: CodeHistory) -> Doubt | None:
     return None
 
 
+def in_doubt(record: Record) -> Record:
+    """Return a result or a row as readers see it while its job has a doubt."""
+    return record | {"exact": False} if "exact" in record else record
+
+
 def has_searched_everything(job: Record) -> bool:
     """Tell from a job's status whether it would be exact but for its doubt."""
     if not job["doubt"]:
         return bool(job["result"]["exact"])
     count = job["result"]["count"] or 0
-    goal = 1 if job["find"] == "first" else job["limit"]
+    goal = goal_of(job["find"], job["limit"])
     return bool(job["state"] == State.DONE and (goal is None or count < goal))

@@ -8,6 +8,7 @@ from typing import Any
 from ...contract.spans import Path
 from ..records import Record, Remainder, ResultRow, SolutionRow, StoredTally, Tally
 from ..spec import Spec
+from .exactness import is_exhaustive
 
 
 @dataclass
@@ -51,14 +52,18 @@ def job_result(count: int | None, exact: bool, stored: int) -> Record:
 
 def result_row(spec: Spec, branch: int, tally: Tally, left: Sequence[Remainder] = ()) -> ResultRow:
     """The row of one instance, given its total and what is left of its tree."""
-    count, exact, details = None, not left, tally.details
+    count, details = None, tally.details
     if spec.find != "best":
         count = min(tally.count, spec.goal or tally.count)
-        exact = exact and count != spec.goal
     elif left:
         details = (details or {}) | {"bound": _bound(tally, left)}
-    found = tally.count or tally.witness
-    outcome = "unfinished" if left else "solved" if found else "unsolvable"
+    if left:
+        outcome = "unfinished"
+    elif tally.count or tally.witness:
+        outcome = "solved"
+    else:
+        outcome = "unsolvable"
+    exact = is_exhaustive(spec, tally.count, left)
     return ResultRow(branch, outcome, count, exact, tally.nodes, tally.cpu_seconds, None, details)
 
 

@@ -37,18 +37,20 @@ def create(
     """Store the jobs of one submission, all or none."""
     ids: list[int] = []
     with database.write() as connection:
-        if plans[0].code:  # The jobs of one submission have the same.
+        if plans[0].code:  # The jobs of one submission share their code.
             code.add_files(connection, plans[0].code.contents)
         for plan in plans:
-            columns = spec_columns(plan.spec) | {"name": storable(name), "priority": priority}
-            columns |= {
-                "owner": storable(owner),
-                "max_cpu": plan.max_cpu,
-                "pause_at_cpu": plan.max_cpu,
-            }
-            if doubt := doubt_of(plan.spec, CodeHistory()):
-                columns["doubt"] = doubt.value
-            stored = insert(job).values(**columns, version=__version__, created_at=Now())
+            stored = insert(job).values(
+                **spec_columns(plan.spec),
+                name=storable(name),
+                priority=priority,
+                owner=storable(owner),
+                max_cpu=plan.max_cpu,
+                pause_at_cpu=plan.max_cpu,
+                doubt=doubt_of(plan.spec, CodeHistory()),
+                version=__version__,
+                created_at=Now(),
+            )
             ids.append(connection.execute(stored.returning(job.c.id)).scalar_one())
             add_work(connection, ids[-1], plan)
         if len(ids) > 1:
@@ -75,6 +77,11 @@ def add_work(connection: Connection, job_id: int, plan: "Plan") -> None:
         values["surveyed_at_cpu"] = NEVER  # Probes of the whole tree would misstate its progress.
     else:
         pieces.add(connection, job_id, plan.first_pieces())
+    change(connection, job_id, **values)
+
+
+def change(connection: Connection, job_id: int, **values: Any) -> None:
+    """Set columns of a job's row."""
     connection.execute(update(job).where(job.c.id == job_id).values(values))
 
 

@@ -1,7 +1,6 @@
 """A job's status: the record that `vuelta status --json` prints. Its keys are all made here,
 except those inside `result`, which come from the job's kind."""
 
-import math
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -13,11 +12,12 @@ from ...jobs.code.history import CodeHistory
 from ...jobs.kinds import kind_of
 from ...jobs.planning import spot_checks
 from ...jobs.records import Effort, Record, Remainder
-from ...jobs.spec import ACTIVE, State
+from ...jobs.results.exactness import in_doubt
+from ...jobs.spec import Spec, State
 from ..columns import Now
 from ..database.transactions import Database
 from ..queue import pieces
-from ..queue.waiting import Reasons, for_budget
+from ..queue.waiting import Reasons
 from ..results import tallies
 from ..tables import effort, is_leased, job, piece
 from . import job_rows
@@ -61,14 +61,13 @@ def statuses(database: Database, job_ids: Sequence[int]) -> Iterator[Record]:
 
 
 def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator[Record]:
+    """Yield the status for each row of `job`, with one query on each other table for them all."""
     now = connection.execute(select(Now())).scalar_one()
     ids = [row.id for row in rows]
-    begun = [row.id for row in rows if row.state != State.DONE and _has_news(row)]
+    begun = [row.id for row in rows if row.state != State.DONE and _has_begun(row)]
     efforts = tallies.efforts(connection, ids)
-    piece_counts, process_counts = (
-        _count_pieces(connection, ids),
-        _count_processes(connection, ids, now),
-    )
+    piece_counts = _count_pieces(connection, ids)
+    process_counts = _count_processes(connection, ids, now)
     found = tallies.by_job(connection, begun) if begun else {}
     remainders = pieces.left_by_job(connection, begun) if begun else {}
     reasons = Reasons(connection)
@@ -76,28 +75,22 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
         spec, spent = job_rows.spec_of(row), efforts[row.id]
         of_pieces = piece_counts.get(row.id, _Pieces())
         processes = process_counts.get(row.id, _Processes())
-        left = remainders.get(row.id, []) if _has_news(row) or not spec.branches else [EVERYTHING]
+        left = remainders.get(row.id, []) if _has_begun(row) or not spec.branches else [EVERYTHING]
         if row.result is None:
             totals = tallies.totals(connection, row.id, spec, found.get(row.id, []), left, spent)
             result, nodes = totals.result, totals.nodes
         else:
-            result = kind_of(spec).with_newer_keys({"count": row._mapping["count"], **row.result})
+            result = kind_of(spec).fill_in_result({"count": row._mapping["count"], **row.result})
             nodes = row.nodes
-        if row.doubt:
-            result["exact"] = False
-        done, is_foreseeable = kind_of(spec).share_done(result, left, row.survey)
-        if spec.spot_check:
-            done, is_foreseeable = spot_checks.share_done(spec, left), True
-        progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
         working = max(processes.recent, of_pieces.leased)
-        seconds_left = waiting_for = None
-        if row.state in ACTIVE:
-            waiting_for = reasons.waiting_for(row, spec, at_work=working > 0)
-        elif row.state == State.PAUSED and spent.cpu_seconds >= (row.pause_at_cpu or math.inf):
-            waiting_for = for_budget(row.id)
-        if row.state == State.RUNNING and is_foreseeable and not spec.goal and spec.find != "best":
+        done, is_foreseeable = _share_done(row, spec, result, left)
+        progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
+        seconds_left = None
+        if row.state == State.RUNNING and is_foreseeable:
             seconds_left = _seconds_left(done, spent, processes.uncommitted_seconds, working)
+        ended = row.finished_at or now
         history = CodeHistory.of(row.code_history)
+        note = history.note(row.id, spec.code)
         yield {
             "id": row.id,
             "name": row.name,
@@ -112,24 +105,21 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "error": row.error,
             "progress": 1.0 if row.state == State.DONE else round(progress, 6),
             "seconds_left": seconds_left,
-            "result": result,
+            "result": in_doubt(result) if row.doubt else result,
             "stats": {
                 "nodes": nodes,
                 "cpu_seconds": round(spent.cpu_seconds, 6),
-                "wall_seconds": round(
-                    (row.finished_at or now) - (row.started_at or row.finished_at or now), 3
-                ),
+                "wall_seconds": round(ended - (row.started_at or ended), 3),
                 "pieces": of_pieces.total,
                 "slices": spent.slices,
                 "retries": int(of_pieces.retries),
                 "workers": processes.total,
             },
-            "notes": [*spec.notes, *filter(None, [history.note(row.id, spec.code)])],
+            "notes": [*spec.notes, note] if note else spec.notes,
             "tree": spec.tree,
             "version": row.version,
             "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
-            # A new key goes last, so that the columns of a CSV file keep their places.
-            "waiting_for": waiting_for,
+            "waiting_for": reasons.waiting_for(row, spec, spent, at_work=working > 0),
             "code": spec.code or None,
             "code_versions": history.versions(spec.code),
             "owner": row.owner or None,
@@ -138,9 +128,21 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
         }
 
 
-def _has_news(row: job_rows.AnyRow) -> bool:
-    """Whether its pieces say more than EVERYTHING. Under `best` they hold bounds from the start."""
+def _has_begun(row: job_rows.AnyRow) -> bool:
+    """Tell whether a job's pieces say more than EVERYTHING. Under `best` they start with bounds."""
     return bool(row.started_at) or row.find == "best"
+
+
+def _share_done(
+    row: job_rows.AnyRow, spec: Spec, result: Record, left: Sequence[Remainder]
+) -> tuple[float, bool]:
+    """Return the share of a job that is done, and whether the time left can be told from that."""
+    if spec.spot_check:
+        done, is_steady = spot_checks.share_done(spec, left), True
+    else:
+        done, is_steady = kind_of(spec).share_done(result, left, row.survey)
+    may_end_early = spec.goal or spec.find == "best"
+    return done, is_steady and not may_end_early
 
 
 def _count_pieces(connection: Connection, job_ids: list[int]) -> dict[int, _Pieces]:

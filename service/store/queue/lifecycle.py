@@ -1,5 +1,6 @@
 """How jobs are paused, resumed, finished and cancelled. `State` explains each state."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -27,8 +28,8 @@ _is_complete = ~has_piece(is_open)
 
 def pause(database: Database, job_id: int) -> None:
     with database.write() as connection:
-        _require(connection, job_id, "paused", (*ACTIVE, State.PAUSED))
-        _set(connection, job_id, state=State.PAUSED.value)
+        _require_state(connection, job_id, "paused", (*ACTIVE, State.PAUSED))
+        job_rows.change(connection, job_id, state=State.PAUSED.value)
 
 
 def resume(database: Database, job_id: int) -> None:
@@ -40,7 +41,7 @@ def resume_within(connection: Connection, job_id: int) -> job_rows.AnyRow:
     """Gives the job's row as it was."""
     row = require_resumable(connection, job_id)
     state = State.RUNNING if row.started_at else State.QUEUED
-    _set(connection, job_id, state=state.value, error=None)
+    job_rows.change(connection, job_id, state=state.value, error=None)
     budgets.grant(connection, job_id)
     failed = update(piece).where(piece.c.job_id == job_id, piece.c.failures > 0)
     connection.execute(failed.values(failures=0))
@@ -48,13 +49,13 @@ def resume_within(connection: Connection, job_id: int) -> job_rows.AnyRow:
 
 
 def require_resumable(connection: Connection, job_id: int) -> job_rows.AnyRow:
-    return _require(connection, job_id, "resumed", (*ACTIVE, State.PAUSED, State.FAILED))
+    return _require_state(connection, job_id, "resumed", (*ACTIVE, State.PAUSED, State.FAILED))
 
 
 def cancel(database: Database, job_id: int) -> None:
     with database.write() as connection:
         allowed = [state for state in State if state != State.DONE]
-        row = _require(connection, job_id, "cancelled", allowed)
+        row = _require_state(connection, job_id, "cancelled", allowed)
         if row.state not in FINAL:
             drop_pieces(connection, job_id)
             _make_final(connection, job_id, job_rows.spec_of(row), State.CANCELLED)
@@ -125,15 +126,13 @@ def close_needless(database: Database, lease: Lease, spec: Spec) -> None:
             )
 
 
-def _require(connection: Connection, job_id: int, change: str, allowed: Any) -> job_rows.AnyRow:
+def _require_state(
+    connection: Connection, job_id: int, change: str, allowed: Sequence[State]
+) -> job_rows.AnyRow:
     row = job_rows.fetch(connection, job_id, lock=True)
     if row.state not in allowed:
         raise InputError(f"job {job_id} is {row.state}, so it cannot be {change}")
     return row
-
-
-def _set(connection: Connection, job_id: int, **values: Any) -> None:
-    connection.execute(update(job).where(job.c.id == job_id).values(values))
 
 
 def drop_pieces(connection: Connection, job_id: int) -> None:
@@ -155,19 +154,17 @@ def _finish(connection: Connection, job_id: int, spec: Spec) -> None:
     runs = select(tables.run).where(tables.run.c.job_id == job_id).order_by("config", "seed")
     first = connection.execute(runs.limit(1)).one()
     cause = f"every run has failed. Seed {first.seed}: {first.error}"
-    _set(connection, job_id, state=State.FAILED.value, error=cause)
+    job_rows.change(connection, job_id, state=State.FAILED.value, error=cause)
 
 
 def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -> None:
     """Turn tallies into result rows, and keep just the solutions that were asked for."""
-    totals = tallies.add_up(connection, job_id, spec)
-    labels = map(storable, kind_of(spec).row_labels(totals.rows))
-    rows: list[tuple[Any, ...]] = [
-        (*row, label) for row, label in zip(totals.rows, labels, strict=True)
-    ]
-    if kind_of(spec).has_instances:
+    kind, totals = kind_of(spec), tallies.add_up(connection, job_id, spec)
+    if kind.has_instances:
         cache = InstanceCache(partial(instances.page_within, connection, job_id))
-        rows = [row.of_instance(cache[row.branch]) for row in totals.rows]
+        rows: list[tuple[Any, ...]] = [row.of_instance(cache[row.branch]) for row in totals.rows]
+    else:
+        rows = [(*row, storable(str(kind.label(row.branch)))) for row in totals.rows]
     sums = bulk.insert(connection, tables.result, job_id, rows)
     sums += bulk.insert(connection, solution, job_id, totals.witnesses)
     if spec.find == "all":
@@ -178,7 +175,7 @@ def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -
         _discard(connection, job_id, surplus)
     count = totals.result.pop("count")
     final = {"count": count, "nodes": totals.nodes, "result": totals.result, "finished_at": Now()}
-    _set(connection, job_id, state=state.value, error=None, **final)
+    job_rows.change(connection, job_id, state=state.value, error=None, **final)
     digests.seal(connection, job_id, sums)
 
 

@@ -1,5 +1,6 @@
 """Why nobody works on a job: the `waiting_for` of its status."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -7,7 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from ...jobs.code.runnable import Abilities
-from ...jobs.spec import Spec
+from ...jobs.records import Effort
+from ...jobs.spec import ACTIVE, Spec, State
 from ...plugins.code.fingerprint import CLASS_PREFIX
 from ..jobs.job_rows import AnyRow
 from ..tables import QUEUE_ORDER, is_active, is_alive, is_leased, job, piece, worker
@@ -34,8 +36,13 @@ class Reasons:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def waiting_for(self, row: AnyRow, spec: Spec, *, at_work: bool) -> str | None:
-        """For a queued or running job. `at_work`: it has a lease, or has just had a commit."""
+    def waiting_for(self, row: AnyRow, spec: Spec, spent: Effort, *, at_work: bool) -> str | None:
+        """Say what a job waits for, or None. It is `at_work` with a lease or a recent commit."""
+        if row.state == State.PAUSED and spent.cpu_seconds >= (row.pause_at_cpu or math.inf):
+            way_on = f"`vuelta resume {row.id}` grants as much again"
+            return f"CPU time: it has used its budget, and {way_on}"
+        if row.state not in ACTIVE:
+            return None
         willing = [each for each in self._workers if each.only_job in (None, row.id)]
         able = [each for each in willing if each.can_run(spec.problem, spec.tree, spec.code_needed)]
         if not able:
@@ -60,22 +67,18 @@ class Reasons:
         alike = worker.c.job_id, submission.label("submission"), *worker.c[Abilities._fields]
         each = select(*alike, (worker.c.slots - busy.scalar_subquery()).label("idle"))
         alive = each.where(is_alive).subquery()
-        groups = select(*list(alive.c)[:-1], func.sum(alive.c.idle)).group_by(*list(alive.c)[:-1])
-        return [
-            _Workers(
-                only_job, sweep, None if problems is None else Abilities(problems, *rest), idle
-            )
-            for only_job, sweep, problems, *rest, idle in self._connection.execute(groups)
-        ]
+        *shared, idle = alive.c
+        groups = self._connection.execute(select(*shared, func.sum(idle)).group_by(*shared))
+        found = []
+        for only_job, sweep, problems, key_id, declined, idle_processes in groups:
+            abilities = None if problems is None else Abilities(problems, key_id, declined)
+            found.append(_Workers(only_job, sweep, abilities, idle_processes))
+        return found
 
     @cached_property
     def _front(self) -> Sequence[AnyRow]:
         query = select(*job.c["problem", "tree", "code_needed", "priority"]).where(is_active)
         return self._connection.execute(query.order_by(*QUEUE_ORDER).limit(FRONT)).all()
-
-
-def for_budget(job_id: int) -> str:
-    return f"CPU time: it has used its budget, and `vuelta resume {job_id}` grants as much again"
 
 
 def _lacking(job_id: int, spec: Spec, workers: list[Abilities]) -> str:

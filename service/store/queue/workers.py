@@ -52,9 +52,7 @@ def any_alive_for(database: Database, job_id: int) -> bool:
 
 
 def listing(database: Database, *, everyone: bool) -> list[Record]:
-    shown = worker.c["id", "host", "pid", "driver", "version", "slots"]
-    query = select(*shown, is_alive.label("alive"), *worker.c["problems", "key_id"])
-    query = query.order_by(worker.c.id)
+    query = select(worker, is_alive.label("alive")).order_by(worker.c.id)
     its_effort = (piece.c[name] == effort.c[name] for name in ("job_id", "worker_id", "pid"))
     leases = select(piece.c.worker_id, piece.c.job_id, effort.c.timeline).where(is_leased)
     slices = defaultdict(list)
@@ -62,20 +60,20 @@ def listing(database: Database, *, everyone: bool) -> list[Record]:
         rows = connection.execute(query if everyone else query.where(is_alive)).all()
         for each in connection.execute(leases.outerjoin_from(piece, effort, and_(*its_effort))):
             slices[each.worker_id].append(each)
-    return [_record(row._asdict(), slices[row.id]) for row in rows]
+    return [_record(row, slices[row.id]) for row in rows]
 
 
-def _record(row: Record, slices: list[Any]) -> Record:
-    """A process's speed is that of its last slice of the job that it is working on."""
-    alive, problems, key_id = map(row.pop, ("alive", "problems", "key_id"))
+def _record(row: Any, slices: list[Any]) -> Record:
+    # A process's speed is that of its last slice of the job that it is working on.
     speeds = [each.timeline.nodes_per_second for each in slices if each.timeline]
-    return row | {
+    return {
+        **{key: getattr(row, key) for key in ("id", "host", "pid", "driver", "version", "slots")},
         "busy": len(slices),
-        "alive": alive,
+        "alive": row.alive,
         "jobs": sorted({each.job_id for each in slices}),
         "nodes_per_second": sum(speeds) if speeds else None,
-        "plugins": None if problems is None else runnable.plugins(problems),
-        "key": key_id,
+        "plugins": None if row.problems is None else runnable.plugins(row.problems),
+        "key": row.key_id,
     }
 
 

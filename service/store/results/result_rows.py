@@ -15,6 +15,7 @@ from ...jobs.code.history import CodeHistory
 from ...jobs.instances import InstanceCache
 from ...jobs.kinds import kind_of
 from ...jobs.records import Record, ResultRow
+from ...jobs.results.exactness import in_doubt
 from ...jobs.spec import FINAL
 from ..database import bulk
 from ..database.transactions import Database
@@ -78,9 +79,7 @@ class StoredJob:
     def results(self, offset: int = 0) -> Iterator[Record]:
         """A row for each branch, as `vuelta results` shows it."""
         rows = self.kind.results(self, offset)
-        if self.doubt:
-            return (row | {"exact": False} if "exact" in row else row for row in rows)
-        return rows
+        return map(in_doubt, rows) if self.doubt else rows
 
     def checked_at_end(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Rows are read a page at a time, so a deletion meanwhile would look like their end."""
@@ -116,7 +115,8 @@ class StoredJob:
         """Finished runs, by configuration and seed, each with its `error`. `only` picks one
         `config` or `seed`. If several versions of a plug-in made them, each has its `code`."""
         order, keys = (run.c.config, run.c.seed), (*columns, "error", "exact_fitness")
-        keys += ("code",) * self.history.is_mixed(self.spec.code)
+        if self.history.is_mixed(self.spec.code):
+            keys += ("code",)
         query = select(*order, *(run.c[name] for name in keys)).where(run.c.job_id == self.id)
         query = query.where(*(run.c[key] == value for key, value in only.items()))
         unchecked = {key: None for key in ("solved", "false_optimum") if key in columns}
