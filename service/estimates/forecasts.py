@@ -29,8 +29,8 @@ TRIAL_SHARE = 0.15
 """The share of the time spent on simply running the search. A small one then has exact figures."""
 COUNT_SHARE = 0.35
 """The share spent on the count, where there is a better way to it than the probes of the cost."""
-SAMPLED_INSTANCES = 5_000
-FEWEST_SAMPLES = 5
+MOST_TRIED_INSTANCES = 5_000
+FEWEST_MEASUREMENTS = 5
 FEWEST_OWN_SAMPLES = 12
 """So many are made even if that takes up to four times the share."""
 TIMING_ERROR = 0.3
@@ -64,14 +64,16 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
         raise InputError("the time to probe for must be a positive number of seconds")
     job_tree = JobTree.of(plan)
     instances = max(1, len(plan.instances))
-    notes = [*spec.notes, *[f"No solution exists: {spec.impossible}."] * bool(spec.impossible)]
+    notes = list(spec.notes)
+    if spec.impossible:
+        notes.append(f"No solution exists: {spec.impossible}.")
     if spec.find == "all":
         notes.append("The time is that of the search, without storing its solutions.")
 
     tried, cut_short = _solve_some(job_tree, plan, seconds * (TRIAL_SHARE if instances == 1 else 1))
     if len(tried) == instances:
         return _exact([sum(column) for column in zip(*tried, strict=True)], notes)
-    if len(tried) >= FEWEST_SAMPLES:
+    if len(tried) >= FEWEST_MEASUREMENTS:
         columns = (
             Moments.of(each * instances for each in column) for column in zip(*tried, strict=True)
         )
@@ -99,25 +101,23 @@ def _by_probes(
         nodes, time = (_Figure.of(each, FORECAST_ERROR) for each in known)
         return _answer(nodes, _Figure.of(counts), time, counts.samples, notes)
     node_seconds = trial.cpu_seconds / trial.nodes if trial.nodes >= FEWEST_TIMED_NODES else 0.0
-    left = seconds * (1 - TRIAL_SHARE - COUNT_SHARE * bool(counts))
-    probes = timed_probes.probe(job_tree, left, node_seconds)
-    columns = [
-        [each.nodes for each in probes],
-        [each.solutions for each in probes],
-        [each.nanoseconds for each in probes],
-    ]
+    share_used = TRIAL_SHARE + COUNT_SHARE if counts else TRIAL_SHARE
+    probes = timed_probes.probe(job_tree, seconds * (1 - share_used), node_seconds)
     remembers = not job_tree.is_invalid((1,)) and job_tree.tree((1,)).remembers_counts
     if probes and probes[0].is_whole:
-        return _exact([column[0] for column in columns], notes)
-    of_nodes, of_solutions, of_time = map(Moments.of, columns)
-    nodes, solutions, time = _figures(of_nodes, counts or of_solutions, of_time)
+        return _exact([probes[0].nodes, probes[0].solutions, probes[0].nanoseconds], notes)
+    nodes, solutions, time = _figures(
+        Moments.of(each.nodes for each in probes),
+        counts or Moments.of(each.solutions for each in probes),
+        Moments.of(each.nanoseconds for each in probes),
+    )
     if remembers and nodes.interval and time.interval:
         notes.append(
             "The search remembers counts, and probes cannot tell how much that saves. So its nodes"
             " and its time are about the most that it can take."
         )
         nodes.interval[0] = time.interval[0] = 1
-    if len(probes) < FEWEST_SAMPLES:
+    if len(probes) < FEWEST_MEASUREMENTS:
         notes.append("The search's steps are too long to probe in this time: --seconds gives more.")
     return _answer(
         nodes,
@@ -137,9 +137,8 @@ def _sample_count(job_tree: JobTree, plan: Plan, seconds: float) -> Moments | No
     ):
         return None
     read = ParsedInput(spec.params, plan.instances)
-    sampled = JobTree.of(
-        plan_search(Found(problem, spec.code), read, SearchOptions(find="estimate"))
-    )
+    sampling = plan_search(Found(problem, spec.code), read, SearchOptions(find="estimate"))
+    sampled = JobTree.of(sampling)
     moments = Moments()
     with Deadline(4 * seconds) as deadline, suppress(CutShort):
         sampler = Sampler(sampled, random.getrandbits(63), Prober(sampled, deadline))
@@ -158,8 +157,8 @@ def _solve_some(
     it came with the last."""
     spec, has_instances = plan.spec, job_tree.has_instances
     find = cast(Find, "count" if spec.find == "all" else spec.find)
-    count = max(1, len(plan.instances))
-    numbers = random.sample(range(1, count + 1), min(count, SAMPLED_INSTANCES))
+    instances = max(1, len(plan.instances))
+    numbers = random.sample(range(1, instances + 1), min(instances, MOST_TRIED_INSTANCES))
     valid = [number for number in numbers if not job_tree.is_invalid((number,))]
     tried, totals = list[Figures](), SerialResult()
     if valid:
@@ -172,9 +171,8 @@ def _solve_some(
             )
             began = clock.cpu_seconds()
             if batch := job_tree.problem.solve_many(spec.tree, spec.params, texts, request):
-                each = round(
-                    (clock.cpu_seconds() - began) * NANOSECONDS / max(1, len(batch.counts))
-                )
+                took = clock.cpu_seconds() - began
+                each = round(took * NANOSECONDS / max(1, len(batch.counts)))
                 pairs = zip(batch.nodes.tolist(), batch.counts.tolist(), strict=True)
                 tried = [(nodes, found, each) for nodes, found in pairs]
         for number in valid[len(tried) :]:
@@ -183,13 +181,8 @@ def _solve_some(
             if not totals.finished:
                 break
             found = len(totals.solutions) if find == "best" else totals.count
-            tried.append(
-                (
-                    totals.nodes,
-                    min(found, spec.goal or found),
-                    round(totals.cpu_seconds * NANOSECONDS),
-                )
-            )
+            nanoseconds = round(totals.cpu_seconds * NANOSECONDS)
+            tried.append((totals.nodes, min(found, spec.goal or found), nanoseconds))
     invalid = (len(numbers) - len(valid)) * len(tried) // len(valid) if valid else len(numbers)
     return tried + [(0, 0, 0)] * invalid, totals
 
@@ -209,11 +202,8 @@ def _answer(
     if solutions.value is None and probes:
         notes.append("No probe found a solution: there may be none, or they may just be rare.")
     figures = {"nodes": nodes, "solutions": solutions, "time": time}
-    if probes >= FEWEST_SAMPLES and (
-        uneven := [
-            name for name, (value, ends) in figures.items() if value and ends and not ends[1]
-        ]
-    ):
+    uneven = [name for name, (value, ends) in figures.items() if value and ends and not ends[1]]
+    if uneven and probes >= FEWEST_MEASUREMENTS:
         notes.append(
             f"For the {', '.join(uneven)}: a few probes outweigh all the others and larger"
             " ones may be yet to come, so there is only a lower bound."

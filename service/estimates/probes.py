@@ -127,8 +127,10 @@ class Prober:
         job_tree = self.job_tree
         if self._deadline and self._deadline.passed:
             raise CutShort
-        if not path or job_tree.is_invalid(path):
-            return () if path else job_tree.moves(path)
+        if not path:
+            return job_tree.moves(path)
+        if job_tree.is_invalid(path):
+            return ()
         tree, within, moves = job_tree.tree(path), job_tree.within_tree(path), job_tree.moves(path)
         if tries or not moves:
             small = self._small_nodes if self._deadline else tree.small_subtree
@@ -143,14 +145,16 @@ class Prober:
                     2 * small, int(small * SUBTREE_SECONDS / 4 / max(seconds, 1e-6))
                 )
         if tree.solution(within) is None:
-            sums.add(weight, SubtreeResult(nodes=bool(within)))
+            sums.add(weight, SubtreeResult(nodes=1 if within else 0))
         else:
             sums.add(weight, tree.explore(within, Request(allow(0))))
         return moves
 
     def _explore(self, path: Path, nodes: int) -> tuple[SubtreeResult, float]:
         tree, request = self.job_tree.tree(path), Request(self._allow(nodes))
-        for _ in range(1 + (nodes == UNLIMITED and tree.shares_tables)):
+        # The first of two calls fills the shared tables, so that only the search itself is timed.
+        calls = 2 if nodes == UNLIMITED and tree.shares_tables else 1
+        for _ in range(calls):
             began = clock.cpu_seconds()
             found = tree.explore_afresh(self.job_tree.within_tree(path), request)
         if self._deadline and self._deadline.passed and found.cursor is not None:

@@ -25,9 +25,8 @@ class Sampler:
             return self._exact, 0
         rng = random.Random(f"{self._seed} {number}")
         if self._own:
-            count = math.floor(
-                Fraction(self._own.sample(int(rng.random() * 2**53))) + Fraction(rng.random())
-            )
+            unrounded = Fraction(self._own.sample(int(rng.random() * 2**53)))
+            count = math.floor(unrounded + Fraction(rng.random()))  # At random, to stay unbiased.
             return Moments(1, count, count**2, 0, count), 0
         found = self._prober.probe(rng, WIDTH, 0.0)
         count, in_classes = found.solutions, found.solutions + found.symmetric

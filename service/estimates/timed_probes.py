@@ -61,7 +61,9 @@ def _guessed_profile(job_tree: JobTree) -> CostProfile:
     def add(path: Path, low: float, width: float) -> None:
         for index, move in enumerate(moves := tree.moves(path)):
             add((*path, move), low + index * width / len(moves), width / len(moves))
-        for at in range(int(low), min(BINS, int(low + width) + 1)) if not moves else ():
+        if moves:
+            return
+        for at in range(int(low), min(BINS, int(low + width) + 1)):
             overlap = min(at + 1, low + width) - max(at, low)
             costs[at] += (tree.guess_cost(path) or 0) * overlap / width
 

@@ -39,15 +39,15 @@ class Lease(NamedTuple):
     origin: Path
     """Where the piece started when it was made. Origins put a job's pieces in depth-first order."""
     remainder: Remainder
-    job_token: int = 0
+    job_token: int
     """Tells the job, as it was at the claim, from any other job or revision with the same id."""
-    revision: int = 0
+    revision: int
     """The job's. It rises when `resume` restarts the job, moves it or repeats its failed runs."""
-    failures: int = 0
+    failures: int
     """How often the piece has been taken back since its last commit, as after a crash."""
-    owner: str = ""
-    has_budget: bool = False
-    code_needed: str = ""
+    owner: str
+    has_budget: bool
+    code_needed: str
 
 
 class LeaseId(NamedTuple):
@@ -207,9 +207,9 @@ class TimedEffort(Effort):
 
     def add(self, other: Effort) -> None:
         super().add(other)
-        if isinstance(other, TimedEffort) and other.timeline:
-            self.timeline = combined(list(filter(None, [self.timeline, other.timeline])))
         if isinstance(other, TimedEffort):
+            if other.timeline:
+                self.timeline = combined([each for each in (self.timeline, other.timeline) if each])
             known = self.versions or []
             self.versions = known + [each for each in other.versions or () if each not in known]
 

@@ -116,6 +116,11 @@ class Spec:
     """What readers need to know of a plug-in without importing it: see `descriptions.outline`."""
 
     @property
+    def algorithm(self) -> str:
+        """The versioned name of an experiment's algorithm, which is stored as its `tree`."""
+        return self.tree
+
+    @property
     def code_needed(self) -> str:
         return f"{self.code} {self.key_id} {self.code_hash}" if self.code_hash else self.code
 

@@ -126,7 +126,7 @@ class ConditionParser:
 
     def _on_entries(self, text: str, name: str, *, negated: bool) -> Condition:
         if self._names_vary:
-            return self._by_instance(text, name, is_negated=negated)
+            return self._by_instance(text, name, negated=negated)
         if self.option_file and (condition := _has_option(self.option_file, name, not negated)):
             return condition
         if match := COMPARISON.fullmatch(text):
@@ -143,10 +143,10 @@ class ConditionParser:
         meant = (each for each in self._properties.names() if each.lower() == name.lower())
         return next((self._properties.condition(each, wanted=wanted) for each in meant), None)
 
-    def _by_instance(self, text: str, name: str, *, is_negated: bool) -> Condition:
+    def _by_instance(self, text: str, name: str, *, negated: bool) -> Condition:
         """Parse it for a batch whose instances each have their own items, as knapsacks do."""
         match = COMPARISON.fullmatch(text)
-        left, sign, right = match.groups() if match else (name, "=" if is_negated else ">", "0")
+        left, sign, right = match.groups() if match else (name, "=" if negated else ">", "0")
         compare = COMPARISONS[sign]
         if all(NUMBER.fullmatch(each) or each.lower() in self.columns for each in (left, right)):
             return Comparison(self._operand(left), compare, self._operand(right))

@@ -26,7 +26,7 @@ def storable(text: str | None) -> str | None:
 
 
 def stored_type(column: Column[Any]) -> type:
-    """Return the Python type in which the driver gives a column's values, such as `str` for JSON."""
+    """Return the Python type of a column's values as they are stored, such as `str` for JSON."""
     kind: type = getattr(column.type, "impl", column.type).python_type
     return kind
 

@@ -103,17 +103,17 @@ job = Table(
     _required("surveyed_at_cpu", Double, 0),
     _required("progress_floor", Double, 0),
     _required("created_at", Double),
-    Column("turn_at", Double, nullable=False, server_default="0"),  # See queue.py.
+    Column("turn_at", Double, nullable=False, server_default="0"),  # See queue/ready_jobs.py.
     Column("code", Text, nullable=False, server_default=""),
-    Column("revision", Integer, nullable=False, server_default="0"),  # See code_changes.py.
+    Column("revision", Integer, nullable=False, server_default="0"),  # See next_revision.
     _token(nullable=False, server_default="0", default=new_token),  # A new one for each revision.
     Column("code_needed", Text, nullable=False, server_default=""),  # See jobs/spec.py.
     Column("code_history", Json),
     Column("doubt", Text),  # See jobs/results/exactness.py.
     Column("submission", BigInteger),  # In a sweep, the id of its first job.
-    Column("digest", Json, nullable=False, server_default="{}"),  # See digests.py.
+    Column("digest", Json, nullable=False, server_default="{}"),  # See audit/digests.py.
     Column("owner", Text, nullable=False, server_default=""),
-    Column("max_cpu", Double),  # See budgets.py.
+    Column("max_cpu", Double),  # See queue/budgets.py.
     Column("pause_at_cpu", Double),
     Column("started_at", Double),
     # The rest is written once, when the job becomes final.
@@ -212,11 +212,11 @@ piece = Table(
     Column("pid", Integer),
     _required("claimed_at", Double, 0),
     Column("lease_until", Double),
-    # Of the rows that its commits have written. See digests.py.
+    # The sums of the rows that its commits have written. See audit/digests.py.
     Column("result_sum", BigInteger, nullable=False, server_default="0"),
     Column("run_sum", BigInteger, nullable=False, server_default="0"),
     Column("solution_sum", BigInteger, nullable=False, server_default="0"),
-    # The workers that have committed to it, and those that may not claim it. See pieces.py.
+    # The workers that have committed to it, and those that may not claim it: `pieces.worker_list`.
     Column("workers", Text, nullable=False, server_default=""),
     Column("barred", Text, nullable=False, server_default=""),
     _one_of("piece_state", "state", PieceState),

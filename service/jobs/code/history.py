@@ -57,15 +57,18 @@ class CodeHistory:
                 f" `vuelta verify {job_id} --recount` settles it if that agrees."
             )
         versions = len(self.versions(code))
-        counted = f"{NUMBERS.get(versions, versions)} versions of the code counted this job"
-        counted = counted if versions > 1 else "The code changed after this job was planned"
+        if versions > 1:
+            counted = f"{NUMBERS.get(versions, versions)} versions of the code counted this job"
+        else:
+            counted = "The code changed after this job was planned"
         if self.refuted_by:
             recount = job_name(self.refuted_by)
             return f"{counted}, and its result is wrong: a recount by {recount} differs."
         if self.recounted_by:
             return f"{counted}, and a recount by {job_name(self.recounted_by)} agrees."
-        doubt = ". They are known to differ, so the result may well be wrong" * self.kept_work
-        return f"{counted}{doubt}: once it is done, `vuelta verify {job_id} --recount` settles it."
+        if self.kept_work:
+            counted += ". They are known to differ, so the result may well be wrong"
+        return f"{counted}: once it is done, `vuelta verify {job_id} --recount` settles it."
 
 
 def job_name(job_id: int) -> str:

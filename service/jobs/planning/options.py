@@ -65,11 +65,12 @@ def split(problem: Problem, options: Mapping[str, Any]) -> tuple[dict[str, Any],
         for key in (prefixed(name), name):
             if key in own and key not in fields:
                 ours[name] = own.pop(key)
-    for name, field in fields.items():  # Or the workers would look for the file on their disks.
+    # A default file counts as given, or the workers would look for it on their own disks.
+    for name, field in fields.items():
         if name not in own and takes_files(problem, name) and not field.is_required():
-            own |= (
-                {name: default} if (default := field.get_default(call_default_factory=True)) else {}
-            )
+            default = field.get_default(call_default_factory=True)
+            if default:
+                own[name] = default
     return own, ours
 
 

@@ -76,22 +76,17 @@ class Plan(NamedTuple):
         if kind.works_in_rounds:
             return kind.more_work([])
         wanted = self.processes if kind.seeded and self.processes else kind.first_pieces
-        branches, pieces = kind.branches(), min(spec.branches, wanted)
-        if not pieces:
-            return []
-        cuts = [spec.branches * piece // pieces for piece in range(pieces)]
-        ends = [((branches[cut],), cut / spec.branches) for cut in cuts]
-        shares = (self.bounds[first:stop] for first, stop in pairwise([*cuts, spec.branches]))
-        bounds = (
-            max(filter(None, share), key=lambda bound: bound[0]) if share and all(share) else None
-            for share in shares
-        )
-        return [
-            Remainder(start, end, low, high, bound)
-            for ((start, low), (end, high)), bound in zip(
-                pairwise([*ends, (END, 1.0)]), bounds, strict=True
-            )
-        ]
+        branches, size = kind.branches(), spec.branches
+        pieces = min(size, wanted)
+        cuts = [size * piece // pieces for piece in range(pieces)]
+        found = []
+        for first, stop in pairwise([*cuts, size]):
+            end = (branches[stop],) if stop < size else END
+            bounds, bound = self.bounds[first:stop], None
+            if bounds and all(bounds):
+                bound = max(filter(None, bounds), key=lambda each: each[0])
+            found.append(Remainder((branches[first],), end, first / size, stop / size, bound))
+        return found
 
 
 def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = False) -> Plan:
@@ -152,8 +147,9 @@ def plan_search(
         shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
         shape |= {"group": tree.group, "impossible": tree.impossible}
         shape |= {"first_moves_digest": first_moves_digest(tree) if found.code else None}
-        for move in tree.moves(()) if find == "best" else ():
-            bounds.append(shown_bound(problem, read.params, None, [tree.bound((move,))]))
+        if find == "best":
+            tops = (tree.bound((move,)) for move in tree.moves(()))
+            bounds = [shown_bound(problem, read.params, None, [each]) for each in tops]
     option_file = problem.option_file(read.params)
     spec = Spec(
         problem=problem.name,
@@ -183,16 +179,11 @@ def _plan_estimate(found: Found, read: ParsedInput, asked: SearchOptions) -> Pla
         )
     if asked.limit is not None or asked.keep is not None:
         raise InputError("--limit and --keep do not go with --find estimate")
-    problem, to_count = (
-        cast(Search, found.problem),
-        SearchOptions(find="count", strategy=asked.strategy),
-    )
+    problem = cast(Search, found.problem)
+    to_count = SearchOptions(find="count", strategy=asked.strategy)
     counting = plan_search(found, read, to_count, to_sample=True)
-    own = (
-        problem.count_sampler(read.params)
-        if counting.spec.strategy == problem.strategies[0]
-        else None
-    )
+    is_default = counting.spec.strategy == problem.strategies[0]
+    own = problem.count_sampler(read.params) if is_default else None
     spec = replace(
         counting.spec,
         find=ESTIMATE,
@@ -282,12 +273,13 @@ def _plan_experiment(
         json.dumps(problem.configure(validate(problem.options, each))) for each in combinations
     )
     typed = to_jsonable_python(given, fallback=_as_plain)
-    traits = problem.run_traits(problem.trees[0])
+    algorithm = problem.trees[0]
+    traits = problem.run_traits(algorithm)
     spec = Spec(
         problem=problem.name,
         kind=KindName.SEEDS,
         params={**typed, our_name("seeds", problem.options.model_fields): str(seeds)},
-        tree=problem.trees[0],
+        tree=algorithm,
         branches=len(configs) * seeds.size,
         seeds=seeds.ranges,
         code=code,

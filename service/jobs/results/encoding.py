@@ -26,7 +26,7 @@ LARGEST_SMALL = 253
 DIGITS = np.arange(LARGEST_SMALL + 1).astype("S3").view(np.uint8).reshape(-1, 3)
 KEY_BYTES = 200
 """An index cannot hold a key of any length. A longer one ends in a digest of the whole."""
-DIGEST_BYTES = 16
+HASH_BYTES = 16
 SHAPE_MARK = b"\0\0"
 """No integer begins so, and it sorts before them all."""
 
@@ -64,7 +64,7 @@ def encode_best(
 
 def key_of_text(text: str) -> bytes:
     """For a solution that is not integers. Its seed gives its place in the order."""
-    return blake2b(text.encode(), digest_size=DIGEST_BYTES).digest()
+    return blake2b(text.encode(), digest_size=HASH_BYTES).digest()
 
 
 def _is_small(block: Block) -> bool:
@@ -127,7 +127,7 @@ def number_key(number: int) -> bytes:
 def _shorten(key: bytes) -> bytes:
     if len(key) <= KEY_BYTES:
         return key
-    return key[: KEY_BYTES - DIGEST_BYTES] + blake2b(key, digest_size=DIGEST_BYTES).digest()
+    return key[: KEY_BYTES - HASH_BYTES] + blake2b(key, digest_size=HASH_BYTES).digest()
 
 
 def _property_lists(problem: Problem, params: Params, block: Block) -> Iterable[str]:

@@ -40,8 +40,9 @@ def of_slice(ended: float, seconds: float, nodes: int, cpu_seconds: float) -> Ti
     inner = range(int(began // period + 1) * period, int(ended // period + 1) * period, period)
     edges = zip([began, *inner], [*inner, ended], strict=True)
     shares = [(end - start) / seconds for start, end in edges]
-    spread = ([round(total * share, 3) for share in shares] for total in (nodes, cpu_seconds))
-    return Timeline(began, ended, period, next(spread), next(spread), round(nodes / seconds, 3))
+    spread_nodes = [round(nodes * share, 3) for share in shares]
+    spread_cpu = [round(cpu_seconds * share, 3) for share in shares]
+    return Timeline(began, ended, period, spread_nodes, spread_cpu, round(nodes / seconds, 3))
 
 
 def combined(timelines: Sequence[Timeline]) -> Timeline:
@@ -49,7 +50,8 @@ def combined(timelines: Sequence[Timeline]) -> Timeline:
     began, ended = min(each.began for each in timelines), max(each.ended for each in timelines)
     period = _period(began, ended, max(each.period for each in timelines))
     first = int(began // period)
-    nodes, cpu_seconds = ([0.0] * (int(ended // period) - first + 1) for _ in range(2))
+    periods = int(ended // period) - first + 1
+    nodes, cpu_seconds = [0.0] * periods, [0.0] * periods
     for timeline in timelines:
         for start, _, its_nodes, its_cpu_seconds in timeline.spans():
             at = int(start // period) - first

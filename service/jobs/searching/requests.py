@@ -28,4 +28,6 @@ def solve_many_request(
 
 
 def _room_for(find: str | None, room: int, witnesses: int) -> int:
-    return 0 if find == "count" else room if find == "all" else witnesses
+    if find == "count":
+        return 0
+    return room if find == "all" else witnesses

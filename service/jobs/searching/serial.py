@@ -80,8 +80,8 @@ def run_to_end(
 ) -> Run:
     """One run of an experiment, with a checkpoint after every so many evaluations."""
     checkpoint = None
-    while not isinstance(
-        outcome := problem.run(algorithm, config, seed, checkpoint, allow(evaluations)), Run
-    ):
-        checkpoint = json.loads(json.dumps(outcome))
-    return outcome
+    while True:
+        outcome = problem.run(algorithm, config, seed, checkpoint, allow(evaluations))
+        if isinstance(outcome, Run):
+            return outcome
+        checkpoint = json.loads(json.dumps(outcome))  # As the database would give it back.

@@ -3,25 +3,18 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection
 
 from ...jobs.code.history import CodeHistory
 from ...jobs.results.exactness import Doubt, doubt_of
 from ..database.transactions import Database
 from ..jobs import job_rows
-from ..tables import job
 from . import digests
-
-
-def read(database: Database, job_id: int) -> str | None:
-    with database.read() as connection:
-        doubt: str | None = connection.scalar(select(job.c.doubt).where(job.c.id == job_id))
-    return doubt
 
 
 def decide(connection: Connection, job_id: int) -> None:
     """Call it after any change to the job's spec or to its history."""
-    _store(connection, job_id, _due(job_rows.fetch(connection, job_id)))
+    job_rows.change(connection, job_id, doubt=_doubt_due(job_rows.fetch(connection, job_id)))
 
 
 def note_second_count(database: Database, job_id: int, other: int, *, agrees: bool) -> None:
@@ -40,11 +33,11 @@ def note_audit(database: Database, job_id: int, *, passed: bool) -> None:
     """A mismatch stands until an audit passes. If nothing changes, nothing is written."""
     if not passed:
         with database.write() as connection:
-            _store(connection, job_id, Doubt.FAILED_AUDIT)
+            job_rows.change(connection, job_id, doubt=Doubt.FAILED_AUDIT)
         return
     with database.read() as connection:
         row = job_rows.fetch(connection, job_id)
-    if row.doubt != _due(row):
+    if row.doubt != _doubt_due(row):
         with database.write() as connection:
             decide(connection, job_id)
 
@@ -53,14 +46,10 @@ def _change_history(connection: Connection, job_id: int, **changes: Any) -> None
     with digests.changing_job(connection, job_id):
         row = job_rows.fetch(connection, job_id)
         after = replace(CodeHistory.of(row.code_history), **changes)
-        connection.execute(update(job).where(job.c.id == job_id).values(code_history=asdict(after)))
+        job_rows.change(connection, job_id, code_history=asdict(after))
         if row.doubt != Doubt.FAILED_AUDIT:
             decide(connection, job_id)
 
 
-def _due(row: job_rows.AnyRow) -> Doubt | None:
+def _doubt_due(row: job_rows.AnyRow) -> Doubt | None:
     return doubt_of(job_rows.spec_of(row), CodeHistory.of(row.code_history))
-
-
-def _store(connection: Connection, job_id: int, doubt: Doubt | None) -> None:
-    connection.execute(update(job).where(job.c.id == job_id).values(doubt=doubt and doubt.value))

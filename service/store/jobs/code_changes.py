@@ -17,7 +17,7 @@ from ..audit import digests, doubts
 from ..database.transactions import Database
 from ..queue import leases, lifecycle
 from ..results import tallies
-from ..tables import PieceState, is_open, job, next_revision, piece
+from ..tables import PieceState, is_open, next_revision, piece
 from . import code, job_rows
 
 if TYPE_CHECKING:
@@ -65,9 +65,7 @@ def sign(database: Database, job_id: int, shown: Spec, signed: Spec) -> None:
     with database.write() as connection, digests.changing_job(connection, job_id):
         if job_rows.spec_of(job_rows.fetch(connection, job_id)) != shown:
             raise InputError(f"job {job_id} has changed since it was shown, so it is not signed")
-        connection.execute(
-            update(job).where(job.c.id == job_id).values(job_rows.spec_columns(signed))
-        )
+        job_rows.change(connection, job_id, **job_rows.spec_columns(signed))
 
 
 def refine(database: Database, job_id: int, precision: float) -> None:
@@ -82,5 +80,5 @@ def refine(database: Database, job_id: int, precision: float) -> None:
 
 
 def _revise(connection: Connection, job_id: int, values: dict[str, Any]) -> None:
-    connection.execute(update(job).where(job.c.id == job_id).values(values | next_revision()))
+    job_rows.change(connection, job_id, **values, **next_revision())
     doubts.decide(connection, job_id)

@@ -11,20 +11,7 @@ from sqlalchemy import Table, delete, insert, select, tuple_
 from ..database import sqlite
 from ..database.transactions import Database
 from ..queue import lifecycle
-from ..tables import (
-    deletion,
-    effort,
-    input_file,
-    instance,
-    instance_page,
-    job,
-    log,
-    piece,
-    result,
-    run,
-    solution,
-    tally,
-)
+from ..tables import ROWS_OF_A_JOB, deletion, instance, job, result, run, solution
 from . import code, job_rows
 
 LARGE_TABLES = result, run, instance, solution
@@ -37,8 +24,9 @@ def delete_job(database: Database, job_id: int) -> None:
     with database.write() as connection:
         job_rows.fetch(connection, job_id, lock=True)
         lifecycle.drop_pieces(connection, job_id)
-        for table in (effort, tally, piece, input_file, instance_page, log):
-            connection.execute(delete(table).where(table.c.job_id == job_id))
+        for table in ROWS_OF_A_JOB:
+            if table not in LARGE_TABLES:
+                connection.execute(delete(table).where(table.c.job_id == job_id))
         code.unlink(connection, job_id)
         connection.execute(delete(job).where(job.c.id == job_id))
         connection.execute(insert(deletion).values(job_id=job_id))

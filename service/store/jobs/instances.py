@@ -48,9 +48,9 @@ def add(connection: Connection, job_id: int, instances: Sequence["Instance"]) ->
         return bulk.insert(connection, instance, job_id, rows)
     sums = Counter[str]()
     for at in range(0, len(instances), PAGE_SIZE):
-        data, lines, *texts = columns_of(instances[at : at + PAGE_SIZE])
-        names, errors = ([*map(storable, each)] if any(each) else None for each in texts)
-        row = at + 1, SEPARATOR.join(data), [lines, names, errors]
+        data, lines, names, errors = columns_of(instances[at : at + PAGE_SIZE])
+        texts = [list(map(storable, each)) if any(each) else None for each in (names, errors)]
+        row = at + 1, SEPARATOR.join(data), [lines, *texts]
         sums += bulk.insert(connection, instance_page, job_id, [row])
     return sums
 

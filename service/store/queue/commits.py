@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Table, Text, bindparam, case, insert, select, update
@@ -69,14 +70,10 @@ def commit_if_held(
     else:
         guarded, values = _FINISH, {"start": lease.remainder.end, "checkpoint": None}
     sums = Counter[str]()
-    rows, runs, solutions = (
-        list(bulk.inserts(table, lease.job, each, sums, is_sqlite=database.is_sqlite))
-        for table, each in (
-            (tables.result, result.rows),
-            (tables.run, result.runs),
-            (tables.solution, result.solutions),
-        )
-    )
+    # The statements are made before the transaction begins, so that it holds its locks briefly.
+    inserts = partial(bulk.inserts, job=lease.job, sums=sums, is_sqlite=database.is_sqlite)
+    rows = [*inserts(tables.result, rows=result.rows), *inserts(tables.run, rows=result.runs)]
+    solutions = list(inserts(tables.solution, rows=result.solutions))
     values |= digests.increment_parameters(sums) | {
         "listed": pieces.worker_list([process_id.worker])
     }
@@ -88,7 +85,7 @@ def commit_if_held(
             _TALLIES.add(connection, (lease.job, branch, lease.piece), tally)
         effort = result.timed_effort(ended=held.now)
         _EFFORTS.add(connection, (lease.job, *process_id), effort, committed_at=held.now)
-        bulk.execute(connection, rows + runs)
+        bulk.execute(connection, rows)
         try:
             bulk.execute(connection, solutions)
         except IntegrityError:

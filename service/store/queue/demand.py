@@ -46,7 +46,8 @@ class Demand(NamedTuple):
         if self.processes <= 1:
             return 1
         share = math.ceil(self.processes / max(self.competing_jobs, 1))
-        return max(math.ceil((share + 1) / max(self.open_pieces, 1)), 1 + self.starved)
+        fewest = 2 if self.starved else 1
+        return max(math.ceil((share + 1) / max(self.open_pieces, 1)), fewest)
 
 
 def _one(column: Any, *where: Any) -> Any:

@@ -5,6 +5,7 @@ the runs that are stored already. So the pieces still cover the job once, howeve
 """
 
 from bisect import bisect_right
+from typing import Any
 
 from sqlalchemy import select, tuple_, update
 
@@ -13,7 +14,7 @@ from ...jobs.spec import State
 from ..audit import digests
 from ..database.transactions import Database
 from ..jobs import job_rows
-from ..tables import PieceState, effort, is_leased, job, next_revision, piece, run
+from ..tables import PieceState, effort, is_leased, next_revision, piece, run
 from . import leases
 
 
@@ -48,12 +49,9 @@ def requeue(database: Database, job_id: int) -> None:
         digests.delete_rows(connection, run, job_id, *failed)
         efforts = update(effort).where(effort.c.job_id == job_id)
         connection.execute(efforts.values(finished=effort.c.finished - effort.c.failed, failed=0))
-        reopened = dict.fromkeys(["result", "count", "nodes", "finished_at"])
-        connection.execute(
-            update(job)
-            .where(job.c.id == job_id)
-            .values(**reopened, **next_revision(), state=State.PAUSED.value, progress_floor=0)
-        )
+        reopened: dict[str, Any] = dict.fromkeys(["result", "count", "nodes", "finished_at"])
+        reopened |= {"state": State.PAUSED.value, "progress_floor": 0}
+        job_rows.change(connection, job_id, **reopened, **next_revision())
 
 
 def stored_numbers(database: Database, job_id: int, seeds: Seeds, numbers: range) -> set[int]:

@@ -31,7 +31,6 @@ from .ready_jobs import ClaimableJob
 
 MOST_FAILURES = 5
 """A piece that fails this often without a commit in between fails its job."""
-FROM_THE_JOB = "revision", "owner", "has_budget", "code_needed"
 CRASHED = "the process working on it crashed or was killed"
 
 is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.token == bindparam("held_token"))
@@ -102,9 +101,19 @@ def claim(
         row = connection.execute(_claiming(database.namespace), this | values | not_barred).first()
     if not row:
         return None
-    lease = Lease(row.id, row.token, claimable.job, row.origin, Remainder(*row[4:]))
-    of_job = {name: getattr(claimable, name) for name in FROM_THE_JOB}
-    return lease._replace(failures=row.failures, job_token=claimable.token, **of_job)
+    return Lease(
+        piece=row.id,
+        token=row.token,
+        job=claimable.job,
+        origin=row.origin,
+        remainder=Remainder(*row[4:]),
+        job_token=claimable.token,
+        revision=claimable.revision,
+        failures=row.failures,
+        owner=claimable.owner,
+        has_budget=claimable.has_budget,
+        code_needed=claimable.code_needed,
+    )
 
 
 def seconds_left(database: Database, leases: Collection[LeaseId]) -> dict[LeaseId, float]:

@@ -66,13 +66,15 @@ _FRONT = (
 )
 _same_problem, _same_tree, _same_code = (each == bindparam(each.name) for each in NEEDS)
 _FRONT_OF_OWNER = _FRONT.where(job.c.owner == bindparam("owner"))
-_FRONT_OF_TREE = _FRONT_OF_OWNER.where(_same_problem, _same_tree, _same_code)
-_TREES = select(*NEEDS).where(is_active).order_by(*NEEDS).limit(1)
-_NEXT_CODE = _TREES.where(_same_problem, _same_tree, job.c.code_needed > bindparam("code_needed"))
-_NEXT_TREE = _TREES.where(_same_problem, job.c.tree > bindparam("tree"))
-_NEXT_PROBLEM = _TREES.where(job.c.problem > bindparam("problem"))
-_OWNERS = select(job.c.owner).where(is_active).order_by(job.c.owner).limit(1)
-_NEXT_OWNER = _OWNERS.where(job.c.owner > bindparam("owner"))
+_FRONT_OF_NEEDS = _FRONT_OF_OWNER.where(_same_problem, _same_tree, _same_code)
+_FIRST_NEEDS = select(*NEEDS).where(is_active).order_by(*NEEDS).limit(1)
+_NEXT_CODE = _FIRST_NEEDS.where(
+    _same_problem, _same_tree, job.c.code_needed > bindparam("code_needed")
+)
+_NEXT_TREE = _FIRST_NEEDS.where(_same_problem, job.c.tree > bindparam("tree"))
+_NEXT_PROBLEM = _FIRST_NEEDS.where(job.c.problem > bindparam("problem"))
+_FIRST_OWNER = select(job.c.owner).where(is_active).order_by(job.c.owner).limit(1)
+_NEXT_OWNER = _FIRST_OWNER.where(job.c.owner > bindparam("owner"))
 _OWNER_OF_EACH_LEASE = (
     select(select(job.c.owner).where(job.c.id == piece.c.job_id).correlate(piece).scalar_subquery())
     .select_from(piece)
@@ -115,26 +117,27 @@ def _front_of(connection: Connection, owner: str, can_run: CanRun) -> list[Claim
     runnable = _runnable(front, can_run)
     if len(front) < FRONT or len(runnable) == FRONT:
         return runnable
-    # Any number of jobs for other workers may stand ahead, so go by tree to pass them.
-    trees = (
-        each | {"owner": owner} for each in _active_trees(connection) if can_run(*each.values())
-    )
-    return [one for tree in trees for one in _jobs(connection, _FRONT_OF_TREE, tree)]
+    # Any number of jobs for other workers may stand ahead, so go by their needs to pass them.
+    found = []
+    for needs in _active_needs(connection):
+        if can_run(*needs.values()):
+            found += _jobs(connection, _FRONT_OF_NEEDS, needs | {"owner": owner})
+    return found
 
 
 def _active_owners(connection: Connection) -> Iterator[str]:
     """By one step in an index for each."""
-    owner = connection.scalar(_OWNERS)
+    owner = connection.scalar(_FIRST_OWNER)
     while owner is not None:
         yield owner
         owner = connection.scalar(_NEXT_OWNER, {"owner": owner})
 
 
-def _active_trees(connection: Connection) -> Iterator[dict[str, str]]:
+def _active_needs(connection: Connection) -> Iterator[dict[str, str]]:
     """Each problem, tree and code in the queue, by one step in an index for each."""
-    row = connection.execute(_TREES).first()
+    row = connection.execute(_FIRST_NEEDS).first()
     while row:
-        yield (tree := row._asdict())
-        row = connection.execute(_NEXT_CODE, tree).first()
-        row = row or connection.execute(_NEXT_TREE, tree).first()
-        row = row or connection.execute(_NEXT_PROBLEM, tree).first()
+        yield (needs := row._asdict())
+        row = connection.execute(_NEXT_CODE, needs).first()
+        row = row or connection.execute(_NEXT_TREE, needs).first()
+        row = row or connection.execute(_NEXT_PROBLEM, needs).first()

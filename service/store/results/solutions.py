@@ -97,7 +97,7 @@ def _scans(database: Database, selection: Selection) -> Iterator[list[ColumnElem
 
     On SQLite, one long scan for a rare match would hold up a commit, and that every other reader.
     """
-    tests, after = _matches(database, solution, selection), list[ColumnElement[bool]]()
+    tests, after = _matches(database, selection), list[ColumnElement[bool]]()
     keys = select(*ORDER).where(solution.c.job_id == selection.job).order_by(*ORDER)
     while database.is_sqlite and selection.conditions:
         with database.read() as connection:
@@ -151,7 +151,7 @@ def count(database: Database, selection: Selection) -> int:
     if selection.python_tests or selection.classes_of:
         return sum(1 for _ in rows(database, selection))
     if selection.distinct:
-        return _count(database, _matches(database, solution, selection), distinct=True)
+        return _count(database, _matches(database, selection), distinct=True)
     return sum(_count(database, tests) for tests in _scans(database, selection))
 
 
@@ -164,32 +164,32 @@ def _count(database: Database, tests: list[ColumnElement[bool]], *, distinct: bo
         return connection.execute(select(func.count()).select_from(matches.subquery())).scalar_one()
 
 
-def _matches(database: Database, table: Any, selection: Selection) -> list[ColumnElement[bool]]:
+def _matches(database: Database, selection: Selection) -> list[ColumnElement[bool]]:
     def value(operand: Operand) -> Any:
         if isinstance(operand, int):
             return literal(operand, BigInteger)
         if isinstance(operand, str):
-            return table.c[operand]
-        return _entry(database, table.c.solution, operand)
+            return solution.c[operand]
+        return _entry(database, solution.c.solution, operand)
 
     def byte(operand: int | bytes) -> Any:
         if isinstance(operand, bytes):
             return literal(operand, LargeBinary)
-        return func.substr(table.c.sort_key, operand + 1, 1)
+        return func.substr(solution.c.sort_key, operand + 1, 1)
 
-    tests = [table.c.job_id == selection.job]
+    tests = [solution.c.job_id == selection.job]
     for each in selection.conditions:
         if isinstance(each, Comparison):
             test = each.compare(value(each.left), value(each.right))
             if key := each.on_key:  # Several times as fast as reading the text.
                 quick = each.compare(byte(key.left), byte(key.right))
-                test = case((func.length(table.c.sort_key) == key.length, quick), else_=test)
+                test = case((func.length(solution.c.sort_key) == key.length, quick), else_=test)
             tests.append(test)
         elif isinstance(each, HasOption):
-            has = _has_any(database, table.c.solution, each.numbers)
+            has = _has_any(database, solution.c.solution, each.numbers)
             tests.append(has if each.wanted else ~has)
         elif isinstance(each, Property):
-            has = ("," + table.c.properties + ",").contains(f",{each.name},", autoescape=True)
+            has = ("," + solution.c.properties + ",").contains(f",{each.name},", autoescape=True)
             tests.append(has if each.wanted else ~has)
     return tests
 

@@ -90,10 +90,12 @@ def room(database: Database, job_id: int, spec: Spec) -> int:
 
 def excesses(connection: Connection, job_id: int, spec: Spec) -> Counter[int]:
     """For each instance that has any, how many solutions are stored past its `--limit`."""
+    if not spec.limit:
+        return Counter()
     kind = kind_of(spec)
     query = select(tally.c.branch, func.sum(tally.c.stored)).where(tally.c.job_id == job_id)
-    rows = connection.execute(query.group_by(tally.c.branch)) if spec.limit else ()
-    return +Counter({branch: kind.excess(int(stored)) for branch, stored in rows})
+    rows = connection.execute(query.group_by(tally.c.branch))
+    return +Counter({branch: kind.excess(int(stored)) for branch, stored in rows})  # Drops zeros.
 
 
 def by_job(

@@ -97,7 +97,9 @@ def read(path: Path) -> Iterator[Block]:
         blocks, line = 0, None
         while jobs >= 0 and "table" in (line := _next_line(path, file, scout)):
             yield (block := _decode(path, line))
-            blocks, jobs = blocks + 1, jobs - (block.table is tables.job)
+            blocks += 1
+            if block.table is tables.job:
+                jobs -= 1
         if jobs < 0:
             raise damaged(path, "it has more jobs than its first line says")
         if jobs or line != {"blocks": blocks}:
@@ -227,7 +229,7 @@ def _block_of(path: Path, line: dict[str, Any]) -> Block:
     if (table := TABLES.get(table_name)) is None:
         raise _from_newer_release(path, f"table {table_name!r:.40}")
     if table is tables.job:
-        columns.pop("behaviour", None)  # Format 1 has this column, which nothing reads any more.
+        columns.pop("behaviour", None)  # Version 1 has this column, which nothing reads.
     for name, values in columns.items():
         if name not in table.c:
             raise _from_newer_release(path, f"column {name!r:.40} of {table.name}")

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Column, Connection, MetaData, Table, insert, update
+from sqlalchemy import Column, Connection, MetaData, Table, insert
 
 from ...compact_json import compact
 from ...errors import InputError, UnreachableError, VueltaError
@@ -39,7 +39,7 @@ def import_jobs(database: Database, path: Path) -> list[int]:
             job_ids = _Import(connection).add(export_file.read(path))
     except (InputError, UnreachableError):
         raise
-    except (VueltaError, *MALFORMED) as error:  # In spite of its checksum.
+    except (VueltaError, *MALFORMED) as error:  # The checksum was right, but not the content.
         cause = error if type(error) is ValueError else repr(error)
         raise export_file.damaged(path, cause) from None
     for job_id in job_ids:  # It may have been exported just after its last commit.
@@ -80,13 +80,19 @@ class _Import:
             for row in block.rows():
                 add_one(dict(zip(columns, row, strict=True)))
             return
-        for referring, name, target in ((tally, "piece_id", piece), (effort, "worker_id", worker)):
-            if table is referring:
-                if not self._new_ids[target].keys() >= set(columns[name]):
-                    raise ValueError(f"a {table.name} refers to a {target.name} that is missing")
-                columns[name] = [self._new_ids[target][each] for each in columns[name]]
+        if table is tally:
+            self._renumber(block, "piece_id", piece)
+        elif table is effort:
+            self._renumber(block, "worker_id", worker)
         raw = _raw(table, ("job_id", *columns))
         bulk.insert(self._connection, raw, self._job_id, block.rows())
+
+    def _renumber(self, block: Block, column: str, target: Table) -> None:
+        """Put the new ids in a column that refers to the rows of `target`."""
+        new_ids = self._new_ids[target]
+        if not new_ids.keys() >= set(block.columns[column]):
+            raise ValueError(f"a {block.table.name} refers to a {target.name} that is missing")
+        block.columns[column] = [new_ids[each] for each in block.columns[column]]
 
     def _add_code(self, files: dict[str, bytes | None]) -> None:
         """Other jobs may come to share a file, so its hash is never taken on trust."""
@@ -99,20 +105,19 @@ class _Import:
 
     def _add_job(self, row: Record) -> None:
         plan, history = json.loads(row["plan"]), json.loads(row["code_history"] or "null")
-        if sample := plan.get("spot_check"):
-            sample["job"] = self._new_ids[job].get(sample["job"], ELSEWHERE)
+        if spot_check := plan.get("spot_check"):
+            spot_check["job"] = self._new_ids[job].get(spot_check["job"], ELSEWHERE)
             row["plan"] = compact(plan)
         if history:
             recounts = (key for key in ("recounted_by", "refuted_by") if history.get(key))
             row["code_history"] = compact(history | dict.fromkeys(recounts, ELSEWHERE))
         here = {"submission": None, "turn_at": 0.0, "token": new_token()}
         self._job_id = self._insert(job, row | here)
-        if not row.get("doubt"):  # The first format has no such column.
+        if not row.get("doubt"):  # An export of version 1 has no such column.
             doubts.decide(self._connection, self._job_id)
         if row["submission"]:
             first = self._sweeps.setdefault(row["submission"], self._job_id)
-            this = update(job).where(job.c.id == self._job_id)
-            self._connection.execute(this.values(submission=first))
+            job_rows.change(self._connection, self._job_id, submission=first)
 
     def _add_worker(self, row: Record) -> None:
         """As one that has left. Several jobs may have had it."""
@@ -145,7 +150,7 @@ class _Import:
         changes = {"code_needed": spec.code_needed}
         if spec.code_hash and spec.code_hash not in code.hashes_of(self._connection, row.id):
             changes = job_rows.spec_columns(spec.without_stored_code())
-        self._connection.execute(update(job).where(job.c.id == row.id).values(changes))
+        job_rows.change(self._connection, row.id, **changes)
 
     def _finish_job(self) -> None:
         if self._job_id:
