@@ -6,4 +6,4 @@ _SEPARATORS = ",", ":"
 
 compact = json.JSONEncoder(separators=_SEPARATORS).encode
 compact_unicode = json.JSONEncoder(separators=_SEPARATORS, ensure_ascii=False).encode
-"""For people: a letter such as é is not escaped."""
+"""The same encoder for people's eyes: a letter such as é is not escaped."""

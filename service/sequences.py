@@ -19,7 +19,7 @@ def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
 
 
 def runs_of(numbers: Iterable[int]) -> Iterator[list[int]]:
-    """Consecutive numbers together: 3, 4, 5, 9 gives [3, 4, 5] and [9]."""
+    """Group consecutive numbers: 3, 4, 5, 9 gives [3, 4, 5] and [9]."""
     for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0]):
         yield [number for _, number in run]
 

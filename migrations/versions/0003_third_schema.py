@@ -1,5 +1,4 @@
-"""Random tokens for leases, jobs and workers, the doubt that makes a result not exact, and jobs'
-stored code and logs."""
+"""Add tokens for leases, jobs and workers, a job's doubt, and jobs' stored code and logs."""
 
 import json
 from typing import Any
@@ -61,7 +60,7 @@ def _key(name: str, kind: Any = sa.BigInteger) -> sa.Column[Any]:
 
 
 def _copy_grants(source: str, target: str) -> None:
-    """Users who could work before the upgrade must not be refused after it."""
+    """Grant on a new table what is granted on another, so the upgrade locks no user out."""
     grants = sa.text("""
         SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
         FROM pg_class, aclexplode(relacl) WHERE oid = CAST(:source AS regclass)
@@ -71,8 +70,11 @@ def _copy_grants(source: str, target: str) -> None:
 
 
 def _add_token_to_pieces() -> None:
-    """The constraint also stops a worker of an earlier release that was frozen or cut off during
-    this migration. It knows of no token, so it can neither claim, commit nor fail a piece."""
+    """Give each leased piece a token, and require that by a constraint.
+
+    The constraint also stops an older worker that was frozen or cut off during this migration. It
+    knows of no token, so it can neither claim, commit nor fail a piece.
+    """
     connection = op.get_bind()
     leases = connection.execute(sa.text("SELECT id, lease_until FROM piece WHERE state = 'leased'"))
     abandoned = [row._asdict() for row in leases]
@@ -118,13 +120,14 @@ def _doubt_stored_results() -> None:
 
 
 def _replace_views(*, sqlite: bool) -> None:
-    """On PostgreSQL they are replaced in place, which keeps their grants and users' views."""
+    """Make the views show doubts. PostgreSQL's are replaced in place, which keeps their grants and
+    users' own views."""
 
     def as_json(text: str) -> str:
         return text if sqlite else f"CAST({text} AS JSON)"
 
     def number(text: str) -> str:
-        """Exact, or null: SQLite would cut a number past 2^63 down without a word."""
+        """Cast a text to its exact number, or to null where SQLite would cut it down to 2^63."""
         if not sqlite:
             return f"CAST({text} AS NUMERIC)"
         integer = f"CAST({text} AS INTEGER)"

@@ -31,8 +31,9 @@ COUNT_SHARE = 0.35
 """The share spent on the count, where there is a better way to it than the probes of the cost."""
 MOST_TRIED_INSTANCES = 5_000
 FEWEST_MEASUREMENTS = 5
+"""So many solved instances or probes are needed to say anything of their spread."""
 FEWEST_OWN_SAMPLES = 12
-"""So many are made even if that takes up to four times the share."""
+"""So many samples of the count are made, even if that takes up to four times COUNT_SHARE."""
 TIMING_ERROR = 0.3
 """Machines vary by this much from minute to minute, which no number of probes can see."""
 FEWEST_TIMED_NODES = 1000
@@ -40,7 +41,7 @@ FORECAST_ERROR = 0.5
 LARGEST_FLOAT = 10**300
 
 Figures = tuple[int, int, int]
-"""Nodes, solutions and nanoseconds."""
+"""The nodes, solutions and nanoseconds of one instance."""
 
 
 class _Figure(NamedTuple):
@@ -58,6 +59,7 @@ class _Figure(NamedTuple):
 
 
 def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
+    """Forecast a search's nodes, solutions and CPU time, in about so many seconds."""
     spec = plan.spec
     kind_of(spec).require_tree("to estimate its cost, run a few seeds and read `stats`")
     if not 0 < seconds < math.inf:
@@ -88,7 +90,7 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
 def _by_probes(
     job_tree: JobTree, plan: Plan, seconds: float, trial: SerialResult, notes: list[str]
 ) -> dict[str, Any]:
-    """`trial` is the beginning of a real run."""
+    """Forecast a search that is too long to run. `trial` is the beginning of a real run."""
     counts = _sample_count(job_tree, plan, seconds * COUNT_SHARE)
     if counts and (forecast := job_tree.tree((1,)).forecast()):
         notes.append(
@@ -129,7 +131,7 @@ def _by_probes(
 
 
 def _sample_count(job_tree: JobTree, plan: Plan, seconds: float) -> Moments | None:
-    """None if the job's own tree is the best to probe."""
+    """Sample the count by the problem's best means, or return None if that is the job's tree."""
     spec, problem = plan.spec, job_tree.problem
     is_same = problem.choose_to_sample(spec.params, problem.strategies[0]) == spec.tree
     if not problem.count_sampler(spec.params) and (
@@ -153,8 +155,10 @@ def _sample_count(job_tree: JobTree, plan: Plan, seconds: float) -> Moments | No
 def _solve_some(
     job_tree: JobTree, plan: Plan, seconds: float
 ) -> tuple[list[Figures], SerialResult]:
-    """Really solve instances, drawn at random, for as long as there is time. It also gives how far
-    it came with the last."""
+    """Solve instances, drawn at random, for as long as there is time.
+
+    Return the figures of those that were finished, and how far the last one came.
+    """
     spec, has_instances = plan.spec, job_tree.has_instances
     find = cast(Find, "count" if spec.find == "all" else spec.find)
     instances = max(1, len(plan.instances))
@@ -222,7 +226,7 @@ def _answer(
 
 
 def _seconds(nanoseconds: int | None) -> float | None:
-    """A whole number where a float would overflow."""
+    """Convert nanoseconds to seconds, as a whole number where a float would overflow."""
     if nanoseconds is None or nanoseconds > LARGEST_FLOAT:
         return nanoseconds and nanoseconds // NANOSECONDS
     return round(nanoseconds / NANOSECONDS, 6)

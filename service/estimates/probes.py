@@ -44,7 +44,7 @@ class Probe(NamedTuple):
     """See `SubtreeResult.symmetric`."""
     nanoseconds: int
     is_whole: bool
-    """Whether it left nothing out, and so is exact."""
+    """Whether the probe left nothing out, and so is exact."""
     visited: int
     """The nodes that the probe itself took."""
 
@@ -70,20 +70,24 @@ class _Sums:
 
 
 class Prober:
-    """With a deadline it fits its subtrees to the clock. Without one, a probe depends on nothing
-    but its random numbers."""
+    """A maker of probes of one job's tree.
+
+    With a deadline it fits its subtrees to the clock. Without one, a probe depends on nothing but
+    its random numbers.
+    """
 
     def __init__(
         self, job_tree: JobTree, deadline: Deadline | None = None, node_seconds: float = 0.0
     ) -> None:
-        """`node_seconds` is what a node has taken in a real run, if that is known."""
+        """Take as `node_seconds` what a node has taken in a real run, if that is known."""
         self.job_tree, self._deadline, self._node_seconds = job_tree, deadline, node_seconds
         self._allow: Callable[[int], Allowance] = deadline.allow if deadline else allow
         self._small_nodes = FIRST_ALLOWANCE
         self._first_small_depth = 1
 
     def probe(self, rng: random.Random, width: int, position: float) -> Probe:
-        """`position`, from 0 to 1, says where a probe of width 1 goes."""
+        """Descend with so many nodes a level. `position`, from 0 to 1, steers a probe of width
+        1."""
         sums, weight, is_whole, digits = _Sums(), Fraction(1), True, Fraction(position)
         level: list[Path] = [()]
         next_try, even_levels = self._first_small_depth, 0
@@ -112,7 +116,7 @@ class Prober:
     def _children(
         self, parents: list[tuple[Path, Sequence[int]]], width: int, digits: Fraction
     ) -> tuple[list[Path], Fraction, Fraction]:
-        """Those to keep, how many each stands for, and the digits that are left."""
+        """Return the children to keep, how many each stands for, and the digits that are left."""
         starts = [0, *accumulate(len(moves) for _, moves in parents)]
         kept = min(width, starts[-1])
         offset, digits = divmod(digits * starts[-1], 1)
@@ -123,7 +127,8 @@ class Prober:
         return children, Fraction(starts[-1], kept) if kept else Fraction(1), digits
 
     def _visit(self, path: Path, weight: Fraction, sums: _Sums, tries: bool) -> Sequence[int]:
-        """Add what is found at a node. Give its moves, unless its whole subtree has been added."""
+        """Add what is found at a node. Return its moves, unless its whole subtree has been
+        added."""
         job_tree = self.job_tree
         if self._deadline and self._deadline.passed:
             raise CutShort
@@ -151,6 +156,7 @@ class Prober:
         return moves
 
     def _explore(self, path: Path, nodes: int) -> tuple[SubtreeResult, float]:
+        """Search a subtree for up to so many nodes. Return what was found, and its CPU time."""
         tree, request = self.job_tree.tree(path), Request(self._allow(nodes))
         # The first of two calls fills the shared tables, so that only the search itself is timed.
         calls = 2 if nodes == UNLIMITED and tree.shares_tables else 1

@@ -12,6 +12,8 @@ WIDTH = 16
 
 
 class Sampler:
+    """A maker of samples: by the problem's own method under its first strategy, else by probes."""
+
     def __init__(self, job_tree: JobTree, seed: int, prober: Prober | None = None) -> None:
         spec, problem = job_tree.spec, job_tree.problem
         self._seed, self._prober = seed, prober or Prober(job_tree)
@@ -20,7 +22,7 @@ class Sampler:
         self._exact: Moments | None = None
 
     def sample(self, number: int) -> tuple[Moments, int]:
-        """With the nodes that it took."""
+        """Return the sample of this number, and the nodes that it took."""
         if self._exact:
             return self._exact, 0
         rng = random.Random(f"{self._seed} {number}")

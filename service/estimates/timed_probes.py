@@ -18,12 +18,15 @@ WIDEST = 32
 PROBES_WANTED = 60
 """Probes are made wider for as long as there would still be time for so many."""
 LONGEST_SECONDS = 10**250
-"""Keeps a profile's floats from overflowing."""
+"""A probe's cost is cut to this, which keeps a profile's floats from overflowing."""
 
 
 def probe(job_tree: JobTree, seconds: float, node_seconds: float) -> list[Probe]:
-    """For about so many seconds, not counting compilation. Only those of the last width are kept,
-    as narrower ones would add more noise than they are worth."""
+    """Probe a tree for about so many seconds, not counting compilation.
+
+    Only the probes of the last width are kept, as narrower ones would add more noise than they are
+    worth.
+    """
     rng, probes, width = random.Random(), list[Probe](), 1
     with Deadline(seconds) as deadline, suppress(CutShort):
         prober, began = Prober(job_tree, deadline, node_seconds), clock.wall_seconds()
@@ -38,6 +41,7 @@ def probe(job_tree: JobTree, seconds: float, node_seconds: float) -> list[Probe]
 
 
 def cost_profile(job_tree: JobTree, seconds: float) -> CostProfile:
+    """Probe for so many seconds what each stretch of a job's positions costs."""
     if not job_tree.has_instances and job_tree.tree(()).guess_cost(()) is not None:
         return _guessed_profile(job_tree)
     rng, bins = random.Random(), [[0, 0.0] for _ in range(BINS)]
@@ -56,6 +60,7 @@ def _positions(rng: random.Random) -> Iterator[float]:
 
 
 def _guessed_profile(job_tree: JobTree) -> CostProfile:
+    """Make a profile from the tree's own guess at each leaf's cost, with no probe."""
     tree, costs = job_tree.tree(()), [0.0] * BINS
 
     def add(path: Path, low: float, width: float) -> None:

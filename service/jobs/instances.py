@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from ..contract.problem import Instance
 
 FetchPage = Callable[[int], Sequence["Instance"]]
-"""Gives some instances, starting with the one of this number."""
+"""A function that gives some instances, starting with the one of this number."""
 
 
 class InstanceCache:
@@ -19,7 +19,7 @@ class InstanceCache:
         self._page: Sequence[Instance] = ()
 
     def starting_at(self, number: int, most: int) -> Sequence["Instance"]:
-        """At least that instance, and at most so many."""
+        """Return the instance of this number and some that follow, at most so many in all."""
         if not 0 <= number - self._first < len(self._page):
             self._first, self._page = number, self._fetch_page(number)
         return self._page[number - self._first : number - self._first + most]

@@ -40,9 +40,10 @@ class Lease(NamedTuple):
     """Where the piece started when it was made. Origins put a job's pieces in depth-first order."""
     remainder: Remainder
     job_token: int
-    """Tells the job, as it was at the claim, from any other job or revision with the same id."""
+    """The job's token at the claim, which tells it from any other job or revision with its id."""
     revision: int
-    """The job's. It rises when `resume` restarts the job, moves it or repeats its failed runs."""
+    """The job's revision. It rises when `resume` restarts it, moves it or repeats its failed
+    runs."""
     failures: int
     """How often the piece has been taken back since its last commit, as after a crash."""
     owner: str
@@ -75,7 +76,7 @@ class SolutionRow(NamedTuple):
     seed: int
     sort_key: bytes
     class_key: bytes | None
-    """The same for all solutions of one symmetry class."""
+    """A key that is the same for all solutions of one symmetry class."""
     solution: str
     properties: str
 
@@ -109,14 +110,14 @@ class RunRow(NamedTuple):
     best: list[Any]
     history: list[list[float]]
     checked: bool = True
-    """Whether a checker judged it. If not, `solved` says nothing."""
+    """Whether a checker judged the run. If not, `solved` says nothing."""
     exact_fitness: int | None = None
-    """If it is a whole number that `best_fitness` rounds."""
+    """The best fitness, if that is a whole number which `best_fitness` rounds."""
     metrics: dict[str, float | None] | None = None
     error: str | None = None
-    """Why it failed. Of its figures, only `cpu_seconds` is then known."""
+    """Why the run failed. Of its figures, only `cpu_seconds` is then known."""
     code: str | None = None
-    """The fingerprint of the plug-in that made it."""
+    """The fingerprint of the plug-in that made the run."""
 
 
 @dataclass
@@ -136,7 +137,7 @@ class Tally:
     missing_images: int = 0
     """See `SubtreeResult.missing_images`."""
     moments: Moments | None = None
-    """Of an estimate's samples."""
+    """The sums of an estimate's samples."""
 
     def add(self, other: "Tally") -> None:
         if other.moments:
@@ -179,7 +180,7 @@ class Effort:
     count: int = 0
     nodes: int = 0
     failed: int = 0
-    """Runs. They count as `finished` too."""
+    """The number of failed runs. They count as `finished` too."""
 
     @property
     def has_only_failures(self) -> bool:
@@ -190,6 +191,7 @@ class Effort:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
     def include(self, row: ResultRow) -> None:
+        """Add a result row to the sums."""
         self.finished += row.outcome != "unfinished"
         self.solved += row.outcome == "solved"
         self.invalid += row.outcome == "invalid"
@@ -200,7 +202,7 @@ class Effort:
 
 @dataclass
 class TimedEffort(Effort):
-    """As it is stored. Release 1 kept no timeline, and release 2 no versions."""
+    """An effort as it is stored. Format 1 has no timeline, and format 2 no versions."""
 
     timeline: Timeline | None = None
     versions: list[list[str]] | None = None
@@ -219,15 +221,16 @@ class SliceResult:
     """Everything that a slice commits, in one transaction or not at all."""
 
     remainders: list[Remainder] = field(default_factory=list)
-    """Empty if the piece is finished. The first stays with the piece; others become new pieces."""
+    """The work left, if any. The first remainder stays with the piece, and others become new
+    ones."""
     tallies: dict[int, Tally] = field(default_factory=dict)
-    """By branch."""
+    """What the slice has found in each branch."""
     rows: list[ResultRow] = field(default_factory=list)
     runs: list[RunRow] = field(default_factory=list)
     solutions: list[SolutionRow] = field(default_factory=list)
     effort: Effort = field(default_factory=Effort)
     versions: list[list[str]] = field(default_factory=list)
-    """Each name and version of what ran it: Python, a library or an installed program."""
+    """The name and version of each thing that ran the slice: Python, a library or a program."""
 
     def timed_effort(self, ended: float) -> TimedEffort:
         effort = self.effort

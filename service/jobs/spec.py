@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 
 class State(StrEnum):
     QUEUED = "queued"
-    """Stored. The first claim of one of its pieces makes it running."""
+    """The job is stored. The first claim of one of its pieces makes it running."""
     RUNNING = "running"
-    """It is done once no piece is open. A user may pause or cancel it, and an error may fail it."""
+    """The job is done once no piece is open. A user may pause or cancel it, or an error fail it."""
     PAUSED = "paused"
     """Slices that are under way still commit, but none starts until it is resumed."""
     FAILED = "failed"
-    """Like paused, but caused by an error in a piece. Resuming tries that piece again."""
+    """An error in a piece has stopped the job, as a pause would. Resuming tries that piece
+    again."""
     DONE = "done"
-    """Its tallies have been added up into result rows. It is final, but for `resume --failed`."""
+    """The tallies have been added up into result rows. Only `resume` can reopen the job."""
     CANCELLED = "cancelled"
-    """Final. Its open pieces are dropped, and its result is what had been committed."""
+    """The job has ended for good. Its open pieces are dropped, and its result is what was
+    committed."""
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
@@ -83,30 +85,30 @@ class Spec:
     optimum_keys: list[str] | None = None
     """Under `best`, the problem's keys for an optimum, so that `status` need not import it."""
     code: str = ""
-    """A plug-in's fingerprint. It is empty for a built-in problem, and in the jobs of release 1."""
+    """A plug-in's fingerprint. It is empty for a built-in problem, and in format 1."""
     first_moves_digest: str | None = None
-    """What a plug-in's first moves meant at submission."""
+    """A hash of what a plug-in's first moves meant at submission."""
     has_files: bool = False
     spot_check: dict[str, Any] | None = None
-    """If it only recounts parts of another job: which, and how they were drawn."""
+    """In a spot check, the job whose parts it recounts, and how those were drawn."""
     minimize: bool | None = None
-    """Whether an experiment's lower fitness is the better. Release 1 did not say."""
+    """Whether an experiment's lower fitness is the better. Format 1 does not say."""
     has_checker: bool = True
     instance_settings: list[str] | None = None
-    """Those of an experiment that say what is solved, and not how. Release 1 did not say."""
+    """An experiment's settings that say what is solved, and not how. Format 1 does not say."""
     option_file: str | None = None
-    """Of an exact cover, the digest of the stored file whose options its solutions number."""
+    """The hash of an exact cover's stored file, whose options its solutions give by number."""
     precision: float | None = None
     seed: int | None = None
-    """Of an estimate."""
+    """The seed of an estimate's samples."""
     is_rounded: bool = False
     """Whether the input had more digits than could be kept, so that no result is exact."""
     keep_was_given: bool = False
-    """Whether the user chose `keep`. Earlier releases did not say."""
+    """Whether the user chose `keep`. Formats 1 and 2 do not say."""
     code_hash: str | None = None
     """The hash of the job's stored code. Without one, a worker needs the plug-in itself."""
     earlier_code: dict[str, str] = field(default_factory=dict)
-    """By fingerprint, the hash of each stored code from which `resume` has moved it."""
+    """The hash of each stored code from which `resume` has moved the job, by its fingerprint."""
     key_id: str | None = None
     signature: str | None = None
     source: dict[str, Any] | None = None
@@ -122,16 +124,17 @@ class Spec:
 
     @property
     def code_needed(self) -> str:
+        """The text that `CodeNeeded.parse` reads. The job's row has it in a column."""
         return f"{self.code} {self.key_id} {self.code_hash}" if self.code_hash else self.code
 
     @property
     def needs(self) -> tuple[str, str, str]:
-        """What tells the code that can run it."""
+        """The problem, the tree or algorithm, and the fingerprint, which together pick the code."""
         return self.problem, self.tree, self.code
 
     @property
     def carries_programs(self) -> bool:
-        """They count in its fingerprint, which no plug-in's file alone can then match."""
+        """Tell whether the stored code has programs, so that no plug-in's file alone matches it."""
         return bool((self.outline or {}).get("programs"))
 
     def without_stored_code(self) -> "Spec":
@@ -140,8 +143,10 @@ class Spec:
 
     @property
     def keys_have_shape(self) -> bool:
-        """Only a plug-in's solutions can differ in nothing but the lengths of their rows. Release 1
-        left those out of the sort key, so its jobs still do."""
+        """Tell whether the job's sort keys end in the lengths of a solution's rows.
+
+        Only a plug-in's solutions can differ in nothing but those. The keys of format 1 lack them.
+        """
         return bool(self.code) and self.find is not None
 
     @property
@@ -154,5 +159,5 @@ class Spec:
 
 
 def goal_of(find: str | None, limit: int | None) -> int | None:
-    """The count at which the search of one instance stops, if there is one."""
+    """Return the count at which the search of one instance stops, if there is one."""
     return 1 if find == "first" else limit

@@ -1,1 +1,5 @@
-"""Questions about stored solutions: the conditions of `--where`, and symmetry classes."""
+"""Questions about stored solutions, apart from their SQL.
+
+`filters.py` parses the conditions of `--where`. `recomputing.py` works out a solution's properties,
+symmetry class or picture where its row does not have them.
+"""

@@ -31,8 +31,10 @@ Operand = int | str | tuple[int, ...]
 
 
 class KeyOperands(NamedTuple):
-    """A comparison's operands again, to be read from the sort key, which is quicker than from the
-    solution's JSON. That works where the key has this length, and so one byte for each entry."""
+    """A comparison's operands as read from the sort key, which is quicker than from the JSON.
+
+    That works where the key has this length, and so one byte for each entry.
+    """
 
     length: int
     left: int | bytes
@@ -53,7 +55,7 @@ class Property(NamedTuple):
 
 
 class HasOption(NamedTuple):
-    """Whether a solution has any of these numbers."""
+    """A test of whether an exact cover's solution has any of the options with these numbers."""
 
     numbers: list[int]
     wanted: bool
@@ -69,11 +71,13 @@ Condition = Comparison | Property | HasOption | InPython
 
 
 class Properties(Protocol):
+    """The named properties of a job's solutions, such as `closed` for a tour."""
+
     stored_names: Sequence[str]
     """The properties that the job is known to have, without a look at any plug-in."""
 
     def names(self) -> Sequence[str]:
-        """List all that can be asked for now."""
+        """List all the properties that can be asked for now."""
 
     def condition(self, name: str, *, wanted: bool) -> Condition: ...
 
@@ -86,6 +90,8 @@ def require_few(texts: Sequence[str]) -> None:
 
 
 class ConditionParser:
+    """A parser of one job's conditions, which knows the names of its solutions' entries."""
+
     def __init__(
         self,
         problem: "Problem",
@@ -94,7 +100,7 @@ class ConditionParser:
         example: list[Any] | None,
         properties: Properties,
     ) -> None:
-        """`example` is any one of the job's solutions. It shows what shape they have."""
+        """Take any one of the job's solutions as `example`, to show what shape they have."""
         self.problem, self._properties = problem, properties
         self._params, self._stored = kind.spec.params, stored
         self._names_vary = problem.names_vary and kind.has_instances and kind.spec.branches > 1
@@ -144,7 +150,8 @@ class ConditionParser:
         return next((self._properties.condition(each, wanted=wanted) for each in meant), None)
 
     def _by_instance(self, text: str, name: str, *, negated: bool) -> Condition:
-        """Parse it for a batch whose instances each have their own items, as knapsacks do."""
+        """Parse a condition for a batch whose instances each have their own items, as knapsacks
+        do."""
         match = COMPARISON.fullmatch(text)
         left, sign, right = match.groups() if match else (name, "=" if negated else ">", "0")
         compare = COMPARISONS[sign]
@@ -159,7 +166,10 @@ class ConditionParser:
         return InPython(holds)
 
     def _amount(self, name: str) -> Callable[[int, Any], int]:
-        """An instance that has no such item has none of it in any solution."""
+        """Return a function that gives an operand's value in a solution of a numbered instance.
+
+        An instance that has no such item has none of it in any solution.
+        """
         if NUMBER.fullmatch(name):
             return lambda number, solution: int(name)
         if name.lower() in self.columns:

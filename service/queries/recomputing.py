@@ -22,7 +22,7 @@ def has_property(found: "Found", text: str, params: "Params", name: str) -> bool
 
 
 def class_key(found: "Found", numbered: tuple[int, str], params: "Params") -> bytes:
-    """Give bytes that the solution shares with its images. The first few are checked closely."""
+    """Return bytes that a solution shares with its images. The first few are checked closely."""
     from ..plugins.symmetry import CAREFUL_SOLUTIONS
 
     at, text = numbered
@@ -35,6 +35,7 @@ def picture(found: "Found", solution: list[Any], context: Context) -> "Picture |
 
 
 def _naming_errors(name: str, method: Any, text: str) -> Any:
+    """Call a plug-in's method on a solution, and name both in any error that it raises."""
     solution = json.loads(text)
     try:
         return method(solution)

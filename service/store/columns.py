@@ -95,7 +95,7 @@ class JsonSolution(Json):
 
 
 class JsonMoments(Json):
-    """In hexadecimal, which Python converts at any size."""
+    """An estimate's sums as JSON, in hexadecimal, which Python converts at any size."""
 
     cache_ok = True
 

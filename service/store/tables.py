@@ -40,17 +40,17 @@ metadata = MetaData()
 
 class PieceState(StrEnum):
     READY = "ready"
-    """A claim makes it leased."""
+    """The piece is free to be claimed, which makes it leased."""
     LEASED = "leased"
-    """A commit makes it ready or done. An error, or the lease running out, makes it ready."""
+    """A process is at work on it. A commit makes it ready or done, and a lost lease ready."""
     DONE = "done"
-    """Searched to its end, or until nothing in it could change the result."""
+    """It has been searched to its end, or until nothing in it could change the result."""
     DROPPED = "dropped"
-    """Left unfinished by a cancelled job."""
+    """It will not be searched: its job was cancelled, or it is a gap in a spot check."""
 
 
 def in_state(table: Table, *states: StrEnum) -> ColumnElement[bool]:
-    """The states are literals, not parameters, or the planner could not use a partial index."""
+    """Test a row's state. The states are literals, or the planner could not use a partial index."""
     return table.c.state.in_([literal_column(f"'{state}'") for state in states])
 
 
@@ -71,17 +71,17 @@ def new_token() -> int:
 
 
 def _token(**options: Any) -> Column[Any]:
-    """A token means something only to live workers, so digests and exports leave it out."""
+    """Make a token's column. Digests and exports leave it out, as only live workers need it."""
     return Column("token", BigInteger, info={"is_token": True}, **options)
 
 
 def _only(condition: str) -> dict[str, Any]:
-    """Makes an index partial."""
+    """Return the options that make an index partial."""
     return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
 
 
 installation = Table("installation", metadata, _key("id", Text))
-"""One row. Its id names the Celery queue, so that two databases can share a Redis."""
+"""This table has one row. Its id names the Celery queue, so two databases can share a Redis."""
 
 job = Table(
     "job",
@@ -139,7 +139,7 @@ Index("job_summary", job.c.owner, job.c.problem, job.c.state)  # Counting them r
 
 
 def next_revision() -> dict[str, Any]:
-    """Give the values that make every process drop what it has built for a job."""
+    """Return the values that make every process drop what it has built for a job."""
     return {"revision": job.c.revision + 1, "token": new_token()}
 
 
@@ -166,7 +166,7 @@ instance_page = Table(
     _required("data", Text),
     _required("others", Json),
 )
-"""A large batch has these in place of rows in `instance`. See instances.py."""
+"""A large batch has pages in place of rows in `instance`. See jobs/instances.py."""
 
 input_file = Table(
     "input_file", metadata, _key("job_id"), _key("number"), _required("content", LargeBinary)
@@ -176,7 +176,7 @@ code_file = Table("code_file", metadata, _key("hash", Text), _required("content"
 job_file = Table(
     "job_file", metadata, _key("job_id"), _key("hash", Text), Index("job_file_by_hash", "hash")
 )
-"""Which of those files are a job's. See code.py."""
+"""The rows of `code_file` that each job has. See jobs/code.py."""
 
 log = Table(
     "log",
@@ -233,7 +233,10 @@ is_open = in_state(piece, PieceState.READY, PieceState.LEASED)
 
 
 def has_piece(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    """For a query on `job`. Given EXISTS, PostgreSQL may read all the pieces of all the jobs."""
+    """Test, in a query on `job`, whether a job has such a piece.
+
+    Given EXISTS instead, PostgreSQL may read all the pieces of all the jobs.
+    """
     one = select(piece.c.id).where(piece.c.job_id == job.c.id, *conditions).limit(1)
     return one.scalar_subquery().is_not(None)
 
@@ -362,7 +365,8 @@ ROWS_OF_A_JOB = (
 
 
 def of_job(table: Table, job_id: Any) -> ColumnElement[bool]:
-    """A job's rows in any table. Its workers are those that have committed a slice of it."""
+    """Pick out a job's rows in any table. Its workers are those that have committed a slice of
+    it."""
     if table is worker:
         return worker.c.id.in_(select(effort.c.worker_id).where(effort.c.job_id == job_id))
     if table is code_file:

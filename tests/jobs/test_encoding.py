@@ -1,3 +1,5 @@
+"""The keys and texts of stored solutions, and the numbering of seeds."""
+
 import json
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""Spans of a tree, and how they are divided."""
+
 from itertools import pairwise
 
 from hypothesis import given, settings

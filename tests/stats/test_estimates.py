@@ -1,3 +1,5 @@
+"""Probes of a tree, and the forecasts of `vuelta estimate`."""
+
 import random
 from itertools import count
 
@@ -20,7 +22,8 @@ from vuelta.service.render import text
 
 @pytest.fixture
 def counted_time(monkeypatch):
-    """Deadlines pass after a number of looks, so that no test depends on the machine's speed."""
+    """Make deadlines pass after a number of looks, so that no test depends on the machine's
+    speed."""
 
     def begin(deadline):
         deadline.looks = count()

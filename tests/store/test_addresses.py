@@ -40,7 +40,7 @@ BROKERS = [
 
 @pytest.fixture(autouse=True)
 def _no_name_is_looked_up(monkeypatch):
-    """If part of a password were taken for a host, the test should fail, and not go looking."""
+    """Fail a test that takes part of a password for a host, before it can go looking for that."""
     look_up = socket.getaddrinfo
 
     def only_loopback(host, *rest, **named):

@@ -58,7 +58,7 @@ def test_a_job_runs_through_a_pooler_in_transaction_mode(postgres):
 
 @pytest.fixture
 def proxy(postgres, monkeypatch):
-    """VUELTA_DB leads through it. With this lease, a call may be silent for two seconds."""
+    """Lead VUELTA_DB through a proxy, with a lease that lets a call be silent for two seconds."""
     monkeypatch.setenv("VUELTA_LEASE_SECONDS", "4")
     with Proxy(postgres) as proxy:
         monkeypatch.setenv("VUELTA_DB", proxy.in_front_of(postgres.new_database()))
@@ -91,7 +91,7 @@ def test_the_first_call_after_a_restart_works(postgres):
 
 @pytest.fixture
 def grant(postgres, monkeypatch):
-    """VUELTA_DB is for a user who may not write tallies. Gives a function that allows it."""
+    """Set VUELTA_DB to a user who may not write tallies. Return a function that allows it."""
     owner = Client(url := postgres.new_database())
     user = f"user_{url.rpartition('/')[2]}"
 

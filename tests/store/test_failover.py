@@ -21,7 +21,7 @@ def servers():
 
 @pytest.fixture
 def pair(servers, monkeypatch):
-    """VUELTA_DB names both servers, and both have its tables."""
+    """Yield a primary and its standby. VUELTA_DB names both, and both have its tables."""
     servers.database = servers.primary.new_database().rpartition("/")[2]
     monkeypatch.setenv("VUELTA_DB", servers.url(servers.database))
     Client().jobs()
@@ -37,7 +37,7 @@ def start_lagging(pair):
 
 
 def give_the_next_job_id(pair, job_id):
-    """A sequence repeats only where its last jump ahead is lost, so this makes sure of it."""
+    """Make the next job get this id. A sequence repeats only if its last jump ahead is lost."""
     pair.primary.ask(f"SELECT setval('job_id_seq', {job_id}, false)", pair.database)
 
 

@@ -10,7 +10,7 @@ import pytest
 from tests.slicing import solve
 from vuelta.service import InputError
 from vuelta.service.store import tables
-from vuelta.service.store.transfer import export_file, long_lines
+from vuelta.service.store.transfer import export_file, limits
 from vuelta.service.store.transfer.export_file import Block
 
 pytestmark = pytest.mark.plugins("troubles")
@@ -60,8 +60,8 @@ def test_the_outline_of_a_line_is_the_same_wherever_it_is_cut(monkeypatch):
     long = '\\"é\\\\' * 30
     line = json.dumps({"a": [long, 1, "é", None, long + "\\"]}).encode() + b"\nnext"
     for size in range(1, 12):
-        monkeypatch.setattr(long_lines, "CHUNK_BYTES", size)
-        text, longest = long_lines.outline(file := io.BytesIO(line))
+        monkeypatch.setattr(limits, "CHUNK_BYTES", size)
+        text, longest = limits.outline(file := io.BytesIO(line))
         assert json.loads(text) == {"a": ["", 1, "é", None, ""]}
         assert (longest, file.read()) == (len(json.dumps(long)), b"next")
 
@@ -76,8 +76,8 @@ def test_large_rows_get_a_line_each_and_are_read_even_from_one_line(tmp_path):
     ]
     header, *parts, _ = map(json.loads, gzip.decompress((tmp_path / "f").read_bytes()).split())
     joined = {name: [each["columns"][name][0] for each in parts] for name in block.columns}
-    as_in_release_2 = header, {"table": "input_file", "columns": joined}, {"blocks": 1}
-    text = "\n".join(map(json.dumps, as_in_release_2))
+    as_in_version_1 = header, {"table": "input_file", "columns": joined}, {"blocks": 1}
+    text = "\n".join(map(json.dumps, as_in_version_1))
     (tmp_path / "f").write_bytes(gzip.compress(text.encode(), 1))
     assert list(export_file.read(tmp_path / "f")) == [block]
 
@@ -86,9 +86,9 @@ def test_export_writes_nothing_that_import_would_refuse(tmp_path, monkeypatch):
     many = Block(tables.instance, {"number": list(range(export_file.MOST_ROWS + 1))})
     export_file.write(tmp_path / "f", 0, [many])
     assert sum(each.size for each in export_file.read(tmp_path / "f")) == many.size
-    long = Block(tables.run, {"error": ["a" * long_lines.LONG_LINE]})
+    long = Block(tables.run, {"error": ["a" * limits.LONG_LINE]})
     export_file.write(tmp_path / "f", 0, [long])
-    monkeypatch.setattr(long_lines, "LONGEST_OTHER_TEXT", 10**6)
+    monkeypatch.setattr(limits, "LONGEST_OTHER_TEXT", 10**6)
     with pytest.raises(ValueError, match="a text of run is over the limit of 1 MB"):
         list(export_file.read(tmp_path / "f"))
     with pytest.raises(InputError, match="cannot be exported"):
@@ -96,7 +96,8 @@ def test_export_writes_nothing_that_import_would_refuse(tmp_path, monkeypatch):
 
 
 def replaced(value, new):
-    """Each copy of a JSON value that has `new` in one place. Of a list, only the first is tried."""
+    """Yield each copy of a JSON value that has `new` in one place. A list's first member is
+    tried."""
     yield new
     if isinstance(value, dict):
         for key in value:

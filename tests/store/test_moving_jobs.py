@@ -1,4 +1,4 @@
-"""`export` and `import`."""
+"""Moving jobs between databases with `export` and `import`."""
 
 import gzip
 import random
@@ -27,7 +27,7 @@ FIRST_VERSION = EXPORTS / "version_1.vuelta"
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def other(request, tmp_path):
-    """A second database, in which all the low ids are taken."""
+    """Yield a client of a second database, in which all the low ids are taken."""
     is_sqlite = request.param == "sqlite"
     url = tmp_path / "other.db" if is_sqlite else request.getfixturevalue("postgres").new_database()
     with closing(Client(url)) as client:
@@ -116,8 +116,8 @@ def test_references_between_jobs_follow_them(client, move):
     new_process(client).drain()
     assert mismatches(sweep[2], sample=1, processes=1) == []
     doubts.note_second_count(client._database, 3, 2, agrees=False)
-    *_, whole, sample = move(client, "2-4")
-    assert f"parts of job {whole.id}" in sample.verify()[0]["detail"]
+    *_, whole, spot_check = move(client, "2-4")
+    assert f"parts of job {whole.id}" in spot_check.verify()[0]["detail"]
     assert StoredJob(client._database, whole.id).history.refuted_by == -1
     assert "in another database" in move(client, 4)[0].verify()[0]["detail"]
     copies = move(client, "2-3")

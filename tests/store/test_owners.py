@@ -76,7 +76,7 @@ def test_processes_are_shared_among_owners_and_then_among_their_jobs(db, client,
 
 
 def take_turns(process, turns, slice_seconds):
-    """Gives the time that each job has had. `slice_seconds` says how long a lease lasts."""
+    """Return the time that each job has had. `slice_seconds` says how long a lease lasts."""
     worked = Counter()
     for _ in range(turns):
         lease = process.claim()

@@ -1,3 +1,5 @@
+"""The migrations, and the tables that they make."""
+
 import sqlite3
 from contextlib import closing
 from pathlib import Path

@@ -104,7 +104,7 @@ def test_another_programs_migrations_are_not_taken_for_ours(db):
 
 @pytest.fixture
 def with_own_schema(postgres):
-    """Give the URLs of a database's owner, and of a user whose schema comes before `public`."""
+    """Return the URLs of a database's owner, and of a user whose schema comes before `public`."""
     url = postgres.new_database()
     user = f"own_{url.rpartition('/')[2]}"
     sql(url, f"CREATE USER {user} SUPERUSER PASSWORD '{PASSWORD}'; CREATE SCHEMA {user}")

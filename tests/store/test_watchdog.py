@@ -23,7 +23,7 @@ def _short_waits(monkeypatch):
 
 @pytest.fixture
 def url_after(postgres):
-    """Give the URL of a new user's database, once a statement about that user has been run."""
+    """Return a function that runs a statement about a new user, and gives that user's URL."""
 
     def prepare(statement):
         name = postgres.new_database().rpartition("/")[2]

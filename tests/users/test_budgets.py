@@ -1,4 +1,4 @@
-"""--max-cpu."""
+"""Pausing a job that has used the CPU time of its `--max-cpu`."""
 
 from datetime import timedelta
 
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.plugins("troubles")
 
 
 def spend(client, seconds):
-    """One slice, which is said to have taken so long. False if there is nothing to claim."""
+    """Commit one slice that is said to have taken so long. Tell whether there was one to claim."""
     process = new_process(client)
     if lease := process.claim():
         result = process.run_slice(lease)

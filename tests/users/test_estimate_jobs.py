@@ -1,3 +1,5 @@
+"""Jobs that estimate a count, with `--find estimate`."""
+
 import pytest
 
 from tests.slicing import new_process, solve, work_at_random

@@ -27,7 +27,7 @@ FORMS = [
 
 @pytest.fixture
 def with_option(plugin):
-    """Gives the plug-in an option `k` of some type."""
+    """Return a function that gives the plug-in an option `k` of some type."""
 
     def declare(annotation):
         plugin.edit("class Size", IMPORTS)

@@ -5,25 +5,25 @@ from typing import Any, Self
 
 NUMBERS = {2: "Two", 3: "Three", 4: "Four"}
 ELSEWHERE = -1
-"""Stands for the id of a job in the database from which this one was imported."""
+"""The id that stands for a job in the database from which this one was imported."""
 
 
 @dataclass(frozen=True)
 class CodeHistory:
-    """The fields are stored by name."""
+    """What has happened to a job's code since submission. The fields are stored by name."""
 
     earlier: list[str] = field(default_factory=list)
     """The fingerprints under which slices were committed, before the job's present one."""
     slices: int = 0
-    """How many had been committed at the last change."""
+    """The number of slices that had been committed when the code last changed."""
     kept_work: bool = False
-    """Whether release 2 saw that an edit mattered, and `--keep-work` overrode that."""
+    """Whether `--keep-work` overrode an edit that was known to matter. Only format 2 sets it."""
     recounted_by: int | None = None
     """The job whose recount has agreed."""
     refuted_by: int | None = None
-    """The job whose count, of the whole or of a sample, differs."""
+    """The job whose recount or spot check differs."""
     has_wrong_bound: bool = False
-    """Whether a solution beats the `bound` by which it pruned."""
+    """Whether a solution beats the `bound` by which the job pruned."""
     first_code: str | None = None
     """The job's first fingerprint, which stands for that of runs stored without one."""
 
@@ -32,11 +32,13 @@ class CodeHistory:
         return cls(**stored or {})
 
     def after_leaving(self, code: str, slices: int) -> Self:
+        """Return the history once the job moves on from this code, after so many slices in all."""
         earlier = [*self.earlier, code] if slices > self.slices else self.earlier
         first = code if self.first_code is None else self.first_code
         return replace(self, earlier=earlier, slices=slices, first_code=first, recounted_by=None)
 
     def versions(self, code: str) -> list[str]:
+        """List the fingerprints under which the job has worked, given its present one."""
         return list(dict.fromkeys([*self.earlier, code])) if code else []
 
     def is_mixed(self, code: str) -> bool:

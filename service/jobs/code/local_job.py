@@ -7,13 +7,15 @@ from ...plugins.code.origin import Inventory
 from ...plugins.code.sources import Stamps
 
 OVER = "over"
-"""The last job has ended, so there is nothing to commit. The worker answers with the same word
-once it has let go of the database, and then waits for a later job."""
+"""The program's word that its last job has ended, so there is nothing to commit. The worker answers
+with the same word once it has let go of the database, and then waits for a later job."""
 IDLE = "idle"
-"""From the worker: its processes have run out of work, so the job may well have ended."""
+"""The worker's word that its processes have run out of work, so the job may well have ended."""
 
 
 class LocalJob(NamedTuple):
+    """A job that a program hands to its local worker, with what that needs to import its code."""
+
     id: int
     own_plugin: Inventory | None = None
     """The program's own copy of the job's code, where no stored code may be run."""

@@ -24,10 +24,12 @@ SECONDS = 0.5
 
 
 def noted(job_tree: JobTree, remainder: Remainder) -> Remainder:
+    """Return the remainder with a hash of the moves along its ends as its checkpoint."""
     return remainder._replace(checkpoint={"moves": _at_ends(job_tree, remainder)})
 
 
 def require_as_noted(job_tree: JobTree, remainder: Remainder) -> None:
+    """Refuse a remainder whose moves were otherwise in the process that stored it."""
     spec = job_tree.spec
     if earlier := (remainder.checkpoint or {}).get("moves"):
         is_same = earlier == _at_ends(job_tree, remainder)
@@ -59,7 +61,7 @@ def has_nodes(found: Found, plan: Plan, paths: Iterable[Path]) -> bool:
 
 
 def random_paths(job_tree: JobTree) -> list[Path]:
-    """Give the same ones each time, but fewer for slow code."""
+    """Return some random paths: the same ones each time, but fewer for slow code."""
     end, rng, paths = clock.wall_seconds() + SECONDS, random.Random(0), list[Path]()
     while len(paths) < RANDOM_PATHS and clock.wall_seconds() < end:
         path: Path = ()
@@ -71,7 +73,7 @@ def random_paths(job_tree: JobTree) -> list[Path]:
 
 
 def _at_ends(job_tree: JobTree, remainder: Remainder) -> str | None:
-    """The nodes at the ends are not yet visited, so it is enough what leads to them."""
+    """Hash the moves that lead to a remainder's ends, which are themselves not yet visited."""
     ends = (path[:-1] for path in (remainder.start, remainder.end) if path != END)
     with suppress(IndexError):  # A move is missing.
         return along(job_tree, ends)

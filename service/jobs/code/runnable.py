@@ -1,7 +1,7 @@
 """Which jobs can a worker run?
 
-Those of its built-in problems, those whose stored code is signed with its key, and those whose
-fingerprint is that of one of its own plug-ins.
+It runs the jobs of its built-in problems, those whose stored code is signed with its key, and those
+whose fingerprint is that of one of its own plug-ins.
 """
 
 from collections import defaultdict
@@ -11,11 +11,12 @@ from typing import NamedTuple
 from ..spec import CodeNeeded
 
 Runnable = dict[str, list[str]]
-"""The trees of a worker's own problems. A plug-in's are also listed as `TREE@FINGERPRINT`."""
+"""The trees and algorithms of a worker's own problems. A plug-in's are also there as
+`TREE@FINGERPRINT`."""
 
 
 class Abilities(NamedTuple):
-    """The fields are columns of a worker's row."""
+    """What a worker can run. The fields are columns of its row."""
 
     problems: Runnable
     key_id: str | None = None
@@ -34,7 +35,7 @@ class Abilities(NamedTuple):
 
 
 def listing(trees: Iterable[tuple[str, str, str]]) -> Runnable:
-    """Make it from triples of a problem, a tree and a fingerprint."""
+    """Make a `Runnable` from triples of a problem, a tree or algorithm, and a fingerprint."""
     found = defaultdict[str, set[str]](set)
     for problem, tree, code in trees:
         found[problem] |= {tree, _name(tree, code)}

@@ -17,22 +17,25 @@ SIGNED = (
     *("problem", "tree", "params", "find", "strategy", "limit", "keep", "seed", "seeds"),
     *("option_file", "code", "code_hash", "earlier_code", "source"),
 )
-"""Fields of `Spec`. Stored jobs hold such signatures, so a further field needs a new version."""
+"""The signed fields of `Spec`. Stored jobs hold signatures, so a further field needs a new
+VERSION."""
 VERSION = 1
 
 
 def signed(plan: Plan, key: Key) -> Plan:
-    """Call it only for what this process's user has given, or what has been verified."""
+    """Sign a plan. Call it only for what this process's user has given, or what has been
+    verified."""
     spec = replace(plan.spec, key_id=key.id, signature=key.sign(_message(plan)))
     return plan._replace(spec=spec)
 
 
 def unsigned(plan: Plan, fingerprint: str) -> Plan:
-    """Take its code away, so that only a worker which has that code itself will run it."""
+    """Take a plan's code away, so that only a worker which has that code itself will run it."""
     return plan._replace(spec=replace(plan.spec.without_stored_code(), code=fingerprint), code=None)
 
 
 def require_signed(plan: Plan, key: Key, job_id: int) -> None:
+    """Refuse a stored job whose signature does not hold under this key."""
     way_on = f"`vuelta resume {job_id} --trust` shows it, and signs it with yours"
     if plan.spec.key_id != key.id:
         raise UntrustedError(f"the code of job {job_id} is signed with another key: {way_on}")

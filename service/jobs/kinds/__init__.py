@@ -1,6 +1,7 @@
-"""The kinds of job. A job's branches are first moves, instances, runs or rounds of samples.
+"""The kinds of job. Whatever differs between them is here, and other code asks `kind_of(spec)`.
 
-Whatever differs between the kinds is in their classes. Other code asks `kind_of(spec)`.
+`base.py` has the interface. A job's branches are first moves (`moves.py`), the instances of a batch
+(`instances.py`), an experiment's runs (`seeds.py`) or an estimate's rounds (`samples.py`).
 """
 
 from ..spec import ESTIMATE, KindName, Spec

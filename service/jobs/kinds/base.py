@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class StoredRows(Protocol):
-    """Reads one job's rows, in order. The store provides it."""
+    """A reader of one job's rows, in order. The store's `StoredJob` is one."""
 
     @property
     def option_file(self) -> "DlxFile | None": ...
@@ -29,7 +29,7 @@ class StoredRows(Protocol):
     def instance_cache(self) -> InstanceCache: ...
 
     def instances(self) -> Iterator[Any]:
-        """Each has a `number`, `data`, `line`, `name` and `error`."""
+        """Yield the instances, each with a `number`, `data`, `line`, `name` and `error`."""
 
 
 class Context(NamedTuple):
@@ -55,16 +55,16 @@ class JobKind(ABC):
         "tallies",
         "published",
     )
-    """What `verify` checks, in order."""
+    """The checks that `verify` makes, in order."""
     same_rows_by_any_tree: ClassVar[bool] = True
     """Whether a recount by another tree can be compared row by row, or only in total."""
     has_repeatable_parts: ClassVar[bool] = False
-    """Whether a span that is searched again must give the same subtotal, as `--sample` needs."""
+    """Whether a span that is searched again must give the same subtotal, as a spot check needs."""
     paths_are_moves: ClassVar[bool] = True
     """Whether the ends of a piece's span are paths in the problem's tree."""
     can_be_recounted: ClassVar[bool] = True
     works_in_rounds: ClassVar[bool] = False
-    """Whether all its pieces come from `more_work`, until it has reached its precision."""
+    """Whether all the job's pieces come from `more_work`, until it has reached its precision."""
     branch_noun: ClassVar[str]
     work_noun: ClassVar[str] = "node"
     results_heading: ClassVar[str | None] = None
@@ -74,11 +74,11 @@ class JobKind(ABC):
         self.spec = spec
 
     def branches(self) -> Sequence[int]:
-        """The first moves of the job's paths."""
+        """Return the first moves of the job's paths."""
         return range(1, self.spec.branches + 1)
 
     def instance_of(self, branch: int) -> int | None:
-        """The instance that a branch stands for, or None if branches are not instances."""
+        """Return the instance that a branch stands for, or None if branches are not instances."""
         return None
 
     def tree_spec(self) -> Spec:
@@ -89,23 +89,23 @@ class JobKind(ABC):
         return self.tree_spec().find != "count"
 
     def is_one_tree(self) -> bool:
-        """Whether all the work lies in one tree, whose cost can then be probed."""
+        """Tell whether all the work lies in one tree, whose cost can then be probed."""
         return False
 
     @abstractmethod
     def add_up(
         self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
     ) -> JobTotals:
-        """The result so far. `left` is the open work, or what a cancel dropped."""
+        """Work out the job's result so far. `left` is the open work, or what a cancel dropped."""
 
     def more_work(self, tallies: Sequence[StoredTally]) -> list[Remainder]:
-        """New pieces for a job that has no open one. With none, it is done."""
+        """Return new pieces for a job that has no open one. With none, the job is done."""
         return []
 
     def share_done(
         self, result: Record, left: Sequence[Remainder], profile: CostProfile | None
     ) -> tuple[float, bool]:
-        """And whether the time left can be told from that."""
+        """Return the share of the job that is done, and whether that can tell the time left."""
         if not self.is_one_tree():
             return share_done(left, None), True
         return share_done(left, profile), is_steady(profile)
@@ -115,31 +115,32 @@ class JobKind(ABC):
         return branch
 
     def fill_in_result(self, result: Record) -> Record:
-        """A final result, which an earlier release may have stored."""
+        """Add to a stored final result the keys that format 1 lacks."""
         return result
 
     def excess(self, stored: int) -> int:
-        """Of the solutions stored for one branch, how many are past that branch's own limit."""
+        """Return how many of the solutions stored for one branch are past its own limit."""
         return 0
 
     @abstractmethod
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
-        """A row for each branch, as `vuelta results` shows it."""
+        """Yield a row for each branch, as `vuelta results` shows it."""
 
     def configurations(self, stored: StoredRows) -> Iterator[Record]:
-        """An experiment's configurations. A search has none."""
+        """Yield an experiment's configurations. A search has none."""
         return iter(())
 
     @abstractmethod
     def context(self, instances: InstanceCache, number: int) -> Context:
-        """The context of the solutions that are stored under this instance number."""
+        """Return the context of the solutions that are stored under this instance number."""
 
     @abstractmethod
     def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
-        """The contexts in which to look up a name in `--where`. One that knows it is enough."""
+        """Yield the contexts in which to look up a name in `--where`. One that knows it is
+        enough."""
 
     def caption(self, instances: InstanceCache, solution: Record) -> str:
-        """What tells a solution's picture from those of the job's other instances or runs."""
+        """Return words that tell a solution's picture from those of other instances or runs."""
         return ""
 
     def require_tree(self, advice: str) -> None:
@@ -147,21 +148,22 @@ class JobKind(ABC):
         return
 
     def require_seeds(self, job_id: int, advice: str) -> Seeds:
-        """The job's seeds. Refuse a job that has none, saying what to do instead."""
+        """Return the job's seeds. Refuse a job that has none, saying what to do instead."""
         raise InputError(f"job {job_id} is a search, with no seeds: {advice}")
 
     def unknown_optimum(self) -> Record:
-        """Under `best`, the problem's keys for an optimum, each null. Otherwise nothing."""
+        """Return the problem's keys for an optimum, each null, or no keys unless it finds
+        `best`."""
         if self.spec.find != "best":
             return {}
         if self.spec.optimum_keys is not None:
             return dict.fromkeys(self.spec.optimum_keys)
-        from ...catalogue import registry  # Release 1 stored none. Its plug-ins had no `best`.
+        from ...catalogue import registry  # Format 1 has no keys, and no plug-in under `best`.
 
         return dict.fromkeys(getattr(registry.built_in(self.spec.problem), "optimum_keys", ()))
 
 
 def common_keys(row: ResultRow) -> Record:
-    """The keys that a search's result rows have, whatever its kind."""
+    """Return the keys that a search's result rows have, whatever its kind."""
     cpu_seconds = round(row.cpu_seconds, 6)
     return {"count": row.count, "exact": row.exact, "nodes": row.nodes, "cpu_seconds": cpu_seconds}

@@ -49,7 +49,7 @@ class ByFirstMove(JobKind):
     def _rows(
         self, tallies: Sequence[StoredTally], left: Sequence[Remainder], whole: ResultRow
     ) -> Iterator[ResultRow]:
-        """Pieces may together count past `--limit`. The rows share out only the job's count."""
+        """Yield each first move's row. Pieces may count past `--limit`, but the rows do not."""
         by_move, unassigned = totals.by_branch(tallies), whole.count or 0
         for number, move in enumerate(self.branches(), 1):
             tally = totals.sum_of(by_move[move])

@@ -21,16 +21,18 @@ from .base import Context, JobKind, StoredRows
 
 FIRST_ROUND = 64
 DOUBLING_ROUNDS = 5
-"""Each later round adds a quarter, so at most a fifth of the samples are needless."""
+"""So many rounds double the samples. Each later one adds a quarter, so few samples are needless."""
 MOST_ROUNDS = 150
 FEWEST_EFFECTIVE = 30
-"""With fewer, an interval may be narrow only because it has missed the rare large samples."""
+"""With fewer effective samples, an interval may be narrow only as it has missed the rare large
+ones."""
 MOST_WITHOUT_A_FIND = 2000
 NOTHING_FOUND = "no sample has met a solution: there may be none, or they may just be rare"
 TOO_UNEVEN = "a few samples outweigh all the others, so larger ones may be yet to come"
 
 
 def samples_before(round: int) -> int:
+    """Return how many samples all the rounds before this one have."""
     samples = 0
     for earlier in range(1, round):
         samples = max(FIRST_ROUND, 2 * samples if earlier <= DOUBLING_ROUNDS else samples * 5 // 4)
@@ -38,6 +40,7 @@ def samples_before(round: int) -> int:
 
 
 def split_samples(start: Path, end: Path, most: int) -> list[Remainder]:
+    """Divide the samples of one round, from `start` up to `end`, among at most so many pieces."""
     (round, first), size = start, end[1] - start[1]
     cuts = sorted({(round, first + size * at // most) for at in range(most)})
     return [Remainder(*ends, 0.0, 0.0) for ends in pairwise([*cuts, end])]
@@ -125,7 +128,8 @@ class BySample(JobKind):
         return is_steady and reach is not None and reach <= (self.spec.precision or 0)
 
     def _needed(self, moments: Moments) -> int | None:
-        """The end of the round at which it seems likely to stop."""
+        """Return the number of samples after which the job seems likely to stop, if that can be
+        told."""
         if (reach := moments.reach()) is None or not self.spec.precision:
             return None
         steady = FEWEST_EFFECTIVE / (moments.effective or FEWEST_EFFECTIVE)

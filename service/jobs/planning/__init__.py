@@ -1,1 +1,6 @@
-"""Turning what a user asks for into a plan that can be stored. Bad input is refused here."""
+"""From what a user asks for to a plan that can be stored. Bad input is refused here.
+
+`sweeps.py` calls `plan_for`, in `plans.py`, once for each job. That checks the options with
+`options.py`, and reads ranges with `ranged_options.py` and `seeds.py`. `spot_checks.py` has the
+pieces of a spot check, which `verify` plans.
+"""

@@ -38,7 +38,7 @@ class SearchOptions(Options):
         return float(f"{given.rstrip(' %')}e-2") if is_percent else given
 
     def find_in(self, problem: Search) -> str:
-        """What the job is to find. The other options imply it where `find` is not given."""
+        """Return what the job is to find. Where `find` is not given, the other options imply it."""
         if self.precision is not None or self.seed is not None:
             return ESTIMATE
         stores = self.limit is not None or self.keep is not None
@@ -46,14 +46,14 @@ class SearchOptions(Options):
 
 
 def common_defaults(*, is_seeded: bool) -> dict[str, Any]:
-    """The defaults of the options that are Vuelta's, and not the problem's own."""
+    """Return the defaults of the options that are Vuelta's, and not the problem's own."""
     if is_seeded:
         return {"seeds": DEFAULT_SEEDS}
     return {"keep": DEFAULT_KEEP, "precision": DEFAULT_PRECISION, "seed": DEFAULT_SEED}
 
 
 def split(problem: Problem, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The problem's own options, and Vuelta's. Those that are None are left out."""
+    """Split options into the problem's own and Vuelta's, leaving out those that are None."""
     own = {
         key: os.fspath(value) if isinstance(value, os.PathLike) else value
         for key, value in options.items()
@@ -80,14 +80,14 @@ def takes_files(problem: Problem, option: str) -> bool:
 
 
 def instance_settings(problem: Problem) -> list[str]:
-    """The settings that say what is solved, and not how: those given by position, and files."""
+    """List the settings that say what is solved, and not how: the positional ones, and files."""
     files = (name for name in problem.options.model_fields if takes_files(problem, name))
     return list(dict.fromkeys([*problem.arguments, *files]))
 
 
 def read_files(given: Any) -> Any:
-    """A path or a list of them as `InputFile`s, so that many jobs or configurations read it
-    once."""
+    """Read a path or a list of them as `InputFile`s, which many jobs or configurations can
+    share."""
     if isinstance(given, list | tuple):
         return list(map(read_files, given))
     try:
@@ -97,7 +97,7 @@ def read_files(given: Any) -> Any:
 
 
 def validate(model: type[BaseModel], given: Mapping[str, Any]) -> Any:
-    """The options as a model, or an `InputError` that names one thing wrong with them."""
+    """Return the options as a model, or raise an `InputError` that names one thing wrong."""
     refuse_ranges(model, given)
     try:
         return model.model_validate(given)

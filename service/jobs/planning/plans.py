@@ -1,4 +1,4 @@
-"""Turning what a user asks for into a plan that can be stored. Bad input is refused here."""
+"""Planning one job: a search, an estimate or an experiment."""
 
 import json
 import logging
@@ -45,19 +45,21 @@ log = logging.getLogger("vuelta")
 
 
 class Plan(NamedTuple):
+    """A job that is ready to be stored."""
+
     spec: Spec
     instances: Sequence[Instance] = ()
     """The inputs of a batch, or the configurations of an experiment as JSON."""
     files: Sequence[FileContent] = ()
     bounds: Sequence[list[Any] | None] = ()
-    """Under `best`, that of each first move, as in `Remainder.bound`."""
+    """Under `best`, the bound of each first move, as in `Remainder.bound`."""
     pieces: Sequence[PlannedPiece] = ()
-    """A spot check's, in place of `first_pieces`."""
+    """The pieces of a spot check, which take the place of `first_pieces`."""
     max_cpu: float | None = None
     code: Code | None = None
-    """A plug-in's, to be stored with the job. Whoever stores such a plan signs it."""
+    """A plug-in's code, to be stored with the job. Whoever stores such a plan signs it."""
     processes: int | None = None
-    """How many will surely start on it. An experiment then begins with a piece for each."""
+    """How many processes will surely start on the job. An experiment gets a piece for each."""
 
     def with_files(self, contents: Iterable[FileContent]) -> "Plan":
         files = list(dict.fromkeys([*self.files, *contents]))
@@ -67,11 +69,12 @@ class Plan(NamedTuple):
         return self._replace(spec=replace(self.spec, source=(self.spec.source or {}) | facts))
 
     def page(self, number: int) -> Sequence[Instance]:
-        """Serve as a `FetchPage`."""
+        """Return the instance of this number as a page, so that a plan can serve as a
+        `FetchPage`."""
         return self.instances[number - 1 : number]
 
     def first_pieces(self) -> list[Remainder]:
-        """The branches shared out evenly among the pieces that the job starts with."""
+        """Share the branches out evenly among the pieces that the job starts with."""
         spec, kind = self.spec, kind_of(self.spec)
         if kind.works_in_rounds:
             return kind.more_work([])
@@ -90,7 +93,7 @@ class Plan(NamedTuple):
 
 
 def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = False) -> Plan:
-    """A recount repeats a stored job, so it takes a definition that a new job would refuse."""
+    """Plan one job. A recount repeats a stored job, so its definition is not reviewed again."""
     problem = found.problem
     own, ours = split(problem, options)
     max_cpu = budget_seconds(ours.pop("max_cpu", None))
@@ -110,7 +113,7 @@ def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = Fal
 
 
 def plan_again(found: Found, old: Plan, *, is_recount: bool = False) -> Plan:
-    """Plan the same job by this code."""
+    """Plan a stored job again, by the code that was `found`."""
     spec = old.spec
     if not found.code:
         return old
@@ -122,6 +125,7 @@ def plan_again(found: Found, old: Plan, *, is_recount: bool = False) -> Plan:
 def plan_search(
     found: Found, read: ParsedInput, asked: SearchOptions, *, to_sample: bool = False
 ) -> Plan:
+    """Plan a search of parsed input. `to_sample` picks the tree that suits an estimate."""
     problem = cast(Search, found.problem)
     if asked.find_in(problem) == ESTIMATE:
         return _plan_estimate(found, read, asked)
@@ -195,7 +199,7 @@ def _plan_estimate(found: Found, read: ParsedInput, asked: SearchOptions) -> Pla
 
 
 def has_same_options(found: Found, spec: Spec) -> bool:
-    """Tell whether the numbers in an exact cover's paths and solutions mean to it what they did."""
+    """Tell whether this code numbers an exact cover's options as the job's stored file does."""
     if not spec.option_file:
         return True
     problem = found.problem
@@ -213,6 +217,7 @@ def require_same_options(found: Found, spec: Spec) -> None:
 
 
 def first_moves_digest(tree: Tree) -> str:
+    """Hash what a tree's first moves mean, so that other processes can compare theirs."""
     from ...plugins.code import hashing
 
     return hashing.of_data(tree.meaning(()))
@@ -221,7 +226,8 @@ def first_moves_digest(tree: Tree) -> str:
 def shown_bound(
     problem: Search, params: Params, instance: str | None, bounds: Iterable[int | None]
 ) -> list[Any] | None:
-    """The highest of some subtrees' bounds, as in `Remainder.bound`. None if one has none."""
+    """Return the highest of some subtrees' bounds, as in `Remainder.bound`. None if one has
+    none."""
     known = [each for each in bounds if each != NOTHING]
     if None in known:
         return None
@@ -231,7 +237,7 @@ def shown_bound(
 
 
 def other_algorithm(found: Found, plan: Plan, find: Find) -> Plan | None:
-    """The same search by the fastest strategy that has another tree, for a recount.
+    """Plan the same search by the fastest strategy that has another tree, for a recount.
 
     The job's own strategy may pick another tree for this `find`, as when `all` is recounted by
     `count`. That tree may share code with the job's, so it is taken only if there is no third.
@@ -293,7 +299,7 @@ def _plan_experiment(
 
 
 def _as_plain(value: Any) -> Any:
-    """Give a range, an input file or one of NumPy's values as it can be stored."""
+    """Convert a range, an input file or one of NumPy's values to what JSON can hold."""
     if isinstance(value, InputFile):
         return reference(value)
     return list(value) if isinstance(value, range) else value.tolist()

@@ -22,7 +22,7 @@ ZERO_BEFORE_MINUS = re.compile(r"^[\s+-]*0[0_]*(?=-)")
 
 
 def is_ranged(model: Model, name: str, given: Any) -> bool:
-    """Whether this is a range or a list in a text, for an option that takes those."""
+    """Tell whether a value is a text with a range or a list, and its option takes those."""
     if not (isinstance(given, str) and ranges.means_several(given) and name in model.model_fields):
         return False
     if _is_board(model, name):
@@ -31,7 +31,7 @@ def is_ranged(model: Model, name: str, given: Any) -> bool:
 
 
 def expand(model: Model, name: str, values: Iterable[Any], most: int) -> list[Any]:
-    """Replace each range among an option's values by its members. It stops at one over `most`."""
+    """Replace each range among an option's values by its members, and stop at one over `most`."""
     found: list[Any] = []
     for value in values:
         if is_ranged(model, name, value):
@@ -44,7 +44,7 @@ def expand(model: Model, name: str, values: Iterable[Any], most: int) -> list[An
 
 
 def values_of_setting(problem: Experiment, name: str, given: Any, most: int) -> Sequence[Any]:
-    """The values that a setting of an experiment is swept over."""
+    """Return the values that a setting of an experiment is swept over."""
     model, values = problem.options, problem.sweep(name, given)
     if name not in model.model_fields or isinstance(values, range):
         return values
@@ -77,7 +77,7 @@ def refuse_ranges(model: Model, given: Mapping[str, Any]) -> None:
 
 
 def kinds_of(annotation: Any) -> set[Any]:
-    """The types that an option may have, apart from None."""
+    """Return the types that an option may have, apart from None."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
         return {kind for each in arguments for kind in kinds_of(each)} - {NoneType}
@@ -100,7 +100,7 @@ def _is_whole(model: Model, name: str) -> bool:
 
 
 def _holds_numbers(annotation: Any) -> bool:
-    """Whether it is a number, or a collection with numbers in it."""
+    """Tell whether a type is a number, or a collection with numbers in it."""
     return any(
         _is_kind_of(kind, int, float, Decimal) or any(map(_holds_numbers, get_args(kind)))
         for kind in kinds_of(annotation)
@@ -120,7 +120,7 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def _has_own_meaning(model: Model, name: str, given: Any) -> bool:
-    """Whether the option takes this as one value: it may be text, or have a validator for it."""
+    """Tell whether the option takes this as one value: it may be text, or have a validator."""
     try:
         model.model_validate({name: _starting_from_one(given)})
     except ValidationError as errors:
@@ -142,6 +142,7 @@ def _starting_from_one(given: Any) -> Any:
 
 
 def _members(name: str, text: str, is_board: bool, most: int) -> list[Any]:
+    """List the numbers or the boards that a text means, up to `most` of them."""
     found: list[Any] = []
     for part in ranges.parts_of(text):
         rows = None

@@ -12,7 +12,7 @@ LARGEST_SEED = 2**63 - 1
 
 
 class Seeds:
-    """Ascending seeds, each once."""
+    """A set of seeds in ascending order, which also numbers an experiment's runs."""
 
     def __init__(self, ranges: Iterable[Sequence[int]]) -> None:
         self.ranges: list[list[int]] = []
@@ -26,7 +26,7 @@ class Seeds:
 
     @classmethod
     def parse(cls, given: str | int | Iterable[int]) -> "Seeds":
-        """From `1-100`, `7` or `1-5,9`, or from integers."""
+        """Read seeds from a text such as `1-100`, `7` or `1-5,9`, or from integers."""
         if isinstance(given, range) and given and given.step == 1:
             given = f"{given[0]}-{given[-1]}"
         text = str(given) if isinstance(given, str | int) else ",".join(map(str, given))
@@ -36,13 +36,13 @@ class Seeds:
         return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in self.ranges)
 
     def locate_run(self, number: int) -> tuple[int, int]:
-        """The configuration and the seed of a run. Runs and configurations count from 1."""
+        """Return the configuration and the seed of a run. Runs and configurations count from 1."""
         config, index = divmod(number - 1, self.size)
         within = bisect_right(self._before, index) - 1
         return config + 1, self.ranges[within][0] + index - self._before[within]
 
     def number_of_run(self, config: int, seed: int) -> int:
-        """The reverse of `locate_run`."""
+        """Return the number of the run with this configuration and seed."""
         within = bisect_right(self.ranges, seed, key=itemgetter(0)) - 1
         return (config - 1) * self.size + self._before[within] + seed - self.ranges[within][0] + 1
 

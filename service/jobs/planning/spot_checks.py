@@ -14,11 +14,11 @@ from ..spec import Spec
 class PlannedPiece(NamedTuple):
     remainder: Remainder
     barred: frozenset[int] = frozenset()
-    """The workers that may not claim it."""
+    """The workers that may not claim the piece, since they counted it the first time."""
     is_gap: bool = False
 
 
 def share_done(spec: Spec, left: Iterable[Remainder]) -> float:
-    """By positions alone. A gap has no width."""
+    """Return the share of a spot check that is done, by positions alone. A gap has no width."""
     width = (spec.spot_check or {}).get("width")
     return max(0.0, 1 - sum(each.high - each.low for each in left) / width) if width else 0.0

@@ -16,11 +16,11 @@ from .ranged_options import expand, is_ranged, kinds_of
 
 MOST_JOBS = 1_000
 MOST_MEGABYTES = 500
-"""Of input files, which each job stores for itself."""
+"""The limit on all of a sweep's input files, which each job stores for itself."""
 
 
 def swept(problem: Problem, options: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
-    """The options that are given a range or a list, each with its values."""
+    """Return the options that are given a range or a list, each with its values."""
     if not isinstance(problem, Search):  # An experiment sweeps its settings within one job.
         return {}
     found = {name: _values(problem, name, given) for name, given in options.items()}
@@ -28,7 +28,7 @@ def swept(problem: Problem, options: Mapping[str, Any]) -> dict[str, Sequence[An
 
 
 def plan_sweep(found: Found, options: Mapping[str, Any]) -> list[Plan]:
-    """Every job is planned before any is stored, so one bad value stores nothing."""
+    """Plan a job for each combination of values. One bad value refuses them all."""
     sweeps = swept(found.problem, options)
     if not (size := math.prod(map(len, sweeps.values()))):
         raise InputError("an option has an empty list of values")
@@ -53,6 +53,7 @@ def plan_sweep(found: Found, options: Mapping[str, Any]) -> list[Plan]:
 
 
 def _values(problem: Search, name: str, given: Any) -> Sequence[Any] | None:
+    """Return the values that an option is swept over, or None if it is given just one."""
     field = problem.options.model_fields.get(name)
     if field is None and name in SearchOptions.model_fields:
         return None

@@ -25,10 +25,11 @@ from ..records import SolutionRow
 LARGEST_SMALL = 253
 DIGITS = np.arange(LARGEST_SMALL + 1).astype("S3").view(np.uint8).reshape(-1, 3)
 KEY_BYTES = 200
-"""An index cannot hold a key of any length. A longer one ends in a digest of the whole."""
+"""The longest key, since an index has a limit. A longer one is cut, and ends in a hash of the
+whole."""
 HASH_BYTES = 16
 SHAPE_MARK = b"\0\0"
-"""No integer begins so, and it sorts before them all."""
+"""The bytes before the lengths of a solution's rows. They sort before any integer's."""
 
 
 def encode(
@@ -39,7 +40,7 @@ def encode(
     *,
     shaped: bool = False,
 ) -> list[SolutionRow]:
-    """With `shaped`, the key of a solution that has rows ends in their lengths."""
+    """Make a row of each solution. With `shaped`, a solution's key ends in its rows' lengths."""
     small, images = _is_small(block), list(problem.images(params, block))
     keys = _keys([block], small, shaped)
     classes = _keys(images, _is_small(images[0]), shaped) if images else repeat(None)
@@ -51,7 +52,7 @@ def encode(
 def encode_best(
     problem: Problem, config: Params, best: Solution, key: tuple[int, int]
 ) -> SolutionRow:
-    """The row of a solved run. `key` is its configuration's number and its seed."""
+    """Make the row of a solved run. `key` is its configuration's number and its seed."""
     try:
         block = block_of([as_solution(best)])
     except TypeError:  # Such as real numbers.
@@ -63,7 +64,7 @@ def encode_best(
 
 
 def key_of_text(text: str) -> bytes:
-    """For a solution that is not integers. Its seed gives its place in the order."""
+    """Return the sort key of a solution that is not integers. Its seed alone then orders it."""
     return blake2b(text.encode(), digest_size=HASH_BYTES).digest()
 
 
@@ -73,7 +74,7 @@ def _is_small(block: Block) -> bool:
 
 
 def _keys(images: Sequence[Block], small: bool, shaped: bool) -> list[bytes]:
-    """For each solution, the least key among its images."""
+    """Return, for each solution, the least key among its images."""
     if small:
         shape = _shape_key(images[0][0].tolist()) if shaped else b""
         if images[0][0].size + len(shape) <= KEY_BYTES:

@@ -16,11 +16,11 @@ from ..records import Record, Remainder
 from ..spec import Spec, State, goal_of
 
 ROUNDED_NOTE = "The result is exact for the rounded ones."
-"""Jobs that were stored before a spec had `is_rounded` have a note that ends so."""
+"""The end of the note that formats 1 and 2 have in place of `Spec.is_rounded`."""
 
 
 class Doubt(StrEnum):
-    """These words are stored, and users see them."""
+    """A reason why a result is not exact. These words are stored, and users see them."""
 
     FAILED_AUDIT = "verify has found a mismatch"
     REFUTED = "a second count differs"
@@ -35,7 +35,7 @@ def is_exhaustive(spec: Spec, count: int, left: Sequence[Remainder]) -> bool:
 
 
 def doubt_of(spec: Spec, history: CodeHistory) -> Doubt | None:
-    """Return the gravest reason to doubt a job's result, or None."""
+    """Return the reason to doubt a job's result, or None."""
     if history.refuted_by:
         return Doubt.REFUTED
     if history.has_wrong_bound:

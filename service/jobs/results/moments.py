@@ -1,5 +1,8 @@
-"""What independent samples say of their mean. The sums are integers, so they may have any size,
-and the order in which samples are added makes no difference."""
+"""What independent samples say of their mean.
+
+The sums are integers, so they may have any size, and the order in which samples are added makes no
+difference.
+"""
 
 import math
 from collections.abc import Iterable
@@ -22,7 +25,7 @@ class Moments(NamedTuple):
     whole: int = 0
     """How many of the samples were exact."""
     distinct: int = 0
-    """Of samples of a count, the total of those of the distinct count, times the tree's group."""
+    """The total of the samples of the distinct count, times the number of the tree's symmetries."""
 
     @classmethod
     def of(cls, values: Iterable[int]) -> Self:
@@ -38,12 +41,13 @@ class Moments(NamedTuple):
 
     @property
     def mean(self) -> int | None:
-        """None if every sample was 0, which does not show that the truth is."""
+        """The rounded mean, or None if every sample was 0, which does not show that the truth
+        is."""
         return round(Fraction(self.total, self.samples)) if self.total or self.is_exact else None
 
     @property
     def effective(self) -> float:
-        """How many equal samples would be worth as much."""
+        """The number of equal samples that would be worth as much as these."""
         return self.total**2 / self.squares if self.total else 0.0
 
     @property
@@ -60,8 +64,11 @@ class Moments(NamedTuple):
         return students_t * standard or 3 / self.samples
 
     def interval(self, more_error: float = 0.0) -> Interval | None:
-        """`[low, None]` means at least, and None unknown. Rare large samples are more often missed
-        than met, so with few effective ones it reaches further up than down."""
+        """Return the mean's 95% interval. `[low, None]` means at least, and None unknown.
+
+        Rare large samples are more often missed than met, so with few effective ones the interval
+        reaches further up than down.
+        """
         if self.mean is None:
             return None
         mean = Fraction(self.total, self.samples)
@@ -74,7 +81,7 @@ class Moments(NamedTuple):
         ]
 
     def reach(self) -> float | None:
-        """How far the interval's upper end is from the mean, as a share of that."""
+        """Return how far the interval's upper end is from the mean, as a share of the mean."""
         if self.error is None or self.is_exact:
             return self.error
         return math.expm1(self.error * self._skew)

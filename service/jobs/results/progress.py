@@ -21,8 +21,10 @@ CostProfile = Sequence[Sequence[float]]
 
 
 def is_steady(profile: CostProfile | None) -> bool:
-    """Not if it has few probes, or if one or two outweigh the rest. Those are then likely to be
-    flukes, by which the job would seem to stand still."""
+    """Tell whether a profile has enough probes, and no one or two that outweigh the rest.
+
+    Such probes are likely to be flukes, by which the job would seem to stand still.
+    """
     probed = [(probes, cost) for probes, cost in profile or () if probes]
     if sum(probes for probes, _ in probed) < FEWEST_PROBES or not any(cost for _, cost in probed):
         return False
@@ -32,6 +34,7 @@ def is_steady(profile: CostProfile | None) -> bool:
 
 
 def share_done(left: Iterable[Remainder], profile: CostProfile | None) -> float:
+    """Return the share of a job's cost that lies outside these remainders."""
     costs = _costs(profile) if profile and is_steady(profile) else [1.0]
     scale, even = (1 - EVEN_SHARE) / sum(costs), EVEN_SHARE / len(costs)
     shares = [cost * scale + even for cost in costs]
@@ -45,7 +48,7 @@ def share_done(left: Iterable[Remainder], profile: CostProfile | None) -> float:
 
 
 def _costs(profile: CostProfile) -> list[float]:
-    """Each bin's mean cost. A bin without a probe takes that of the nearest bin with one."""
+    """Return each bin's mean cost. A bin without a probe takes that of the nearest bin with one."""
     probed = [at for at, (probes, _) in enumerate(profile) if probes]
     borders = [(left + right) / 2 for left, right in pairwise(probed)]
     nearest = (profile[probed[bisect_left(borders, at)]] for at in range(len(profile)))

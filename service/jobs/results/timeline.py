@@ -13,19 +13,19 @@ SHORTEST_SLICE_SECONDS = 0.001
 
 
 class Timeline(NamedTuple):
-    """The fields are stored by name. Times are seconds since 1970, by the database's clock."""
+    """The work done in each period. Times are the database's, and the fields are stored by name."""
 
     began: float
     ended: float
     period: int
     nodes: list[float]
     cpu_seconds: list[float]
-    """For each period, from the one that holds `began`."""
+    """The CPU time of each period, from the one that holds `began`. `nodes` is laid out alike."""
     nodes_per_second: float
-    """In the latest slice."""
+    """The speed of the latest slice."""
 
     def spans(self) -> Iterator[tuple[float, float, float, float]]:
-        """Each period's start, end, nodes and CPU time. The outer two are cut to the work."""
+        """Yield each period's start, end, nodes and CPU time. The outer two are cut to the work."""
         first = self.began // self.period * self.period
         for at, figures in enumerate(zip(self.nodes, self.cpu_seconds, strict=True)):
             start = first + at * self.period
@@ -33,7 +33,7 @@ class Timeline(NamedTuple):
 
 
 def of_slice(ended: float, seconds: float, nodes: int, cpu_seconds: float) -> Timeline:
-    """Its work is taken to be spread evenly over its time."""
+    """Make the timeline of one slice, whose work is taken to be spread evenly over its time."""
     seconds = max(seconds, SHORTEST_SLICE_SECONDS)
     began = ended - seconds
     period = _period(began, ended, 1)
@@ -46,7 +46,7 @@ def of_slice(ended: float, seconds: float, nodes: int, cpu_seconds: float) -> Ti
 
 
 def combined(timelines: Sequence[Timeline]) -> Timeline:
-    """Their sum, with the speed of the last."""
+    """Add timelines up. The sum has the speed of the last."""
     began, ended = min(each.began for each in timelines), max(each.ended for each in timelines)
     period = _period(began, ended, max(each.period for each in timelines))
     first = int(began // period)

@@ -33,7 +33,7 @@ class InstanceTotals:
     """The origin of the leftmost piece that has found a solution."""
 
     def makes_needless(self, spec: Spec, origin: Path) -> bool:
-        """Whether the piece with this origin can no longer change the result."""
+        """Tell whether the piece with this origin can no longer change the result."""
         if spec.find == "first":
             return self.leftmost is not None and self.leftmost < origin
         return spec.limit is not None and self.count >= spec.limit
@@ -46,12 +46,12 @@ def instance_totals(tallies: Sequence[StoredTally]) -> InstanceTotals:
 
 
 def job_result(count: int | None, exact: bool, stored: int) -> Record:
-    """The keys that every job's `result` has."""
+    """Return the keys that every job's `result` has."""
     return {"count": count, "distinct": None, "exact": exact, "stored": stored}
 
 
 def result_row(spec: Spec, branch: int, tally: Tally, left: Sequence[Remainder] = ()) -> ResultRow:
-    """The row of one instance, given its total and what is left of its tree."""
+    """Make the row of one instance, given its total and what is left of its tree."""
     count, details = None, tally.details
     if spec.find != "best":
         count = min(tally.count, spec.goal or tally.count)
@@ -68,7 +68,7 @@ def result_row(spec: Spec, branch: int, tally: Tally, left: Sequence[Remainder] 
 
 
 def as_if_serial(spec: Spec, tallies: Sequence[StoredTally]) -> list[StoredTally]:
-    """The tallies that one process would have made, in its order.
+    """Return the tallies that one process would have made, in its order.
 
     Under `first` it would have stopped at the leftmost solution, so work to the right is left out.
     """
@@ -78,7 +78,7 @@ def as_if_serial(spec: Spec, tallies: Sequence[StoredTally]) -> list[StoredTally
 
 
 def remainders_in_branch(left: Sequence[Remainder], branch: int) -> list[Remainder]:
-    """The remainders that have work in this branch."""
+    """Return the remainders that have work in this branch."""
     return [each for each in left if each.start[0] <= branch and (branch,) < each.end]
 
 
@@ -97,7 +97,7 @@ def sum_of(tallies: Iterable[StoredTally]) -> Tally:
 
 
 def _bound(tally: Tally, left: Sequence[Remainder]) -> Any:
-    """The highest value that is still possible, or None if some remainder has no bound."""
+    """Return the highest value that is still possible, or None if some remainder has no bound."""
     bounds = [each.bound for each in left if each.bound]
     if len(bounds) < len(left):
         return None

@@ -11,7 +11,7 @@ TICK_SECONDS = 0.01
 
 
 class Deadline:
-    """Hands out allowances, and ends them after so many seconds, not counting compilation."""
+    """A source of allowances that ends them after so many seconds, not counting compilation."""
 
     def __init__(self, seconds: float) -> None:
         self.passed = False

@@ -15,8 +15,11 @@ from ..spec import Spec
 
 
 class JobTree:
-    """In a batch, the first move of a path picks the instance, and the rest is a path in that
-    instance's own tree. In any other search, the job's tree is simply the problem's tree."""
+    """The tree of a whole search job.
+
+    In a batch, the first move of a path picks the instance, and the rest is a path in that
+    instance's own tree. In any other search, the job's tree is simply the problem's tree.
+    """
 
     def __init__(self, spec: Spec, fetch_page: FetchPage) -> None:
         self.spec = spec = kind_of(spec).tree_spec()
@@ -48,20 +51,20 @@ class JobTree:
             self._loaded = True
 
     def tree(self, path: Path) -> Tree:
-        """The problem's tree that this path leads into."""
+        """Return the problem's tree that this path leads into."""
         if not self._latest or self._latest[0] != path[: self.root_depth]:
             self._latest = path[: self.root_depth], self._build(path)
         return self._latest[1]
 
     def within_tree(self, path: Path) -> Path:
-        """The same node as a path in `tree(path)`."""
+        """Return the same node as a path in `tree(path)`."""
         return path[self.root_depth :]
 
     def moves(self, path: Path) -> Sequence[int]:
         return self.tree(path).moves(self.within_tree(path)) if path else self._branches
 
     def bound(self, span: Span) -> list[object] | None:
-        """See `Remainder.bound`."""
+        """Return a value that the span cannot beat, as in `Remainder.bound`."""
         spec, start = self.spec, span.start
         if spec.find != "best" or self.is_invalid(start):
             return None

@@ -12,7 +12,7 @@ def tree_request(
     counted: int,
     floor: int | None,
 ) -> Request:
-    """For `Tree.explore`, in an instance that has `counted` solutions already.
+    """Make the request for `Tree.explore`, in an instance that has `counted` solutions already.
 
     `room` is how many solutions the caller can take under `all`.
     """
@@ -23,7 +23,7 @@ def tree_request(
 def solve_many_request(
     allowance: Allowance, find: str | None, goal: int | None, *, room: int, witnesses: int
 ) -> Request:
-    """For `Search.solve_many`. Under `first`, the caller can take so many `witnesses`."""
+    """Make the request for `Search.solve_many`. Under `first`, it asks for so many `witnesses`."""
     return Request(allowance, _room_for(find, room, witnesses), goal or UNLIMITED)
 
 

@@ -78,7 +78,7 @@ def walk(
 def run_to_end(
     problem: Experiment, algorithm: str, config: Params, seed: int, evaluations: int = UNLIMITED
 ) -> Run:
-    """One run of an experiment, with a checkpoint after every so many evaluations."""
+    """Do one run of an experiment, with a checkpoint after every so many evaluations."""
     checkpoint = None
     while True:
         outcome = problem.run(algorithm, config, seed, checkpoint, allow(evaluations))

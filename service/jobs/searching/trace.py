@@ -11,7 +11,7 @@ from .job_tree import JobTree
 
 
 def trace(plan: Plan) -> Iterator[dict[str, Any]]:
-    """The root is node 0, so the last node's number is the `nodes` that a run would report."""
+    """Yield a record for each node. The root is node 0, so the last number is a run's `nodes`."""
     spec = plan.spec
     kind_of(spec).require_tree("`history` shows the course of a run")
     if len(plan.instances) > 1:

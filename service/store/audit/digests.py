@@ -24,25 +24,25 @@ from .row_sums import MODULUS
 INPUTS = tables.instance, tables.instance_page, tables.input_file
 COMMITTED = tables.result, tables.run, tables.solution
 SMALL = job, piece, tables.tally, effort, worker
-"""These grow with the number of processes, and are read when the job ends."""
+"""The tables that grow only with the number of processes, and so are summed when the job ends."""
 UNCHECKED = {
     job: {"survey", "surveyed_at_cpu", "progress_floor", "code_needed", "doubt"},
     worker: {"job_id", "alive_until", "problems", "key_id", "declined"},
 }
-"""They may still be written after the job has ended. docs/audit.md lists them."""
+"""The columns that may still be written after the job has ended. docs/audit.md lists them."""
 ROWS_AT_ONCE = 2_000
 
 Sums = Mapping[str, int]
-"""By the name of the table."""
+"""The sum of the row hashes of each table, by the table's name."""
 
 
 def of_inputs(sums: Sums) -> dict[str, int]:
-    """The digest with which a job starts."""
+    """Return the digest with which a job starts, given the sums of its stored inputs."""
     return {table.name: sums.get(table.name, 0) % MODULUS for table in INPUTS}
 
 
 def increments() -> dict[str, Any]:
-    """The values with which an update of a piece adds to its sums. `added` has the parameters."""
+    """Return the values with which an UPDATE of a piece adds to the piece's sums."""
     return {
         _sum_in_piece(each).name: (_sum_in_piece(each) + bindparam(f"more_{each.name}")) % MODULUS
         for each in COMMITTED
@@ -50,6 +50,7 @@ def increments() -> dict[str, Any]:
 
 
 def increment_parameters(sums: Sums) -> dict[str, int]:
+    """Return the parameters with which `increments` adds these sums."""
     return {f"more_{each.name}": sums.get(each.name, 0) % MODULUS for each in COMMITTED}
 
 
@@ -63,8 +64,11 @@ def delete_rows(connection: Connection, table: Table, job_id: int, *where: Any) 
 
 
 def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
-    """Complete the digest, as the last step of ending a job. `last_rows` are the sums of what that
-    has inserted. A job that is reopened must delete those rows, and is sealed afresh."""
+    """Complete the digest, as the last step of ending a job.
+
+    `last_rows` are the sums of the rows that ending it has inserted. A job that is reopened must
+    delete those rows, and is sealed afresh.
+    """
     if not (inputs := _stored(connection, job_id)):
         return
     sums = Counter(last_rows)
@@ -78,7 +82,7 @@ def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
 
 @contextmanager
 def changing_job(connection: Connection, job_id: int) -> Iterator[None]:
-    """For a rightful change to the row of a job that has ended. Earlier damage stays visible."""
+    """Keep the digest true while an ended job's row is changed. Earlier damage stays visible."""
     connection.execute(select(job.c.id).where(job.c.id == job_id).with_for_update(key_share=True))
     before = _sum_within(connection, job, job_id)
     yield
@@ -88,8 +92,10 @@ def changing_job(connection: Connection, job_id: int) -> Iterator[None]:
 
 
 def carry_over(connection: Connection, job_id: int, before: Sums) -> None:
-    """For a job that has been imported under new ids. `before` has the sums of its small tables
-    under the old ones, so any damage that they had stays visible."""
+    """Adjust the digest of a job that has been imported under new ids.
+
+    `before` has the sums of its small tables under the old ids, so earlier damage stays visible.
+    """
     if job.name in (digest := _stored(connection, job_id)):
         for table in SMALL:
             change = _sum_within(connection, table, job_id) - before.get(table.name, 0)
@@ -98,19 +104,19 @@ def carry_over(connection: Connection, job_id: int, before: Sums) -> None:
 
 
 def sum_of_columns(table: Table, columns: Mapping[str, Sequence[Any]], rows: int) -> int:
-    """Of rows that are not in the database, with their values as they would be stored."""
+    """Return the sum of rows that are not in the database, given their values as stored."""
     checked = {each: columns[each.name] for each in _checked(table) if each.name in columns}
     return row_sums.sum_of(checked, rows)
 
 
 def stored(database: Database, job_id: int) -> dict[str, int]:
-    """Empty for a job of release 1."""
+    """Return the digest that is stored with a job. It is empty for a job of format 1."""
     with database.read() as connection:
         return _stored(connection, job_id)
 
 
 def sum_now(database: Database, table: Table, job_id: int) -> int:
-    """Of the job's rows as they are. A large table is read in short transactions."""
+    """Sum a job's rows in one table as they are now. A large one is read in short transactions."""
     if table in SMALL:
         with database.read() as connection:
             return _sum_within(connection, table, job_id)
@@ -149,7 +155,7 @@ def _sum(table: Table, pages: Iterable[Sequence[Any]]) -> int:
 
 @cache
 def _checked(table: Table) -> list[Column[Any]]:
-    """A row whose `job_id` has changed is simply missing."""
+    """List a table's columns that are summed. A row whose `job_id` changes is simply missing."""
     left_out = {"job_id", "digest", *UNCHECKED.get(table, ())}
     return [
         each for each in table.columns if each.name not in left_out and row_sums.is_summed(each)

@@ -13,12 +13,12 @@ from . import digests
 
 
 def decide(connection: Connection, job_id: int) -> None:
-    """Call it after any change to the job's spec or to its history."""
+    """Work out the job's doubt and store it. Call this after any change to its spec or history."""
     job_rows.change(connection, job_id, doubt=_doubt_due(job_rows.fetch(connection, job_id)))
 
 
 def note_second_count(database: Database, job_id: int, other: int, *, agrees: bool) -> None:
-    """Note that the job `other` has counted the same again. Only a whole count can agree."""
+    """Note that the job `other` has counted this one again. Only a whole recount can agree."""
     changes = {"recounted_by": other if agrees else None, "refuted_by": None if agrees else other}
     with database.write() as connection:
         _change_history(connection, job_id, **changes)
@@ -30,12 +30,12 @@ def note_wrong_bound(database: Database, job_id: int) -> None:
 
 
 def note_audit(database: Database, job_id: int, *, passed: bool) -> None:
-    """A mismatch stands until an audit passes. If nothing changes, nothing is written."""
+    """Note the outcome of `verify`. A mismatch stays the job's doubt until an audit passes."""
     if not passed:
         with database.write() as connection:
             job_rows.change(connection, job_id, doubt=Doubt.FAILED_AUDIT)
         return
-    with database.read() as connection:
+    with database.read() as connection:  # An audit that changes nothing must not need to write.
         row = job_rows.fetch(connection, job_id)
     if row.doubt != _doubt_due(row):
         with database.write() as connection:

@@ -17,13 +17,13 @@ from sqlalchemy import Column
 from ..columns import stored_type
 
 MODULUS = 2**60
-"""SQL can add two sums without overflow."""
+"""Sums are kept below this, so that SQL can add two of them without overflow."""
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
 SHORT_TEXT = 12
 WRONG_TYPE = TypeError, struct.error
 
 Columns = Mapping[Column[Any], Sequence[Any]]
-"""The stored values of some rows. A column with just one value has it in every row."""
+"""The stored values of some rows, by column. A column with one value has it in every row."""
 
 
 def sum_of(columns: Columns, rows: int) -> int:
@@ -50,6 +50,7 @@ def is_summed(column: Column[Any]) -> bool:
 
 
 def _words(kind: type, values: Sequence[Any]) -> Any:
+    """Return a 64-bit word for each value, or raise WRONG_TYPE if one is not of this kind."""
     import numpy as np
 
     if kind is float:
@@ -70,6 +71,7 @@ def _packed(code: str, values: Sequence[Any]) -> bytes:
 
 
 def _mixed_words(kind: type, values: Sequence[Any]) -> Any:
+    """Return a word for each value, where some are null or of another type than the column's."""
     blank = kind()
     try:
         return _words(kind, [blank if each is None else each for each in values])
@@ -78,7 +80,7 @@ def _mixed_words(kind: type, values: Sequence[Any]) -> Any:
 
 
 def _mix(words: Any) -> Any:
-    """The last step of SplitMix64: one to one, and each bit changes about half of the others."""
+    """Apply the last step of SplitMix64, by which each bit changes about half of the others."""
     import numpy as np
 
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

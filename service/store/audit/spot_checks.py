@@ -24,20 +24,23 @@ class CountedPiece(NamedTuple):
     origin: Path
     end: Path
     workers: frozenset[int]
-    """All that have committed a slice of it."""
+    """The ids of the workers that have committed a slice of the piece."""
 
 
 class Subtotal(NamedTuple):
-    """Of one instance or run."""
+    """What a finished job has stored for one instance or run."""
 
     branch: int
     cpu_seconds: float
     figures: Record | None
-    """What any repetition must give. None for a failed run."""
+    """The figures that any repetition must give, or None for a failed run."""
 
 
 def counted_pieces(database: Database, job_id: int) -> list[CountedPiece]:
-    """In depth-first order. Release 1 did not note a piece's workers, so it has all the job's."""
+    """List a job's pieces in depth-first order.
+
+    Format 1 does not say who counted a piece, so there each piece gets all the job's workers.
+    """
     with database.read() as connection:
         query = select(piece.c.origin, piece.c.end, piece.c.workers).where(piece.c.job_id == job_id)
         rows = sorted(connection.execute(query).all(), key=lambda row: row.origin)
@@ -55,7 +58,7 @@ def tallies_of(database: Database, job_id: int) -> list[StoredTally]:
 
 
 def subtotals(stored: StoredJob) -> Iterator[Subtotal]:
-    """Of a batch or an experiment, in order."""
+    """Yield the subtotal of each instance of a batch, or of each run of an experiment, in order."""
     if not stored.kind.seeded:
         for row in stored.result_rows():
             figures: dict[str, Any] = {"outcome": row.outcome, "count": row.count}
@@ -71,6 +74,7 @@ def subtotals(stored: StoredJob) -> Iterator[Subtotal]:
 
 
 def hosts(database: Database, workers: Collection[int]) -> dict[int, str]:
+    """Return the host of each of these workers, by its id."""
     query = select(worker.c.id, worker.c.host).where(
         worker.c.id.between(min(workers, default=0), max(workers, default=0))
     )
@@ -79,7 +83,7 @@ def hosts(database: Database, workers: Collection[int]) -> dict[int, str]:
 
 
 def hosts_of_able_workers(database: Database, spec: Spec) -> dict[int, str]:
-    """Those that are alive, and would take such a job."""
+    """Return, by id, the host of each live worker that would take a job with this spec."""
     query = select(worker.c.id, worker.c.host, *worker.c[Abilities._fields])
     with database.read() as connection:
         rows = connection.execute(query.where(is_alive, worker.c.job_id.is_(None))).all()

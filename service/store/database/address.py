@@ -1,5 +1,8 @@
-"""Reading a database's address. An address that is refused is never repeated in the message,
-since there is no telling where in it the password is."""
+"""Reading a database's address.
+
+An address that is refused is never repeated in the message, since there is no telling where in it
+the password is.
+"""
 
 import os
 import re
@@ -30,6 +33,7 @@ DEFAULT_PORT = "5432"
 
 
 def parse(db: str) -> URL:
+    """Turn a path or a URL into SQLAlchemy's URL, or refuse it."""
     if "://" in db and WRONG_LIST.search(db):
         raise InputError(f"that is not a database URL: {SEVERAL}")
     url = _url(db) if "://" in db else _file(db)
@@ -56,6 +60,7 @@ def parse(db: str) -> URL:
 
 
 def display_name(url: URL) -> str:
+    """Return the database's name for messages, without a password."""
     if url.get_backend_name() == "sqlite":
         return redact(str(url.database))
     place = {key: value for key, value in url.query.items() if key in ("host", "port")}

@@ -25,7 +25,7 @@ REFUSED_CONNECTION = re.compile(
     r"authentication failed|no password supplied|does not exist|pg_hba\.conf|permission denied for"
     r"|not permitted to log in"
 )
-"""An error while connecting has no code."""
+"""The words that mark a refusal while connecting, when an error has no code."""
 ONE_HOST_OF_SEVERAL = re.compile(r"^- (host: .*)", re.MULTILINE)
 BAD_OPTION = re.compile(r"invalid connection option|bad value for connect_timeout")
 
@@ -42,7 +42,7 @@ VALUE_CODES = {sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_
 
 
 def translate(error: BaseException, database: str) -> VueltaError:
-    """Vuelta's error for one of the driver's."""
+    """Turn one of the driver's errors into an outage, a refusal or a job's own error."""
     text = redact(str(error)).strip()
     cause = "; ".join(ONE_HOST_OF_SEVERAL.findall(text)) or text.partition("\n")[0]
     kind = _of_sqlite(error) if isinstance(error, sqlite3.Error) else _of_postgresql(error)

@@ -24,6 +24,7 @@ READER_SECONDS = 60
 
 
 def engine(url: URL, silent_seconds: float, *, needs_primary: bool, **pool: Any) -> Engine:
+    """Make an engine whose calls are looked into once they have been silent for so many seconds."""
     arguments: dict[str, Any] = {"autocommit": True}  # `Database` sends each BEGIN itself.
     if "pooled" in url.query:  # Prepared statements save a third, but a pooler loses them.
         url, arguments["prepare_threshold"] = url.difference_update_query(["pooled"]), None

@@ -11,13 +11,13 @@ from ...errors import NewerSchemaError, RefusedError
 from ..tables import is_alive, worker
 
 REVISIONS = ("0001", "0002", "0003")
-"""Listed here so that a current database is opened without importing Alembic."""
+"""The migrations, listed here so that a current database is opened without importing Alembic."""
 CURRENT = REVISIONS[-1]
 MIGRATION_LOCK = int.from_bytes(b"vuelta")
 MOST_NAMED_WORKERS = 5
 VERSION_TABLE = "alembic_version"
 MARKS = {VERSION_TABLE, "installation"}
-"""Any program that uses Alembic has the first of these tables. With the second, it is Vuelta's."""
+"""The tables that mark a database as Vuelta's. Any user of Alembic has the first of them."""
 TABLES_ON_SEARCH_PATH = text("""
     SELECT path.name, array(
         SELECT relname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
@@ -34,13 +34,13 @@ class Installation(NamedTuple):
     """Where a database has Vuelta's tables, or is to get them."""
 
     namespace: str | None
-    """What PostgreSQL calls a schema. SQLite has none."""
+    """The PostgreSQL schema that holds the tables, or None in SQLite."""
     revision: str | None
-    """None until the tables are made."""
+    """The last migration that was run, or None until the tables are made."""
 
 
 def find(connection: Connection, database: str) -> Installation:
-    """Refuse a database that a newer release or another program has made."""
+    """Find Vuelta's tables. Refuse a database that a newer release or another program has made."""
     namespaces = _marks_by_namespace(connection)
     for namespace, marks in namespaces.items():
         if marks == MARKS:
@@ -68,7 +68,10 @@ def select_revision(namespace: str | None) -> Select[Any]:
 
 
 def upgrade(connection: Connection, database: str) -> Installation:
-    """Run in a writing transaction, so that processes starting at once take turns."""
+    """Run the migrations that are due.
+
+    Call it in a writing transaction, so that processes which start at once take turns.
+    """
     from alembic import command
     from alembic.config import Config
 
@@ -83,7 +86,7 @@ def upgrade(connection: Connection, database: str) -> Installation:
         only_ours = text("SELECT set_config('search_path', quote_ident(:namespace), true)")
         connection.execute(only_ours, {"namespace": found.namespace})
     if found.revision:
-        if is_postgresql:  # So that none joins between this look and the commit.
+        if is_postgresql:  # So that no worker joins between this look and the commit.
             connection.exec_driver_sql("LOCK TABLE worker IN EXCLUSIVE MODE")
         if alive := live_workers(connection):
             raise RefusedError(
@@ -113,7 +116,7 @@ def name_workers(workers: Sequence[Row[Any]]) -> str:
 
 
 def _marks_by_namespace(connection: Connection) -> dict[str | None, set[str]]:
-    """Give those of the `MARKS` that each namespace has, in the order of the search path."""
+    """Return the `MARKS` that each namespace has, in the order of the search path."""
     if connection.dialect.name == "sqlite":
         return {None: MARKS.intersection(inspect(connection).get_table_names())}
     rows = connection.execute(TABLES_ON_SEARCH_PATH, {"names": sorted(MARKS)})

@@ -10,10 +10,10 @@ from sqlalchemy.exc import OperationalError
 from ...errors import VueltaError
 
 OLDEST = (3, 35)
-"""The first version with RETURNING."""
+"""The first version of SQLite that has RETURNING."""
 BUSY_SECONDS = 60
 CACHE_KILOBYTES = 48_000
-"""Enough for the pages that a commit changes, which SQLite would otherwise write many times."""
+"""The cache holds all pages that a commit changes, or SQLite would write them many times."""
 BUSY_POLL_SECONDS = 0.1
 """A waiting writer tries again this often. A longer pause between transactions lets it in."""
 

@@ -19,18 +19,18 @@ SHORTEST_IDLE_SECONDS = 2.0
 LONGEST_SILENT_SECONDS = 10.0
 IDLE_READER_SECONDS = 600
 RECHECK_SECONDS = 2.0
-"""A program may outlive an upgrade, so it looks at the schema again once it has not for so long."""
+"""How often the schema is looked at again, since a program may outlive an upgrade."""
 BY_INDEX = "; SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
 
 log = logging.getLogger("vuelta")
 
 
 class Database:
-    """Opened and migrated on first use. Each process makes its own, and its threads may share it.
+    """A database, opened and migrated on first use. The threads of one process may share it.
 
     A call on a connection that has gone stale is an outage. With `ping`, for callers that do not
-    retry, each transaction first tests its connection, and replaces a stale one. It keeps up to
-    so many `connections` open, and opens more for a moment if more threads need one at once.
+    retry, each transaction first tests its connection, and replaces a stale one. It keeps up to so
+    many `connections` open, and opens more for a moment if more threads need one at once.
     `for_worker` keeps it off a standby. Without `migrate`, an older or empty database is refused.
     """
 
@@ -58,7 +58,7 @@ class Database:
         return self._installation.namespace if self._installation else None
 
     def read(self, *, by_index: bool = False) -> AbstractContextManager[Connection]:
-        """A transaction that sees one state of the database. Keep it short.
+        """Open a transaction that sees one state of the database. Keep it short.
 
         Use `by_index` to read the first few rows in an index's order. Until its statistics catch up
         with many new rows, PostgreSQL would otherwise read and sort them all.
@@ -67,11 +67,12 @@ class Database:
         return self._reading(BY_INDEX if by_index else "")
 
     def write(self) -> AbstractContextManager[Connection]:
+        """Open a transaction that may write. On SQLite it holds up every other writer."""
         self._check()
         return self._writing()
 
     def single(self) -> AbstractContextManager[Connection]:
-        """For statements that each stand alone, without the round trips of a transaction."""
+        """Lend a connection on which each statement stands alone, sparing BEGIN and COMMIT."""
         self._check()
         return self._transaction(None)
 
@@ -79,7 +80,10 @@ class Database:
         self._engine.dispose()
 
     def refuse_other_hosts(self, connection: Connection) -> None:
-        """SQLite's locks are not reliable across a network, and two hosts could ruin the file."""
+        """Refuse an SQLite file that a worker on another host is using.
+
+        Its locks are not reliable across a network, and two hosts could ruin the file.
+        """
         alive = schema.live_workers(connection) if self.is_sqlite else ()
         if elsewhere := [each for each in alive if not is_this_host(each.host, each.pid_space)]:
             raise RefusedError(
@@ -119,6 +123,7 @@ class Database:
             raise failures.translate(error.orig or error, self.name) from None
 
     def _check(self) -> None:
+        """Open the database if that is still to do, and refuse it if its schema has moved on."""
         now = time.monotonic()
         if now - self._checked_at >= RECHECK_SECONDS:
             if not self._is_still_current():

@@ -45,11 +45,15 @@ class _Silent(psycopg.OperationalError):
 
 
 class WatchedConnection(psycopg.Connection[Any]):
+    """A psycopg connection that gives a call up once the server is no longer running it."""
+
     _silent_seconds: float
     _label: str
-    """Ends its `application_name`. Unlike a server process's id, that holds behind a pooler too."""
+    """The random end of its `application_name`, by which the server's session is found. Unlike a
+    process id, that works behind a pooler too."""
     _second_arguments: dict[str, Any] | None
-    """How to open the second connection. That one has none, and just gives up if it is silent."""
+    """The arguments that open a second connection. A second connection itself has None, and just
+    gives up if it is silent."""
 
     @classmethod
     def open(cls, arguments: dict[str, Any], silent_seconds: float) -> Self:
@@ -73,7 +77,7 @@ class WatchedConnection(psycopg.Connection[Any]):
         return connection
 
     def wait(self, gen: Any, *args: Any, **named: Any) -> Any:
-        """psycopg does all its waiting on the socket here."""
+        """Put a deadline on a call. psycopg does all its waiting on the socket in this method."""
         try:
             return super().wait(self._with_deadline(gen), *args, **named)
         except _Silent as silent:
@@ -83,7 +87,10 @@ class WatchedConnection(psycopg.Connection[Any]):
             raise
 
     def _with_deadline(self, steps: Any) -> Any:
-        """A call is a generator. It is sent whether the socket is ready, ten times a second."""
+        """Pass on the steps of a call, and raise `_Silent` once it is to be given up.
+
+        A call is a generator, which is sent whether the socket is ready, ten times a second.
+        """
         seen_at, given_up = time.monotonic(), None
         deadline = seen_at + self._silent_seconds
         try:
@@ -125,7 +132,7 @@ class WatchedConnection(psycopg.Connection[Any]):
         return Call.RUNNING if is_running else Call.OVER
 
     def _end_on_server(self, call: Call) -> None:
-        """Left alone, the session would keep its locks and its place among the connections."""
+        """End the server's session, which would else keep its locks and its connection slot."""
         if self._second_arguments is None:
             return
         if call is Call.UNKNOWN:

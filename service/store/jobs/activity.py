@@ -14,6 +14,7 @@ SHORTEST_SHARE = 0.1
 
 
 def work_by_process(database: Database, job_id: int) -> list[Record]:
+    """List the slices and the CPU time that each process has given a job."""
     who = worker.c.id.label("worker"), worker.c.host, effort.c.pid, worker.c.version
     query = select(*who, effort.c.slices, effort.c.cpu_seconds).where(
         effort.c.job_id == job_id, effort.c.worker_id == worker.c.id
@@ -24,6 +25,7 @@ def work_by_process(database: Database, job_id: int) -> list[Record]:
 
 
 def versions_by_host(database: Database, job_id: int) -> list[tuple[str, list[list[str]]]]:
+    """List the versions of Python, libraries and programs that ran a job, with each host."""
     query = select(worker.c.host, effort.c.versions).distinct()
     query = query.where(effort.c.job_id == job_id, effort.c.worker_id == worker.c.id)
     with database.read() as connection:
@@ -31,6 +33,7 @@ def versions_by_host(database: Database, job_id: int) -> list[tuple[str, list[li
 
 
 def throughput(database: Database, job_id: int) -> list[Record]:
+    """List a job's nodes per second and its cores at work, for each period of its timeline."""
     with database.read() as connection:
         stored = connection.scalars(select(effort.c.timeline).where(effort.c.job_id == job_id))
         timelines = list(filter(None, stored))

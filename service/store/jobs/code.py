@@ -13,11 +13,11 @@ from ..database.transactions import Database
 from ..tables import code_file, job_file
 
 LOCK = int.from_bytes(b"vueltaC")
-"""On PostgreSQL, it keeps a file from being deleted as unused just when a new job takes it."""
+"""The PostgreSQL lock that keeps a file from being deleted as unused just as a new job takes it."""
 
 
 def add_files(connection: Connection, contents: Mapping[str, bytes]) -> None:
-    """A file that is there already is left as it is, unless it has been damaged."""
+    """Store files under their hashes. One that is there already is rewritten only if damaged."""
     _lock(connection, "pg_advisory_xact_lock_shared")
     dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
     adding = dialect.insert(code_file)
@@ -31,6 +31,7 @@ def add_files(connection: Connection, contents: Mapping[str, bytes]) -> None:
 
 
 def link(connection: Connection, job_id: int, hashes: Collection[str]) -> None:
+    """Note that these stored files belong to a job."""
     if new := sorted(set(hashes) - set(hashes_of(connection, job_id))):
         connection.execute(insert(job_file), [{"job_id": job_id, "hash": each} for each in new])
 
@@ -65,7 +66,7 @@ def read(database: Database, code_hash: str) -> Code:
 
 
 def unpacked(database: Database, code_hash: str) -> Path:
-    """Give its folder on this machine. Call it only for a job whose signature holds."""
+    """Return the code's folder on this machine. Call it only for a job whose signature holds."""
     return unpacking.find(code_hash) or unpacking.unpack(read(database, code_hash))
 
 

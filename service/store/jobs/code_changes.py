@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def move_to(database: Database, job_id: int, plan: "Plan") -> None:
-    """Resume it with this plan's code, and keep its work."""
+    """Resume a job with this plan's code, and keep its work."""
     with database.write() as connection:
         row = lifecycle.resume_within(connection, job_id)
         changes = job_rows.spec_columns(plan.spec)
@@ -44,7 +44,10 @@ def move_to(database: Database, job_id: int, plan: "Plan") -> None:
 
 
 def restart(database: Database, job_id: int, plan: "Plan") -> None:
-    """In one transaction, since a job that had lost half of its rows must never go on."""
+    """Throw a job's work away, and start it again by this plan.
+
+    It is one transaction, since a job that had lost half of its rows must never go on.
+    """
     with database.write() as connection:
         lifecycle.require_resumable(connection, job_id)
         lifecycle.drop_pieces(connection, job_id)
@@ -61,7 +64,7 @@ def restart(database: Database, job_id: int, plan: "Plan") -> None:
 
 
 def sign(database: Database, job_id: int, shown: Spec, signed: Spec) -> None:
-    """Store a new signature. The job may have ended."""
+    """Store a job's new signature, unless its spec is no longer the one that was `shown`."""
     with database.write() as connection, digests.changing_job(connection, job_id):
         if job_rows.spec_of(job_rows.fetch(connection, job_id)) != shown:
             raise InputError(f"job {job_id} has changed since it was shown, so it is not signed")

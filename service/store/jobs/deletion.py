@@ -67,7 +67,7 @@ def _delete_rows(database: Database, table: Table, job_id: int) -> None:
 
 
 def _step(database: Database, table: Table, job_id: int, rows: int) -> bool:
-    """Delete a job's first rows in a table. True if there may be more."""
+    """Delete so many of a job's rows in a table, and tell whether there may be more."""
     key, of_job = list(table.primary_key)[1:], table.c.job_id == job_id
     last = select(*key).where(of_job).order_by(*key).offset(rows - 1).limit(1)
     with database.read(by_index=True) as connection:

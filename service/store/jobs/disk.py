@@ -24,6 +24,7 @@ POSTGRESQL_INDEX_FILL = 0.7
 
 
 def of_job(database: Database, job_id: int) -> Record:
+    """Estimate the bytes that a job takes, in all and for its inputs, results and solutions."""
     with database.read() as connection:
         job_rows.fetch(connection, job_id)
     sizes = {table: _of_table(database, table, job_id) for table in TABLES}
@@ -64,7 +65,7 @@ def compact(database: Database) -> None:
 
 
 def _require_ownership(database: Database) -> None:
-    """For any other user, PostgreSQL would do nothing, and report success."""
+    """Refuse a user who does not own the tables, for whom VACUUM would silently do nothing."""
     query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'solution'::regclass"
     with database.read() as connection:
         if not connection.exec_driver_sql(query).scalar():

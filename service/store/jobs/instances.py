@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 PAGE_SIZE = 4096
 FEWEST_FOR_PAGES = 1000
 SEPARATOR = "\x1e"
-"""No built-in problem has it in an instance's data."""
+"""The character between the instances of a page. No built-in problem has it in its data."""
 
 
 class NumberedInstance(NamedTuple):
@@ -36,9 +36,9 @@ class NumberedInstance(NamedTuple):
 
 
 def add(connection: Connection, job_id: int, instances: Sequence["Instance"]) -> Counter[str]:
-    """Only those from a file go in pages. The view `runs` needs a row for each configuration.
+    """Store a job's instances, and return their sums for its digest.
 
-    Gives the sums for the job's digest.
+    Only those from a file go in pages, as the view `runs` needs a row for each configuration.
     """
     if len(instances) < FEWEST_FOR_PAGES or instances[0].line is None:
         rows = (
@@ -56,7 +56,7 @@ def add(connection: Connection, job_id: int, instances: Sequence["Instance"]) ->
 
 
 def page(database: Database, job_id: int, first: int) -> "list[Instance]":
-    """Some instances, from this number on."""
+    """Return up to a page of a job's instances, starting with the one of this number."""
     with database.read() as connection:
         return page_within(connection, job_id, first)
 

@@ -86,6 +86,7 @@ def change(connection: Connection, job_id: int, **values: Any) -> None:
 
 
 def fetch(connection: Connection, job_id: int, *, lock: bool = False) -> AnyRow:
+    """Return a job's row, or raise. With `lock`, nobody else changes it during this transaction."""
     query = select(job).where(job.c.id == job_id)
     row = connection.execute(query.with_for_update(key_share=True) if lock else query).first()
     if not row:
@@ -123,7 +124,7 @@ def state(database: Database, job_id: int) -> str | None:
 
 
 def submitted_with(database: Database, job_id: int) -> list[int]:
-    """The jobs of its sweep, or just that one."""
+    """List the jobs of this job's sweep, or just this job if it has none."""
     with database.read() as connection:
         if not (first := fetch(connection, job_id).submission):
             return [job_id]
@@ -132,12 +133,13 @@ def submitted_with(database: Database, job_id: int) -> list[int]:
 
 
 def files(database: Database, job_id: int) -> list[FileContent]:
-    """For as long as they are held, the references in the job's parameters find them."""
+    """Load a job's input files. While they are held, the references in its parameters find them."""
     with database.read() as connection:
         query = select(input_file.c.content).where(input_file.c.job_id == job_id)
         return [FileContent.of(bytes(content)) for content in connection.scalars(query)]
 
 
 def queue_name(database: Database) -> str:
+    """Return the name of this database's Celery queue."""
     with database.read() as connection:
         return f"vuelta-{connection.execute(select(func.min(tables.installation.c.id))).scalar()}"

@@ -14,7 +14,7 @@ class JobFilter(NamedTuple):
     problem: str | None = None
     state: str | None = None
     name: str | None = None
-    """Matches by any part of a name, in any letter case."""
+    """A text that the job's name must contain, in any letter case."""
     owner: str | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
@@ -28,7 +28,8 @@ class JobFilter(NamedTuple):
 def latest(
     database: Database, wanted: JobFilter, limit: int | None = None, offset: int = 0
 ) -> list[int]:
-    """The ids of the latest jobs that match, oldest first. `offset` skips the very latest."""
+    """Return the ids of the latest jobs that match, oldest first. `offset` skips the very
+    latest."""
     query = select(job.c.id).where(*wanted.conditions()).order_by(job.c.id.desc())
     with database.read() as connection:
         return sorted(connection.scalars(query.limit(limit).offset(offset)))
@@ -41,7 +42,7 @@ def last_of(database: Database, owner: str) -> int | None:
 
 
 def owners_between(database: Database, first: int, last: int) -> dict[int, str]:
-    """Give the owner of each job in this range of ids, in order."""
+    """Return the owner of each job in this range of ids, in order."""
     query = select(job.c.id, job.c.owner).where(job.c.id.between(first, last)).order_by(job.c.id)
     with database.read() as connection:
         return {row.id: row.owner for row in connection.execute(query)}
@@ -60,7 +61,7 @@ def names(database: Database, wanted: JobFilter) -> dict[int, str]:
 
 
 def counts(database: Database, wanted: JobFilter) -> list[Record]:
-    """How many `jobs` there are of each `owner`, `problem` and `state`."""
+    """Count the `jobs` of each `owner`, `problem` and `state`."""
     group = job.c.owner, job.c.problem, job.c.state
     query = select(*group, func.count().label("jobs")).where(*wanted.conditions())
     with database.read() as connection:

@@ -13,11 +13,11 @@ from .job_rows import AnyRow
 
 MOST_CHARACTERS = 2_000_000
 ROW_CHARACTERS = 50
-"""Each entry counts as so many more, which also limits the number of rows."""
+"""Each entry counts as so many more characters, which also limits the number of rows."""
 
 
 class Entry(NamedTuple):
-    """Some lines from one run, or from one piece of a search."""
+    """Some lines that one run, or one piece of a search, has printed."""
 
     piece: int
     config: int | None
@@ -32,7 +32,10 @@ class Entry(NamedTuple):
 def append(
     database: Database, job_id: int, token: int, host: str, entries: Sequence[Entry], dropped: int
 ) -> None:
-    """`dropped` is the size of the entries before these that were too many to be stored."""
+    """Add entries to the log of the job with this token, and delete those that no longer fit.
+
+    `dropped` is the size of the entries before these that were too many to be stored.
+    """
     with database.write() as connection:
         # The lock makes positions rise in the order of commits, so a follower misses none.
         this = select(job.c.id).where(job.c.id == job_id, job.c.token == token)
@@ -53,6 +56,7 @@ def append(
 
 
 def after(database: Database, job_id: int, position: int, seed: int | None) -> Iterator[AnyRow]:
+    """Yield a job's entries after this position, or only those of one seed."""
     query = select(*log.c["position", "logged_at", "host", "piece", "config", "seed", "text"])
     query = query.where(log.c.job_id == job_id, log.c.position > position)
     query = query if seed is None else query.where(log.c.seed == seed)

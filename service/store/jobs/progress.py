@@ -11,7 +11,7 @@ from ..tables import effort, is_open, job, piece
 
 
 def cpu_seconds_and_last_profile(database: Database, job_id: int) -> tuple[float, float]:
-    """The job's CPU time now, and when its cost profile was last extended."""
+    """Return the job's CPU time now, and what it was when the cost profile was last extended."""
     now = select(func.sum(effort.c.cpu_seconds)).where(effort.c.job_id == job_id)
     then = select(job.c.surveyed_at_cpu).where(job.c.id == job_id)
     with database.single() as connection:
@@ -20,7 +20,7 @@ def cpu_seconds_and_last_profile(database: Database, job_id: int) -> tuple[float
 
 
 def claim_probing(database: Database, job_id: int, seen: float, cpu_seconds: float) -> bool:
-    """Several processes may see that more probes are due. This is true for just one of them."""
+    """Tell whether this process is the one to probe. Several may have seen that probes are due."""
     unchanged = update(job).where(job.c.id == job_id, job.c.surveyed_at_cpu == seen)
     with database.write() as connection:
         return bool(connection.execute(unchanged.values(surveyed_at_cpu=cpu_seconds)).rowcount)
@@ -32,7 +32,7 @@ def share_done_unweighted(database: Database, job_id: int) -> float:
 
 
 def extend_profile(database: Database, job_id: int, profile: CostProfile) -> None:
-    """Add more probes. They may lower the progress, so what users have seen becomes its floor."""
+    """Add probes to a job's profile. They may lower its progress, so what was shown is a floor."""
     this = job.c.id == job_id
     with database.write() as connection:
         known = select(job.c.survey, job.c.progress_floor).where(this)

@@ -1,5 +1,7 @@
-"""A job's status: the record that `vuelta status --json` prints. Its keys are all made here,
-except those inside `result`, which come from the job's kind."""
+"""A job's status: the record that `vuelta status --json` prints.
+
+Its keys are all made here, except those inside `result`, which come from the job's kind.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -27,7 +29,7 @@ MOST_PROGRESS_UNTIL_DONE = 0.999
 RECENT_SECONDS = 10
 """A process that committed this recently counts as working, even if it is between two slices."""
 EVERYTHING = Remainder((-END[0],), END, 0.0, 1.0)
-"""What is left of a job that has not started. Its pieces need not be read."""
+"""The remainder of a job that has not started, whose pieces then need not be read."""
 
 
 class _Pieces(NamedTuple):
@@ -37,7 +39,7 @@ class _Pieces(NamedTuple):
 
 
 class _Processes(NamedTuple):
-    """Those that have committed a slice of a job."""
+    """The numbers of processes that have committed a slice of a job."""
 
     total: int = 0
     recent: int = 0
@@ -52,7 +54,7 @@ def status(database: Database, job_id: int) -> Record:
 
 
 def statuses(database: Database, job_ids: Sequence[int]) -> Iterator[Record]:
-    """With a few queries for each few hundred jobs. One that has been deleted is left out."""
+    """Yield these jobs' statuses, a few hundred to a transaction. A deleted job is left out."""
     for first in range(0, len(job_ids), JOBS_AT_ONCE):
         query = select(job).where(job.c.id.in_(job_ids[first : first + JOBS_AT_ONCE]))
         with database.read(by_index=True) as connection:
@@ -162,7 +164,7 @@ def _count_processes(
 
 
 def _seconds_left(done: float, spent: Effort, uncommitted: float, working: int) -> float | None:
-    """The work left at the rate so far, less what is done but uncommitted, over those working."""
+    """Share the work left, at the rate so far and less what is uncommitted, among those working."""
     if not (working and done > 0 and spent.busy_seconds):
         return None
     work_left = spent.busy_seconds * (1 - done) / done

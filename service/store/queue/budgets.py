@@ -18,19 +18,20 @@ _left = job.c.pause_at_cpu - _spent
 
 
 def grant(connection: Connection, job_id: int) -> None:
-    """A whole budget from now on, if the job has one."""
+    """Give a job a whole budget from now on, if it has one."""
     this = update(job).where(job.c.id == job_id)
     connection.execute(this.values(pause_at_cpu=_spent + job.c.max_cpu))
 
 
 def change(database: Database, job_id: int, seconds: float) -> None:
-    """Of a job that has not ended."""
+    """Give a job a budget of this size from now on, unless it has ended."""
     this = update(job).where(job.c.id == job_id, job.c.result.is_(None))
     with database.write() as connection:
         connection.execute(this.values(max_cpu=seconds, pause_at_cpu=_spent + seconds))
 
 
 def seconds_left(database: Database, job_id: int) -> float | None:
+    """Return the CPU time that a job may still use, or None if it has no budget."""
     with database.single() as connection:
         left: float | None = connection.scalar(select(_left).where(job.c.id == job_id))
     return left

@@ -20,7 +20,7 @@ from . import leases, pieces
 
 
 class _Accumulator:
-    """Adds to a row by reading it and writing it back, since only Python adds big counts exactly.
+    """A table whose rows are read, added to and written back, as only Python adds big counts.
 
     That needs no lock, as a row has one writer: the process that has the piece's lease, for a
     tally, or the process whose effort it is.
@@ -64,7 +64,10 @@ _CHECKPOINT, _FINISH = (
 def commit_if_held(
     database: Database, lease: Lease, process_id: ProcessId, result: SliceResult
 ) -> bool:
-    """False if the lease has ended: it was taken back, or this same commit was already made."""
+    """Store a slice's result and end its lease, and tell whether that was done.
+
+    It is not if the lease has ended: it was taken back, or this same commit was already made.
+    """
     if result.remainders:
         guarded, values = _CHECKPOINT, result.remainders[0]._asdict()
     else:

@@ -12,7 +12,7 @@ from ..tables import QUEUE_ORDER, is_active, is_alive, is_open, is_ready, job, p
 from .leases import held, is_held
 
 MOST_COMPETING_JOBS = 100
-"""More are not counted, so that a long queue costs nothing. A job is then divided a little more."""
+"""No more jobs are counted, so a long queue costs nothing. Each is then divided a little more."""
 POLLS_PER_SECOND = 50
 """How often all the workers together may ask for the demand."""
 
@@ -21,12 +21,12 @@ class Demand(NamedTuple):
     """What a process with a lease needs to know of the rest of the system."""
 
     held: bool = False
-    """Whether the lease is still its own."""
+    """Whether the process still has its lease."""
     state: str | None = None
     processes: int = 1
-    """Live processes that may work on the job."""
+    """The number of live processes that may work on the job."""
     competing_jobs: int = 1
-    """Active jobs of the same owner and priority, this one included."""
+    """The number of active jobs of the same owner and priority, this one included."""
     open_pieces: int = 1
     ready_pieces: int = 0
 
@@ -36,13 +36,16 @@ class Demand(NamedTuple):
 
     @property
     def starved(self) -> bool:
-        """Whether the next process to come free would find nothing to claim."""
+        """Tell whether the next process to come free would find nothing to claim."""
         return self.processes > 1 and not self.ready_pieces
 
     @property
     def divide_into(self) -> int:
-        """How many pieces to make of this one. If every process does the same, the job has a
-        piece for each process in its fair share, and one to spare."""
+        """Return how many pieces to make of this one.
+
+        If every process does the same, the job has a piece for each process in its fair share, and
+        one to spare.
+        """
         if self.processes <= 1:
             return 1
         share = math.ceil(self.processes / max(self.competing_jobs, 1))
@@ -85,7 +88,7 @@ def demand_for(database: Database, job_id: int, lease: Lease | LeaseId) -> Deman
 
 
 def overall(database: Database) -> Record:
-    """The row of the view `demand`."""
+    """Return the row of the view `demand`, which counts all jobs, pieces and workers."""
     with database.read() as connection:
         row = connection.exec_driver_sql("SELECT * FROM demand").one()
     return {name: int(value) for name, value in row._asdict().items()}

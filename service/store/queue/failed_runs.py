@@ -19,7 +19,7 @@ from . import leases
 
 
 def requeue(database: Database, job_id: int) -> None:
-    """The job must not be active, and is left paused."""
+    """Make a job's failed runs due again. The job must not be active, and is left paused."""
     of_job, failed = piece.c.job_id == job_id, (run.c.job_id == job_id, run.c.error.is_not(None))
     with database.write() as connection:
         row = job_rows.fetch(connection, job_id, lock=True)
@@ -55,7 +55,7 @@ def requeue(database: Database, job_id: int) -> None:
 
 
 def stored_numbers(database: Database, job_id: int, seeds: Seeds, numbers: range) -> set[int]:
-    """Those of these runs that have a row."""
+    """Return the numbers in this range whose runs are stored already."""
     key = tuple_(run.c.config, run.c.seed)
     first, last = seeds.locate_run(numbers[0]), seeds.locate_run(numbers[-1])
     query = select(run.c.config, run.c.seed).where(

@@ -34,17 +34,17 @@ MOST_FAILURES = 5
 CRASHED = "the process working on it crashed or was killed"
 
 is_held = (piece.c.id == bindparam("held_piece")) & (piece.c.token == bindparam("held_token"))
-"""Guards everything that a worker writes to a piece. Each claim draws a random token, and whatever
-ends the lease clears it, so a write under an old lease matches no row."""
+"""This test guards everything that a worker writes to a piece. Each claim draws a random token, and
+whatever ends the lease clears it, so a write under an old lease matches no row."""
 
 
 def held(lease: Lease | LeaseId) -> dict[str, Any]:
-    """The parameters of `is_held`."""
+    """Return the parameters of `is_held`."""
     return {"held_piece": lease.piece, "held_token": lease.token}
 
 
 def ended(state: PieceState) -> dict[str, Any]:
-    """The values that end a piece's lease."""
+    """Return the values that end a piece's lease, and leave the piece in this state."""
     return {"state": state.value, "epoch": piece.c.epoch + 1, "token": None, "lease_until": None}
 
 
@@ -90,6 +90,7 @@ def _claiming(namespace: str | None) -> Update:
 def claim(
     database: Database, claimable: ClaimableJob, by: WorkerId, pid: int, seconds: float
 ) -> Lease | None:
+    """Lease the job's leftmost ready piece for so many seconds. Return None if there is none."""
     this = {"job": claimable.job}
     values = {"seconds": seconds, "worker_id": by.id, "pid": pid, "token": new_token()}
     values |= {"job_token": claimable.token, **workers.own_row(by)}
@@ -117,7 +118,7 @@ def claim(
 
 
 def seconds_left(database: Database, leases: Collection[LeaseId]) -> dict[LeaseId, float]:
-    """For each of these leases that is still held, how long it has yet to run."""
+    """Return how long each of these leases has yet to run, leaving out those that have ended."""
     query = select(piece.c.id, piece.c.token, piece.c.lease_until - Now())
     with database.single() as connection:
         rows = connection.execute(query.where(piece.c.id.in_([each.piece for each in leases])))
@@ -126,7 +127,7 @@ def seconds_left(database: Database, leases: Collection[LeaseId]) -> dict[LeaseI
 
 
 def renew_if_held(database: Database, lease: Lease | LeaseId, seconds: float) -> None:
-    """A piece that is being committed is passed over: waiting could let other leases run out."""
+    """Extend a lease, unless it is being committed: waiting could let other leases run out."""
     unlocked = select(piece.c.id).where(is_held).with_for_update(skip_locked=True).correlate(None)
     renewal = update(piece).where(piece.c.id.in_(unlocked)).values(lease_until=Now() + seconds)
     with database.single() as connection:

@@ -38,7 +38,7 @@ def resume(database: Database, job_id: int) -> None:
 
 
 def resume_within(connection: Connection, job_id: int) -> job_rows.AnyRow:
-    """Gives the job's row as it was."""
+    """Resume a job in the caller's transaction, and return its row as it was."""
     row = require_resumable(connection, job_id)
     state = State.RUNNING if row.started_at else State.QUEUED
     job_rows.change(connection, job_id, state=state.value, error=None)
@@ -89,7 +89,7 @@ def finish_if_complete(database: Database, job_id: int) -> None:
 
 
 def finish_some(database: Database, after: int) -> int:
-    """Finish the complete jobs among some that follow this id. Gives the id to go on from."""
+    """Finish the complete jobs among some that follow this id. Return the id to go on from."""
     query = select(job.c.id, _is_complete).where(is_finishable, job.c.id > after)
     with database.read(by_index=True) as connection:
         rows = connection.execute(query.order_by(job.c.id).limit(JOBS_PER_ROUND)).all()
@@ -136,6 +136,7 @@ def _require_state(
 
 
 def drop_pieces(connection: Connection, job_id: int) -> None:
+    """Drop all of a job's open pieces, which ends their leases."""
     # A commit under way may add pieces that the first update does not see.
     still_open = piece.c.job_id == job_id, is_open
     while connection.execute(select(exists().where(*still_open))).scalar():
@@ -145,6 +146,7 @@ def drop_pieces(connection: Connection, job_id: int) -> None:
 
 
 def _finish(connection: Connection, job_id: int, spec: Spec) -> None:
+    """Give a job without open pieces its next round, or else make it done or failed."""
     if more := kind_of(spec).more_work(tallies.by_job(connection, [job_id])[job_id]):
         pieces.add(connection, job_id, more)
         return
@@ -180,7 +182,7 @@ def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -
 
 
 def _discard(connection: Connection, job_id: int, how_many: int, *where: Any) -> None:
-    """Delete the last solutions in the order."""
+    """Delete so many of a job's solutions, from the end of their order."""
     if how_many > 0:
         key = solution.c.instance, solution.c.seed, solution.c.sort_key
         mine = solution.c.job_id == job_id, *where

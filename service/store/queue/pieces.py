@@ -21,6 +21,7 @@ def add(
 
 
 def add_planned(connection: Connection, job_id: int, planned: Sequence[PlannedPiece]) -> None:
+    """Store a spot check's pieces. Its gaps are dropped from the start."""
     rows = [
         _row(job_id, each.remainder, worker_list(each.barred))
         | {"state": (PieceState.DROPPED if each.is_gap else PieceState.READY).value}
@@ -34,7 +35,7 @@ def _row(job_id: int, remainder: Remainder, barred: str) -> Record:
 
 
 def worker_list(workers: Iterable[int]) -> str:
-    """As `(3)(17)`, in which SQL can find a worker, and to which it can add one."""
+    """Write workers' ids as `(3)(17)`, in which SQL can find one, and to which it can add one."""
     return "".join(f"({each})" for each in sorted(workers))
 
 
@@ -49,7 +50,7 @@ def left(connection: Connection, job_id: int) -> list[Remainder]:
 def left_by_job(
     connection: Connection, job_ids: Sequence[int]
 ) -> defaultdict[int, list[Remainder]]:
-    """The work not done, without its checkpoints, which can be large."""
+    """Return each job's remainders, without their checkpoints, which can be large."""
     columns = (each for each in REMAINDER_COLUMNS if each is not piece.c.checkpoint)
     undone = piece.c.job_id.in_(job_ids), piece.c.state != PieceState.DONE.value
     found = defaultdict(list)
@@ -59,6 +60,6 @@ def left_by_job(
 
 
 def spans(connection: Connection, job_id: int) -> list[Span]:
-    """The whole span of each piece, with the part that it has finished."""
+    """List the whole span of each piece, including the part that it has finished."""
     query = select(piece.c.origin, piece.c.end).where(piece.c.job_id == job_id)
     return [Span(*row) for row in connection.execute(query)]

@@ -24,7 +24,8 @@ FRONT = 8
 turn goes to the back of its priority."""
 
 CanRun = Callable[[str, str, str], bool]
-"""Whether a worker can run this problem, with this tree and this `code_needed`."""
+"""A test of whether a worker can run a job with these needs: its problem, tree and
+`code_needed`."""
 
 
 class ClaimableJob(NamedTuple):
@@ -42,7 +43,7 @@ class ClaimableJob(NamedTuple):
     leased: int
     last_claimed_at: float
     leased_by_owner: int = 0
-    """Of all its owner's jobs. It is counted only if there are other owners to compare."""
+    """The leases on all its owner's jobs. They are counted only if there are other owners."""
     queue_is_long: bool = False
 
 
@@ -85,8 +86,10 @@ _OWNER_OF_EACH_LEASE = (
 def claimable_jobs(
     database: Database, can_run: CanRun, among: Collection[int] | None = None
 ) -> list[ClaimableJob]:
-    """Jobs with a ready piece, from the front of each owner's queue. A worker's `FairShare` picks
-    among them."""
+    """List jobs with a ready piece, from the front of each owner's queue.
+
+    A worker's `FairShare` picks among them.
+    """
     with database.read(by_index=True) as connection:
         front = _jobs(connection, _FRONT if among is None else _FRONT.where(job.c.id.in_(among)))
         if (is_long := len(front) == FRONT) and among is None:
@@ -126,7 +129,7 @@ def _front_of(connection: Connection, owner: str, can_run: CanRun) -> list[Claim
 
 
 def _active_owners(connection: Connection) -> Iterator[str]:
-    """By one step in an index for each."""
+    """Yield each owner of an active job, by one step in an index for each."""
     owner = connection.scalar(_FIRST_OWNER)
     while owner is not None:
         yield owner
@@ -134,7 +137,7 @@ def _active_owners(connection: Connection) -> Iterator[str]:
 
 
 def _active_needs(connection: Connection) -> Iterator[dict[str, str]]:
-    """Each problem, tree and code in the queue, by one step in an index for each."""
+    """Yield each problem, tree and code in the queue, by one step in an index for each."""
     row = connection.execute(_FIRST_NEEDS).first()
     while row:
         yield (needs := row._asdict())

@@ -21,9 +21,9 @@ class _Workers(NamedTuple):
 
     only_job: int | None
     submission: int | None
-    """That of its only job, whose other jobs it will take in turn."""
+    """The sweep of their only job, whose other jobs they will take in turn."""
     abilities: Abilities | None
-    """None while they are starting, or if they serve only one job."""
+    """What they can run, or None while they are starting or if they serve only one job."""
     idle: int
 
     def can_run(self, problem: str, tree: str, code_needed: str) -> bool:
@@ -31,7 +31,8 @@ class _Workers(NamedTuple):
 
 
 class Reasons:
-    """Reads the workers and the front of the queue once, for any number of jobs."""
+    """The reasons why jobs wait. The workers and the queue are read once, for any number of
+    jobs."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -82,6 +83,7 @@ class Reasons:
 
 
 def _lacking(job_id: int, spec: Spec, workers: list[Abilities]) -> str:
+    """Say what kind of worker a job needs, given that none of these can run it."""
     if spec.code.startswith(CLASS_PREFIX) and not spec.code_hash:
         call = f"client.job({job_id}).resume(here=True, problem=TheClass)"
         return f"a program that passes its class again, which is not stored: `{call}`"

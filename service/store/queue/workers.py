@@ -16,11 +16,12 @@ is_own_row = (worker.c.id == bindparam("own_id")) & (worker.c.token == bindparam
 
 
 def own_row(worker_id: WorkerId) -> dict[str, int]:
-    """Give the parameters of `is_own_row`."""
+    """Return the parameters of `is_own_row`."""
     return {"own_id": worker_id.id, "own_token": worker_id.token}
 
 
 def register(database: Database, seconds: float, **columns: Any) -> WorkerId:
+    """Add a worker's row, which counts as alive for so many seconds."""
     times = {"started_at": Now(), "alive_until": Now() + seconds}
     joining = insert(worker).values(**columns, **times, version=__version__, token=new_token())
     with database.write() as connection:
@@ -78,6 +79,7 @@ def _record(row: Any, slices: list[Any]) -> Record:
 
 
 def announce(database: Database, worker_id: WorkerId, abilities: runnable.Abilities) -> None:
+    """Store what a worker can run, from which `waiting.py` tells users why a job waits."""
     announcing = update(worker).where(is_own_row).values(abilities._asdict())
     with database.single() as connection:
         connection.execute(announcing, own_row(worker_id))

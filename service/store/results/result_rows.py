@@ -57,7 +57,7 @@ class StoredJob:
 
     @cached_property
     def option_file(self) -> "DlxFile | None":
-        """Of an exact cover, the text whose options its solutions number."""
+        """The file of an exact cover, whose options the job's solutions give by number."""
         if not self.spec.option_file:
             return None
         from ...algorithms.exact_cover.dlx_file import DlxFile
@@ -65,7 +65,7 @@ class StoredJob:
         return DlxFile.of(next(each for each in self.files if each.digest == self.spec.option_file))
 
     def plan(self) -> "Plan":
-        """Give what was stored. Each call gives the same, so what is verified is what is used."""
+        """Return the stored plan. It is read just once, so what is verified is what is used."""
         return self._plan
 
     @cached_property
@@ -77,12 +77,15 @@ class StoredJob:
         return Plan(self.spec, [Instance(*row[1:]) for row in rows], self.files)
 
     def results(self, offset: int = 0) -> Iterator[Record]:
-        """A row for each branch, as `vuelta results` shows it."""
+        """Yield a row for each branch, as `vuelta results` shows it."""
         rows = self.kind.results(self, offset)
         return map(in_doubt, rows) if self.doubt else rows
 
     def checked_at_end(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Rows are read a page at a time, so a deletion meanwhile would look like their end."""
+        """Pass rows on, and then raise if the job has changed or gone.
+
+        Rows are read a page at a time, so a deletion meanwhile would look like their end.
+        """
         yield from rows
         self.require_unchanged()
 
@@ -98,7 +101,7 @@ class StoredJob:
         return code == self.spec.code and not self.history.is_mixed(code)
 
     def result_rows(self, offset: int = 0) -> Iterator[ResultRow]:
-        """The stored rows and, while the job is unfinished, those that its tallies add up to."""
+        """Yield the stored rows and, while the job is unfinished, those that its tallies give."""
         with self.database.read() as connection:
             final = job_rows.fetch(connection, self.id).state in FINAL
             live = [] if final else tallies.add_up(connection, self.id, self.spec).rows
@@ -112,8 +115,11 @@ class StoredJob:
     def runs(
         self, columns: Sequence[str] = RUN_COLUMNS, offset: int = 0, **only: int
     ) -> Iterator[Record]:
-        """Finished runs, by configuration and seed, each with its `error`. `only` picks one
-        `config` or `seed`. If several versions of a plug-in made them, each has its `code`."""
+        """Yield the finished runs by configuration and seed, each with its `error`.
+
+        `only` picks one `config` or `seed`. If several versions of a plug-in made the runs, each
+        has its `code`.
+        """
         order, keys = (run.c.config, run.c.seed), (*columns, "error", "exact_fitness")
         if self.history.is_mixed(self.spec.code):
             keys += ("code",)

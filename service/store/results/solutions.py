@@ -39,11 +39,13 @@ ClassesOf = Callable[[list[str]], Iterable[bytes]]
 
 
 class Selection(NamedTuple):
+    """The solutions of one job that a user has asked for."""
+
     job: int
     conditions: Sequence[Condition] = ()
     distinct: bool = False
     classes_of: ClassesOf | None = None
-    """Gives some solutions' symmetry classes, where the stored ones are not to be trusted."""
+    """A function that works out symmetry classes, where the stored ones are not to be trusted."""
 
     @property
     def python_tests(self) -> list[InPython]:
@@ -55,7 +57,7 @@ def of_instance(job: int, number: int) -> Selection:
 
 
 def rows(database: Database, selection: Selection, offset: int = 0) -> Iterator[AnyRow]:
-    """Each match's instance, seed, sort key, text and properties, in that order."""
+    """Yield each match, in order, as its instance, seed, sort key, text and properties."""
     query = select(*ORDER, solution.c.solution, solution.c.properties)
     if not (selection.distinct or selection.python_tests):
         return chain.from_iterable(_pages(database, selection, query, offset))
@@ -74,7 +76,7 @@ def _passing(test: InPython, rows: Iterator[AnyRow]) -> Iterator[AnyRow]:
 
 
 def _in_batches(rows: Iterator[AnyRow]) -> Iterator[list[AnyRow]]:
-    """They start small, since the reader may want only the first few, and a test may be slow."""
+    """Group rows in growing batches, since a test may be slow and a reader may want only a few."""
     most = 8
     while some := list(islice(rows, most)):
         yield some
@@ -93,7 +95,7 @@ def _pages(
 
 
 def _scans(database: Database, selection: Selection) -> Iterator[list[ColumnElement[bool]]]:
-    """The selection's tests, for one stretch of the job's solutions after another.
+    """Yield the selection's tests, for one stretch of the job's solutions after another.
 
     On SQLite, one long scan for a rare match would hold up a commit, and that every other reader.
     """
@@ -110,12 +112,13 @@ def _scans(database: Database, selection: Selection) -> Iterator[list[ColumnElem
 
 
 def records(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[Record]:
-    """Rows as users get them, with the first so many columns."""
+    """Turn rows into users' records. `columns` names the leading values that are to be shown."""
     return (dict(zip(columns, row, strict=False), solution=json.loads(row[3])) for row in rows)
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[str]:
-    """A stored solution is only numbers, commas and brackets, so it needs no escapes."""
+    """Turn rows into CSV. A solution is only numbers, commas and brackets, so nothing is
+    escaped."""
     line = "".join(f"{{0[{at}]}}," for at in range(len(columns))) + '"{0[3]}"\n'
     return chain([",".join([*columns, "solution"]) + "\n"], map(line.format, rows))
 
@@ -123,9 +126,10 @@ def csv_lines(columns: Sequence[str], rows: Iterable[AnyRow]) -> Iterator[str]:
 def _first_of_each_class(
     matches: Iterator[AnyRow], classes_of: ClassesOf | None
 ) -> Iterator[AnyRow]:
-    """The classes seen so far are kept in a temporary database, which spills to disk.
+    """Yield the first match of each symmetry class.
 
-    An index of classes would do instead, but keeping it up makes storing several times as slow.
+    The classes seen so far are kept in a temporary database, which spills to disk. An index of
+    classes would do instead, but keeping it up makes storing several times as slow.
     """
     with closing(sqlite3.connect("", check_same_thread=False)) as seen:
         seen.execute(
@@ -141,7 +145,7 @@ def _first_of_each_class(
 
 
 def lack_classes(database: Database, job_id: int) -> bool:
-    """Whether the job has solutions, and no symmetry was known when they were stored."""
+    """Tell whether the job has solutions, and no symmetry was known when they were stored."""
     first = select(solution.c.class_key).where(solution.c.job_id == job_id).limit(1)
     with database.read(by_index=True) as connection:
         return any(row.class_key is None for row in connection.execute(first))
@@ -165,6 +169,8 @@ def _count(database: Database, tests: list[ColumnElement[bool]], *, distinct: bo
 
 
 def _matches(database: Database, selection: Selection) -> list[ColumnElement[bool]]:
+    """Translate a selection's conditions into SQL, apart from those that Python must test."""
+
     def value(operand: Operand) -> Any:
         if isinstance(operand, int):
             return literal(operand, BigInteger)
@@ -195,7 +201,10 @@ def _matches(database: Database, selection: Selection) -> list[ColumnElement[boo
 
 
 def _has_any(database: Database, text: Any, numbers: list[int]) -> ColumnElement[bool]:
-    """The numbers are written into the statement, as there may be too many for parameters."""
+    """Test whether a solution has any of these numbers.
+
+    They are written into the statement, as there may be too many for parameters.
+    """
     if database.is_sqlite:
         entries = func.json_each(text).table_valued("value")
         wanted: Any = bindparam(None, numbers, BigInteger, literal_execute=True)
@@ -207,7 +216,7 @@ def _has_any(database: Database, text: Any, numbers: list[int]) -> ColumnElement
 
 
 def _entry(database: Database, text: Any, at: tuple[int, ...]) -> Any:
-    """One number of a solution's JSON, or null if it has none there."""
+    """Select one number of a solution's JSON, or null if it has none there."""
     if database.is_sqlite:
         return func.json_extract(text, "$" + "".join(f"[{index}]" for index in at))
     # PostgreSQL cuts text apart several times faster than it parses JSON.

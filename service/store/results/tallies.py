@@ -16,7 +16,7 @@ from ..tables import effort, piece, result, tally
 
 
 def add_up(connection: Connection, job_id: int, spec: Spec) -> JobTotals:
-    """The job's result so far."""
+    """Read a job's tallies, and add them up to its result so far."""
     found, left = by_job(connection, [job_id])[job_id], pieces.left(connection, job_id)
     return totals(connection, job_id, spec, found, left, total_effort(connection, job_id))
 
@@ -29,7 +29,7 @@ def totals(
     left: Sequence[Remainder],
     spent: Effort,
 ) -> JobTotals:
-    """As `add_up`, from rows that have been read already."""
+    """Add up a job's result so far, from rows that have been read already."""
     kind = kind_of(spec)
     added = kind.add_up(found, left, spent)
     if spec.find == "best" and kind.has_instances and spec.branches == 1:  # Also the job's optimum.
@@ -50,8 +50,11 @@ def effort_so_far(database: Database, job_id: int) -> Effort:
 
 
 def efforts(connection: Connection, job_ids: Sequence[int]) -> defaultdict[int, Effort]:
-    """Each job's efforts, added up. It may have had thousands of processes, so SQL does what it
-    can. The two exact integers are text, which it can only group; in a search they are mostly 0."""
+    """Add up each job's efforts.
+
+    A job may have had thousands of processes, so SQL does what it can. The two exact integers are
+    text, which it can only group; in a search they are mostly 0.
+    """
     exact = effort.c.count, effort.c.nodes
     summed = [field for field in fields(Effort) if field.name not in ("count", "nodes")]
     sums = (cast(func.sum(effort.c[each.name]), effort.c[each.name].type) for each in summed)
@@ -66,7 +69,7 @@ def efforts(connection: Connection, job_ids: Sequence[int]) -> defaultdict[int, 
 
 
 def of_instance(database: Database, job_id: int, spec: Spec, branch: int) -> InstanceTotals:
-    """The totals of the instance that this branch is, or else of the whole job.
+    """Return the totals of the instance that this branch is, or else of the whole job.
 
     They matter only to a search that can stop early or prune, so no other job pays for the query.
     """
@@ -78,7 +81,7 @@ def of_instance(database: Database, job_id: int, spec: Spec, branch: int) -> Ins
 
 
 def room(database: Database, job_id: int, spec: Spec) -> int:
-    """How many more solutions the job may store."""
+    """Return how many more solutions the job may store."""
     if not spec.keep:
         return 0
     with database.read() as connection:
@@ -89,7 +92,7 @@ def room(database: Database, job_id: int, spec: Spec) -> int:
 
 
 def excesses(connection: Connection, job_id: int, spec: Spec) -> Counter[int]:
-    """For each instance that has any, how many solutions are stored past its `--limit`."""
+    """Count the solutions that are stored past `--limit`, for each instance that has any."""
     if not spec.limit:
         return Counter()
     kind = kind_of(spec)
@@ -101,6 +104,7 @@ def excesses(connection: Connection, job_id: int, spec: Spec) -> Counter[int]:
 def by_job(
     connection: Connection, job_ids: Sequence[int], branch: int | None = None
 ) -> defaultdict[int, list[StoredTally]]:
+    """Return each job's tallies, or only those of one branch."""
     columns = [tally.c[field.name] for field in fields(Tally)]
     query = select(tally.c.job_id, piece.c.origin, tally.c.branch, *columns).where(
         tally.c.job_id.in_(job_ids), piece.c.id == tally.c.piece_id

@@ -30,9 +30,8 @@ from ...errors import InputError
 from ...version import __version__
 from .. import tables
 from ..columns import stored_type
-from . import long_lines
-from .long_lines import CHUNK_BYTES, LONG_LINE
-from .stored_values import require_readable
+from . import limits
+from .limits import CHUNK_BYTES, LONG_LINE
 
 FORMAT, VERSION = "vuelta-jobs", 2
 TABLES = {
@@ -41,9 +40,9 @@ TABLES = {
 LONGEST_HEADER = 1_000
 MOST_ROWS = 5_000
 MOST_EXPANSION = 300
-"""At the level QUICKEST, zlib shrinks nothing to less than 1/230. Other levels reach 1/1,030."""
+"""How many times its size a file may unpack to. At the level QUICKEST, zlib stays under 230."""
 QUICKEST = 1
-"""Higher levels of compression take several times as long, and save a third at most."""
+"""The level of compression. Higher ones take several times as long, and save a third at most."""
 UNREADABLE = gzip.BadGzipFile, EOFError, zlib.error
 
 
@@ -62,7 +61,7 @@ class Block(NamedTuple):
 
 
 def write(path: Path, jobs: int, blocks: Iterable[Block]) -> None:
-    """The file appears whole, or not at all."""
+    """Write an export. The file appears whole, or not at all."""
     _require_free(path)
     header = {"format": FORMAT, "version": VERSION, "release": __version__, "jobs": jobs}
     unfinished = path.with_name(f".vuelta-export-{uuid4().hex[:8]}")
@@ -93,6 +92,7 @@ def check(path: Path) -> None:
 
 
 def read(path: Path) -> Iterator[Block]:
+    """Yield a file's blocks, and raise if it turns out to be damaged."""
     with _opened(path) as (file, jobs), gzip.open(path) as scout:
         blocks, line = 0, None
         while jobs >= 0 and "table" in (line := _next_line(path, file, scout)):
@@ -113,13 +113,14 @@ def damaged(path: Path, cause: object) -> InputError:
 
 
 def _next_line(path: Path, file: gzip.GzipFile, scout: gzip.GzipFile) -> dict[str, Any]:
-    """`scout` is the same file. It goes through a long line before that is held in memory."""
+    """Parse the next line. `scout`, the same file, checks a long one before it is held in
+    memory."""
     text = file.readline(LONG_LINE)
     if len(text) == LONG_LINE and not text.endswith(b"\n"):
         scout.seek(file.tell() - len(text))
-        outline = long_lines.outline(scout)
+        outline = limits.outline(scout)
         block = _block_of(path, _parse(path, outline.text))
-        long_lines.require_within_limit(block.table, outline.longest_text)
+        limits.require_within_limit(block.table, outline.longest_text)
         text += file.read(scout.tell() - file.tell())
     return _parse(path, text) if text else {}
 
@@ -137,7 +138,7 @@ def _parse(path: Path, text: bytes) -> dict[str, Any]:
 
 
 def _require_free(path: Path) -> None:
-    """Only an export is overwritten. `-o cluster.db` is an easy slip, and would destroy that."""
+    """Refuse to overwrite anything but an export, since `-o cluster.db` is an easy slip."""
     if str(path) == "-":
         raise InputError("an export goes to a file, and not to standard output")
     if path.exists() and not (path.is_file() and path.stat().st_size == 0):
@@ -150,7 +151,7 @@ def _require_free(path: Path) -> None:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[gzip.GzipFile, int]]:
-    """The file after its header, and how many jobs it has."""
+    """Yield the file, read past its header, and the number of jobs that it has."""
     if path.exists() and not path.is_file():
         raise InputError(f"cannot read {path}: it is not a plain file")
     try:
@@ -183,15 +184,15 @@ def _from_newer_release(path: Path, what: str) -> InputError:
 
 
 def _lines(block: Block) -> Iterator[bytes]:
-    """Give a block as one line, or as several if it is large. A long line has just one row."""
+    """Yield a block as one line, or as several if it is large. A long line has just one row."""
     table, columns = block
     if block.size <= MOST_ROWS:
         encoded = {name: _encode(table.c[name], each) for name, each in columns.items()}
         line = compact({"table": table.name, "columns": encoded}).encode() + b"\n"
         if len(line) > LONG_LINE and block.size == 1:
-            longest = long_lines.outline(BytesIO(line)).longest_text
+            longest = limits.outline(BytesIO(line)).longest_text
             try:
-                long_lines.require_within_limit(table, longest)
+                limits.require_within_limit(table, longest)
             except ValueError as error:
                 raise InputError(f"a job cannot be exported: {error}") from None
         if len(line) <= LONG_LINE or block.size == 1:
@@ -217,7 +218,7 @@ def _decode(path: Path, line: dict[str, Any]) -> Block:
             columns[name] = [
                 each if each is None else b64decode(each, validate=True) for each in values
             ]
-        require_readable(table.c[name], values)
+        limits.require_readable(table.c[name], values)
     return Block(table, columns)
 
 

@@ -19,20 +19,23 @@ from ..tables import code_file, is_leased, job, piece, worker
 from .export_file import Block
 
 IN_ORDER = job, worker, piece, *(each for each in tables.ROWS_OF_A_JOB if each is not piece)
-"""A row comes after those that it refers to."""
+"""The exported tables, in an order in which a row comes after those that it refers to."""
 
 Read = Callable[[], AbstractContextManager[Connection]]
 
 
 def blocks(database: Database, job_id: int, exported_code: set[str] | None) -> Iterator[Block]:
-    """Yield a job's rows. With a set of the files that are in the export already, also its code."""
+    """Yield a job's rows, and its code unless `exported_code` is None.
+
+    That set holds the hashes of the files that are in the export already, and is added to.
+    """
     yield from _rows(database, job_id)
     if exported_code is not None:
         yield from _code(database, job_id, exported_code)
 
 
 def _code(database: Database, job_id: int, exported: set[str]) -> Iterator[Block]:
-    """A file that an earlier job has brought is only named."""
+    """Yield a job's files of code. One that an earlier job has brought is only named."""
     with database.read() as connection:
         hashes = sorted(code.hashes_of(connection, job_id))
     for each in hashes:
@@ -45,8 +48,11 @@ def _code(database: Database, job_id: int, exported: set[str]) -> Iterator[Block
 
 
 def _rows(database: Database, job_id: int) -> Iterator[Block]:
-    """A job at rest is read in short transactions, which hold up nobody. One that is being worked
-    on is read from a snapshot, so that its checkpoints fit its results."""
+    """Yield a job's rows, all from one state of it.
+
+    A job at rest is read in short transactions, which hold up nobody. One that is being worked on
+    is read from a snapshot, so that its checkpoints fit its results.
+    """
     if not (mark := _mark_at_rest(database, job_id)):
         freeze = _copy if database.is_sqlite else _snapshot
         with freeze(database, job_id) as connection:
@@ -58,7 +64,7 @@ def _rows(database: Database, job_id: int) -> Iterator[Block]:
 
 
 def _mark_at_rest(database: Database, job_id: int) -> tuple[Any, ...] | None:
-    """Something that any further work would change. None if that may be under way."""
+    """Return a value that any further work on a job would change, or None if it may be at work."""
     of_pieces = select(func.sum(piece.c.epoch), func.count().filter(is_leased))
     with database.read() as connection:
         row = job_rows.fetch(connection, job_id)
@@ -75,9 +81,9 @@ def _snapshot(database: Database, job_id: int) -> Iterator[Connection]:
 
 @contextmanager
 def _copy(database: Database, job_id: int) -> Iterator[Connection]:
-    """On SQLite a long transaction would stop everybody, and copying is far quicker than encoding.
+    """Copy a job to temporary tables, which on this connection hide those of the same names.
 
-    The copies are temporary tables, which on this connection hide those of the same names.
+    On SQLite a long transaction would stop everybody, and copying is far quicker than encoding.
     """
     with database.single() as connection:
         connection.detach()  # So that no later caller gets it.

@@ -26,13 +26,14 @@ from ..database.transactions import Database
 from ..jobs import code, job_rows, status
 from ..queue import lifecycle, pieces
 from ..tables import PieceState, code_file, effort, job, new_token, piece, tally, worker
-from . import export_file, stored_values
+from . import export_file, limits
 from .export_file import Block
 
 MALFORMED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
 
 
 def import_jobs(database: Database, path: Path) -> list[int]:
+    """Store the jobs of an exported file, and return their new ids."""
     export_file.check(path)
     try:
         with database.write() as connection:
@@ -52,10 +53,10 @@ class _Import:
         self._connection = connection
         self._new_ids: dict[Table, dict[int, int]] = {job: {}, worker: {}, piece: {}}
         self._sweeps: dict[int, int] = {}
-        """For the old id of each sweep's first job, the new id of its first here."""
+        """The new id of each sweep's first job, by the id that the sweep has in the file."""
         self._job_id = 0
         self._old_sums = Counter[str]()
-        """Of the present job's small tables, as they stand in the file."""
+        """The sums of the present job's small tables, as they stand in the file."""
         self._code_files: set[str] = set()
 
     def add(self, blocks: Iterable[Block]) -> list[int]:
@@ -95,7 +96,7 @@ class _Import:
         block.columns[column] = [new_ids[each] for each in block.columns[column]]
 
     def _add_code(self, files: dict[str, bytes | None]) -> None:
-        """Other jobs may come to share a file, so its hash is never taken on trust."""
+        """Store a job's code. Other jobs may come to share a file, so its hash is checked."""
         new = {each: content for each, content in files.items() if content is not None}
         self._code_files |= new.keys()
         if any(hash_of(new[each]) != each for each in new) or files.keys() - self._code_files:
@@ -120,13 +121,14 @@ class _Import:
             job_rows.change(self._connection, self._job_id, submission=first)
 
     def _add_worker(self, row: Record) -> None:
-        """As one that has left. Several jobs may have had it."""
+        """Store a worker as one that has left, unless an earlier job has brought it."""
         if row["id"] not in self._new_ids[worker]:
             gone = dict.fromkeys(["job_id", *Abilities._fields])
             self._insert(worker, row | gone | {"alive_until": 0.0})
 
     def _add_piece(self, row: Record) -> None:
-        """Only workers that have committed come along, so any other is forgotten."""
+        """Store a piece without its lease. It forgets any worker that never committed to the
+        job."""
         workers = self._new_ids[worker]
         row |= {"job_id": self._job_id, "worker_id": workers.get(row["worker_id"])}
         for name in ("workers", "barred"):
@@ -144,9 +146,9 @@ class _Import:
         return new_id
 
     def _note_code(self) -> None:
-        """A job that has come without its code needs a worker that has the plug-in itself."""
+        """Store which code the job needs. If that has not come along, a worker must have it."""
         row = job_rows.fetch(self._connection, self._job_id)
-        stored_values.require_sound_spec(spec := job_rows.spec_of(row))
+        limits.require_sound_spec(spec := job_rows.spec_of(row))
         changes = {"code_needed": spec.code_needed}
         if spec.code_hash and spec.code_hash not in code.hashes_of(self._connection, row.id):
             changes = job_rows.spec_columns(spec.without_stored_code())
@@ -168,7 +170,7 @@ class _Import:
 
 @cache
 def _raw(table: Table, names: tuple[str, ...]) -> Table:
-    """These columns of it, with types that store a value as it is given."""
+    """Return some columns of a table, with types that store a value just as it is given."""
 
     def plain(name: str) -> Column[Any]:
         declared = table.c[name]
