@@ -71,9 +71,11 @@ class Reasons:
         *shared, idle = alive.c
         groups = self._connection.execute(select(*shared, func.sum(idle)).group_by(*shared))
         found = []
-        for only_job, sweep, problems, key_id, declined, idle_processes in groups:
-            abilities = None if problems is None else Abilities(problems, key_id, declined)
-            found.append(_Workers(only_job, sweep, abilities, idle_processes))
+        for row in groups:
+            able = (
+                None if row.problems is None else Abilities(row.problems, row.key_id, row.declined)
+            )
+            found.append(_Workers(row.job_id, row.submission, able, row[-1]))
         return found
 
     @cached_property

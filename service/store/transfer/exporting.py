@@ -54,8 +54,9 @@ def _rows(database: Database, job_id: int) -> Iterator[Block]:
     is read from a snapshot, so that its checkpoints fit its results.
     """
     if not (mark := _mark_at_rest(database, job_id)):
-        freeze = _copy if database.is_sqlite else _snapshot
-        with freeze(database, job_id) as connection:
+        snapshot = _copy(database, job_id) if database.is_sqlite else database.read(by_index=True)
+        with snapshot as connection:
+            job_rows.fetch(connection, job_id)  # It may have been deleted meanwhile.
             yield from _all_blocks(lambda: nullcontext(connection), job_id)
         return
     yield from _all_blocks(partial(database.read, by_index=True), job_id)
@@ -73,13 +74,6 @@ def _mark_at_rest(database: Database, job_id: int) -> tuple[Any, ...] | None:
 
 
 @contextmanager
-def _snapshot(database: Database, job_id: int) -> Iterator[Connection]:
-    with database.read(by_index=True) as connection:
-        job_rows.fetch(connection, job_id)
-        yield connection
-
-
-@contextmanager
 def _copy(database: Database, job_id: int) -> Iterator[Connection]:
     """Copy a job to temporary tables, which on this connection hide those of the same names.
 
@@ -88,7 +82,6 @@ def _copy(database: Database, job_id: int) -> Iterator[Connection]:
     with database.single() as connection:
         connection.detach()  # So that no later caller gets it.
         connection.exec_driver_sql("BEGIN")
-        job_rows.fetch(connection, job_id)
         for table in IN_ORDER:
             rows = select(table).where(tables.of_job(table, job_id))
             query = rows.compile(connection, compile_kwargs={"literal_binds": True})
