@@ -2,9 +2,16 @@
 
 import json
 
+import numpy as np
+from sqlalchemy import select
+
 from tests.problems.sudoku.puzzles import SMALL
 from tests.slicing import solve
+from vuelta.service.jobs.records import RunRow
 from vuelta.service.problems.sudoku.trees import batch
+from vuelta.service.store import tables
+from vuelta.service.store.audit import digests
+from vuelta.service.store.database import bulk
 from vuelta.service.store.jobs import instances
 
 
@@ -38,6 +45,19 @@ def test_pages_give_the_same_rows_as_a_row_for_each(db, client, monkeypatch, tmp
     assert by_rows[0][100][1:5] == (101, "a long one", 202, "solved")
     with client._database.read() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM instance_page").scalar() == 0
+
+
+def test_a_column_may_mix_kinds_of_number_and_nulls(db, client):
+    fitnesses, errors = [0, 0.5, np.float64(2), 10**15], [None, "", "NULL", '{"a", \\}']
+    rows = [
+        RunRow(1, 2 ** (20 * at), at > 1, False, fitness, 0, at, 0.0, [], [], error=error)
+        for at, (fitness, error) in enumerate(zip(fitnesses, errors, strict=True))
+    ]
+    with client._database.write() as connection:
+        sums = bulk.insert(connection, tables.run, 1, rows)
+        stored = connection.execute(select(*tables.run.c[RunRow._fields]).order_by("seed")).all()
+    assert stored == rows
+    assert digests.sum_now(client._database, tables.run, 1) == sums["run"]
 
 
 def test_control_characters_never_reach_the_terminal(client, vuelta, tmp_path):

@@ -12,7 +12,6 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, Select, Table, bindparam, delete, func, select, update
 
-from ...sequences import columns_of
 from .. import tables
 from ..columns import as_stored
 from ..database import bulk
@@ -147,9 +146,8 @@ def _sum_within(connection: Connection, table: Table, job_id: int, *where: Any) 
 def _sum(table: Table, pages: Iterable[Sequence[Any]]) -> int:
     total = 0
     for rows in pages:
-        total += row_sums.sum_of(
-            dict(zip(_checked(table), columns_of(rows), strict=True)), len(rows)
-        )
+        columns = dict(zip(_checked(table), zip(*rows, strict=True), strict=True))
+        total += row_sums.sum_of(columns, len(rows))
     return total % MODULUS
 
 

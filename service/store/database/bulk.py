@@ -1,17 +1,22 @@
-"""Writing and reading many rows: quickly, in bounded memory and in short transactions."""
+"""Writing and reading many rows: quickly, in bounded memory and in short transactions.
+
+The figures in this file are the CPU time of inserting the rows of a million solved sudokus, or of a
+million solutions of 16 queens. Inserting is the largest part of such a job.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, islice
+from operator import index
+from types import NoneType
 from typing import Any
 
 from sqlalchemy import Column, Connection, Row, Select, Table, TypeDecorator, literal, tuple_
 
-from ...sequences import columns_of
 from ..audit import row_sums
-from ..columns import ExactInteger
+from ..columns import ExactInteger, stored_type
 from .transactions import Database
 
 ROWS_PER_INSERT = 10_000
@@ -19,7 +24,7 @@ ROWS_PER_SQLITE_STATEMENT = 100
 FIRST_PAGE = 100
 LARGEST_PAGE = 5_000
 PAGE_CHARACTERS = 4_000_000
-
+POSTGRESQL_TYPES = {bool: "bool", int: "int8", float: "float8", str: "text", bytes: "bytea"}
 
 Statement = tuple[str, Any]
 """SQL for the driver, with its parameters."""
@@ -30,7 +35,7 @@ def insert(
 ) -> Counter[str]:
     """Add rows to a job. Each has the table's columns in order, from the one after `job_id`.
 
-    Gives their sum for the job's digest, under the table's name.
+    Return their sum for the job's digest, under the table's name.
     """
     sums, is_sqlite = Counter[str](), connection.dialect.name == "sqlite"
     execute(connection, inserts(table, job, rows, sums, is_sqlite=is_sqlite))
@@ -45,13 +50,18 @@ def execute(connection: Connection, statements: Iterable[Statement]) -> None:
 def inserts(
     table: Table, job: int, rows: Iterable[Sequence[Any]], sums: Counter[str], *, is_sqlite: bool
 ) -> Iterator[Statement]:
-    """The statements of `insert`. Making them takes time, which is better spent without a lock."""
+    """Yield the statements of `insert`, for a caller that makes them before it takes its locks.
+
+    The rows' sum is added to `sums` along the way.
+    """
     remaining = iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
         columns = list(table.columns)[1 : 1 + len(chunk[0])]
         constants, varying = {"job_id": f"{job:d}"}, dict[Column[Any], Sequence[Any]]()
         stored = dict[Column[Any], Sequence[Any]]()
-        for column, values in zip(columns, columns_of(chunk), strict=True):
+        for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
+            # A column with one value is written into the SQL. Without that, sudokus take 1.7 times
+            # as long on SQLite, and 1.3 times on PostgreSQL.
             is_constant = values[0] == values[-1] and values.count(values[0]) == len(values)
             constant = _as_literal(*_bound(column, values[:1])) if is_constant else None
             if constant and varying:  # The first column always varies, to give the number of rows.
@@ -64,33 +74,48 @@ def inserts(
         if is_sqlite:
             yield from _for_sqlite(into, shared, list(varying.values()))
         else:
-            from .postgresql_arrays import unnest
-
-            # COPY is not used: the server's idle time-out would not end a worker that froze in the
-            # middle of one, so that worker would keep its locks.
-            selected, arrays = unnest(varying)
-            yield f"{into} SELECT {shared}, {selected}", arrays
+            yield _for_postgresql(into, shared, varying)
 
 
 def _bound(column: Column[Any], values: Sequence[Any]) -> Sequence[Any]:
+    """Convert values to what their column stores, as SQLAlchemy would."""
     if not isinstance(column.type, TypeDecorator):
         return values
     bind: Any = column.type.process_bind_param
-    if isinstance(column.type, ExactInteger):  # Most are small, and so repeat.
+    if isinstance(column.type, ExactInteger):  # They repeat, so this is 10 times as quick.
         return list(map({each: bind(each, None) for each in set(values)}.__getitem__, values))
     return [bind(value, None) for value in values]
 
 
 def _as_literal(value: Any) -> str | None:
-    """Only for values that no database can mistake."""
+    """Write a value as SQL, or return None unless it is one that no database can mistake."""
     if value is None or type(value) in (bool, int):
         return "NULL" if value is None else str(value)
     is_plain = type(value) is str and value.isascii() and (value.isalnum() or not value)
     return f"'{value}'" if is_plain else None
 
 
+def _for_postgresql(into: str, shared: str, columns: dict[Column[Any], Sequence[Any]]) -> Statement:
+    """Insert the columns as arrays, unnested in the select list: FROM would copy them first.
+
+    COPY would save a seventh to a quarter. But the server's idle time-out would not end a worker
+    that froze in the middle of one, so that worker would keep its locks.
+    """
+    kinds = list(map(stored_type, columns))
+    arrays = ", ".join(f"unnest(%b::{POSTGRESQL_TYPES[kind]}[])" for kind in kinds)
+    return f"{into} SELECT {shared}, {arrays}", tuple(map(_of_one_type, kinds, columns.values()))
+
+
+def _of_one_type(kind: type, values: Sequence[Any]) -> list[Any]:
+    """Convert values to their column's type, since psycopg refuses a list such as `[0, 0.5]`."""
+    if set(map(type, values)) <= {kind, NoneType}:
+        return list(values)
+    convert = index if kind is int else kind  # `int` would silently cut a fraction off.
+    return [None if each is None else convert(each) for each in values]
+
+
 def _for_sqlite(into: str, shared: str, columns: list[Sequence[Any]]) -> Iterator[Statement]:
-    """With many rows in each statement, which is twice as quick as one."""
+    """Insert many rows with each statement. One row for each takes 1.6 times as long."""
     flat: list[Any] = [None] * (len(columns) * len(columns[0]))
     for at, values in enumerate(columns):
         flat[at :: len(columns)] = _needing_no_adapter(values)
@@ -106,7 +131,8 @@ def _for_sqlite(into: str, shared: str, columns: list[Sequence[Any]]) -> Iterato
 
 
 def _needing_no_adapter(values: Sequence[Any]) -> Iterable[Any]:
-    """For each `bytes` or `bool` value, the sqlite3 module would look for an adapter: slow."""
+    """Spare sqlite3 its search for an adapter for `bytes` and `bool`: that adds a quarter for
+    queens."""
     kind = type(values[0])
     if kind in (bytes, bool) and None not in values:
         return map(bytearray if kind is bytes else int, values)
@@ -116,7 +142,7 @@ def _needing_no_adapter(values: Sequence[Any]) -> Iterable[Any]:
 def pages(
     database: Database, query: Select[*tuple[Any, ...]], order: Sequence[Any], offset: int = 0
 ) -> Iterator[Row[*tuple[Any, ...]]]:
-    """The rows of a query in the order of a unique key, whose columns it must select first.
+    """Yield a query's rows in the order of a unique key, whose columns it must select first.
 
     Each page is a transaction of its own, so a slow reader holds up no worker.
     """
@@ -131,6 +157,7 @@ def page_lists(
     offset: int = 0,
     first_page: int = FIRST_PAGE,
 ) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+    """Yield the pages that `pages` joins, each read in a transaction that `read` opens."""
     query = query.order_by(*order)
     page, size = query.offset(offset), first_page
     while True:

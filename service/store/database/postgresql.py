@@ -7,7 +7,6 @@ from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
 from ...credentials import withheld_from_libpq
-from . import postgresql_arrays
 from .watchdog import WatchedConnection
 
 DEFAULTS = {
@@ -39,9 +38,7 @@ def engine(url: URL, silent_seconds: float, *, needs_primary: bool, **pool: Any)
 
     @event.listens_for(made, "do_connect")
     def connect(dialect: Any, record: Any, positional: Any, named: dict[str, Any]) -> Any:
-        connection = WatchedConnection.open(credentials | named, silent_seconds)
-        postgresql_arrays.register(connection)
-        return connection
+        return WatchedConnection.open(credentials | named, silent_seconds)
 
     @event.listens_for(made, "handle_error")
     def leave_a_standby(context: ExceptionContext) -> None:

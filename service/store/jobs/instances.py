@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from ...sequences import columns_of, rows_of
+from ...sequences import rows_of
 from ..columns import storable
 from ..database import bulk
 from ..database.transactions import Database
@@ -48,7 +48,7 @@ def add(connection: Connection, job_id: int, instances: Sequence["Instance"]) ->
         return bulk.insert(connection, instance, job_id, rows)
     sums = Counter[str]()
     for at in range(0, len(instances), PAGE_SIZE):
-        data, lines, names, errors = columns_of(instances[at : at + PAGE_SIZE])
+        data, lines, names, errors = zip(*instances[at : at + PAGE_SIZE], strict=True)
         texts = [list(map(storable, each)) if any(each) else None for each in (names, errors)]
         row = at + 1, SEPARATOR.join(data), [lines, *texts]
         sums += bulk.insert(connection, instance_page, job_id, [row])

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, func, select
 
 from ...errors import VueltaError
 from ...jobs.spec import ACTIVE
-from ...sequences import columns_of
 from .. import tables
 from ..columns import as_stored
 from ..database import bulk
@@ -103,4 +102,4 @@ def _all_blocks(read: Read, job_id: int) -> Iterator[Block]:
         query = select(*columns.values()).where(tables.of_job(table, job_id))
         # A row may be a whole input file, so the pages start small.
         for rows in bulk.page_lists(read, query, key, first_page=1):
-            yield Block(table, dict(zip(columns, columns_of(rows), strict=True)))
+            yield Block(table, dict(zip(columns, zip(*rows, strict=True), strict=True)))
