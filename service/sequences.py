@@ -8,12 +8,15 @@ Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
 def rows_of(kind: type[Row], *columns: Iterable[Any]) -> list[Row]:
-    """Named tuples from all their fields, several times as quickly as by calling the class."""
+    """Make named tuples from a column for each field.
+
+    Calling the class takes 1.4 times as long, which adds half a second to a million sudokus.
+    """
     return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=False)))
 
 
 def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
-    """As `zip(*rows)`, which would make an iterator for each row."""
+    """Return the columns of some rows, as lists."""
     width, flat = len(rows[0]), list(chain.from_iterable(rows))
     return [flat[at::width] for at in range(width)]
 

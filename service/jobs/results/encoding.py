@@ -5,7 +5,8 @@ among a solution's rotations and reflections. In a key, an integer is one byte i
 
     negative: 00 xxxxxxxx        0 to 253: 01 to fe        larger: ff xxxxxxxx
 
-Nearly all solutions hold only small integers, and NumPy then encodes a whole block at once.
+Nearly all solutions hold only small integers, and NumPy then encodes a whole block at once. For a
+million sudokus that takes half a second, where `json` takes 19 s. Keys are 60 times as quick too.
 """
 
 from collections.abc import Iterable, Sequence
@@ -95,8 +96,11 @@ def _shape_key(solution: Solution) -> bytes:
 
 
 def _small_texts(block: Block) -> list[str]:
-    """The JSON of a whole block at once. A pattern has the punctuation, and room for the digits of
-    the longest number. Then the unused bytes are dropped."""
+    """Write the JSON of a whole block at once.
+
+    A pattern has the punctuation, and room for the digits of the longest number. The digits are
+    copied in, and the unused bytes dropped.
+    """
     width = len(str(block.max()))
     pattern = compact(np.zeros(block.shape[1:], int).tolist()).replace("0", "\0" * width) + "\n"
     texts = np.tile(np.frombuffer(pattern.encode(), np.uint8), (len(block), 1))

@@ -72,9 +72,9 @@ class Reasons:
         groups = self._connection.execute(select(*shared, func.sum(idle)).group_by(*shared))
         found = []
         for row in groups:
-            able = (
-                None if row.problems is None else Abilities(row.problems, row.key_id, row.declined)
-            )
+            able = None
+            if row.problems is not None:
+                able = Abilities(row.problems, row.key_id, row.declined)
             found.append(_Workers(row.job_id, row.submission, able, row[-1]))
         return found
 

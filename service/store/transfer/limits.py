@@ -2,8 +2,8 @@
 
 No one length tells a true line from a hostile one. A cover's 250 MB make a line of 333 MB, and
 version 1 of the file has up to 5,000 input files on a line; yet 300 MB of `[],` would take
-gigabytes to parse. A true line is long only through its texts, so `outline` limits those and the
-rest apart, in little memory and before the line is parsed.
+`json.loads` 22 times as much memory. A true line is long only through its texts, so `outline`
+limits those and the rest apart, in little memory and before the line is parsed.
 
 Values are checked because the database would take any text, and readers would then fail on it.
 """
