@@ -1,4 +1,6 @@
-"""Runs the examples of a page in order, as a reader would. The language of a block says how:
+"""Reads a page of the manual, and runs its examples in order, as a reader would.
+
+The language of a block says how it is run:
 
 sh       is run, and must succeed
 console  each line after `$ ` is run, and must print the lines below it; `…` stands for anything
@@ -18,14 +20,28 @@ from tests.cluster import signal_whole
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# (\w+\.py)\n")
+LOCAL_LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
 
 
 def blocks(page, *languages):
     return [each for each in BLOCK.findall(page.read_text()) if each[0] in languages]
 
 
+def links(page):
+    """Yield the file and the anchor of each link that stays within the project."""
+    for file, anchor in LOCAL_LINK.findall(page.read_text()):
+        yield (page.parent / (file or page.name)).resolve(), anchor
+
+
+def anchors(page):
+    """Return the anchors that GitHub makes of the page's headings."""
+    headings = HEADING.findall(BLOCK.sub("", page.read_text()).lower())
+    return [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
 def run_commands(page, folder):
-    """Gives each command whose output is shown, with that output and the real one."""
+    """Run the page, and return each `$` command with its shown output and its real output."""
     (folder / "examples").symlink_to(ROOT / "examples")
     script, shown = ["set -euo pipefail"], []
     for language, body in blocks(page, "sh", "console", "python"):
@@ -56,6 +72,7 @@ def _bash(script, folder):
 
 
 def run_queries(page, database):
+    """Run the page's SQL, and yield each query with its shown rows and its real rows."""
     for _, body in blocks(page, "sql"):
         query, *rows = body.strip().split("\n-- ")
         with database.read() as connection:

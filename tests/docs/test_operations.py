@@ -1,4 +1,4 @@
-"""The recipes of docs/operations.md that need a PostgreSQL server of their own."""
+"""The recipes in docs/operations/ that need a PostgreSQL server of their own."""
 
 import os
 import subprocess
@@ -13,14 +13,15 @@ from tests.slicing import solve
 from vuelta.service import Client
 
 
-def recipe(word):
-    blocks = pages.blocks(pages.ROOT / "docs/operations.md", "bash")
+def recipe(page, word):
+    """Return the page's only `bash` block that contains the word."""
+    blocks = pages.blocks(pages.ROOT / "docs/operations" / page, "bash")
     (found,) = [body for _, body in blocks if word in body]
     return found
 
 
 def bash(script, postgres, **variables):
-    """Run it as the server's user, who is never root, with the server's folder as the home."""
+    """Run the script as the server's user, who is never root, with its folder as the home."""
     path = os.pathsep.join([str(Postgres.program("initdb").parent), os.defpath])
     environment = {"PATH": path, "HOME": str(postgres.folder), **variables}
     done = subprocess.run(
@@ -33,7 +34,7 @@ def bash(script, postgres, **variables):
 def test_an_ordinary_user_can_run_postgresql(postgres, monkeypatch):
     chosen = {"SERVER": "127.0.0.1", "PORT": str(free_port()), "DATA": f"{postgres.folder}/own"}
     try:
-        printed = bash(recipe("initdb") + 'echo "$VUELTA_DB"', postgres, **chosen)
+        printed = bash(recipe("cluster.md", "initdb") + 'echo "$VUELTA_DB"', postgres, **chosen)
         monkeypatch.setenv("PGPASSFILE", str(postgres.folder / ".pgpass"))
         with closing(Client(printed.splitlines()[-1])) as client:
             assert solve(client, "orders", n=3).result["count"] == 6
@@ -49,7 +50,8 @@ def test_a_backup_can_be_restored_and_leaves_the_pooler_alone(postgres, options)
         if options:
             url = pooler.url(url.rpartition("/")[2]).partition("?")[0] + options
         job = solve(Client(url), "orders", n=3)
-        dump = recipe("pg_dump").splitlines()[0].replace("5432", str(postgres.port))
+        dump = recipe("backup-and-upgrade.md", "pg_dump").splitlines()[0]
+        dump = dump.replace("5432", str(postgres.port))
         restore = f"pg_restore --dbname {restored} vuelta.dump"
         bash(f"{dump}; {restore}", postgres, VUELTA_DB=url, PGPASSWORD=PASSWORD)
         assert Client(restored).job(job.id).status() == job.status()
