@@ -32,8 +32,8 @@ def reference():
     problems = {each: _options(each, of_run) for each in built_in}
     parts = [
         HEAD,
-        *_chapter("Commands", commands),
-        *_chapter("Problems and their options", problems),
+        *_chapter("Commands", commands, _whole_help),
+        *_chapter("Problems and their options", problems, _summary_and_link),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -48,7 +48,7 @@ def _options(command, omitted):
     ]
 
 
-def _chapter(title, options_of):
+def _chapter(title, options_of, describe):
     """Yield the paragraphs on some commands, with the options that they share explained once."""
     uses = Counter(option for options in options_of.values() for option in options)
     shared = {}  # A flag has one shared meaning, which is its commonest.
@@ -61,11 +61,20 @@ def _chapter(title, options_of):
     for command, options in options_of.items():
         context = click.Context(command, **vuelta.context_settings)
         yield f"### `{' '.join([command.name, *command.collect_usage_pieces(context)[1:]])}`"
-        yield from map(_paragraph, inspect.cleandoc(command.help).split("\n\n"))
+        yield describe(command)
         if own := [each for each in options if each not in shared.values()]:
             yield _table(own)
         if flags := [f"`{_flag(each)}`" for each in options if each not in own]:
             yield f"Shared options: {', '.join(flags)}."
+
+
+def _whole_help(command):
+    return "\n\n".join(map(_paragraph, inspect.cleandoc(command.help).split("\n\n")))
+
+
+def _summary_and_link(problem):
+    """Return the first line of a problem's help, since its own page says the rest."""
+    return f"{problem.help.splitlines()[0]} See [its page](problems/{problem.name}.md)."
 
 
 def _flag(option):

@@ -12,6 +12,8 @@ from tests.servers import PASSWORD, PgBouncer, Postgres, free_port
 from tests.slicing import solve
 from vuelta.service import Client
 
+pytestmark = pytest.mark.plugins("troubles")
+
 
 def recipe(page, word):
     """Return the page's only `bash` block that contains the word."""
