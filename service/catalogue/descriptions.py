@@ -9,7 +9,7 @@ from ..contract.problem import Problem, Search
 
 
 def details(problem: Problem) -> dict[str, Any]:
-    """The options that go by position come first, in their order."""
+    """Describe a problem with its help and its options, the positional ones first."""
     fields = problem.options.model_fields
     options = [
         {
@@ -25,7 +25,7 @@ def details(problem: Problem) -> dict[str, Any]:
 
 
 def outline(problem: Problem) -> dict[str, Any]:
-    """Give what a job's readers need to know of its problem, so that they import no plug-in."""
+    """Return what a job's readers need to know of its problem, so that they import no plug-in."""
     fields = problem.options.model_fields
     hooks = getattr(problem, "hooks", None) if isinstance(problem, Search) else None
     if hooks is None:

@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 
 class Handle(Protocol):
+    """A problem, wherever it is. `descriptions.py` makes its `details` and its `outline`."""
+
     @property
     def details(self) -> dict[str, Any]: ...
 
@@ -40,7 +42,7 @@ class Handle(Protocol):
     def map(
         self, function: Callable[..., Result], items: Iterable[Any], *arguments: Any
     ) -> list[Result]:
-        """Call it with each item and then the arguments. A plug-in has a time limit for each."""
+        """Call a function with each item and the arguments. A plug-in has a time limit for each."""
 
     def stream(self, function: Callable[..., Iterator[Item]], *arguments: Any) -> Iterator[Item]:
         """Call a function that gives an iterator, which is then read on demand."""
@@ -48,6 +50,8 @@ class Handle(Protocol):
 
 @dataclass(frozen=True)
 class BuiltIn:
+    """The handle of a built-in problem, which calls functions in this process."""
+
     name: str
 
     @property
@@ -81,14 +85,16 @@ class BuiltIn:
 
 @dataclass(frozen=True)
 class Plugin:
+    """The handle of a plug-in, which sends functions to the plug-in's process."""
+
     name: str
     process: PluginProcess
     files: Sequence[Any] = ()
-    """The input files of the job that it is asked about."""
+    """The input files of the job that the plug-in is asked about."""
     globals: Sequence[str] = ()
     """The names of the globals that are pickled with a class."""
     is_named: bool = False
-    """Whether it was found by its name, in an entry point or in VUELTA_PLUGINS."""
+    """Whether the plug-in was found by its name, in an entry point or in VUELTA_PLUGINS."""
 
     @property
     def details(self) -> dict[str, Any]:

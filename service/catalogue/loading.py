@@ -29,6 +29,8 @@ loaded: "LoadedCode | None" = None
 
 
 class LoadedCode:
+    """The users' code that this process has imported, and the problems that it defines."""
+
     def __init__(self, origin: Origin, collected: Collected, stamps: Stamps) -> None:
         self.origin, self.stamps = origin, stamps
         imported, of_sources, self.libraries, self.code, places = collected
@@ -41,18 +43,19 @@ class LoadedCode:
 
     @property
     def folder(self) -> Path:
-        """Where its user keeps it. A class has no file, so that is the current folder."""
+        """Return the folder in which its user keeps the code. For a class, it is the current
+        one."""
         return Path(self.origin.file).parent if self.origin.file else Path.cwd()
 
     @property
     def taken(self) -> set[Path]:
-        """The files that belong to its code, where this process reads them."""
+        """Return the files that belong to the code, at the places where this process reads them."""
         if self.origin.folder and self.code:
             return {Path(self.origin.folder, path) for path in self.code.files}
         return set(self.places.values())
 
     def uncarried_file(self) -> str | None:
-        """Name the mend, if it has opened a file that lies beside it and is not carried."""
+        """Return a refusal if the code has opened a file that lies beside it and is not carried."""
         modules = (place.parent for path, place in self.places.items() if path.endswith(".py"))
         folders = list(dict.fromkeys([self.folder, *modules]))
         return uncarried.refusal(folders, self.taken) if self.code else None
@@ -73,7 +76,10 @@ class LoadedCode:
 def load(
     origin: Origin, search_path: Sequence[str] = (), stamps: Stamps | None = None
 ) -> LoadedCode:
-    """Import it. `search_path` is the user's program's, and `stamps` gets each file read."""
+    """Import users' code.
+
+    `search_path` is the `sys.path` of the user's program, and `stamps` gets each file read.
+    """
     global loaded
     assert not loaded
     stamps = {} if stamps is None else stamps
@@ -107,7 +113,7 @@ def require_definition(definition: Any) -> None:
 
 
 class _StoredModules:
-    """Finds a stored module first, even if the plug-in puts its old folder in front of the path."""
+    """An import finder that puts stored modules first, even if a plug-in changes `sys.path`."""
 
     def __init__(self, code: Code, folder: Path) -> None:
         self._names = {

@@ -31,14 +31,14 @@ log = logging.getLogger("vuelta")
 
 class _Import(NamedTuple):
     outcome: PluginProcess | str
-    """Its process, or why it failed."""
+    """The plug-in's process, or why the import failed."""
     stamps: Stamps
 
 
 _imports: dict[Origin, _Import] = {}
 _given: dict[str, Origin] = {}
 _importing = threading.RLock()
-"""While one thread imports a plug-in, another would find it missing."""
+"""The lock on `_imports`. While one thread imports a plug-in, another would find it missing."""
 
 
 def look_up(given: Given) -> Handle:
@@ -60,7 +60,7 @@ def look_up(given: Given) -> Handle:
 
 
 def expect(given: Given) -> None:
-    """Start what looking this up will need, to load its libraries while the caller does."""
+    """Start the fork server if this may be a plug-in, so that it loads while the caller does."""
     if given not in registry.BUILT_IN:
         server.start()
 
@@ -79,7 +79,7 @@ def named(name: str, import_seconds: float | None = None) -> Plugin | None:
 
 
 def remember(plugin: Plugin) -> None:
-    """Take it for this program's own plug-in, as if it were named in VUELTA_PLUGINS."""
+    """Take a plug-in for this program's own, as if it were named in VUELTA_PLUGINS."""
     _given[plugin.name] = plugin.process.origin
 
 
@@ -90,7 +90,7 @@ def remembered(name: str) -> Plugin | None:
 
 
 def opened(origin: Origin, import_seconds: float | None = None) -> PluginProcess:
-    """Give the process of this code as it is now. A failure is not remembered."""
+    """Return the process of some code as it is now. An import that has failed is tried again."""
     with _importing:
         if not isinstance(_imports.get(origin, (None,))[0], PluginProcess):
             _imports.pop(origin, None)

@@ -24,7 +24,7 @@ from ..processes.fork_server import Ended, ForkServer, NotStarted, Started, kill
 
 PROGRAM = f"{__package__}.plugin_server"
 MOST_ALIVE = 4
-"""Idle processes past this number are ended, and start again when they are next needed."""
+"""The most processes that are kept. Further idle ones end, and start again when needed."""
 READER_SECONDS = 60.0
 """The limit on a plug-in's import, or on its call for one solution, while results are read."""
 
@@ -63,7 +63,7 @@ class _Server:
             return connection, event.pid
 
     def end(self, pid: int) -> int:
-        """Kill a process with all that it has started, and give its exit code."""
+        """Kill a process with all that it has started, and return its exit code."""
         with self.lock:
             while self._fork_server and self._fork_server.connection.poll():
                 self._next_event()
@@ -82,7 +82,7 @@ class _Server:
                 self._fork_server = None
 
     def forget_after_fork(self) -> None:
-        """They are the parent's, and a copy of a connection would keep them from leaving."""
+        """Drop the parent's processes. A copy of a connection would keep them from leaving."""
         self.lock = threading.RLock()
         for process in list(self.alive):
             process.abandon(kill=False)
@@ -106,7 +106,10 @@ os.register_at_fork(after_in_child=server.forget_after_fork)
 
 
 class PluginProcess:
-    """Making one raises InputError if the import fails. `stamps` gets its files either way."""
+    """The process of one version of users' code, which is started again whenever it is needed.
+
+    Making one raises InputError if the import fails. `stamps` gets the code's files either way.
+    """
 
     def __init__(self, origin: Origin, stamps: Stamps, import_seconds: float | None) -> None:
         self.origin, self.stamps, self._import_seconds = origin, stamps, import_seconds
@@ -119,7 +122,7 @@ class PluginProcess:
             self.inventory = self._start()
 
     def ask(self, function: str, *arguments: Any, files: Sequence[Any] = ()) -> Any:
-        """Call a function of `plugin_server` there."""
+        """Call a function of `plugin_server` in the process, which first gets these input files."""
         with self._lock, self.kept_alive():
             if self._connection and self._connection.poll():  # Something has killed it.
                 self.close()
@@ -146,7 +149,7 @@ class PluginProcess:
                 self.users -= 1
 
     def close(self) -> int | None:
-        """End the process, and give its exit code."""
+        """End the process, and return its exit code."""
         with server.lock:
             if not self._connection:
                 return None

@@ -67,7 +67,7 @@ def move_to(folder: str, environment: dict[str, str]) -> None:
 
 
 def load(origin: Origin, search_path: list[str], seconds: float) -> tuple[Inventory | str, Stamps]:
-    """Give its inventory or why it cannot be imported, and the files on which that depends."""
+    """Import users' code. Return its inventory or why it fails, and the stamps of its files."""
     signal.setitimer(signal.ITIMER_REAL, seconds)
     uncarried.watch_at_submission()
     stamps: Stamps = {}
@@ -89,7 +89,7 @@ def call(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
 def call_each(
     name: str, function: Callable[..., Any], items: Iterable[Any], seconds: float, *arguments: Any
 ) -> list[Any]:
-    """The alarm kills this process, which ends even a call that is stuck in compiled code."""
+    """Call a function for each item. An alarm kills a late call, even one in compiled code."""
     found, results = registry.plugin(name), []
     for item in items:
         signal.setitimer(signal.ITIMER_REAL, seconds)
@@ -124,7 +124,7 @@ class _Forwarding(logging.Handler):
 
 
 def _as_ours(error: BaseException) -> VueltaError:
-    """The caller has not imported the user's code, so it could not read an error of theirs."""
+    """Turn any error into one of Vuelta's. The caller could not unpickle one of the user's."""
     if type(error).__module__ == VueltaError.__module__ and isinstance(error, VueltaError):
         return error
     ours = InputError(with_place(error))

@@ -19,7 +19,7 @@ BUILT_IN = {
     "warnsdorff": "warnsdorff.definition:Warnsdorff",
 }
 PLUGINS_TREE = re.compile(r"(plain|compiled|custom)-.+|.+\..+")
-"""Matches the name of a plug-in's tree or algorithm, and that of no built-in one."""
+"""A pattern for the name of a plug-in's tree or algorithm, which no built-in one matches."""
 
 
 class Found(NamedTuple):
@@ -27,7 +27,7 @@ class Found(NamedTuple):
 
     problem: "Problem"
     code: str = ""
-    """A plug-in's fingerprint."""
+    """A plug-in's fingerprint. It is empty for a built-in problem."""
 
 
 def is_built_in(name: str, tree: str, code: str) -> bool:
@@ -45,7 +45,7 @@ def built_in(name: str) -> "Problem":
 
 
 def plugin(name: str) -> Found:
-    """Give a problem of the code that this process has loaded."""
+    """Return a problem of the code that this process has loaded."""
     from . import loading
 
     assert loading.loaded
@@ -53,5 +53,5 @@ def plugin(name: str) -> Found:
 
 
 def to_run(name: str, tree: str, code: str) -> "Problem":
-    """Give a stored job's problem. If it is a plug-in, the job's code must be loaded."""
+    """Return a stored job's problem. If it is a plug-in, the job's code must be loaded."""
     return built_in(name) if is_built_in(name, tree, code) else plugin(name).problem

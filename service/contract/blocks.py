@@ -13,7 +13,7 @@ RULE = "a solution must be 64-bit integers or rows of them"
 
 
 def as_solution(value: Any) -> Solution:
-    """A copy, as lists of plain integers. Rows may differ in length."""
+    """Copy a solution into lists of plain integers. Its rows may differ in length."""
     if type(value) in (list, tuple) and set(map(type, value)) <= {int}:  # By far the commonest.
         return list(value)
     try:
@@ -26,7 +26,7 @@ def as_solution(value: Any) -> Solution:
 
 
 def shape_of(solution: Solution) -> int | tuple[int, ...]:
-    """Its length, or the length of each row."""
+    """Return a solution's length, or the length of each of its rows."""
     return tuple(map(len, solution)) if has_rows(solution) else len(solution)
 
 
@@ -39,12 +39,12 @@ def entries_of(solution: Solution) -> list[int]:
 
 
 def blocks_of(solutions: Iterable[Solution]) -> list[Block]:
-    """In the same order, with a block for each run of solutions of one shape."""
+    """Pack solutions in their order, with a block for each run of solutions of one shape."""
     return [block_of(list(alike)) for _, alike in groupby(solutions, shape_of)]
 
 
 def block_of(solutions: list[Solution]) -> Block:
-    """Where shapes or rows differ, the block is a flat array of lists."""
+    """Pack solutions into one block. Where shapes or rows differ, it is a flat array of lists."""
     try:
         return np.array(solutions, np.int64)
     except OverflowError:

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     """The integer of a solution that a name in `--where` stands for."""
 
     at: tuple[int, ...]
-    """Its index, or its row and column, from 0."""
+    """The entry's index, or its row and column, from 0."""
     implied: int | None = None
     """The value that the name means by itself. For queens, `r2c5` means that entry 2 is 5."""
     is_amount: bool = False
@@ -49,14 +49,14 @@ def cell_name(row: int, column: int) -> str:
 
 
 def locate(name: str) -> Entry:
-    """`r2c3` in a solution made of rows, or `x3` in a flat one."""
+    """Return the entry that `r2c3` names in a solution made of rows, or `x3` in a flat one."""
     if match := POSITION.fullmatch(name):
         return Entry((int(match[1]) - 1,))
     return Entry(parse_cell(name))
 
 
 def grid_images(grids: Block) -> Iterator[Block]:
-    """A block of grids under the 8 symmetries of a square, or the 4 of an oblong."""
+    """Yield a block of grids under the 8 symmetries of a square, or the 4 of an oblong."""
     square = grids.shape[1] == grids.shape[2]
     for turned in (grids, np.swapaxes(grids, 1, 2)) if square else (grids,):
         yield from (turned, turned[:, ::-1], turned[:, :, ::-1], turned[:, ::-1, ::-1])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 COMPILING = "compiling for this processor; a built-in problem needs that only once"
 
 on_compile: Callable[[], None] = lambda: None  # noqa: E731
-"""Called whenever a kernel is not in the cache, so that a program can say why it is slow."""
+"""The callback for a kernel that is not in the cache, by which a program says why it is slow."""
 
 
 class _Clock:

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import InputError
 
 LARGEST_EXACT = 2**53
-"""Past this, a float skips some whole numbers."""
+"""The number past which a float skips some whole numbers."""
 
 
 def exact(value: Any) -> float:
@@ -18,5 +18,5 @@ def exact(value: Any) -> float:
 
 
 def int_if_whole(fitness: float) -> float:
-    """So that JSON shows 162, and not 162.0."""
+    """Make a whole fitness an integer, so that JSON shows 162 and not 162.0."""
     return int(fitness) if abs(fitness) < LARGEST_EXACT and fitness == int(fitness) else fitness

@@ -19,7 +19,7 @@ DIGEST_LENGTH = 16
 
 
 class FileContent:
-    """One object for each text, however many options and jobs refer to it."""
+    """A file's text and its hash. There is one object for each text, however often it is used."""
 
     _held: ClassVar["WeakValueDictionary[str, FileContent]"] = WeakValueDictionary()
 
@@ -54,7 +54,7 @@ class InputFile:
 
     @property
     def name(self) -> str:
-        """Without its folder."""
+        """Return the file's name without its folder."""
         return PurePath(self.path).name
 
     @property
@@ -100,7 +100,7 @@ def is_reference(value: Any) -> bool:
 
 
 def attach(value: Any) -> Any:
-    """Stored parameters, with an `InputFile` in place of each reference."""
+    """Return stored parameters with an `InputFile` in place of each reference."""
     if is_reference(value):
         return InputFile(value["file"], FileContent.find(value))
     if isinstance(value, dict):
@@ -109,7 +109,7 @@ def attach(value: Any) -> Any:
 
 
 def contents_in(value: Any) -> Iterator[FileContent]:
-    """Those of the files anywhere in some options."""
+    """Yield the content of each `InputFile` anywhere in some options."""
     if isinstance(value, InputFile):
         yield value.content
     elif isinstance(value, dict | list | tuple):

@@ -12,7 +12,7 @@ QUEEN = "♛"
 @dataclass(frozen=True)
 class Board:
     cells: list[list[str]]
-    """What each cell shows; empty text for nothing."""
+    """The text that each cell shows, which is empty for nothing."""
     givens: frozenset[Cell] = frozenset()
     chequered: bool = False
     box: int = 0
@@ -49,7 +49,7 @@ class Sack:
 @dataclass(frozen=True)
 class Listing:
     options: list[tuple[int, str]]
-    """Those of an exact cover's solution: each one's number and text."""
+    """The number and the text of each option in an exact cover's solution."""
 
     def lines(self) -> list[str]:
         width = max((len(str(number)) for number, _ in self.options), default=0)

@@ -1,8 +1,7 @@
 """What Vuelta needs to know of a problem: a search or a seeded experiment.
 
-Users' experiments subclass `Experiment`, so its members and those of `Problem` are names that their
-own helpers can no longer have. Do not rename them, and give a new one no effect on an older
-plug-in.
+Users' experiments subclass `Experiment`, so a new member of it, or of `Problem`, could collide with
+a helper of theirs. Mark a new hook by a decorator instead.
 """
 
 from abc import ABC, abstractmethod
@@ -25,7 +24,7 @@ Params = dict[str, Any]
 
 
 BOARD_SIZE = "board size"
-"""Annotates an option such as `6` or `5x6`. Like a whole number, it then takes ranges and lists."""
+"""The annotation of an option such as `6` or `5x6`, which then takes ranges and lists."""
 
 
 class Options(BaseModel):
@@ -71,19 +70,19 @@ class Problem:
         raise NotImplementedError
 
     def picture(self, params: Params, instance: str | None, solution: Solution) -> Picture | None:
-        """How a solution looks, in a terminal and in a drawing."""
+        """Return how a solution looks, in a terminal and in a drawing."""
         return None
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        """The entry of a solution that a name in `--where` stands for, or `InputError`."""
+        """Return the entry of a solution that a name in `--where` means, or raise `InputError`."""
         return locate(name)
 
     def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
-        """For each of `property_names`, which solutions of the block have it."""
+        """Tell, for each of `property_names`, which solutions of a block have it."""
         return {}
 
     def images(self, params: Params, block: Block) -> Iterable[Block]:
-        """The block under every rotation and reflection, for `--distinct`; or nothing.
+        """Return a block under every rotation and reflection, for `--distinct`; or nothing.
 
         Two solutions are in one symmetry class when their lexicographically least images are equal.
         """
@@ -97,7 +96,7 @@ class Instance(NamedTuple):
     line: int | None = None
     name: str | None = None
     error: str | None = None
-    """Why it is invalid. It then gets a result row and no search."""
+    """The reason why the instance is invalid. It then gets a result row and no search."""
 
     def fault_in(self, file: str) -> str:
         return f"{file}, line {self.line}: {self.error}" if self.line else f"{file}: {self.error}"
@@ -108,7 +107,7 @@ class ParsedInput:
     """A search's options after its files have been read. Workers see nothing else."""
 
     params: Params
-    """These must be valid options too: the command that repeats the job is made from them."""
+    """The parameters to store. They must be valid options too, for the command that repeats it."""
     instances: Sequence[Instance] = ()
     notes: list[str] = field(default_factory=list)
     """What the user should know about how the input was read or what is counted."""
@@ -123,33 +122,33 @@ class SolvedMany(NamedTuple):
     nodes: NDArray[np.int64]
     solutions: Block
     owners: NDArray[np.int64]
-    """For each solution, the index of its instance."""
+    """The index of each solution's instance."""
 
 
 class CountSampler(NamedTuple):
     """A problem's own way to estimate its count, which does better than probing its tree."""
 
     sample: Callable[[int], float | Fraction]
-    """An unbiased estimate, in some hundredths of a second. It depends on the seed alone."""
+    """A function from a seed to an unbiased estimate, which takes some hundredths of a second."""
     group: int | None
-    """The count over this is the distinct count, if that is so."""
+    """The number by which the count is divided to give the distinct count, if there is one."""
 
 
 class Search(Problem, ABC):
     """A problem that is solved by walking a tree."""
 
     finds: tuple[Find, ...] = ("count", "all", "first")
-    """What `--find` accepts. The first is the default."""
+    """The values that `--find` accepts. The first is the default."""
     strategies: tuple[str, ...] = ("fast", "textbook")
-    """What `--strategy` accepts, from the fastest to the slowest. The first is the default."""
+    """The values that `--strategy` accepts, from the fastest, the default, to the slowest."""
     by_instance: bool = False
-    """Whether the results have a row for each instance. Otherwise it is for each first move."""
+    """Whether the results have a row for each instance, and not for each first move."""
     optimum_keys: tuple[str, ...] = ("value", "bound")
     """The keys that `describe` may give, `value` first. In a result each is null until known."""
     same_kernel: tuple[tuple[str, ...], ...] = ()
     """Groups of `trees` that run one kernel, so that a recount by one says little of another."""
     shared_code: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """Lesser code that several `trees` use: what it is and where, and which those are."""
+    """The lesser code that several `trees` share: a description of each part, and its trees."""
 
     def read(self, options: Any) -> ParsedInput:
         """Read files, and refuse bad input with `InputError`."""
@@ -167,13 +166,16 @@ class Search(Problem, ABC):
 
     @abstractmethod
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
-        """Build one of `trees`. Import the kernels here: Numba takes a second to load, and most
-        commands need only the problem's definition."""
+        """Build one of `trees`.
+
+        Import the kernels here: Numba takes a second to load, and most commands need only the
+        problem's definition.
+        """
 
     def solve_many(
         self, name: str, params: Params, instances: Sequence[str], request: Request
     ) -> SolvedMany | None:
-        """A short cut for instances that take microseconds each: solve many in one call, in order.
+        """Solve many instances in one call, in order, as a short cut where each takes microseconds.
 
         Stop before an instance that takes long or has more solutions than `request.room`; the
         engine then searches that one with `tree`. Counts, nodes and solutions must be those that
@@ -184,25 +186,29 @@ class Search(Problem, ABC):
     def describe(
         self, params: Params, instance: str | None, best: Solution | None, bound: int | None
     ) -> dict[str, Any]:
-        """Under `best`, the result as users see it, given the best solution so far and a bound."""
+        """Return a result under `best` as users see it, given the best solution and a bound."""
         return {}
 
     def choose_to_sample(self, params: Params, strategy: str) -> str:
-        """The tree whose probes estimate the count. Its steps should be short."""
+        """Pick the tree whose probes estimate the count. Its steps should be short."""
         return self.choose(params, "count", strategy)
 
     def count_sampler(self, params: Params) -> CountSampler | None:
-        """For the first strategy. Stored jobs rely on its samples, so a released one never
-        changes."""
+        """Return the problem's own estimator, if any, which serves under the default strategy.
+
+        Stored jobs rely on its samples, so a released one never changes.
+        """
         return None
 
     def option_file(self, params: Params) -> FileContent | None:
-        """If solutions are the numbers of options, the `.dlx` text that has those. It is stored
-        with the job, so the numbers keep their meaning whatever becomes of the code."""
+        """Return the `.dlx` text whose options a solution numbers, if solutions are of that sort.
+
+        It is stored with the job, so the numbers keep their meaning whatever becomes of the code.
+        """
         return None
 
     def published(self, params: Params) -> tuple[int, int | None] | None:
-        """The count and the distinct count in the literature. Only `verify` and tests use them."""
+        """Return the count and the distinct count in the literature, for `verify` and tests."""
         return None
 
 
@@ -215,9 +221,9 @@ class Run:
     evaluations: int
     generations: int = 0
     at_maximum: bool = False
-    """The fitness can go no higher. If the checker still rejects `best`, it is a false optimum."""
+    """Whether no fitness is better. If the checker still rejects `best`, it is a false optimum."""
     history: list[list[float]] = field(default_factory=list)
-    """Each improvement: generation, evaluations, fitness, then the `Experiment.scores`."""
+    """A row for each improvement: generation, evaluations, fitness, then `Experiment.scores`."""
     metrics: dict[str, float | None] = field(default_factory=dict, compare=False)
     """Further figures, by name. One such as a time may differ if the run is repeated."""
 
@@ -227,7 +233,7 @@ class RunTraits(NamedTuple):
 
     minimize: bool = False
     has_checker: bool = True
-    """Without one, no run is either solved or unsolved."""
+    """Whether the problem has a checker. Without one, no run is either solved or unsolved."""
     tolerates_failures: bool = False
     """Whether a run that raises an error is recorded as failed, in place of failing its job."""
 
@@ -247,16 +253,17 @@ class Experiment(Problem, ABC):
     scores: tuple[str, ...] = ()
     """Names of the further columns of a history."""
     fitness_settings: tuple[str, ...] = ()
-    """With `maximum`, these settings fix a built-in problem's scale. By default, its arguments."""
+    """The settings that, with `maximum`, fix a built-in problem's scale. By default,
+    `arguments`."""
 
     def sweep(self, setting: str, given: Any) -> Sequence[Any]:
-        """The values that one setting takes: those of a list, or of text with commas."""
+        """Return the values that one setting takes: those of a list, or of text with commas."""
         if isinstance(given, str):
             return [value.strip() for value in given.split(",")]
         return given if isinstance(given, list | tuple | range) else [given]
 
     def configure(self, options: Any) -> Params:
-        """One configuration, with every default filled in; or `InputError`."""
+        """Return one configuration with every default filled in, or raise `InputError`."""
         config: Params = options.model_dump(mode="json")
         return config
 
@@ -276,7 +283,7 @@ class Experiment(Problem, ABC):
         """
 
     def maximum(self, config: Params) -> float | None:
-        """The best fitness there can be, if that is known. Plots measure the gap to it."""
+        """Return the best possible fitness, if that is known. Plots measure the gap to it."""
         return None
 
     def rescore_run(self, config: Params, best: Solution) -> float | None:
@@ -290,5 +297,6 @@ class Experiment(Problem, ABC):
         """Refuse a new job, with `InputError`, if it would misread a member of a user's class."""
 
     def review_submission(self, config: Params) -> list[str]:
-        """Warnings for the problem's author, or `InputError`. It gets one configuration."""
+        """Return warnings for the problem's author about one configuration, or raise
+        `InputError`."""
         return []

@@ -32,7 +32,7 @@ class Span(NamedTuple):
 
 
 def following(moves: Moves, path: Path, top: int = 0) -> Path:
-    """The first node after the subtree of `path`, or END if it is not below `path[:top]`."""
+    """Return the first node after the subtree of `path`, or END if none is below `path[:top]`."""
     for depth in reversed(range(top, len(path))):
         siblings = moves(path[:depth])
         later = bisect_right(siblings, path[depth])
@@ -42,7 +42,7 @@ def following(moves: Moves, path: Path, top: int = 0) -> Path:
 
 
 def subtrees(moves: Moves, span: Span) -> Iterator[Path]:
-    """The roots of the subtrees that make up a span."""
+    """Yield the roots of the subtrees that make up a span."""
     path = span.start
     while path < span.end:
         yield path
@@ -50,13 +50,13 @@ def subtrees(moves: Moves, span: Span) -> Iterator[Path]:
 
 
 def common_depth(span: Span) -> int:
-    """The depth of the lowest node that is above both ends."""
+    """Return the depth of the lowest node that is above both ends of a span."""
     pairs = enumerate(zip(span.start, span.end, strict=False))
     return next((depth for depth, (left, right) in pairs if left != right), 0)
 
 
 def position(moves: Moves, path: Path) -> float:
-    """How far through the tree a node is, from 0 to 1, if siblings were all of one size."""
+    """Return how far through the tree a node is, from 0 to 1, if siblings were all of one size."""
     place, width = 0.0, 1.0
     for depth, move in enumerate(path):
         if width < NEGLIGIBLE:

@@ -46,9 +46,9 @@ class Request:
     """How many solutions to return. With 0, only count. Otherwise return every solution counted,
     and stop once there are this many. A kernel that finds them in groups may go over by a group."""
     limit: int = UNLIMITED
-    """Stop once this many are counted. Overshooting is fine, except under `first`."""
+    """The count at which to stop. Overshooting is fine, except under `first`."""
     floor: int | None = None
-    """Under `best`, the value to beat, if one is known."""
+    """The value to beat under `best`, if one is known."""
 
 
 @dataclass
@@ -57,17 +57,18 @@ class SubtreeResult:
 
     count: int = 0
     nodes: int = 0
-    """Moves made, the one that leads to the explored path included. The root is no move."""
+    """The moves made, the one that leads to the explored path included. The root is no move."""
     symmetric: int = 0
-    """Such that the whole tree holds (count + symmetric) / `Tree.group` classes. By Burnside's
-    lemma, that is the pairs of a solution and a symmetry, other than the identity, that leaves it
-    unchanged. A plug-in has a group of 1, and takes away all but the least of each class."""
+    """The number that makes (count + symmetric) / `Tree.group` the classes of the whole tree. By
+    Burnside's lemma, it is the pairs of a solution and a symmetry, other than the identity, that
+    leaves it unchanged. A plug-in has a group of 1, and takes away all but the least of each
+    class."""
     missing_images: int = 0
-    """Adds up to 0 over the whole tree if all the images of its solutions are in it too."""
+    """A balance that adds up to 0 over the whole tree if every image of a solution is in it."""
     solutions: list[Block] = field(default_factory=list)
-    """Under `best`, just the one that has `value`."""
+    """The solutions found. Under `best`, it is just the one that has `value`."""
     value: int | None = None
-    """Under `best`, the highest value found, if it beats the floor."""
+    """The highest value found under `best`, if it beats the floor."""
     cursor: Path | None = None
     """The next node to visit, below the explored path, or None when the subtree is finished."""
 
@@ -87,15 +88,15 @@ class Tree(ABC):
     """Whether exploring a leaf fills tables that later leaves reuse. A probe then explores a leaf
     twice, and times the second visit."""
     small_subtree = 20_000
-    """About how many nodes it visits in a millisecond. A stored estimate searches a subtree of that
-    size whole, so changing this needs a new version of the tree."""
+    """About how many nodes the tree visits in a millisecond. A stored estimate searches a subtree
+    of that size whole, so changing this needs a new version of the tree."""
     remembers_counts = False
-    """Whether it skips subtrees that are like one already counted. Its nodes and its time then
-    depend on what it has explored before."""
+    """Whether the tree skips subtrees that are like one already counted. Its nodes and its time
+    then depend on what it has explored before."""
 
     @abstractmethod
     def moves(self, path: Path) -> Sequence[int]:
-        """The moves from a node, ascending. They depend on nothing but the path.
+        """Return the moves from a node, ascending. They depend on nothing but the path.
 
         A leaf need not be a dead end: `explore` may count many solutions there in one step.
         """
@@ -110,36 +111,40 @@ class Tree(ABC):
         """
 
     def explore_afresh(self, path: Path, request: Request) -> SubtreeResult:
-        """As `explore`, without the counts that other calls have remembered. It is for probes,
-        which would otherwise time only what earlier probes had left undone."""
+        """Explore without the counts that other calls have remembered.
+
+        It is for probes, which would otherwise time only what earlier probes had left undone.
+        """
         return self.explore(path, request)
 
     def guess_cost(self, path: Path) -> float | None:
-        """For a tree whose steps are too slow to probe: the cost of a leaf, in any unit. It gives
-        the progress."""
+        """Guess a leaf's cost in any unit, for the progress of a tree that is too slow to probe."""
         return None
 
     def forecast(self) -> tuple[int, float] | None:
-        """For such a tree, about its nodes, and its CPU time on this machine. It takes a second."""
+        """Estimate, in a second, the nodes and the CPU time of a tree that is too slow to probe."""
         return None
 
     def label(self, path: Path) -> str:
-        """The last move of a path as users see it, such as `r1c4`."""
+        """Return the last move of a path as users see it, such as `r1c4`."""
         return str(path[-1])
 
     def meaning(self, path: Path) -> object:
-        """What a node's moves stand for. If that changes, stored paths lead elsewhere."""
+        """Return what a node's moves stand for. If that changes, stored paths lead elsewhere."""
         return list(self.moves(path))
 
     def state(self, path: Path) -> str:
-        """A node on one line, for `trace`."""
+        """Describe a node on one line, for `trace`."""
         return " ".join(self.label(path[: depth + 1]) for depth in range(len(path)))
 
     def solution(self, path: Path) -> Solution | None:
-        """The solution at this node, if it is one. `trace` needs it of a textbook tree, and
-        `estimate` of any tree that has solutions at inner nodes."""
+        """Return the solution at a node, if it is one.
+
+        `trace` needs this of a textbook tree, and `estimate` of any tree that has solutions at
+        inner nodes.
+        """
         return None
 
     def bound(self, path: Path) -> int | None:
-        """Under `best`, a value that nothing in this subtree exceeds."""
+        """Return a value that no solution in this subtree exceeds, under `best`."""
         return None

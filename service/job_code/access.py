@@ -25,7 +25,7 @@ def is_built_in(job: StoredJob) -> bool:
 
 
 def is_trusted(job: StoredJob) -> bool:
-    """Tell whether it has stored code, and its signature holds under this process's key."""
+    """Tell whether a job has stored code, whose signature holds under this process's key."""
     with suppress(MissingCodeError):
         _require_trusted(job)
         return True
@@ -33,7 +33,7 @@ def is_trusted(job: StoredJob) -> bool:
 
 
 def own(job: StoredJob, fingerprint: str | None = None) -> Handle:
-    """Give the very code that runs the job, or one that did earlier; or raise why it is lacking."""
+    """Return the very code that runs a job, or an earlier version of it; or raise why not."""
     spec = job.spec
     if is_built_in(job):
         return BuiltIn(spec.problem)
@@ -82,7 +82,7 @@ def users_copy(job: StoredJob, fingerprint: str) -> Plugin:
 
 
 def present(job: StoredJob) -> Plugin | None:
-    """Give the problem as the user's file has it now, if that can be found."""
+    """Return the problem as the user's file has it now, if that can be found."""
     source = job.spec.source or {}
     named = _named(job) if source.get("by_name") or not source.get("file") else None
     if not named and _is_users_file(source.get("file")) and is_trusted(job):
@@ -93,7 +93,7 @@ def present(job: StoredJob) -> Plugin | None:
 
 
 def outline(job: StoredJob) -> dict[str, Any] | None:
-    """Earlier releases stored none, so for their jobs it is that of the present file."""
+    """Return a job's outline. Formats 1 and 2 stored none, so there the present file gives it."""
     if is_built_in(job):
         return BuiltIn(job.spec.problem).outline
     if job.spec.outline:
@@ -103,7 +103,7 @@ def outline(job: StoredJob) -> dict[str, Any] | None:
 
 
 def to_run_here(job: StoredJob) -> LocalJob:
-    """Tell a local worker of the job. It reads stored code for itself."""
+    """Describe a job for a local worker, which reads stored code for itself."""
     if is_built_in(job):
         return LocalJob(job.id)
     own_plugin = None if is_trusted(job) else users_copy(job, job.spec.code).process.inventory
@@ -112,7 +112,7 @@ def to_run_here(job: StoredJob) -> LocalJob:
 
 
 def with_own_code(job: StoredJob, plan: Plan) -> Plan:
-    """Give a plan that was made from this job the same code. Only a verified job passes that on."""
+    """Add a job's code to a plan that was made from it. Only a verified job passes that on."""
     if is_built_in(job):
         return plan
     spec = job.spec
@@ -143,5 +143,5 @@ def _named(job: StoredJob) -> Plugin | None:
 
 
 def _is_users_file(path: str | None) -> bool:
-    """The job may come from another machine, where that path meant another person's file."""
+    """Tell whether this user owns a file. A job from another machine may name another's."""
     return bool(path and os.path.isfile(path) and os.stat(path).st_uid == os.getuid())

@@ -22,12 +22,13 @@ from ..submission.planning import plan_restart
 from . import access
 
 Change = Callable[[], None]
+"""A change to a stored job, which has been checked and is made when it is called."""
 
 log = logging.getLogger("vuelta")
 
 
 def restart(job: StoredJob, present: Plugin | None) -> Change:
-    """Start again by the present code, or by the job's own if there is no other."""
+    """Plan to start a job again by the present code, or by its own if there is no other."""
     if present:
         return _restart(job, _plan_by(job, present))
     again = access.own(job).call(plan_again, job.plan())
@@ -41,7 +42,7 @@ def restart(job: StoredJob, present: Plugin | None) -> Change:
 
 
 def take_up(job: StoredJob, present: Plugin, *, keeps_work: bool) -> Change | None:
-    """Go on by the present code. Give None if that is the job's own."""
+    """Plan to go on with a job by the present code. Return None if that is its own."""
     old, plan = job.spec, _plan_by(job, present)
     if plan.code:
         is_same = plan.spec.code_hash == old.code_hash
@@ -67,7 +68,7 @@ def take_up(job: StoredJob, present: Plugin, *, keeps_work: bool) -> Change | No
 
 
 def _has_same_modules(job: StoredJob, new: Code) -> bool:
-    """A fingerprint ignores the names of modules, so two might have swapped their contents."""
+    """Tell whether each module has kept its own code. A fingerprint would miss a swap of two."""
     old = code.read(job.database, str(job.spec.code_hash))
     shared = (path for path in old.files.keys() & new.files.keys() if path.endswith(".py"))
     return all(fingerprint([old.files[path]]) == fingerprint([new.files[path]]) for path in shared)
@@ -91,7 +92,7 @@ def _restart(job: StoredJob, plan: Plan) -> Change:
 
 
 def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
-    """Go on with the code of this plan, and keep the job's work."""
+    """Plan to go on with the code of this plan, and to keep the job's work."""
     old, new = job.spec, plan.spec
     differences = {
         f"has no {old.tree}": old.tree not in problem.trees,
@@ -127,7 +128,7 @@ def _lacks_a_checkpoint(job: StoredJob, problem: Plugin) -> str | None:
 def changed_files(job: StoredJob) -> dict[str, bool] | None:
     """Name the user's files that are no longer as stored, each with whether only comments differ.
 
-    It is None if the job's files cannot be told. Nothing is imported.
+    Return None if the job's files cannot be told. Nothing is imported.
     """
     places = (job.spec.source or {}).get("places")
     if not (places and access.is_trusted(job)):
@@ -163,7 +164,7 @@ def warn_if_edited(job: StoredJob) -> None:
 
 
 def edited_problem(job: StoredJob) -> Plugin | None:
-    """Give the user's present problem, if other code than that has written the job's rows."""
+    """Return the user's present problem, if other code than that has written the job's rows."""
     is_mixed, source = job.history.is_mixed(job.spec.code), job.spec.source or {}
     if access.is_built_in(job):
         return None

@@ -15,7 +15,7 @@ from . import access
 
 
 def versions(job: StoredJob) -> Record:
-    """Give `versions`, with the hosts that had each, and the names in which workers `differed`."""
+    """Return `versions`, with the hosts that had each, and the names in which workers `differed`."""
     hosts = defaultdict[tuple[str, str], set[str]](set)
     for host, pairs in activity.versions_by_host(job.database, job.id):
         for name, version in pairs:
@@ -51,7 +51,7 @@ def record(job: StoredJob) -> Record:
 
 
 def stored_code(job: StoredJob) -> dict[str, Code]:
-    """Give the job's code under the empty name, and each earlier one under a folder's name."""
+    """Return the job's code under the empty name, and each earlier one under a folder's name."""
     spec = job.spec
     hashes = {"": spec.code_hash} if spec.code_hash else {}
     earlier = (each for label, each in spec.earlier_code.items() if label != spec.code)
@@ -60,7 +60,7 @@ def stored_code(job: StoredJob) -> dict[str, Code]:
 
 
 def command(job: StoredJob) -> tuple[str, Record]:
-    """Give the word by which its problem is typed, and its outline."""
+    """Return the word by which a job's problem is typed, and the problem's outline."""
     spec, source = job.spec, job.spec.source or {}
     word = spec.problem
     if source.get("file") and not source.get("by_name"):

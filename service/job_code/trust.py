@@ -17,11 +17,12 @@ from . import access, provenance
 SETTINGS = "tree", "find", "strategy", "limit", "keep", "seed", "seeds"
 
 Approve = Callable[[Record], bool]
-"""Gets `job`, `problem`, `params`, `settings`, `configs`, `programs`, `inputs` and `files`."""
+"""A callback that says whether to sign. It gets a record with `job`, `problem`, `params`,
+`settings`, `configs`, `programs`, `inputs` and `files`."""
 
 
 def sign(job: StoredJob, approve: Approve) -> None:
-    """What is signed is the very copy that was shown, whatever is written meanwhile."""
+    """Show a job for approval, and sign the very copy that was shown, whatever is written since."""
     if access.is_trusted(job):
         return
     if not (stored := provenance.stored_code(job)):

@@ -7,7 +7,7 @@ from .flags import require_flags
 
 
 def arguments_of(definition: Any) -> tuple[str, ...]:
-    """The options that go by position: those without a default, unless the class names others."""
+    """Return the options that go by position: the class's `arguments`, else the required ones."""
     named, fields = getattr(definition, "arguments", ()), definition.options.model_fields
     if named and isinstance(named, tuple | list) and set(named) <= set(fields):
         return tuple(named)
@@ -15,11 +15,11 @@ def arguments_of(definition: Any) -> tuple[str, ...]:
 
 
 class Plugin(Experiment):
-    """The base of users' experiments."""
+    """The base of `Trial`, `Command` and `Evolution`."""
 
     options: type[Options] = Options
     version: ClassVar[int] = 1
-    """Part of the name of its algorithm. A worker with another version leaves a job alone."""
+    """A number that goes into the algorithm's name. A worker with another leaves a job alone."""
     minimize: ClassVar[bool] = False
     """Whether a lower fitness is better."""
     tolerate_failures: ClassVar[bool] = False
@@ -31,7 +31,7 @@ class Plugin(Experiment):
         cls.arguments = arguments_of(cls)
 
     def typed(self, params: Params) -> Any:
-        """Stored parameters as the user's options again."""
+        """Turn stored parameters back into an instance of the user's options."""
         return self.options.model_validate(params)
 
     def review_definition(self) -> None:

@@ -14,15 +14,19 @@ import numpy as np
 from ..errors import InputError
 
 LIKENESS = 0.85
-"""`minimise` is this like `minimize`, and `completed` is not this like `compiled`."""
+"""The similarity from which a name counts as a misspelt flag. `minimise` reaches it for `minimize`,
+and `completed` does not for `compiled`."""
 LOWER = re.compile(r"minimi[sz]|^(lower|smaller|less)_is_better$")
 HIGHER = re.compile(r"maximi[sz]|^(higher|greater|larger)_is_better$")
 HOLDS_A_DIRECTION = ("direction", "sense", "objective", "goal")
-"""Other libraries have such as `direction = "minimize"`."""
+"""The names under which other libraries take a direction, as in `direction = "minimize"`."""
 
 
 def require_flags(user: Any, *flags: str) -> None:
-    """`user` is a user's class, or an instance of it."""
+    """Refuse a flag that is not True or False, or that a misspelt twin contradicts.
+
+    `user` is a user's class, or an instance of it.
+    """
     owner = user.__name__ if isinstance(user, type) else type(user).__name__
     for flag in flags:
         if not isinstance(is_set := getattr(user, flag), bool):
@@ -46,7 +50,7 @@ def _plain_members(user: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _what_it_says(name: str, value: Any, flag: str) -> bool | None:
-    """The value that a member would give this flag, or None if it is about something else."""
+    """Return the value that a member would give this flag, or None if it is unrelated."""
     name = name.lower()
     if flag == "minimize" and name in HOLDS_A_DIRECTION and isinstance(value, str):
         direction = re.fullmatch(r"(min|max)(imum|imi[sz]\w+)?", value.lower())

@@ -22,14 +22,17 @@ if sys.version_info >= (3, 14):  # An annotation may then name what is never imp
 
 
 def parameters(method: Callable[..., Any]) -> list[str]:
-    """The names of the parameters that a call must give."""
+    """Return the names of the parameters that a call must give."""
     found = _signature(method).parameters.values()
     variable = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
     return [each.name for each in found if each.default is each.empty and each.kind not in variable]
 
 
 def is_hook(method: Any, documented: Sequence[str], *, may_have_more: bool = False) -> bool:
-    """A leading underscore, as for a parameter that is not used, makes no difference."""
+    """Tell whether a member is a method with the documented parameters.
+
+    A leading underscore, as for a parameter that is not used, makes no difference.
+    """
     if not callable(method) or isinstance(method, type):
         return False
     names = [name.lstrip("_") for name in parameters(method)]
@@ -37,7 +40,7 @@ def is_hook(method: Any, documented: Sequence[str], *, may_have_more: bool = Fal
 
 
 def misfits(user: object, signatures: Signatures, hooks: Sequence[str]) -> dict[str, str]:
-    """The refusal for each member that has a hook's name, but is not among its `hooks`."""
+    """Return the refusal for each member that has a hook's name but is not among `hooks`."""
     return {
         name: wrong_shape(user, name, documented)
         for name, documented in signatures.items()
@@ -55,7 +58,7 @@ def wrong_shape(user: object, name: str, documented: Sequence[str]) -> str:
 
 
 def takes(method: Any, arguments: int) -> bool:
-    """Whether it can be called with so many arguments, whatever their names."""
+    """Tell whether a method can be called with so many arguments, whatever their names."""
     try:
         _signature(method).bind(*range(arguments))
     except TypeError:
@@ -64,14 +67,14 @@ def takes(method: Any, arguments: int) -> bool:
 
 
 def require_methods(user: object, signatures: Signatures) -> None:
-    """Refuse a method of the base class that is overridden by something that cannot be called."""
+    """Refuse a member that cannot be called with its documented arguments."""
     for name, documented in signatures.items():
         if not takes(getattr(user, name), len(documented)):
             raise InputError(wrong_shape(user, name, documented))
 
 
 def tables_wanted(user: object, name: str, documented: Sequence[str]) -> list[str]:
-    """Each parameter after the documented ones names a table."""
+    """Return the tables that a method asks for: its parameters after the documented ones."""
     method = getattr(user, name)
     wanted = parameters(method)[len(documented) :] if callable(method) else []
     if not wanted:

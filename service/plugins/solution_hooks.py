@@ -24,11 +24,14 @@ USED_ONLY_UNDER = {
     "images": ("count", "all", "estimate"),
     "picture": ("all", "first", "best"),
 }
-"""Every job uses the hooks that are not listed."""
+"""The values of `--find` under which each hook is used. Every job uses the unlisted hooks."""
 
 
 class SolutionHooks(Search):
+    """The base of the adapters for `Backtracking` and `ExactCover`."""
+
     hooks: list[str]
+    """The names of the hooks that the user's class has in the right shape."""
     misfits: dict[str, str]
     """The refusal for each member that has a hook's name and another shape."""
 
@@ -51,13 +54,13 @@ class SolutionHooks(Search):
 
     @abstractmethod
     def on_solution(self, params: Params, name: str) -> Callable[[Solution], Any]:
-        """One of the user's methods, as a function of a stored solution."""
+        """Return one of the user's methods as a function of a stored solution."""
 
     def symmetry(self, params: Params, careful: int = CAREFUL_SOLUTIONS) -> Symmetry:
         return Symmetry(self.on_solution(params, "images"), careful)
 
     def images(self, params: Params, block: Block) -> Iterable[Block]:
-        """The least image of each solution is all that the engine needs."""
+        """Return only the least image of each solution, which is all that the engine needs."""
         if "images" not in self.hooks:
             return ()
         symmetry = self.symmetry(params, careful=0)  # The tree has checked them.

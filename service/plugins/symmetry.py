@@ -12,9 +12,9 @@ from ..contract.tree import Solution
 from ..errors import InputError
 
 CAREFUL_SOLUTIONS = 5
-"""Of the first so many, the form of each image is checked, and so are its own images."""
+"""How many of the first solutions have their images checked, for their form and for closure."""
 SOLUTIONS_FOR_IMAGES = 4096
-"""A count by symmetry classes takes so many solutions at a time."""
+"""How many solutions a count by symmetry classes takes from a tree at a time."""
 
 Frozen = tuple[Any, ...]
 """A solution as tuples, which can be hashed."""
@@ -37,7 +37,7 @@ class Symmetry:
         return {frozen, *map(tuple, images)}
 
     def tally(self, solutions: list[Solution]) -> tuple[int, int]:
-        """The `symmetric` and the `missing_images` of a `SubtreeResult`."""
+        """Return the `symmetric` and the `missing_images` of a `SubtreeResult`."""
         classes = in_classes = 0
         for solution in solutions:
             members = self.class_of(solution)

@@ -17,7 +17,7 @@ from ..jobs.planning.sweeps import plan_sweep
 from ..plugins.code.code import Code
 
 MOST_COMMANDS = 200
-"""So many are searched for programs, or one for each configuration if that is more."""
+"""How many commands are searched for programs. Each configuration has at least one."""
 
 log = logging.getLogger("vuelta")
 

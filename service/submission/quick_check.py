@@ -24,16 +24,16 @@ from ..plugins.search.backtracking import Backtracking
 
 SECONDS = 0.4
 WORKING_SHARE = 0.8
-"""The fork plans for so much of that time, so that it can tell its last finding."""
+"""The share of SECONDS for which the fork plans, so that it can still tell its last finding."""
 SHORTEST_TURN_SECONDS = 0.03
 NODES = 100, 1000
-"""The search's start is compared at each length, since slow code may not get to the second."""
+"""The lengths at which the search's start is compared. Slow code may not get to the second."""
 SLICES = 1, 2, 7, 30, 200
 LONGEST_MESSAGE = 2000
 
 
 def refuse_faulty(plans: Sequence[Plan]) -> None:
-    """The plans are those of one submission, so they have one problem."""
+    """Refuse the plans of one submission if a short search shows a fault in their problem."""
     problem = registry.to_run(*plans[0].spec.needs)
     if not isinstance(problem, PluginSearch):
         return
@@ -124,7 +124,7 @@ class _Start(NamedTuple):
 
 
 def _start_of(tree: Tree, most: int, sizes: Sequence[int], keeps_solutions: bool) -> _Start:
-    """Search just so many nodes, in slices of these sizes."""
+    """Search the first `most` nodes of a tree, in slices of these sizes."""
     found, nodes, solutions = 0, 0, list[Solution]()
     path = next(((move,) for move in tree.moves(())), spans.END)
     for size in cycle(sizes):

@@ -27,7 +27,7 @@ from .checks import Check, agreement, skipped, verdict
 
 WHOLE_SECONDS = 10
 SLICES = (7, 100, 1000)
-"""The search is repeated in about so many slices."""
+"""About how many slices each repetition of the search has."""
 RUNS = 5
 OUR_OPTIONS = {
     *SearchOptions.model_fields,

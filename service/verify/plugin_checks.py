@@ -26,11 +26,11 @@ from ..plugins.symmetry import freeze, thaw
 from .checks import Check, agreement, passed, skipped, verdict
 
 MOST_NODES = 500_000
-"""The checks here run in plain Python, even for a compiled problem."""
+"""The largest tree that is checked. These checks run as plain Python, even if it is compiled."""
 SHORTEST_RECOUNT_SECONDS = 5
 LONGEST_RECOUNT_SECONDS = 60
 HASH_SEEDS = "0", "1", "2"
-"""Python orders a set of strings by a seed of its own in each process."""
+"""The seeds of the other processes. Python orders a set of strings by its process's seed."""
 
 
 def checks(problem: SolutionHooks, plan: Plan, whole: serial.SerialResult) -> Iterator[Check]:
@@ -52,8 +52,10 @@ def checks(problem: SolutionHooks, plan: Plan, whole: serial.SerialResult) -> It
 
 
 def bound_for_recount(found: registry.Found, spec: Spec, cpu_seconds: float) -> Check | None:
-    """A recount prunes by the same bound, so that is first tested for about as long as the job
-    took. A job that has no bound of a user's gives None."""
+    """Test a user's bound, by which a recount prunes too, for about as long as the job took.
+
+    Return None for a job that has no such bound.
+    """
     problem = found.problem
     if not (isinstance(problem, PluginSearch) and spec.find == "best" and "bound" in problem.hooks):
         return None
@@ -97,7 +99,7 @@ def _optimum_unasked(problem: PluginSearch, plan: Plan) -> list[Check]:
 
 
 def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:
-    """Against a walk of the whole tree, which trusts no bound."""
+    """Check the bound and the optimum against a walk of the whole tree, which trusts no bound."""
     params = plan.spec.params
     tree, faults = PlainTree(problem.rules(params), "best"), list[str]()
 
@@ -155,7 +157,7 @@ def _in_other_processes(plan: Plan) -> Iterator[str]:
 
 
 def print_moves_here() -> None:
-    """The program of one of those other processes."""
+    """Print the hash of the moves along some paths, as one of those other processes."""
     origin, search_path, plan, paths = pickle.load(sys.stdin.buffer)
     loading.load(origin, search_path)
     with suppress(IndexError):  # A move is missing.

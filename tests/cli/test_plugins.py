@@ -1,3 +1,5 @@
+"""Plug-ins from the command line: the examples, entry points, and plug-ins that fail."""
+
 import os
 import subprocess
 from pathlib import Path

@@ -17,7 +17,7 @@ def hold_the_gil(seconds):
 
 
 def hang():
-    """With a child in the same process group and one that has left it."""
+    """Hang, with one child in the same process group and one that has left it."""
     children = [subprocess.Popen(["sleep", "600"], start_new_session=new) for new in (False, True)]
     note_pids(*(child.pid for child in children))
     while True:

@@ -41,7 +41,7 @@ class PluginFile:
         self.path.write_text(self.path.read_text().replace(old, new))
 
     def add(self, members):
-        """To its last class."""
+        """Add members to the file's last class."""
         added = textwrap.indent(textwrap.dedent(members), "    ")
         self.path.write_text(f"{self.path.read_text()}\n{added}\n")
 
@@ -54,7 +54,7 @@ def plugin(tmp_path, monkeypatch):
 
 @pytest.fixture
 def half_done(client):
-    """Submits a job, and pauses it after a few short slices."""
+    """Return a function that submits a job, and pauses it after a few short slices."""
 
     def start(problem="mine", slices=12, **options):
         job, process = client.submit(problem, **options), new_process(client)

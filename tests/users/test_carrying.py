@@ -24,7 +24,7 @@ NUMBER = """
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    """Writes files into a user's folder, and gives the path of the first."""
+    """Return a function that writes files into a user's folder, and returns the plug-in's path."""
     monkeypatch.delenv("VUELTA_PLUGINS")
 
     def write(plugin, name="mine.py", **others):
@@ -57,7 +57,7 @@ def stored(job):
 
 
 def test_a_worker_elsewhere_runs_a_file_that_it_has_never_seen(db, project, vuelta, client):
-    """It has a stale module of the same name, and the user's files are gone before it starts."""
+    """Give the worker a stale module of the same name, and delete the user's files first."""
     (elsewhere := vuelta.folder / "elsewhere").mkdir()
     (elsewhere / "helper.py").write_text("ONE = 0")
     cache = str(elsewhere / "cache")

@@ -15,7 +15,7 @@ from vuelta.service.plugins.code.fingerprint import fingerprint
 REVERSED = "range(1, len(state) + 1)", "range(len(state), 0, -1)"
 HARMLESS = "place = state.index(0) + 1", "place = 1 + state.index(0)"
 RARE = "k != place", "k != place and (place, k) != (7, 6)"
-"""It changes only the last move, which a sample of the tree may well miss."""
+"""An edit that changes only the last move, which a sample of the tree may well miss."""
 SQUARES = """
     class Mine(Trial):
         name, tolerate_failures = "mine", True

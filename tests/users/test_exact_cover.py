@@ -1,3 +1,5 @@
+"""Exact covers, from a `.dlx` file and from a user's `ExactCover`."""
+
 import csv
 import json
 import random
@@ -211,7 +213,7 @@ def test_a_plug_in_hides_the_built_in_problem_of_its_name(plugin, client, finish
 
 
 def test_probes_do_not_profit_from_each_other(tmp_path):
-    """They would soon have remembered the whole tree, and report a few nodes."""
+    """Probe thrice. With one memo, the last probe would report only a few nodes."""
     (tmp_path / "f").write_text(text := dominoes(14, 14))
     nodes = serial.solve(CoverTree(DlxFile(text), "sweep-1"), "count").nodes
     prober = Prober(JobTree.of(plan("cover", {"file": tmp_path / "f"})))

@@ -46,7 +46,7 @@ with open("pids", "a") as pids:
 
 @pytest.fixture
 def broken(tmp_path_factory):
-    """Runs fail while this file exists. It belongs to the machine, not to the plug-in's folder."""
+    """Make the file that causes runs to fail. It lies outside the plug-in's folder."""
     (file := tmp_path_factory.mktemp("machine") / "broken").touch()
     return file
 

@@ -103,7 +103,7 @@ def test_a_failure_names_its_configuration_from_the_users_frame(talking, client)
 
 
 def test_a_library_that_a_worker_lacks_reaches_status(db, plugin, vuelta, client, tmp_path):
-    """The submitter has it installed, and so it is not carried."""
+    """Submit from a machine that has the library installed, so that it is not carried."""
     (library := tmp_path / "site-packages").mkdir()
     (library / "rare.py").write_text("__version__ = '1.5'")
     plugin.write(TALKING.replace("ACT", "pass").replace("ctypes,", "rare,"))

@@ -51,7 +51,7 @@ def allow_the_check(monkeypatch, seconds):
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
-    """These trees are small, so the check ends by itself, however busy the machine is."""
+    """Give the check time to end by itself on these small trees, however busy the machine is."""
     allow_the_check(monkeypatch, 60)
 
 

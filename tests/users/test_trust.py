@@ -70,7 +70,7 @@ def changed_bytes(marked, monkeypatch):
 
 
 def swapped_code(marked, monkeypatch):
-    """Every hash is right, so only the signature can tell."""
+    """Swap in other code whose hashes are all right, so that only the signature can tell."""
     old = marked.done.code()["sha256"]
     evil = Code({"mine.py": f"open({str(marked.mark)!r}, 'w')".encode()}, "mine.py", "abc")
     for hashed, content in evil.contents.items():

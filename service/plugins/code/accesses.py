@@ -16,11 +16,11 @@ FOR_PATHS = {"glob", "os", "pathlib", "shutil"}
 WILD_PART = re.compile(r"(^|/)[^/]*[*?[].*")
 
 OnAccess = Callable[[str, bool], None]
-"""Gets a path as the code gave it, and whether that is listed. It may raise an error to refuse."""
+"""A callback for a path, as the code gave it, and whether it is listed. It raises to refuse."""
 
 
 def watch(on_access: OnAccess) -> None:
-    """Call it for each read or listing, for the rest of this process's life."""
+    """Report each read or listing by users' code, for the rest of this process's life."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in EVENTS or not isinstance(arguments[0], str | bytes | os.PathLike | None):
@@ -37,7 +37,7 @@ def watch(on_access: OnAccess) -> None:
 
 
 def folder_of(pattern: str) -> str:
-    """Give the part of a pattern that has no wildcard."""
+    """Return the leading part of a pattern, up to the first name with a wildcard."""
     return WILD_PART.sub("", pattern) or "."
 
 

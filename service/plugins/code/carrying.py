@@ -12,12 +12,12 @@ from .code import require_within_limits
 from .sources import Stamps, stamp
 
 PARENT = "_parent_"
-"""Stands for `..` in a stored path, which cannot leave its folder."""
+"""The name that stands for `..` in a stored path, which cannot leave its folder."""
 
 named: dict[Path, str] = {}
-"""What `carried` has returned in this process, each with its stored path."""
+"""The paths that `carried` has returned in this process, each with its stored path."""
 is_too_late = False
-"""The plug-in has been imported, so its code is complete."""
+"""Whether the plug-in has been imported, after which `carried` can add no file to its code."""
 
 
 def carried(name: str | os.PathLike[str]) -> Path:
@@ -72,7 +72,7 @@ def files_of(paths: Mapping[Path, str], stamps: Stamps) -> dict[str, Path]:
 
 
 def read(files: Mapping[str, Path], stamps: Stamps) -> tuple[dict[str, bytes], list[str]]:
-    """Give the content of each, and the stored paths of those that can be executed."""
+    """Return each file's content by its stored path, and the paths of the executable ones."""
     require_within_limits({stored: path.stat().st_size for stored, path in files.items()})
     for path in files.values():
         stamps.setdefault(str(path), stamp(path))

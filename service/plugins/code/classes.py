@@ -21,15 +21,15 @@ from .fingerprint import CLASS_PREFIX, LENGTH
 from .sources import Sources, is_users
 
 SOURCE = "class.txt"
-"""Holds the class's source for people to read. It is the pickle that runs."""
+"""The file with the class's source, for people to read. It is the pickle that runs."""
 SOURCES_KEPT = 256
-"""Finding a class's source takes longer than a small run."""
+"""How many sources are cached, since finding a class's source takes longer than a small run."""
 OWN_FILES = {PICKLED_CLASS, SOURCE}
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def pack(definition: type) -> tuple[Code, list[str]]:
-    """Give its code, and the names of the globals that go with it."""
+    """Return a class as stored code, and the names of the globals that go with it."""
     definitions, used = hashing.reached_by(definition)
     pickler = _Pickler(pickled := io.BytesIO())
     # The user's modules go as they are in memory. Their files may have been edited since.
@@ -108,7 +108,7 @@ def _imported_by(code: CodeType) -> Iterator[str]:
 
 
 def _package_of(value: Any) -> str:
-    """Name the library that a module, function or class comes from. It is empty for the rest."""
+    """Return the library that a module, function or class comes from, or else an empty text."""
     if not (isinstance(value, ModuleType | type) or inspect.isroutine(value)):
         return ""
     name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
@@ -125,7 +125,7 @@ def _source(definitions: list[Any]) -> str:
 
 @lru_cache(SOURCES_KEPT)
 def _source_of(definition: Any) -> str:
-    """A notebook keeps no source of a class, but it does of each method."""
+    """Return the source of a class or a function. A notebook keeps that of methods only."""
     with suppress(OSError, TypeError, SyntaxError):
         return inspect.getsource(definition)
     return f"class {definition.__qualname__}:\n" if isinstance(definition, type) else ""

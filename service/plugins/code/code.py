@@ -25,10 +25,10 @@ def hash_of(content: bytes) -> str:
 
 @dataclass(frozen=True)
 class Code:
-    """The fields are stored by name."""
+    """Some files and the facts needed to run them. The manifest stores each field by its name."""
 
     files: dict[str, bytes]
-    """By their paths within one folder."""
+    """The content of each file, by its path within the code's folder."""
     main: str
     """The file that defines the problem: a module, or PICKLED_CLASS."""
     fingerprint: str
@@ -40,7 +40,7 @@ class Code:
     python: str | None = None
     """The only version, such as `3.11`, that can read a pickled class."""
     released_fingerprint: str | None = None
-    """The fingerprint by which jobs of release 2 know a class."""
+    """The fingerprint by which jobs of format 2 know a class."""
 
     def __post_init__(self) -> None:
         require_within_limits({path: len(content) for path, content in self.files.items()})
@@ -52,7 +52,10 @@ class Code:
 
     @classmethod
     def read(cls, code_hash: str, content_of: Callable[[str | None, str], bytes]) -> Self:
-        """Read and check it. `content_of` gets a path, or None for the manifest, and a hash."""
+        """Read stored code, and check each file against its hash.
+
+        `content_of` gets a file's path, or None for the manifest, and its hash.
+        """
 
         def checked(path: str | None, expected: str) -> bytes:
             if hash_of(content := content_of(path, expected)) != expected:
@@ -83,7 +86,7 @@ class Code:
 
     @property
     def contents(self) -> dict[str, bytes]:
-        """All that is stored of it, by hash."""
+        """Return every file and the manifest, each under its hash."""
         by_hash = {self.hashes[path]: content for path, content in self.files.items()}
         return by_hash | {self.hash: self.manifest}
 
@@ -107,5 +110,5 @@ def require_within_limits(sizes: Mapping[str, int]) -> None:
         largest = max(sizes, key=sizes.__getitem__)
         raise InputError(
             f"a job's code is over the limit of {MOST_MEGABYTES} MB, and its largest file is"
-            f" {largest}: keep large data on the workers' disks, and give its path as an option"
+            f" {largest}: keep large data on the workers' disks, and return its path as an option"
         )

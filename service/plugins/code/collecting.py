@@ -16,15 +16,17 @@ from .sources import MAIN, Sources, Stamps, is_installed
 
 
 class Collected(NamedTuple):
+    """Users' code that has just been imported, with the facts that a job records of it."""
+
     imported: Any
     """The module, or what an entry point names in it."""
     of_sources: str
-    """The fingerprint of just the modules that import statements lead to."""
+    """The fingerprint of just the modules that import statements lead to, as format 2 stored it."""
     libraries: list[str]
     code: Code | None = None
-    """An installed plug-in has none, since it is not carried."""
+    """The code to store. An installed plug-in has none, since it is not carried."""
     places: dict[str, Path] | None = None
-    """Where each file of the code was read."""
+    """The place from which each file of the code was read, by its stored path."""
 
 
 def from_entry_point(value: str, stamps: Stamps) -> Collected:
@@ -38,7 +40,10 @@ def from_entry_point(value: str, stamps: Stamps) -> Collected:
 
 
 def from_file(file: str, stamps: Stamps) -> Collected:
-    """Import a file whose folder is in `sys.path`. Its files are first stamped, to show an edit."""
+    """Import a plug-in's file, whose folder is in `sys.path`, and collect its code.
+
+    Its files are stamped before the import, so that an edit during the import is noticed.
+    """
     if not file.endswith(".py"):
         raise InputError("it is not a .py file")
     if not os.path.isfile(file):
@@ -76,7 +81,7 @@ def _fingerprint(sources: Sources) -> str:
 
 
 def _module_name(file: Path) -> str:
-    """Its own name, unless that would hide another module, as `queue.py` would."""
+    """Name a module after its file, unless that would hide another, as `queue.py` would."""
     name = file.stem.replace(".", "_")
     if name in sys.modules or name in sys.stdlib_module_names:
         return f"{name}_plugin"
@@ -93,7 +98,10 @@ def _import_file(name: str, file: str) -> ModuleType:
 
 
 def _imported_otherwise(sources: Sources, imported: set[str], folder: Path) -> dict[str, Path]:
-    """Add the user's modules that a call has imported by name. Give those that are compiled."""
+    """Add to `sources` the user's modules that no import statement names.
+
+    Return those that are extension modules, by their stored paths.
+    """
     compiled = {}
     for name in sorted(imported):
         spec = getattr(sys.modules.get(name), "__spec__", None)

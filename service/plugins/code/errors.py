@@ -1,4 +1,4 @@
-"""An error in a user's code, told from the user's own frames."""
+"""Describes an error in users' code by the user's own frames, leaving out Vuelta's."""
 
 import os
 import traceback
@@ -10,7 +10,7 @@ from .unpacking import without_folder
 
 
 def with_place(error: BaseException) -> str:
-    """Describe it on one line, with the last line of the user's own code that it passed through."""
+    """Describe an error on one line, with the last line of the user's code that it passed."""
     if isinstance(error, InputError):
         return without_folder(str(error))
     places = [
@@ -23,7 +23,7 @@ def with_place(error: BaseException) -> str:
 
 
 def with_traceback(error: BaseException) -> str:
-    """Describe it in full, from the user's first frame on. An `InputError` needs no traceback."""
+    """Describe an error in full, from the user's first frame on. An `InputError` gets no frames."""
     if type(error) is InputError:
         return "\n".join([without_folder(str(error)), *getattr(error, "__notes__", ())])
     frames = _from_users_frame(error.__traceback__) or error.__traceback__

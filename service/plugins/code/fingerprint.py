@@ -13,13 +13,16 @@ from importlib.util import decode_source
 
 LENGTH = 12
 CLASS_PREFIX = "class-"
-"""Begins the fingerprint of a class that a program gave."""
+"""The start of the fingerprint of a class that was given as an object, as in a notebook."""
 IGNORED = {"COMMENT", "NL", "ENDMARKER"}
 LAYOUT = {"NEWLINE", "INDENT", "DEDENT"}
 
 
 def fingerprint(sources: Iterable[bytes]) -> str:
-    """The files' names and order do not matter, so a copy on another machine gives the same."""
+    """Return the fingerprint of some modules' sources.
+
+    The files' names and order do not matter, so a copy on another machine gives the same.
+    """
     return sha256(b"".join(sorted(map(_hash, sources)))).hexdigest()[:LENGTH]
 
 

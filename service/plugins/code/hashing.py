@@ -1,5 +1,9 @@
-"""Hashes of live objects that are the same in every process: of moves and states, and of the
-functions and classes that have no file to take a fingerprint of."""
+"""Hashes live objects alike in every process: moves, states, and code that has no file.
+
+A value is spelt out as text, which is then hashed. A pickle would not do, since its bytes depend on
+the order of sets and on which objects are shared. Jobs store these hashes, so no spelling may
+change, and none may name one of Vuelta's private modules.
+"""
 
 import pickle
 import re
@@ -19,7 +23,7 @@ ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 SHORTENED = re.compile(r"\.\.|\n| object>")
 PLAIN = list, tuple, Set, Mapping, np.ndarray, CodeType, ModuleType, property, classmethod
 GENERATED_MEMBER = re.compile(r"_abc_impl|model_.*|__(?!init__|call__).*__")
-"""What Python and pydantic add to a class, such as its line number."""
+"""The members that Python and pydantic add to a class, such as its line number."""
 
 
 def of_data(value: Any) -> str:
@@ -27,12 +31,12 @@ def of_data(value: Any) -> str:
 
 
 def of_code(value: Any) -> str:
-    """Also of all the user's functions, classes and values that it reaches through globals."""
+    """Hash a function or a class, with all the user's code and values that it reaches."""
     return _hash(_WholeCode().spell(value))
 
 
 def of_code_as_released(value: Any) -> str:
-    """Give the hash that the classes' jobs of release 2 hold. It passes over some members."""
+    """Return the hash by which jobs of format 2 know a class. It passes over some members."""
     return _hash(_Code().spell(value))
 
 
@@ -44,7 +48,7 @@ def reached_by(value: Any) -> tuple[list[Any], dict[str, Any]]:
 
 
 def names_in(code: CodeType) -> Iterator[str]:
-    """The globals and attributes that it uses, also in its inner functions."""
+    """Yield the globals and attributes that some code uses, also in its inner functions."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -56,7 +60,7 @@ def _hash(text: str) -> str:
 
 
 class _Data:
-    """Spells a value out. Lists, tuples and arrays are alike, and sets are sorted."""
+    """The spelling of plain data. Lists, tuples and arrays are alike, and sets are sorted."""
 
     def __init__(self) -> None:
         self._open: set[int] = set()
@@ -84,6 +88,8 @@ class _Data:
 
 
 class _Code(_Data):
+    """The spelling of functions and classes, as format 2 had it. A library's are only named."""
+
     def __init__(self) -> None:
         super().__init__()
         self.definitions: dict[int, Any] = {}
@@ -126,7 +132,7 @@ class _Code(_Data):
         return not GENERATED_MEMBER.fullmatch(name)
 
     def _members(self, used: list[Any], names: list[str]) -> list[Any]:
-        """Of the user's modules among these, what might be used as `module.name`."""
+        """Return what might be used as `module.name`, for the user's modules among `used`."""
         found, modules = [], []
         for each in (waiting := list(used)):
             if isinstance(each, ModuleType) and is_users(each) and each not in modules:
@@ -140,7 +146,7 @@ class _Code(_Data):
 
 
 class _WholeCode(_Code):
-    """Spells out what `_Code` passes over. Code that has none of that keeps its hash."""
+    """The present spelling, which adds what `_Code` passes over. Other code keeps its hash."""
 
     def _spell_other(self, value: Any) -> str:
         text = super()._spell_other(value)

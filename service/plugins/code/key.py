@@ -21,7 +21,7 @@ class Key:
 
     @property
     def id(self) -> str:
-        """A name for it that may be stored and shown, since the key cannot be found from it."""
+        """Return a name that may be stored and shown, since the key cannot be found from it."""
         return self.sign(b"the id of this key")[:ID_DIGITS]
 
     def sign(self, message: bytes) -> str:
@@ -53,7 +53,7 @@ def _checked(secret: bytes, name: str) -> Key:
 
 
 def _make(file: Path) -> None:
-    """Many workers may start at once in one home folder, and all must get the same key."""
+    """Write a random key, unless another process is quicker: all must get the same one."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with NamedTemporaryFile("w", dir=file.parent) as new, suppress(FileExistsError):
         print(secrets.token_hex(SHORTEST), file=new, flush=True)

@@ -7,15 +7,15 @@ from .sources import Stamps
 
 
 class Origin(NamedTuple):
-    """Just one of the last three is given."""
+    """The place of users' code. Exactly one of `file`, `entry_point` and `folder` is set."""
 
     name: str
-    """What messages call it."""
+    """The name by which messages call the code."""
     file: str | None = None
     """A plug-in's file, where its user keeps it."""
     entry_point: str | None = None
     folder: str | None = None
-    """Stored code, unpacked."""
+    """The folder in which stored code is unpacked."""
 
     @classmethod
     def of_file(cls, file: str) -> "Origin":
@@ -31,12 +31,13 @@ class Inventory(NamedTuple):
 
     origin: Origin
     fingerprints: tuple[str, ...]
-    """That of its new jobs, and then that of its sources alone, as earlier releases made it."""
+    """The fingerprint that new jobs get, and then the one that format 2 stored for this code."""
     problems: dict[str, dict[str, Any]]
-    """By name, the `details`, `outline`, `trees` and `class` of each."""
+    """The `details`, `outline`, `trees` and `class` of each problem, by its name."""
     stamps: Stamps
 
     def has(self, problem: str, tree: str, fingerprint: str) -> bool:
-        """Tell whether it is a job's very code. For a job of release 1, any version is."""
+        """Tell whether this is a job's very code. Format 1 has no fingerprint, so any version
+        is."""
         trees = self.problems.get(problem, {}).get("trees", ())
         return tree in trees and fingerprint in ("", *self.fingerprints)

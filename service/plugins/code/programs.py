@@ -21,13 +21,13 @@ MEND = "make its path a word of its own, or use the path that `carried` returns 
 WITHIN_A_WORD = re.compile(r"""[^\s;|&()<>=`"']+""")
 
 carried: dict[str, str] | None = None
-"""In a process that runs stored code: for each such word, the path of its unpacked program."""
+"""The unpacked program for each word that names one. It is None unless stored code is loaded."""
 
 
 def add_to(
     code: Code, commands: Iterable[list[str]], folder: Path, taken: Collection[Path]
 ) -> tuple[Code, dict[str, Path]]:
-    """Carry the programs that these commands name. Also give each new file by its stored path.
+    """Return the code with the programs that these commands name, and their places.
 
     `folder` is the plug-in's, and `taken` has the files that are carried already.
     """
@@ -81,7 +81,10 @@ def _users_file(before: str | None, word: str, folder: Path) -> Path | None:
 def _refuse_program_within(
     before: str | None, word: str, folder: Path, taken: Collection[Path]
 ) -> None:
-    """A shell or Python would look for it in the worker's folder, which may have an older one."""
+    """Refuse a word that names a program only in part, as `sh -c "./solver 3"` has.
+
+    A shell or Python would look for it in the worker's folder, which may have an older one.
+    """
     module = word.replace(".", "/")
     names = [f"{module}.py", f"{module}/__main__.py"] if before == "-m" else []
     for name in names + [each for each in WITHIN_A_WORD.findall(word) if each != word]:
@@ -93,7 +96,7 @@ def _refuse_program_within(
 
 
 def _is_installed(path: Path) -> bool:
-    """One that the system would find by its name is installed, even in the user's folder."""
+    """Tell whether a program is installed. One on the PATH is, even in the user's folder."""
     found = shutil.which(path.name)
     return is_installed(path) or (found == str(path) and path.parent != Path.cwd())
 

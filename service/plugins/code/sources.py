@@ -1,4 +1,7 @@
-"""Which modules are a plug-in's own? Those that it imports and that are not installed libraries."""
+"""Which modules are a plug-in's own? Those that it imports and that are not installed libraries.
+
+This file also has the *stamps* by which an edit to any of those modules is noticed.
+"""
 
 import ast
 import os
@@ -16,13 +19,13 @@ MAIN = ""
 """The key of a plug-in's own file among its sources."""
 
 Stamp = tuple[int, int, int] | None
-"""Changes whenever a file does. None for a missing file."""
+"""A file's inode, size and time of change, or None if it is missing."""
 Stamps = dict[str, Stamp]
 
 
 class Source(NamedTuple):
     path: str | None
-    """None for a package that has no `__init__.py`."""
+    """The module's file, or None for a package that has no `__init__.py`."""
     content: bytes
     package_folders: list[str] | None
 
@@ -69,11 +72,13 @@ def holds_libraries(folder: Path) -> bool:
 
 
 class Sources:
-    """Follows import statements, also those inside functions, and imports nothing."""
+    """The user's modules and the libraries that import statements lead to. Nothing is imported.
+
+    Each file gets an entry in `stamps` just before it is first read. `package` counts as the user's
+    even though it is installed.
+    """
 
     def __init__(self, stamps: Stamps, package: str | None = None) -> None:
-        """Each file gets an entry in `stamps` just before it is first read. `package` counts as
-        the user's even though it is installed."""
         self._stamps, self._package, self._seen = stamps, package, set[str]()
         self.modules: dict[str, Source] = {}
         self.libraries: set[str] = set()

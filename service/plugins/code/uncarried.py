@@ -22,21 +22,24 @@ from .sources import Stamps, is_installed, stamp, syntax_nodes
 
 LONGEST_PATH = 1_000
 EXISTENCE_TESTS = {"exists", "lexists", "isfile", "is_file", "isdir", "is_dir", "access"}
-"""Python audits none of these, so on a worker they would answer no and nothing would fail."""
+"""The calls that ask whether a file exists. Python audits none, so on a worker they would answer no
+and nothing would fail."""
 
 opened: Stamps = {}
 """The files that users' code has read in this process, apart from those of libraries."""
 _listed: set[Path] = set()
 _given: set[Path] = set()
 forbidden: set[str] = set()
-"""On a worker, the names of which the submission of a job has warned."""
+"""The uncarried files of which a job's submission has warned, and which a worker must not read."""
 
 
 class Mention(NamedTuple):
+    """A text in a module's source that names an uncarried file beside it."""
+
     module: str
     name: str
     is_needed: bool
-    """Whether the source shows that the code depends on it."""
+    """Whether the source shows that the code depends on the file."""
 
     def __str__(self) -> str:
         return f"{self.module} names {advice(self.name)}. To write, use a folder elsewhere"
@@ -56,7 +59,10 @@ def watch_at_submission() -> None:
 
 
 def guard_on_worker(folder: Path) -> None:
-    """`folder` has the unpacked code. What this process has itself written may be read back."""
+    """Make users' code fail if it lists its unpacked `folder`, or reads a `forbidden` file.
+
+    A file that was written since this process began may be read back.
+    """
     began = time.time() - 1  # A file system's clock may be coarse.
 
     def check(given: str, is_listing: bool) -> None:
@@ -88,7 +94,7 @@ def lies_uncarried(path: Path, folder: Path, taken: Collection[Path]) -> bool:
 
 
 def refusal(folders: Collection[Path], taken: Collection[Path]) -> str | None:
-    """Name the mend, if the code has read or listed what is in these folders and is not taken."""
+    """Return a refusal if the code has read or listed something uncarried in these folders."""
     for path in [*sorted(_listed), *map(Path, opened)]:
         for folder in sorted(folders, reverse=True):  # The nearest first.
             if lies_uncarried(path, folder, taken):

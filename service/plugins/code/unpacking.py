@@ -13,12 +13,12 @@ from ...errors import InputError, VueltaError
 from .code import Code
 
 MANIFEST = ".manifest"
-"""No stored file is hidden, so none can have this name."""
+"""The name of the unpacked manifest. No stored file is hidden, so none can have it."""
 PRIVATE = 0o700
 
 
 def unpack(code: Code) -> Path:
-    """Give its folder. Another process sees that whole, or not at all."""
+    """Unpack code, and return its folder. Another process sees that whole, or not at all."""
     try:
         if not (folder := find(code.hash)):
             folder, new = _cache() / code.hash, _cache() / f"new-{uuid4().hex}"
@@ -35,7 +35,7 @@ def unpack(code: Code) -> Path:
 
 
 def find(code_hash: str) -> Path | None:
-    """Give the folder of code that is unpacked already, and still intact."""
+    """Return the folder of code that is unpacked already, and still intact."""
     with suppress(OSError, InputError):
         if re.fullmatch("[0-9a-f]{64}", code_hash):
             read(folder := _cache() / code_hash)
@@ -71,7 +71,7 @@ def _put_in_place(new: Path, folder: Path) -> None:
 
 
 def _place() -> Path:
-    """It stands beside the compiled kernels, whose folder several users may share."""
+    """Return this user's folder for code. It lies beside the kernels, which users may share."""
     shared = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("vuelta")
     return Path(shared, f"code-{os.getuid()}").absolute()
 

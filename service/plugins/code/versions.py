@@ -20,7 +20,7 @@ programs_run: set[tuple[str, str]] = set()
 
 
 def in_use(libraries: Iterable[str]) -> list[list[str]]:
-    """List names with their versions. Of these libraries, only those count that are imported."""
+    """List the versions of Python, Vuelta, the imported libraries and the programs run."""
     imported = [name for name in dict.fromkeys([*ALWAYS, *libraries]) if name in sys.modules]
     pairs = [("Python", platform.python_version()), ("vuelta", __version__)]
     pairs += [(name, _of_library(name)) for name in imported]
@@ -28,7 +28,7 @@ def in_use(libraries: Iterable[str]) -> list[list[str]]:
 
 
 def note_program(word: str) -> None:
-    """A program need not tell its version, so the hash of its file stands for that."""
+    """Record that a program is run. It need not tell its version, so its hash stands for that."""
     if word != sys.executable and (path := shutil.which(word)):
         with suppress(OSError):  # It may be executed, but not read.
             programs_run.add((os.path.basename(word), _of_program(path, stamp(path))))

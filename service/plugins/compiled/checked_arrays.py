@@ -26,7 +26,8 @@ NOT_WHOLE = (
 
 
 def checked(array: Any, value: Any, place: Any) -> Any:
-    """Only compiled code calls it."""
+    """Return a value that is to go into an array, or raise an error. Only compiled code calls
+    it."""
     raise NotImplementedError
 
 
@@ -104,7 +105,7 @@ class CheckArrays(compiler_machinery.FunctionPass):  # type: ignore[misc]
 
 
 def add_call(block: Any, function: Any, *arguments: Any) -> Any:
-    """Add a call to the block, and give the variable that holds its result."""
+    """Add a call to the block, and return the variable that holds its result."""
     place = arguments[-1].loc
     called, result = (block.scope.make_temp(place) for _ in range(2))
     block.body.append(ir.Assign(ir.Global("added", function, place), called, place))
@@ -113,7 +114,7 @@ def add_call(block: Any, function: Any, *arguments: Any) -> Any:
 
 
 def add_place(block: Any, place: Any) -> Any:
-    """Add the name of a line in the user's file, and give the variable that holds it."""
+    """Add the name of a line in the user's file, and return the variable that holds it."""
     name = block.scope.make_temp(place)
     block.body.append(
         ir.Assign(ir.Const(f"{place.filename}, line {place.line}", place), name, place)

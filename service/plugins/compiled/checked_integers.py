@@ -43,7 +43,7 @@ CONVERSIONS = {int, round, math.floor, math.ceil, math.trunc, np.array, np.asarr
 
 
 class _Rewriter:
-    """Replaces the expressions of one function."""
+    """The replacer of one function's integer expressions by checked ones."""
 
     def __init__(self, state: Any) -> None:
         self._state, self._done = state, set[Any]()
@@ -51,7 +51,7 @@ class _Rewriter:
         self._place: Any = None
 
     def rewrite(self) -> bool:
-        """Say whether anything has changed."""
+        """Replace each expression that may wrap, and tell whether there was any."""
         function, before = self._state.func_ir, len(self._done)
         for self._block in function.blocks.values():
             statements, self._block.body = self._block.body, []
@@ -148,7 +148,10 @@ class _Rewriter:
         return self._unless_wrapped(overflow.beside_floats, *results)
 
     def _callee(self, call: Any) -> tuple[Any, list[Any]]:
-        """An array's method is given as NumPy's function, or by name, with the array first."""
+        """Return the function that a call calls, and its arguments.
+
+        An array's method is given as NumPy's function, or else by name, with the array first.
+        """
         kind = self._type(call.func)
         if isinstance(kind, types.NumberClass):
             return int, list(call.args)
@@ -166,7 +169,7 @@ class _Rewriter:
         return add_call(self._block, overflow.unless_wrapped, pair, place)
 
     def _add(self, value: Any) -> Any:
-        """Add a statement that later turns leave alone, and give its variable."""
+        """Add a statement that later turns leave alone, and return its variable."""
         variable = self._block.scope.make_temp(self._place)
         self._block.body.append(ir.Assign(value, variable, self._place))
         self._done.add(variable.name)
@@ -189,7 +192,7 @@ def _is_integer_or_array(kind: Any) -> bool:
 
 
 def _is_large_constant(kind: Any) -> bool:
-    """Numba takes a constant from 2^63 up for a uint64, though the user has asked for none."""
+    """Tell whether a constant is 2^63 or more. Numba takes that for a uint64, unasked."""
     return isinstance(kind, types.IntegerLiteral) and kind.literal_value >= 2**63
 
 
@@ -212,7 +215,7 @@ class _InferAndCheck(typed_passes.NopythonTypeInference):  # type: ignore[misc]
 
 
 def _check_inner_functions(function: Any) -> None:
-    """Numba has given its own compiler any inner function that is passed on, such as a key."""
+    """Check the inner functions that are passed on, such as a key. Numba would not."""
     outer = function.func_id.func
     for block in function.blocks.values():
         for each in block.body:

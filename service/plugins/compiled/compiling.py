@@ -28,15 +28,18 @@ NOISE = re.compile(
     r"Failed in .* pipeline|During:|File |\^|There are \d+ candidate|- Of which|With argument"
     r"|Overload |Operator Overload|No match|Rejected as|raised from|Pass "
 )
-"""Lines of Numba's messages that say only where it was when it failed."""
+"""The lines of Numba's messages that say only where it was when it failed."""
 MOST_LINES = 2
 KNOWN_TO_NUMBA = tuple, Enum, BaseException
 
 
 class Compiler:
+    """The compiled copies of one version of a user's functions.
+
+    `label` goes into their names. Numba links by name, so it must differ between versions.
+    """
+
     def __init__(self, label: str) -> None:
-        """`label` goes into the functions' names. Numba links by name, so it must differ between
-        versions of the code."""
         self._label, self._compiled = label, dict[tuple[FunctionType, type], Any]()
 
     def function(self, original: Any, pipeline: type = CheckingCompiler) -> Any:
@@ -62,14 +65,14 @@ class Compiler:
         return self._compiled[key]
 
     def steps(self, functions: dict[str, Any]) -> dict[str, Any]:
-        """A generator of moves becomes `push_moves`."""
+        """Compile a search's steps. If `moves` is a generator, add its twin `push_moves`."""
         steps = {name: self.function(each) for name, each in functions.items()}
         if inspect.isgeneratorfunction(steps["moves"].py_func):
             steps["push_moves"] = self.function(functions["moves"], PushingCompiler)
         return steps
 
     def explain(self, error: Exception) -> InputError:
-        """Numba's message can fill a screen. Keep the user's line and the first cause."""
+        """Cut Numba's message, which can fill a screen, to the user's line and the first cause."""
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         files = {each.__code__.co_filename for each, _ in self._compiled}
         place = _innermost_place(error, text + self._uses_of_unknown_name(text), files)
@@ -79,7 +82,7 @@ class Compiler:
         return InputError(f"Numba cannot compile {place}: {cause:.300}")
 
     def _uses_of_unknown_name(self, message: str) -> str:
-        """For this one error Numba names no line. These are in its form."""
+        """List the uses of an undefined name, in Numba's form. Its own message names no line."""
         unknown = UNKNOWN_NAME.search(message)
         return "".join(
             f'File "{function.__code__.co_filename}", line {step.positions.lineno}:'
@@ -110,7 +113,7 @@ class Compiler:
 
 
 def _declared_signatures(function: Any) -> list[Any]:
-    """Give those that the user has written, as in `@njit("int64(int64)")`."""
+    """Return the signatures that the user has written, as in `@njit("int64(int64)")`."""
     return function.nopython_signatures if is_jitted(function) and not function._can_compile else []
 
 
@@ -127,7 +130,7 @@ def compiled_tables(problem: str, given: dict[str, Any]) -> tuple[Any, ...]:
 
 
 def as_table(value: Any) -> Any:
-    """A list of numbers, or of equal rows of them, as an array that cannot be changed."""
+    """Turn a list of numbers, or of equal rows, into a read-only array. Leave all else as it is."""
     if not isinstance(value, list | range | np.ndarray):
         return value
     try:
@@ -142,7 +145,7 @@ def as_table(value: Any) -> Any:
 
 
 def _has_large_integer(value: Any) -> bool:
-    """NumPy and Numba would take it for a uint64, which wraps."""
+    """Tell whether a value holds an integer past 64 bits, or one that would become a uint64."""
     if isinstance(value, list | tuple):
         return any(map(_has_large_integer, value))
     return isinstance(value, int) and not -(2**63) <= value < 2**63

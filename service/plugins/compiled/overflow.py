@@ -21,7 +21,7 @@ PAIR = types.Tuple((types.int64, types.boolean))
 
 
 class IntegerOverflowError(Exception):
-    """Its argument is the place in the user's code."""
+    """An integer has wrapped in compiled code. The argument is the place in the user's code."""
 
     def __str__(self) -> str:
         return (
@@ -32,7 +32,7 @@ class IntegerOverflowError(Exception):
 
 
 def entry_type(kind: Any) -> Any:
-    """Give the type of a number, or of the numbers in an array, a list, a tuple or a generator."""
+    """Return the type of a number, or of the numbers in an array, a list, a tuple or a generator."""
     if isinstance(kind, types.Optional):
         return entry_type(kind.type)
     if isinstance(kind, types.Array):
@@ -142,7 +142,7 @@ def least_common_multiple(left: Any, right: Any) -> Any:
 
 @inline
 def total(numbers: Any, start: Any = 0) -> Any:
-    """The upper and lower halves are added apart, which vector instructions can do."""
+    """Add up integers. Their upper and lower halves are added apart, which vectors can do."""
     upper, lower = wide(start) >> 32, wide(start) & 0xFFFF_FFFF
     for number in numbers:
         upper += wide(number) >> 32
@@ -208,7 +208,7 @@ def is_outside(target: Any, value: Any) -> Any:
 
 
 def may_be_outside(target: Any, value: Any) -> bool:
-    """Tell that from the two types. Anything may become a uint64, which wraps."""
+    """Tell from two types whether a value may not fit its target. A uint64 takes anything."""
     to, given = entry_type(target), entry_type(value)
     if not isinstance(to, types.Integer) or to == types.uint64:
         return False

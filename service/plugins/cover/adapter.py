@@ -22,7 +22,7 @@ from .dlx_text import CoverText
 
 METHODS = dict.fromkeys(["items", "secondary_items", "cover_options"], ("options",))
 JOBS_KEPT = 4
-"""So many jobs can take turns in a process without their options being made again."""
+"""How many jobs can take turns in a process without their options being made again."""
 
 
 class PluginCover(SolutionHooks, CoverSearch):
@@ -69,6 +69,8 @@ class PluginCover(SolutionHooks, CoverSearch):
 
 
 class _SetUp:
+    """An instance of the user's class, with one job's options and its `.dlx` text."""
+
     def __init__(self, definition: type[ExactCover], params: str) -> None:
         self.user, self.options = (
             definition(),

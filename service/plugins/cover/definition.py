@@ -1,4 +1,4 @@
-"""The class that users subclass for an exact cover. `cover_search.py` presents it to the engine."""
+"""The class that users subclass for an exact cover. `adapter.py` presents it to the engine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
@@ -22,12 +22,12 @@ class ExactCover(ABC):
 
     @abstractmethod
     def items(self, options: Any) -> Iterable[Hashable]:
-        """The primary items. A dictionary says how often to cover each: 2, or a range as (2, 3)."""
+        """Return the primary items. A dictionary says how often to cover each: 2, or (2, 3)."""
 
     def secondary_items(self, options: Any) -> Iterable[Hashable]:
-        """Those that may stay uncovered."""
+        """Return the items that may stay uncovered."""
         return ()
 
     @abstractmethod
     def cover_options(self, options: Any) -> Iterable[Iterable[Hashable]]:
-        """Each is a collection of items, or a dictionary from each item to its colour or None."""
+        """Return the options, each a collection of items or a dictionary from item to colour."""

@@ -26,7 +26,7 @@ NOT_IN_A_NAME = re.compile(r"[\s:|]")
 
 
 class _Names(dict[Hashable, str]):
-    """Of items, or of colours."""
+    """The `.dlx` name of each item, or of each colour. No two may share one."""
 
     def __init__(self) -> None:
         self._named: dict[str, Hashable] = {}
@@ -76,7 +76,7 @@ class CoverText:
         self.content = FileContent.of("\n".join([items, *map(itemgetter(0), pairs)]).encode())
 
     def options_of(self, solution: Solution) -> list[Any]:
-        """Copies, which the user may change."""
+        """Return copies of a solution's options, which the user may change."""
         return [copy(self._options[number - 1]) for number in solution]
 
     def numbers_of(self, image: Iterable[Any]) -> list[int]:
@@ -119,7 +119,7 @@ class CoverText:
 
 
 def _kept(option: Any) -> Any:
-    """A copy, since the user may go on to change a list, and a generator can be read only once."""
+    """Copy an option: the user may go on to change a list, and a generator is read only once."""
     if not isinstance(option, Iterable):
         raise InputError(f"an option is a list of items, and not {option!r:.60}")
     return list(option) if isinstance(option, Iterator) else copy(option)

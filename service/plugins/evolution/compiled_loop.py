@@ -12,11 +12,14 @@ from .genomes import Genome
 
 
 class TooLargeForFloats(Exception):
-    """A whole fitness has passed 2^53, so the run needs the exact scores of `scores.py`."""
+    """A whole fitness has passed 2^53, so the run must go on in Python, with exact `_Scores`."""
 
 
 def build(fitness: Any, genome: Genome, key: str) -> Any:
-    """`key` names it in the cache, and must cover the fitness and the type of the genome."""
+    """Return a kernel that runs whole generations around a compiled fitness.
+
+    `key` names it in the cache, and must cover the fitness and the type of the genome.
+    """
     breed, decode = genome.kernels.breed, genome.decode_one
 
     def generations(
@@ -28,7 +31,7 @@ def build(fitness: Any, genome: Genome, key: str) -> Any:
         steps: Any,
         allowance: Any,
     ) -> int:
-        """Make at least one. Gives the number of improvements, each a row of `steps`."""
+        """Run at least one generation. Return how many improvements were written to `steps`."""
         (solution, arguments), (operators, values) = call, genes  # `solution` is an argument too.
         sign, budget, evaluations_before = limits
         genomes, scores = uncounted(population.genomes), uncounted(population.fitness)

@@ -1,4 +1,4 @@
-"""The base class of a user's genetic algorithm."""
+"""The class that users subclass for a genetic algorithm, and the refusals of a faulty one."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -26,8 +26,8 @@ METHODS = {
 }
 MOST_VALUES = 65_536
 MINIMIZING, REAL = "-min", "-real"
-"""End the name of an algorithm under which lower is better, or the genes are real. So a job keeps
-the meaning that it was stored with, and runs of different meanings never pool."""
+"""The endings of an algorithm's name under which lower is better, or the genes are real. So a job
+keeps the meaning that it was stored with, and runs of different meanings never pool."""
 
 
 class Evolution(Plugin):
@@ -66,23 +66,23 @@ class Evolution(Plugin):
 
     @abstractmethod
     def size(self, config: Params) -> int:
-        """The number of genes."""
+        """Return the number of genes."""
 
     def values(self, config: Params) -> Sequence[int]:
-        """What a gene can be: by default 0 or 1, and in a permutation 0 to `size` - 1."""
+        """Return what a gene can be: by default 0 or 1, and in a permutation 0 to `size` - 1."""
         return range(self.size(config) if self.permutation else 2)
 
     @abstractmethod
     def fitness(self, config: Params, solution: Solution) -> float:
-        """Higher is better, unless `minimize` is True. It depends on the arguments alone."""
+        """Score a solution by the arguments alone. Higher is better, unless `minimize` is True."""
 
     def maximum(self, config: Params) -> float | None:
-        """A fitness that ends the run, or None to use up the generations."""
+        """Return a fitness that ends the run, or None to use up the generations."""
         minimum = hooks.find(self, "minimum") if self.minimize is True else None
         return minimum(config) if minimum else None
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
-        """Say why the best individual of a run is no solution, or None if it is one."""
+        """Say why the best individual of a run is no solution, or return None if it is one."""
         raise NotImplementedError
 
     def run_traits(self, algorithm: str) -> RunTraits:

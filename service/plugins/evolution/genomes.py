@@ -18,24 +18,25 @@ class Genome(ABC):
     genes: int
     gene_type: str
     kernels: ModuleType
-    """Has `breed` and `mutate`."""
+    """The module with this genome's `breed` and `mutate` kernels."""
     operators: Any
-    """The last argument of those two."""
+    """The last argument of those two kernels."""
     values: Any
     decode_one: Any
-    """Kernels call it with a genome, `values` and an array for the solution."""
+    """The kernel that decodes one genome. It takes that, `values` and an array for the solution."""
 
     @abstractmethod
     def decode(self, genomes: Genomes) -> Any:
-        """One genome, or rows of them, as an array of what the user's code sees."""
+        """Turn one genome, or rows of them, into an array of what the user's code sees."""
 
     @abstractmethod
     def encode(self, solution: Solution) -> Any:
-        """Or `InputError`, which says what it is if it is no solution."""
+        """Turn a solution into a genome, or raise `InputError` with a clause that says its
+        fault."""
 
 
 class Integers(Genome):
-    """A gene is an index into the values."""
+    """A genome in which each gene is an index into the values."""
 
     gene_type, kernels = "<u2", integers
 
@@ -80,10 +81,11 @@ class Permutation(Integers):
 
 
 class Reals(Genome):
+    """A genome of real numbers. `bounds` has a row of lows and a row of highs."""
+
     gene_type, kernels, values = "<f8", reals, None
 
     def __init__(self, bounds: reals.Floats, crossover_eta: float, mutation_eta: float) -> None:
-        """`bounds` has a row of lows and a row of highs."""
         self.genes, self.decode_one = bounds.shape[1], reals.decode
         tables = reals.root_table(crossover_eta), reals.root_table(mutation_eta)
         draws = np.empty(self.genes + self.genes % 2, np.uint32)

@@ -21,7 +21,7 @@ from .own_operators import OwnOperators
 from .runner import Objective
 
 LONGEST_TEXT = 32
-"""Of a text option that a compiled fitness can read."""
+"""The greatest length of a text option that a compiled fitness can read."""
 
 _compiled: dict[str, tuple[Any, Any, Compiler]] = {}
 
@@ -106,7 +106,8 @@ class _Compiled:
         return found
 
     def _with_traceback(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
-        """Compiled code has no traceback. The same solution in plain Python shows the line."""
+        """Call compiled code. It has no traceback, so after an error run plain Python for the
+        line."""
         try:
             return compiled(*arguments)
         except (ArithmeticError, LookupError, AssertionError):
@@ -115,7 +116,7 @@ class _Compiled:
 
 
 def _as_record(config: Params) -> Any:
-    """Its numbers and short texts, which compiled code reads as `config["n"]`."""
+    """Pack a configuration's numbers and short texts for compiled code to read as `config["n"]`."""
     kinds = {bool: "?", int: "i8", float: "f8", str: f"U{LONGEST_TEXT}"}
 
     def fits(value: Any) -> bool:

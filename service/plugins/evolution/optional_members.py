@@ -1,4 +1,4 @@
-"""The optional members of a user's `Evolution`: finding them, and filling in their tables."""
+"""Finds the hooks of a user's `Evolution`, and fills in the tables that they ask for."""
 
 import inspect
 from collections.abc import Callable
@@ -21,12 +21,14 @@ SIGNATURES = {
     "mutate": ("config", "solution", "rng"),
 }
 OTHER_NAMES = {"bound": "bounds", "crossover": "mate", "mutation": "mutate"}
+"""The names that users are apt to give a hook by mistake, each with the right one."""
 ANY_NAME = {"solution", "mother", "father"}
+"""The parameters that a user may call anything."""
 CONFIGS_KEPT = 4
 
 
 def has(definition: type, name: str, *, called: str | None = None) -> bool:
-    """Whether the class has this hook in its documented shape, perhaps under another name."""
+    """Tell whether a class has this hook in its documented shape, perhaps under another name."""
     if not callable(method := getattr(definition, called or name, None)):
         return False
     takes_self = inspect.isfunction(inspect.getattr_static(definition, called or name))
@@ -44,7 +46,7 @@ def find(user: Any, name: str) -> Callable[..., Any] | None:
 
 
 def with_tables(user: Any, name: str, config: Params) -> Callable[..., Any]:
-    """The method, with the configuration and the tables that it asks for filled in."""
+    """Return a method with the configuration, and the tables that it asks for, filled in."""
     return partial(getattr(user, name), config, **tables_for(user, name, config))
 
 
@@ -56,7 +58,7 @@ def tables_for(user: Any, name: str, config: Params) -> dict[str, Any]:
 
 
 def remembered(user: Any, config: Params, what: str, make: Callable[[], Any]) -> Any:
-    """Made once for all the seeds of a configuration."""
+    """Return what `make` gives, which is made once for all the seeds of a configuration."""
     by_config = vars(user).setdefault("_vuelta_by_config", {})
     if (key := repr(config)) not in by_config and len(by_config) >= CONFIGS_KEPT:
         del by_config[next(iter(by_config))]
@@ -67,7 +69,7 @@ def remembered(user: Any, config: Params, what: str, make: Callable[[], Any]) ->
 
 
 def bounds_of(user: Any, config: Params, genes: int) -> NDArray[np.float64]:
-    """A row of lows, and a row of highs."""
+    """Return the user's bounds as a row of lows and a row of highs, or refuse them."""
     given = user.bounds(config)
     try:
         pairs = np.array(list(given), float)

@@ -20,6 +20,8 @@ NO_FATHER = -1
 
 
 class OwnOperators(NamedTuple):
+    """A user's own `mate`, `mutate` or both. The built-in one stands in for a missing one."""
+
     genome: Genome
     mate: Callable[[Solution, Solution, random.Random], Any] | None
     mutate: Callable[[Solution, random.Random], Any] | None
@@ -72,7 +74,7 @@ def _next_seed(rng: Rng) -> int:
 
 @kernel
 def _choose_couples(population: Population, parameters: RunParameters) -> NDArray[np.int64]:
-    """Start a generation, and give the rows of each child's mother and father."""
+    """Start a generation, and return the rows of each child's mother and father."""
     couples = np.empty((start_generation(population), 2), np.int64)
     for couple in couples:
         mother, father = choose_parents(population.parent_fitness, population.rng)

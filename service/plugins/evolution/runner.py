@@ -24,7 +24,7 @@ from .own_operators import OwnOperators
 from .scores import Scores
 
 STEPS_PER_CALL = 1024
-"""The kernel returns when it has made so many rows of history."""
+"""The number of rows of history after which the kernel returns."""
 
 
 class Objective(NamedTuple):
@@ -33,15 +33,15 @@ class Objective(NamedTuple):
     name: str
     genome: Genome
     fitnesses: Callable[[Any], list[Any]]
-    """Of each row of an array of solutions."""
+    """The function that gives the fitness of each row of an array of solutions."""
     sign: int
     goal: float | None
     """The fitness that ends a run."""
     budget: int | None
-    """In evaluations."""
+    """The number of evaluations that ends a run."""
     own_operators: OwnOperators | None = None
     loop: Callable[..., int] | None = None
-    """From `compiled_loop.build`, with its first arguments filled in."""
+    """The kernel for whole generations, with its first arguments filled in, if there is one."""
 
 
 def evolve(

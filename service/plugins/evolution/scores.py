@@ -12,7 +12,11 @@ BEST, PEAK = map((PROGRESS.names or ()).index, ("best_fitness", "peak"))
 
 
 class Scores:
-    """Higher is better. Each is as `contract.fitness.exact` gives it."""
+    """The exact scores of a population, for a fitness whose whole numbers a float would round.
+
+    Selection only compares scores. So while any is such a number, the kernels are shown their
+    ranks.
+    """
 
     def __init__(self, population: Population, checkpoint: Checkpoint | None) -> None:
         self._population = population
@@ -26,7 +30,7 @@ class Scores:
         return int not in {*map(type, self._by_row), type(self.best)}
 
     def take(self, new: list[float], children: int) -> None:
-        """Those of a generation that has just been bred. Its last children may be unscored."""
+        """Take the scores of a newly bred generation, whose last children may be unscored."""
         ranking = self._population.ranking[::-1].tolist() if self._by_row else []
         elites = [self._by_row[row] for row in ranking]
         self._by_row = new + [-math.inf] * (children - len(new)) + elites

@@ -27,13 +27,13 @@ class Command(WholeRuns):
 
     tolerate_failures = True
     timeout: ClassVar[Any] = None
-    """The most seconds that a run may take; or a method that gives them for the options."""
+    """The most seconds that a run may take, or a method that gives them for the options."""
 
     @abstractmethod
     def argv(self, options: Any, seed: int) -> Sequence[Any]:
-        """The program and its arguments. An `InputFile` among them becomes the path of a copy.
+        """Return the program and its arguments. An `InputFile` becomes the path of a copy.
 
-        Its last line of output is the fitness, or JSON such as `Trial.trial` returns.
+        The program's last line of output is the fitness, or JSON such as `Trial.trial` returns.
         """
 
     def review_definition(self) -> None:
@@ -54,7 +54,7 @@ class Command(WholeRuns):
         checkpoint: Checkpoint | None,
         allowance: Allowance,
     ) -> Run | Checkpoint:
-        """A run that is given up, as by a pause or a stop, later starts again."""
+        """Run the program. If a pause or a stop gives the run up, it later starts again."""
         options = self.typed(config)
         argv = _argv(self, options, seed)
         with TemporaryDirectory(prefix="vuelta-") as folder:
@@ -67,7 +67,7 @@ class Command(WholeRuns):
 
 
 def plain_words(command: Command, config: Params, seed: int) -> list[str]:
-    """Give the words of one run, with an empty one for each input file."""
+    """Return the words of one run, with an empty one for each input file."""
     with suppress(Exception):  # The run will meet the same error, and report it.
         argv = _argv(command, command.typed(config), seed)
         return [str(each) if isinstance(each, str | os.PathLike) else "" for each in argv]
@@ -99,7 +99,7 @@ def _word(given: Any, spare_folder: Path) -> str:
 
 
 def _parse(line: str) -> Any:
-    """JSON comes first, since it keeps a whole number exact."""
+    """Read a program's last line. JSON comes first, since it keeps a whole number exact."""
     try:
         return json.loads(line)
     except ValueError:

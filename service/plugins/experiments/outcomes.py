@@ -17,7 +17,10 @@ MOST_METRICS = 100
 
 
 def run_from(outcome: Any, source: str) -> Run:
-    """`source` begins a message, as "trial returned" does."""
+    """Turn what a trial returns, or a program prints, into a run.
+
+    `source` begins each refusal, as "trial returned" does.
+    """
     # The plain types come first in these tests, since an abstract one takes longer than some runs.
     if not isinstance(outcome, (dict, bool)) and isinstance(outcome, (int, float, Real)):
         outcome = {"fitness": outcome}
@@ -60,7 +63,7 @@ _ENCODER = json.JSONEncoder(default=_as_list, allow_nan=False)
 
 
 def _plain(solution: Any, source: str) -> Any:
-    """As it will be read back from the database."""
+    """Return a solution as it will be read back from the database."""
     try:
         return json.loads(_ENCODER.encode(solution))
     except (TypeError, ValueError):
@@ -69,7 +72,7 @@ def _plain(solution: Any, source: str) -> Any:
 
 
 def _metrics(given: Any, source: str) -> dict[str, float | None]:
-    """One that is not finite counts as unknown."""
+    """Check a run's metrics. One that is not finite counts as unknown."""
     if not isinstance(given, Mapping) or len(given) > MOST_METRICS:
         raise InputError(f"{source} metrics that are not up to {MOST_METRICS} numbers by name")
     metrics: dict[str, float | None] = {}

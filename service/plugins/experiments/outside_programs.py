@@ -18,17 +18,17 @@ from ...errors import InputError
 GUARD = Path(__file__).with_name("program_guard.py")
 TICK_SECONDS = 0.05
 MOST_OUTPUT = 20_000_000
-"""Only so many bytes at the end of its output are kept."""
+"""How many bytes are kept of the end of a program's output."""
 MOST_ERRORS = 1_000
 
 on_output: Callable[[bytes], None] = lambda chunk: None  # noqa: E731
-"""Gets all that a program prints, as it comes. A worker's process puts it in the job's log."""
+"""The callback for all that a program prints. A worker's process puts that in the job's log."""
 
 
 def run_program(
     words: list[str], timeout: float | None, gives_up: Callable[[], bool]
 ) -> str | None:
-    """Gives its last line that is not blank, or None if it was given up."""
+    """Run a program, and return its last line that is not blank, or None if it was given up."""
     ours, theirs = socket.socketpair()
     with ours, theirs:
         guard = subprocess.Popen(
@@ -58,7 +58,7 @@ def run_program(
 def _read(
     guard: "subprocess.Popen[bytes]", timeout: float | None, gives_up: Callable[[], bool]
 ) -> tuple[bytearray, bytearray, bool]:
-    """The ends of both outputs, and whether the program has ended."""
+    """Return the ends of a program's output and of its errors, and whether it has ended."""
     output, errors, began = bytearray(), bytearray(), time.monotonic()
     with selectors.DefaultSelector() as pipes:
         pipes.register(cast(IO[bytes], guard.stdout), selectors.EVENT_READ, (output, MOST_OUTPUT))

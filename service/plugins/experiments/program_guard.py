@@ -45,7 +45,7 @@ def main() -> None:
 
 
 def _kill_orphans() -> None:
-    """Each that is killed may leave orphans of its own."""
+    """Kill this process's children until none is left, since each may leave orphans too."""
     with suppress(ChildProcessError):  # None is left.
         while True:
             if not os.waitpid(-1, os.WNOHANG)[0]:

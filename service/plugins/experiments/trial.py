@@ -1,4 +1,4 @@
-"""A seeded experiment as one function of settings and a seed."""
+"""`Trial`, and what `Command` shares with it: a run in one piece, and the outcome that it gives."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -12,10 +12,10 @@ from .outcomes import run_from
 
 
 class WholeRuns(Plugin):
-    """What `Trial` and `Command` share: a run has no checkpoint, and its checker is optional."""
+    """The base of `Trial` and `Command`: a run has no checkpoint, and its checker is optional."""
 
     def is_solution(self, options: Any, solution: Solution) -> bool:
-        """Whether a run that ends with this has succeeded."""
+        """Tell whether a run that ends with this solution has succeeded."""
         raise NotImplementedError
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:

@@ -52,7 +52,9 @@ class PluginSearch(SolutionHooks):
 
     def try_bound(self, tree: str, params: Params, seconds: float) -> tuple[bool, int]:
         """Search where the bound forbids it, and raise BrokenBoundError if that shows it wrong.
-        Otherwise give whether the whole tree was searched, and in how many nodes."""
+
+        Return whether the whole tree was searched, and in how many nodes.
+        """
         tests = cast(PlainTree, self.tree(tree, params, None, "best")).bound_tests
         return tests.test_for(seconds), tests.nodes
 
@@ -74,7 +76,7 @@ class PluginSearch(SolutionHooks):
     def describe(
         self, params: Params, instance: str | None, best: Solution | None, bound: int | None
     ) -> dict[str, Any]:
-        """With a solution, the bound is its own value."""
+        """Return the value and the bound. Once there is a solution, `bound` is its value."""
         shown = None if bound is None else values.from_units(bound, self.rules(params).sign)
         return {"value": None if best is None else shown, "bound": shown}
 

@@ -1,4 +1,4 @@
-"""The class that users subclass for a search. `search.py` presents it to the engine."""
+"""The class that users subclass for a search. `adapter.py` presents it to the engine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -28,7 +28,7 @@ class Backtracking(ABC):
     name: ClassVar[str]
     options: ClassVar[type[Options]] = Options
     version: ClassVar[int] = 1
-    """Part of the name of its trees. A worker with another version leaves a job alone."""
+    """A number that goes into the names of its trees. A worker with another leaves a job alone."""
     compiled: ClassVar[bool] = False
     """Whether `fast` compiles the methods that take a state. They must then be static methods, a
     state a flat list of integers that keeps its length, and a move an integer."""
@@ -39,11 +39,11 @@ class Backtracking(ABC):
 
     @abstractmethod
     def root(self, options: Any) -> Any:
-        """The state before any move."""
+        """Return the state before any move."""
 
     @abstractmethod
     def moves(self, state: Any) -> Iterable[Any]:
-        """The legal moves, always in the same order."""
+        """Return or yield the legal moves, always in the same order."""
 
     @abstractmethod
     def play(self, state: Any, move: Any) -> Any:
@@ -53,7 +53,7 @@ class Backtracking(ABC):
     def is_solution(self, state: Any) -> bool: ...
 
     def solution(self, state: Any) -> Any:
-        """What is stored of a solved state: integers, or rows of them."""
+        """Return what is stored of a solved state: integers, or rows of them."""
         return state
 
     def is_valid(self, options: Any, solution: Solution) -> bool:
@@ -65,6 +65,6 @@ class Backtracking(ABC):
 
 
 def solution_property(method: Method) -> Method:
-    """Marks `NAME(self, options, solution)` as a yes-or-no property, for `--where NAME`."""
+    """Mark `NAME(self, options, solution)` as a yes-or-no property, for `--where NAME`."""
     method.is_solution_property = True  # type: ignore[attr-defined]
     return method

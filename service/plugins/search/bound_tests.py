@@ -22,14 +22,15 @@ from . import values
 from .rules_tree import STAY, RulesTree, Walk
 
 SHARE = 0.03
+"""The share of a search's time that goes to *looks*: short searches below pruned nodes."""
 FIRST_SECONDS = 0.02
-"""A wrong bound makes a search short, so each process has this much besides its share."""
+"""The time that each process has besides its share, since a wrong bound makes a search short."""
 LOOK_SECONDS = 0.002
 LONGEST_DESCENT = 200
 ROUNDING = 1e-10
 SINGLE_ROUNDING = 1e-5
 ROUNDING_AT_ZERO = 1e-12
-"""Terms that cancel leave such a share of their size, as 0.1 + 0.2 - 0.3 does."""
+"""The share of their size that cancelling terms may leave, as 0.1 + 0.2 - 0.3 does."""
 DESCENTS_FOR_SIZE = 10
 
 
@@ -47,14 +48,14 @@ def breaks(value: Any, bound: Any, sign: int) -> bool:
 
 
 class BoundTests:
-    """Each test raises BrokenBoundError at a solution that beats a bound above it."""
+    """The tests of one tree's bound. Each raises BrokenBoundError if a solution beats a bound."""
 
     def __init__(self, tree: RulesTree) -> None:
         self._tree, self._rng = tree, random.Random()
         self._seconds_earned = FIRST_SECONDS
         self._nodes_per_look = 8
         self.nodes = 0
-        """How many the looks have visited."""
+        """The number of nodes that the looks have visited."""
 
     def is_broken(self, bound: Any, value: Any) -> bool:
         """Tell whether a value beats a bound, and not just by what cancelling terms leave."""
@@ -65,7 +66,7 @@ class BoundTests:
 
     @cached_property
     def _usual_size(self) -> float:
-        """The median size of the bounds and values on some random descents, apart from zeros."""
+        """Return the median size of the bounds and values on some random descents, zeros apart."""
         tree, rng, sizes = self._tree, random.Random(0), list[float]()
         for _ in range(DESCENTS_FOR_SIZE):
             path: Path = ()
@@ -92,7 +93,7 @@ class BoundTests:
                     )
 
     def after_search(self, path: Path, floor: Any, seconds: float) -> None:
-        """Spend what a search of so many seconds has earned."""
+        """Spend on looks the time that a search of so many seconds has earned."""
         self._seconds_earned += SHARE * seconds
         began = clock.wall_seconds()
         self.look_around(path, floor, began + self._seconds_earned)
@@ -108,7 +109,7 @@ class BoundTests:
                     self._look(start, trusts_bound=self._rng.random() < 0.5)
 
     def test_for(self, seconds: float) -> bool:
-        """Say whether the whole tree was searched, which settles that its optimum is not lost."""
+        """Test the bound for so long, and tell whether that covered the whole tree."""
         began = clock.wall_seconds()
         if self._search_whole_tree(began + seconds / 2):
             return True
@@ -140,7 +141,7 @@ class BoundTests:
         return path
 
     def _look(self, path: Path, *, trusts_bound: bool) -> Walk:
-        """A look grows until it takes about LOOK_SECONDS, whatever a node costs."""
+        """Search a few nodes below a path. Looks grow until each takes about LOOK_SECONDS."""
         began, request = clock.wall_seconds(), Request(allow(self._nodes_per_look))
         walk = self._tree.walk(path, request, None, trusts_bound=trusts_bound)
         if walk.cursor is not None and clock.wall_seconds() - began < LOOK_SECONDS:
@@ -151,7 +152,7 @@ class BoundTests:
 
 
 class TestedTree(RulesTree):
-    """Under `best` it tests the bound as it goes. Its moves and its nodes stay as they are."""
+    """A tree that tests its bound as it goes, under `best`. That changes no move or node count."""
 
     @cached_property
     def bound_tests(self) -> BoundTests:
@@ -170,7 +171,7 @@ class TestedTree(RulesTree):
         return result
 
     def explore_afresh(self, path: Path, request: Request) -> SubtreeResult:
-        """A probe is timed, so it looks below no pruned node."""
+        """Explore without looking below pruned nodes, since a probe is timed."""
         return super().explore(path, request)
 
     def review(self, path: Path, walk: Walk) -> None:
@@ -180,7 +181,8 @@ class TestedTree(RulesTree):
 
 @contextmanager
 def _ignoring_errors() -> Iterator[None]:
-    """A right search may rely on its bound to keep it from states that its code cannot take."""
+    """Ignore errors in a look: a search may rely on its bound to avoid states that it cannot
+    take."""
     try:
         yield
     except BrokenBoundError:

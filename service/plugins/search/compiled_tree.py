@@ -82,8 +82,10 @@ class CompiledTree(PlainTree):
         return walk
 
     def _confirm(self, path: Path) -> None:
-        """Plain Python leads to the start of a walk, and checks no overflow. So compiled code
-        makes the path's last move again."""
+        """Make a path's last move again in compiled code, and refuse a result that differs.
+
+        Plain Python leads to the start of a walk, and it checks no overflow.
+        """
         parent, state = self.node(path[:-1]), self._states[0]
         state[:] = parent.state
         solved, moves = self._one_move(state, self._open_moves, self._tables, path[-1])
@@ -105,8 +107,10 @@ class CompiledTree(PlainTree):
         return tuple((self._levels[TAKEN, :depth] - self._levels[FIRST, :depth]).tolist())
 
     def _compile(self, functions: dict[str, Any]) -> Any:
-        """Now, so that a fault in the code is found at submission. The key covers the values of
-        the globals too, since Numba makes constants of them."""
+        """Compile both kernels at once, so that a fault in the code is found at submission.
+
+        The key covers the values of the globals too, since Numba makes constants of them.
+        """
         rules = self.rules
         key = hashing.of_code([functions, rules.past_solutions, rules.sign])
         if key not in _kernels:
@@ -137,7 +141,7 @@ def _names_its_place(error: Exception) -> bool:
 
 
 def _as_integer_and_float(floor: int | float) -> tuple[int, float]:
-    """The kernel takes the one that is of its values' type."""
+    """Return a floor in both types. The kernel takes the one that its values have."""
     return (int(floor) if abs(floor) < 2**63 else 0), float(floor)
 
 

@@ -16,7 +16,7 @@ ATOMS = {int, float, bool, str, bytes, type(None), range}
 CONTAINERS = {list, tuple, set, frozenset, dict, bytearray}
 
 Copier = Callable[[Any], Callable[[], Any]]
-"""Given a state, gives a function that makes a fresh copy of it at each call."""
+"""A function that takes a state, and returns a function that makes a fresh copy at each call."""
 
 
 def copier_for(root: Any) -> Copier:
@@ -30,7 +30,8 @@ def copier_for(root: Any) -> Copier:
 
 
 def _for_integers(length: int) -> Copier:
-    """Packing them is the quickest way to see that they are all still integers."""
+    """Return the copier for a list of integers. Packing is the quickest test that it still is
+    one."""
     pack = struct.Struct(f"{length}q").pack
 
     def copier(state: Any) -> Callable[[], Any]:
@@ -57,7 +58,7 @@ def _of_immutable(state: Any) -> Callable[[], Any]:
 
 
 def _is_still_immutable(value: Any) -> bool:
-    """A move may have added something that can change. Two quick calls find any such thing."""
+    """Tell, in two quick calls, whether no move has added something that can change."""
     try:
         hash(value)  # Refuses lists, sets and dictionaries.
         marshal.dumps(value)  # Refuses objects of any class that is not built in.
@@ -78,7 +79,7 @@ def _of_anything(state: Any) -> Callable[[], Any]:
 
 
 def _is_immutable(value: Any) -> bool:
-    """A frozenset does not count: a copy of one may give its members in another order."""
+    """Tell whether a value can be shared. A frozenset is copied, which may reorder its members."""
     return type(value) in ATOMS or (type(value) is tuple and all(map(_is_immutable, value)))
 
 

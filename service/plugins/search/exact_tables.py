@@ -30,7 +30,7 @@ def exact(value: Any) -> Any:
 
 
 class ExactTable(np.ndarray[Any, Any]):
-    """Its entries are Python's integers, and arithmetic on the whole of it fails if it wraps."""
+    """An array whose entries are Python's integers, and whose arithmetic fails if it wraps."""
 
     def __getitem__(self, at: Any) -> Any:
         return exact(super().__getitem__(at))

@@ -15,31 +15,32 @@ from .rules import STEPS
 
 DEEPEST = 2_000
 MOST_OPEN_MOVES = 1_000_000
-"""The moves of all the nodes on one path, together."""
+"""The limit on the moves of all the nodes on one path together."""
 BEST, SUSPECT, FIRST, TAKEN, STOP = LEVEL_ROWS = range(5)
 """The rows of `levels`, which has a column for each depth. The moves of the node at depth d are
-open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. The first two have the paths that
-`Walk` gives under their names."""
+open_moves[FIRST : STOP], and open_moves[TAKEN] is under way. BEST and SUSPECT hold the paths of
+those names in `Walk`."""
 MARKS = range(6)
 DEPTH, HAS_FLOOR, TRUSTS_BOUND, NO_ALLOWANCE = MARKS[2:]
-"""The entries of `marks`. It starts with the lengths of those two paths, or -1 where there is
-none. The last is always 0."""
+"""The entries of `marks`. Its first two are the lengths of the paths BEST and SUSPECT, or -1 where
+there is none. NO_ALLOWANCE is always 0."""
 ZERO, ONE = np.uint64(0), np.uint64(1)
 """An unsigned index spares the test for a negative one."""
 
 
 def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -> Any:
-    """Give the kernels `search` and `one_move`.
+    """Return the kernels `search` and `one_move`.
 
-    `steps` has compiled functions. Without `value`, the search counts. `key` names it in the
-    cache. Each test of a constant below is settled while compiling."""
+    `steps` has compiled functions. Without `value`, the search counts. `key` names it in the cache.
+    Each test of a constant below is settled while compiling.
+    """
     moves, play, is_solution, undo, value, bound = (steps.get(name, _absent) for name in STEPS)
     pushes, push_moves = "push_moves" in steps, steps.get("push_moves", _no_push)
     moves = _no_moves if pushes else moves
     undoes, optimises, prunes = (name in steps for name in ("undo", "value", "bound"))
 
     def search(stack: Any, tables: Any, found: Any, floors: Any, most: int, allowance: Any) -> Any:
-        """Gives the count, the nodes, the cursor's depth, which is 0 at the end, and the floor."""
+        """Return the count, the nodes, the cursor's depth, which is 0 at the end, and the floor."""
         states, open_moves = uncounted(stack[0]), uncounted(stack[1])
         levels, marks = uncounted(stack[2]), uncounted(stack[3])
         promises = uncounted(stack[4])  # For each depth, the tightest bound above, times the sign.
@@ -113,8 +114,10 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
             _adopt(state, play(state, open_moves[at], *for_play))
 
     def one_move(state: Any, open_moves: Any, tables: Any, index: int) -> Any:
-        """Play the move with this index, if there is one. Give whether the state was a solution,
-        and how many moves it had."""
+        """Play the move with this index, if there is one.
+
+        Return whether the state was a solution, and how many moves it had.
+        """
         for_moves, for_play, for_is_solution, _, for_value, _ = tables
         solved, top = bool(is_solution(state, *for_is_solution)), ZERO
         if solved:
@@ -132,7 +135,7 @@ def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -
 
 
 def _signed(value: Any, integers: Any) -> Any:
-    """Numba would compare a uint64 with the floor as a float. Only compiled code calls it."""
+    """Make a uint64 signed, in compiled code. Numba would compare it with the floor as a float."""
     raise NotImplementedError
 
 
@@ -144,8 +147,7 @@ def _signed_by_type(value: Any, integers: Any) -> Any:
 
 
 def _like(sample: Any, floors: Any) -> Any:
-    """Of an integer and a float, the one that has the sample's type. Only compiled code calls
-    it."""
+    """Pick, in compiled code, whichever of an integer and a float has the sample's type."""
     raise NotImplementedError
 
 

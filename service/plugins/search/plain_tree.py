@@ -107,7 +107,8 @@ class PlainTree(TestedTree):
 
     @cached_property
     def undo(self) -> Step | None:
-        """It is of use only where `play` changes the state that it is given."""
+        """Return the user's `undo`, if `play` changes the state that it is given. Else it is
+        useless."""
         root, undo = self.node(()), self.rules.hook("undo")
         if not (self.uses_undo and undo and root.moves):
             return None
@@ -122,7 +123,8 @@ class PlainTree(TestedTree):
         return value
 
     def _confirm_moves(self, path: Path, moves: list[Any]) -> None:
-        """Another process will reach this node without `undo`, and must find the same moves."""
+        """Require the moves that another process will find, which reaches this node without
+        `undo`."""
         if hashing.of_data(self.node(path).moves) != hashing.of_data(moves):
             raise InputError(f"{BAD_UNDO}, or not the order of a set or a dictionary in it")
 
@@ -134,6 +136,6 @@ def _distance(value: Any, bound: Any) -> float:
 
 
 def _path_of(stack: list[Level], moves: list[Any], untried: Any) -> Path:
-    """The index of the move under way at each level. The first in the stack is no node."""
+    """Return the index of the move under way at each level. The stack's first level is no node."""
     levels = [*(level[:2] for level in stack), (moves, untried)][1:]
     return tuple(len(each) - length_hint(left) - 1 for each, left in levels)

@@ -40,6 +40,8 @@ def hooks_of(user: Backtracking) -> list[str]:
 
 
 class Rules:
+    """An instance of the user's class, with one job's options, root and tables."""
+
     _latest: ClassVar["WeakKeyDictionary[type, object]"] = WeakKeyDictionary()
     """For each class, the token of the job for which `root` was last called."""
 
@@ -53,10 +55,10 @@ class Rules:
         self.root = self.step("root")(options)
         self.past_solutions = bool(self.user.past_solutions)  # `root` may have set either.
         self.sign = -1 if self.user.minimize is True else 1
-        """A value times this is the higher the better."""
+        """The factor, 1 or -1, that makes a higher value the better one."""
 
     def step(self, name: str) -> Step:
-        """One of the user's methods, with the tables that it asks for filled in."""
+        """Return one of the user's methods, with the tables that it asks for filled in."""
         if name not in self._steps:
             method, tables = getattr(self.user, name), self.tables_for(name)
             if self.user.compiled and name in STEPS:
@@ -65,7 +67,8 @@ class Rules:
         return self._steps[name]
 
     def beats(self, value: Any, other: Any) -> bool:
-        """They are not multiplied by the sign, which could wrap one of NumPy's integers."""
+        """Tell whether a value is the better. Multiplying by the sign could wrap a NumPy
+        integer."""
         return bool(value > other if self.sign > 0 else value < other)
 
     def prunes(self, bound: Any, floor: Any) -> bool:
@@ -78,15 +81,17 @@ class Rules:
         return self.step(name) if name in self.hooks else None
 
     def tables_for(self, name: str) -> dict[str, Any]:
-        """Each parameter after the documented ones names a table."""
+        """Return the tables that one of the user's methods asks for, by name."""
         documented = (REQUIRED | HOOKS).get(name, ("options", "solution"))
         wanted = tables_wanted(self.user, name, documented)
         return pick_tables(name, wanted, self._tables)
 
     def take_turn(self) -> None:
-        """Call it before any step. `root` may keep the options in a global, which another job in
-        this process has overwritten since. It is called on a spare instance, as it may add to
-        what it keeps in `self`."""
+        """Call `root` again if another job has called it since. This must precede any step.
+
+        `root` may keep the options in a global, which that job has overwritten. It is called on a
+        spare instance, as it may add to what it keeps in `self`.
+        """
         definition = type(self.user)
         if self._latest.get(definition) is not self._token:
             self._latest[definition] = self._token

@@ -19,8 +19,8 @@ from .copying import copier_for
 from .rules import Rules
 
 STAY: Path = (-1,)
-"""Results are by first move, so a root that is itself a solution needs a move to be counted under.
-This one changes nothing."""
+"""The path of a move that changes nothing. Results are by first move, so a root that is itself a
+solution needs a move to be counted under."""
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Walk:
     count: int = 0
     nodes: int = 0
     solutions: list[Solution] = field(default_factory=list)
-    """Under `best`, just the one that has `value`."""
+    """The solutions found. Under `best`, it is just the one that has `value`."""
     value: Any = None
     cursor: Path | None = None
     best: Path | None = None
@@ -75,7 +75,7 @@ class RulesTree(Tree):
 
     @abstractmethod
     def walk(self, path: Path, request: Request, floor: Any, *, trusts_bound: bool = True) -> Walk:
-        """As `explore`, with the floor in the user's own units. With no `room`, only count."""
+        """Run the inner loop for `explore`, with the floor in the user's own units."""
 
     @abstractmethod
     def review(self, path: Path, walk: Walk) -> None:
@@ -136,7 +136,8 @@ class RulesTree(Tree):
         return as_solution(self.rules.step("solution")(state))
 
     def node(self, path: Path) -> _Node:
-        """Plays only those moves in which the path differs from the last one."""
+        """Return the node at a path, playing only the moves in which it differs from the last
+        path."""
         self.rules.take_turn()
         path = () if path == STAY else path
         if path != self._path[: len(path)]:

@@ -20,6 +20,6 @@ def to_units(value: Any, sign: int) -> int:
 
 
 def from_units(units: int, sign: int) -> int | float:
-    """An integer if it is whole."""
+    """Return a value as its user knows it: an integer if it is whole, and else a float."""
     exact = Fraction(sign * units, UNITS_IN_ONE)
     return int(exact) if exact.denominator == 1 else float(exact)
