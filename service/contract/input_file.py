@@ -1,8 +1,8 @@
 """Options that name a file, which is read at submission and stored with the job.
 
-In a job's parameters it stands as a reference, `{"file": PATH, "sha256": DIGEST}`. The text is
+In a job's parameters it stands as a reference, `{"file": PATH, "sha256": HASH}`. The text is
 stored apart, so that `status` need not read it. Whoever opens the job loads its files, and for as
-long as they are held, a reference finds its text by the digest.
+long as they are held, a reference finds its text by the hash.
 """
 
 import os
@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from ..errors import InputError
 from ..inputs.files import MEGABYTE, read_text
 
-DIGEST_LENGTH = 16
+HASH_LENGTH = 16
 
 
 class FileContent:
@@ -23,16 +23,16 @@ class FileContent:
 
     _held: ClassVar["WeakValueDictionary[str, FileContent]"] = WeakValueDictionary()
 
-    def __init__(self, data: bytes, digest: str) -> None:
-        self.data, self.digest, self.text = data, digest, data.decode()
+    def __init__(self, data: bytes, hashed: str) -> None:
+        self.data, self.digest, self.text = data, hashed, data.decode()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FileContent.of, (self.data,)
 
     @classmethod
     def of(cls, data: bytes) -> "FileContent":
-        digest = sha256(data).hexdigest()[:DIGEST_LENGTH]
-        return cls._held.get(digest) or cls._held.setdefault(digest, cls(data, digest))
+        hashed = sha256(data).hexdigest()[:HASH_LENGTH]
+        return cls._held.get(hashed) or cls._held.setdefault(hashed, cls(data, hashed))
 
     @classmethod
     def find(cls, stored: dict[str, str]) -> "FileContent":
@@ -77,8 +77,13 @@ class InputFile:
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
         from pydantic_core import core_schema
 
-        dump = core_schema.plain_serializer_function_ser_schema(reference, when_used="json")
+        # A stored pickle of a user's options names these two methods, so they keep their names.
+        dump = core_schema.plain_serializer_function_ser_schema(cls._dump, when_used="json")
         return core_schema.no_info_plain_validator_function(cls._validate, serialization=dump)
+
+    @classmethod
+    def _dump(cls, file: "InputFile") -> dict[str, str]:
+        return reference(file)
 
     @classmethod
     def _validate(cls, given: Any) -> "InputFile":

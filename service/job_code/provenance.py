@@ -15,7 +15,7 @@ from . import access
 
 
 def versions(job: StoredJob) -> Record:
-    """Return `versions`, with the hosts that had each, and the names in which workers `differed`."""
+    """Return `versions`, each with its hosts, and the names in which the workers `differed`."""
     hosts = defaultdict[tuple[str, str], set[str]](set)
     for host, pairs in activity.versions_by_host(job.database, job.id):
         for name, version in pairs:

@@ -26,6 +26,13 @@ class Mine(Backtracking):
 """
 
 
+def in_a_notebook(source):
+    """Run some source as a notebook's cell, and return the notebook's globals."""
+    notebook = {"__name__": "__main__"}
+    exec(f"from vuelta.service.plugins import *\n{source}", notebook)
+    return notebook
+
+
 class PluginFile:
     """The one file in VUELTA_PLUGINS. At first it counts derangements, as `mine`."""
 

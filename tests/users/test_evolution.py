@@ -156,6 +156,19 @@ def test_a_plugins_own_option_wins_over_a_new_setting(plugin, client):
     assert not {"vuelta_evaluations", "mutation_eta"} & set(old.configurations()[0])
 
 
+def test_a_subclass_has_the_settings_and_the_defaults_of_its_base(plugin, client):
+    plugin.write(SLOPE)
+    plugin.edit("n: int", "n: int\n    mutation_eta: int = 3")
+    plugin.edit('name, options, minimize = "mine", Size', "options, minimize = Size")
+    plugin.add("default_settings = {'population': 8}")
+    plugin.edit("class Mine", "class Base")
+    subclass = "class Mine(Base):\n    name, default_settings = 'mine', {'elites': 1}"
+    plugin.path.write_text(plugin.path.read_text() + subclass)
+    (config,) = client.submit("mine", n=2, evaluations=60, vuelta_mutation_eta=5).configurations()
+    wanted = {"population": 8, "elites": 1, "evaluations": 60, "mutation_eta": 3}
+    assert config.items() > (wanted | {"vuelta_mutation_eta": 5}).items()
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

@@ -123,7 +123,7 @@ def test_code_that_cannot_be_imported_keeps_no_worker_alive(plugin, vuelta, clie
     plugin.edit("class Mine", "assert not __import__('os').environ.get('ON_A_WORKER')\nclass Mine")
     job = client.submit("mine", n=3)
     (tmp_path / "sitecustomize.py").write_text(
-        "from vuelta.workers import abilities; abilities.DECLINED_SECONDS = 0.5"
+        "from vuelta.workers.supervisor import abilities; abilities.DECLINED_SECONDS = 0.5"
     )
     settings = {"ON_A_WORKER": "1", "PYTHONPATH": str(tmp_path), "VUELTA_PLUGINS": ""}
     assert vuelta.start("worker", "-j", 1, "--idle-exit", 3, **settings).wait(120) == 0

@@ -7,6 +7,7 @@ import pytest
 from nbclient import NotebookClient
 
 from tests.servers import until
+from tests.users.conftest import in_a_notebook
 from vuelta.service import InputError
 from vuelta.service.plugins import Backtracking, Options
 from vuelta.service.plugins.code import classes
@@ -57,7 +58,7 @@ class Mine(Trial):
         from late import ONE
         return early.ONE + ONE
 """
-ANOTHER_PYTHON = "from vuelta.service.problems.user_code import classes; classes.PYTHON = '3.5'"
+ANOTHER_PYTHON = "from vuelta.service.plugins.code import classes; classes.PYTHON = '3.5'"
 CELLS = {
     "definition": DEFINITION,
     "run": "client.run(Mine, n=7, processes=1)",
@@ -157,12 +158,6 @@ def test_a_class_takes_its_carried_file_and_says_which_python_it_needs(
     monkeypatch.setenv("VUELTA_KEY", "another key, of somebody whom we do not know")
     with pytest.raises(InputError, match="nobody can read before it runs"):
         job.resume(trust=True)
-
-
-def in_a_notebook(source):
-    notebook = {"__name__": "__main__"}
-    exec(f"from vuelta.service.plugins import *\n{source}", notebook)
-    return notebook
 
 
 @pytest.mark.parametrize(

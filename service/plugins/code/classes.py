@@ -1,4 +1,8 @@
-"""A class from a notebook or a script as stored code: a pickle, with all that it uses by value."""
+"""A class from a notebook or a script as stored code: a pickle, with all that it uses by value.
+
+A job outlives the layout of this package. So the pickle refers to Vuelta only by the public names
+of `vuelta.service.plugins`, and never by the modules in which those happen to be defined.
+"""
 
 import dis
 import inspect
@@ -9,11 +13,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, MethodType, ModuleType
 from typing import Any
 
 import cloudpickle
 
+from ... import plugins
+from ...contract.input_file import InputFile
 from ...errors import InputError
 from . import carrying, hashing
 from .code import PICKLED_CLASS, Code
@@ -66,9 +72,8 @@ def pack(definition: type) -> tuple[Code, list[str]]:
         for name, each in sources.modules.items()
         if each.path
     }
-    return code.with_files(*carrying.read(files, {})), sorted(
-        name for name in used if not _package_of(used[name])
-    )
+    own_globals = sorted(name for name in used if not _package_of(used[name]))
+    return code.with_files(*carrying.read(files, {})), own_globals
 
 
 def unpickle(code: Code, folder: Path) -> Any:
@@ -83,11 +88,21 @@ def unpickle(code: Code, folder: Path) -> Any:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickles a path that `carried` has returned as its place in the stored code."""
+    """A pickler that stores carried paths and Vuelta's own objects so that they may move."""
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.carried: dict[Path, str] = {}
+        self._public = {id(getattr(plugins, name)): name for name in plugins.__all__}
+
+    def reducer_override(self, value: Any) -> Any:
+        if id(value) in self._public:
+            return getattr, (plugins, self._public[id(value)])
+        if isinstance(value, MethodType) and str(value.__module__).startswith("vuelta."):
+            return getattr, (value.__self__, value.__name__)
+        if isinstance(value, InputFile):
+            return type(value), (value.path, value.text)
+        return super().reducer_override(value)
 
     def persistent_id(self, value: Any) -> str | None:
         if isinstance(value, Path) and value in carrying.named:

@@ -2,7 +2,7 @@
 
 A value is spelt out as text, which is then hashed. A pickle would not do, since its bytes depend on
 the order of sets and on which objects are shared. Jobs store these hashes, so no spelling may
-change, and none may name one of Vuelta's private modules.
+change, and none may depend on where Vuelta's modules lie.
 """
 
 import pickle
@@ -20,6 +20,9 @@ from .sources import is_users
 
 LENGTH = 16
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+OUR_MODULE = re.compile(r"vuelta\.service\.[a-z_.]+\.(?=[A-Z])")
+FIXED_MODULE = "vuelta.service.problems.contract.input_file."
+"""The module that is spelt for any of Vuelta's, as in `list[InputFile]`. Format 2 had that one."""
 SHORTENED = re.compile(r"\.\.|\n| object>")
 PLAIN = list, tuple, Set, Mapping, np.ndarray, CodeType, ModuleType, property, classmethod
 GENERATED_MEMBER = re.compile(r"_abc_impl|model_.*|__(?!init__|call__).*__")
@@ -41,9 +44,9 @@ def of_code_as_released(value: Any) -> str:
 
 
 def reached_by(value: Any) -> tuple[list[Any], dict[str, Any]]:
-    """List the user's functions and classes that `of_code` covers, and the globals they use."""
+    """List the user's functions and classes that a problem reaches, and the globals they use."""
     spelling = _WholeCode()
-    spelling.spell(value)
+    spelling.spell([value, getattr(value, "options", None)])
     return list(spelling.definitions.values()), spelling.globals
 
 
@@ -56,7 +59,22 @@ def names_in(code: CodeType) -> Iterator[str]:
 
 
 def _hash(text: str) -> str:
+    text = OUR_MODULE.sub(FIXED_MODULE, text)
     return sha256(text.encode(errors="backslashreplace")).hexdigest()[:LENGTH]
+
+
+def _is_evolution(definition: type) -> bool:
+    return any(base.__name__ == "Evolution" and not is_users(base) for base in definition.__mro__)
+
+
+def _evolution_members(definition: Any) -> dict[str, Any]:
+    """Return the `options` and the `trees` that an `Evolution` had in format 2.
+
+    Only the name of its options counted, which is enough: a run sees just a stored configuration.
+    """
+    options = type(definition.options.__name__, (), {"__module__": "vuelta"})
+    trees = dict.fromkeys([definition.trees[0], definition.trees[-1]])
+    return {"options": options, "trees": tuple(trees)}
 
 
 class _Data:
@@ -98,8 +116,11 @@ class _Code(_Data):
     def _spell_other(self, value: Any) -> str:
         if isinstance(value, np.ndarray) and value.dtype != object:
             return f"{value.dtype}{value.shape}{sha256(value.tobytes()).hexdigest()}"
-        if isinstance(value, np.generic | CodeType):
-            return self._spell_bytecode(value) if isinstance(value, CodeType) else repr(value)
+        if isinstance(value, np.generic):
+            return repr(value)
+        if isinstance(value, CodeType):
+            parts = [value.co_code.hex(), value.co_consts, value.co_names, value.co_argcount]
+            return self.spell(parts)
         if isinstance(value, partial):
             return self.spell([value.func, value.args, value.keywords])
         if isinstance(value, staticmethod | classmethod | MethodType | property):
@@ -120,6 +141,8 @@ class _Code(_Data):
         self.definitions[id(value)] = value
         if isinstance(value, type):
             members = {k: v for k, v in vars(value).items() if self._counts(value, k, v)}
+            if _is_evolution(value):
+                members |= _evolution_members(value)
             fields = list(getattr(value, "model_fields", {}).items())
             return self.spell([value.__bases__, members, fields])
         names = sorted(set(names_in(value.__code__)))
@@ -141,9 +164,6 @@ class _Code(_Data):
                 waiting += members
         return found
 
-    def _spell_bytecode(self, code: CodeType) -> str:
-        return self.spell([code.co_code.hex(), code.co_consts, code.co_names, code.co_argcount])
-
 
 class _WholeCode(_Code):
     """The present spelling, which adds what `_Code` passes over. Other code keeps its hash."""
@@ -153,7 +173,8 @@ class _WholeCode(_Code):
         if isinstance(value, FunctionType) and value.__kwdefaults__ and is_users(value):
             return text + self.spell(value.__kwdefaults__)
         is_spelt = isinstance(value, PLAIN) or callable(value) or is_users(type(value))
-        if not is_spelt and SHORTENED.search(text):  # As a large table's text is.
+        is_ours = type(value).__module__.startswith("vuelta.")  # Its pickle would name a module.
+        if not (is_spelt or is_ours) and SHORTENED.search(text):  # As a large table's text is.
             with suppress(Exception):
                 return text + sha256(pickle.dumps(value)).hexdigest()
         return text

@@ -32,7 +32,7 @@ class IntegerOverflowError(Exception):
 
 
 def entry_type(kind: Any) -> Any:
-    """Return the type of a number, or of the numbers in an array, a list, a tuple or a generator."""
+    """Return the type of a number, or of the numbers in an array, list, tuple or generator."""
     if isinstance(kind, types.Optional):
         return entry_type(kind.type)
     if isinstance(kind, types.Array):

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import product
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -52,17 +52,20 @@ class Evolution(Plugin):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        # New jobs take the first. A stored job may be of a release that ignored either member.
-        genes = [REAL, ""] if _is_real(cls) else [""]
+        # New jobs take the first. A job of format 1 ignores both `bounds` and `minimize`.
+        genes = [REAL, ""] if hooks.is_real(cls) else [""]
         directions = [MINIMIZING, ""] if cls.minimize is True else [""]
         cls.trees = tuple(
             f"{algorithm}.{cls.version}{kind}{direction}"
             for algorithm, kind, direction in product(ALGORITHMS, genes, directions)
         )
-        further = [*settings.FOR_ALL]
-        further += settings.FOR_PERMUTATIONS if cls.permutation else ()
-        further += settings.FOR_REALS if _is_real(cls) else ()
-        cls.options = settings.with_settings(cls.options, further, hooks.default_settings(cls))
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        # Only an instance gets Vuelta's settings, so that a pickled class holds none of our models.
+        # A user's `__init__` need not call ours.
+        self = super().__new__(cls)
+        self.options = settings.all_options(cls)
+        return self
 
     @abstractmethod
     def size(self, config: Params) -> int:
@@ -78,8 +81,9 @@ class Evolution(Plugin):
 
     def maximum(self, config: Params) -> float | None:
         """Return a fitness that ends the run, or None to use up the generations."""
-        minimum = hooks.find(self, "minimum") if self.minimize is True else None
-        return minimum(config) if minimum else None
+        if self.minimize is True and hooks.has(type(self), "minimum"):
+            return self.minimum(config)  # type: ignore[attr-defined, no-any-return]
+        return None
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         """Say why the best individual of a run is no solution, or return None if it is one."""
@@ -97,15 +101,15 @@ class Evolution(Plugin):
         return fitness
 
     def configure(self, options: Any) -> Params:
-        config = settings.own_config(options)
+        config = settings.own_config(type(self), options)
         genes = self.size(attach(config))
         if not 1 <= genes <= MOST_GENES:
             raise InputError(f"a genome must have from 1 to {MOST_GENES:,} genes, not {genes:,}")
-        if _is_real(type(self)):
+        if hooks.is_real(type(self)):
             hooks.bounds_of(self, attach(config), genes)
         else:
             _check_values(self, attach(config), genes)
-        config |= settings.resolve(options, genes)
+        config |= settings.resolve(type(self), options, genes)
         return config
 
     def review_definition(self) -> None:
@@ -119,17 +123,17 @@ class Evolution(Plugin):
         tables_wanted(self, "fitness", hooks.SIGNATURES["fitness"])
         _refuse_misfits(self)
         _refuse_contradictions(self)
-        settings.require_defaults(definition.options, definition.default_settings)
+        settings.require_defaults(definition)
         _refuse_misnamed(self)
 
     def review_submission(self, config: Params) -> list[str]:
         if self.compiled is True:  # Now, so that a fault in the code is found at once.
             from .objective import objective_for
 
-            objective_for(self, self.trees[0], config, is_real=_is_real(type(self)))
+            objective_for(self, self.trees[0], config, is_real=hooks.is_real(type(self)))
         return [
             f"its own option {name} is not Vuelta's setting, which is {option}"
-            for name, option in settings.further_options(self.options).items()
+            for name, option in settings.extra_options(type(self)).items()
             if option != name
         ]
 
@@ -149,17 +153,9 @@ class Evolution(Plugin):
         return evolve(objective, config, seed, checkpoint, allowance)
 
 
-def _has_integers(definition: type[Evolution]) -> bool:
-    return bool(definition.permutation) or definition.values is not Evolution.values
-
-
-def _is_real(definition: type[Evolution]) -> bool:
-    return hooks.has(definition, "bounds") and not _has_integers(definition)
-
-
 def _refuse_misfits(user: Evolution) -> None:
     used = ["mate", "mutate"]
-    if not _has_integers(type(user)):
+    if not hooks.has_integers(type(user)):
         used.append("bounds")
     if user.minimize:
         used.append("minimum")
@@ -172,7 +168,7 @@ def _refuse_misnamed(user: Evolution) -> None:
     """Refuse what is surely meant as a hook or a setting, since it would be passed over."""
     definition, owner = type(user), type(user).__name__
     for name, hook in hooks.OTHER_NAMES.items():
-        if hook == "bounds" and _has_integers(definition):  # Its genes are stated already.
+        if hook == "bounds" and hooks.has_integers(definition):  # Its genes are stated already.
             continue
         if hooks.has(definition, hook, called=name) and not hooks.has(definition, hook):
             raise InputError(
@@ -191,7 +187,7 @@ def _refuse_misnamed(user: Evolution) -> None:
 
 def _refuse_contradictions(user: Evolution) -> None:
     definition, owner = type(user), type(user).__name__
-    if _has_integers(definition) and takes(getattr(user, "bounds", None), 1):
+    if hooks.has_integers(definition) and takes(getattr(user, "bounds", None), 1):
         other = "`permutation = True`" if user.permutation else "`values`"
         raise InputError(
             f"{owner} has `bounds`, which makes the genes real, and {other}, which makes them"

@@ -27,8 +27,8 @@ _compiled: dict[str, tuple[Any, Any, Compiler]] = {}
 
 
 def objective_for(user: Any, algorithm: str, config: Params, *, is_real: bool) -> Objective:
-    further = settings.further_values(user.options, config)
-    genome = _genome(user, config, further, is_real=is_real)
+    extra = settings.extra_values(type(user), config)
+    genome = _genome(user, config, extra, is_real=is_real)
     mate, mutate = (
         hooks.with_tables(user, name, config) if hooks.has(type(user), name) else None
         for name in ("mate", "mutate")
@@ -41,7 +41,7 @@ def objective_for(user: Any, algorithm: str, config: Params, *, is_real: bool) -
         fitnesses=lambda solutions: list(map(fitness, solutions.tolist())),
         sign=-1 if user.run_traits(algorithm).minimize else 1,
         goal=user.maximum(config),
-        budget=further.get("evaluations"),
+        budget=extra.get("evaluations"),
         own_operators=own,
     )
     if user.compiled is not True:
@@ -50,20 +50,20 @@ def objective_for(user: Any, algorithm: str, config: Params, *, is_real: bool) -
     return objective._replace(fitnesses=compiled.fitnesses, loop=None if own else compiled.loop)
 
 
-def _genome(user: Any, config: Params, further: Params, *, is_real: bool) -> Genome:
+def _genome(user: Any, config: Params, extra: Params, *, is_real: bool) -> Genome:
     genes = user.size(config)
     if is_real:
         return Reals(
             hooks.bounds_of(user, config, genes),
-            further.get("crossover_eta", settings.DEFAULT_CROSSOVER_ETA),
-            further.get("mutation_eta", settings.DEFAULT_MUTATION_ETA),
+            extra.get("crossover_eta", settings.DEFAULT_CROSSOVER_ETA),
+            extra.get("mutation_eta", settings.DEFAULT_MUTATION_ETA),
         )
     if not user.permutation:
         return Integers(genes, user.values(config))
     return Permutation(
         user.values(config),
-        by_order=further.get("crossover_operator") == "order",
-        by_inversion=further.get("mutation_operator") == "inversion",
+        by_order=extra.get("crossover_operator") == "order",
+        by_inversion=extra.get("mutation_operator") == "inversion",
     )
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from ...contract.problem import Params
 from ...errors import InputError
 from ..hooks import parameters, pick_tables, tables_of, tables_wanted
-from .settings import ALL_NAMES
 
 SIGNATURES = {
     "fitness": ("config", "solution"),
@@ -41,8 +40,14 @@ def has(definition: type, name: str, *, called: str | None = None) -> bool:
     )
 
 
-def find(user: Any, name: str) -> Callable[..., Any] | None:
-    return getattr(user, name) if has(type(user), name) else None
+def has_integers(definition: Any) -> bool:
+    """Tell whether a class says that its genes are integers, by `permutation` or by `values`."""
+    overrides_values = sum("values" in vars(base) for base in definition.__mro__) > 1
+    return bool(definition.permutation) or overrides_values
+
+
+def is_real(definition: type) -> bool:
+    return has(definition, "bounds") and not has_integers(definition)
 
 
 def with_tables(user: Any, name: str, config: Params) -> Callable[..., Any]:
@@ -59,13 +64,15 @@ def tables_for(user: Any, name: str, config: Params) -> dict[str, Any]:
 
 def remembered(user: Any, config: Params, what: str, make: Callable[[], Any]) -> Any:
     """Return what `make` gives, which is made once for all the seeds of a configuration."""
-    by_config = vars(user).setdefault("_vuelta_by_config", {})
-    if (key := repr(config)) not in by_config and len(by_config) >= CONFIGS_KEPT:
-        del by_config[next(iter(by_config))]
-    made = by_config.setdefault(key, {})
+    made = _made_for(type(user), repr(config))
     if what not in made:
         made[what] = make()
     return made[what]
+
+
+@lru_cache(CONFIGS_KEPT)
+def _made_for(definition: type, config: str) -> dict[str, Any]:
+    return {}
 
 
 def bounds_of(user: Any, config: Params, genes: int) -> NDArray[np.float64]:
@@ -82,9 +89,3 @@ def bounds_of(user: Any, config: Params, genes: int) -> NDArray[np.float64]:
     if not ((np.abs(bounds) < 1e300).all() and (low <= high).all()):
         raise InputError(f"bounds must be finite, with the low one first, not {given!r:.100}")
     return bounds
-
-
-def default_settings(definition: Any) -> Params:
-    """A faulty one counts as empty, so that stored jobs still load. New jobs are refused."""
-    given = definition.default_settings
-    return given if isinstance(given, dict) and set(given) <= ALL_NAMES else {}

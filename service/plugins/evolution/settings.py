@@ -1,11 +1,13 @@
 """The settings that an `Evolution` plug-in gains beside its own options.
 
-Five are those of every genetic algorithm. The others stay out of a configuration while they are
-unset, so that runs pool with those of a release that lacked them. If a plug-in has an option of its
-own with such a name, ours takes the prefix `vuelta_`.
+Five are those of every genetic algorithm. The *extra* ones depend on the genes, and stay out of a
+configuration while they are unset, so that its runs pool with those of format 1. If a plug-in has
+an option of its own with the name of an extra setting, the setting takes the prefix `vuelta_`.
+
+A `definition` here is the user's class, whose `options` are only the user's own.
 """
 
-from collections.abc import Collection
+from functools import cache
 from typing import Any, Literal
 
 from pydantic import Field, create_model
@@ -14,38 +16,42 @@ from ...algorithms.genetic.options import Defaults, EvolutionOptions, resolve_se
 from ...contract.problem import Options, Params
 from ...errors import InputError
 from ...option_names import our_name
+from . import optional_members as hooks
 
 DEFAULT_CROSSOVER_ETA, DEFAULT_MUTATION_ETA = 15.0, 20.0
 INVERSIONS_PER_CHILD = 0.5
-"""With one, too many children get several, and tours end longer."""
+"""The default for inversions. With 1, too many children get several, and tours end longer."""
 ETA = {"ge": 0, "le": 10**6}
-FURTHER: dict[str, tuple[Any, str, dict[str, Any]]] = {
+EXTRA: dict[str, tuple[Any, str, dict[str, Any]]] = {
     "evaluations": (int, "Stop after exactly so many evaluations.", {"ge": 1, "le": 10**15}),
     "crossover_operator": (Literal["cycle", "order"], "cycle, the usual one, or order.", {}),
     "mutation_operator": (Literal["swap", "inversion"], "swap, the usual one, or inversion.", {}),
     "crossover_eta": (float, "Crossover's distribution index: as a rule 15.", ETA),
     "mutation_eta": (float, "Mutation's distribution index: as a rule 20.", ETA),
 }
-FOR_ALL, FOR_PERMUTATIONS, FOR_REALS = (
-    ("evaluations",),
-    ("crossover_operator", "mutation_operator"),
-    ("crossover_eta", "mutation_eta"),
-)
-ALL_NAMES = {*EvolutionOptions.model_fields, *FURTHER}
+"""The type, the help and the limits of each extra setting."""
+ALL_NAMES = {*EvolutionOptions.model_fields, *EXTRA}
 
 
-class _Further(str):
-    """Marks a field as ours, and is the setting's name without any prefix."""
+@cache
+def extra_options(definition: Any) -> dict[str, str]:
+    """Return the extra settings that suit a class's genes, each with the name of its option."""
+    names = ["evaluations"]
+    if definition.permutation:
+        names += ["crossover_operator", "mutation_operator"]
+    if hooks.is_real(definition):
+        names += ["crossover_eta", "mutation_eta"]
+    return {name: our_name(name, definition.options.model_fields) for name in names}
 
 
-def with_settings(own: type[Options], further: Collection[str], defaults: Params) -> type[Options]:
-    ours, fields = further_options(own), dict[str, Any]()
-    for name in further:
-        kind, help, limits = FURTHER[name]
+def all_options(definition: Any) -> type[Options]:
+    """Make the model that has both a class's own options and Vuelta's settings."""
+    own, defaults, fields = definition.options, _defaults(definition), dict[str, Any]()
+    for name, option in extra_options(definition).items():
+        kind, help, limits = EXTRA[name]
         field = Field(defaults.get(name), description=help, validate_default=True, **limits)
-        field.metadata.append(_Further(name))
-        option = ours.get(name, our_name(name, own.model_fields))
         fields[option] = kind | None, field
+    defaults = _inherited_defaults(definition)
     for name, usual in EvolutionOptions.model_fields.items():
         if name in defaults:
             field = Field(defaults[name], description=usual.description, validate_default=True)
@@ -55,21 +61,11 @@ def with_settings(own: type[Options], further: Collection[str], defaults: Params
     return model
 
 
-def further_options(model: type[Options]) -> dict[str, str]:
-    """For each further setting, the name of its option."""
-    return {
-        str(mark): option
-        for option, field in model.model_fields.items()
-        for mark in field.metadata
-        if isinstance(mark, _Further)
-    }
-
-
-def require_defaults(model: type[Options], defaults: Any) -> None:
-    """Refuse a plug-in's `default_settings` unless each is one of the settings that it has."""
-    if not isinstance(defaults, dict):
+def require_defaults(definition: Any) -> None:
+    """Refuse a class's `default_settings` unless each is one of the settings that it has."""
+    if not isinstance(defaults := definition.default_settings, dict):
         raise InputError(f"default_settings must be a dictionary, not {defaults!r:.60}")
-    known = [*EvolutionOptions.model_fields, *further_options(model)]
+    known = [*EvolutionOptions.model_fields, *extra_options(definition)]
     for name in defaults:
         if name not in known:
             raise InputError(
@@ -78,14 +74,17 @@ def require_defaults(model: type[Options], defaults: Any) -> None:
             )
 
 
-def own_config(options: Options) -> Params:
-    ours = {*EvolutionOptions.model_fields, *further_options(type(options)).values()}
+def own_config(definition: Any, options: Options) -> Params:
+    ours = {*EvolutionOptions.model_fields, *extra_options(definition).values()}
     return options.model_dump(mode="json", exclude=ours)
 
 
-def resolve(options: Any, genes: int) -> Params:
-    """With a budget in evaluations, the generations have no limit unless one is given."""
-    names = further_options(type(options))
+def resolve(definition: Any, options: Any, genes: int) -> Params:
+    """Return Vuelta's part of a configuration, with the defaults filled in.
+
+    With a budget in evaluations, the generations have no limit unless one is given.
+    """
+    names = extra_options(definition)
     inverts = getattr(options, names.get("mutation_operator", ""), None) == "inversion"
     usual = Defaults(mutations=INVERSIONS_PER_CHILD) if inverts else Defaults()
     config = resolve_settings(options, usual, genes)
@@ -102,6 +101,23 @@ def resolve(options: Any, genes: int) -> Params:
     return config
 
 
-def further_values(model: type[Options], config: Params) -> Params:
-    """Those that are set, by their names without any prefix."""
-    return {name: config[each] for name, each in further_options(model).items() if each in config}
+def extra_values(definition: Any, config: Params) -> Params:
+    """Return the extra settings that a configuration has, by their names without any prefix."""
+    names = extra_options(definition)
+    return {name: config[option] for name, option in names.items() if option in config}
+
+
+def _defaults(definition: type) -> Params:
+    """Return a class's `default_settings`. Faulty ones count as none, so stored jobs still load."""
+    given = getattr(definition, "default_settings", {})
+    return given if isinstance(given, dict) and set(given) <= ALL_NAMES else {}
+
+
+def _inherited_defaults(definition: type) -> Params:
+    """Add the defaults of the bases from which a class inherits its options."""
+    defaults: Params = {}
+    for base in definition.__mro__:
+        defaults = _defaults(base) | defaults
+        if "options" in vars(base):
+            break
+    return defaults
