@@ -23,7 +23,7 @@ from ..plugins.search.adapter import PluginSearch
 from ..plugins.search.plain_tree import PlainTree
 from ..plugins.solution_hooks import SolutionHooks
 from ..plugins.symmetry import freeze, thaw
-from .checks import Check, agreement, passed, skipped, verdict
+from .checks import Check, agreement, skipped, verdict
 
 MOST_NODES = 500_000
 """The largest tree that is checked. These checks run as plain Python, even if it is compiled."""
@@ -42,13 +42,17 @@ def checks(problem: SolutionHooks, plan: Plan, whole: serial.SerialResult) -> It
         yield verdict("images", _missing_images(problem, plan, whole.solutions), fine)
     if not isinstance(problem, PluginSearch):
         return
-    too_large = f"the tree has over {MOST_NODES:,} nodes" * (whole.nodes > MOST_NODES)
+    too_large = f"the tree has over {MOST_NODES:,} nodes" if whole.nodes > MOST_NODES else None
     if "undo" in problem.hooks and is_whole:
         yield skipped("undo", too_large) if too_large else _undo(problem, plan, whole)
-    if "value" in problem.hooks and plan.spec.find == "best":
-        yield from [skipped("value", too_large)] if too_large else _optimum(problem, plan)
-    elif "value" in problem.hooks and is_whole:
-        yield from [skipped("value", too_large)] if too_large else _optimum_unasked(problem, plan)
+    if "value" not in problem.hooks:
+        return
+    if plan.spec.find != "best":
+        yield skipped("value", "it is checked with --find best, and so is any bound")
+    elif too_large:
+        yield skipped("value", too_large)
+    else:
+        yield from _optimum(problem, plan)
 
 
 def bound_for_recount(found: registry.Found, spec: Spec, cpu_seconds: float) -> Check | None:
@@ -84,37 +88,20 @@ def _missing_images(problem: SolutionHooks, plan: Plan, solutions: list[Solution
             yield f"{solution} has the image {thaw(image)}, which the search does not find"
 
 
-def _optimum_unasked(problem: PluginSearch, plan: Plan) -> list[Check]:
-    """`value` and `bound` may be an older plug-in's own helpers, so a fault is only reported."""
-    try:
-        rows = list(_optimum(problem, plan))
-    except Exception as error:
-        rows = [verdict("best", [repr(error)], "")]
-    return [
-        row
-        if passed([row])
-        else skipped(row["check"], f"--find best would be wrong: {row['detail']}")
-        for row in rows
-    ]
-
-
 def _optimum(problem: PluginSearch, plan: Plan) -> Iterator[Check]:
     """Check the bound and the optimum against a walk of the whole tree, which trusts no bound."""
     params = plan.spec.params
     tree, faults = PlainTree(problem.rules(params), "best"), list[str]()
 
     def shown(units: int | None) -> Any:
-        return (
-            None
-            if units in (None, NOTHING)
-            else problem.describe(params, None, None, units)["bound"]
-        )
+        if units is None or units == NOTHING:
+            return None
+        return values.from_units(units, tree.rules.sign)
 
     def best_in(path: Path) -> int:
-        node, rules = tree.node(path), tree.rules
-        best = (
-            values.to_units(rules.step("value")(node.state), rules.sign) if node.solved else NOTHING
-        )
+        node, best = tree.node(path), NOTHING
+        if node.solved:
+            best = values.to_units(tree.rules.step("value")(node.state), tree.rules.sign)
         best = max([best, *(best_in((*path, move)) for move in range(len(node.moves)))])
         bound = tree.bound(path)
         is_beaten = bound is not None and bound < best

@@ -130,10 +130,14 @@ def test_without_a_bound_or_a_solution(plugin, client, vuelta):
 
 def test_check_problem_finds_a_bound_that_is_too_tight(plugin, client):
     plugin.add("def value(self, state): return state[-1]\ndef bound(self, state): return 3")
-    for find, outcome in (("best", "mismatch"), (None, "skipped")):
-        checks = {each["check"]: each for each in client.check_problem("mine", n=5, find=find)}
-        assert checks["bound"]["outcome"] == outcome
-        assert "which leads to 4" in checks["bound"]["detail"]
+    asked, unasked = (
+        {each["check"]: each for each in client.check_problem("mine", n=5, find=find)}
+        for find in ("best", None)
+    )
+    assert asked["bound"]["outcome"] == "mismatch"
+    assert "which leads to 4" in asked["bound"]["detail"]
+    assert "bound" not in unasked and unasked["value"]["outcome"] == "skipped"
+    assert "--find best" in unasked["value"]["detail"]
 
 
 def test_check_problem_shows_the_users_own_value(client):
