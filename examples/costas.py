@@ -57,11 +57,12 @@ class Costas(Backtracking):
         return f"r{len(state[0]) + 1}c{move}"
 
     def picture(self, options, solution):
-        return Board([["●" * (c == dot) for c in range(1, options.n + 1)] for dot in solution])
+        columns = range(1, options.n + 1)
+        return Board([["●" if c == dot else "" for c in columns] for dot in solution])
 
 
 def steps_to(columns, column):
-    """From each earlier dot to a new one: so many rows down, and so many columns across."""
+    """Return the step from each earlier dot to a new one: rows down, and columns across."""
     return [(down, column - earlier) for down, earlier in enumerate(reversed(columns), 1)]
 
 

@@ -12,7 +12,7 @@ class Order(Options):
 
 
 def toggle_steps(state, column, n):
-    """Those from each earlier dot to one in the next row."""
+    """Mark or unmark the steps from each earlier dot to one in the next row."""
     row = state[DOTS]
     for down in range(1, row + 1):
         state[n + down] ^= 1 << (n + column - state[COLUMNS + row - down])

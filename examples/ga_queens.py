@@ -26,7 +26,7 @@ class GaQueens(Evolution):
         return range(1, config["n"] + 1)
 
     def fitness(self, config, columns):
-        """The diagonals that hold a queen. A permutation already takes care of rows and columns."""
+        """Count the diagonals that hold a queen. A permutation takes care of rows and columns."""
         rising = {column + row for row, column in enumerate(columns)}
         falling = {column - row for row, column in enumerate(columns)}
         return len(rising) + len(falling)

@@ -37,7 +37,7 @@ class Golomb(Backtracking):
         return state[0][-1]
 
     def bound(self, state):
-        """The gaps still to come all differ, so they add up to at least 1 + 2 + 3 + …"""
+        """Add the gaps to come, which all differ and so make at least 1 + 2 + 3 + …"""
         marks, _ = state
         to_come = self.wanted - len(marks)
         return marks[-1] + to_come * (to_come + 1) // 2

@@ -31,7 +31,7 @@ def moved(cells, down, right):
 
 
 def turns(cells):
-    """The cells under each rotation and reflection, moved to the top left corner."""
+    """Yield the cells under each rotation and reflection, moved to the top left corner."""
     for swap, down, right in product((False, True), (1, -1), (1, -1)):
         turned = [(c * down, r * right) if swap else (r * down, c * right) for r, c in cells]
         yield moved(turned, -min(r for r, _ in turned), -min(c for _, c in turned))

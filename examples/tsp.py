@@ -70,7 +70,7 @@ def read_distances(file):
 
 
 def read_parts(file):
-    """Give the first word after each keyword, and each section's lines of numbers."""
+    """Return the first word after each keyword, and each section's lines of numbers."""
     header, sections, section = {}, {}, None
     for number, line in enumerate(file.text.upper().splitlines(), 1):
         words, place = line.replace(":", " ").split(), f"{file.name}, line {number}"
@@ -113,7 +113,7 @@ def squares(x, y):
 
 
 def on_the_globe(x, y):
-    """Coordinates are degrees.minutes. The constants are TSPLIB's, even its short pi."""
+    """Measure between coordinates in degrees.minutes, by TSPLIB's constants, even its short pi."""
     north, east = (3.141592 * (np.trunc(z) + 5 * (z - np.trunc(z)) / 3) / 180 for z in (x, y))
     q1 = np.cos(east[:, None] - east)
     q2, q3 = np.cos(north[:, None] - north), np.cos(north[:, None] + north)

@@ -21,7 +21,17 @@ def details(problem: Problem) -> dict[str, Any]:
         }
         for name in dict.fromkeys([*problem.arguments, *fields])
     ]
-    return _summary(problem) | {"help": _help(problem), "options": options}
+    search = problem if isinstance(problem, Search) else None
+    help = inspect.cleandoc(problem.__doc__ or "")
+    return {
+        "name": problem.name,
+        "kind": "search" if search else "seeded",
+        "summary": help.partition("\n")[0],
+        "finds": [*search.finds, "estimate"] if search else [],
+        "strategies": list(search.strategies if search else ()),
+        "help": help,
+        "options": options,
+    }
 
 
 def outline(problem: Problem) -> dict[str, Any]:
@@ -45,23 +55,10 @@ def outline(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _summary(problem: Problem) -> dict[str, Any]:
-    search = problem if isinstance(problem, Search) else None
-    return {
-        "name": problem.name,
-        "kind": "search" if search else "seeded",
-        "summary": _help(problem).partition("\n")[0],
-        "finds": [*search.finds, "estimate"] if search else [],
-        "strategies": list(search.strategies if search else ()),
-    }
-
-
-def _help(problem: Problem) -> str:
-    return inspect.cleandoc(problem.__doc__ or "")
-
-
 def _form(annotation: Any) -> str:
-    return "flag" if annotation is bool else "list" if get_origin(annotation) is list else "value"
+    if annotation is bool:
+        return "flag"
+    return "list" if get_origin(annotation) is list else "value"
 
 
 def _plain_or_none(default: Any) -> Any:

@@ -93,8 +93,10 @@ def load(
         collected = _from_folder(Path(origin.folder))
     else:
         sys.dont_write_bytecode = True  # It would miss a second edit within one second.
-        read = collecting.from_file if origin.file else collecting.from_entry_point
-        collected = read(str(origin.file or origin.entry_point), stamps)
+        if origin.file:
+            collected = collecting.from_file(origin.file, stamps)
+        else:
+            collected = collecting.from_entry_point(str(origin.entry_point), stamps)
         carrying.is_too_late = True
     if have_changed(stamps):
         raise InputError("its files changed while they were being read")
@@ -154,6 +156,7 @@ def _definitions(imported: Any) -> Iterator[Any]:
 
 
 def _problem(definition: Any) -> Problem:
+    """Make the problem that the engine sees. An experiment is one, and needs no adapter."""
     problem: Problem
     if isinstance(definition, type) and issubclass(definition, Backtracking):
         problem = PluginSearch(definition)

@@ -92,8 +92,8 @@ def remembered(name: str) -> Plugin | None:
 def opened(origin: Origin, import_seconds: float | None = None) -> PluginProcess:
     """Return the process of some code as it is now. An import that has failed is tried again."""
     with _importing:
-        if not isinstance(_imports.get(origin, (None,))[0], PluginProcess):
-            _imports.pop(origin, None)
+        if origin in _imports and isinstance(_imports[origin].outcome, str):
+            del _imports[origin]
         if isinstance(outcome := _import(origin, import_seconds), str):
             raise InputError(f"{origin.name} cannot be imported: {outcome}")
         return outcome
@@ -103,7 +103,8 @@ def own_plugins(import_seconds: float | None = None) -> Iterator[PluginProcess]:
     """Yield the entry points and the files in VUELTA_PLUGINS. Of each that fails, warn once."""
     taken = set[str]()
     files = filter(None, os.environ.get("VUELTA_PLUGINS", "").split(os.pathsep))
-    origins = {each[1:]: each for each in [*_entry_points(), *map(Origin.of_file, files)]}
+    listed = [*_entry_points(), *map(Origin.of_file, files)]
+    origins = {each.file or each.entry_point: each for each in listed}  # One may be listed twice.
     for origin in origins.values():
         with _importing:
             before, outcome = _imports.get(origin), _import(origin, import_seconds)

@@ -48,8 +48,9 @@ class _Server:
 
     def fork(self) -> tuple[Connection, int]:
         with self.lock:
-            for idle in [each for each in self.alive if not each.users][: 1 - MOST_ALIVE]:
-                idle.close()
+            idle = [each for each in self.alive if not each.users]
+            while len(idle) >= MOST_ALIVE:
+                idle.pop(0).close()
             try:
                 connection = self.start().request_process()
                 while not isinstance(event := self._next_event(), Started | NotStarted):
@@ -211,7 +212,6 @@ class PluginProcess:
 def _death(exit_code: int | None) -> str:
     if exit_code == -signal.SIGALRM:
         return f"was stopped at the limit of {READER_SECONDS:g} s"
-    how = (
-        signal.strsignal(-exit_code) if exit_code and exit_code < 0 else f"exit status {exit_code}"
-    )
-    return f"has crashed its process ({how})"
+    if exit_code and exit_code < 0:
+        return f"has crashed its process ({signal.strsignal(-exit_code)})"
+    return f"has crashed its process (exit status {exit_code})"

@@ -61,4 +61,6 @@ def _entries(value: Any) -> list[Any]:
 
 
 def _integer(value: Any) -> int:
-    return value if type(value) is int else int(value) if type(value) is np.bool_ else index(value)
+    if type(value) is int:
+        return value
+    return int(value) if type(value) is np.bool_ else index(value)

@@ -47,7 +47,7 @@ def take_up(job: StoredJob, present: Plugin, *, keeps_work: bool) -> Change | No
     if plan.code:
         is_same = plan.spec.code_hash == old.code_hash
         is_alike = plan.spec.code == old.code and _has_same_modules(job, plan.code)
-    else:  # Any version works on a job of release 1.
+    else:  # Format 1 has no fingerprint, so any version works on its jobs.
         is_same = is_alike = old.code in ("", *present.process.inventory.fingerprints)
     if is_same:
         return None
@@ -158,8 +158,10 @@ def require_same(job: StoredJob, given: Plugin) -> None:
 def warn_if_edited(job: StoredJob) -> None:
     if changed := changed_files(job):
         what = ", ".join(sorted(changed)) + (" has" if len(changed) == 1 else " have")
-        then = ". It goes on with the code that it had: --restart takes the new."
-        then = ", but only in comments or spacing." if all(changed.values()) else then
+        if all(changed.values()):
+            then = ", but only in comments or spacing."
+        else:
+            then = ". It goes on with the code that it had: --restart takes the new."
         log.warning("%s changed since job %d was submitted%s", what, job.id, then)
 
 

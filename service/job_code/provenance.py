@@ -64,7 +64,9 @@ def command(job: StoredJob) -> tuple[str, Record]:
     spec, source = job.spec, job.spec.source or {}
     word = spec.problem
     if source.get("file") and not source.get("by_name"):
-        word = os.path.basename(source["file"]) + f":{word}" * (not source.get("is_alone"))
+        word = os.path.basename(source["file"])
+        if not source.get("is_alone"):
+            word += f":{spec.problem}"
     return word, access.outline(job) or {}
 
 

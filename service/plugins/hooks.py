@@ -28,15 +28,19 @@ def parameters(method: Callable[..., Any]) -> list[str]:
     return [each.name for each in found if each.default is each.empty and each.kind not in variable]
 
 
-def is_hook(method: Any, documented: Sequence[str], *, may_have_more: bool = False) -> bool:
-    """Tell whether a member is a method with the documented parameters.
+def hooks_of(user: object, signatures: Signatures, *, may_have_tables: bool = False) -> list[str]:
+    """Return the names of the hooks that are methods with their documented parameters.
 
     A leading underscore, as for a parameter that is not used, makes no difference.
     """
-    if not callable(method) or isinstance(method, type):
-        return False
-    names = [name.lstrip("_") for name in parameters(method)]
-    return (names[: len(documented)] if may_have_more else names) == list(documented)
+    found = []
+    for name, documented in signatures.items():
+        method = getattr(user, name, None)
+        if callable(method) and not isinstance(method, type):
+            given = [each.lstrip("_") for each in parameters(method)]
+            if (given[: len(documented)] if may_have_tables else given) == list(documented):
+                found.append(name)
+    return found
 
 
 def misfits(user: object, signatures: Signatures, hooks: Sequence[str]) -> dict[str, str]:

@@ -36,11 +36,8 @@ class SolutionHooks(Search):
     """The refusal for each member that has a hook's name and another shape."""
 
     def __init__(self, definition: Any) -> None:
-        self.name, self.options, self.__doc__ = (
-            definition.name,
-            definition.options,
-            definition.__doc__,
-        )
+        self.name, self.options = definition.name, definition.options
+        self.__doc__ = definition.__doc__
         self.arguments = arguments_of(definition)
         members = inspect.getmembers_static(definition, inspect.isfunction)
         self.property_names = tuple(

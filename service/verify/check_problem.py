@@ -47,9 +47,11 @@ def check_problem(plan: Plan) -> list[Check]:
     problem = registry.to_run(*plan.spec.needs)
     checks = list(_option_names(problem))
     try:
-        checks += _experiment(problem, plan) if isinstance(problem, Experiment) else ()
-        for check in _search(problem, plan) if isinstance(problem, Search) else ():
-            checks.append(check)
+        # Rows are added one by one, so that those before an error are kept.
+        if isinstance(problem, Experiment):
+            checks.extend(_experiment(problem, plan))
+        elif isinstance(problem, Search):
+            checks.extend(_search(problem, plan))
     except _TooLarge:
         raise InputError(f"this takes over {WHOLE_SECONDS} s: check a smaller size") from None
     except BrokenBoundError as error:
@@ -87,10 +89,9 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
 
     def figures(totals: serial.SerialResult, *, nodes: bool = False) -> dict[str, Any]:
         if find == "best":
-            known = totals.value is not None
-            return {
-                "value": known and problem.describe(params, instance, None, totals.value)["bound"]
-            }
+            if totals.value is None:
+                return {"value": False}
+            return {"value": problem.describe(params, instance, None, totals.value)["bound"]}
         found: dict[str, Any] = {"count": totals.count, "solutions": sorted(totals.solutions)}
         return found | ({"nodes": totals.nodes} if nodes and find != "first" else {})
 

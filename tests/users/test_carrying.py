@@ -175,7 +175,8 @@ def test_a_file_that_an_option_names_is_the_users_affair(plugin, client, monkeyp
 )
 def test_a_trial_that_needs_its_folder_is_refused(project, client, reading):
     top = "import os\nfrom pathlib import Path\nHERE = Path(__file__).parent"
-    top += "\nAT_IMPORT = len(list(HERE.glob('d' + 'ata/*')))" * (reading == "AT_IMPORT")
+    if reading == "AT_IMPORT":
+        top += "\nAT_IMPORT = len(list(HERE.glob('d' + 'ata/*')))"
     with pytest.raises(InputError, match=r"carried\('(t.txt|data)'\)"):
         client.submit(project(number(reading, top), t_txt="5", data__a_txt=""))
 

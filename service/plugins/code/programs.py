@@ -17,7 +17,6 @@ SCRIPT_SUFFIXES = {
     ".r", ".rb", ".sage", ".sed", ".sh", ".tcl", ".wl", ".wls",
 }  # fmt: skip
 
-MEND = "make its path a word of its own, or use the path that `carried` returns for it"
 WITHIN_A_WORD = re.compile(r"""[^\s;|&()<>=`"']+""")
 
 carried: dict[str, str] | None = None
@@ -33,9 +32,8 @@ def add_to(
     """
     programs: dict[str, str] = {}
     files: dict[str, Path] = {}
-    for before, word in dict.fromkeys(
-        pair for each in commands for pair in _with_predecessors(each)
-    ):
+    pairs = dict.fromkeys(pair for words in commands for pair in _with_predecessors(words))
+    for before, word in pairs:
         if not (path := _users_file(before, word, folder)):
             _refuse_program_within(before, word, folder, taken)
             continue
@@ -91,7 +89,8 @@ def _refuse_program_within(
         path = _users_file("", name, folder)
         if path and _is_program(path) and not (os.path.isabs(name) and path in taken):
             raise InputError(
-                f"the command names {name} inside a word, so it is not carried: {MEND}"
+                f"the command names {name} inside a word, so it is not carried: make its path a"
+                " word of its own, or use the path that `carried` returns for it"
             )
 
 

@@ -155,7 +155,8 @@ def _joined_to_own_folder(nodes: list[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.BinOp | ast.Call):
             texts = list(_texts(ast.iter_child_nodes(node)))
-            yield from texts if texts and has_anchor(node) else ()
+            if texts and has_anchor(node):
+                yield from texts
 
 
 def _tested_for_existence(nodes: list[ast.AST]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from ...contract.input_file import FileContent
 from ...contract.problem import Params, ParsedInput
 from ...contract.tree import Find, Path, Request, Solution, SubtreeResult, Tree
 from ...errors import InputError
-from ..hooks import is_hook, misfits, require_methods
+from ..hooks import hooks_of, misfits, require_methods
 from ..solution_hooks import SOLUTION_HOOKS, SolutionHooks
 from ..symmetry import SOLUTIONS_FOR_IMAGES, Symmetry
 from .definition import ExactCover
@@ -29,9 +29,7 @@ class PluginCover(SolutionHooks, CoverSearch):
     def __init__(self, definition: type[ExactCover]) -> None:
         super().__init__(definition)
         user = definition()
-        self.hooks = [
-            name for name, each in SOLUTION_HOOKS.items() if is_hook(getattr(user, name, 0), each)
-        ]
+        self.hooks = hooks_of(user, SOLUTION_HOOKS)
         self.misfits = misfits(user, SOLUTION_HOOKS, self.hooks)
         self._definition = definition
         self._set_up = lru_cache(JOBS_KEPT)(partial(_SetUp, definition))
@@ -46,8 +44,10 @@ class PluginCover(SolutionHooks, CoverSearch):
         except LineError as error:
             where = f"the option {dlx.lines.option(error.number):.200}" if error.number else "items"
             raise InputError(f"in {where}: {error}") from None
-        left_out = [f"Options left out, having no primary item: {len(dropped):,}."] * bool(dropped)
-        return ParsedInput(params, notes=[dlx.summary(), *left_out])
+        notes = [dlx.summary()]
+        if dropped:
+            notes.append(f"Options left out, having no primary item: {len(dropped):,}.")
+        return ParsedInput(params, notes=notes)
 
     def option_file(self, params: Params) -> FileContent:
         return self._of(params).text.content
@@ -72,10 +72,8 @@ class _SetUp:
     """An instance of the user's class, with one job's options and its `.dlx` text."""
 
     def __init__(self, definition: type[ExactCover], params: str) -> None:
-        self.user, self.options = (
-            definition(),
-            definition.options.model_validate(json.loads(params)),
-        )
+        self.user = definition()
+        self.options = definition.options.model_validate(json.loads(params))
         self.text = CoverText(self.user, self.options)
 
 

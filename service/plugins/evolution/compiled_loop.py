@@ -49,10 +49,8 @@ def build(fitness: Any, genome: Genome, key: str) -> Any:
                 scores[row] = sign * float(score)
             scores[scored:children] = -np.inf
             if end_generation(population, scored):
-                steps[written, 0], steps[written, 1] = (
-                    progress["generation"],
-                    progress["evaluations"],
-                )
+                steps[written, 0] = progress["generation"]
+                steps[written, 1] = progress["evaluations"]
                 steps[written, 2] = progress["best_fitness"]
                 written += 1
             is_over = finished(population, parameters) or progress["evaluations"] >= budget

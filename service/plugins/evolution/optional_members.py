@@ -30,8 +30,9 @@ def has(definition: type, name: str, *, called: str | None = None) -> bool:
     """Tell whether a class has this hook in its documented shape, perhaps under another name."""
     if not callable(method := getattr(definition, called or name, None)):
         return False
-    takes_self = inspect.isfunction(inspect.getattr_static(definition, called or name))
-    given = [each.lstrip("_") for each in parameters(method)[takes_self:]]
+    given = [each.lstrip("_") for each in parameters(method)]
+    if inspect.isfunction(inspect.getattr_static(definition, called or name)):
+        given = given[1:]  # That is `self`.
     documented = SIGNATURES[name]
     if "rng" in documented and hasattr(definition, "tables"):
         given = given[: len(documented)]

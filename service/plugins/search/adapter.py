@@ -16,7 +16,7 @@ from ..solution_hooks import SolutionHooks
 from . import values
 from .backtracking import Backtracking
 from .plain_tree import PlainTree
-from .rules import HOOKS, Rules, hooks_of
+from .rules import HOOKS, Rules, search_hooks
 
 
 class PluginSearch(SolutionHooks):
@@ -25,7 +25,7 @@ class PluginSearch(SolutionHooks):
         self.definition = definition
         self.trees = f"plain-{definition.version}", f"compiled-{definition.version}"
         user = definition()
-        self.hooks = hooks_of(user)
+        self.hooks = search_hooks(user)
         self.misfits = misfits(user, HOOKS, self.hooks)
         if "value" in self.hooks or "value" in self.misfits:
             self.finds += ("best",)
@@ -40,7 +40,8 @@ class PluginSearch(SolutionHooks):
             require_flags(user, "minimize")
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
-        return self.trees[bool(self.definition.compiled) and strategy == "fast"]
+        plain, compiled = self.trees
+        return compiled if self.definition.compiled and strategy == "fast" else plain
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
         self._latest = None  # `root` is called afresh, as it may read something that has changed.

@@ -31,7 +31,9 @@ class CompiledTree(PlainTree):
             raise InputError(
                 f"{rules.name} is compiled, so its root must be a list of integers of 64 bits"
             )
-        names = ["moves", "play", "is_solution", *["undo"] * bool(self.undo)]
+        names = ["moves", "play", "is_solution"]
+        if self.undo:
+            names.append("undo")
         names += [name for name in ("value", "bound") if self.optimising and name in rules.hooks]
         tables = (rules.tables_for(name) if name in names else {} for name in STEPS)
         self._tables = tuple(compiled_tables(rules.name, each) for each in tables)
@@ -115,11 +117,8 @@ class CompiledTree(PlainTree):
         key = hashing.of_code([functions, rules.past_solutions, rules.sign])
         if key not in _kernels:
             compiler = Compiler(key)
-            steps = compiler.steps(functions)
-            _kernels[key] = (
-                kernel.build(steps, rules.past_solutions, rules.sign, key),
-                compiler,
-            )
+            built = kernel.build(compiler.steps(functions), rules.past_solutions, rules.sign, key)
+            _kernels[key] = built, compiler
         (search, one_move), compiler = _kernels[key]
         arguments = self._stack, self._tables, self._states, (0, 0.0), 0, allow()
         try:

@@ -69,10 +69,8 @@ class PlainTree(TestedTree):
                         if bound and beats(value, promise := promises[len(stack)]):
                             excess = _distance(value, promise)
                             if excess > worst_excess:
-                                worst_excess, found.suspect = (
-                                    excess,
-                                    _path_of(stack, moves, untried),
-                                )
+                                worst_excess = excess
+                                found.suspect = _path_of(stack, moves, untried)
                     else:
                         found.count += 1
                         if request.room:

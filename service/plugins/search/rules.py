@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
-from ..hooks import is_hook, pick_tables, tables_of, tables_wanted
+from ..hooks import hooks_of, pick_tables, tables_of, tables_wanted
 from .backtracking import Backtracking
 from .exact_tables import exact
 
@@ -30,13 +30,8 @@ STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
 Step = Callable[..., Any]
 
 
-def hooks_of(user: Backtracking) -> list[str]:
-    has_tables = callable(getattr(user, "tables", None))
-    return [
-        name
-        for name, documented in HOOKS.items()
-        if is_hook(getattr(user, name, None), documented, may_have_more=has_tables)
-    ]
+def search_hooks(user: Backtracking) -> list[str]:
+    return hooks_of(user, HOOKS, may_have_tables=callable(getattr(user, "tables", None)))
 
 
 class Rules:
@@ -48,7 +43,7 @@ class Rules:
     def __init__(self, definition: type[Backtracking], options: Any) -> None:
         self.user, self.options = definition(), options
         self.name = definition.name
-        self.hooks = hooks_of(self.user)
+        self.hooks = search_hooks(self.user)
         self.stores_states = definition.solution is Backtracking.solution
         self._token, self._steps = object(), dict[str, Step]()
         self._latest[definition] = self._token
