@@ -12,9 +12,9 @@ from typing import Any
 
 from ..contract.problem import Problem
 from ..errors import InputError
-from ..plugins.code import carrying, classes, collecting, programs, uncarried, unpacking
+from ..plugins.code import carrying, classes, programs, uncarried, unpacking
+from ..plugins.code.carrying import Collected
 from ..plugins.code.code import PICKLED_CLASS, Code
-from ..plugins.code.collecting import Collected
 from ..plugins.code.origin import Inventory, Origin
 from ..plugins.code.sources import Stamps, have_changed, holds_libraries
 from ..plugins.cover.adapter import PluginCover
@@ -94,9 +94,9 @@ def load(
     else:
         sys.dont_write_bytecode = True  # It would miss a second edit within one second.
         if origin.file:
-            collected = collecting.from_file(origin.file, stamps)
+            collected = carrying.from_file(origin.file, stamps)
         else:
-            collected = collecting.from_entry_point(str(origin.entry_point), stamps)
+            collected = carrying.from_entry_point(str(origin.entry_point), stamps)
         carrying.is_too_late = True
     if have_changed(stamps):
         raise InputError("its files changed while they were being read")

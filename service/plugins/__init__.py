@@ -5,7 +5,18 @@ Each form of plug-in has a folder, with the class that users subclass and the co
     search/         `Backtracking`          experiments/    `Trial` and `Command`
     cover/          `ExactCover`            evolution/      `Evolution`
 
-`compiled/` compiles users' functions, and `code/` turns their files into what a job carries.
+The engine knows only `contract/`. The two on the left reach it through an adapter, so that their
+helpers may have any name. The three on the right are themselves an `Experiment`. They all share:
+
+    hooks.py            which members of a user's class count, and the refusal of a faulty one
+    solution_hooks.py   the base of both adapters: `images`, properties and `picture`
+    symmetry.py         counting classes of solutions from `images`
+    base.py             the base of the three experiments
+    compiled/           compiling users' functions
+    code/               turning users' files into what a job carries
+
+A new form needs a name in `_MODULES` below and, if it has an adapter, a case in
+`catalogue/loading.py`. Stored pickles refer to these names, so a released one stays for ever.
 """
 
 from importlib import import_module

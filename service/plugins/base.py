@@ -1,22 +1,12 @@
-"""What plug-ins share."""
+"""The base of users' experiments: `Trial`, `Command` and `Evolution`."""
 
 from typing import Any, ClassVar
 
 from ..contract.problem import Experiment, Options, Params
-from .flags import require_flags
+from .hooks import arguments_of, require_flags
 
 
-def arguments_of(definition: Any) -> tuple[str, ...]:
-    """Return the options that go by position: the class's `arguments`, else the required ones."""
-    named, fields = getattr(definition, "arguments", ()), definition.options.model_fields
-    if named and isinstance(named, tuple | list) and set(named) <= set(fields):
-        return tuple(named)
-    return tuple(name for name, field in fields.items() if field.is_required())
-
-
-class Plugin(Experiment):
-    """The base of `Trial`, `Command` and `Evolution`."""
-
+class PluginExperiment(Experiment):
     options: type[Options] = Options
     version: ClassVar[int] = 1
     """A number that goes into the algorithm's name. A worker with another leaves a job alone."""

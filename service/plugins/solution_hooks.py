@@ -14,7 +14,7 @@ from ..contract.pictures import Board, Picture
 from ..contract.problem import Params, Search
 from ..contract.tree import Block, Solution
 from ..errors import InputError
-from .base import arguments_of
+from .hooks import arguments_of
 from .symmetry import CAREFUL_SOLUTIONS, Symmetry
 
 SOLUTION_HOOKS = {"images": ("options", "solution"), "picture": ("options", "solution")}

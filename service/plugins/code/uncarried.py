@@ -6,24 +6,37 @@ A worker would lack such a file, find its folder empty or, worst, read a copy of
                     whether it exists
                     a warning, if the source only names it, since it may be meant for output
     On a worker     refused, if the code reads one of the latter, or lists its own folder
+
+Reads and listings are seen through Python's audit hook, and names in the source's syntax tree.
 """
 
 import ast
 import os
+import re
+import sys
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from types import FrameType
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from . import accesses, carrying
-from .sources import Stamps, is_installed, stamp, syntax_nodes
+from . import carrying
+from .sources import Stamps, is_installed, is_users_module, stamp, syntax_nodes
 
 LONGEST_PATH = 1_000
 EXISTENCE_TESTS = {"exists", "lexists", "isfile", "is_file", "isdir", "is_dir", "access"}
 """The calls that ask whether a file exists. Python audits none, so on a worker they would answer no
 and nothing would fail."""
+LISTINGS = {"os.listdir", "os.scandir", "glob.glob", "pathlib.Path.glob", "pathlib.Path.rglob"}
+EVENTS = {"open", *LISTINGS}
+FOR_PATHS = {"glob", "os", "pathlib", "shutil"}
+"""The modules through which a user lists a folder. Others, such as `importlib`, do so unasked."""
+WILD_PART = re.compile(r"(^|/)[^/]*[*?[].*")
+
+OnAccess = Callable[[str, bool], None]
+"""A callback for a path, as the code gave it, and whether it is listed. It raises to refuse."""
 
 opened: Stamps = {}
 """The files that users' code has read in this process, apart from those of libraries."""
@@ -46,6 +59,8 @@ class Mention(NamedTuple):
 
 
 def watch_at_submission() -> None:
+    """Note from now on what users' code reads and lists, for `refusal` to judge."""
+
     def note(given: str, is_listing: bool) -> None:
         path = Path(os.path.abspath(given))
         is_system = path.parts[1:2] in (("proc",), ("sys",))
@@ -55,7 +70,7 @@ def watch_at_submission() -> None:
         elif is_data and os.path.isfile(path):
             opened.setdefault(str(path), stamp(path))
 
-    accesses.watch(note)
+    _watch(note)
 
 
 def guard_on_worker(folder: Path) -> None:
@@ -73,7 +88,7 @@ def guard_on_worker(folder: Path) -> None:
         if name and not (os.path.exists(path) and os.path.getmtime(path) >= began):
             raise InputError(f"the code reads {advice(name)}")
 
-    accesses.watch(check)
+    _watch(check)
 
 
 def allow(values: Any) -> None:
@@ -86,6 +101,7 @@ def allow(values: Any) -> None:
 
 
 def lies_uncarried(path: Path, folder: Path, taken: Collection[Path]) -> bool:
+    """Tell whether a file is in the plug-in's folder, and is neither carried nor exempt."""
     if not path.is_relative_to(folder) or path in taken or _is_carried(path) or is_installed(path):
         return False
     is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
@@ -109,7 +125,7 @@ def mentions(sources: Mapping[Path, bytes], taken: Collection[Path]) -> Iterator
         nodes = list(syntax_nodes(source))
         needed = {*_joined_to_own_folder(nodes), *_tested_for_existence(nodes)}
         for text in sorted(set(_texts(nodes))):
-            name = os.path.normpath(accesses.folder_of(text))
+            name = os.path.normpath(_folder_of(text))
             path = Path(os.path.normpath(module.parent / name))
             is_name = text.isprintable() and not os.path.isabs(text) and len(text) < LONGEST_PATH
             is_left = is_name and lies_uncarried(path, module.parent, taken)
@@ -179,3 +195,37 @@ def _name_of(node: ast.AST) -> str | None:
     if isinstance(node, ast.Attribute):
         return node.attr
     return node.id if isinstance(node, ast.Name) else None
+
+
+def _watch(on_access: OnAccess) -> None:
+    """Report each read or listing by users' code, for the rest of this process's life."""
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in EVENTS or not isinstance(arguments[0], str | bytes | os.PathLike | None):
+            return
+        is_listing, path = event in LISTINGS, os.fsdecode(arguments[0] or ".")
+        if not is_listing and arguments[2] & (os.O_WRONLY | os.O_CREAT):
+            return
+        if "\0" not in path and _is_for_user(sys._getframe(1), is_listing):
+            if event.startswith("pathlib"):
+                path = os.path.join(path, arguments[1])
+            on_access(_folder_of(path) if "glob" in event else path, is_listing)
+
+    sys.addaudithook(hook)
+
+
+def _folder_of(pattern: str) -> str:
+    """Return the leading part of a pattern, up to the first name with a wildcard."""
+    return WILD_PART.sub("", pattern) or "."
+
+
+def _is_for_user(frame: FrameType | None, is_listing: bool) -> bool:
+    """Tell whether the user's code is nearer to the call than Vuelta's is."""
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if is_users_module(module):
+            return True
+        if module.startswith("vuelta.") or (is_listing and module.split(".")[0] not in FOR_PATHS):
+            return False
+        frame = frame.f_back
+    return False

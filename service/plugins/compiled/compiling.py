@@ -18,7 +18,7 @@ from numba.extending import is_jitted
 from ...errors import InputError
 from ..code.hashing import names_in
 from ..code.sources import is_users
-from . import bit_methods  # noqa: F401
+from . import overflow  # noqa: F401
 from .checked_integers import CheckingCompiler, checking
 from .pushing_moves import PushingCompiler
 

@@ -3,6 +3,8 @@
 Each operation gives a pair: its result, and whether that has wrapped. `unless_wrapped` then takes
 the pair apart, and raises an error that names the user's line. So an operation is compiled once,
 however many lines use it.
+
+Importing this file also gives compiled integers `bit_length` and `bit_count`, for bit sets.
 """
 
 from functools import cache
@@ -11,13 +13,15 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, overload, overload_method
 
 from ...kernels.decorators import inline
+from ...kernels.simd.scalars import leading_zeros, popcount
 
 LOWEST = -(2**63)
 LONGEST_SHIFT = 62
 PAIR = types.Tuple((types.int64, types.boolean))
+INLINED = {"forceinline": True}
 
 
 class IntegerOverflowError(Exception):
@@ -217,7 +221,7 @@ def may_be_outside(target: Any, value: Any) -> bool:
     return isinstance(given, types.Float)
 
 
-@overload(is_outside, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@overload(is_outside, strict=False, jit_options=INLINED)  # type: ignore[untyped-decorator]
 def _is_outside(target: Any, value: Any) -> Any:
     if not may_be_outside(target, value):
         return lambda target, value: False
@@ -236,3 +240,23 @@ def _is_outside(target: Any, value: Any) -> Any:
     if isinstance(entry_type(value), types.Float):
         return lambda target, value: not low <= np.trunc(value) < high + 1.0
     return lambda target, value: not low <= wide(value) <= high
+
+
+@overload_method(types.Integer, "bit_length", jit_options=INLINED)  # type: ignore[untyped-decorator]
+def _bit_length(number: Any) -> Any:
+    wide = np.int64 if number.signed else np.uint64
+
+    def bit_length(number: Any) -> Any:
+        return 64 - leading_zeros(np.int64(abs(wide(number))))
+
+    return bit_length
+
+
+@overload_method(types.Integer, "bit_count", jit_options=INLINED)  # type: ignore[untyped-decorator]
+def _bit_count(number: Any) -> Any:
+    wide = np.int64 if number.signed else np.uint64
+
+    def bit_count(number: Any) -> Any:
+        return popcount(np.int64(abs(wide(number))))
+
+    return bit_count

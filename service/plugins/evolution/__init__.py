@@ -1,1 +1,14 @@
-"""`Evolution`: a user's fitness and genome, run by Vuelta's genetic algorithm."""
+"""`Evolution`: a user's fitness and genome, run by the genetic algorithm of `algorithms/genetic/`.
+
+A submission needs only the first three files, which do not import Numba:
+
+    definition.py   the class that users subclass, and the refusals of a faulty one
+    settings.py     the options that Vuelta adds to the user's, such as `population`
+    hooks.py        finding `bounds`, `mate`, `mutate` and `minimum`, and their tables
+
+A run goes through the others:
+
+    objective.py    puts class and configuration together, and compiles the fitness if asked
+    genomes.py      turns genes into solutions and back, and calls the user's operators
+    runner.py       the loop of generations, with its checkpoints and its history
+"""

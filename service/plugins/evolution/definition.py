@@ -12,11 +12,9 @@ from ...contract.input_file import attach
 from ...contract.problem import Checkpoint, Options, Params, Run, RunTraits
 from ...contract.tree import Allowance, Solution
 from ...errors import InputError
-from ..base import Plugin
-from ..flags import require_flags
-from ..hooks import misfits, require_methods, tables_wanted, takes
-from . import optional_members as hooks
-from . import settings
+from ..base import PluginExperiment
+from ..hooks import misfits, require_flags, require_methods, tables_wanted, takes
+from . import hooks, settings
 
 METHODS = {
     "size": ("config",),
@@ -30,7 +28,7 @@ MINIMIZING, REAL = "-min", "-real"
 keeps the meaning that it was stored with, and runs of different meanings never pool."""
 
 
-class Evolution(Plugin):
+class Evolution(PluginExperiment):
     """A genetic algorithm. A subclass gives `name`, `size` and `fitness`, and as a rule `options`.
 
     It may add any of these, with such parameters:

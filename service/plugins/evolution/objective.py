@@ -9,16 +9,18 @@ import numpy as np
 from numba import typeof
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
+from ...algorithms.genetic.loop import end_generation, finished
 from ...algorithms.genetic.population import make_parameters, start_or_resume
+from ...contract.fitness import LARGEST_EXACT
 from ...contract.problem import Params
 from ...contract.tree import allow
+from ...kernels.decorators import keyed_kernel, spent
+from ...kernels.simd.arrays import uncounted
 from ..code import hashing
 from ..compiled.compiling import Compiler, compiled_tables
-from . import compiled_loop, settings
-from . import optional_members as hooks
-from .genomes import Genome, Integers, Permutation, Reals
-from .own_operators import OwnOperators
-from .runner import Objective
+from . import hooks, settings
+from .genomes import Genome, Integers, OwnOperators, Permutation, Reals
+from .runner import Objective, TooLargeForFloats
 
 LONGEST_TEXT = 32
 """The greatest length of a text option that a compiled fitness can read."""
@@ -77,7 +79,7 @@ class _Compiled:
         if key not in _compiled:
             compiler = Compiler(key)
             fitness = compiler.function(function)
-            _compiled[key] = fitness, compiled_loop.build(fitness, genome, key), compiler
+            _compiled[key] = fitness, _build_loop(fitness, genome, key), compiler
         self._fitness, self._kernel, compiler = _compiled[key]
 
         self._plain: Callable[[Any], Any] = hooks.with_tables(user, "fitness", config)
@@ -127,3 +129,49 @@ def _as_record(config: Params) -> Any:
     own = {key: value for key, value in config.items() if type(value) in kinds and fits(value)}
     layout = np.dtype([(key, kinds[type(value)]) for key, value in own.items()], align=True)
     return np.array([tuple(own.values())], layout)[0]
+
+
+def _build_loop(fitness: Any, genome: Genome, key: str) -> Any:
+    """Return a kernel that runs whole generations around a compiled fitness.
+
+    `key` names it in the cache, and must cover the fitness and the type of the genome.
+    """
+    breed, decode = genome.kernels.breed, genome.decode_one
+
+    def generations(
+        call: Any,
+        genes: Any,
+        population: Any,
+        parameters: Any,
+        limits: Any,
+        steps: Any,
+        allowance: Any,
+    ) -> int:
+        """Run at least one generation. Return how many improvements were written to `steps`."""
+        (solution, arguments), (operators, values) = call, genes  # `solution` is an argument too.
+        sign, budget, evaluations_before = limits
+        genomes, scores = uncounted(population.genomes), uncounted(population.fitness)
+        progress, written = population.progress[0], 0
+        while True:
+            children = breed(population, parameters, operators)
+            scored = min(children, budget - progress["evaluations"])
+            for row in range(scored):
+                decode(genomes[row], values, solution)
+                score = fitness(*arguments)
+                if not np.isfinite(score):
+                    raise ValueError("a fitness must be finite, but it gave", score)
+                if not isinstance(score, float) and abs(float(score)) >= LARGEST_EXACT:
+                    raise TooLargeForFloats
+                scores[row] = sign * float(score)
+            scores[scored:children] = -np.inf
+            if end_generation(population, scored):
+                steps[written, 0] = progress["generation"]
+                steps[written, 1] = progress["evaluations"]
+                steps[written, 2] = progress["best_fitness"]
+                written += 1
+            is_over = finished(population, parameters) or progress["evaluations"] >= budget
+            is_paused = spent(allowance, progress["evaluations"] - evaluations_before)
+            if is_over or is_paused or written == len(steps):
+                return written
+
+    return keyed_kernel(generations, key)

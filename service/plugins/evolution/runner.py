@@ -13,18 +13,26 @@ import numpy as np
 
 from ...algorithms.genetic.loop import end_generation
 from ...algorithms.genetic.options import NEVER
-from ...algorithms.genetic.population import make_checkpoint, make_parameters, start_or_resume
+from ...algorithms.genetic.population import (
+    PROGRESS,
+    Population,
+    make_checkpoint,
+    make_parameters,
+    start_or_resume,
+)
 from ...contract.fitness import exact, int_if_whole
 from ...contract.problem import Checkpoint, Params, Run
 from ...contract.tree import Allowance
 from ...errors import InputError
-from .compiled_loop import TooLargeForFloats
-from .genomes import Genome
-from .own_operators import OwnOperators
-from .scores import Scores
+from .genomes import Genome, OwnOperators
 
 STEPS_PER_CALL = 1024
 """The number of rows of history after which the kernel returns."""
+BEST, PEAK = map((PROGRESS.names or ()).index, ("best_fitness", "peak"))
+
+
+class TooLargeForFloats(Exception):
+    """A whole fitness has passed 2^53, so the run must go on in Python, with exact `_Scores`."""
 
 
 class Objective(NamedTuple):
@@ -71,7 +79,7 @@ class _Run:
         self.population, self.history = start_or_resume(
             self.parameters, config["population"], seed, checkpoint, genome.gene_type
         )
-        self.scores = Scores(self.population, checkpoint)
+        self.scores = _Scores(self.population, checkpoint)
         self.generation, self.evaluations = self.population.progress.item()[:2]
         self.evaluations_before = self.evaluations
 
@@ -122,3 +130,47 @@ class _Run:
 
     def _fitness(self, score: float) -> float:
         return int_if_whole(self.objective.sign * score)
+
+
+class _Scores:
+    """The exact scores of a population, for a fitness whose whole numbers a float would round.
+
+    Selection only compares scores. So while any is such a number, the kernels are shown their
+    ranks.
+    """
+
+    def __init__(self, population: Population, checkpoint: Checkpoint | None) -> None:
+        self._population = population
+        self._by_row: list[float] = checkpoint["fitness"] if checkpoint else []
+        self.best: float = checkpoint["progress"][BEST] if checkpoint else -math.inf
+        if checkpoint:
+            self._show()
+
+    @property
+    def are_floats(self) -> bool:
+        return int not in {*map(type, self._by_row), type(self.best)}
+
+    def take(self, new: list[float], children: int) -> None:
+        """Take the scores of a newly bred generation, whose last children may be unscored."""
+        ranking = self._population.ranking[::-1].tolist() if self._by_row else []
+        elites = [self._by_row[row] for row in ranking]
+        self._by_row = new + [-math.inf] * (children - len(new)) + elites
+        self._show()
+        self.best = max(self.best, *new)
+
+    def take_from_kernel(self) -> None:
+        self._by_row = self._population.fitness.tolist()
+        self.best = self._population.progress.item()[BEST]
+
+    def put_into(self, checkpoint: Checkpoint) -> Checkpoint:
+        checkpoint["progress"][BEST] = checkpoint["progress"][PEAK] = self.best
+        return checkpoint | {"fitness": self._by_row}
+
+    def _show(self) -> None:
+        shown = [*self._by_row, self.best]
+        if not self.are_floats:
+            ranks = {score: rank for rank, score in enumerate(sorted(set(shown)))}
+            shown = [ranks[score] for score in shown]
+        progress = self._population.progress
+        progress["best_fitness"] = progress["peak"] = shown.pop()
+        self._population.fitness[:] = shown

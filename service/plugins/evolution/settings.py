@@ -16,7 +16,7 @@ from ...algorithms.genetic.options import Defaults, EvolutionOptions, resolve_se
 from ...contract.problem import Options, Params
 from ...errors import InputError
 from ...option_names import our_name
-from . import optional_members as hooks
+from . import hooks
 
 DEFAULT_CROSSOVER_ETA, DEFAULT_MUTATION_ETA = 15.0, 20.0
 INVERSIONS_PER_CHILD = 0.5

@@ -17,9 +17,8 @@ from ...errors import InputError
 from ..code import programs, versions
 from ..code.unpacking import without_folder
 from ..hooks import require_methods
-from .outcomes import run_from
 from .outside_programs import run_program
-from .trial import WholeRuns
+from .trial import WholeRuns, run_from
 
 
 class Command(WholeRuns):

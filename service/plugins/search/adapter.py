@@ -10,8 +10,7 @@ import numpy as np
 
 from ...contract.problem import Params
 from ...contract.tree import Find, Solution, Tree
-from ..flags import require_flags
-from ..hooks import misfits
+from ..hooks import misfits, require_flags
 from ..solution_hooks import SolutionHooks
 from . import values
 from .backtracking import Backtracking

@@ -43,8 +43,8 @@ def has(definition: type, name: str, *, called: str | None = None) -> bool:
 
 def has_integers(definition: Any) -> bool:
     """Tell whether a class says that its genes are integers, by `permutation` or by `values`."""
-    overrides_values = sum("values" in vars(base) for base in definition.__mro__) > 1
-    return bool(definition.permutation) or overrides_values
+    owner = next(base for base in definition.__mro__ if "values" in vars(base))
+    return bool(definition.permutation) or not owner.__module__.startswith("vuelta.")
 
 
 def is_real(definition: type) -> bool:
