@@ -17,7 +17,7 @@ def forget_users_code():
         for name, module in list(sys.modules.items()):
             if getattr(module, "__dict__", {}).get("__file__") in files:
                 del sys.modules[name]
-        folder = loaded.origin.folder or str(Path(loaded.origin.file or "").parent)
+        folder = loaded.location.folder or str(Path(loaded.location.file or "").parent)
         sys.path[:] = [each for each in sys.path if each != folder]
     sys.meta_path[:] = [each for each in sys.meta_path if type(each) is not loading._StoredModules]
     loading.loaded, carrying.is_too_late, programs.carried = None, False, None
@@ -29,7 +29,7 @@ def found_here(name):
         return registry.Found(registry.built_in(name))
     forget_users_code()
     with patch.object(sys, "dont_write_bytecode", False):
-        loading.load(lookup.look_up(name).process.origin)
+        loading.load(lookup.look_up(name).process.location)
     return registry.plugin(name)
 
 

@@ -31,8 +31,8 @@ loaded: "LoadedCode | None" = None
 class LoadedCode:
     """The users' code that this process has imported, and the problems that it defines."""
 
-    def __init__(self, origin: Origin, collected: Collected, stamps: Stamps) -> None:
-        self.origin, self.stamps = origin, stamps
+    def __init__(self, location: Origin, collected: Collected, stamps: Stamps) -> None:
+        self.location, self.stamps = location, stamps
         imported, of_sources, self.libraries, self.code, places = collected
         self.places = places or {}
         self.fingerprints = self.code.fingerprint if self.code else of_sources, of_sources
@@ -45,13 +45,13 @@ class LoadedCode:
     def folder(self) -> Path:
         """Return the folder in which its user keeps the code. For a class, it is the current
         one."""
-        return Path(self.origin.file).parent if self.origin.file else Path.cwd()
+        return Path(self.location.file).parent if self.location.file else Path.cwd()
 
     @property
     def taken(self) -> set[Path]:
         """Return the files that belong to the code, at the places where this process reads them."""
-        if self.origin.folder and self.code:
-            return {Path(self.origin.folder, path) for path in self.code.files}
+        if self.location.folder and self.code:
+            return {Path(self.location.folder, path) for path in self.code.files}
         return set(self.places.values())
 
     def uncarried_file(self) -> str | None:
@@ -70,11 +70,11 @@ class LoadedCode:
             }
             for name, problem in self.problems.items()
         }
-        return Inventory(self.origin, self.fingerprints, problems, self.stamps)
+        return Inventory(self.location, self.fingerprints, problems, self.stamps)
 
 
 def load(
-    origin: Origin, search_path: Sequence[str] = (), stamps: Stamps | None = None
+    location: Origin, search_path: Sequence[str] = (), stamps: Stamps | None = None
 ) -> LoadedCode:
     """Import users' code.
 
@@ -84,23 +84,23 @@ def load(
     assert not loaded
     stamps = {} if stamps is None else stamps
     # Libraries come first, so that a user's `random.py` hides none.
-    if origin.folder:  # A module of the user's that is not stored must not be found.
+    if location.folder:  # A module of the user's that is not stored must not be found.
         search_path = [each for each in search_path if holds_libraries(Path(each))]
-    beside = [os.path.dirname(origin.file)] if origin.file else []
+    beside = [os.path.dirname(location.file)] if location.file else []
     sys.path += [each for each in dict.fromkeys([*beside, *search_path]) if each not in sys.path]
     importlib.invalidate_caches()
-    if origin.folder:
-        collected = _from_folder(Path(origin.folder))
+    if location.folder:
+        collected = _from_folder(Path(location.folder))
     else:
         sys.dont_write_bytecode = True  # It would miss a second edit within one second.
-        if origin.file:
-            collected = carrying.from_file(origin.file, stamps)
+        if location.file:
+            collected = carrying.from_file(location.file, stamps)
         else:
-            collected = carrying.from_entry_point(str(origin.entry_point), stamps)
+            collected = carrying.from_entry_point(str(location.entry_point), stamps)
         carrying.is_too_late = True
     if have_changed(stamps):
         raise InputError("its files changed while they were being read")
-    loaded = LoadedCode(origin, collected, stamps)
+    loaded = LoadedCode(location, collected, stamps)
     return loaded
 
 

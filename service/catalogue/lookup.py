@@ -80,7 +80,7 @@ def named(name: str, import_seconds: float | None = None) -> Plugin | None:
 
 def remember(plugin: Plugin) -> None:
     """Take a plug-in for this program's own, as if it were named in VUELTA_PLUGINS."""
-    _given[plugin.name] = plugin.process.origin
+    _given[plugin.name] = plugin.process.location
 
 
 def remembered(name: str) -> Plugin | None:
@@ -89,13 +89,13 @@ def remembered(name: str) -> Plugin | None:
     return Plugin(name, process) if process and name in process.inventory.problems else None
 
 
-def opened(origin: Origin, import_seconds: float | None = None) -> PluginProcess:
+def opened(location: Origin, import_seconds: float | None = None) -> PluginProcess:
     """Return the process of some code as it is now. An import that has failed is tried again."""
     with _importing:
-        if origin in _imports and isinstance(_imports[origin].outcome, str):
-            del _imports[origin]
-        if isinstance(outcome := _import(origin, import_seconds), str):
-            raise InputError(f"{origin.name} cannot be imported: {outcome}")
+        if location in _imports and isinstance(_imports[location].outcome, str):
+            del _imports[location]
+        if isinstance(outcome := _import(location, import_seconds), str):
+            raise InputError(f"{location.name} cannot be imported: {outcome}")
         return outcome
 
 
@@ -104,18 +104,18 @@ def own_plugins(import_seconds: float | None = None) -> Iterator[PluginProcess]:
     taken = set[str]()
     files = filter(None, os.environ.get("VUELTA_PLUGINS", "").split(os.pathsep))
     listed = [*_entry_points(), *map(Origin.of_file, files)]
-    origins = {each.file or each.entry_point: each for each in listed}  # One may be listed twice.
-    for origin in origins.values():
+    locations = {each.file or each.entry_point: each for each in listed}  # One may be listed twice.
+    for location in locations.values():
         with _importing:
-            before, outcome = _imports.get(origin), _import(origin, import_seconds)
-            is_news = _imports[origin] is not before
+            before, outcome = _imports.get(location), _import(location, import_seconds)
+            is_news = _imports[location] is not before
         if not isinstance(outcome, str) and (clashes := taken & outcome.inventory.problems.keys()):
             outcome = f"the name {min(clashes)} is taken"
         if not isinstance(outcome, str):
             taken |= outcome.inventory.problems.keys()
             yield outcome
         elif is_news:
-            log.warning("plug-in %s is not loaded: %s", origin.name, outcome)
+            log.warning("plug-in %s is not loaded: %s", location.name, outcome)
 
 
 def files_read() -> Stamps:
@@ -126,21 +126,21 @@ def files_read() -> Stamps:
     return {path: stamp(path) for path in paths}
 
 
-def _import(origin: Origin, seconds: float | None) -> PluginProcess | str:
-    if (known := _imports.pop(origin, None)) and have_changed(known.stamps):
+def _import(location: Origin, seconds: float | None) -> PluginProcess | str:
+    if (known := _imports.pop(location, None)) and have_changed(known.stamps):
         if isinstance(known.outcome, PluginProcess) and not known.outcome.users:
             known.outcome.close()
         known = None
     if not known:
-        stamps = {origin.file: stamp(origin.file)} if origin.file else {}
+        stamps = {location.file: stamp(location.file)} if location.file else {}
         try:
-            known = _Import(PluginProcess(origin, stamps, seconds), stamps)
+            known = _Import(PluginProcess(location, stamps, seconds), stamps)
         except InputError as error:
-            if origin.file:  # What it lacked may be a new file beside it.
-                folder = os.path.dirname(origin.file)
+            if location.file:  # What it lacked may be a new file beside it.
+                folder = os.path.dirname(location.file)
                 stamps[folder] = stamp(folder)
             known = _Import(str(error), stamps)
-    _imports[origin] = known
+    _imports[location] = known
     if len(_imports) > MOST_REMEMBERED:
         del _imports[next(iter(_imports))]
     return known.outcome

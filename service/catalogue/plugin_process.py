@@ -112,8 +112,8 @@ class PluginProcess:
     Making one raises InputError if the import fails. `stamps` gets the code's files either way.
     """
 
-    def __init__(self, origin: Origin, stamps: Stamps, import_seconds: float | None) -> None:
-        self.origin, self.stamps, self._import_seconds = origin, stamps, import_seconds
+    def __init__(self, location: Origin, stamps: Stamps, import_seconds: float | None) -> None:
+        self.location, self.stamps, self._import_seconds = location, stamps, import_seconds
         self.users = 0
         self._lock = threading.RLock()
         self._connection: Connection | None = None
@@ -129,7 +129,7 @@ class PluginProcess:
                 self.close()
             if not self._connection:
                 if have_changed(self.stamps):
-                    raise InputError(f"{self.origin.name} has just been changed: try again")
+                    raise InputError(f"{self.location.name} has just been changed: try again")
                 self._start()
             self._follow_caller()
             if files and list(files) != self._files:
@@ -174,7 +174,7 @@ class PluginProcess:
         self._surroundings, self._files = None, ()
         self._follow_caller()
         search_path = list(map(os.path.abspath, sys.path))
-        found, stamps = self._request("load", self.origin, search_path, self._import_seconds or 0)
+        found, stamps = self._request("load", self.location, search_path, self._import_seconds or 0)
         self.stamps.update(stamps)
         if not isinstance(found, Inventory):
             self.close()

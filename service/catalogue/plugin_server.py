@@ -66,13 +66,15 @@ def move_to(folder: str, environment: dict[str, str]) -> None:
     os.environ.update(environment)
 
 
-def load(origin: Origin, search_path: list[str], seconds: float) -> tuple[Inventory | str, Stamps]:
+def load(
+    location: Origin, search_path: list[str], seconds: float
+) -> tuple[Inventory | str, Stamps]:
     """Import users' code. Return its inventory or why it fails, and the stamps of its files."""
     signal.setitimer(signal.ITIMER_REAL, seconds)
     uncarried.watch_at_submission()
     stamps: Stamps = {}
     try:
-        return loading.load(origin, search_path, stamps).inventory(), uncarried.opened | stamps
+        return loading.load(location, search_path, stamps).inventory(), uncarried.opened | stamps
     except (Exception, SystemExit) as error:
         return with_place(error), uncarried.opened | stamps
 

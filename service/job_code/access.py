@@ -41,8 +41,8 @@ def own(job: StoredJob, fingerprint: str | None = None) -> Handle:
     code_hash = spec.code_hash if fingerprint == spec.code else spec.earlier_code.get(fingerprint)
     if not (code_hash and is_trusted(job)):
         return users_copy(job, fingerprint)
-    origin = Origin.of_folder(f"the code of job {job.id}", code.unpacked(job.database, code_hash))
-    return Plugin(spec.problem, lookup.opened(origin, READER_SECONDS), job.files)
+    location = Origin.of_folder(f"the code of job {job.id}", code.unpacked(job.database, code_hash))
+    return Plugin(spec.problem, lookup.opened(location, READER_SECONDS), job.files)
 
 
 def own_if_here(job: StoredJob, fingerprint: str | None = None) -> Handle | None:
@@ -137,7 +137,7 @@ def _require_trusted(job: StoredJob) -> None:
 def _named(job: StoredJob) -> Plugin | None:
     name = job.spec.problem
     given = lookup.remembered(name)
-    if not given or (given.process.origin.folder and not job.spec.code.startswith(CLASS_PREFIX)):
+    if not given or (given.process.location.folder and not job.spec.code.startswith(CLASS_PREFIX)):
         given = lookup.named(name, READER_SECONDS)
     return replace(given, files=job.files) if given else None
 

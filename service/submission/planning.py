@@ -54,7 +54,7 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
         outline["uncarried"] = _review_mentions(code, places)
         outline["programs"] = sorted(set(code.programs.values()))
         source = {
-            "file": loaded.origin.file,
+            "file": loaded.location.file,
             "folder": str(Path.cwd()),
             "places": {path: str(place) for path, place in places.items()},
             "is_alone": len(loaded.problems) == 1,

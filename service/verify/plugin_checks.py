@@ -126,7 +126,7 @@ def _in_other_processes(plan: Plan) -> Iterator[str]:
         replace(plan.spec, tree=registry.to_run(*plan.spec.needs).trees[0]), (), plan.files
     )
     paths = move_order.random_paths(job_tree := JobTree.of(plain))
-    task = pickle.dumps((loading.loaded.origin, sys.path, plain, paths))
+    task = pickle.dumps((loading.loaded.location, sys.path, plain, paths))
     program = f"import {__name__} as checks; checks.print_moves_here()"
     for seed in HASH_SEEDS:
         done = subprocess.run(
@@ -145,7 +145,7 @@ def _in_other_processes(plan: Plan) -> Iterator[str]:
 
 def print_moves_here() -> None:
     """Print the hash of the moves along some paths, as one of those other processes."""
-    origin, search_path, plan, paths = pickle.load(sys.stdin.buffer)
-    loading.load(origin, search_path)
+    location, search_path, plan, paths = pickle.load(sys.stdin.buffer)
+    loading.load(location, search_path)
     with suppress(IndexError):  # A move is missing.
         print(move_order.along(JobTree.of(plan), paths))
