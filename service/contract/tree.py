@@ -16,7 +16,7 @@ from .spans import Path as Path
 
 Find = Literal["count", "all", "first", "best"]
 Solution = list[Any]
-"""Integers, or rows of integers."""
+"""A solution as it is stored: integers, or rows of integers."""
 Block = NDArray[np.integer[Any]]
 """Solutions of one shape, stacked along the first axis. `blocks.py` has the one exception."""
 

@@ -52,7 +52,7 @@ def own_if_here(job: StoredJob, fingerprint: str | None = None) -> Handle | None
 
 
 def users_copy(job: StoredJob, fingerprint: str) -> Plugin:
-    """Find this version among the plug-ins that the user has named, or the classes given."""
+    """Find a version of a job's code among the user's named plug-ins and given classes."""
     spec = job.spec
     if (named := _named(job)) and named.process.inventory.has(*spec.needs[:2], fingerprint):
         return named

@@ -156,6 +156,13 @@ def test_a_plugins_own_option_wins_over_a_new_setting(plugin, client):
     assert not {"vuelta_evaluations", "mutation_eta"} & set(old.configurations()[0])
 
 
+def test_a_fitness_may_pickle_its_own_methods(plugin, client):
+    plugin.write(SLOPE)
+    plugin.edit("class Mine", "import pickle\nclass Mine")
+    plugin.edit('0 * config["n"]', "pickle.loads(pickle.dumps(self.size))(config)")
+    assert solve(client, "mine", n=2, generations=1, seeds=1).state == "done"
+
+
 def test_a_subclass_has_the_settings_and_the_defaults_of_its_base(plugin, client):
     plugin.write(SLOPE)
     plugin.edit("n: int", "n: int\n    mutation_eta: int = 3")

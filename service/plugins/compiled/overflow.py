@@ -104,7 +104,7 @@ def shift_left(number: Any, places: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def shift_right(typing_context: Any, number: Any, places: Any) -> Any:
-    """Past 63 places only the sign is left, as in Python. The processor would start again at 0."""
+    """Shift as Python does: past 63 places only the sign is left, where the processor wraps."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         number, places = values

@@ -8,10 +8,10 @@ from ...contract.problem import Options
 
 
 class ExactCover(ABC):
-    """Subclasses give a `name`, `options`, `items` and `cover_options`.
+    """An exact cover. A subclass gives a `name`, `options`, `items` and `cover_options`.
 
-    An item is text, a number, or a tuple of those. They may add any of these, in which a solution
-    is a list of options as `cover_options` gave them:
+    An item is text, a number, or a tuple of those. A subclass may add any of these, in which a
+    solution is a list of options as `cover_options` gave them:
 
         images(options, solution)    gives `distinct`
         picture(options, solution)   rows of text, or a `Board`

@@ -59,11 +59,17 @@ class Evolution(PluginExperiment):
         )
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
-        # Only an instance gets Vuelta's settings, so that a pickled class holds none of our models.
-        # A user's `__init__` need not call ours.
+        """Add Vuelta's settings to the instance's options, whatever a user's `__init__` does.
+
+        The class keeps just the user's own options, so that its pickle holds no model of ours.
+        """
         self = super().__new__(cls)
-        self.options = settings.all_options(cls)
+        vars(self)["options"] = settings.all_options(cls)
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what `__new__` makes, which a user's pool of processes could not pickle."""
+        return {name: value for name, value in vars(self).items() if name != "options"}
 
     @abstractmethod
     def size(self, config: Params) -> int:

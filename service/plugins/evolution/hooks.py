@@ -72,7 +72,7 @@ def remembered(user: Any, config: Params, what: str, make: Callable[[], Any]) ->
 
 
 @lru_cache(CONFIGS_KEPT)
-def _made_for(definition: type, config: str) -> dict[str, Any]:
+def _made_for(definition: Any, config: str) -> dict[str, Any]:
     return {}
 
 

@@ -44,6 +44,7 @@ def extra_options(definition: Any) -> dict[str, str]:
     return {name: our_name(name, definition.options.model_fields) for name in names}
 
 
+@cache
 def all_options(definition: Any) -> type[Options]:
     """Make the model that has both a class's own options and Vuelta's settings."""
     own, defaults, fields = definition.options, _defaults(definition), dict[str, Any]()

@@ -22,7 +22,7 @@ from .trial import WholeRuns, run_from
 
 
 class Command(WholeRuns):
-    """Subclasses give a `name`, `options` and `argv`, and may give `is_solution`."""
+    """An outside program. A subclass gives `name`, `options`, `argv` and perhaps `is_solution`."""
 
     tolerate_failures = True
     timeout: ClassVar[Any] = None

@@ -40,7 +40,7 @@ class WholeRuns(PluginExperiment):
 
 
 class Trial(WholeRuns):
-    """Subclasses give a `name`, `options` and `trial`, and may give `is_solution`."""
+    """A seeded function. A subclass gives `name`, `options`, `trial` and perhaps `is_solution`."""
 
     @abstractmethod
     def trial(self, options: Any, seed: int) -> Mapping[str, Any] | float:

@@ -11,9 +11,9 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Backtracking(ABC):
-    """Subclasses give a `name`, `options`, `root`, `moves`, `play` and `is_solution`.
+    """A search. A subclass gives a `name`, `options`, `root`, `moves`, `play` and `is_solution`.
 
-    They may add any of these, with just these parameters:
+    It may add any of these, with just these parameters:
 
         undo(state, move)            takes back `play`, so that no state need be copied
         tables(options)              data for the other methods, which ask for it by name

@@ -25,7 +25,7 @@ DEPTH, HAS_FLOOR, TRUSTS_BOUND, NO_ALLOWANCE = MARKS[2:]
 """The entries of `marks`. Its first two are the lengths of the paths BEST and SUSPECT, or -1 where
 there is none. NO_ALLOWANCE is always 0."""
 ZERO, ONE = np.uint64(0), np.uint64(1)
-"""An unsigned index spares the test for a negative one."""
+"""Unsigned constants, since an unsigned index spares the test for a negative one."""
 
 
 def build(steps: Mapping[str, Any], past_solutions: bool, sign: int, key: str) -> Any:
