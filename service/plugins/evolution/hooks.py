@@ -65,14 +65,14 @@ def tables_for(user: Any, name: str, config: Params) -> dict[str, Any]:
 
 def remembered(user: Any, config: Params, what: str, make: Callable[[], Any]) -> Any:
     """Return what `make` gives, which is made once for all the seeds of a configuration."""
-    made = _made_for(type(user), repr(config))
+    made = _made_for(user.__class__, repr(config))
     if what not in made:
         made[what] = make()
     return made[what]
 
 
 @lru_cache(CONFIGS_KEPT)
-def _made_for(definition: Any, config: str) -> dict[str, Any]:
+def _made_for(definition: type, config: str) -> dict[str, Any]:
     return {}
 
 
