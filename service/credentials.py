@@ -61,9 +61,3 @@ def redact(text: str) -> str:
     return PASSWORD_AS_OPTION.sub(r"\1***", PASSWORD_IN_URL.sub(r"\1:***@", text))
 
 
-def repeatable() -> dict[str, str]:
-    """Return the variables with which every process that runs users' code is started."""
-    return {
-        "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),  # One order for sets of text.
-        "OPENBLAS_NUM_THREADS": "1",  # Each process uses one core, and threads break a fork.
-    }

@@ -1,4 +1,4 @@
-"""Regrouping the members of sequences: into rows, columns or runs of numbers."""
+"""Regrouping the members of sequences: into rows, or runs of numbers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, repeat
@@ -13,12 +13,6 @@ def rows_of(kind: type[Row], *columns: Iterable[Any]) -> list[Row]:
     Calling the class takes 1.4 times as long, which adds half a second to a million sudokus.
     """
     return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=False)))
-
-
-def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
-    """Return the columns of some rows, as lists."""
-    width, flat = len(rows[0]), list(chain.from_iterable(rows))
-    return [flat[at::width] for at in range(width)]
 
 
 def runs_of(numbers: Iterable[int]) -> Iterator[list[int]]:

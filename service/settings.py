@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from .credentials import repeatable, with_secrets
+from .credentials import with_secrets
 from .errors import InputError
 
 SLICE_SECONDS = 3.0
@@ -60,7 +60,7 @@ class WorkerOptions(NamedTuple):
     processes: int | None = None
     idle_exit: float | None = None
     time_limit: float | None = None
-    one_job: bool = False
+    is_local: bool = False
     """True for the local worker of a `run`, which serves only the jobs that it is handed."""
 
 
@@ -96,3 +96,11 @@ def _positive(variable: str, default: float, unit: str = "seconds") -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise InputError(f"{variable} must be a positive number of {unit}, not {text!r}")
+
+
+def repeatable() -> dict[str, str]:
+    """Return the variables with which every process that runs users' code is started."""
+    return {
+        "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),  # One order for sets of text.
+        "OPENBLAS_NUM_THREADS": "1",  # Each process uses one core, and threads break a fork.
+    }

@@ -91,7 +91,10 @@ def real_redis(request):
 def db(request, monkeypatch):
     """Each database in turn, as VUELTA_DB."""
     if request.param == "postgres":
-        monkeypatch.setenv("VUELTA_DB", request.getfixturevalue("postgres").new_database())
+        server = request.getfixturevalue("postgres")
+        monkeypatch.setenv("VUELTA_DB", url := server.new_database())
+        # Now, before its files reach the disk: at the end, deleting them all takes 40 s.
+        request.addfinalizer(lambda: server.drop_database(url))
     return os.environ["VUELTA_DB"]
 
 

@@ -125,6 +125,10 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
+    def drop_database(self, url):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE IF EXISTS {url.rpartition('/')[2]} WITH (FORCE)")
+
     def _answers(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
         try:

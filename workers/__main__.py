@@ -25,7 +25,7 @@ def main(options: WorkerOptions) -> None:
     signal, started_at = StopSignal(), time.monotonic()
     collect_rarely()
     sys.set_int_max_str_digits(0)
-    log_to_standard_error(quiet=options.one_job)
+    log_to_standard_error(quiet=options.is_local)
     settings = Settings.load()
     for variable in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[variable]  # They are another program's, and Celery would prefer them.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vuelta.service.jobs.code.runnable import Runnable
 from vuelta.service.jobs.records import LeaseId, WorkerId
-from vuelta.service.plugins.code.origin import Inventory
+from vuelta.service.plugins.code.location import Inventory
 from vuelta.service.plugins.code.sources import Stamps
 
 GO_ON = "go on"

@@ -137,7 +137,9 @@ class Backend:
             worker.raise_if_dead(job_id)
             command = text.resume_command([job_id], self._db_option)
             if own_plugin and have_changed(own_plugin.stamps):
-                edited = f"{own_plugin.origin.name}, from which job {job_id} runs, has been changed"
+                edited = (
+                    f"{own_plugin.location.name}, from which job {job_id} runs, has been changed"
+                )
                 raise VueltaError(f"{edited}: put it back, and `{command}` goes on")
             if now and now.code_needed != row.code_needed:
                 raise VueltaError(f"job {job_id} has been moved to other code: `{command}` goes on")

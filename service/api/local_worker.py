@@ -59,7 +59,7 @@ class LocalWorker:
     @classmethod
     def take(cls, settings: Settings, processes: int | None) -> "LocalWorker":
         """Return the resting worker if a new one would be just the same, or else start one."""
-        command = _command(WorkerOptions(processes, one_job=True))
+        command = _command(WorkerOptions(processes, is_local=True))
         environment = settings.environment()
         key = tuple(command), frozenset(environment.items()), os.stat(".").st_ino
         if worker := cls._resting.pop(key, None):

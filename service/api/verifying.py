@@ -86,7 +86,7 @@ def _spot_check(
         command = f"vuelta verify {job.id} --sample {share} --seed {seed}"
         log.warning("To go on and then compare: %s", command)
         raise
-    return second_counts.judge_sample(check, StoredJob(backend.database, again))
+    return second_counts.judge_spot_check(check, StoredJob(backend.database, again))
 
 
 def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:

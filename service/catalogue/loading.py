@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..plugins.code import carrying, classes, programs, uncarried, unpacking
 from ..plugins.code.carrying import Collected
 from ..plugins.code.code import PICKLED_CLASS, Code
-from ..plugins.code.origin import Inventory, Origin
+from ..plugins.code.location import Inventory, Location
 from ..plugins.code.sources import Stamps, have_changed, holds_libraries
 from ..plugins.cover.adapter import PluginCover
 from ..plugins.cover.definition import ExactCover
@@ -31,7 +31,7 @@ loaded: "LoadedCode | None" = None
 class LoadedCode:
     """The users' code that this process has imported, and the problems that it defines."""
 
-    def __init__(self, location: Origin, collected: Collected, stamps: Stamps) -> None:
+    def __init__(self, location: Location, collected: Collected, stamps: Stamps) -> None:
         self.location, self.stamps = location, stamps
         imported, of_sources, self.libraries, self.code, places = collected
         self.places = places or {}
@@ -74,7 +74,7 @@ class LoadedCode:
 
 
 def load(
-    location: Origin, search_path: Sequence[str] = (), stamps: Stamps | None = None
+    location: Location, search_path: Sequence[str] = (), stamps: Stamps | None = None
 ) -> LoadedCode:
     """Import users' code.
 

@@ -15,7 +15,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..plugins.code.origin import Origin
+from ..plugins.code.location import Location
 from ..plugins.code.sources import Stamps, have_changed, stamp
 from . import registry
 from .handles import BuiltIn, Handle, Plugin
@@ -35,8 +35,8 @@ class _Import(NamedTuple):
     stamps: Stamps
 
 
-_imports: dict[Origin, _Import] = {}
-_given: dict[str, Origin] = {}
+_imports: dict[Location, _Import] = {}
+_given: dict[str, Location] = {}
 _importing = threading.RLock()
 """The lock on `_imports`. While one thread imports a plug-in, another would find it missing."""
 
@@ -89,7 +89,7 @@ def remembered(name: str) -> Plugin | None:
     return Plugin(name, process) if process and name in process.inventory.problems else None
 
 
-def opened(location: Origin, import_seconds: float | None = None) -> PluginProcess:
+def opened(location: Location, import_seconds: float | None = None) -> PluginProcess:
     """Return the process of some code as it is now. An import that has failed is tried again."""
     with _importing:
         if location in _imports and isinstance(_imports[location].outcome, str):
@@ -103,7 +103,7 @@ def own_plugins(import_seconds: float | None = None) -> Iterator[PluginProcess]:
     """Yield the entry points and the files in VUELTA_PLUGINS. Of each that fails, warn once."""
     taken = set[str]()
     files = filter(None, os.environ.get("VUELTA_PLUGINS", "").split(os.pathsep))
-    listed = [*_entry_points(), *map(Origin.of_file, files)]
+    listed = [*_entry_points(), *map(Location.of_file, files)]
     locations = {each.file or each.entry_point: each for each in listed}  # One may be listed twice.
     for location in locations.values():
         with _importing:
@@ -126,7 +126,7 @@ def files_read() -> Stamps:
     return {path: stamp(path) for path in paths}
 
 
-def _import(location: Origin, seconds: float | None) -> PluginProcess | str:
+def _import(location: Location, seconds: float | None) -> PluginProcess | str:
     if (known := _imports.pop(location, None)) and have_changed(known.stamps):
         if isinstance(known.outcome, PluginProcess) and not known.outcome.users:
             known.outcome.close()
@@ -147,7 +147,7 @@ def _import(location: Origin, seconds: float | None) -> PluginProcess | str:
 
 
 def _of_file(file: str, name: str | None) -> Plugin:
-    process = opened(Origin.of_file(file))
+    process = opened(Location.of_file(file))
     problems = process.inventory.problems
     meant = [each for each in problems if name in (None, each)]
     meant = meant or [each for each, about in problems.items() if about["class"] == name]
@@ -163,15 +163,15 @@ def _of_class(definition: type) -> Plugin:
 
     require_definition(definition)
     code, used = classes.pack(definition)
-    process = opened(Origin.of_folder(definition.__name__, unpacking.unpack(code)))
+    process = opened(Location.of_folder(definition.__name__, unpacking.unpack(code)))
     (name,) = process.inventory.problems
     remember(plugin := Plugin(name, process, globals=used))
     return plugin
 
 
 @cache
-def _entry_points() -> list[Origin]:
+def _entry_points() -> list[Location]:
     from importlib.metadata import entry_points
 
     points = entry_points(group="vuelta.problems")
-    return [Origin(each.value, entry_point=each.value) for each in points]
+    return [Location(each.value, entry_point=each.value) for each in points]

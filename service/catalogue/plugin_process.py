@@ -16,9 +16,10 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import Any
 
-from ..credentials import repeatable, without_secrets
+from ..credentials import without_secrets
+from ..settings import repeatable
 from ..errors import InputError, VueltaError
-from ..plugins.code.origin import Inventory, Origin
+from ..plugins.code.location import Inventory, Location
 from ..plugins.code.sources import Stamps, have_changed
 from ..processes.fork_server import Ended, ForkServer, NotStarted, Started, kill_with_descendants
 
@@ -112,7 +113,7 @@ class PluginProcess:
     Making one raises InputError if the import fails. `stamps` gets the code's files either way.
     """
 
-    def __init__(self, location: Origin, stamps: Stamps, import_seconds: float | None) -> None:
+    def __init__(self, location: Location, stamps: Stamps, import_seconds: float | None) -> None:
         self.location, self.stamps, self._import_seconds = location, stamps, import_seconds
         self.users = 0
         self._lock = threading.RLock()

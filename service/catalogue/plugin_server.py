@@ -19,7 +19,7 @@ from ..contract.input_file import FileContent
 from ..errors import InputError, VueltaError
 from ..plugins.code import uncarried
 from ..plugins.code.errors import with_place, with_traceback
-from ..plugins.code.origin import Inventory, Origin
+from ..plugins.code.location import Inventory, Location
 from ..plugins.code.sources import Stamps
 from ..processes.start_and_exit import exit_now, flush_streams, restore_stop_signals
 from . import loading, registry
@@ -67,7 +67,7 @@ def move_to(folder: str, environment: dict[str, str]) -> None:
 
 
 def load(
-    location: Origin, search_path: list[str], seconds: float
+    location: Location, search_path: list[str], seconds: float
 ) -> tuple[Inventory | str, Stamps]:
     """Import users' code. Return its inventory or why it fails, and the stamps of its files."""
     signal.setitimer(signal.ITIMER_REAL, seconds)

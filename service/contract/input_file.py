@@ -24,7 +24,7 @@ class FileContent:
     _held: ClassVar["WeakValueDictionary[str, FileContent]"] = WeakValueDictionary()
 
     def __init__(self, data: bytes, hashed: str) -> None:
-        self.data, self.digest, self.text = data, hashed, data.decode()
+        self.data, self.hash, self.text = data, hashed, data.decode()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FileContent.of, (self.data,)
@@ -62,7 +62,7 @@ class InputFile:
         return self.content.text
 
     def __repr__(self) -> str:
-        return f"InputFile({self.path!r}, sha256={self.content.digest!r})"
+        return f"InputFile({self.path!r}, sha256={self.content.hash!r})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, InputFile) and repr(other) == repr(self)
@@ -123,4 +123,4 @@ def contents_in(value: Any) -> Iterator[FileContent]:
 
 
 def reference(file: InputFile) -> dict[str, str]:
-    return {"file": file.path, "sha256": file.content.digest}
+    return {"file": file.path, "sha256": file.content.hash}

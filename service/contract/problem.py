@@ -121,7 +121,7 @@ class SolvedMany(NamedTuple):
     counts: NDArray[np.int64]
     nodes: NDArray[np.int64]
     solutions: Block
-    owners: NDArray[np.int64]
+    instance_of: NDArray[np.int64]
     """The index of each solution's instance."""
 
 

@@ -1,5 +1,5 @@
-"""How large is a search? Start with `probes.py`, which makes one random descent of a tree.
+"""How large is a search? Start with `probes.py`, which makes random descents of a tree.
 
-`sampling.py` makes the repeatable samples of `--find estimate`. `timed_probes.py` probes for a
-given time: for a job's progress, and for `forecasts.py`, which answers `vuelta estimate`.
+Probes serve a job's progress, and `forecasts.py`, which answers `vuelta estimate`. `sampling.py`
+makes the repeatable samples of `--find estimate`.
 """

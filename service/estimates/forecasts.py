@@ -19,9 +19,9 @@ from ..jobs.results.moments import Interval, Moments
 from ..jobs.searching import serial
 from ..jobs.searching.deadline import Deadline
 from ..jobs.searching.job_tree import JobTree
-from ..jobs.searching.requests import solve_many_request
+from ..jobs.searching.serial import solve_many_request
 from ..jobs.searching.serial import SerialResult
-from . import timed_probes
+from . import probes as timed_probes
 from .probes import NANOSECONDS, CutShort, Prober
 from .sampling import Sampler
 

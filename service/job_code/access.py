@@ -15,7 +15,7 @@ from ..jobs.code.local_job import LocalJob
 from ..jobs.planning.plans import Plan
 from ..plugins.code.fingerprint import CLASS_PREFIX
 from ..plugins.code.key import own_key
-from ..plugins.code.origin import Origin
+from ..plugins.code.location import Location
 from ..store.jobs import code
 from ..store.results.result_rows import StoredJob
 
@@ -41,7 +41,9 @@ def own(job: StoredJob, fingerprint: str | None = None) -> Handle:
     code_hash = spec.code_hash if fingerprint == spec.code else spec.earlier_code.get(fingerprint)
     if not (code_hash and is_trusted(job)):
         return users_copy(job, fingerprint)
-    location = Origin.of_folder(f"the code of job {job.id}", code.unpacked(job.database, code_hash))
+    location = Location.of_folder(
+        f"the code of job {job.id}", code.unpacked(job.database, code_hash)
+    )
     return Plugin(spec.problem, lookup.opened(location, READER_SECONDS), job.files)
 
 
@@ -86,7 +88,7 @@ def present(job: StoredJob) -> Plugin | None:
     source = job.spec.source or {}
     named = _named(job) if source.get("by_name") or not source.get("file") else None
     if not named and _is_users_file(source.get("file")) and is_trusted(job):
-        process = lookup.opened(Origin.of_file(source["file"]), READER_SECONDS)
+        process = lookup.opened(Location.of_file(source["file"]), READER_SECONDS)
         if job.spec.problem in process.inventory.problems:
             return Plugin(job.spec.problem, process, job.files)
     return named or _named(job)

@@ -41,7 +41,7 @@ def sign(job: StoredJob, approve: Approve) -> None:
         "settings": {name: getattr(plan.spec, name) for name in SETTINGS},
         "configs": [json.loads(each.data) for each in plan.instances],
         "programs": stored[""].programs,
-        "inputs": {each.digest: each.data for each in plan.files},
+        "inputs": {each.hash: each.data for each in plan.files},
         "files": {
             posixpath.join(folder, path): content
             for folder, each in stored.items()

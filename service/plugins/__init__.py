@@ -1,4 +1,4 @@
-"""What a user's own problem is written with. docs/writing-a-problem.md is the guide.
+"""What a user's own problem is written with. The guide is in docs/reference/plugins/.
 
 Each form of plug-in has a folder, with the class that users subclass and the code that runs it:
 

@@ -124,7 +124,7 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
             log.warning(message, job.id, state)
         minimize, settings = _traits(job)
         for number, code, runs in _parts_of(job):
-            config, needs = job.configs[number], (spec.problem, spec.tree, code)
+            config, needs = job.configs[number], (spec.problem, spec.algorithm, code)
             key = identity([needs, config])
             new = RunSet(*needs, config, settings, minimize, same_scale)
             run_set = run_sets.setdefault(key, new)
@@ -217,4 +217,4 @@ def _traits(job: StoredJob) -> tuple[bool, list[str]]:
     if job.spec.minimize is not None:
         return job.spec.minimize, job.spec.instance_settings or []
     problem = access.own_if_here(job)
-    return problem.call(rescoring.traits, job.spec.tree) if problem else (False, [])
+    return problem.call(rescoring.traits, job.spec.algorithm) if problem else (False, [])

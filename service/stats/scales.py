@@ -1,6 +1,6 @@
 """Is the fitness of two configurations on one scale, so that the better number is the better run?
 
-`difference` has the rules, in the order in which docs/statistics.md lists them.
+`difference` has the rules, in the order in which docs/reference/statistics.md lists them.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Statistics of one configuration across seeds. docs/statistics.md defines each figure."""
+"""Statistics of one configuration across seeds. docs/reference/statistics.md defines each figure."""
 
 import warnings
 from collections import defaultdict

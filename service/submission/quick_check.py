@@ -17,7 +17,7 @@ from ..catalogue import loading, registry
 from ..contract import clock, spans
 from ..contract.tree import Path, Request, Solution, Tree, allow
 from ..errors import BrokenBoundError, InputError
-from ..jobs.planning.plans import Plan, first_moves_digest
+from ..jobs.planning.plans import Plan, hash_of_first_moves
 from ..jobs.spec import Spec
 from ..plugins.search.adapter import PluginSearch
 from ..plugins.search.backtracking import Backtracking
@@ -135,4 +135,4 @@ def _start_of(tree: Tree, most: int, sizes: Sequence[int], keeps_solutions: bool
         found, nodes = found + result.count, nodes + result.nodes
         solutions += [each for block in result.solutions for each in block.tolist()]
         path = spans.following(tree.moves, path) if result.cursor is None else result.cursor
-    return _Start(found, nodes, path, solutions, first_moves_digest(tree))
+    return _Start(found, nodes, path, solutions, hash_of_first_moves(tree))

@@ -137,9 +137,9 @@ def _experiment(problem: Experiment, plan: Plan) -> Iterator[Check]:
     some = [seeds.locate_run(number)[1] for number in range(1, 1 + min(RUNS, seeds.size))]
     for seed, instance in islice(product(some, plan.instances), RUNS):
         config = attach(json.loads(instance.data))
-        whole = serial.run_to_end(problem, plan.spec.tree, config, seed)
+        whole = serial.run_to_end(problem, plan.spec.algorithm, config, seed)
         sliced = serial.run_to_end(
-            problem, plan.spec.tree, config, seed, whole.evaluations // SLICES[0]
+            problem, plan.spec.algorithm, config, seed, whole.evaluations // SLICES[0]
         )
         yield agreement(
             f"seed {seed} again, in slices",

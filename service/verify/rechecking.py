@@ -19,7 +19,7 @@ from ..contract.tree import Find, Path, Tree
 from ..errors import InputError
 from ..estimates.forecasts import estimate
 from ..jobs.kinds.base import Context
-from ..jobs.planning.plans import Plan, other_algorithm, plan_again
+from ..jobs.planning.plans import Plan, plan_by_other_tree, plan_again
 from ..jobs.records import Record
 from ..jobs.results.encoding import encode, key_of_text
 from ..jobs.spec import Spec
@@ -94,7 +94,7 @@ def plan_recount(found: Found, same: Plan) -> Plan:
     if spec.find is None:  # Another algorithm would give other runs, so they are repeated.
         return plan_again(found, same, is_recount=True)
     find = cast(Find, "count" if spec.find == "all" else spec.find)
-    if plan := other_algorithm(found, same, find):
+    if plan := plan_by_other_tree(found, same, find):
         return plan
     if not found.code:
         raise InputError(f"{spec.problem} has no second algorithm for this job")

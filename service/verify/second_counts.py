@@ -26,7 +26,7 @@ def judge_recount(job: StoredJob, again: StoredJob) -> Check:
     return row
 
 
-def judge_sample(check: SpotCheck, again: StoredJob) -> Check:
+def judge_spot_check(check: SpotCheck, again: StoredJob) -> Check:
     """Compare a job with its spot check, and note a mismatch.
 
     One that agrees settles nothing, since it has seen only some parts.
@@ -51,7 +51,7 @@ def judge_those_not_noted(job: StoredJob) -> None:
             if drawn["job"] == job.id and not spot_check.obstacle(job):
                 check = SpotCheck(job, drawn["share"], drawn["seed"])
                 if check.has_planned(again.spec):
-                    judge_sample(check, again)
+                    judge_spot_check(check, again)
         elif _asks_the_same(job, again):
             # An import changes ids but not names, so any recount may refute. Only its own settles.
             is_own = name == recount_name(job)

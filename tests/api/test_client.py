@@ -14,7 +14,7 @@ from vuelta.service import Client, InputError, Job
 
 pytestmark = pytest.mark.plugins("troubles")
 
-MANUAL = Path(__file__).parents[2] / "docs/python.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/python.md"
 
 
 @pytest.mark.parametrize("public", [Client, Job])

@@ -20,7 +20,7 @@ from vuelta.service.store.jobs import instances
 
 pytestmark = pytest.mark.plugins("troubles")
 
-PAGE = Path(__file__).parents[2] / "docs/audit.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/audit.md"
 CHANGES_PER_COLUMN = 2
 NEW_VALUES = {int: 1, float: 1.0, str: "1", bytes: b"1", bool: True}
 REFUSED = {"sqlite": {"piece.lease_until"}, "postgres": {"piece.lease_until", "job.id"}}

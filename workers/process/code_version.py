@@ -34,7 +34,7 @@ from vuelta.service.jobs.spec import CodeNeeded
 from vuelta.service.plugins.code import uncarried, versions
 from vuelta.service.plugins.code.errors import with_place, with_traceback
 from vuelta.service.plugins.code.key import own_key
-from vuelta.service.plugins.code.origin import Inventory, Origin
+from vuelta.service.plugins.code.location import Inventory, Location
 from vuelta.service.plugins.code.sources import Stamps, have_changed
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.store.database.transactions import Database
@@ -129,12 +129,12 @@ class ProcessCode:
         try:
             if isinstance(version, StoredCode):
                 folder = self._with_retries(code.unpacked, self._database, version.hash)
-                origin = Origin.of_folder("the stored code", folder)
+                location = Location.of_folder("the stored code", folder)
             else:
-                origin = version.origin
-            if origin.folder:
-                uncarried.guard_on_worker(Path(origin.folder))
-            loading.load(origin, self._link.assignment.search_path)
+                location = version.location
+            if location.folder:
+                uncarried.guard_on_worker(Path(location.folder))
+            loading.load(location, self._link.assignment.search_path)
         except (UnreachableError, GaveUp):
             raise
         except (Exception, SystemExit) as error:

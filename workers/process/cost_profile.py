@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from vuelta.service.errors import UnreachableError
-from vuelta.service.estimates import timed_probes
+from vuelta.service.estimates import probes
 from vuelta.service.jobs.kinds import kind_of
 from vuelta.service.store.database.transactions import Database
 from vuelta.service.store.jobs import progress
@@ -46,7 +46,7 @@ def extend_profile_if_due(
             done = progress.share_done_unweighted(database, job)
             seconds = max(SHORTEST_SECONDS, seconds / max(done, SHARE**2))
         try:
-            profile = timed_probes.cost_profile(runner.job_tree, min(seconds, most_seconds))
+            profile = probes.cost_profile(runner.job_tree, min(seconds, most_seconds))
         except Exception:  # The search will meet the same error, and report it.
             return
         progress.extend_profile(database, job, profile)

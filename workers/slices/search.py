@@ -28,9 +28,9 @@ from vuelta.service.jobs.records import (
 from vuelta.service.jobs.results.encoding import encode
 from vuelta.service.jobs.results.totals import InstanceTotals, result_row
 from vuelta.service.jobs.searching.job_tree import JobTree
-from vuelta.service.jobs.searching.requests import solve_many_request, tree_request
+from vuelta.service.jobs.searching.serial import solve_many_request, tree_request
 from vuelta.service.jobs.spec import Spec
-from vuelta.service.sequences import columns_of, rows_of
+from vuelta.service.sequences import rows_of
 
 from .runner import SliceRunner
 
@@ -187,7 +187,7 @@ class _Slice:
         if error := upcoming[0].error:
             self._add_row(ResultRow(first, "invalid", None, False, message=error))
             return 1
-        texts, _, _, errors = columns_of(upcoming)
+        texts, _, _, errors = zip(*upcoming, strict=True)
         if any(errors):
             texts = texts[: next(at for at, error in enumerate(errors) if error)]
         spec, capacity = self.spec, self.capacity()
@@ -209,7 +209,7 @@ class _Slice:
         if not size:
             return 0
         counts, steps = np.minimum(batch.counts, goal), batch.nodes + 1
-        _, lines, names, _ = columns_of(self.job_tree.instances.starting_at(first, size))
+        _, lines, names, _ = zip(*self.job_tree.instances.starting_at(first, size), strict=True)
         self.result.rows += rows_of(
             ResultRow,
             range(first, first + size),
@@ -231,7 +231,7 @@ class _Slice:
         }
         self.result.effort.add(Effort(finished=size, **{key: int(sums[key].sum()) for key in sums}))
         if len(batch.solutions):
-            self._store(batch.solutions, (batch.owners + first).tolist())
+            self._store(batch.solutions, (batch.instance_of + first).tolist())
         return size
 
     def _add_row(self, row: ResultRow) -> None:

@@ -50,7 +50,7 @@ class SeedRunner(SliceRunner):
     ) -> None:
         self._link, self._kind = link, kind_of(spec)
         self.spec, self._stored_numbers = spec, stored_numbers
-        self.algorithm = spec.tree
+        self.algorithm = spec.algorithm
         self.problem = cast(Experiment, registry.to_run(spec.problem, self.algorithm, spec.code))
         self.is_tolerant = self.problem.run_traits(self.algorithm).tolerates_failures
         self.configs = InstanceCache(fetch_page)

@@ -9,7 +9,7 @@ from vuelta.service.catalogue import lookup, plugin_process
 from vuelta.service.errors import InputError, VueltaError
 from vuelta.service.jobs.code import runnable
 from vuelta.service.plugins.code.key import own_key
-from vuelta.service.plugins.code.origin import Inventory
+from vuelta.service.plugins.code.location import Inventory
 from vuelta.service.plugins.code.sources import have_changed
 
 DECLINED_SECONDS = 20.0

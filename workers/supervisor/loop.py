@@ -72,7 +72,7 @@ def serve(
     started_at: float,
 ) -> None:
     """Be the supervisor, until the worker is to leave."""
-    caller = Caller() if options.one_job else None
+    caller = Caller() if options.is_local else None
     try:
         database = Database(settings, for_worker=True, connections=2)
     except InputError:

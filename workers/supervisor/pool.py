@@ -16,7 +16,7 @@ import psutil
 from vuelta.service.errors import VueltaError
 from vuelta.service.jobs.code.runnable import Runnable
 from vuelta.service.jobs.records import WorkerId
-from vuelta.service.plugins.code.origin import Inventory
+from vuelta.service.plugins.code.location import Inventory
 from vuelta.service.processes.fork_server import (
     Ended,
     Event,

@@ -46,7 +46,7 @@ class Matrix:
         return (self.low > 0) & (self.high < 2)
 
     @cached_property
-    def owners(self) -> Integers:
+    def option_of(self) -> Integers:
         """Return the option of each entry."""
         return np.repeat(np.arange(self.options, dtype=np.int32), np.diff(self.starts))
 
@@ -77,7 +77,7 @@ class Matrix:
 
     def starts_among(self, kept: NDArray[np.bool_]) -> Integers:
         """Return what `starts` would be if only these entries were kept."""
-        return starts_of(np.bincount(self.owners[kept], minlength=self.options))
+        return starts_of(np.bincount(self.option_of[kept], minlength=self.options))
 
     def why_impossible(self) -> str | None:
         """Name an item that has too few options, or return None."""
@@ -100,7 +100,7 @@ class Matrix:
     def in_order(self, order: NDArray[np.integer]) -> Self:
         """Reorder the items, and put options that begin with the same items side by side."""
         items = np.argsort(order).astype(np.int32)[self.items]
-        entries = np.argsort(self.owners.astype(np.int64) * len(order) + items)
+        entries = np.argsort(self.option_of.astype(np.int64) * len(order) + items)
         items, colours = items[entries], self.colours[entries]
         places = (np.minimum(self.starts[:-1] + at, self.starts[1:] - 1) for at in range(SORTED_BY))
         keys = [items[each].astype(np.int64) << 32 | colours[each] for each in places]

@@ -118,7 +118,7 @@ def _bounds(word: str, low: int, high: int) -> tuple[int, int]:
 
 
 def _refuse_repeats(matrix: Matrix) -> None:
-    pairs = np.sort(matrix.owners.astype(np.int64) << 32 | matrix.items)
+    pairs = np.sort(matrix.option_of.astype(np.int64) << 32 | matrix.items)
     if len(repeats := pairs[1:][pairs[1:] == pairs[:-1]]):
         option, item = divmod(int(repeats[0]), 2**32)
         raise LineError(option + 1, f"item {quoted(matrix.names[item])} is in this option twice")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...plugins.code.origin import Inventory
+from ...plugins.code.location import Inventory
 from ...plugins.code.sources import Stamps
 
 OVER = "over"

@@ -14,7 +14,7 @@ from ...contract import clock
 from ...contract.spans import END, Path
 from ...errors import InputError
 from ...plugins.code import hashing
-from ..planning.plans import Plan, first_moves_digest
+from ..planning.plans import Plan, hash_of_first_moves
 from ..records import Remainder
 from ..searching.job_tree import JobTree
 
@@ -35,7 +35,7 @@ def require_as_noted(job_tree: JobTree, remainder: Remainder) -> None:
         is_same = earlier == _at_ends(job_tree, remainder)
     else:  # Without stored code, the job may have been planned under another seed of Python's hash.
         planned = spec.code_hash and spec.first_moves_digest
-        is_same = not planned or planned == first_moves_digest(job_tree.tree(()))
+        is_same = not planned or planned == hash_of_first_moves(job_tree.tree(()))
     if not is_same:
         raise InputError(
             "with the same code, its moves are not as they were in another process. They must"

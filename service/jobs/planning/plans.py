@@ -150,7 +150,7 @@ def plan_search(
         moves = [[int(move), tree.label((move,))] for move in tree.moves(())]
         shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
         shape |= {"group": tree.group, "impossible": tree.impossible}
-        shape |= {"first_moves_digest": first_moves_digest(tree) if found.code else None}
+        shape |= {"first_moves_digest": hash_of_first_moves(tree) if found.code else None}
         if find == "best":
             tops = (tree.bound((move,)) for move in tree.moves(()))
             bounds = [shown_bound(problem, read.params, None, [each]) for each in tops]
@@ -168,7 +168,7 @@ def plan_search(
         is_rounded=bool(read.doubt),
         optimum_keys=list(problem.optimum_keys) if find == "best" else None,
         code=found.code,
-        option_file=option_file.digest if option_file else None,
+        option_file=option_file.hash if option_file else None,
         **shape,
     )
     return Plan(spec, read.instances, bounds=bounds).with_files(filter(None, [option_file]))
@@ -204,7 +204,7 @@ def has_same_options(found: Found, spec: Spec) -> bool:
         return True
     problem = found.problem
     file = problem.option_file(spec.params) if isinstance(problem, Search) else None
-    return file is not None and file.digest == spec.option_file
+    return file is not None and file.hash == spec.option_file
 
 
 def require_same_options(found: Found, spec: Spec) -> None:
@@ -216,7 +216,7 @@ def require_same_options(found: Found, spec: Spec) -> None:
         )
 
 
-def first_moves_digest(tree: Tree) -> str:
+def hash_of_first_moves(tree: Tree) -> str:
     """Hash what a tree's first moves mean, so that other processes can compare theirs."""
     from ...plugins.code import hashing
 
@@ -236,7 +236,7 @@ def shown_bound(
     return [highest, shown]
 
 
-def other_algorithm(found: Found, plan: Plan, find: Find) -> Plan | None:
+def plan_by_other_tree(found: Found, plan: Plan, find: Find) -> Plan | None:
     """Plan the same search by the fastest strategy that has another tree, for a recount.
 
     The job's own strategy may pick another tree for this `find`, as when `all` is recounted by

@@ -11,7 +11,9 @@ from ...contract.problem import Experiment, Params, Run
 from ...contract.spans import END, following
 from ...contract.tree import UNLIMITED, Allowance, Find, Solution, Tree, allow
 from ..spec import goal_of
-from .requests import tree_request
+
+from ...contract.tree import UNLIMITED, Allowance, Request
+
 
 SOLUTIONS_PER_CALL = 50_000
 
@@ -85,3 +87,34 @@ def run_to_end(
         if isinstance(outcome, Run):
             return outcome
         checkpoint = json.loads(json.dumps(outcome))  # As the database would give it back.
+
+
+
+def tree_request(
+    allowance: Allowance,
+    find: str | None,
+    goal: int | None,
+    *,
+    room: int,
+    counted: int,
+    floor: int | None,
+) -> Request:
+    """Make the request for `Tree.explore`, in an instance that has `counted` solutions already.
+
+    `room` is how many solutions the caller can take under `all`.
+    """
+    wanted = goal - counted if goal else UNLIMITED
+    return Request(allowance, min(_room_for(find, room, 1), wanted), wanted, floor)
+
+
+def solve_many_request(
+    allowance: Allowance, find: str | None, goal: int | None, *, room: int, witnesses: int
+) -> Request:
+    """Make the request for `Search.solve_many`. Under `first`, it asks for so many `witnesses`."""
+    return Request(allowance, _room_for(find, room, witnesses), goal or UNLIMITED)
+
+
+def _room_for(find: str | None, room: int, witnesses: int) -> int:
+    if find == "count":
+        return 0
+    return room if find == "all" else witnesses

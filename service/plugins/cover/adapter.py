@@ -84,7 +84,7 @@ class _PluginTree(CoverTree):
         self.group = 1 if symmetry else None
 
     def meaning(self, path: Path) -> object:
-        return self._content.digest
+        return self._content.hash
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         if not self._symmetry:

@@ -62,7 +62,7 @@ class StoredJob:
             return None
         from ...algorithms.exact_cover.dlx_file import DlxFile
 
-        return DlxFile.of(next(each for each in self.files if each.digest == self.spec.option_file))
+        return DlxFile.of(next(each for each in self.files if each.hash == self.spec.option_file))
 
     def plan(self) -> "Plan":
         """Return the stored plan. It is read just once, so what is verified is what is used."""

@@ -23,7 +23,7 @@ def test_a_batch_gives_what_the_trees_give(side, blanks, find, limit):
     for index, puzzle in enumerate(puzzles):
         totals = solve(SUDOKU, find, puzzle=puzzle)
         assert (batch.counts[index], batch.nodes[index]) == (totals.count, totals.nodes)
-        assert batch.solutions[batch.owners == index].tolist() == totals.solutions
+        assert batch.solutions[batch.instance_of == index].tolist() == totals.solutions
 
 
 def test_a_limit_of_two_checks_uniqueness():
@@ -36,7 +36,7 @@ def test_a_limit_of_two_checks_uniqueness():
 def test_it_stops_before_a_long_puzzle(room):
     batch = solve_many([EASY, TWO_WAYS, "." * 81, EASY], room)
     assert batch.counts.tolist() == [1, 2]
-    assert batch.owners.tolist() == ([0, 1, 1] if room else [])
+    assert batch.instance_of.tolist() == ([0, 1, 1] if room else [])
 
 
 def test_it_stops_before_the_room_overflows():

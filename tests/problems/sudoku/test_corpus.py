@@ -15,7 +15,7 @@ def answer(path):
     except InputError:
         return "1 invalid"
     batch = Sudoku().solve_many(FAST, {}, puzzles, Request(allow(), room=10**6, limit=2))
-    for owner, solution in zip(batch.owners, batch.solutions.tolist(), strict=True):
+    for owner, solution in zip(batch.instance_of, batch.solutions.tolist(), strict=True):
         assert Sudoku().check({}, puzzles[owner], solution) is None
     tally = Counter(batch.counts.tolist())
     return ", ".join(f"{tally[count]} {word}" for count, word in OUTCOMES.items() if tally[count])

@@ -112,7 +112,7 @@ def _lanes(matrix: Matrix, levels: int) -> Lanes:
     closed = np.zeros((levels, _padded(matrix.primaries, width)), np.uint8)
     closed[0, matrix.primaries :] = 255
     members = np.zeros((closed.shape[1] // width, _words(matrix) * ROWS_PER_WORD, width), np.uint8)
-    items, options = matrix.items[is_primary], matrix.owners[is_primary]
+    items, options = matrix.items[is_primary], matrix.option_of[is_primary]
     members[items // width, options + options // 64, items % width] = 1
     return Lanes(members, closed)
 
@@ -146,7 +146,7 @@ def _conflicts(matrix: Matrix, indexes: Words) -> tuple[Words, Unsigned, Unsigne
     There is a row for each item, then for each item in each of its colours, and then perhaps for
     each option.
     """
-    items, words, owners = int(indexes[-1]) + 1, _words(matrix), matrix.owners
+    items, words, option_of = int(indexes[-1]) + 1, _words(matrix), matrix.option_of
     entries, is_coloured = indexes[matrix.items], matrix.colours != NO_COLOUR
     coloured = entries[is_coloured] << 32 | matrix.colours[is_coloured]
     uses, use = np.unique(coloured, return_inverse=True)
@@ -155,8 +155,8 @@ def _conflicts(matrix: Matrix, indexes: Words) -> tuple[Words, Unsigned, Unsigne
     has_own_rows = matrix.options * words * 8 <= OWN_ROWS_BYTES
     own_rows = matrix.options if has_own_rows else 0
     table = np.zeros((shared + own_rows + 1, words), np.int64)
-    _set_bits(table, entries, owners)
-    _set_bits(table, rows[is_coloured], owners[is_coloured])
+    _set_bits(table, entries, option_of)
+    _set_bits(table, rows[is_coloured], option_of[is_coloured])
     for row, item in enumerate((uses >> 32).tolist(), items):
         table[row] ^= table[item]  # The options that have the item, but not in this colour.
     if has_own_rows:

@@ -85,7 +85,7 @@ class LinksWalker(Walker):
             down,
             head.astype(np.int32),
             np.pad(matrix.colours, (items, 0)),
-            np.pad(matrix.owners, (items, 0)),
+            np.pad(matrix.option_of, (items, 0)),
             matrix.starts + np.int32(items),
             (sizes - 1).astype(np.int32),
             matrix.high.copy(),

@@ -35,10 +35,10 @@ def order_items(matrix: Matrix) -> Ordering:
 
 
 def _neighbours(matrix: Matrix, longest: int) -> NDArray[np.bool_]:
-    items, owners = matrix.items, matrix.owners
+    items, option_of = matrix.items, matrix.option_of
     found = np.eye(len(matrix.names), dtype=np.bool_)
     for distance in range(1, longest):
-        together = owners[distance:] == owners[:-distance]
+        together = option_of[distance:] == option_of[:-distance]
         found[items[distance:][together], items[:-distance][together]] = True
     return found | found.T
 

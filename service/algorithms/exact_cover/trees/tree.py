@@ -96,7 +96,7 @@ class CoverTree(Tree):
     @cached_property
     def _first_options(self) -> list[int]:
         matrix = self._matrix
-        return list(matrix.numbers[matrix.owners[matrix.items == self._first_item]].tolist())
+        return list(matrix.numbers[matrix.option_of[matrix.items == self._first_item]].tolist())
 
 
 def _group_size(degree: int) -> int:

@@ -1,7 +1,7 @@
 """Defines the options of `knapsack`, and turns them and a file into stored instances.
 
 Options override what a file says. Notes tell the user how the input was understood. A file's layout
-is recognised here, and docs/problems/knapsack.md shows each.
+is recognised here, and docs/reference/problems/knapsack.md shows each.
 """
 
 import os

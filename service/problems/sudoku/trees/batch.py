@@ -40,7 +40,7 @@ def solve_many(puzzles: Sequence[str], request: Request) -> SolvedMany:
             break
     if request.room:
         end = int(np.searchsorted(work.counts[:end].cumsum(), request.room, side="right"))
-    solutions, owners = in_task_order(steps)
-    kept = int(np.searchsorted(owners, end))
+    solutions, task_of = in_task_order(steps)
+    kept = int(np.searchsorted(task_of, end))
     block = solutions[:kept].reshape(kept, side, side)
-    return SolvedMany(work.counts[:end], work.nodes[:end], block, owners[:kept])
+    return SolvedMany(work.counts[:end], work.nodes[:end], block, task_of[:kept])

@@ -74,7 +74,7 @@ class Work(NamedTuple):
     leaves: Grids
     """The array for the leaves of one call, with 0 for an open cell. With no rows, none are
     kept."""
-    owners: Integers
+    task_of: Integers
     """The task that each row of `leaves` belongs to."""
 
 
@@ -83,14 +83,14 @@ class Step(NamedTuple):
 
     nodes: int
     leaves: Grids
-    owners: Integers
+    task_of: Integers
 
 
 def in_task_order(steps: list[Step]) -> tuple[Grids, Integers]:
-    """Join the steps' leaves and owners, in the order of searching one task after another."""
-    owners = np.concatenate([step.owners for step in steps])
-    order = owners.argsort(kind="stable")
-    return np.concatenate([step.leaves for step in steps]).take(order, axis=0), owners[order]
+    """Join the steps' leaves and their tasks, in the order of searching one task after another."""
+    task_of = np.concatenate([step.task_of for step in steps])
+    order = task_of.argsort(kind="stable")
+    return np.concatenate([step.leaves for step in steps]).take(order, axis=0), task_of[order]
 
 
 class LaneSolver:
@@ -119,8 +119,8 @@ class LaneSolver:
         self.lanes.task.fill(IDLE)
         counts, nodes = np.zeros((2, len(tasks)), np.int64)
         rows = STEP_NODES + LANES if keep else 0
-        leaves, owners = np.empty((rows, tasks.shape[1]), np.uint8), np.empty(rows, np.int64)
-        self.work = Work(tasks, counts, nodes, limit, open_cells, leaves, owners)
+        leaves, task_of = np.empty((rows, tasks.shape[1]), np.uint8), np.empty(rows, np.int64)
+        self.work = Work(tasks, counts, nodes, limit, open_cells, leaves, task_of)
 
     def advance(self, most_nodes: int = STEP_NODES, most_leaves: int = STEP_NODES) -> Step:
         """Search for one step, of at least one node.
@@ -130,7 +130,7 @@ class LaneSolver:
         """
         most_nodes = max(1, min(most_nodes, STEP_NODES))
         nodes, found = advance(self.lanes, self.work, most_nodes, max(1, most_leaves))
-        return Step(nodes, self.work.leaves[:found].copy(), self.work.owners[:found].copy())
+        return Step(nodes, self.work.leaves[:found].copy(), self.work.task_of[:found].copy())
 
     @property
     def busy(self) -> bool:
@@ -183,7 +183,7 @@ def advance(lanes: Lanes, work: Work, most_nodes: int, most_leaves: int) -> tupl
                 work.counts[task] += 1
                 if len(work.leaves):
                     _write_digits(lanes.saved, start, work.leaves, found)
-                    work.owners[found] = task
+                    work.task_of[found] = task
                     found += 1
             if work.counts[task] >= work.limit or not _backtrack(lanes, lane):
                 lanes.task[lane] = IDLE

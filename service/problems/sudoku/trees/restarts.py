@@ -81,8 +81,8 @@ def _first_to_finish(
             while task in solver.lanes.task and nodes[task] <= most_nodes:
                 steps.append(solver.advance())
             if nodes[task] <= most_nodes:
-                solutions, owners = in_task_order(steps)
-                return first + task, solutions[owners == task], int(nodes[task])
+                solutions, task_of = in_task_order(steps)
+                return first + task, solutions[task_of == task], int(nodes[task])
         first += len(solver.lanes.task)
     return None
 

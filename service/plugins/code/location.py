@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .sources import Stamps
 
 
-class Origin(NamedTuple):
+class Location(NamedTuple):
     """The place of users' code. Exactly one of `file`, `entry_point` and `folder` is set."""
 
     name: str
@@ -18,18 +18,18 @@ class Origin(NamedTuple):
     """The folder in which stored code is unpacked."""
 
     @classmethod
-    def of_file(cls, file: str) -> "Origin":
+    def of_file(cls, file: str) -> "Location":
         return cls(file, file=str(Path(file).expanduser().resolve()))
 
     @classmethod
-    def of_folder(cls, name: str, folder: Path) -> "Origin":
+    def of_folder(cls, name: str, folder: Path) -> "Location":
         return cls(name, folder=str(folder))
 
 
 class Inventory(NamedTuple):
     """What a process has imported, as plain data for those that have not."""
 
-    origin: Origin
+    location: Location
     fingerprints: tuple[str, ...]
     """The fingerprint that new jobs get, and then the one that format 2 stored for this code."""
     problems: dict[str, dict[str, Any]]
