@@ -113,7 +113,7 @@ def _warm_knapsack(file):
     return typical(once, 9)
 
 
-def evolution(bench):
+def ga_sudoku(bench):
     stats = bench.job("ga-sudoku", PUZZLE, "--seeds", "1-1000", "-j", 1)["stats"]
     ours = stats["nodes"] / stats["cpu_seconds"]
     deap = json.loads(measure([sys.executable, BASELINES / "ga_deap.py", PUZZLE, 5]).output)
@@ -131,4 +131,7 @@ def evolution(bench):
         row(name, len(runs), quick, max(float(run["cpu_seconds"]) for run in runs))
 
 
-SECTIONS = {each.__name__: each for each in (queens, magic, knight, sudoku, knapsack, evolution)}
+SECTIONS = {
+    each.__name__.replace("_", "-"): each
+    for each in (queens, magic, knight, sudoku, knapsack, ga_sudoku)
+}

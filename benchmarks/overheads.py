@@ -15,8 +15,8 @@ from .bench import PUZZLE, measure, row, typical
 
 MINUTE_JOB = {"n": 20}
 BARE_KERNEL = f"""
-from vuelta.service.jobs import serial
-from vuelta.service.problems import registry
+from vuelta.service.jobs.searching import serial
+from vuelta.service.catalogue import registry
 tree = registry.built_in("queens").tree("halves-1", {MINUTE_JOB}, None, "count")
 print(serial.solve(tree, "count").cpu_seconds)
 """

@@ -59,5 +59,3 @@ def withheld_from_libpq() -> dict[str, str]:
 def redact(text: str) -> str:
     """Put *** for the password of any address in the text."""
     return PASSWORD_AS_OPTION.sub(r"\1***", PASSWORD_IN_URL.sub(r"\1:***@", text))
-
-

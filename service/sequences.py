@@ -1,7 +1,7 @@
 """Regrouping the members of sequences: into rows, or runs of numbers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, repeat
+from itertools import groupby, repeat
 from typing import Any, TypeVar
 
 Row = TypeVar("Row", bound=tuple[Any, ...])

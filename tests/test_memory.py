@@ -22,7 +22,7 @@ GIGABYTE = 2**30
 NO_LIMIT = 2**63 - 4096
 UNDER_A_LIMIT_ON_ADDRESSES = """
 import resource, psutil
-from vuelta.service.jobs import serial
+from vuelta.service.jobs.searching import serial
 from vuelta.service.problems.knight.definition import Knight
 
 def count(board):

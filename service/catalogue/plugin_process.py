@@ -17,11 +17,11 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from ..credentials import without_secrets
-from ..settings import repeatable
 from ..errors import InputError, VueltaError
 from ..plugins.code.location import Inventory, Location
 from ..plugins.code.sources import Stamps, have_changed
 from ..processes.fork_server import Ended, ForkServer, NotStarted, Started, kill_with_descendants
+from ..settings import repeatable
 
 PROGRAM = f"{__package__}.plugin_server"
 MOST_ALIVE = 4

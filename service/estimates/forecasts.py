@@ -19,8 +19,7 @@ from ..jobs.results.moments import Interval, Moments
 from ..jobs.searching import serial
 from ..jobs.searching.deadline import Deadline
 from ..jobs.searching.job_tree import JobTree
-from ..jobs.searching.serial import solve_many_request
-from ..jobs.searching.serial import SerialResult
+from ..jobs.searching.serial import SerialResult, solve_many_request
 from . import probes as timed_probes
 from .probes import NANOSECONDS, CutShort, Prober
 from .sampling import Sampler

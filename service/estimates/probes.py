@@ -11,24 +11,15 @@ Weights are fractions and figures are integers, so no size overflows.
 
 import random
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from ..contract import clock
 from ..contract.tree import UNLIMITED, Allowance, Path, Request, SubtreeResult, allow
-from ..jobs.searching.deadline import Deadline
-from ..jobs.searching.job_tree import JobTree
-
-import random
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import count
-
-from ..contract import clock
-from ..contract.spans import Path
 from ..jobs.results.progress import BINS, CostProfile
 from ..jobs.searching.deadline import Deadline
 from ..jobs.searching.job_tree import JobTree
@@ -180,7 +171,6 @@ class Prober:
         if self._node_seconds and found.cursor is None and (nodes != UNLIMITED or found.nodes <= 1):
             return found, found.nodes * self._node_seconds
         return found, clock.cpu_seconds() - began
-
 
 
 GOLDEN_STEP = (5**0.5 - 1) / 2

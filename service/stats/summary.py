@@ -1,4 +1,4 @@
-"""Statistics of one configuration across seeds. docs/reference/statistics.md defines each figure."""
+"""Statistics of one configuration across seeds, as docs/reference/statistics.md defines them."""
 
 import warnings
 from collections import defaultdict

@@ -19,7 +19,7 @@ from ..contract.tree import Find, Path, Tree
 from ..errors import InputError
 from ..estimates.forecasts import estimate
 from ..jobs.kinds.base import Context
-from ..jobs.planning.plans import Plan, plan_by_other_tree, plan_again
+from ..jobs.planning.plans import Plan, plan_again, plan_by_other_tree
 from ..jobs.records import Record
 from ..jobs.results.encoding import encode, key_of_text
 from ..jobs.spec import Spec

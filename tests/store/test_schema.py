@@ -35,12 +35,11 @@ def test_every_revision_is_listed():
     assert tuple(reversed(revisions)) == schema.REVISIONS
 
 
-@pytest.mark.plugins("troubles")
 def test_eight_processes_start_at_once_on_a_new_database(db, vuelta, client):
-    starts = [vuelta.start("submit", "orders", 3) for _ in range(8)]
+    starts = [vuelta.start_warm("submit", "queens", 6) for _ in range(8)]
     assert [process.wait() for process in starts] == [0] * 8, [each.output() for each in starts]
     new_process(client).drain()
-    assert [job.result["count"] for job in client.jobs()] == [6] * 8
+    assert [job.result["count"] for job in client.jobs()] == [4] * 8
 
 
 @pytest.mark.plugins("troubles")

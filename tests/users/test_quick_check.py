@@ -1,5 +1,7 @@
 """Wrong bounds, and the other faults that are looked for at submission."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.in_process import before_planning
@@ -45,14 +47,12 @@ KINDS = pytest.mark.parametrize(
 )
 
 
-def allow_the_check(monkeypatch, seconds):
-    before_planning(monkeypatch, lambda found: setattr(quick_check, "SECONDS", seconds))
-
-
 @pytest.fixture(autouse=True)
-def unhurried(monkeypatch):
+def check_time(monkeypatch):
     """Give the check time to end by itself on these small trees, however busy the machine is."""
-    allow_the_check(monkeypatch, 60)
+    allowed = SimpleNamespace(seconds=60)
+    before_planning(monkeypatch, lambda found: setattr(quick_check, "SECONDS", allowed.seconds))
+    return allowed
 
 
 @pytest.fixture
@@ -124,8 +124,8 @@ def test_looks_change_no_nodes(client, monkeypatch):
     ]
 
 
-def test_rounding_and_errors_below_a_pruned_node_refuse_nothing(plugin, client, monkeypatch):
-    allow_the_check(monkeypatch, 0.4)
+def test_rounding_and_errors_below_a_pruned_node_refuse_nothing(plugin, client, check_time):
+    check_time.seconds = 0.4
     write(plugin)
     plugin.edit("1 * state[1]", "(0.1 + 0.2) * [0, 1][state[1]]")
     plugin.edit("1 * 1\n", "0.3\n")
@@ -169,8 +169,8 @@ def test_a_solution_that_its_checker_rejects_is_refused(plugin, client):
 
 
 @pytest.mark.parametrize("act", ["time.sleep(600)", "os.killpg(0, 9)", "1 / 0", "print('noise')"])
-def test_trouble_in_the_check_is_left_to_the_job(plugin, client, monkeypatch, capfd, act):
-    allow_the_check(monkeypatch, 0.4)
+def test_trouble_in_the_check_is_left_to_the_job(plugin, client, check_time, capfd, act):
+    check_time.seconds = 0.4
     plugin.edit("class Mine", "import os, time\nclass Mine")
     plugin.edit("        state[state.index(0)] = k", f"        {act}; state[state.index(0)] = k")
     assert client.submit("mine", n=4).state == "queued"

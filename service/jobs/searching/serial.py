@@ -9,11 +9,8 @@ from itertools import repeat
 from ...contract import clock
 from ...contract.problem import Experiment, Params, Run
 from ...contract.spans import END, following
-from ...contract.tree import UNLIMITED, Allowance, Find, Solution, Tree, allow
+from ...contract.tree import UNLIMITED, Allowance, Find, Request, Solution, Tree, allow
 from ..spec import goal_of
-
-from ...contract.tree import UNLIMITED, Allowance, Request
-
 
 SOLUTIONS_PER_CALL = 50_000
 
@@ -87,7 +84,6 @@ def run_to_end(
         if isinstance(outcome, Run):
             return outcome
         checkpoint = json.loads(json.dumps(outcome))  # As the database would give it back.
-
 
 
 def tree_request(

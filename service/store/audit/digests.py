@@ -28,7 +28,7 @@ UNCHECKED = {
     job: {"survey", "surveyed_at_cpu", "progress_floor", "code_needed", "doubt"},
     worker: {"job_id", "alive_until", "problems", "key_id", "declined"},
 }
-"""The columns that may still be written after the job has ended. docs/reference/audit.md lists them."""
+"""The columns that may still be written after a job's end. docs/reference/audit.md lists them."""
 ROWS_AT_ONCE = 2_000
 
 Sums = Mapping[str, int]

@@ -1,4 +1,4 @@
-"""The file that `export` writes and `import` reads. docs/operations/moving-jobs.md describes it for users.
+"""The file that `export` writes and `import` reads: see docs/operations/moving-jobs.md.
 
 It is gzipped JSON, a value on each line:
 
