@@ -9,8 +9,12 @@ ROOT = Path(__file__).parents[1]
 SOURCES = [file for folder in ("service", "workers") for file in (ROOT / folder).rglob("*.py")]
 TESTS = [file for folder in ("tests", "benchmarks") for file in (ROOT / folder).rglob("*.py")]
 DOTTED = re.compile(r"(vuelta\.(?:service|workers)[\w.]*\w)(?: import ([\w, ]+))?")
-MADE_BY_A_TEST = "vuelta.service.problems.counting"
-USERS_FILES = {"random.py", "cmd.py", "walks.py"}
+MEANT_TO_BE_MISSING = (
+    "vuelta.service.elsewhere",
+    "vuelta.service.problems.counting",  # A test makes it.
+    "vuelta.service.problems.contract.input_file",  # Stored fingerprints were made with this name.
+)
+USERS_FILES = {"queue.py", "random.py"}
 
 
 def dotted_names(file):
@@ -33,7 +37,7 @@ def test_modules_that_are_named_in_strings_exist():
     names = {name for file in SOURCES + TESTS for name in dotted_names(file)}
     assert len(names) > 10
     assert [
-        name for name in names if not name.startswith(MADE_BY_A_TEST) and not exists(name)
+        name for name in names if not name.startswith(MEANT_TO_BE_MISSING) and not exists(name)
     ] == []
 
 
