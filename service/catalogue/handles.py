@@ -7,7 +7,7 @@ stand at the top level of a module, and take and give only what can be pickled.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import registry
 from .plugin_process import READER_SECONDS, PluginProcess
@@ -18,34 +18,6 @@ MOST_AT_ONCE = 512
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-class Handle(Protocol):
-    """A problem, wherever it is. `descriptions.py` makes its `details` and its `outline`."""
-
-    @property
-    def details(self) -> dict[str, Any]: ...
-
-    @property
-    def outline(self) -> dict[str, Any]: ...
-
-    @property
-    def trees(self) -> Sequence[str]: ...
-
-    def call(
-        self,
-        function: Callable[Concatenate[Found, Arguments], Result],
-        *arguments: Arguments.args,
-        **named: Arguments.kwargs,
-    ) -> Result: ...
-
-    def map(
-        self, function: Callable[..., Result], items: Iterable[Any], *arguments: Any
-    ) -> list[Result]:
-        """Call a function with each item and the arguments. A plug-in has a time limit for each."""
-
-    def stream(self, function: Callable[..., Iterator[Item]], *arguments: Any) -> Iterator[Item]:
-        """Call a function that gives an iterator, which is then read on demand."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +42,12 @@ class BuiltIn:
     def trees(self) -> Sequence[str]:
         return registry.built_in(self.name).trees
 
-    def call(self, function: Callable[..., Result], *arguments: Any, **named: Any) -> Result:
+    def call(
+        self,
+        function: Callable[Concatenate[Found, Arguments], Result],
+        *arguments: Arguments.args,
+        **named: Arguments.kwargs,
+    ) -> Result:
         return function(Found(registry.built_in(self.name)), *arguments, **named)
 
     def map(
@@ -112,16 +89,24 @@ class Plugin:
     def fingerprint(self) -> str:
         return self.process.inventory.fingerprints[0]
 
-    def call(self, function: Callable[..., Result], *arguments: Any, **named: Any) -> Result:
+    def call(
+        self,
+        function: Callable[Concatenate[Found, Arguments], Result],
+        *arguments: Arguments.args,
+        **named: Arguments.kwargs,
+    ) -> Result:
         result: Result = self._ask("call", partial(function, **named), *arguments)
         return result
 
     def map(
         self, function: Callable[..., Result], items: Iterable[Any], *arguments: Any
     ) -> list[Result]:
+        """Call a function with each item and the arguments, under a time limit for each."""
         return list(self._ask("call_each", function, list(items), READER_SECONDS, *arguments))
 
     def stream(self, function: Callable[..., Iterator[Item]], *arguments: Any) -> Iterator[Item]:
+        """Call a function that gives an iterator, which is then read on demand."""
+
         def items() -> Iterator[Any]:
             with self.process.kept_alive():
                 number, most = self._ask("open_stream", function, *arguments), 1
@@ -135,3 +120,7 @@ class Plugin:
 
     def _ask(self, request: str, *arguments: Any) -> Any:
         return self.process.ask(request, self.name, *arguments, files=self.files)
+
+
+Handle = BuiltIn | Plugin
+"""A problem, wherever it is. `descriptions.py` makes its `details` and its `outline`."""
