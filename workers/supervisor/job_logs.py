@@ -64,8 +64,7 @@ class JobLogs:
     def _read_and_store(self) -> int:
         """Read each process's pipe, and store if that is due. Return the most bytes from any."""
         with self._lock:
-            outputs = list(self._pool.outputs.items())
-            readers = {child: each for child, each in outputs if child.may_have_printed}
+            readers = self._pool.outputs.copy()
             for child, reader in readers.items():
                 for tag, text in reader.read():
                     self._take(tag, text)

@@ -62,10 +62,6 @@ class Child:
         self._end_slice: EndSlice | None = None
         self._lock = threading.Lock()  # One thread may send while another closes the connection.
 
-    @property
-    def may_have_printed(self) -> bool:
-        return bool(self.report.job or self.connection.closed)
-
     def send(self, message: object) -> None:
         with self._lock, suppress(OSError):  # It has ended, and the fork server will say so.
             self.connection.send(message)
