@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 from vuelta.service.errors import InputError, VueltaError
 from vuelta.service.processes.fork_server import ForkServer
@@ -29,7 +30,8 @@ def main(options: WorkerOptions) -> None:
     settings = Settings.load()
     for variable in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[variable]  # They are another program's, and Celery would prefer them.
-    with ForkServer("vuelta.workers.process_main", stdin=subprocess.DEVNULL) as fork_server:
+    fork_server = ForkServer("vuelta.workers.process_main", stdin=subprocess.DEVNULL)
+    with closing(fork_server):
         # The fork server's imports are the longest part of the start, so they have begun first.
         from .supervisor.loop import serve
 

@@ -27,7 +27,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn
 
 import psutil
 
@@ -70,12 +70,6 @@ class ForkServer:
     def __init__(self, program: str, **options: Any) -> None:
         self._program, self._options = program, options
         self.start()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def start(self) -> None:
         self.started_at = time.monotonic()
