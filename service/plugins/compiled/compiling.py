@@ -13,6 +13,8 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba import typeof
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import is_jitted
 
 from ...errors import InputError
@@ -71,7 +73,14 @@ class Compiler:
             steps["push_moves"] = self.function(functions["moves"], PushingCompiler)
         return steps
 
-    def explain(self, error: Exception) -> InputError:
+    def compile_now(self, kernel: Any, *samples: Any) -> None:
+        """Compile a kernel for arguments like these, or refuse the user's code that it calls."""
+        try:
+            kernel.compile(tuple(map(typeof, samples)))
+        except (NumbaError, UnsupportedBytecodeError) as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> InputError:
         """Cut Numba's message, which can fill a screen, to the user's line and the first cause."""
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         files = {each.__code__.co_filename for each, _ in self._compiled}

@@ -6,8 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import typeof
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from ...algorithms.genetic.loop import end_generation, finished
 from ...algorithms.genetic.population import make_parameters, start_or_resume
@@ -92,10 +90,7 @@ class _Compiled:
         parameters = make_parameters(config, genome.genes, 0.0)
         population, _ = start_or_resume(parameters, 2, 0, None, genome.gene_type)
         samples = *self._fixed, population, parameters, (0, 0, 0), np.empty((0, 3)), allow()
-        try:
-            self._kernel.compile(tuple(map(typeof, samples)))
-        except (NumbaError, UnsupportedBytecodeError) as error:
-            raise compiler.explain(error) from None
+        compiler.compile_now(self._kernel, *samples)
 
     def loop(self, *arguments: Any) -> int:
         return int(self._with_traceback(self._kernel, *self._fixed, *arguments))

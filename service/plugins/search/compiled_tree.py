@@ -6,8 +6,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numba import typeof
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from ...contract.tree import UNLIMITED, Find, Path, Request, allow
 from ...errors import InputError
@@ -120,14 +118,8 @@ class CompiledTree(PlainTree):
             built = kernel.build(compiler.steps(functions), rules.past_solutions, rules.sign, key)
             _kernels[key] = built, compiler
         (search, one_move), compiler = _kernels[key]
-        arguments = self._stack, self._tables, self._states, (0, 0.0), 0, allow()
-        try:
-            search.compile(tuple(map(typeof, arguments)))
-            one_move.compile(
-                tuple(map(typeof, (self._states[0], self._open_moves, self._tables, 0)))
-            )
-        except (NumbaError, UnsupportedBytecodeError) as error:
-            raise compiler.explain(error) from None
+        compiler.compile_now(search, self._stack, self._tables, self._states, (0, 0.0), 0, allow())
+        compiler.compile_now(one_move, self._states[0], self._open_moves, self._tables, 0)
         return search, one_move
 
 
