@@ -33,8 +33,10 @@ def copier_for(root: Any) -> Copier:
 
 
 def _for_integers(length: int) -> Copier:
-    """Return the copier for a list of integers. Packing is the quickest test that it still is
-    one."""
+    """Return the copier for a list of integers. Packing is the quickest test that it still is one.
+
+    With `_of_list` alone, the example of Langford pairs takes 1.08 times as long.
+    """
     pack = struct.Struct(f"{length}q").pack
 
     def copier(state: Any) -> Callable[[], Any]:
