@@ -1,23 +1,18 @@
 """Reads the lines of Knuth's `.dlx` format into a matrix, or says which is wrong and why."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
+from array import array
 
 import numpy as np
 
 from ...errors import InputError
 from ...inputs.files import quoted
-from ...inputs.rows import word_splitter
 from .lines import Lines
 from .matrix import NO_COLOUR, Matrix, starts_of
 
 MOST_ITEMS = 5_000_000
 MOST_ENTRIES = 50_000_000
 """The most items that all the options may have together."""
-CHARACTERS_AT_ONCE = 500_000
-HINTED_CHARACTERS = 100_000
-"""The length of a faulty line that is searched for the likely cause."""
 ITEM = re.compile(r"(?:(?:([0-9]{1,9}):)?([0-9]{1,9})\|)?([^:|]+)")
 OTHER_COMMENTS = "#", "//", "%", ";"
 
@@ -50,36 +45,24 @@ def read_matrix(lines: Lines) -> Matrix:
     """Read the matrix. Leave out options with no primary item; the others keep their numbers."""
     names, bounds = _items(lines.items)
     words = _Words(names, len(bounds))
-    lengths, codes, entries = list[int](), [np.zeros(0, np.int64)], 0
-    for first, options in _in_batches(lines.options, len(names)):
-        lengths += map(len, options)
-        if (entries := entries + sum(lengths[first:])) > MOST_ENTRIES:
+    lengths, codes = [], array("q")
+    most = len(names) + 1  # One word more than there are items shows the fault of an endless line.
+    for number, line in enumerate(lines.options, 1):
+        option = line.split(None, most)[:most]
+        lengths.append(len(option))
+        if len(codes) + len(option) > MOST_ENTRIES:
             raise InputError(f"its options are over the limit of {MOST_ENTRIES:,} items in all")
         try:
-            codes.append(np.fromiter(map(words.__getitem__, chain(*options)), np.int64))
+            codes.extend(map(words.__getitem__, option))
         except KeyError as error:
-            (word,) = error.args
-            number = next(at for at, option in enumerate(options, first + 1) if word in option)
-            raise LineError(number, _why_unknown(word, words, lines, number)) from None
+            raise LineError(number, _why_unknown(error.args[0], words, lines, number)) from None
     low, high = np.array(bounds, np.int32).T
-    packed, numbers = np.concatenate(codes), np.arange(1, len(lengths) + 1, dtype=np.int32)
+    packed, numbers = np.frombuffer(codes, np.int64), np.arange(1, len(lengths) + 1, dtype=np.int32)
     items, colours = packed.astype(np.int32), (packed >> 32).astype(np.int32)
     matrix = Matrix(names, low, high, starts_of(np.array(lengths)), items, colours, numbers)
     _refuse_repeats(matrix)
     has_primary = matrix.primaries_by_option > 0
     return matrix if has_primary.all() else matrix.with_options(np.flatnonzero(has_primary))
-
-
-def _in_batches(options: list[str], items: int) -> Iterator[tuple[int, list[list[str]]]]:
-    """Split a few options at a time into words, and give each batch with the index of its first."""
-    ends = np.cumsum(np.fromiter(map(len, options), np.int64, len(options)))
-    first = 0
-    while first < len(options):
-        stop = int(np.searchsorted(ends, ends[first] + CHARACTERS_AT_ONCE))
-        # One word more than there are items already shows the fault of an endless line.
-        words = options[first].split(maxsplit=items + 1)[: items + 1]
-        yield first, [words, *map(str.split, options[first + 1 : stop])]
-        first = stop
 
 
 def _items(line: str) -> tuple[list[str], list[tuple[int, int]]]:
@@ -97,7 +80,7 @@ def _items(line: str) -> tuple[list[str], list[tuple[int, int]]]:
                 "write NAME, 2|NAME or 2:3|NAME, with spaces around the bar before the secondary"
                 " items. A name has no colon or bar"
             )
-            raise LineError(0, f"{quoted(word)} is no item: {rule}{_if_comment(line)}")
+            raise LineError(0, f"{quoted(word)} is no item: {rule}")
         low, high, name = match.groups()
         if name in names:
             raise LineError(0, f"item {quoted(name)} is named twice")
@@ -134,27 +117,16 @@ def _why_unknown(word: str, known: _Words, lines: Lines, number: int) -> str:
 
 
 def _hint(name: str, known: _Words, lines: Lines, number: int) -> str:
-    items, line = lines.items[:HINTED_CHARACTERS], lines.option(number)[:HINTED_CHARACTERS]
-    if comment := _if_comment(items) or _if_comment(line):
-        return comment
-    if alike := next((each for each in known if each.casefold() == name.casefold()), None):
-        return f": did you mean {quoted(alike)}? Letter case matters"
     if name.startswith(OTHER_COMMENTS):
         return ". A comment must begin with |, on a line of its own"
-    if "|" in name and (number > 1 or line.split()[0] in known):
+    if "|" in name:
         return ". An option has no bar, and a comment needs a line of its own"
-    parts = word_splitter(',;"')
-    if parts(items) != items.split() or parts(line) != line.split():
-        named = set(parts(items))
-        if all(part.partition(":")[0] in named for part in parts(line)):
-            return ". Part the names by spaces alone, with no commas, semicolons or quotes"
+    if alike := next((each for each in known if each.casefold() == name.casefold()), None):
+        return f": did you mean {quoted(alike)}? Letter case matters"
     if number == 1:
         return (
-            f", which line {lines.places[0]} names. They must all be on that one line, and a title"
-            " above them must begin with |. A list of sets needs such a line too, unless it is JSON"
+            f", which line {lines.places[0]} names. They must all be on that one line, parted by"
+            " spaces alone, and a title above them must begin with |. A list of sets needs such a"
+            " line too, unless it is JSON"
         )
     return f", which line {lines.places[0]} names"
-
-
-def _if_comment(line: str) -> str:
-    return ". A comment must begin with |" if line.lstrip().startswith(OTHER_COMMENTS) else ""

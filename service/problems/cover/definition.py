@@ -34,8 +34,7 @@ class Cover(CoverSearch):
         try:
             content, summary, skipped = formats.read(options)
         except InputError as error:
-            joint = ", " if isinstance(error, formats.FaultyLineError) else ": "
-            raise InputError(f"{path}{joint}{error}") from None
+            raise InputError(f"{path}: {error}") from None
         for note in skipped:
             log.warning("%s: %s", path, note)
         # The job stores Knuth's format in place of the file's own, so its meaning never depends on

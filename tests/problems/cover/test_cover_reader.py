@@ -52,7 +52,7 @@ def test_a_file_as_people_save_it_is_the_same(text, tmp_path):
     [
         ("", "f.dlx: it names no items"),
         ("| a\n\n", "it names no items"),
-        ("a b\n\n| c\na\nb c", "f.dlx, line 5: 'c' is not one of the items, which line 1 names"),
+        ("a b\n\n| c\na\nb c", "f.dlx: line 5: 'c' is not one of the items, which line 1 names"),
         ("\na b a", "line 2: item 'a' is named twice"),
         ("a | a", "named twice"),
         ("a b\na\nb a b", "line 3: item 'b' is in this option twice"),

@@ -37,10 +37,6 @@ class Reading(NamedTuple):
     skipped: list[str]
 
 
-class FaultyLineError(InputError):
-    """A fault in Knuth's format. Its message begins with the line."""
-
-
 def read(options: CoverOptions) -> Reading:
     text = options.file.text
     require_few_lines(text, MOST_LINES)
@@ -110,8 +106,8 @@ def _as_dlx(options: CoverOptions) -> Reading:
     return Reading(options.file.content, [dlx.summary()], skipped)
 
 
-def _at(lines: Lines, number: int, cause: object) -> FaultyLineError:
-    return FaultyLineError(f"line {lines.places[number]}: {cause}")
+def _at(lines: Lines, number: int, cause: object) -> InputError:
+    return InputError(f"line {lines.places[number]}: {cause}")
 
 
 def _converted(family: Family, options: CoverOptions) -> Reading:
