@@ -1,20 +1,18 @@
-"""Breeds a plug-in's permutations, with a choice of operators.
+"""Breeds permutations, with a choice of operators.
 
-Cycle crossover and swaps, from `permutations.py`, keep each number's position. Order crossover and
+Cycle crossover and swaps keep each number's position, as `ga-sudoku` needs. Order crossover and
 inversion keep its neighbours, which is what matters in a tour.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...kernels.decorators import inline, kernel
 from ...kernels.random import Rng, below, draw
 from ...kernels.simd.arrays import uncounted
-from .loop import choose_parents, crosses, pick, should_restart, start_generation
-from .mutation_gaps import NO_MUTATION, gap_from
-from .permutations import Groups, cross_by_cycles, mutate_by_swaps, shuffle
+from .loop import choose_parents, crosses, should_restart, start_generation
+from .permutations import Groups, cross_by_cycles, mutate_genome, shuffle
 from .population import Genomes, Population, RunParameters
 
 
@@ -22,7 +20,7 @@ class Operators(NamedTuple):
     by_order: bool
     by_inversion: bool
     groups: Groups
-    """The groups of `permutations.py`, of which there is just one here."""
+    """The groups of `permutations.py`. Order crossover works only with a single one."""
     scratch: Genomes
     """Two rows, each one gene longer than a genome."""
 
@@ -49,7 +47,7 @@ def breed(population: Population, parameters: RunParameters, operators: Operator
             _cross_by_order(child[:genes], hers, his, scratch, rng)
         else:
             _copy(hers, child[:genes])
-        _mutate(child, operators.by_inversion, groups, gaps, rng)
+        mutate_genome(child, operators.by_inversion, groups, gaps, rng)
     return children
 
 
@@ -58,7 +56,9 @@ def mutate(
     population: Population, parameters: RunParameters, children: int, operators: Operators
 ) -> None:
     for child in population.genomes[:children]:
-        _mutate(child, operators.by_inversion, operators.groups, parameters.gaps, population.rng)
+        mutate_genome(
+            child, operators.by_inversion, operators.groups, parameters.gaps, population.rng
+        )
 
 
 @inline
@@ -86,27 +86,3 @@ def _cross_by_order(
 def _copy(source: Genomes, target: Genomes) -> None:
     for gene in range(len(target)):
         target[gene] = source[gene]
-
-
-@inline
-def _mutate(
-    genome: Genomes, by_inversion: bool, groups: Groups, gaps: NDArray[np.uint32], rng: Rng
-) -> None:
-    """Mutate by swaps or by inversion, which reverses the stretch up to a random gene."""
-    if not by_inversion:
-        mutate_by_swaps(genome, groups, gaps, rng)
-        return
-    gene = 0
-    while True:
-        word = draw(rng)
-        gap = gap_from(gaps, word)
-        gene += gap
-        if gene >= len(groups):
-            return
-        if gap != NO_MUTATION:
-            other = pick(len(groups), word)
-            left, right = min(gene, other), max(gene, other)
-            while left < right:
-                genome[left], genome[right] = genome[right], genome[left]
-                left, right = left + 1, right - 1
-            gene += 1

@@ -1,4 +1,4 @@
-"""Breeds genomes that are permutations of 0, 1, 2, and so on.
+"""Shuffles, crosses and mutates permutations of 0, 1, 2, and so on, for `orderings.py`.
 
 The genes are divided into consecutive groups, and a number never leaves the group in which it
 starts. `ga-sudoku` has a group for each box, and a plain permutation is a single group.
@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernels.decorators import inline, kernel
+from ...kernels.decorators import inline
 from ...kernels.random import Rng, below, draw
-from .loop import choose_parents, crosses, pick, should_restart, start_generation
+from .loop import pick
 from .mutation_gaps import NO_MUTATION, gap_from
-from .population import Genomes, Population, RunParameters
+from .population import Genomes
 
 Groups = NDArray[np.int64]
 """For each gene, the index of its group's first gene, and the index just past its last."""
@@ -25,24 +25,6 @@ def make_groups(sizes: Sequence[int]) -> Groups:
     """Make consecutive groups of these sizes."""
     ends = np.cumsum(sizes, dtype=np.int64)
     return np.repeat(np.column_stack([ends - sizes, ends]), sizes, axis=0)
-
-
-@kernel
-def breed(population: Population, parameters: RunParameters, groups: Groups) -> int:
-    """Make the next generation. Return how many genomes are new: they are the first rows."""
-    genomes, parents, rng = population.genomes, population.parents, population.rng
-    if should_restart(population, parameters):
-        for row in range(len(population.fitness)):
-            shuffle(genomes[row], groups, rng)
-        return len(population.fitness)
-    children = start_generation(population)
-    places = np.empty(parameters.genes, np.uint16)
-    for child in range(children):
-        mother, father = choose_parents(population.parent_fitness, rng)
-        father = father if crosses(parameters.crossover, draw(rng)) else mother
-        cross_by_cycles(genomes[child], parents[mother], parents[father], places, rng)
-        mutate_by_swaps(genomes[child], groups, parameters.gaps, rng)
-    return children
 
 
 @inline
@@ -76,8 +58,13 @@ def cross_by_cycles(
 
 
 @inline
-def mutate_by_swaps(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], rng: Rng) -> None:
-    """Swap each gene that mutates with a random gene of its group, which may be itself."""
+def mutate_genome(
+    genome: Genomes, by_inversion: bool, groups: Groups, gaps: NDArray[np.uint32], rng: Rng
+) -> None:
+    """Pair each gene that mutates with a random gene of its group, which may be itself.
+
+    A swap exchanges the two, and an inversion reverses the stretch from one to the other.
+    """
     gene = 0
     while True:
         word = draw(rng)
@@ -88,5 +75,11 @@ def mutate_by_swaps(genome: Genomes, groups: Groups, gaps: NDArray[np.uint32], r
         if gap != NO_MUTATION:
             start, end = groups[gene, 0], groups[gene, 1]
             other = start + pick(end - start, word)
-            genome[gene], genome[other] = genome[other], genome[gene]
+            if by_inversion:
+                left, right = min(gene, other), max(gene, other)
+                while left < right:
+                    genome[left], genome[right] = genome[right], genome[left]
+                    left, right = left + 1, right - 1
+            else:
+                genome[gene], genome[other] = genome[other], genome[gene]
             gene += 1
