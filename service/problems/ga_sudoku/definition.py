@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
@@ -38,27 +38,21 @@ PRESETS = {
     "classic": Preset(Defaults(), MOST_INDIVIDUALS, NEVER),
     "strong": Preset(Defaults(population=10, elites=1, generations=800, crossover=0.5), 1_000, 10),
 }
-CHOICES = {"preset": list(PRESETS), "fitness": list(WEIGHTS)}
 
 
 class GaSudokuOptions(EvolutionOptions):
     puzzle: str = Field(description="A puzzle, or a file of puzzles to sweep.")
-    preset: str = Field("classic", description="The design: classic or strong.")
-    fitness: str = Field("rows-cols", description=f"One of {', '.join(WEIGHTS)}.")
+    preset: Literal["classic", "strong"] = Field(
+        "classic", description="The design: classic or strong."
+    )
+    fitness: Literal["rows-cols", "rows-cols-boxes", "rows-boxes", "weighted"] = Field(
+        "rows-cols", description=f"One of {', '.join(WEIGHTS)}."
+    )
 
     @field_validator("puzzle", mode="before")
     @classmethod
     def _path_as_text(cls, given: Any) -> Any:
         return os.fspath(given) if isinstance(given, os.PathLike) else given
-
-    @field_validator(*CHOICES)
-    @classmethod
-    def _one_of_the_choices(cls, given: str, field: Any) -> str:
-        *others, last = choices = CHOICES[field.field_name]
-        if given not in choices:
-            wanted = f"{', '.join(others)} or {last}"
-            raise InputError(f"{field.field_name} must be {wanted}, not {given!r}")
-        return given
 
 
 class GaSudoku(Experiment):
