@@ -82,7 +82,7 @@ class Queens(Search):
     same_kernel = (("mirror-1", "vector-1"),)
     shared_code = (
         ("the count of symmetric solutions (rotations.py)", ("halves-1", "mirror-1", "vector-1")),
-        ("the walk down to the leaves (leaf_tree.py)", ("halves-1", "mirror-1", "vector-1")),
+        ("the walk down to the leaves (LeafTree)", ("halves-1", "mirror-1", "vector-1")),
         ("the moves of the first rows (starting_board.py)", ("mirror-1", "vector-1", "rows-1")),
         ("the squares that givens leave open (starting_board.py)", trees[1:]),
     )

@@ -12,8 +12,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from ....algorithms.leaf_tree import LeafTree
 from ....contract.cells import Cell
-from ....contract.tree import Path, Request, SubtreeResult, Tree
+from ....contract.tree import Path, Request, SubtreeResult
 from ..square import Givens, lines, magic_sum
 from .series_kernel import Queue, SeriesInput, new_queue, search
 from .series_layout import Layouts, layouts, transposing_keeps_givens
@@ -39,7 +40,7 @@ def magic_series(order: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     return np.array(list(index), dtype=np.uint32), np.array(complements)
 
 
-class SeriesTree(Tree):
+class SeriesTree(LeafTree):
     """The tree in which a move chooses a series as a row.
 
     When `counting`, transposing and complementing each halve the work, if the givens allow. Both
@@ -81,7 +82,7 @@ class SeriesTree(Tree):
         self._inputs_by_first: dict[int, SeriesInput] = {}
 
     def moves(self, path: Path) -> list[int]:
-        if len(path) == self.leaf_depth:
+        if self.is_leaf(path):
             return []
         used = sum(int(self.series[move]) for move in path)
         least_unused = ~used & (used + 1)
@@ -94,20 +95,10 @@ class SeriesTree(Tree):
         numbers = "+".join(str(bit + 1) for bit in range(series.bit_length()) if series >> bit & 1)
         return f"a row of {numbers}" + (", and images" if self.transposing else "")
 
-    def explore(self, path: Path, request: Request) -> SubtreeResult:
-        result = SubtreeResult(nodes=1)
-        if len(path) == self.leaf_depth:
-            self._search_leaf(path, request, result)
-        enough = min(request.room or request.limit, request.limit)
-        for move in self.moves(path):
-            if result.nodes >= request.allowance[0] or result.count >= enough:
-                result.cursor = (*path, move)
-                break
-            result.nodes += 1
-            self._search_leaf((*path, move), request, result)
-        return result
+    def is_leaf(self, path: Path) -> bool:
+        return len(path) == self.leaf_depth
 
-    def _search_leaf(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
+    def search_leaf(self, leaf: Path, request: Request, result: SubtreeResult) -> None:
         """Add what lies below a leaf to `result`, counting squares first to size their array."""
         nodes, count = self._search(leaf, self._layouts)
         result.nodes += nodes

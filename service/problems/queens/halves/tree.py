@@ -29,8 +29,8 @@ from math import ceil, comb
 
 import numpy as np
 
+from ....algorithms.leaf_tree import LeafTree
 from ....contract.tree import Path, Request, SubtreeResult
-from ..trees.leaf_tree import LeafTree
 from ..trees.rotations import count_symmetric
 from ..trees.starting_board import SYMMETRIES, StartingBoard, set_bits
 from .joins import JoinSetup, Workspace, join_all, new_workspace

@@ -22,12 +22,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ....algorithms.leaf_tree import LeafTree
 from ....contract.tree import Path, Request, SubtreeResult
 from ....kernels.decorators import inline, kernel
 from ....kernels.simd.scalars import popcount, trailing_zeros
 from ....kernels.simd.shuffles import compress
 from ....kernels.simd.vectors import VECTOR_BITS, Vector, load, mask, splat, store
-from .leaf_tree import LeafTree
 from .rotations import count_symmetric
 from .starting_board import RowByRowTree, StartingBoard
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from ....contract.tree import Path, Request, SubtreeResult, Tree
+from ..contract.tree import Path, Request, SubtreeResult, Tree
 
 
 class LeafTree(Tree):
