@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -53,7 +52,18 @@ class Knapsack(Search):
 
     def tree(self, name: str, params: Params, instance: str | None, find: Find) -> Tree:
         assert instance is not None
-        return _tree_class(name)(instance, find)
+        # Only the tree that is wanted is imported, since loading its kernels takes time.
+        if name == "core-1":
+            from .trees.best import BestTree
+
+            return BestTree(instance)
+        if name == "fillings-1":
+            from .trees.fillings import FillingsTree
+
+            return FillingsTree(instance, find)
+        from .trees.textbook import TextbookTree
+
+        return TextbookTree(instance, find)
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         return checker.fault(_items(instance), solution)
@@ -95,22 +105,6 @@ class Knapsack(Search):
         if items and item >= len(items.weights):
             raise NoSuchEntryError(f"there is no {name}: the last is item{len(items.weights)}")
         return Entry((item,), is_amount=True)
-
-
-@lru_cache
-def _tree_class(name: str) -> Callable[[str, Find], Tree]:
-    """Import only the tree that is wanted, since loading its kernels takes time."""
-    if name == "core-1":
-        from .trees.best import BestTree
-
-        return BestTree
-    if name == "fillings-1":
-        from .trees.fillings import FillingsTree
-
-        return FillingsTree
-    from .trees.textbook import TextbookTree
-
-    return TextbookTree
 
 
 @lru_cache(maxsize=1)

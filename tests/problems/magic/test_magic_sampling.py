@@ -5,7 +5,6 @@ from math import sqrt
 import numpy as np
 import pytest
 
-from vuelta.service.errors import InputError
 from vuelta.service.problems.magic.sampling import sampler as sampling
 from vuelta.service.problems.magic.sampling.columns import add_column, new_column_table
 from vuelta.service.problems.magic.sampling.diagonals import BATCH, count_diagonals, paths_of
@@ -128,9 +127,3 @@ def test_diagonals_agree_with_trying_every_order_of_rows_and_columns():
     magic = ((sums == 65) & (mirrored == 65)).sum()
     assert count_diagonals(squares, 5, paths_of(5)) * shuffle_count(5) // 2 == magic > 0
     assert count_diagonals(squares[:0], 5, paths_of(5)) == 0
-
-
-@pytest.mark.parametrize("order", [0, 3, 9])
-def test_other_orders_are_refused(order):
-    with pytest.raises(InputError, match="from 4 to 8"):
-        SeriesSampler(order)

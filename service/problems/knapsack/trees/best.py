@@ -17,7 +17,6 @@ from ....contract.tree import (
     ABANDON,
     UNLIMITED,
     Allowance,
-    Find,
     Path,
     Request,
     SubtreeResult,
@@ -44,7 +43,7 @@ class BestTree(Tree):
     _search_data: SearchData | None = None
     """What branch and bound needs, or None if that filling is already proved best."""
 
-    def __init__(self, instance: str, find: Find) -> None:
+    def __init__(self, instance: str) -> None:
         self._numbers = numbers_of(instance)
 
     def moves(self, path: Path) -> Sequence[int]:

@@ -20,7 +20,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....errors import InputError
 from ....kernels.decorators import kernel
 from ....kernels.random import draw, seeded
 from ..square import shuffle_count
@@ -50,10 +49,6 @@ class SeriesSampler:
     """Independent, unbiased estimates of the number of all magic squares of one order."""
 
     def __init__(self, order: int) -> None:
-        if order not in STRIDES:
-            raise InputError(
-                f"an estimate needs an order from {min(STRIDES)} to {max(STRIDES)}, not {order}"
-            )
         self.order = order
 
     def sample(self, seed: int) -> float:

@@ -22,6 +22,7 @@ from .lanes import LaneSolver, in_task_order
 PLAIN_NODES = 80_000
 """The nodes of the plain search, which comes first and takes about a third of a second."""
 SHUFFLES_AT_ONCE = 16
+"""The shuffles of a round. Each needs a lane of its own, and every processor has at least 16."""
 ROUNDS = (500,) * 8 + (2_000,) * 4 + (8_000,) * 2
 """The nodes that each shuffle may take in each round, apart from two for each solution."""
 BOX = 4
@@ -73,17 +74,14 @@ def _first_to_finish(
     solver: LaneSolver, grids: Grids, limit: int, most_nodes: int
 ) -> tuple[int, Grids, int] | None:
     """Find the first grid whose search ends in so many nodes, with its solutions and nodes."""
-    first = 0
-    while first < len(grids):
-        solver.start(grids[first:], keep=True, limit=limit)
-        steps, nodes = [solver.advance()], solver.work.nodes
-        for task in range(min(len(grids) - first, len(solver.lanes.task))):
-            while task in solver.lanes.task and nodes[task] <= most_nodes:
-                steps.append(solver.advance())
-            if nodes[task] <= most_nodes:
-                solutions, task_of = in_task_order(steps)
-                return first + task, solutions[task_of == task], int(nodes[task])
-        first += len(solver.lanes.task)
+    solver.start(grids, keep=True, limit=limit)
+    steps, nodes = [solver.advance()], solver.work.nodes
+    for task in range(len(grids)):
+        while task in solver.lanes.task and nodes[task] <= most_nodes:
+            steps.append(solver.advance())
+        if nodes[task] <= most_nodes:
+            solutions, task_of = in_task_order(steps)
+            return task, solutions[task_of == task], int(nodes[task])
     return None
 
 
