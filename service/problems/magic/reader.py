@@ -30,7 +30,6 @@ DELIMITERS = "|;\t,"
 """The delimiters in order of preference. If the rows have none, spaces divide the cells."""
 DECORATION = str.maketrans("│┃║", "|||", "[]")
 
-NUMBER = re.compile(r"([0-9]{1,9})([.,]00?|\.)?")
 BLANK = re.compile(r"[._?*·xX–-]{0,2}")
 """An empty cell."""
 NULL = re.compile(r"\b(None|null)\b")
@@ -183,10 +182,9 @@ def _crop_columns(rows: list[Row], order: int) -> list[Row]:
 
 def _number(cell: str, line: int) -> int:
     """Return a cell's number, or 0 if it is empty."""
-    if match := NUMBER.fullmatch(cell):
-        return int(match[1])
-    if (number := whole_number(cell)) is not None and number >= -1 and "e" in cell.lower():
-        return max(number, 0)
-    if BLANK.fullmatch(cell) or cell == "-1":
+    number = whole_number(cell.replace(",", "."))
+    if number == -1 or BLANK.fullmatch(cell):
         return 0
+    if number is not None and number >= 0:
+        return number
     raise InputError(f"line {line}: {cell[:20]!r} is not a whole number; {ADVICE}")
