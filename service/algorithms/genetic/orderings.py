@@ -1,6 +1,6 @@
-"""Breeds permutations, with a choice of operators.
+"""Breeds a plug-in's permutations, with a choice of operators.
 
-Cycle crossover and swaps keep each number's position, as `ga-sudoku` needs. Order crossover and
+Cycle crossover and swaps, from `permutations.py`, keep each number's position. Order crossover and
 inversion keep its neighbours, which is what matters in a tour.
 """
 
@@ -20,7 +20,7 @@ class Operators(NamedTuple):
     by_order: bool
     by_inversion: bool
     groups: Groups
-    """The groups of `permutations.py`. Order crossover works only with a single one."""
+    """The groups of `permutations.py`, of which there is just one here."""
     scratch: Genomes
     """Two rows, each one gene longer than a genome."""
 

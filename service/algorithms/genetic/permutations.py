@@ -1,4 +1,4 @@
-"""Shuffles, crosses and mutates permutations of 0, 1, 2, and so on, for `orderings.py`.
+"""Breeds genomes that are permutations of 0, 1, 2, and so on.
 
 The genes are divided into consecutive groups, and a number never leaves the group in which it
 starts. `ga-sudoku` has a group for each box, and a plain permutation is a single group.
@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernels.decorators import inline
+from ...kernels.decorators import inline, kernel
 from ...kernels.random import Rng, below, draw
-from .loop import pick
+from .loop import choose_parents, crosses, pick, should_restart, start_generation
 from .mutation_gaps import NO_MUTATION, gap_from
-from .population import Genomes
+from .population import Genomes, Population, RunParameters
 
 Groups = NDArray[np.int64]
 """For each gene, the index of its group's first gene, and the index just past its last."""
@@ -25,6 +25,27 @@ def make_groups(sizes: Sequence[int]) -> Groups:
     """Make consecutive groups of these sizes."""
     ends = np.cumsum(sizes, dtype=np.int64)
     return np.repeat(np.column_stack([ends - sizes, ends]), sizes, axis=0)
+
+
+@kernel
+def breed(population: Population, parameters: RunParameters, groups: Groups) -> int:
+    """Make the next generation. Return how many genomes are new: they are the first rows.
+
+    `orderings.breed` can do the same, but with it `ga-sudoku` takes 1.3 times as long to compile.
+    """
+    genomes, parents, rng = population.genomes, population.parents, population.rng
+    if should_restart(population, parameters):
+        for row in range(len(population.fitness)):
+            shuffle(genomes[row], groups, rng)
+        return len(population.fitness)
+    children = start_generation(population)
+    places = np.empty(parameters.genes, np.uint16)
+    for child in range(children):
+        mother, father = choose_parents(population.parent_fitness, rng)
+        father = father if crosses(parameters.crossover, draw(rng)) else mother
+        cross_by_cycles(genomes[child], parents[mother], parents[father], places, rng)
+        mutate_genome(genomes[child], False, groups, parameters.gaps, rng)
+    return children
 
 
 @inline

@@ -21,8 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...algorithms.genetic.loop import end_generation, finished
-from ...algorithms.genetic.orderings import Operators, breed
-from ...algorithms.genetic.permutations import Groups, make_groups
+from ...algorithms.genetic.permutations import Groups, breed, make_groups
 from ...algorithms.genetic.population import Genomes, Population, RunParameters
 from ...contract.tree import Allowance
 from ...kernels.decorators import inline, kernel, spent
@@ -97,12 +96,10 @@ def evolve(
     Return the number of rows written to `history`.
     """
     masks = np.empty(parameters.genes, np.uint16)
-    scratch = np.empty((2, parameters.genes + 1), np.uint16)
-    operators = Operators(by_order=False, by_inversion=False, groups=tables.boxes, scratch=scratch)
     so_far = records = 0
     while True:
         evaluations, steps = 0, STEPS_PER_HOLE * parameters.genes
-        for child in range(breed(population, parameters, operators)):
+        for child in range(breed(population, parameters, tables.boxes)):
             genome = population.genomes[child]
             fitness, scored = tabu_search(genome, board, tables, population.rng, steps)
             population.fitness[child] = fitness

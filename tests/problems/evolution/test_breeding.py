@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, chisquare
 
-from vuelta.service.algorithms.genetic import integers, orderings, permutations
+from vuelta.service.algorithms.genetic import integers, permutations
 from vuelta.service.algorithms.genetic.loop import end_generation
 from vuelta.service.algorithms.genetic.mutation_gaps import (
     BUCKETS,
@@ -20,12 +20,6 @@ from vuelta.service.algorithms.genetic.population import make_parameters, start_
 
 UNLIKELY = 0.001
 ONLY_ONES = np.ones(1, np.uint16)
-
-
-def breed_by_cycles(population, parameters, groups):
-    scratch = np.empty((2, len(groups) + 1), np.uint16)
-    operators = orderings.Operators(False, False, groups, scratch)
-    return orderings.breed(population, parameters, operators)
 
 
 def scored(genomes, fitness, restart_after=NEVER, seed=1, **settings):
@@ -113,7 +107,7 @@ def test_permutations_stay_within_their_groups(sizes, mutation, seed):
     parameters = make_parameters(config, genes, np.inf)
     population, _ = start_or_resume(parameters, 12, seed, None)
     for _ in range(5):
-        end_generation(population, breed_by_cycles(population, parameters, groups))
+        end_generation(population, permutations.breed(population, parameters, groups))
         genomes = population.genomes[:12, :genes]
         assert (np.sort(genomes) == np.arange(genes)).all()
         assert ((groups[:, 0] <= genomes) & (genomes < groups[:, 1])).all()
@@ -124,7 +118,7 @@ def test_first_permutations_are_uniform():
         {"elites": 0, "generations": 1, "mutation": 0, "crossover": 0}, 4, np.inf
     )
     population, _ = start_or_resume(parameters, 4_800, 1, None)
-    breed_by_cycles(population, parameters, permutations.make_groups([4]))
+    permutations.breed(population, parameters, permutations.make_groups([4]))
     _, counts = np.unique(population.genomes, axis=0, return_counts=True)
     assert len(counts) == 24
     assert chisquare(counts).pvalue > UNLIKELY
@@ -132,6 +126,6 @@ def test_first_permutations_are_uniform():
 
 def test_cycle_crossover_deals_out_whole_cycles():
     population, parameters = scored([[0, 1, 2, 3, 4], [1, 0, 3, 4, 2]] * 50, 0, crossover=1)
-    breed_by_cycles(population, parameters, permutations.make_groups([5]))
+    permutations.breed(population, parameters, permutations.make_groups([5]))
     children = set(map(tuple, population.genomes[:100, :5].tolist()))
     assert children == {(0, 1, 2, 3, 4), (1, 0, 3, 4, 2), (0, 1, 3, 4, 2), (1, 0, 2, 3, 4)}
