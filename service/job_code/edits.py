@@ -11,7 +11,7 @@ from ..catalogue.handles import Plugin
 from ..errors import InputError
 from ..jobs.code import move_order, signatures
 from ..jobs.planning.plans import Plan, plan_again
-from ..plugins.code.code import Code
+from ..plugins.code.code import Code, hash_of
 from ..plugins.code.fingerprint import fingerprint
 from ..plugins.code.key import own_key
 from ..store.jobs import code, code_changes
@@ -125,19 +125,20 @@ def _lacks_a_checkpoint(job: StoredJob, problem: Plugin) -> str | None:
     return None if has_all else "lacks a move that a checkpoint has made"
 
 
-def changed_files(job: StoredJob) -> list[str] | None:
-    """Name the user's files that are no longer as stored.
+def changed_files(job: StoredJob) -> dict[str, bool] | None:
+    """Name the user's files that are no longer as stored, each with whether only comments differ.
 
     Return None if the job's files cannot be told. Nothing is imported.
     """
     places = (job.spec.source or {}).get("places")
     if not (places and access.is_trusted(job)):
         return None
-    stored, changed = code.read(job.database, str(job.spec.code_hash)), []
+    stored, changed = code.read(job.database, str(job.spec.code_hash)), {}
     for path in places.keys() & stored.files.keys():
         with suppress(OSError):  # It was submitted from another machine, or has been moved.
-            if Path(places[path]).read_bytes() != stored.files[path]:
-                changed.append(path)
+            if hash_of(now := Path(places[path]).read_bytes()) != stored.hashes[path]:
+                is_same = fingerprint([now]) == fingerprint([stored.files[path]])
+                changed[path] = is_same and path.endswith(".py")
     return changed
 
 
@@ -157,8 +158,11 @@ def require_same(job: StoredJob, given: Plugin) -> None:
 def warn_if_edited(job: StoredJob) -> None:
     if changed := changed_files(job):
         what = ", ".join(sorted(changed)) + (" has" if len(changed) == 1 else " have")
-        then = "It goes on with the code that it had: --restart takes the new."
-        log.warning("%s changed since job %d was submitted. %s", what, job.id, then)
+        if all(changed.values()):
+            then = ", but only in comments or spacing."
+        else:
+            then = ". It goes on with the code that it had: --restart takes the new."
+        log.warning("%s changed since job %d was submitted%s", what, job.id, then)
 
 
 def edited_problem(job: StoredJob) -> Plugin | None:
@@ -166,7 +170,7 @@ def edited_problem(job: StoredJob) -> Plugin | None:
     is_mixed, source = job.history.is_mixed(job.spec.code), job.spec.source or {}
     if access.is_built_in(job):
         return None
-    if not (is_mixed or source.get("by_name")) and changed_files(job) == []:
+    if not (is_mixed or source.get("by_name")) and changed_files(job) == {}:
         return None
     if not (now := access.present(job)):
         own = access.own_if_here(job) if is_mixed else None

@@ -102,7 +102,7 @@ def test_comments_and_spacing_are_no_edit(plugin, half_done, finish, caplog, kee
     job = half_done(n=7)
     plugin.edit("[0] * options.n", "[ 0 ]*options.n  # Empty.\n")
     assert finish(job.resume(keep_work=keep_work))["exact"]
-    assert ("goes on with the code that it had" in caplog.text) != keep_work
+    assert ("only in comments" in caplog.text) != keep_work
 
 
 def test_modules_that_swap_their_contents_are_an_edit(plugin, half_done):
