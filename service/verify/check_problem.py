@@ -9,16 +9,14 @@ from typing import Any, cast
 
 from ..catalogue import loading, registry
 from ..contract.input_file import attach
-from ..contract.problem import Experiment, Problem, Search
+from ..contract.problem import Experiment, Search
 from ..contract.tree import Find
 from ..errors import BrokenBoundError, InputError
 from ..jobs.kinds import kind_of
-from ..jobs.planning.options import SearchOptions
 from ..jobs.planning.plans import Plan
 from ..jobs.planning.seeds import Seeds
 from ..jobs.searching import serial
 from ..jobs.searching.deadline import Deadline
-from ..option_names import flag, prefixed
 from ..plugins.code import uncarried
 from ..plugins.code.errors import with_place
 from ..plugins.solution_hooks import SolutionHooks
@@ -29,23 +27,11 @@ WHOLE_SECONDS = 10
 SLICES = (7, 100, 1000)
 """About how many slices each repetition of the search has."""
 RUNS = 5
-OUR_OPTIONS = {
-    *SearchOptions.model_fields,
-    "seeds",
-    "name",
-    "priority",
-    "processes",
-    "wait",
-    "json",
-    "db",
-    "broker",
-    "seconds",
-}
 
 
 def check_problem(plan: Plan) -> list[Check]:
     problem = registry.to_run(*plan.spec.needs)
-    checks = list(_option_names(problem))
+    checks: list[Check] = []
     try:
         # Rows are added one by one, so that those before an error are kept.
         if isinstance(problem, Experiment):
@@ -69,12 +55,6 @@ def check_problem(plan: Plan) -> list[Check]:
 
 class _TooLarge(Exception):
     pass
-
-
-def _option_names(problem: Problem) -> Iterator[Check]:
-    if shared := sorted(OUR_OPTIONS & set(problem.options.model_fields)):
-        renamed = ", ".join(flag(prefixed(name)) for name in shared)
-        yield verdict("options", [], f"some are named like Vuelta's, which are then {renamed}")
 
 
 def _search(problem: Search, plan: Plan) -> Iterator[Check]:
