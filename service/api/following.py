@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE
 from ..retry import Outage
@@ -47,9 +46,7 @@ def job_changes(database: Database, wanted: JobFilter, limit: int | None) -> Ite
 def log_lines(job: StoredJob, seed: int | None, *, follow: bool) -> Iterator[Record]:
     """Check the seed at once, and return an iterator over the lines of the job's log."""
     if seed is not None:
-        seeds = job.kind.require_seeds(job.id, "its log is tagged by piece")
-        if not any(first <= seed <= last for first, last in seeds.ranges):
-            raise InputError(f"job {job.id} has no seed {seed}: it has {seeds}")
+        job.require_experiment("its log is tagged by piece", seed)
     if logs.has_lost_its_start(job.database, job.id):
         message = "job %d has printed more than it keeps: this is the last %s characters"
         log.warning(message, job.id, f"{logs.MOST_CHARACTERS:,}")

@@ -130,7 +130,7 @@ class Job:
     def configurations(self) -> list[Record]:
         """List an experiment's configurations. A search has none."""
         job = self._stored
-        return list(job.kind.configurations(job))
+        return list(job.configs.values()) if job.kind.seeded else []
 
     def history(self, seed: int, *, plot: FilePath | None = None) -> list[Record]:
         """Return a row for each improvement in this seed's run of each configuration.

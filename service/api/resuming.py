@@ -117,7 +117,7 @@ class Resumption:
     def _repeats_failures(self, database: Database, job_id: int, state: str | None) -> bool:
         """Tell whether a job's failed runs are to be made again, as they are if all have failed."""
         if self.failed:
-            StoredJob(database, job_id).kind.require_seeds(job_id, "resume it without --failed")
+            StoredJob(database, job_id).require_experiment("resume it without --failed")
         if self.restart or state == State.CANCELLED or not (self.failed or state == State.FAILED):
             return False
         effort = tallies.effort_so_far(database, job_id)

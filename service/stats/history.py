@@ -10,9 +10,7 @@ COLUMNS = ("generation", "evaluations", "fitness")
 
 
 def history(job: StoredJob, seed: int) -> list[Record]:
-    seeds = job.kind.require_seeds(job.id, "`trace` shows a search's course")
-    if not any(first <= seed <= last for first, last in seeds.ranges):
-        raise InputError(f"job {job.id} has no seed {seed}: it has {seeds}")
+    job.require_experiment("`trace` shows a search's course", seed)
     runs = list(job.runs(["history"], seed=seed))
     if not runs:
         raise InputError(f"seed {seed} of job {job.id} has not finished")

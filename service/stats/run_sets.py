@@ -117,7 +117,7 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
     run_sets: dict[str, RunSet] = {}
     parts: dict[str, list[tuple[StoredJob, NDArray[Any]]]] = {}
     for job in {_age(job): job for job in experiments}.values():
-        job.kind.require_seeds(job.id, "`results` has its figures")
+        job.require_experiment("`results` has its figures")
         spec, state, doubt = job.spec, job_rows.state(job.database, job.id), job.doubt
         if state != State.DONE:
             message = "job %d is %s, so its figures are provisional: quick runs finish first"

@@ -42,7 +42,7 @@ def parse_share(given: float | str) -> float:
 def obstacle(job: StoredJob) -> str | None:
     """Say why the job's parts cannot be recounted, or return None if they can."""
     spec, instead = job.spec, ": --recount checks the whole"
-    if not job.kind.has_repeatable_parts:
+    if not job.kind.can_be_recounted:
         return "this kind of job has no subtotals that a second count must repeat"
     is_whole = spec.find != "best" and has_searched_everything(status(job.database, job.id))
     if not (is_whole or job.kind.has_instances or job.kind.seeded):

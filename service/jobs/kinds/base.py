@@ -4,9 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
-from ...errors import InputError
 from ..instances import InstanceCache
-from ..planning.seeds import Seeds
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
 from ..results.progress import CostProfile, is_steady, share_done
 from ..results.totals import JobTotals
@@ -46,7 +44,7 @@ class JobKind(ABC):
     """How many pieces a job starts with, at most. Workers divide them further when they need to."""
     has_instances: ClassVar[bool] = False
     """Whether each branch is an instance, with a tree of its own."""
-    solution_columns: ClassVar[tuple[str, ...]]
+    solution_columns: ClassVar[tuple[str, ...]] = ()
     """The numbers that are shown beside each solution, and that `--where` can ask for."""
     audit_checks: ClassVar[tuple[str, ...]] = (
         "coverage",
@@ -58,11 +56,10 @@ class JobKind(ABC):
     """The checks that `verify` makes, in order."""
     same_rows_by_any_tree: ClassVar[bool] = True
     """Whether a recount by another tree can be compared row by row, or only in total."""
-    has_repeatable_parts: ClassVar[bool] = False
-    """Whether a span that is searched again must give the same subtotal, as a spot check needs."""
     paths_are_moves: ClassVar[bool] = True
     """Whether the ends of a piece's span are paths in the problem's tree."""
     can_be_recounted: ClassVar[bool] = True
+    """Whether a second count, of the whole job or of some parts, must give the same figures."""
     works_in_rounds: ClassVar[bool] = False
     """Whether all the job's pieces come from `more_work`, until it has reached its precision."""
     branch_noun: ClassVar[str]
@@ -126,18 +123,14 @@ class JobKind(ABC):
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
         """Yield a row for each branch, as `vuelta results` shows it."""
 
-    def configurations(self, stored: StoredRows) -> Iterator[Record]:
-        """Yield an experiment's configurations. A search has none."""
-        return iter(())
-
-    @abstractmethod
     def context(self, instances: InstanceCache, number: int) -> Context:
         """Return the context of the solutions that are stored under this instance number."""
+        return Context(self.spec.params, None)
 
-    @abstractmethod
     def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
         """Yield the contexts in which to look up a name in `--where`. One that knows it is
         enough."""
+        yield Context(self.spec.params, None)
 
     def caption(self, instances: InstanceCache, solution: Record) -> str:
         """Return words that tell a solution's picture from those of other instances or runs."""
@@ -146,10 +139,6 @@ class JobKind(ABC):
     def require_tree(self, advice: str) -> None:
         """Refuse a job that has no tree, saying what to do instead."""
         return
-
-    def require_seeds(self, job_id: int, advice: str) -> Seeds:
-        """Return the job's seeds. Refuse a job that has none, saying what to do instead."""
-        raise InputError(f"job {job_id} is a search, with no seeds: {advice}")
 
     def unknown_optimum(self) -> Record:
         """Return the problem's keys for an optimum, each null, or no keys unless it finds

@@ -17,7 +17,6 @@ from .base import Context, JobKind, StoredRows, common_keys
 class ByInstance(JobKind):
     has_instances = True
     solution_columns = ("instance",)
-    has_repeatable_parts = True
     branch_noun = "instance"
     results_heading = "Instances"
 

@@ -3,20 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
 from ..results import totals
 from ..results.totals import JobTotals
-from .base import Context, JobKind, StoredRows, common_keys
+from .base import JobKind, StoredRows, common_keys
 
 MISSING_IMAGES = "`distinct` is not known, as some `images` of the solutions are not among them"
 
 
 class ByFirstMove(JobKind):
     first_pieces = 32
-    solution_columns = ()
     same_rows_by_any_tree = False  # Each tree has its own first moves.
-    has_repeatable_parts = True
     branch_noun = "first move"
     results_heading = "Subtotals by first move"
 
@@ -71,9 +68,3 @@ class ByFirstMove(JobKind):
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
         for row in stored.result_rows(offset):
             yield {"branch": self.label(row.branch), **common_keys(row)}
-
-    def context(self, instances: InstanceCache, number: int) -> Context:
-        return Context(self.spec.params, None)
-
-    def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
-        yield Context(self.spec.params, None)

@@ -10,14 +10,13 @@ from itertools import pairwise
 
 from ...contract.spans import Path
 from ...errors import InputError
-from ..instances import InstanceCache
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
 from ..results import totals
 from ..results.moments import Moments
 from ..results.progress import CostProfile
 from ..results.totals import JobTotals
 from ..spec import Spec
-from .base import Context, JobKind, StoredRows
+from .base import JobKind, StoredRows
 
 FIRST_ROUND = 64
 DOUBLING_ROUNDS = 5
@@ -47,7 +46,6 @@ def split_samples(start: Path, end: Path, most: int) -> list[Remainder]:
 
 
 class BySample(JobKind):
-    solution_columns = ()
     audit_checks = ("rounds", "tallies")
     paths_are_moves = False
     can_be_recounted = False
@@ -101,12 +99,6 @@ class BySample(JobKind):
         for row in stored.result_rows(offset):
             cost = {"nodes": row.nodes, "cpu_seconds": round(row.cpu_seconds, 6)}
             yield {"branch": self.label(row.branch), **(row.details or {}), **cost}
-
-    def context(self, instances: InstanceCache, number: int) -> Context:
-        return Context(self.spec.params, None)
-
-    def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
-        return iter(())
 
     def require_tree(self, advice: str) -> None:
         raise InputError("--find estimate goes with `run` and `submit`")

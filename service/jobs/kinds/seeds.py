@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from ...contract.input_file import attach
 from ...errors import InputError
 from ..instances import InstanceCache
-from ..planning.seeds import Seeds
 from ..records import Effort, Record, Remainder, StoredTally
 from ..results.totals import JobTotals, job_result
 from .base import Context, JobKind, StoredRows
@@ -20,7 +19,6 @@ class BySeed(JobKind):
     paths_are_moves = False
     solution_columns = ("instance", "seed")
     audit_checks = ("coverage", "solutions", "runs")
-    has_repeatable_parts = True
     branch_noun = "run"
     work_noun = "evaluation"
 
@@ -37,21 +35,15 @@ class BySeed(JobKind):
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
         return stored.runs(offset=offset)
 
-    def configurations(self, stored: StoredRows) -> Iterator[Record]:
-        return (json.loads(each.data) for each in stored.instances())
-
     def context(self, instances: InstanceCache, number: int) -> Context:
         params = json.loads(instances[number].data)
         return Context(attach(params) if self.spec.has_files else params, None)
 
     def filter_contexts(self, stored: StoredRows) -> Iterator[Context]:
-        return (Context(config, None) for config in self.configurations(stored))
+        return (Context(json.loads(each.data), None) for each in stored.instances())
 
     def caption(self, instances: InstanceCache, solution: Record) -> str:
         return f"configuration {solution['instance']}, seed {solution['seed']}"
 
     def require_tree(self, advice: str) -> None:
         raise InputError(f"{self.spec.problem} has no tree: {advice}")
-
-    def require_seeds(self, job_id: int, advice: str) -> Seeds:
-        return Seeds(self.spec.seeds)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, TypeVar
 from sqlalchemy import select
 
 from ...contract.fitness import int_if_whole
-from ...errors import VueltaError
+from ...errors import InputError, VueltaError
 from ...jobs.code.history import CodeHistory
 from ...jobs.instances import InstanceCache
 from ...jobs.kinds import kind_of
+from ...jobs.planning.seeds import Seeds
 from ...jobs.records import Record, ResultRow
 from ...jobs.results.exactness import in_doubt
 from ...jobs.spec import FINAL
@@ -95,6 +96,13 @@ class StoredJob:
         if token != self._token:
             change = "deleted" if token is None else "changed by `resume`"
             raise VueltaError(f"job {self.id} was {change} while it was being read")
+
+    def require_experiment(self, advice: str, seed: int | None = None) -> None:
+        """Refuse a search, saying what to do instead, or an experiment that lacks this seed."""
+        if not self.kind.seeded:
+            raise InputError(f"job {self.id} is a search, with no seeds: {advice}")
+        if seed is not None and not any(first <= seed <= last for first, last in self.spec.seeds):
+            raise InputError(f"job {self.id} has no seed {seed}: it has {Seeds(self.spec.seeds)}")
 
     def was_stored_by(self, code: str) -> bool:
         """Tell whether this very code has written all the job's rows."""
