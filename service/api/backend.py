@@ -50,11 +50,7 @@ class Backend:
         self._db_option = self.database.name if db_was_given else None
 
     def state(self, job_id: int) -> State:
-        return State(self._row(job_id).state)
-
-    def _row(self, job_id: int) -> job_rows.AnyRow:
-        with self.database.read() as connection:
-            return job_rows.fetch(connection, job_id)
+        return State(job_rows.read(self.database, job_id).state)
 
     def store(
         self, plans: "Sequence[Plan]", name: str | None = None, priority: int = 0
@@ -125,7 +121,7 @@ class Backend:
 
     def _solve(self, job_id: int, worker: LocalWorker, bar: OnProgress | None) -> State:
         """Hand a job to the local worker, and return the state in which it stops."""
-        row, own_plugin = self._row(job_id), None
+        row, own_plugin = job_rows.read(self.database, job_id), None
         if row.state in ACTIVE:
             from ..job_code.access import to_run_here
 
@@ -184,7 +180,7 @@ class Backend:
                 raise_if_interrupted()
                 row = None
                 with outage:
-                    row = self._row(job_id)
+                    row = job_rows.read(self.database, job_id)
                     created_at = created_at or row.created_at
                     if row.created_at != created_at:
                         raise NoSuchJobError(

@@ -26,7 +26,7 @@ log = logging.getLogger("vuelta")
 def job_changes(database: Database, wanted: JobFilter, limit: int | None) -> Iterator[Record]:
     """Yield the status of the latest jobs, and then of each that is new or changes its state."""
     in_any_state, outage = wanted._replace(state=None), Outage()
-    seen = listing.states(database, in_any_state)
+    seen = listing.texts(database, "state", in_any_state)
     changed = listing.latest(database, wanted, limit, 0)
     while True:
         look_seconds = 0.0
@@ -36,7 +36,7 @@ def job_changes(database: Database, wanted: JobFilter, limit: int | None) -> Ite
                 if wanted.state in (None, record["state"]):
                     yield record
             changed, began = [], time.monotonic()
-            states = listing.states(database, in_any_state)
+            states = listing.texts(database, "state", in_any_state)
             changed = sorted(id for id, state in states.items() if seen.get(id) != state)
             look_seconds = time.monotonic() - began
         if not changed or outage.ongoing:

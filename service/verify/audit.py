@@ -77,7 +77,7 @@ def _check_digest(database: Database, job_id: int) -> Check:
     """Check that the job's rows are still those that were written."""
     with _catching_damage() as damage:
         stored = digests.stored(database, job_id)
-    if damage or stored is None:
+    if damage:
         return verdict("digest", ["the digest in table job is damaged"], "")
     if not stored:
         return skipped("digest", "the job was stored by release 1, which kept none")
@@ -85,7 +85,7 @@ def _check_digest(database: Database, job_id: int) -> Check:
     for table in DIGESTED_TABLES:
         with _catching_damage() as damage:
             now = digests.sum_now(database, table, job_id)
-        if damage or now is None or now != stored.get(table.name):
+        if damage or now != stored.get(table.name):
             changed.append(table.name)
     if changed:
         noun = "tables" if len(changed) > 1 else "table"

@@ -62,7 +62,7 @@ def judge_those_not_noted(job: StoredJob) -> None:
 def _later_counts(job: StoredJob) -> Iterator[tuple[str, StoredJob]]:
     last_noted = max(job.id, job.history.recounted_by or 0, job.history.refuted_by or 0)
     wanted = listing.JobFilter(job.spec.problem, State.DONE, name=" of job ")
-    for job_id, name in listing.names(job.database, wanted).items():
+    for job_id, name in listing.texts(job.database, "name", wanted).items():
         if job_id > last_noted and name.startswith(("recount of job", "sample of job")):
             yield name, StoredJob(job.database, job_id)
 

@@ -67,8 +67,7 @@ class SpotCheck:
         self.chosen = choose(self.parts, share, seed) if self.parts else []
         self.cpu_seconds = sum(part.cpu_seconds for part in self.chosen)
         self.name = f"sample of job {job.id}"
-        with job.database.read() as connection:
-            revision = job_rows.fetch(connection, job.id).revision
+        revision = job_rows.read(job.database, job.id).revision
         self._identity = {"job": job.id, "revision": revision, "share": share, "seed": seed}
 
     def __str__(self) -> str:

@@ -35,8 +35,7 @@ def note_audit(database: Database, job_id: int, *, passed: bool) -> None:
         with database.write() as connection:
             job_rows.change(connection, job_id, doubt=Doubt.FAILED_AUDIT)
         return
-    with database.read() as connection:  # An audit that changes nothing must not need to write.
-        row = job_rows.fetch(connection, job_id)
+    row = job_rows.read(database, job_id)  # An audit that changes nothing must not need to write.
     if row.doubt != _doubt_due(row):
         with database.write() as connection:
             decide(connection, job_id)

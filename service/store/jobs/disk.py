@@ -25,8 +25,7 @@ POSTGRESQL_INDEX_FILL = 0.7
 
 def of_job(database: Database, job_id: int) -> Record:
     """Estimate the bytes that a job takes, in all and for its inputs, results and solutions."""
-    with database.read() as connection:
-        job_rows.fetch(connection, job_id)
+    job_rows.read(database, job_id)  # It raises if the job is gone.
     sizes = {table: _of_table(database, table, job_id) for table in TABLES}
 
     def size(*which: Table) -> int:

@@ -94,6 +94,12 @@ def fetch(connection: Connection, job_id: int, *, lock: bool = False) -> AnyRow:
     return row
 
 
+def read(database: Database, job_id: int) -> AnyRow:
+    """Return a job's row, or raise, in a transaction of its own."""
+    with database.read() as connection:
+        return fetch(connection, job_id)
+
+
 def missing(job_id: int) -> NoSuchJobError:
     return NoSuchJobError(f"there is no job {job_id}: `vuelta jobs` lists them")
 
@@ -105,14 +111,12 @@ def spec_of(row: AnyRow) -> Spec:
 
 
 def spec(database: Database, job_id: int) -> Spec:
-    with database.read() as connection:
-        return spec_of(fetch(connection, job_id))
+    return spec_of(read(database, job_id))
 
 
 def spec_under(database: Database, lease: Lease) -> Spec:
     """Read the spec that a job had when this lease was claimed, or raise if that is gone."""
-    with database.read() as connection:
-        row = fetch(connection, lease.job)
+    row = read(database, lease.job)
     if row.token != lease.job_token:
         raise InputError(f"job {lease.job} has changed since its piece was claimed")
     return spec_of(row)

@@ -48,16 +48,11 @@ def owners_between(database: Database, first: int, last: int) -> dict[int, str]:
         return {row.id: row.owner for row in connection.execute(query)}
 
 
-def states(database: Database, wanted: JobFilter) -> dict[int, str]:
-    query = select(job.c.id, job.c.state).where(*wanted.conditions())
+def texts(database: Database, column: str, wanted: JobFilter) -> dict[int, str]:
+    """Return one column, such as "state" or "name", of each job that matches, in order of id."""
+    query = select(job.c.id, job.c[column]).where(*wanted.conditions())
     with database.read() as connection:
-        return {row.id: row.state for row in connection.execute(query)}
-
-
-def names(database: Database, wanted: JobFilter) -> dict[int, str]:
-    query = select(job.c.id, job.c.name).where(*wanted.conditions()).order_by(job.c.id)
-    with database.read() as connection:
-        return {row.id: row.name for row in connection.execute(query)}
+        return dict(sorted(map(tuple, connection.execute(query))))
 
 
 def counts(database: Database, wanted: JobFilter) -> list[Record]:

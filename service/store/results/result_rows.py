@@ -48,8 +48,7 @@ class StoredJob:
 
     def __init__(self, database: Database, job_id: int) -> None:
         self.database, self.id = database, job_id
-        with database.read() as connection:
-            row = job_rows.fetch(connection, job_id)
+        row = job_rows.read(database, job_id)
         self.spec, self._token = job_rows.spec_of(row), row.token
         self.doubt: str | None = row.doubt
         self.history = CodeHistory.of(row.code_history)
