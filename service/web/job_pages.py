@@ -1,11 +1,11 @@
 """The pages of jobs and workers, and the live fragments that keep them up to date."""
 
 from collections import Counter
-from collections.abc import Callable
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 
 from ..api.client import Client
 from ..api.job import Job
@@ -14,9 +14,8 @@ from ..jobs.spec import FINAL, State
 from ..render import tables
 from . import charts
 from .parameters import JobFilters, JobId, Offset
-from .refreshing import Fragment, live
-from .templating import render
-from .threads import Quick, Slow, Threads
+from .responses import live_part, page
+from .threads import Quick, Slow
 
 JOBS_PER_PAGE = 25
 WORKERS_PER_PAGE = 100
@@ -37,9 +36,9 @@ async def jobs_page(
         choices = {
             key: sorted({row[key] for row in everything} - {None}) for key in ("owner", "problem")
         }
-        return _jobs(client, filters, offset) | {"choices": choices}
+        return _jobs(filters, offset, client) | {"choices": choices}
 
-    return await _page(threads, "jobs.html", request, values)
+    return await page(request, threads, "jobs.html", values)
 
 
 @router.get("/jobs")
@@ -51,19 +50,17 @@ async def redirect_to_jobs() -> Response:
 async def live_jobs(
     request: Request, threads: Quick, filters: Filters, offset: Offset = 0
 ) -> Response:
-    return await live(
-        request, threads, _fragment("live/jobs.html", request, _jobs, filters, offset)
-    )
+    return await live_part(request, threads, "live/jobs.html", partial(_jobs, filters, offset))
 
 
 @router.get("/jobs/{id}")
 async def job_page(request: Request, id: JobId, threads: Quick) -> Response:
-    return await _page(threads, "job.html", request, _job, id)
+    return await page(request, threads, "job.html", partial(_job, id))
 
 
 @router.get("/live/jobs/{id}")
 async def live_job(request: Request, id: JobId, threads: Quick) -> Response:
-    return await live(request, threads, _fragment("live/job.html", request, _job, id))
+    return await live_part(request, threads, "live/job.html", partial(_job, id))
 
 
 @router.get("/jobs/{id}/results")
@@ -72,39 +69,20 @@ async def results_page(request: Request, id: JobId, threads: Slow, offset: Offse
         job = client.job(id)
         return {"job": job.status(), "offset": offset} | _results(job, ROWS_PER_PAGE, offset)
 
-    return await _page(threads, "results.html", request, values)
+    return await page(request, threads, "results.html", values)
 
 
 @router.get("/workers")
 async def workers_page(request: Request, threads: Quick, offset: Offset = 0) -> Response:
-    return await _page(threads, "workers.html", request, _workers, offset)
+    return await page(request, threads, "workers.html", partial(_workers, offset))
 
 
 @router.get("/live/workers")
 async def live_workers(request: Request, threads: Quick, offset: Offset = 0) -> Response:
-    return await live(request, threads, _fragment("live/workers.html", request, _workers, offset))
+    return await live_part(request, threads, "live/workers.html", partial(_workers, offset))
 
 
-async def _page(
-    threads: Threads, template: str, request: Request, read: Callable[..., Record], *arguments: Any
-) -> Response:
-    fragment = await threads.run(_fragment(template, request, read, *arguments))
-    return HTMLResponse(fragment.html)
-
-
-def _fragment(
-    template: str, request: Request, read: Callable[..., Record], *arguments: Any
-) -> Callable[[Client], Fragment]:
-    """Return a function that reads a template's values from a client, and fills it in."""
-
-    def make(client: Client) -> Fragment:
-        values = read(client, *arguments)
-        return Fragment(render(template, request, **values), values.get("is_final", False))
-
-    return make
-
-
-def _jobs(client: Client, filters: JobFilters, offset: int) -> Record:
+def _jobs(filters: JobFilters, offset: int, client: Client) -> Record:
     given = filters.given()
     by_state = Counter(dict.fromkeys(map(str, State), 0))
     for row in client.count_jobs(**given | {"state": None}):
@@ -119,7 +97,7 @@ def _jobs(client: Client, filters: JobFilters, offset: int) -> Record:
     }
 
 
-def _job(client: Client, id: str) -> Record:
+def _job(id: str, client: Client) -> Record:
     job = client.job(id)
     status = job.status()
     return _results(job, ROWS_ON_JOB_PAGE, 0) | {
@@ -137,7 +115,7 @@ def _results(job: Job, size: int, offset: int) -> Record:
     return {"rows": shown, "has_more": len(rows) > size, "page_size": size}
 
 
-def _workers(client: Client, offset: int) -> Record:
+def _workers(offset: int, client: Client) -> Record:
     return {
         "workers": client.workers(),
         "demand": client.demand(),

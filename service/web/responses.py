@@ -1,17 +1,25 @@
-"""Answers that several routes share: JSON, and an error for a program or for a person."""
+"""Answers that several routes share: JSON, a page or a live part of one, and an error."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
+from ..api.client import Client
 from ..compact_json import compact
 from ..credentials import redact
+from ..jobs.records import Record
+from .refreshing import Fragment, live
 from .templating import render
+from .threads import Threads
 
 FOR_PROGRAMS = "/api/", "/metrics", "/openapi.json", "/live/", "/sign-in"
+
+Values = Callable[[Client], Record]
+"""A function that reads a template's values. A true `is_final` says that they will not change."""
 
 
 class Json(JSONResponse):
@@ -23,6 +31,20 @@ class Json(JSONResponse):
 
     def render(self, content: Any) -> bytes:
         return compact(content).encode()
+
+
+async def page(request: Request, threads: Threads, template: str, values: Values) -> Response:
+    return HTMLResponse((await threads.run(partial(_fill, request, template, values))).html)
+
+
+async def live_part(request: Request, threads: Threads, template: str, values: Values) -> Response:
+    """Answer with a part of a page that updates in place, from the copy that its viewers share."""
+    return await live(request, threads, partial(_fill, request, template, values))
+
+
+def _fill(request: Request, template: str, values: Values, client: Client) -> Fragment:
+    found = values(client)
+    return Fragment(render(template, request, **found), found.get("is_final", False))
 
 
 def is_for_program(request: Request) -> bool:

@@ -5,12 +5,12 @@ import threading
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.responses import HTMLResponse
 
 from ..api.client import Client
 from ..api.job import Job
@@ -19,8 +19,7 @@ from ..jobs.records import Record
 from ..jobs.spec import FINAL
 from ..render import study_tables, tables, text
 from .parameters import Words
-from .refreshing import Fragment, live
-from .templating import render
+from .responses import live_part, page
 from .threads import Quick, Slow, collected_warnings
 
 MOST_JOBS = 100
@@ -63,57 +62,49 @@ Chosen = Annotated[Study, Depends()]
 
 @router.get("/study")
 async def study_page(request: Request, threads: Quick, study: Chosen) -> Response:
-    def page(client: Client) -> str:
-        if study.words:
-            return render("study.html", request, **_members(client, study))
-        recent = filter(text.is_experiment, client.iter_statuses(limit=RECENT_JOBS))
-        return render("studies.html", request, experiments=list(recent)[::-1], recent=RECENT_JOBS)
-
-    return HTMLResponse(await threads.run(page))
+    if study.words:
+        return await page(request, threads, "study.html", partial(_members, study))
+    return await page(request, threads, "studies.html", _recent_experiments)
 
 
 @router.get("/live/study/jobs")
 async def live_members(request: Request, threads: Quick, study: Chosen) -> Response:
-    def make(client: Client) -> Fragment:
-        values = _members(client, study)
-        is_final = all(job["state"] in FINAL for job in values["members"])
-        return Fragment(render("live/study_jobs.html", request, **values), is_final)
-
-    return await live(request, threads, make)
+    return await live_part(request, threads, "live/study_jobs.html", partial(_members, study))
 
 
 @router.get("/live/study/tables")
 async def live_tables(request: Request, threads: Slow, study: Chosen) -> Response:
-    return await live(
-        request, threads, _fragment("live/study_tables.html", request, study, _tables)
-    )
+    values = partial(_of_runs, study, _tables)
+    return await live_part(request, threads, "live/study_tables.html", values)
 
 
 @router.get("/live/study/plots")
 async def live_plots(request: Request, threads: Slow, study: Chosen) -> Response:
-    return await live(request, threads, _fragment("live/study_plots.html", request, study, _plots))
+    values = partial(_of_runs, study, _plots)
+    return await live_part(request, threads, "live/study_plots.html", values)
 
 
-def _members(client: Client, study: Study) -> Record:
+def _recent_experiments(client: Client) -> Record:
+    recent = filter(text.is_experiment, client.iter_statuses(limit=RECENT_JOBS))
+    return {"experiments": list(recent)[::-1], "recent": RECENT_JOBS}
+
+
+def _members(study: Study, client: Client) -> Record:
     members = [job.status() for job in study.select(client)]
     if searches := [job["id"] for job in members if not text.is_experiment(job)]:
         raise InputError(f"job {searches[0]} is a search, and a study is of jobs that have seeds")
     ids = text.job_list([job["id"] for job in members])
     query = {"jobs": ids, "instance": study.instance, "same_scale": study.same_scale}
-    return {"members": members, "query": query}
+    is_final = all(job["state"] in FINAL for job in members)
+    return {"members": members, "query": query, "is_final": is_final}
 
 
-def _fragment(
-    template: str, request: Request, study: Study, read: Callable[..., Record]
-) -> Callable[[Client], Fragment]:
-    def make(client: Client) -> Fragment:
-        jobs = study.select(client)
-        is_final = all(job.state in FINAL for job in jobs)  # Before the runs are read.
-        with collected_warnings() as warnings:
-            values = read(client, jobs, study.options)
-        return Fragment(render(template, request, warnings=warnings, **values), is_final)
-
-    return make
+def _of_runs(study: Study, read: Callable[..., Record], client: Client) -> Record:
+    """Return what `read` makes of a study's runs, with the warnings that it has given."""
+    jobs = study.select(client)
+    is_final = all(job.state in FINAL for job in jobs)  # Before the runs are read.
+    with collected_warnings() as warnings:
+        return read(client, jobs, study.options) | {"warnings": warnings, "is_final": is_final}
 
 
 def _tables(client: Client, jobs: list[Job], options: Record) -> Record:
