@@ -26,7 +26,7 @@ LAYERS = [
     ["service.render"],
     ["service.verify"],
     ["service.stats"],
-    ["service.job_code"],
+    ["service.stored_code"],
     ["service.submission"],
     ["service.store"],
     ["service.estimates", "service.queries"],

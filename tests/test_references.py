@@ -47,7 +47,9 @@ def test_files_that_the_code_and_its_map_point_to_exist():
     named = {
         (file.name, name)
         for file in SOURCES + pages
-        for name in re.findall(r"(?<=`)[\w/]+\.py(?=`)|docs/[\w/-]+\.md", file.read_text())
+        for name in re.findall(
+            r"(?<=`)[\w/]+\.py(?=`)|(?<= )\w+/[\w/]+\.py|docs/[\w/-]+\.md", file.read_text()
+        )
     }
     assert len(named) > 100
     assert [

@@ -12,6 +12,8 @@ Read `process/loop.py` first, for what a worker does, and then `supervisor/loop.
 survives. `process/code_version.py` tells how a user's code gets here. The SQL is all in
 `service/store/`, most of it in `queue/`.
 
+To list its own plug-ins, a supervisor also starts the processes of `service/catalogue/`.
+
 The files beside this one are the entry points, and what passes between supervisor and process:
 
     messages.py                an `Assignment` goes down to a process, and a `Report` comes up

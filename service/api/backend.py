@@ -123,7 +123,7 @@ class Backend:
         """Hand a job to the local worker, and return the state in which it stops."""
         row, own_plugin = job_rows.read(self.database, job_id), None
         if row.state in ACTIVE:
-            from ..job_code.access import to_run_here
+            from ..stored_code.access import to_run_here
 
             local_job = to_run_here(StoredJob(self.database, job_id))
             worker.assign(local_job)

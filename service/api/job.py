@@ -250,7 +250,7 @@ class Job:
 
         With a new `folder`, also write the files there.
         """
-        from ..job_code import provenance
+        from ..stored_code import provenance
 
         if folder is not None:
             provenance.write(self._stored, Path(folder))
@@ -258,7 +258,7 @@ class Job:
 
     def command(self) -> str:
         """Return the command line that repeats the job."""
-        from ..job_code import provenance
+        from ..stored_code import provenance
 
         return text.command(self.status(), *provenance.command(self._stored))
 

@@ -119,7 +119,7 @@ def split_call(
     """Look up the problem, and decide which of the `keywords` are really its options.
 
     As on the command line, a plug-in's own option takes its name, and ours is then `vuelta_NAME`.
-    Beside a mapping that gives the plug-in's, the keyword is ours.
+    If the `options` mapping has that name too, its value is the plug-in's and the keyword is ours.
     """
     from ..catalogue import lookup
 

@@ -48,7 +48,7 @@ class Resumption:
         if self.restart and self.failed:
             raise InputError("--restart and --failed exclude each other")
         if self.trust:
-            from ..job_code.trust import sign
+            from ..stored_code.trust import sign
 
             approve = self.trust if callable(self.trust) else lambda shown: True
             for job_id in job_ids:
@@ -128,7 +128,7 @@ class Resumption:
 
         `state` is None if its failed runs are to be made again.
         """
-        from ..job_code import access
+        from ..stored_code import access
 
         spec, as_it_is = job.spec, partial(lifecycle.resume, job.database, job.id)
         if state in FINAL:
@@ -149,7 +149,7 @@ class Resumption:
 
     def _change_of_code(self, job: StoredJob, state: str | None) -> Callable[[], None] | None:
         """Return the function that moves a plug-in's job to edited code, or None if it stays."""
-        from ..job_code import access, edits
+        from ..stored_code import access, edits
 
         if self.restart:
             return edits.restart(job, self._given or access.present(job))

@@ -179,7 +179,7 @@ class _Hooks:
         self._job, self.stored_names = job, stored_names
 
     def names(self) -> Sequence[str]:
-        from ..job_code import access
+        from ..stored_code import access
 
         outline = self._edited.outline if self._edited else access.outline(self._job)
         return outline["properties"] if outline else ()
@@ -213,7 +213,7 @@ class _Hooks:
 
     @cached_property
     def _edited(self) -> "Plugin | None":
-        from ..job_code import edits
+        from ..stored_code import edits
 
         return None if self._job.kind.seeded else edits.edited_problem(self._job)
 

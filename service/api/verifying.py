@@ -5,12 +5,12 @@ import secrets
 from contextlib import suppress
 
 from ..errors import InputError, RefusedError
-from ..job_code import access
 from ..jobs.planning.plans import Plan
 from ..render import text
 from ..store.audit import doubts
 from ..store.queue import lifecycle
 from ..store.results.result_rows import StoredJob
+from ..stored_code import access
 from ..verify import recount as recounting
 from ..verify import second_counts, spot_check
 from ..verify.audit import audit, history_checks

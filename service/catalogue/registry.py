@@ -26,7 +26,7 @@ class Found(NamedTuple):
     """A problem in this process."""
 
     problem: "Problem"
-    code: str = ""
+    fingerprint: str = ""
     """A plug-in's fingerprint. It is empty for a built-in problem."""
 
 

@@ -9,7 +9,8 @@ LARGEST_EXACT = 2**53
 """The number past which a float skips some whole numbers."""
 
 
-def exact(value: Any) -> float:
+def as_fitness(value: Any) -> float:
+    """Convert a user's number to a float, unless that would round a whole number."""
     try:
         number = float(value)
     except OverflowError:

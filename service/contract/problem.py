@@ -111,8 +111,8 @@ class ParsedInput:
     instances: Sequence[Instance] = ()
     notes: list[str] = field(default_factory=list)
     """What the user should know about how the input was read or what is counted."""
-    doubt: str | None = None
-    """Why no result of this input is exact, as a clause such as "the weights are rounded"."""
+    rounding: str | None = None
+    """What was rounded, as a clause such as "the weights are rounded". No result is then exact."""
 
 
 class SolvedMany(NamedTuple):

@@ -61,8 +61,8 @@ class SubtreeResult:
     symmetric: int = 0
     """The number that makes (count + symmetric) / `Tree.group` the classes of the whole tree. By
     Burnside's lemma, it is the pairs of a solution and a symmetry, other than the identity, that
-    leaves it unchanged. A plug-in has a group of 1, and takes away all but the least of each
-    class."""
+    leaves it unchanged. For a plug-in the group is 1, and this is minus the number of solutions
+    that are not the least of their class."""
     missing_images: int = 0
     """A balance that adds up to 0 over the whole tree if every image of a solution is in it."""
     solutions: list[Block] = field(default_factory=list)

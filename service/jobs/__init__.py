@@ -3,7 +3,7 @@
 records.py     what passes between workers and the store: leases, tallies and rows
 instances.py   a batch's instances, a page at a time
 planning/      from a user's options to a plan that can be stored
-kinds/         all that differs between one tree, a batch, an experiment and an estimate
+kinds/         what differs between one tree, a batch, an experiment and an estimate
 searching/     walking a job's tree in this process
 results/       from tallies to a result, its progress and its exactness
 code/          what ties a job to a user's code

@@ -42,10 +42,10 @@ class Lease(NamedTuple):
     job_token: int
     """The job's token at the claim, which tells it from any other job or revision with its id."""
     revision: int
-    """The job's revision. It rises when `resume` restarts it, moves it or repeats its failed
-    runs."""
+    """The job's revision. It rises when `resume` restarts it, moves it, refines its estimate or
+    repeats its failed runs."""
     failures: int
-    """How often the piece has been taken back since its last commit, as after a crash."""
+    """How often the piece has failed since its last commit, as by a crash or an expiry."""
     owner: str
     has_budget: bool
     code_needed: str

@@ -2,7 +2,7 @@
 
 Numba stamps an entry with the kernel's own file only, so after an upgrade it can load a kernel that
 was compiled with an old helper. It also trusts whatever it reads. Here the folder is named after a
-hash of all the sources, the libraries and the processor, and each file has a checksum:
+hash of the `source_files` at import, the libraries and the processor. Each file has a checksum:
 
     CACHE/kernels/HASH/module.function-SIGNATURE:  | SHA-256 of the rest | the pickled kernel |
 
@@ -33,7 +33,7 @@ from .simd.vectors import INSTRUCTION_SET
 
 SERVICE = Path(__file__).parents[1]
 SOURCE_FOLDERS = "kernels", "algorithms", "plugins", "problems", "contract", "inputs", "processes"
-"""The folders that, with the files beside them, hold every kernel and all that it imports."""
+"""The folders that, with the files in `SERVICE`, hold every kernel and all that it imports."""
 CHECKSUM_BYTES = 32
 
 log = logging.getLogger("vuelta")
@@ -59,9 +59,9 @@ _SOURCES_AT_START = _hash_sources()
 def _is_as_at_start(module: str) -> bool:
     """Tell whether the sources are still those that this process started with.
 
-    The argument only keys the cache, so that this is asked once as each module is imported. After
-    an upgrade under a running process, it mixes old and new modules, and no cached kernel stands
-    for that mixture.
+    The argument only keys the cache, so that this is asked once as each module is imported. If
+    files change under a running process, it ends up with old and new modules, and no cached kernel
+    stands for that mixture. So the modules that it imports later bypass the cache.
     """
     return _hash_sources() == _SOURCES_AT_START
 

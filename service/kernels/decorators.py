@@ -1,7 +1,7 @@
 """The decorators that compile kernels, and the tests by which a kernel knows to return.
 
     kernel   a function that Python calls, which is cached on disk and releases the GIL
-    step     a function that only kernels call, which is inlined in them
+    inline   a *step*: a function that only kernels call, which is inlined in them
 
 Either may be *borrowing*: see `BORROWING`.
 """

@@ -6,7 +6,8 @@ Each form of plug-in has a folder, with the class that users subclass and the co
     cover/          `ExactCover`            evolution/      `Evolution`
 
 The engine knows only `contract/`. The two on the left reach it through an adapter, so that their
-helpers may have any name. The three on the right are themselves an `Experiment`. They all share:
+helpers may have any name but a hook's. The three on the right are themselves an `Experiment`.
+They all share:
 
     hooks.py            which members of a user's class count, and the refusal of a faulty one
     solution_hooks.py   the base of both adapters: `images`, properties and `picture`
@@ -15,8 +16,9 @@ helpers may have any name. The three on the right are themselves an `Experiment`
     compiled/           compiling users' functions
     code/               turning users' files into what a job carries
 
-A new form needs a name in `_MODULES` below and, if it has an adapter, a case in
-`catalogue/loading.py`. Stored pickles refer to these names, so a released one stays for ever.
+A new form needs a name in `_MODULES` below and, if it has an adapter, a place beside each use of
+`ExactCover` in `catalogue/loading.py`. Stored pickles refer to these names, so a released one stays
+for ever. `submission/` carries the programs of a `Command` only, and checks only a `Backtracking`.
 """
 
 from importlib import import_module

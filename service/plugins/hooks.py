@@ -1,7 +1,7 @@
 """Which members of a user's class mean something to Vuelta, and when is one refused?
 
 A *hook* is an optional method, known by its name. A new job that would use a hook is refused if the
-member of that name has another shape. A stored job goes on without it, as it began.
+member of that name has another shape. A job that is stored already ignores such a member.
 
 A *flag*, such as `minimize`, is True or False. A misspelt one is refused only if it says the
 opposite of the real one.

@@ -8,11 +8,11 @@ from typing import Any
 from ..catalogue.handles import Handle
 from ..contract.pictures import Board, Listing, Picture
 from ..errors import InputError
-from ..job_code import access, edits
 from ..jobs.planning.plans import has_same_options
 from ..jobs.records import Record
 from ..queries import recomputing
 from ..store.results.result_rows import StoredJob
+from ..stored_code import access, edits
 from .text import printable
 
 

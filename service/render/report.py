@@ -9,7 +9,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from ..job_code import provenance
 from ..jobs.records import Record
 from ..stats import comparisons, ranking, summary
 from ..stats.layout import lay_out
@@ -17,6 +16,7 @@ from ..stats.run_sets import RunSet, pool
 from ..store.jobs import activity, status
 from ..store.results import solutions
 from ..store.results.result_rows import StoredJob
+from ..stored_code import provenance
 from ..version import __version__
 from . import drawings, gallery, rank_plot, study_plot, study_tables, tables, text
 from .figures import render

@@ -2,9 +2,9 @@
 
 from ..contract.fitness import int_if_whole
 from ..errors import InputError
-from ..job_code import access
 from ..jobs.records import Record
 from ..store.results.result_rows import StoredJob
+from ..stored_code import access
 
 COLUMNS = ("generation", "evaluations", "fitness")
 

@@ -7,7 +7,7 @@ import math
 from typing import cast
 
 from ..catalogue.registry import Found
-from ..contract.fitness import exact, int_if_whole
+from ..contract.fitness import as_fitness, int_if_whole
 from ..contract.input_file import attach
 from ..contract.problem import Experiment, Params
 from ..jobs.planning.options import instance_settings
@@ -26,7 +26,7 @@ def traits(found: Found, algorithm: str) -> tuple[bool, list[str]]:
 
 def best_possible(found: Found, config: Params) -> float | None:
     maximum = cast(Experiment, found.problem).maximum(attach(config))
-    return None if maximum is None else int_if_whole(exact(maximum))
+    return None if maximum is None else int_if_whole(as_fitness(maximum))
 
 
 def confirms(found: Found, run: Record, config: Params) -> bool:
@@ -40,7 +40,7 @@ def confirms(found: Found, run: Record, config: Params) -> bool:
 
 def is_as_stored(fitness: float, run: Record) -> bool:
     """Compare two fitnesses, allowing for rounding unless both are whole."""
-    again, stored = exact(fitness), run["best_fitness"]
+    again, stored = as_fitness(fitness), run["best_fitness"]
     if isinstance(stored, int) and (isinstance(again, int) or again.is_integer()):
         return bool(again == stored)
     # Near 0 a fitness may be what is left of larger terms, whose size the run's history shows.

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from ..contract.fitness import LARGEST_EXACT, int_if_whole
 from ..errors import InputError
-from ..job_code import access
 from ..jobs.planning.seeds import Seeds
 from ..jobs.records import Record
 from ..jobs.spec import State
 from ..store.jobs import job_rows
 from ..store.results.result_rows import StoredJob
+from ..stored_code import access
 from . import rescoring
 from .identity import identity
 

@@ -15,9 +15,9 @@ from ..catalogue.handles import Handle
 from ..contract.input_file import is_reference
 from ..contract.problem import Experiment
 from ..errors import InputError
-from ..job_code import access
 from ..jobs.records import Record
 from ..plugins.evolution.settings import ALL_NAMES as BREEDING_SETTINGS
+from ..stored_code import access
 from . import rescoring
 from .identity import identity
 from .layout import Cell

@@ -176,7 +176,7 @@ code_file = Table("code_file", metadata, _key("hash", Text), _required("content"
 job_file = Table(
     "job_file", metadata, _key("job_id"), _key("hash", Text), Index("job_file_by_hash", "hash")
 )
-"""The rows of `code_file` that each job has. See jobs/code.py."""
+"""The rows of `code_file` that each job has. See `store/jobs/code.py`."""
 
 log = Table(
     "log",

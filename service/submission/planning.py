@@ -24,7 +24,7 @@ log = logging.getLogger("vuelta")
 
 def plan_new(found: Found, options: Mapping[str, Any], *, is_sweep: bool) -> list[Plan]:
     plans = plan_sweep(found, options) if is_sweep else [plan_for(found, options)]
-    return _with_code(found, plans) if found.code else plans
+    return _with_code(found, plans) if found.fingerprint else plans
 
 
 def plan_restart(found: Found, old: Plan) -> Plan:

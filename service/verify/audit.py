@@ -9,7 +9,6 @@ from itertools import groupby, islice, pairwise
 from ..catalogue.handles import Handle
 from ..contract.spans import END
 from ..errors import InputError, UnreachableError
-from ..job_code import access
 from ..jobs.code.history import job_name
 from ..jobs.kinds.samples import samples_before
 from ..jobs.planning.plans import require_same_options
@@ -22,6 +21,7 @@ from ..store.jobs import job_rows, status
 from ..store.queue import pieces
 from ..store.results import solutions, tallies
 from ..store.results.result_rows import StoredJob
+from ..stored_code import access
 from . import rechecking
 from .checks import Check, agreement, differences, passed, skipped, verdict
 from .rechecking import NO_CHECKER, StoredSolution

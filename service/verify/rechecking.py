@@ -89,14 +89,14 @@ def published(found: Found, params: Params) -> tuple[int, int | None] | None:
 
 
 def plan_recount(found: Found, same: Plan) -> Plan:
-    """Plan a job again, by another tree if there is one. A count does for `all`."""
+    """Plan a job again, by another tree if there is one. One that found `all` is only counted."""
     spec = same.spec
     if spec.find is None:  # Another algorithm would give other runs, so they are repeated.
         return plan_again(found, same, is_recount=True)
     find = cast(Find, "count" if spec.find == "all" else spec.find)
     if plan := plan_by_other_tree(found, same, find):
         return plan
-    if not found.code:
+    if not found.fingerprint:
         raise InputError(f"{spec.problem} has no second algorithm for this job")
     counting = same._replace(spec=replace(spec, find=find, keep=None))
     return plan_again(found, counting, is_recount=True)  # A plug-in may have only one tree.

@@ -5,12 +5,12 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..job_code import access
 from ..jobs.planning.plans import Plan
 from ..jobs.records import Record
 from ..jobs.spec import Spec, State
 from ..store.jobs.status import status
 from ..store.results.result_rows import StoredJob
+from ..stored_code import access
 from . import rechecking
 from .checks import Check, differences, verdict
 

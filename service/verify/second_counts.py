@@ -42,7 +42,7 @@ def judge_spot_check(check: SpotCheck, again: StoredJob) -> Check:
 def judge_those_not_noted(job: StoredJob) -> None:
     """Judge the job's finished recounts and spot checks whose outcome is not yet noted on it.
 
-    There are such if `resume` has finished one, and in stored data from before outcomes were noted.
+    That happens when `resume` finishes one, and in data that was stored before outcomes were noted.
     """
     if job.history.refuted_by == ELSEWHERE:  # There is no telling which came after that.
         return

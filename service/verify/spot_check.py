@@ -9,7 +9,6 @@ from operator import attrgetter
 
 from ..contract.spans import END, Path, position
 from ..errors import InputError
-from ..job_code import access
 from ..jobs.planning.plans import Plan
 from ..jobs.planning.spot_checks import PlannedPiece
 from ..jobs.records import Remainder, Tally
@@ -19,6 +18,7 @@ from ..store.audit import spot_checks
 from ..store.jobs import job_rows, listing
 from ..store.jobs.status import status
 from ..store.results.result_rows import StoredJob
+from ..stored_code import access
 from . import rechecking
 from .checks import Check, differences, passed, verdict
 from .parts import Part, choose, least_chance, nodes_above_end, parts_of, spans_of, workers_of

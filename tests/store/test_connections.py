@@ -11,7 +11,7 @@ from tests.proxy import Proxy
 from tests.servers import PASSWORD, PgBouncer, until
 from tests.slicing import new_process, work_at_random
 from vuelta.service import Client, InputError, RefusedError, UnreachableError, VueltaError
-from vuelta.service.store.database import postgresql
+from vuelta.service.store.database.transactions import Database
 from vuelta.service.store.queue import leases
 from vuelta.service.store.tables import piece
 
@@ -133,7 +133,7 @@ def test_a_database_that_is_not_utf_8_is_refused_only_when_new(postgres, caplog,
     with pytest.raises(InputError, match="SQL_ASCII, not UTF-8"):
         Client(url).jobs()
     with monkeypatch.context() as patch:
-        patch.setattr(postgresql, "wrong_encoding", lambda connection: None)
+        patch.setattr(Database, "_check_encoding", lambda *arguments, is_new: None)
         Client(url).submit("orders", n=1, name="ñ")
     assert Client(url).job(1).status()["name"] == "ñ"
     assert "not UTF-8" in caplog.text

@@ -195,13 +195,16 @@ def test_a_slice_of_the_old_code_is_not_committed_after_a_restart(plugin, client
     assert job.result["count"] == 120
 
 
-@pytest.mark.parametrize(("slices", "where"), [(0, "True"), (12, "state[0]")])
+@pytest.mark.parametrize(
+    ("slices", "where", "find"),
+    [(0, "True", "count"), (12, "state[0]", "count"), (0, "True", "first")],
+)
 def test_moves_that_change_with_the_same_code_fail_the_job(
-    plugin, half_done, finish, monkeypatch, slices, where
+    plugin, half_done, finish, monkeypatch, slices, where, find
 ):
     step = f"int(__import__('os').environ.get('STEP', 1)) if {where} else 1"
     plugin.edit(REVERSED[0], f"{REVERSED[0]}[:: {step}]")
-    job = half_done(n=7, slices=slices)
+    job = half_done(n=7, slices=slices, find=find)
     monkeypatch.setenv("STEP", "-1")
     finish(job.resume())
     assert "come in a fixed order" in job.status()["error"]

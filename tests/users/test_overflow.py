@@ -10,7 +10,7 @@ from tests.slicing import solve
 from vuelta.service import InputError
 from vuelta.service.plugins.compiled.compiling import Compiler, compiled_tables
 from vuelta.service.plugins.compiled.overflow import IntegerOverflowError
-from vuelta.service.plugins.search.exact_tables import exact
+from vuelta.service.plugins.search.exact_tables import with_exact_arithmetic
 
 HIGHEST, LOWEST = 2**63 - 1, -(2**63)
 EDGES = [0, 1, -1, 2, -2, 3, 40, 62, 63, 64, 2**31, 3037000500, -(2**32), 2**62, HIGHEST, LOWEST]
@@ -102,11 +102,11 @@ def test_a_table_does_not_become_uint64_unasked(table):
 
 
 def test_plain_python_sees_exact_tables():
-    table = exact(np.array([[200, 100], [3, 4]], np.uint8))
+    table = with_exact_arithmetic(np.array([[200, 100], [3, 4]], np.uint8))
     assert table[0, 0] + table[0][1] == table[0].sum() == sum(table[0]) == 300
     assert table[0, 1] ** 12 == 10**24
     assert (table[1] - table[0]).tolist() == [-197, -96]
-    assert exact(table[0, 0] * np.ones(1, np.uint64)).dtype == np.uint64
+    assert with_exact_arithmetic(table[0, 0] * np.ones(1, np.uint64)).dtype == np.uint64
     for wraps in (lambda: table * 2**62, lambda: np.prod(table**6)):
         with pytest.raises(OverflowError):
             wraps()

@@ -2,7 +2,7 @@
 
 Most often it travels with its job, as *stored code*:
 
-    1. A submission collects the plug-in's files,        plugins/code/collecting.py
+    1. A submission collects the plug-in's files,        plugins/code/carrying.py
        signs the job with the user's key,                jobs/code/signatures.py
        and stores each file under its hash.              store/jobs/code.py
     2. The job's `code_needed` names that key and hash.
@@ -94,7 +94,7 @@ class ProcessCode:
     def _version_for(self, problem: str, tree: str, code_needed: str) -> Version | None:
         """Pick the code with which this worker would run a plug-in's job. This verifies nothing."""
         needed, assignment = CodeNeeded.parse(code_needed), self._link.assignment
-        # A program hands its local worker a copy only after finding that the signature fails.
+        # A local worker is given an own plug-in only if the job is not trusted, so that wins.
         has_callers_copy = assignment.is_local and assignment.own_plugins
         if needed.names_key(assignment.key_id) and not has_callers_copy:
             return StoredCode(needed.code_hash)

@@ -16,7 +16,7 @@ FIRST_CPU_SECONDS = 2.0
 GROWTH = 8
 """More probes are due whenever the job's CPU time has grown by this factor."""
 SHARE = 0.01
-"""Probes take this share of that time. The first take it of what the whole job seems to need."""
+"""The share of the job's CPU time so far that probes get: at first, of its estimated total."""
 SHORTEST_SECONDS = 0.25
 
 

@@ -284,10 +284,11 @@ class WorkerProcess:
 def _tree_to_keep_in_order(runner: SliceRunner) -> JobTree | None:
     """Return the job's tree if it is a plug-in's, whose moves every process must see in one order.
 
-    A search for any one solution may shuffle its moves, and no count depends on them.
+    Format 2 let a search for the first solution shuffle its moves, and those jobs must finish.
     """
     spec = runner.spec
-    if isinstance(runner, SearchRunner) and spec.code and spec.find in ("count", "all", "best"):
+    may_shuffle = spec.find == "first" and not spec.code_hash
+    if isinstance(runner, SearchRunner) and spec.code and not may_shuffle:
         return runner.job_tree
     return None
 

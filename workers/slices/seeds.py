@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from vuelta.service.catalogue import registry
 from vuelta.service.contract import clock
-from vuelta.service.contract.fitness import exact
+from vuelta.service.contract.fitness import as_fitness
 from vuelta.service.contract.problem import Experiment, Params, Run
 from vuelta.service.contract.tree import SLICE_OVER, Allowance, Path
 from vuelta.service.jobs.instances import FetchPage, InstanceCache
@@ -145,7 +145,7 @@ class SeedRunner(SliceRunner):
         self, config: Params, run: Run, key: tuple[int, int], cpu_seconds: float
     ) -> Finished:
         """Make the row of a run that has ended. Only the checker can call it solved."""
-        checked, fitness = self.spec.has_checker, exact(run.best_fitness)
+        checked, fitness = self.spec.has_checker, as_fitness(run.best_fitness)
         solved = checked and self.problem.check(config, None, run.best) is None
         row = RunRow(
             config=key[0],

@@ -144,7 +144,7 @@ class Pool:
     def __init__(self, fork_server: ForkServer) -> None:
         self._fork_server = fork_server
         self.assignment = Assignment()
-        """The processes wait until this names a worker, since none is sent it before."""
+        """What the processes are told. None is sent it until it names a worker."""
         self.on_end: OnEnd = lambda pid, crash: None
         self.children: tuple[Child, ...] = ()
         self.outputs: dict[Child, Reader] = {}

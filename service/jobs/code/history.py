@@ -25,7 +25,7 @@ class CodeHistory:
     has_wrong_bound: bool = False
     """Whether a solution beats the `bound` by which the job pruned."""
     first_code: str | None = None
-    """The job's first fingerprint, which stands for that of runs stored without one."""
+    """The job's first fingerprint. A run that is stored with none is taken to have this one."""
 
     @classmethod
     def of(cls, stored: dict[str, Any] | None) -> Self:

@@ -1,7 +1,8 @@
-"""A job's signature: an HMAC over its code's hash, and over all that steers that code.
+"""A job's signature: an HMAC of its code's hash, the fields in `SIGNED`, and its inputs.
 
 Writing to the database, or handing over an export, must never be enough to run code or to steer a
 command. So stored code is unpacked only once its job's signature holds under this process's key.
+Pieces and checkpoints are not signed, and a worker's own plug-ins run without a signature.
 """
 
 import hmac

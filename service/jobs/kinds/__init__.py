@@ -1,4 +1,4 @@
-"""The kinds of job. Whatever differs between them is here, and other code asks `kind_of(spec)`.
+"""The kinds of job. Other code asks `kind_of(spec)` for a method, or for a flag such as `seeded`.
 
 `base.py` has the interface. A job's branches are first moves (`moves.py`), the instances of a batch
 (`instances.py`), an experiment's runs (`seeds.py`) or an estimate's rounds (`samples.py`).

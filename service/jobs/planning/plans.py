@@ -100,7 +100,9 @@ def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = Fal
     if isinstance(problem, Experiment):
         if not is_recount:
             problem.review_definition()
-        planned = _plan_experiment(problem, found.code, own, ours.get("seeds", DEFAULT_SEEDS))
+        planned = _plan_experiment(
+            problem, found.fingerprint, own, ours.get("seeds", DEFAULT_SEEDS)
+        )
     else:
         asked, typed = validate(SearchOptions, ours), validate(problem.options, own)
         search = cast(Search, problem)
@@ -115,7 +117,7 @@ def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = Fal
 def plan_again(found: Found, old: Plan, *, is_recount: bool = False) -> Plan:
     """Plan a stored job again, by the code that was `found`."""
     spec = old.spec
-    if not found.code:
+    if not found.fingerprint:
         return old
     ours = {prefixed(name): getattr(spec, name) for name in SearchOptions.model_fields}
     again = plan_for(found, spec.params | ours, is_recount=is_recount)
@@ -150,7 +152,7 @@ def plan_search(
         moves = [[int(move), tree.label((move,))] for move in tree.moves(())]
         shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
         shape |= {"group": tree.group, "impossible": tree.impossible}
-        shape |= {"first_moves_digest": hash_of_first_moves(tree) if found.code else None}
+        shape |= {"first_moves_digest": hash_of_first_moves(tree) if found.fingerprint else None}
         if find == "best":
             tops = (tree.bound((move,)) for move in tree.moves(()))
             bounds = [shown_bound(problem, read.params, None, [each]) for each in tops]
@@ -164,10 +166,10 @@ def plan_search(
         limit=asked.limit,
         keep=(DEFAULT_KEEP if asked.keep is None else asked.keep) if find == "all" else None,
         keep_was_given=asked.keep is not None,
-        notes=[*read.notes, f"In this job, {read.doubt}."] if read.doubt else read.notes,
-        is_rounded=bool(read.doubt),
+        notes=[*read.notes, f"In this job, {read.rounding}."] if read.rounding else read.notes,
+        is_rounded=bool(read.rounding),
         optimum_keys=list(problem.optimum_keys) if find == "best" else None,
-        code=found.code,
+        code=found.fingerprint,
         option_file=option_file.hash if option_file else None,
         **shape,
     )
@@ -226,8 +228,7 @@ def hash_of_first_moves(tree: Tree) -> str:
 def shown_bound(
     problem: Search, params: Params, instance: str | None, bounds: Iterable[int | None]
 ) -> list[Any] | None:
-    """Return the highest of some subtrees' bounds, as in `Remainder.bound`. None if one has
-    none."""
+    """Return the highest of some subtrees' bounds, or None if any of them lacks one."""
     known = [each for each in bounds if each != NOTHING]
     if None in known:
         return None

@@ -1,11 +1,12 @@
 """Is a job's result exact? It is if the job has searched everything, and has no doubt.
 
-1. `is_exhaustive` decides whether one tree has been searched to its end. The `add_up` of each kind
-   builds on that: a batch is exact if all its valid instances are, an experiment if it has no run
-   left, and an estimate never. The answer is stored as `exact`, in the result and in its rows.
+1. The `add_up` of each kind sets `exact`, in the result and in its rows. A search is exact if
+   `is_exhaustive` says so of its tree, or of every valid instance's. A first move's row can be
+   exact before its job is. An experiment is exact if it has no run left, and an estimate never is.
 2. `doubt_of` decides whether something puts even a whole search in doubt. A failed `verify` does
    too. `store/audit/doubts.py` keeps the doubt in the job's row, since it can come and go later.
-3. `in_doubt` makes `exact` false for readers while there is a doubt. The SQL views do the same.
+3. `marked_inexact` makes `exact` false for readers while there is a doubt. The SQL views of
+   migration 0003 do the same.
 """
 
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ def doubt_of(spec: Spec, history: CodeHistory) -> Doubt | None:
     return None
 
 
-def in_doubt(record: Record) -> Record:
+def marked_inexact(record: Record) -> Record:
     """Return a result or a row as readers see it while its job has a doubt."""
     return record | {"exact": False} if "exact" in record else record
 

@@ -41,8 +41,7 @@ class Moments(NamedTuple):
 
     @property
     def mean(self) -> int | None:
-        """The rounded mean, or None if every sample was 0, which does not show that the truth
-        is."""
+        """The rounded mean, or None if every sample was 0, which does not prove a count of 0."""
         return round(Fraction(self.total, self.samples)) if self.total or self.is_exact else None
 
     @property

@@ -11,7 +11,9 @@ In the order of a job's life:
                  fingerprint.py   the short label of a version, which ignores comments
                  hashing.py       the same for a class, and hashes of moves and states
                  key.py           the key with which `jobs/code/signatures.py` signs the job
-    3. Run       unpacking.py     writes the files to a private folder, named after the hash
+                                  `api/backend.py` has it signed, and `store/jobs/code.py` stored
+    3. Run                        `workers/process/code_version.py` verifies the signature
+                 unpacking.py     writes the files to a private folder, named after the hash
                  location.py      says where to import from; `catalogue/loading.py` does that
     4. Report    errors.py        describes an error by the user's own lines
                  versions.py      records the libraries and programs, which are not carried

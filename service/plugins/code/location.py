@@ -37,7 +37,6 @@ class Inventory(NamedTuple):
     stamps: Stamps
 
     def has(self, problem: str, tree: str, fingerprint: str) -> bool:
-        """Tell whether this is a job's very code. Format 1 has no fingerprint, so any version
-        is."""
+        """Tell whether this is a job's very code. The empty fingerprint of format 1 matches any."""
         trees = self.problems.get(problem, {}).get("trees", ())
         return tree in trees and fingerprint in ("", *self.fingerprints)

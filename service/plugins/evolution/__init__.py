@@ -1,6 +1,6 @@
 """`Evolution`: a user's fitness and genome, run by the genetic algorithm of `algorithms/genetic/`.
 
-A submission needs only the first three files, which do not import Numba:
+Submitting a class that is not `compiled` needs only three files, which do not import Numba:
 
     definition.py   the class that users subclass, and the refusals of a faulty one
     settings.py     the options that Vuelta adds to the user's, such as `population`

@@ -20,7 +20,7 @@ from ...algorithms.genetic.population import (
     make_parameters,
     start_or_resume,
 )
-from ...contract.fitness import exact, int_if_whole
+from ...contract.fitness import as_fitness, int_if_whole
 from ...contract.problem import Checkpoint, Params, Run
 from ...contract.tree import Allowance
 from ...errors import InputError
@@ -73,7 +73,9 @@ class _Run:
         self, objective: Objective, config: Params, seed: int, checkpoint: Checkpoint | None
     ) -> None:
         self.objective, genome = objective, objective.genome
-        self.goal = math.inf if objective.goal is None else objective.sign * exact(objective.goal)
+        self.goal = (
+            math.inf if objective.goal is None else objective.sign * as_fitness(objective.goal)
+        )
         self.budget = objective.budget or NEVER
         self.parameters = make_parameters(config, genome.genes, self.goal)
         self.population, self.history = start_or_resume(
@@ -105,7 +107,7 @@ class _Run:
             children = genome.kernels.breed(population, self.parameters, genome.operators)
         scored = min(children, self.budget - self.evaluations)
         solutions = genome.decode(population.genomes[:scored])
-        fitnesses = list(map(exact, objective.fitnesses(solutions)))
+        fitnesses = list(map(as_fitness, objective.fitnesses(solutions)))
         if not all(map(math.isfinite, fitnesses)):
             invalid = next(each for each in fitnesses if not math.isfinite(each))
             raise InputError(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...contract.fitness import exact, int_if_whole
+from ...contract.fitness import as_fitness, int_if_whole
 from ...contract.problem import Checkpoint, Params, Run, RunTraits
 from ...contract.tree import Allowance, Solution
 from ...errors import InputError
@@ -80,14 +80,14 @@ def run_from(outcome: Any, source: str) -> Run:
             f"{source} {sorted(unknown)}; it may give {sorted(KEYS)}, with further numbers inside"
             " metrics"
         )
-    fitness = exact(outcome["fitness"])
+    fitness = as_fitness(outcome["fitness"])
     if not math.isfinite(fitness):
         raise InputError(f"{source} the fitness {fitness}")
     evaluations = _count(outcome.get("evaluations", 1), source, "evaluations")
     generations = _count(outcome.get("generations", 0), source, "generations")
     solution, metrics = outcome.get("solution"), outcome.get("metrics")
     steps = outcome.get("history", [(generations, evaluations, fitness)])
-    history = [[int(at), int(spent), exact(reached)] for at, spent, reached in steps]
+    history = [[int(at), int(spent), as_fitness(reached)] for at, spent, reached in steps]
     return Run(
         best=[] if solution is None else _plain(solution, source),
         best_fitness=fitness,
@@ -130,5 +130,5 @@ def _metrics(given: Any, source: str) -> dict[str, float | None]:
         if not (is_named and isinstance(value, Real | np.bool_ | None)):
             raise InputError(f"{source} the metric {name!r:.60}: {value!r:.60}, not a named number")
         is_known = value is not None and math.isfinite(value)
-        metrics[name] = int_if_whole(exact(value)) if is_known else None
+        metrics[name] = int_if_whole(as_fitness(value)) if is_known else None
     return metrics

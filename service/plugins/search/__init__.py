@@ -11,6 +11,10 @@ Each tree extends the one before it:
     plain_tree.py     the inner loop in Python, on states that `copying.py` copies
     compiled_tree.py  the inner loop as the kernel of `kernel.py`
 
-The two loops must visit the same nodes, so change them together. `values.py` makes a user's values
-exact, and `exact_tables.py` keeps a compiled search's tables from wrapping in plain Python.
+All must visit the same nodes, so change these together: the moves in `rules_tree.py`, `walk` in
+`plain_tree.py`, and `search` and `one_move` in `kernel.py`. Whatever changes the kernel belongs in
+the key under which `compiled_tree.py` caches it.
+
+`values.py` makes a user's values exact, and `exact_tables.py` keeps a compiled search's tables from
+wrapping in plain Python.
 """

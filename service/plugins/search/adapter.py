@@ -1,6 +1,6 @@
 """A user's `Backtracking`, as the engine sees it.
 
-The user's class is kept apart from `Search`, so its helpers may have any name.
+The user's class is kept apart from `Search`, so its helpers may have any name but a hook's.
 """
 
 from collections.abc import Callable

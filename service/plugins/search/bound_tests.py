@@ -30,7 +30,7 @@ LONGEST_DESCENT = 200
 ROUNDING = 1e-10
 SINGLE_ROUNDING = 1e-5
 ROUNDING_AT_ZERO = 1e-12
-"""The share of their size that cancelling terms may leave, as 0.1 + 0.2 - 0.3 does."""
+"""Near 0, a gap under this share of a typical value is rounding, as in 0.1 + 0.2 - 0.3."""
 DESCENTS_FOR_SIZE = 10
 
 

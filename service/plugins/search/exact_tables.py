@@ -14,12 +14,12 @@ CAN_WRAP = {
 }
 
 
-def exact(value: Any) -> Any:
+def with_exact_arithmetic(value: Any) -> Any:
     """Make NumPy's integers Python's, and its arrays of them exact. A uint64 is meant to wrap."""
     if type(value) is tuple:
-        return tuple(map(exact, value))
+        return tuple(map(with_exact_arithmetic, value))
     if type(value) is list:
-        return list(map(exact, value))
+        return list(map(with_exact_arithmetic, value))
     if not isinstance(value, np.ndarray | np.integer):
         return value
     if value.dtype.kind not in "iu" or value.dtype == np.uint64:
@@ -33,10 +33,10 @@ class ExactTable(np.ndarray[Any, Any]):
     """An array whose entries are Python's integers, and whose arithmetic fails if it wraps."""
 
     def __getitem__(self, at: Any) -> Any:
-        return exact(super().__getitem__(at))
+        return with_exact_arithmetic(super().__getitem__(at))
 
     def __iter__(self) -> Iterator[Any]:
-        return map(exact, np.asarray(self))
+        return map(with_exact_arithmetic, np.asarray(self))
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
         call, operands = getattr(ufunc, method), list(map(_ordinary, inputs))
@@ -49,7 +49,7 @@ class ExactTable(np.ndarray[Any, Any]):
         if outputs:
             np.copyto(np.asarray(outputs[0]), result)
             return outputs[0]
-        return exact(result)
+        return with_exact_arithmetic(result)
 
 
 def _ordinary(value: Any) -> Any:

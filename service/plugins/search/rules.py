@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from ..hooks import hooks_of, pick_tables, tables_of, tables_wanted
 from .backtracking import Backtracking
-from .exact_tables import exact
+from .exact_tables import with_exact_arithmetic
 
 REQUIRED = {
     "root": ("options",),
@@ -25,8 +25,10 @@ HOOKS = {
     "move_label": ("state", "move"),
     "picture": ("options", "solution"),
 }
+"""The hooks that are known by name. Mark a new one by a decorator, as `solution_property` does: a
+new name here would capture users' own methods of that name, even in stored jobs."""
 STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
-"""The methods that are called at each node, and that can be compiled."""
+"""The methods that are called at each node, and can be compiled. `kernel.py` has this order."""
 Step = Callable[..., Any]
 
 
@@ -57,7 +59,7 @@ class Rules:
         if name not in self._steps:
             method, tables = getattr(self.user, name), self.tables_for(name)
             if self.user.compiled and name in STEPS:
-                tables = {table: exact(each) for table, each in tables.items()}
+                tables = {table: with_exact_arithmetic(each) for table, each in tables.items()}
             self._steps[name] = partial(method, **tables) if tables else method
         return self._steps[name]
 

@@ -1,1 +1,1 @@
-"""The `cover` problem: an exact cover that is read from a file. `exact_cover` solves it."""
+"""The `cover` problem: an exact cover from a file, which `algorithms/exact_cover/` solves."""

@@ -1,6 +1,6 @@
 """Changing what a stored job runs: its code, its signature or its precision.
 
-Other code or another precision raises the job's `revision`, so each process knows to drop what it
+Other code or another precision gives the job a new token, so each process knows to drop what it
 has built for the job. Other code also ends its leases, so no slice of the old is committed later.
 """
 

@@ -14,7 +14,7 @@ from ...jobs.code.history import CodeHistory
 from ...jobs.kinds import kind_of
 from ...jobs.planning import spot_checks
 from ...jobs.records import Effort, Record, Remainder
-from ...jobs.results.exactness import in_doubt
+from ...jobs.results.exactness import marked_inexact
 from ...jobs.spec import Spec, State
 from ..columns import Now
 from ..database.transactions import Database
@@ -107,7 +107,7 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "error": row.error,
             "progress": 1.0 if row.state == State.DONE else round(progress, 6),
             "seconds_left": seconds_left,
-            "result": in_doubt(result) if row.doubt else result,
+            "result": marked_inexact(result) if row.doubt else result,
             "stats": {
                 "nodes": nodes,
                 "cpu_seconds": round(spent.cpu_seconds, 6),

@@ -24,7 +24,7 @@ class Demand(NamedTuple):
     """Whether the process still has its lease."""
     state: str | None = None
     processes: int = 1
-    """The number of live processes that may work on the job."""
+    """The number of live processes that are not tied to another job, able to run it or not."""
     competing_jobs: int = 1
     """The number of active jobs of the same owner and priority, this one included."""
     open_pieces: int = 1

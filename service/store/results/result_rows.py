@@ -16,7 +16,7 @@ from ...jobs.instances import InstanceCache
 from ...jobs.kinds import kind_of
 from ...jobs.planning.seeds import Seeds
 from ...jobs.records import Record, ResultRow
-from ...jobs.results.exactness import in_doubt
+from ...jobs.results.exactness import marked_inexact
 from ...jobs.spec import FINAL
 from ..database import bulk
 from ..database.transactions import Database
@@ -79,7 +79,7 @@ class StoredJob:
     def results(self, offset: int = 0) -> Iterator[Record]:
         """Yield a row for each branch, as `vuelta results` shows it."""
         rows = self.kind.results(self, offset)
-        return map(in_doubt, rows) if self.doubt else rows
+        return map(marked_inexact, rows) if self.doubt else rows
 
     def checked_at_end(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Pass rows on, and then raise if the job has changed or gone.

@@ -140,26 +140,26 @@ def test_floats_are_rounded_only_if_they_must_be_and_then_with_a_doubt():
     exact = given(capacity=1, weights=[0.1 + 0.2], values=[1])
     noisy = given(capacity=100, weights=[0.1 + 0.2], values=[1])
     thirds = given(capacity=10**6, weights=[1 / 3, 1e-5 / 3], values=[1, 1])
-    assert (items_of(exact).weights, exact.doubt) == ([30000000000000004], None)
+    assert (items_of(exact).weights, exact.rounding) == ([30000000000000004], None)
     assert items_of(noisy)[:2] == (1000, [3])
-    assert noisy.doubt == "the weights are rounded to multiples of 0.1"
+    assert noisy.rounding == "the weights are rounded to multiples of 0.1"
     assert items_of(thirds).weights == [33333333333, 333333]
-    assert thirds.doubt == "the weights are rounded to multiples of 1e-11"
+    assert thirds.rounding == "the weights are rounded to multiples of 1e-11"
     assert thirds.notes == ["One copy of each item."]
 
 
 def test_digits_that_cannot_change_the_answer_cause_no_doubt():
     long_capacity = given(capacity=10 / 3, weights=[1, 2, 5000], values=[1, 2, 3])
     too_heavy = given(capacity=1, weights=[0.1 + 0.2, 500], values=[1000, 1 / 3])
-    assert (items_of(long_capacity)[:2], long_capacity.doubt) == ((3, [1, 2, 4]), None)
-    assert (items_of(too_heavy).weights[0], too_heavy.doubt) == (30000000000000004, None)
+    assert (items_of(long_capacity)[:2], long_capacity.rounding) == ((3, [1, 2, 4]), None)
+    assert (items_of(too_heavy).weights[0], too_heavy.rounding) == (30000000000000004, None)
     assert items_of(too_heavy).weights[1] > items_of(too_heavy).capacity
 
 
 def test_the_doubt_of_a_batch_names_the_instance(read):
     exact = {"capacity": 5, "weights": [1, 2], "values": [1, 2]}
     rounded = exact | {"values": [0.1 + 0.2, 100]}
-    assert read(json.dumps([exact, rounded, rounded])).doubt == (
+    assert read(json.dumps([exact, rounded, rounded])).rounding == (
         "the values are rounded to multiples of 0.1 in instance 2,"
         " and numbers are rounded in 1 more"
     )

@@ -262,7 +262,7 @@ def _parsed(
     if all(each.error for each in instances):
         others = ". No later instance is valid either" if instances[1:] else ""
         raise InputError(f"{instances[0].error}{others}")
-    return ParsedInput(params, instances, list(notes), _doubt(roundings, len(instances)))
+    return ParsedInput(params, instances, list(notes), _rounding_clause(roundings, len(instances)))
 
 
 def _with_options(raw: RawInstance, stated: RawInstance, options: KnapsackOptions) -> RawInstance:
@@ -279,20 +279,20 @@ def _with_options(raw: RawInstance, stated: RawInstance, options: KnapsackOption
     return whole
 
 
-def _doubt(roundings: dict[int, dict[str, int]], instances: int) -> str | None:
+def _rounding_clause(roundings: dict[int, dict[str, int]], instances: int) -> str | None:
     """Say what was rounded. `roundings` has the places kept, by the number of the instance."""
     if not roundings:
         return None
     first, rounded = next(iter(roundings.items()))
-    doubt = " and ".join(
+    clause = " and ".join(
         f"the {what} are rounded to multiples of {10.0**-places:g}"
         for what, places in rounded.items()
     )
     if instances > 1:
-        doubt += f" in instance {first}"
+        clause += f" in instance {first}"
     if len(roundings) > 1:
-        doubt += f", and numbers are rounded in {len(roundings) - 1:,} more"
-    return doubt
+        clause += f", and numbers are rounded in {len(roundings) - 1:,} more"
+    return clause
 
 
 def _copies_note(copies: list[int]) -> str:

@@ -75,7 +75,7 @@ def _has_same_modules(job: StoredJob, new: Code) -> bool:
 
 
 def _plan_by(job: StoredJob, problem: Plugin) -> Plan:
-    """Plan the same job by other code. That is stored only if the job's options are verified."""
+    """Plan the same job by other code. The code is stored only if the job's signature holds."""
     old, is_trusted = job.plan(), access.is_trusted(job)
     if not is_trusted:
         old = signatures.unsigned(old, old.spec.code)
