@@ -11,7 +11,6 @@ from contextlib import suppress
 from functools import partial
 
 from vuelta.service.catalogue import registry
-from vuelta.service.contract.problem import Instance
 from vuelta.service.credentials import redact
 from vuelta.service.errors import NewerSchemaError, RefusedError
 from vuelta.service.jobs.code import move_order
@@ -261,7 +260,7 @@ class WorkerProcess:
             fetch_page = partial(self.with_retries, partial(instances.page, *job))
             return CachedRunner(self._runner_for(lease, spec, fetch_page), lease.job_token, files)
         rows = self.with_retries(lambda: list(instances.in_order(*job)))
-        plan = Plan(spec, [Instance(*row[1:]) for row in rows], files)
+        plan = Plan(spec, rows, files)
         self.code.prepare(lease, plan)
         # The runner reads the instances that were verified, since the rows could be changed.
         runner = self._runner_for(lease, spec, plan.page)

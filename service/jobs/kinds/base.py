@@ -27,7 +27,7 @@ class StoredRows(Protocol):
     def instance_cache(self) -> InstanceCache: ...
 
     def instances(self) -> Iterator[Any]:
-        """Yield the instances, each with a `number`, `data`, `line`, `name` and `error`."""
+        """Yield the instances, each with its `data`, `line`, `name` and `error`."""
 
 
 class Context(NamedTuple):

@@ -8,7 +8,7 @@ has an instance's line and name from its result row.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count, repeat
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, select
 
@@ -25,14 +25,6 @@ PAGE_SIZE = 4096
 FEWEST_FOR_PAGES = 1000
 SEPARATOR = "\x1e"
 """The character between the instances of a page. No built-in problem has it in its data."""
-
-
-class NumberedInstance(NamedTuple):
-    number: int
-    data: str
-    line: int | None
-    name: str | None
-    error: str | None
 
 
 def add(connection: Connection, job_id: int, instances: Sequence["Instance"]) -> Counter[str]:
@@ -78,9 +70,9 @@ def page_within(connection: Connection, job_id: int, first: int) -> "list[Instan
     return [Instance(*row) for row in connection.execute(query.order_by(instance.c.number))]
 
 
-def in_order(database: Database, job_id: int) -> Iterator[NumberedInstance]:
+def in_order(database: Database, job_id: int) -> "Iterator[Instance]":
     for first in count(1, PAGE_SIZE):
         found = page(database, job_id, first)
-        yield from (NumberedInstance(number, *each) for number, each in enumerate(found, first))
+        yield from found
         if len(found) < PAGE_SIZE:
             return

@@ -21,12 +21,13 @@ from ...jobs.spec import FINAL
 from ..database import bulk
 from ..database.transactions import Database
 from ..jobs import job_rows
-from ..jobs.instances import NumberedInstance, in_order, page
+from ..jobs.instances import in_order, page
 from ..tables import job, result, run
 from . import tallies
 
 if TYPE_CHECKING:
     from ...algorithms.exact_cover.dlx_file import DlxFile
+    from ...contract.problem import Instance
     from ...jobs.planning.plans import Plan
 
 RUN_COLUMNS = (
@@ -70,11 +71,9 @@ class StoredJob:
 
     @cached_property
     def _plan(self) -> "Plan":
-        from ...contract.problem import Instance
         from ...jobs.planning.plans import Plan
 
-        rows = in_order(self.database, self.id)
-        return Plan(self.spec, [Instance(*row[1:]) for row in rows], self.files)
+        return Plan(self.spec, list(self.instances()), self.files)
 
     def results(self, offset: int = 0) -> Iterator[Record]:
         """Yield a row for each branch, as `vuelta results` shows it."""
@@ -154,7 +153,7 @@ class StoredJob:
         """An experiment's configurations, by their numbers."""
         return {at: json.loads(each.data) for at, each in enumerate(self.plan().instances, 1)}
 
-    def instances(self) -> Iterator[NumberedInstance]:
+    def instances(self) -> "Iterator[Instance]":
         return in_order(self.database, self.id)
 
     def instance_cache(self) -> InstanceCache:
