@@ -2,8 +2,11 @@
 
 import importlib
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import InputError
 
 if TYPE_CHECKING:
     from ..contract.problem import Problem
@@ -34,6 +37,18 @@ def is_built_in(name: str, tree: str, code: str) -> bool:
     """Tell whether a stored job is of a built-in problem, whose name a plug-in may also have."""
     # Format 1 stored no fingerprint, so there only the tree tells.
     return name in BUILT_IN and not code and not PLUGINS_TREE.fullmatch(tree)
+
+
+def refuse_namesakes(needs: Iterable[tuple[str, str, str]]) -> None:
+    """Refuse to take jobs together if one name means both a built-in problem and a plug-in."""
+    is_built_in_by_name: dict[str, bool] = {}
+    for name, tree, code in needs:
+        built_in_here = is_built_in(name, tree, code)
+        if is_built_in_by_name.setdefault(name, built_in_here) != built_in_here:
+            raise InputError(
+                f"some of these jobs are of the built-in {name}, and others of a plug-in with that"
+                " name: take them apart, or give the plug-in another name"
+            )
 
 
 @cache

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..catalogue.registry import refuse_namesakes
 from ..contract.fitness import LARGEST_EXACT, int_if_whole
 from ..errors import InputError
 from ..jobs.planning.seeds import Seeds
@@ -116,7 +117,9 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
     """Return a run set for each configuration, even one with no run yet, or none if all are so."""
     run_sets: dict[str, RunSet] = {}
     parts: dict[str, list[tuple[StoredJob, NDArray[Any]]]] = {}
-    for job in {_age(job): job for job in experiments}.values():
+    jobs = {_age(job): job for job in experiments}.values()
+    refuse_namesakes(job.spec.needs for job in jobs)
+    for job in jobs:
         job.require_experiment("`results` has its figures")
         spec, state, doubt = job.spec, job_rows.state(job.database, job.id), job.doubt
         if state != State.DONE:

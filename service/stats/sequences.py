@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ..catalogue.registry import refuse_namesakes
 from ..contract.input_file import is_reference
 from ..errors import InputError
 from ..jobs.records import Record
@@ -20,6 +21,7 @@ log = logging.getLogger("vuelta")
 
 def rows(jobs: Sequence[Record]) -> list[Record]:
     """Make a flat row of each job's status. A parameter named like a column gets `param_` first."""
+    refuse_namesakes((job["problem"], job["tree"], job["code"] or "") for job in jobs)
     names = dict.fromkeys(name for job in jobs for name in job["params"])
     estimates = [key for key in ESTIMATES if any(key in job["result"] for job in jobs)]
     # These two columns are there only when they have something to say.
@@ -53,7 +55,7 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
     if older := _of_older_code(jobs):
         listed = ", ".join(map(run_text, runs_of(older)))
         raise InputError(
-            f"the plug-in was edited between these jobs, and another version counted {listed}:"
+            f"these jobs differ in their plug-in's code, and another version counted {listed}:"
             " run those again, or make a b-file of each version's jobs"
         )
     column = column or ("value" if jobs[0]["find"] == "best" else "count")

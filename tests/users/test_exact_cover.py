@@ -212,6 +212,22 @@ def test_a_plug_in_hides_the_built_in_problem_of_its_name(plugin, client, finish
     assert not any(PLUGINS_TREE.fullmatch(tree) for tree in built_in(name).trees)
 
 
+def test_a_built_in_problem_and_its_namesake_are_never_taken_together(plugin, client):
+    queens, tours = solve(client, "queens", n=4), solve(client, "warnsdorff", board=5, seeds=1)
+    plugin.write(PAIRS.replace('"mine"', '"queens"'))
+    pairs = solve(client, "queens", n=6)
+    plugin.write("""
+    class Rule(Trial):
+        name = "warnsdorff"
+        def trial(self, options, seed): return seed
+    """)
+    rule = solve(client, "warnsdorff", seeds=1)
+    for call, jobs in (client.terms, [queens, pairs]), (client.compare, [tours, rule]):
+        with pytest.raises(InputError, match="others of a plug-in with that name"):
+            call(*jobs)
+    assert (client.terms(queens), client.terms(pairs)) == ({4: 2}, {6: 15})
+
+
 def test_probes_do_not_profit_from_each_other(tmp_path):
     """Probe thrice. With one memo, the last probe would report only a few nodes."""
     (tmp_path / "f").write_text(text := dominoes(14, 14))
