@@ -9,14 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, islice
-from operator import index
-from types import NoneType
 from typing import Any
 
 from sqlalchemy import Column, Connection, Row, Select, Table, TypeDecorator, literal, tuple_
 
 from ..audit import row_sums
-from ..columns import ExactInteger, stored_type
+from ..columns import ExactInteger
 from .transactions import Database
 
 ROWS_PER_INSERT = 10_000
@@ -24,7 +22,6 @@ ROWS_PER_SQLITE_STATEMENT = 100
 FIRST_PAGE = 100
 LARGEST_PAGE = 5_000
 PAGE_CHARACTERS = 4_000_000
-POSTGRESQL_TYPES = {bool: "bool", int: "int8", float: "float8", str: "text", bytes: "bytea"}
 
 Statement = tuple[str, Any]
 """SQL for the driver, with its parameters."""
@@ -101,17 +98,10 @@ def _for_postgresql(into: str, shared: str, columns: dict[Column[Any], Sequence[
     COPY would save a seventh to a quarter. But the server's idle time-out would not end a worker
     that froze in the middle of one, so that worker would keep its locks.
     """
-    kinds = list(map(stored_type, columns))
-    arrays = ", ".join(f"unnest(%b::{POSTGRESQL_TYPES[kind]}[])" for kind in kinds)
-    return f"{into} SELECT {shared}, {arrays}", tuple(map(_of_one_type, kinds, columns.values()))
+    from .postgresql_arrays import unnest
 
-
-def _of_one_type(kind: type, values: Sequence[Any]) -> list[Any]:
-    """Convert values to their column's type, since psycopg refuses a list such as `[0, 0.5]`."""
-    if set(map(type, values)) <= {kind, NoneType}:
-        return list(values)
-    convert = index if kind is int else kind  # `int` would silently cut a fraction off.
-    return [None if each is None else convert(each) for each in values]
+    selected, arrays = unnest(columns)
+    return f"{into} SELECT {shared}, {selected}", arrays
 
 
 def _for_sqlite(into: str, shared: str, columns: list[Sequence[Any]]) -> Iterator[Statement]:

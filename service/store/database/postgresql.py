@@ -7,6 +7,7 @@ from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
 from ...credentials import withheld_from_libpq
+from . import postgresql_arrays
 from .watchdog import WatchedConnection
 
 DEFAULTS = {
@@ -38,7 +39,9 @@ def engine(url: URL, silent_seconds: float, *, needs_primary: bool, **pool: Any)
 
     @event.listens_for(made, "do_connect")
     def connect(dialect: Any, record: Any, positional: Any, named: dict[str, Any]) -> Any:
-        return WatchedConnection.open(credentials | named, silent_seconds)
+        connection = WatchedConnection.open(credentials | named, silent_seconds)
+        postgresql_arrays.register(connection)
+        return connection
 
     @event.listens_for(made, "handle_error")
     def leave_a_standby(context: ExceptionContext) -> None:
