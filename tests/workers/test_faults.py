@@ -25,12 +25,13 @@ N = 7
 class Scene:
     """Two Celery workers, and a job that stays slow until the fault has happened."""
 
-    def __init__(self, vuelta, *, to_be_signalled=False, **environment):
+    def __init__(self, vuelta, *, to_be_signalled=False, once=lambda: True, **environment):
         self.vuelta, self.client = vuelta, Client()
         self.gate = vuelta.folder / "slow"
         self.gate.touch()
         start = vuelta.start if to_be_signalled else vuelta.start_warm
         self.workers = [start("worker", "-j", 1, **environment) for _ in range(2)]
+        until(once)
         self.job = self.client.submit("orders", n=N, find="all", slow_while=self.gate)
         until(lambda: self.figure("workers") >= 2)
 
@@ -97,10 +98,11 @@ def test_redis_is_flushed_restarted_and_down_at_submit_time(db, vuelta, real_red
 
 def test_messages_come_twice_and_replies_to_commits_are_lost(db, vuelta):
     mischief = Path(__file__).parents[1] / "plugins/mischief"
-    scene = Scene(vuelta, to_be_signalled=True, PYTHONPATH=str(mischief))
+    # A process that finds work as it starts takes no message until that work is done.
+    doubled = vuelta.folder / "doubled"
+    scene = Scene(vuelta, to_be_signalled=True, once=doubled.exists, PYTHONPATH=str(mischief))
     until((vuelta.folder / "unanswered").exists)
     scene.ends_exactly()
-    assert (vuelta.folder / "doubled").exists()
 
 
 def test_postgresql_restarts(postgres, vuelta, monkeypatch):
