@@ -15,8 +15,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..inputs.stamps import Stamps, have_changed, stamp
 from ..plugins.code.location import Location
-from ..plugins.code.sources import Stamps, have_changed, stamp
 from . import registry
 from .handles import BuiltIn, Handle, Plugin
 from .plugin_process import PluginProcess, server
@@ -47,8 +47,15 @@ def look_up(given: Given) -> Handle:
     name = os.fspath(given)
     if match := FILE.fullmatch(name):
         return _of_file(match[1], match[2])
-    if plugin := named(name):
-        return plugin
+    for location, outcome, _ in _listed():
+        if isinstance(outcome, str):  # Passing it over could run another problem of that name.
+            mend = "take it out of VUELTA_PLUGINS" if location.file else "uninstall it"
+            raise InputError(
+                f"{name!r} may be a problem of the plug-in {location.name}, which is not loaded:"
+                f" {outcome}\nMend that plug-in, or {mend}."
+            )
+        if name in outcome.inventory.problems:
+            return Plugin(name, outcome, is_named=True)
     if name in registry.BUILT_IN:
         return BuiltIn(name)
     if os.path.isfile(file := f"{name}.py"):
@@ -101,18 +108,8 @@ def opened(location: Location, import_seconds: float | None = None) -> PluginPro
 
 def own_plugins(import_seconds: float | None = None) -> Iterator[PluginProcess]:
     """Yield the entry points and the files in VUELTA_PLUGINS. Of each that fails, warn once."""
-    taken = set[str]()
-    files = filter(None, os.environ.get("VUELTA_PLUGINS", "").split(os.pathsep))
-    listed = [*_entry_points(), *map(Location.of_file, files)]
-    locations = {each.file or each.entry_point: each for each in listed}  # One may be listed twice.
-    for location in locations.values():
-        with _importing:
-            before, outcome = _imports.get(location), _import(location, import_seconds)
-            is_news = _imports[location] is not before
-        if not isinstance(outcome, str) and (clashes := taken & outcome.inventory.problems.keys()):
-            outcome = f"the name {min(clashes)} is taken"
+    for location, outcome, is_news in _listed(import_seconds):
         if not isinstance(outcome, str):
-            taken |= outcome.inventory.problems.keys()
             yield outcome
         elif is_news:
             log.warning("plug-in %s is not loaded: %s", location.name, outcome)
@@ -124,6 +121,23 @@ def files_read() -> Stamps:
         live = [each for each, _ in _imports.values() if isinstance(each, PluginProcess)]
     paths = (path for each in live for path in each.stamps.keys() - each.inventory.stamps.keys())
     return {path: stamp(path) for path in paths}
+
+
+def _listed(seconds: float | None = None) -> Iterator[tuple[Location, PluginProcess | str, bool]]:
+    """Yield each own plug-in, its process or why it has none, and whether that is newly known."""
+    taken = set[str]()
+    files = filter(None, os.environ.get("VUELTA_PLUGINS", "").split(os.pathsep))
+    listed = [*_entry_points(), *map(Location.of_file, files)]
+    locations = {each.file or each.entry_point: each for each in listed}  # One may be listed twice.
+    for location in locations.values():
+        with _importing:
+            before, outcome = _imports.get(location), _import(location, seconds)
+            is_news = _imports[location] is not before
+        if not isinstance(outcome, str) and (clashes := taken & outcome.inventory.problems.keys()):
+            outcome = f"the name {min(clashes)} is taken"
+        if not isinstance(outcome, str):
+            taken |= outcome.inventory.problems.keys()
+        yield location, outcome, is_news
 
 
 def _import(location: Location, seconds: float | None) -> PluginProcess | str:

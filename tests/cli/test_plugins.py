@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.slicing import solve, work_at_random
+from vuelta.service import InputError
 
 pytestmark = pytest.mark.plugins("langford")
 
@@ -59,7 +60,7 @@ def test_a_solution_reached_twice_fails_its_job(vuelta):
     assert "counted twice" in vuelta.json("run", "twice", 3, "--find", "all", code=1)["error"]
 
 
-def test_a_broken_plug_in_breaks_nothing_else(vuelta, tmp_path, monkeypatch):
+def test_a_broken_plug_in_leaves_those_before_it_usable(vuelta, tmp_path, monkeypatch):
     (tmp_path / "broken.py").write_text("def (")
     monkeypatch.setenv("VUELTA_PLUGINS", f"broken.py{os.pathsep}absent.py")
     monkeypatch.setenv("VUELTA_PLUGINS", str(EXAMPLES / "langford.py"), prepend=os.pathsep)
@@ -68,6 +69,17 @@ def test_a_broken_plug_in_breaks_nothing_else(vuelta, tmp_path, monkeypatch):
     assert "broken.py is not loaded: SyntaxError" in listed.stderr
     assert "absent.py is not loaded" in listed.stderr
     assert vuelta.json("run", "langford", 7)["result"]["count"] == 26
+
+
+@pytest.mark.parametrize("name", ["queens", "langford"])
+def test_a_name_that_a_broken_plug_in_may_have_is_refused(client, tmp_path, monkeypatch, name):
+    """Otherwise a slip in an edit would run the built-in problem, or a later plug-in's."""
+    (broken := tmp_path / "broken.py").write_text("def (")
+    monkeypatch.setenv("VUELTA_PLUGINS", str(broken), prepend=os.pathsep)
+    with pytest.raises(InputError, match=r"(?s)broken\.py, which is not loaded: Syntax.*Mend"):
+        client.submit(name, n=4)
+    assert client.jobs() == []
+    assert solve(client, EXAMPLES / "langford.py", n=4).result["count"] == 1
 
 
 def test_an_entry_point_is_a_plug_in(vuelta, tmp_path, monkeypatch):
