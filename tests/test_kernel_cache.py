@@ -38,7 +38,7 @@ def problems(tmp_path):
     """Copy the part of Vuelta that holds the cache, and give it one small kernel."""
     source, copy = Path(__file__).parents[1] / "service", tmp_path / "site/vuelta/service"
     others = shutil.ignore_patterns("__pycache__")
-    for folder in ("contract", "kernels"):
+    for folder in ("contract", "kernels", "inputs"):
         shutil.copytree(source / folder, copy / folder, ignore=others)
     (copy / "__init__.py").touch()
     (copy / "problems").mkdir()

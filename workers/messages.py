@@ -8,10 +8,10 @@ changes.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from vuelta.service.inputs.stamps import Stamps
 from vuelta.service.jobs.code.runnable import Runnable
 from vuelta.service.jobs.records import LeaseId, WorkerId
 from vuelta.service.plugins.code.location import Inventory
-from vuelta.service.plugins.code.sources import Stamps
 
 GO_ON = "go on"
 """The answer to each new lease. A process waits for it, so when the supervisor is suspended, as by

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from ..broker import Broker
 from ..errors import InputError, NoSuchJobError, VueltaError
+from ..inputs.stamps import have_changed
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE, FINAL, State
-from ..plugins.code.sources import have_changed
 from ..render import text
 from ..retry import Outage
 from ..settings import Settings, owner

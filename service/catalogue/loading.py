@@ -12,11 +12,12 @@ from typing import Any
 
 from ..contract.problem import Problem
 from ..errors import InputError
+from ..inputs.stamps import Stamps, have_changed
 from ..plugins.code import carrying, classes, programs, uncarried, unpacking
 from ..plugins.code.carrying import Collected
 from ..plugins.code.code import PICKLED_CLASS, Code
 from ..plugins.code.location import Inventory, Location
-from ..plugins.code.sources import Stamps, have_changed, holds_libraries
+from ..plugins.code.sources import holds_libraries
 from ..plugins.cover.adapter import PluginCover
 from ..plugins.cover.definition import ExactCover
 from ..plugins.search.adapter import PluginSearch

@@ -18,8 +18,8 @@ from typing import Any
 
 from ..credentials import without_secrets
 from ..errors import InputError, VueltaError
+from ..inputs.stamps import Stamps, have_changed
 from ..plugins.code.location import Inventory, Location
-from ..plugins.code.sources import Stamps, have_changed
 from ..processes.fork_server import Ended, ForkServer, NotStarted, Started, kill_with_descendants
 from ..settings import repeatable
 

@@ -17,10 +17,10 @@ from typing import Any, NoReturn
 from .. import plugins
 from ..contract.input_file import FileContent
 from ..errors import InputError, VueltaError
+from ..inputs.stamps import Stamps
 from ..plugins.code import uncarried
 from ..plugins.code.errors import with_place, with_traceback
 from ..plugins.code.location import Inventory, Location
-from ..plugins.code.sources import Stamps
 from ..processes.start_and_exit import exit_now, flush_streams, restore_stop_signals
 from . import loading, registry
 

@@ -1,1 +1,1 @@
-"""Reading what people type and save: ranges, durations, files, and a text's rows and cells."""
+"""Reading what people type and save: ranges, durations, files, stamps, rows and cells."""

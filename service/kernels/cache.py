@@ -29,6 +29,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
+from ..inputs.stamps import have_changed, stamp
 from .simd.vectors import INSTRUCTION_SET
 
 SERVICE = Path(__file__).parents[1]
@@ -52,6 +53,7 @@ def _hash_sources() -> str:
     return hashed.hexdigest()
 
 
+_STAMPS_AT_START = {str(file): stamp(file) for file in source_files()}
 _SOURCES_AT_START = _hash_sources()
 
 
@@ -63,7 +65,8 @@ def _is_as_at_start(module: str) -> bool:
     files change under a running process, it ends up with old and new modules, and no cached kernel
     stands for that mixture. So the modules that it imports later bypass the cache.
     """
-    return _hash_sources() == _SOURCES_AT_START
+    # Hashing takes 9 ms, which is twenty times as long as a look at the stamps.
+    return not have_changed(_STAMPS_AT_START) or _hash_sources() == _SOURCES_AT_START
 
 
 @cache

@@ -27,6 +27,7 @@ from typing import NamedTuple
 
 from vuelta.service.catalogue import loading, registry
 from vuelta.service.errors import InputError, UnreachableError, VueltaError
+from vuelta.service.inputs.stamps import Stamps, have_changed
 from vuelta.service.jobs.code import signatures
 from vuelta.service.jobs.planning.plans import Plan
 from vuelta.service.jobs.records import Lease
@@ -35,7 +36,6 @@ from vuelta.service.plugins.code import uncarried, versions
 from vuelta.service.plugins.code.errors import with_place, with_traceback
 from vuelta.service.plugins.code.key import own_key
 from vuelta.service.plugins.code.location import Inventory, Location
-from vuelta.service.plugins.code.sources import Stamps, have_changed
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.store.database.transactions import Database
 from vuelta.service.store.jobs import code

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from vuelta.service.catalogue import lookup, plugin_process
 from vuelta.service.errors import InputError, VueltaError
+from vuelta.service.inputs.stamps import have_changed
 from vuelta.service.jobs.code import runnable
 from vuelta.service.plugins.code.key import own_key
 from vuelta.service.plugins.code.location import Inventory
-from vuelta.service.plugins.code.sources import have_changed
 
 DECLINED_SECONDS = 20.0
 """A failed import is tried again after so long, since a library may have been installed."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...inputs.stamps import Stamps
 from ...plugins.code.location import Inventory
-from ...plugins.code.sources import Stamps
 
 OVER = "over"
 """The program's word that its last job has ended, so there is nothing to commit. The worker answers

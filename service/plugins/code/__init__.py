@@ -3,7 +3,7 @@
 In the order of a job's life:
 
     1. Collect   carrying.py      imports the plug-in, and gathers its files into a `Code`
-                 sources.py       tells the user's modules from libraries, and notices edits
+                 sources.py       tells the user's modules from libraries
                  programs.py      adds the programs that a `Command` names
                  classes.py       pickles a notebook's class, which has no file
                  uncarried.py     refuses code that needs a file which it does not carry

@@ -16,9 +16,10 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ...errors import InputError
+from ...inputs.stamps import Stamps, stamp
 from .code import Code, require_within_limits
 from .fingerprint import fingerprint
-from .sources import MAIN, Sources, Stamps, is_installed, stamp
+from .sources import MAIN, Sources, is_installed
 
 PARENT = "_parent_"
 """The name that stands for `..` in a stored path, which cannot leave its folder."""

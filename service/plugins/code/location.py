@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .sources import Stamps
+from ...inputs.stamps import Stamps
 
 
 class Location(NamedTuple):

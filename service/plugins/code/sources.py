@@ -1,12 +1,9 @@
-"""Which modules are a plug-in's own? Those that it imports and that are not installed libraries.
-
-This file also has the *stamps* by which an edit to any of those modules is noticed.
-"""
+"""Which modules are a plug-in's own? Those that it imports and that are not installed libraries."""
 
 import ast
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import resolve_name
@@ -14,13 +11,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from ...inputs.stamps import Stamps, stamp
+
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 MAIN = ""
 """The key of a plug-in's own file among its sources."""
-
-Stamp = tuple[int, int, int] | None
-"""A file's inode, size and time of change, or None if it is missing."""
-Stamps = dict[str, Stamp]
 
 
 class Source(NamedTuple):
@@ -32,17 +27,6 @@ class Source(NamedTuple):
     def stored_path(self, module: str) -> str:
         ending = ".py" if self.package_folders is None else "/__init__.py"
         return module.replace(".", "/") + ending
-
-
-def stamp(path: str | os.PathLike[str]) -> Stamp:
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_ino, status.st_size, status.st_ctime_ns
-    return None
-
-
-def have_changed(stamps: Mapping[str, Stamp]) -> bool:
-    return any(stamp(path) != before for path, before in stamps.items())
 
 
 def is_users(thing: Any) -> bool:

@@ -22,8 +22,9 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from ...errors import InputError
+from ...inputs.stamps import Stamps, stamp
 from . import carrying
-from .sources import Stamps, is_installed, is_users_module, stamp, syntax_nodes
+from .sources import is_installed, is_users_module, syntax_nodes
 
 LONGEST_PATH = 1_000
 EXISTENCE_TESTS = {"exists", "lexists", "isfile", "is_file", "isdir", "is_dir", "access"}

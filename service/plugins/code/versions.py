@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import cache
 from hashlib import file_digest
 
+from ...inputs.stamps import Stamp, stamp
 from ...version import __version__
-from .sources import Stamp, stamp
 
 ALWAYS = "numpy", "numba"
 SHOWN_DIGITS = 12
