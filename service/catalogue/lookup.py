@@ -52,7 +52,7 @@ def look_up(given: Given) -> Handle:
             mend = "take it out of VUELTA_PLUGINS" if location.file else "uninstall it"
             raise InputError(
                 f"{name!r} may be a problem of the plug-in {location.name}, which is not loaded:"
-                f" {outcome}\nMend that plug-in, or {mend}."
+                f" {outcome}. Mend that plug-in, or {mend}"
             )
         if name in outcome.inventory.problems:
             return Plugin(name, outcome, is_named=True)

@@ -122,6 +122,7 @@ def test_nobody_stays_on_a_standby_that_one_address_led_to(pair, client, vuelta)
         worker = vuelta.start_warm("worker", "-j", 1, VUELTA_DB=url)
         assert client.submit("orders", n=3).wait(120).state == "done"
 
+        pair.catch_up()  # The job is read from the standby below.
         address.point_at(pair.standby)
         pair.primary.stop()
         pair.primary.start()

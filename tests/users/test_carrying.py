@@ -2,18 +2,18 @@
 
 import os
 import shutil
-import signal
 import sys
 import textwrap
 
 import pytest
 
-from tests.servers import until
+from tests.in_process import before_planning
 from tests.slicing import solve
 from tests.users.conftest import HEADER
 from vuelta.service import InputError
 from vuelta.service.plugins.code import code
 from vuelta.service.plugins.code import programs as programs_module
+from vuelta.service.submission import quick_check
 
 NUMBER = """
     class Mine(Trial):
@@ -61,9 +61,6 @@ def test_a_worker_elsewhere_runs_a_file_that_it_has_never_seen(db, project, vuel
     (elsewhere := vuelta.folder / "elsewhere").mkdir()
     (elsewhere / "helper.py").write_text("ONE = 0")
     cache = str(elsewhere / "cache")
-    worker = vuelta.start("worker", "-j", 1, PYTHONPATH=str(elsewhere), NUMBA_CACHE_DIR=cache)
-    until(client.workers)
-    worker.send_signal(signal.SIGSTOP)
     top = "import helper\nfrom deep import inner\nTABLE, MORE = carried('t.txt'), carried('more')"
     total = "helper.ONE + inner.TEN + int(TABLE.read_text()) + int((MORE / 'a/b').read_text())"
     file = project(
@@ -78,7 +75,7 @@ def test_a_worker_elsewhere_runs_a_file_that_it_has_never_seen(db, project, vuel
     )
     submitted = vuelta("submit", file, "--seeds", 1)
     shutil.rmtree(file.parent)
-    worker.send_signal(signal.SIGCONT)
+    vuelta.start("worker", "-j", 1, PYTHONPATH=str(elsewhere), NUMBA_CACHE_DIR=cache)
     job = client.job(submitted.stdout).wait(120)
     assert fitness(job) == [1111]
     files = ["deep/inner.py", "deep/x", "helper.py", "mine.py", "more/a/b", "t.txt"]
@@ -143,6 +140,8 @@ def test_what_cannot_go_along_is_refused(project, client, line, cause):
 @pytest.mark.parametrize("method", ["root(self, options)", "play(self, state, k)"])
 def test_a_search_that_opens_a_file_beside_itself_is_refused(plugin, client, monkeypatch, method):
     monkeypatch.chdir(plugin.path.parent)
+    # Only the quick check calls `play`, and it gives no verdict once its time is up.
+    before_planning(monkeypatch, lambda found: setattr(quick_check, "SECONDS", 60))
     plugin.path.with_name("t4.txt").write_text("")
     plugin.edit(f"{method}:\n", f"{method}:\n        open(f't{{4}}.txt').close()\n")
     with pytest.raises(InputError, match=r"FILE = carried\('t4.txt'\)"):

@@ -1,11 +1,10 @@
 """A job is run by the code that it was submitted with, until its user says otherwise."""
 
-import os
 import signal
 
 import pytest
 
-from tests.cluster import worker_processes
+from tests.cluster import signal_each, worker_processes
 from tests.servers import until
 from tests.slicing import leave_all, new_process, solve
 from vuelta.service import InputError
@@ -227,8 +226,8 @@ def test_one_process_serves_two_versions_in_turn(plugin, vuelta, request, monkey
     helper.write_text("def allowed(k, place): return k >= 00000")  # The same size, within a second.
     assert client.submit("mine", n=4).wait(120).result["count"] == 24
     assert old.state == "running"
-    for pid in until(lambda: worker_processes(worker.pid)):
-        os.kill(pid, signal.SIGKILL)
+    # The process is about to retire for the old version, so it may be gone already.
+    signal_each(until(lambda: worker_processes(worker.pid)), signal.SIGKILL)
     slow.unlink()
     assert old.wait(120).result["count"] == 1854
 

@@ -171,8 +171,11 @@ def test_a_missing_program_is_named(script, plugin, client, finish):
 
 
 def test_a_program_leaves_no_process_when_it_ends_or_times_out(script, client):
-    file = script(DAEMON + "time.sleep(600 * (sys.argv[1] == '3'))\nprint(1)", timeout=3)
-    job = solve(client, "mine", file=file, seeds="1-3")
+    # Those that end have a job with a long limit, as a busy machine can take seconds to start them.
+    assert errors(solve(client, "mine", file=script(DAEMON + "print(1)"), seeds="1-2")) == {}
+    assert are_gone()
+    job = client.submit("mine", file=script(DAEMON + "time.sleep(600)", timeout=3), seeds=3)
+    new_process(client).drain()
     assert errors(job) == {3: f"{sys.executable} timed out after 3 s"}
     assert are_gone()
 

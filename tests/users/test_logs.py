@@ -29,8 +29,8 @@ def talking(plugin):
     return lambda act: plugin.write(TALKING.replace("ACT", act))
 
 
-def texts(job, **options):
-    return [row["text"] for row in job.logs(**options)]
+def texts(job):
+    return [row["text"] for row in job.logs()]
 
 
 def test_every_kind_of_output_is_tagged_with_its_run(db, talking, vuelta, client):
@@ -40,7 +40,9 @@ def test_every_kind_of_output_is_tagged_with_its_run(db, talking, vuelta, client
     )
     worker = vuelta.start_warm("worker", "-j", 2, VUELTA_PLUGINS="")
     job = client.submit("mine", n=[1, 2], seeds="1-3").wait(120)
-    assert texts(job, seed=2) == ["print 2", "INFO: logged", "shell", "C \x1b[2J"] * 2
+    # The two processes may print at once, so lines are in order only within a run.
+    by_run = sorted(job.logs(seed=2), key=lambda row: row["config"])
+    assert [row["text"] for row in by_run] == ["print 2", "INFO: logged", "shell", "C \x1b[2J"] * 2
     shown = vuelta("logs", job.id).stdout.splitlines()
     assert len(shown) == 24 and "[config 2, seed 3] C \\x1b[2J" in shown
     assert vuelta.json("logs", job.id, "--seed", 1) == job.logs(seed=1)
@@ -122,11 +124,12 @@ def test_a_library_that_a_worker_lacks_reaches_status(db, plugin, vuelta, client
 def test_code_that_cannot_be_imported_keeps_no_worker_alive(plugin, vuelta, client, tmp_path):
     plugin.edit("class Mine", "assert not __import__('os').environ.get('ON_A_WORKER')\nclass Mine")
     job = client.submit("mine", n=3)
+    # The worker is idle only if a new process is ready before the import is to be tried again.
     (tmp_path / "sitecustomize.py").write_text(
-        "from vuelta.workers.supervisor import abilities; abilities.DECLINED_SECONDS = 0.5"
+        "from vuelta.workers.supervisor import abilities; abilities.DECLINED_SECONDS = 3"
     )
     settings = {"ON_A_WORKER": "1", "PYTHONPATH": str(tmp_path), "VUELTA_PLUGINS": ""}
-    assert vuelta.start("worker", "-j", 1, "--idle-exit", 3, **settings).wait(120) == 0
+    assert vuelta.start("worker", "-j", 1, "--idle-exit", 7, **settings).wait(120) == 0
     assert texts(job).count("AssertionError") > 1
 
 

@@ -69,7 +69,7 @@ def interrupt(status):
     raise KeyboardInterrupt
 try:
     with client.on_progress(interrupt):
-        client.sweep(Mine, n=[5, 6], processes=1)
+        client.sweep(Mine, n=[8, 6], processes=1)  # A small job could end before its pause.
 except KeyboardInterrupt:
     pass
 """,
@@ -109,7 +109,7 @@ def test_a_notebook(tmp_path, monkeypatch):
     assert "<th>count</th>" in shown["table"]
     assert "its globals allowed" in shown["run"]
     assert "vuelta resume 5-6 --here" in shown["interrupt"]
-    assert "--restart" in shown["edit"] and "'44'" in shown["edit"]
+    assert "--restart" in shown["edit"] and "'14833'" in shown["edit"]
     assert "return k != place" in shown["source"]
     assert "720" in shown["restart"]
 

@@ -32,12 +32,15 @@ def listeners(redis):
 
 @pytest.mark.plugins("wild")
 def test_slices_run_in_a_celery_task_and_junk_is_dropped(vuelta, client, real_redis, tmp_path):
+    # A submission can last until the worker next looks for work by itself, outside any task.
+    job = client.submit("wild", act="name the task", seeds=1)
+    job.pause()
     worker = vuelta.start_warm("worker", "-j", 1, VUELTA_BROKER=real_redis.url)
     until(lambda: listeners(real_redis))
     queue = job_rows.queue_name(client._database)
     real_redis.client.lpush(queue, *JUNK)
     until(lambda: not real_redis.client.llen(queue))
-    assert client.submit("wild", act="name the task", seeds=1).wait(120).state == "done"
+    assert job.resume().wait(120).state == "done"
     assert (tmp_path / "task").read_text() == "vuelta.wake"
     assert "dropping a message" in worker.output()
     assert "has died" not in worker.output()
@@ -58,7 +61,9 @@ def test_a_silent_connection_to_redis_is_replaced(vuelta, client, real_redis):
         vuelta.start_warm("worker", "-j", 1, VUELTA_BROKER=url, VUELTA_LEASE_SECONDS="2")
         silenced = until(lambda: listeners(real_redis))
         proxy.silence()
-        assert client.submit("orders", n=3).wait(120).result["count"] == 6
+        # Only work that no wake-up led to shows the silence, and one from before may find a job.
+        for _ in range(2):
+            assert client.submit("orders", n=3).wait(120).result["count"] == 6
         until(lambda: listeners(real_redis) - silenced)
 
 
@@ -127,6 +132,6 @@ def test_a_broker_that_cannot_be_used_gets_one_line(fault, vuelta, client, real_
     SPOIL[fault](real_redis)
     for _ in range(3):
         assert client.submit("orders", n=3).wait(120).result["count"] == 6
-    until(lambda: "broker" in worker.output())
+    until(lambda: "cannot reach the broker" in worker.output())  # Its folder has "broker" too.
     _, *lines = [line for line in worker.output().splitlines() if "working on" not in line]
     assert len(lines) == 1, lines

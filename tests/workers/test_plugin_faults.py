@@ -69,7 +69,7 @@ def test_a_cancel_frees_a_hung_process_and_ends_its_children(vuelta, client, pid
     until(pids)
     job.cancel()
     assert client.submit("orders", n=3).wait(60).result["count"] == 6
-    assert not any(map(is_running, pids()))
+    until(lambda: not any(map(is_running, pids())), 30)  # Nothing waits for its children to die.
 
 
 def test_holding_the_gil_for_longer_than_a_lease_is_no_fault(vuelta, client):

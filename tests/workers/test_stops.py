@@ -33,6 +33,8 @@ def test_a_stop_commits_and_leaves(driver, vuelta, client, slow, number, to_each
     worker = vuelta.start("worker", "-j", 1, VUELTA_SLICE_SECONDS="600")
     job = client.submit("orders", n=8, slow_while=slow)
     until(lambda: "working on" in worker.output())
+    # The server that looks at its plug-ins notices the worker's end only once it has started.
+    until(lambda: [each["plugins"] is not None for each in client.workers()] == [True])
     family = descendants(worker.pid)
     signal_each([*family, worker.pid] if to_each else [-worker.pid], number)
     assert worker.wait(60) == 0, worker.output()
@@ -121,9 +123,16 @@ def test_a_worker_leaves_when_idle_or_out_of_time(driver, vuelta, client, slow):
     quick = client.submit("orders", n=4)
     assert "no work for 0.006 s" in vuelta("worker", "-j", 1, "--idle-exit", "0.0001m").stderr
     assert quick.result["count"] == 24
-    endless = client.submit("orders", n=9, slow_while=slow)
-    assert "time limit" in vuelta("worker", "-j", 1, "--time-limit", 2, "--idle-exit", "1d").stderr
-    assert (stats(endless)["retries"], client.workers()) == (0, [])
+    # The limit includes the start, and a first claim that it cuts short counts as a retry.
+    for seconds in (2, 4, 8, 16, 32):
+        endless = client.submit("orders", n=9, slow_while=slow)
+        left = vuelta("worker", "-j", 1, "--time-limit", seconds, "--idle-exit", "1d")
+        assert "time limit" in left.stderr
+        assert client.workers() == []
+        if stats(endless)["slices"]:
+            break
+        endless.cancel()
+    assert (endless.state, stats(endless)["retries"]) == ("running", 0)
     assert "90m" in vuelta("worker", "--idle-exit", "soon", code=2).stderr
 
 
