@@ -74,9 +74,9 @@ def storing(bench):
         row(database, "seconds", "MB")
         _show(bench, "run knight 6 --find all")
         for query in ("--count --where r3c3=25", "--count --where closed", "--count --distinct"):
-            _show(bench, f"solutions last {query}")
+            _show(bench, f"solutions last --partial {query}")
         for query in ("--limit 20", "--limit 20 --distinct --where r3c3=25", "--format csv"):
-            _show(bench, f"solutions last {query}")
+            _show(bench, f"solutions last --partial {query}")
 
 
 def seeds(bench):

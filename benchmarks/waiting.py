@@ -247,8 +247,8 @@ def ten_million(bench):
             bench.job("queens", 6, "--find", "all")
             commands = (
                 f"run queens 16 --limit {size} --keep {size}",
-                "solutions last --count --where r8c8",
-                "solutions last --format csv",
+                "solutions last --partial --count --where r8c8",
+                "solutions last --partial --format csv",
             )
             measured = [bench.vuelta(*each.split(), output=subprocess.DEVNULL) for each in commands]
             row(
