@@ -85,6 +85,7 @@ UNDOCUMENTED = {
         numba.core.ir_utils:build_definitions(blocks)
         numba.core.registry:CPUDispatcher(py_func, locals, targetoptions, pipeline_class)
         numba.core.registry:CPUDispatcher.get_call_template(self, args, kws)
+        numba.core.entrypoints:init_all()
         numba.core.runtime:rtsys.initialize(ctx)
         numba.core.serialize:dumps(obj)
         numba.core.typed_passes:NopythonTypeInference.run_pass(self, state)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from llvmlite.binding import get_host_cpu_name, set_option
 from numba import jit, types
-from numba.core import codegen, compiler, event, registry
+from numba.core import codegen, compiler, entrypoints, event, registry
 
 from ..contract import clock
 from ..contract.tree import ABANDON, Allowance
@@ -126,6 +126,7 @@ def warm_up() -> None:
     """Do now the imports that Numba puts off until the first kernel is called."""
     import numpy.ma  # noqa: F401
 
+    entrypoints.init_all()  # It reads the metadata of every installed package.
     start_runtime()
 
 
