@@ -80,7 +80,12 @@ def pages(bench):
                     f"{gallery}?where={each}"
                     for each in ("r8c3", "r1c1&where=r2c2", "r9c1&offset=30000")
                 ),
-                *("/api/jobs", "/api/jobs?limit=1000", f"/api{gallery}?limit=1000", "/metrics"),
+                *(
+                    "/api/jobs",
+                    "/api/jobs?limit=1000",
+                    f"/api{gallery}?limit=1000&partial=true",
+                    "/metrics",
+                ),
             ):
                 first, *later = (_seconds(web, path) for _ in range(1 + REPEATS))
                 row(path, first, median(later), max(later))
