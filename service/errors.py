@@ -16,6 +16,17 @@ class BrokenBoundError(InputError):
     """The first words of the message, by which this error is recognised once it is stored."""
 
 
+class WrongKeyError(InputError):
+    """States with one `@memo_key` differ in their counts, so what it has counted is in doubt."""
+
+    def __str__(self) -> str:
+        return (
+            f"@memo_key leaves something out: {self.args[0]}. A key must hold all that decides the"
+            " moves, solutions, weights and statistics below a state, such as its depth and any"
+            " total so far"
+        )
+
+
 class MissingCodeError(InputError):
     """A job's code cannot be run here."""
 

@@ -1,4 +1,4 @@
-"""Add tokens for leases, jobs and workers, a job's doubt, and jobs' stored code and logs."""
+"""Add tokens, a job's doubt, its stored code and logs, weights, and counts by a statistic."""
 
 import json
 from typing import Any
@@ -18,6 +18,7 @@ def upgrade() -> None:
     _doubt_stored_results()
     sqlite = op.get_bind().dialect.name == "sqlite"
     _store_code(sqlite=sqlite)
+    _store_counts(sqlite=sqlite)
     _replace_views(sqlite=sqlite)
 
 
@@ -53,6 +54,16 @@ def _store_code(*, sqlite: bool) -> None:
     )
     for table in () if sqlite else ("code_file", "job_file", "log"):
         _copy_grants("job", table)
+
+
+def _store_counts(*, sqlite: bool) -> None:
+    op.add_column("job", sa.Column("solutions", sa.Text))
+    op.add_column("tally", sa.Column("weight", sa.Text))
+    op.add_column("tally", sa.Column("counts_by", sa.Text))
+    figures = (sa.Column(name, sa.Text, nullable=False) for name in ("value", "count"))
+    op.create_table("statistic_count", _key("job_id"), _key("position"), *figures)
+    if not sqlite:
+        _copy_grants("job", "statistic_count")
 
 
 def _key(name: str, kind: Any = sa.BigInteger) -> sa.Column[Any]:
@@ -120,8 +131,10 @@ def _doubt_stored_results() -> None:
 
 
 def _replace_views(*, sqlite: bool) -> None:
-    """Make the views show doubts. PostgreSQL's are replaced in place, which keeps their grants and
-    users' own views."""
+    """Add the view `counts`, and make the others show doubts.
+
+    PostgreSQL's are replaced in place, which keeps their grants and users' own views.
+    """
 
     def as_json(text: str) -> str:
         return text if sqlite else f"CAST({text} AS JSON)"
@@ -151,7 +164,8 @@ def _replace_views(*, sqlite: bool) -> None:
             finished_at - started_at AS wall_seconds,
             {moment("created_at")} AS created_at, {moment("finished_at")} AS finished_at,
             tree, version, error, NULLIF(owner, '') AS owner,
-            doubt IS NULL AND COALESCE(result, '') LIKE '%{exact}%' AS exact, doubt
+            doubt IS NULL AND COALESCE(result, '') LIKE '%{exact}%' AS exact, doubt,
+            {number("COALESCE(solutions, count)")} AS solutions
         FROM job
     """)
     op.execute(f"""
@@ -177,3 +191,13 @@ def _replace_views(*, sqlite: bool) -> None:
             {as_json("r.metrics")} AS metrics, r.error, r.code
         FROM run r JOIN instance i ON i.job_id = r.job_id AND i.number = r.config
     """)
+    op.execute(f"""
+        CREATE VIEW counts AS SELECT
+            c.job_id, c.position,
+            CASE WHEN c.value NOT LIKE '[%' THEN CAST(c.value AS BIGINT) END AS "by",
+            {as_json("c.value")} AS by_json, {number("c.count")} AS count, c.count AS count_text,
+            j.doubt IS NULL AND COALESCE(j.result, '') LIKE '%{exact}%' AS exact
+        FROM statistic_count c JOIN job j ON j.id = c.job_id
+    """)
+    if not sqlite:
+        _copy_grants("results", "counts")

@@ -13,7 +13,8 @@ from ..inputs.durations import Duration
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE
 from ..settings import Settings, WorkerOptions
-from ..stats import sequences
+from ..stats import sequences, triangles
+from ..stats.triangles import JobCounts
 from ..store.jobs import disk, job_rows, listing, status
 from ..store.jobs.listing import JobFilter
 from ..store.queue import demand, workers
@@ -287,11 +288,28 @@ class Client:
         """
         return sequences.terms(self._statuses_or_latest(jobs), column)
 
+    def counts(self, *jobs: JobOrId) -> list[Record]:
+        """Return a row for each job and each value of its `@count_by`. The jobs default as for
+        `table`."""
+        return as_table(list(triangles.rows(self._counts_or_latest(jobs))))
+
+    def triangle(self, *jobs: JobOrId, row: str, first_index: int = 1) -> dict[int, int]:
+        """Return the jobs' `counts` as the numbered terms of a triangle that is read by rows.
+
+        `row` is each row's extent, such as "0..n" or "0..last". The terms stop before the first row
+        that is missing or not exact.
+        """
+        return triangles.terms(self._counts_or_latest(jobs), row, first_index)
+
     def _statuses_or_latest(self, given: Iterable[JobOrId]) -> list[Record]:
+        return [job.status() for job in self._given_or_latest(given)]
+
+    def _counts_or_latest(self, given: Iterable[JobOrId]) -> list[JobCounts]:
+        return [JobCounts.read(job._stored) for job in self._given_or_latest(given)]
+
+    def _given_or_latest(self, given: Iterable[JobOrId]) -> list[Job]:
         found = self.select(*given)
-        if not found:
-            found = self._jobs(job_rows.submitted_with(self._database, self.job("last").id))
-        return [job.status() for job in found]
+        return found or self._jobs(job_rows.submitted_with(self._database, self.job("last").id))
 
     # Studies of experiments
 

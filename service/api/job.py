@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from ..inputs.durations import Duration
 from ..jobs.records import Record
 from ..render import html, text
+from ..stats import triangles
 from ..store.jobs import activity, deletion, disk, status
 from ..store.queue import lifecycle
 from ..store.results.result_rows import StoredJob
@@ -126,6 +127,10 @@ class Job:
         refuse_negative(limit, offset)
         job = self._stored
         return job.checked_at_end(islice(job.results(offset), limit))
+
+    def counts(self) -> list[Record]:
+        """Return a row for each value of the plug-in's `@count_by`, ascending: `by` and `count`."""
+        return as_table(list(triangles.rows([triangles.JobCounts.read(self._stored)])))
 
     def configurations(self) -> list[Record]:
         """List an experiment's configurations. A search has none."""

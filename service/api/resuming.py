@@ -158,6 +158,11 @@ class Resumption:
                 f"job {job.id} has pruned by a wrong `bound`, so its work may have lost the"
                 " optimum: mend the bound, and use --restart"
             )
+        if job.history.has_wrong_key:
+            raise InputError(
+                f"job {job.id} has counted by a wrong `@memo_key`, so its work cannot be kept: mend"
+                " the key, and use --restart"
+            )
         change = None
         has_another_key = job.spec.code_hash and not access.is_trusted(job)
         may_be_mended = state in (None, State.FAILED) and not has_another_key

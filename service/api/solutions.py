@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..compact_json import compact, compact_unicode
 from ..errors import InputError
 from ..jobs.records import Record
+from ..jobs.results.exactness import solutions_found
 from ..jobs.spec import State
 from ..queries import recomputing
 from ..queries.filters import Condition, ConditionParser, InPython, Property, require_few
@@ -137,7 +138,7 @@ def _was_cut_as_asked(job: StoredJob, shown: Record) -> bool:
     result = shown["result"]
     if shown["state"] != State.DONE or shown["doubt"]:
         return False
-    return not (job.spec.has_default_keep and result["stored"] < result["count"])
+    return not (job.spec.has_default_keep and result["stored"] < solutions_found(result))
 
 
 def _only_a_part(job: StoredJob, missing: str) -> InputError:

@@ -15,7 +15,7 @@ from ..verify import recount as recounting
 from ..verify import second_counts, spot_check
 from ..verify.audit import audit, history_checks
 from ..verify.checks import Check, passed, skipped
-from ..verify.plugin_checks import bound_for_recount
+from ..verify.plugin_checks import bound_for_recount, key_for_recount
 from .backend import Backend
 from .local_worker import LocalWorker
 
@@ -97,6 +97,12 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
     if bound and not passed([bound]):
         doubts.note_wrong_bound(backend.database, job.id)
         return bound | {"check": "recount"}
+    key = None
+    if plan.spec.uses_key:
+        key = access.own(job).call(key_for_recount, job.spec, recounting.cpu_seconds(job))
+    if key and not passed([key]):
+        doubts.note_wrong_key(backend.database, job.id)
+        return key | {"check": "recount"}
 
     def store() -> list[int]:
         _announce_cost(job, plan)
@@ -106,6 +112,8 @@ def _recount(backend: Backend, job: StoredJob, processes: int | None) -> Check:
     check = second_counts.judge_recount(job, StoredJob(backend.database, again))
     if bound:
         check["detail"] += f". Both trust `bound`: {bound['detail']}"
+    if key:
+        check["detail"] += f". {text.sentence(key['detail'])}"
     return check
 
 

@@ -20,6 +20,7 @@ from ..plugins.code.location import Inventory, Location
 from ..plugins.code.sources import holds_libraries
 from ..plugins.cover.adapter import PluginCover
 from ..plugins.cover.definition import ExactCover
+from ..plugins.marks import marked_methods
 from ..plugins.search.adapter import PluginSearch
 from ..plugins.search.backtracking import Backtracking
 from . import descriptions
@@ -165,6 +166,8 @@ def _problem(definition: Any) -> Problem:
         problem = PluginCover(definition)
     else:
         problem = definition()
+    if not isinstance(problem, PluginSearch) and (marked := marked_methods(definition)):
+        raise InputError(f"{min(marked)} works only in a Backtracking, which {problem.name} is not")
     texts = problem.name, *problem.trees
     if not all(isinstance(each, str) and each.isprintable() for each in texts):
         raise InputError("a problem's name and version must be printable text")

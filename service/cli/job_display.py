@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..jobs.records import Record
+from ..jobs.results.exactness import Doubt
 from ..jobs.spec import State
 from ..render import tables, text
 from .options import client
@@ -73,6 +74,9 @@ def print_ended(jobs: list["Job"], as_json: bool, *, several: bool) -> int:
         print_records(tables.sequence(client().table(*jobs)), "table")
         if failed := [each["id"] for each in statuses if each["error"]]:
             say(f"For the cause of the failure: vuelta status {failed[0]}")
+        elif statuses and all(map(text.has_counts, statuses)):
+            ids = text.job_list([job.id for job in jobs])
+            say(f"For the counts by {statuses[0]['counted_by']}: vuelta counts {ids}")
     else:
         print_summary(statuses[0])
         if are_done:
@@ -89,7 +93,8 @@ def print_summary(job: Record) -> None:
     if job["error"]:
         for line in job["error"].splitlines():
             say(line)
-        say(f"Once that is mended, `vuelta resume {job['id']}` tries again.")
+        restart = " --restart" if job["doubt"] == Doubt.WRONG_KEY else ""
+        say(f"Once that is mended, `vuelta resume {job['id']}{restart}` tries again.")
 
 
 def _print_answer(job: "Job", status: Record) -> None:
@@ -102,6 +107,8 @@ def _print_answer(job: "Job", status: Record) -> None:
             say(f"To try those again: vuelta resume {job.id} --failed --here")
     elif result.get("instances", 1) > 1:
         say(f"For each instance: vuelta results {job.id}")
+    elif text.has_counts(status):
+        say(f"For the counts by {status['counted_by']}: vuelta counts {job.id}")
     elif status["find"] in ("first", "best") and result["stored"]:
         from .pictures import is_long_list, print_pictures
 

@@ -79,7 +79,8 @@ def _giving_way(
     ours: click.Parameter, own: list[click.Parameter], names: Collection[str]
 ) -> click.Parameter:
     """Copy one of our options, spelt `--vuelta-NAME` if the problem has a `--NAME` of its own."""
-    taken = {spelling for each in own for spelling in each.opts} | {f"--{name}" for name in names}
+    taken = {spelling for each in own for spelling in (*each.opts, *each.secondary_opts)}
+    taken |= set(map(flag, names))
     renamed = copy(ours)
     renamed.opts = [flag(prefixed(each[2:])) if each in taken else each for each in ours.opts]
     return renamed
@@ -118,6 +119,8 @@ def _common_parameters(problem: Record) -> Iterator[click.Parameter]:
     yield click.Option(["--precision"], metavar="SHARE", help=help)
     help = f"Under --find estimate, the seed of its samples. Default: {defaults['seed']}."
     yield click.Option(["--seed"], metavar="N", help=help)
+    help = "Do not count up to symmetry, which by a plug-in's `images` is slow."
+    yield click.Option(["--no-distinct"], is_flag=True, default=None, help=help)
 
 
 def _verbatim(help: str) -> str:

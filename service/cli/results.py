@@ -1,4 +1,4 @@
-"""The commands for what jobs found: `results`, `table`, `solutions`, `draw` and `report`."""
+"""The commands that show what jobs have found, from `results` to `report`."""
 
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -67,6 +67,42 @@ def table(jobs: tuple[str, ...], format: str, column: str | None, as_json: bool)
     else:
         rows = client().table(*jobs)
         print_records(tables.sequence(rows) if format in FOR_PEOPLE else rows, format)
+
+
+@click.command()
+@click.option(
+    "--format", type=click.Choice([*FORMATS, "bfile"]), default="table", help="Default: table."
+)
+@click.option("--row", metavar="FIRST..LAST", help="A b-file's rows, such as 0..n or 0..last.")
+@click.option("--first-index", type=int, metavar="N", help="Where a b-file starts. Default: 1.")
+@json_option
+@click.argument("jobs", nargs=-1, metavar="[JOB...]")
+@connection_options
+def counts(
+    jobs: tuple[str, ...], format: str, row: str | None, first_index: int | None, as_json: bool
+) -> None:
+    """List counts by a plug-in's statistic: by default, of the latest submission.
+
+    A b-file is the OEIS's format. It reads the jobs as a triangle, with a row for each.
+
+    \b
+      vuelta counts 1-8 --format bfile --row 0..last
+    """
+    format = "json" if as_json else format
+    if format == "bfile":
+        if row is None:
+            raise click.UsageError("A b-file needs the extent of a row, as --row 0..n or 0..last.")
+        terms = client().triangle(
+            *jobs, row=row, first_index=1 if first_index is None else first_index
+        )
+        print_lines(f"{index} {term}\n" for index, term in terms.items())
+    elif row is not None or first_index is not None:
+        raise click.UsageError("--row and --first-index go with --format bfile.")
+    else:
+        rows = client().counts(*jobs)
+        print_records(rows, format, ["job", "by", "count", "exact"])
+        if not rows and format == "table":
+            warn("No solution has been counted. `vuelta table` tells whether the jobs are done.")
 
 
 @click.command()
@@ -141,4 +177,4 @@ def report(jobs: list["Job"], output: str, instance: tuple[str, ...], *, same_sc
     say(f"Wrote {output}.")
 
 
-COMMANDS = (results, table, solutions, draw, report)
+COMMANDS = (results, table, counts, solutions, draw, report)

@@ -149,6 +149,8 @@ class Search(Problem, ABC):
     """Groups of `trees` that run one kernel, so that a recount by one says little of another."""
     shared_code: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """The lesser code that several `trees` share: a description of each part, and its trees."""
+    trees_with_key: tuple[str, ...] = ()
+    """The `trees` that trust a user's memo key, and whose cost therefore cannot be foreseen."""
 
     def read(self, options: Any) -> ParsedInput:
         """Read files, and refuse bad input with `InputError`."""

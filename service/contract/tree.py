@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .counts import CountsBy
 from .spans import Path as Path
 
 Find = Literal["count", "all", "first", "best"]
@@ -71,6 +72,10 @@ class SubtreeResult:
     """The highest value found under `best`, if it beats the floor."""
     cursor: Path | None = None
     """The next node to visit, below the explored path, or None when the subtree is finished."""
+    weight: int | None = None
+    """In a weighted tree, the sum of the weights of the `count` solutions."""
+    counts_by: CountsBy | None = None
+    """In a tree with a statistic, their counts or weights by its value."""
 
 
 class Tree(ABC):
@@ -81,7 +86,14 @@ class Tree(ABC):
     """
 
     group: int | None = None
-    """How many symmetries `distinct` divides by, or None where `distinct` is not known."""
+    """How many symmetries `distinct` divides by, or None where `distinct` is not known. Setting it
+    to None spares the tree any work for that."""
+    counted_by: str | None = None
+    """The name of the statistic by which the tree also counts its solutions, if it has one."""
+    is_weighted = False
+    deepest: int | None = None
+    """The depth past which the tree refuses to go. A path is copied whole at each step of the
+    engine, so the cost of a checkpoint grows with the square of its depth."""
     impossible: str | None = None
     """Why no solution exists, if that is known without a search. The root then has no moves."""
     shares_tables = False
@@ -93,6 +105,11 @@ class Tree(ABC):
     remembers_counts = False
     """Whether the tree skips subtrees that are like one already counted. Its nodes and its time
     then depend on what it has explored before."""
+
+    @property
+    def is_filling_memo(self) -> bool:
+        """Tell whether all the work so far may have to be done again if this tree is dropped."""
+        return False
 
     @abstractmethod
     def moves(self, path: Path) -> Sequence[int]:

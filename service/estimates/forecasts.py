@@ -26,6 +26,8 @@ from .sampling import Sampler
 
 TRIAL_SHARE = 0.15
 """The share of the time spent on simply running the search. A small one then has exact figures."""
+TRIAL_SHARE_WITH_KEY = 0.7
+"""The same for a search with a memo key, whose time nothing but running it can tell."""
 COUNT_SHARE = 0.35
 """The share spent on the count, where there is a better way to it than the probes of the cost."""
 MOST_TRIED_INSTANCES = 5_000
@@ -70,8 +72,11 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
         notes.append(f"No solution exists: {spec.impossible}.")
     if spec.find == "all":
         notes.append("The time is that of the search, without storing its solutions.")
+    if spec.is_weighted:
+        notes.append("Each solution counts once here. --find estimate gives the weighted count.")
 
-    tried, cut_short = _solve_some(job_tree, plan, seconds * (TRIAL_SHARE if instances == 1 else 1))
+    share = _trial_share(plan) if instances == 1 else 1
+    tried, cut_short = _solve_some(job_tree, plan, seconds * share)
     if len(tried) == instances:
         return _exact([sum(column) for column in zip(*tried, strict=True)], notes)
     if len(tried) >= FEWEST_MEASUREMENTS:
@@ -84,6 +89,10 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     if spec.goal:
         notes.append("These are the figures of the whole tree. The search may stop far sooner.")
     return _by_probes(job_tree, plan, seconds, cut_short, notes)
+
+
+def _trial_share(plan: Plan) -> float:
+    return TRIAL_SHARE_WITH_KEY if plan.spec.uses_key else TRIAL_SHARE
 
 
 def _by_probes(
@@ -101,18 +110,25 @@ def _by_probes(
         )
         nodes, time = (_Figure.of(each, FORECAST_ERROR) for each in known)
         return _answer(nodes, _Figure.of(counts), time, counts.samples, notes)
-    node_seconds = trial.cpu_seconds / trial.nodes if trial.nodes >= FEWEST_TIMED_NODES else 0.0
-    share_used = TRIAL_SHARE + COUNT_SHARE if counts else TRIAL_SHARE
+    is_timed = trial.nodes >= FEWEST_TIMED_NODES and not plan.spec.uses_key
+    node_seconds = trial.cpu_seconds / trial.nodes if is_timed else 0.0
+    share_used = _trial_share(plan) + (COUNT_SHARE if counts else 0)
     probes = timed_probes.probe(job_tree, seconds * (1 - share_used), node_seconds)
     remembers = not job_tree.is_invalid((1,)) and job_tree.tree((1,)).remembers_counts
-    if probes and probes[0].is_whole:
+    if probes and probes[0].is_whole and not plan.spec.uses_key:
         return _exact([probes[0].nodes, probes[0].solutions, probes[0].nanoseconds], notes)
     nodes, solutions, time = _figures(
         Moments.of(each.nodes for each in probes),
         counts or Moments.of(each.solutions for each in probes),
         Moments.of(each.nanoseconds for each in probes),
     )
-    if remembers and nodes.interval and time.interval:
+    if plan.spec.uses_key:
+        notes.append(
+            "Probes cannot tell how much @memo_key saves, so the nodes and the time are only those"
+            " of a trial that did not finish. Run smaller sizes, and see how their time grows."
+        )
+        nodes, time = _Figure(None, [trial.nodes, None]), _Figure(None, None)
+    elif remembers and nodes.interval and time.interval:
         notes.append(
             "The search remembers counts, and probes cannot tell how much that saves. So its nodes"
             " and its time are about the most that it can take."

@@ -49,6 +49,8 @@ class Probe(NamedTuple):
     """Whether the probe left nothing out, and so is exact."""
     visited: int
     """The nodes that the probe itself took."""
+    weighted_count: int
+    """The sum of the solutions' own weights, or their number if they have none."""
 
 
 class CutShort(Exception):
@@ -62,11 +64,13 @@ class _Sums:
     symmetric: Fraction = Fraction()
     nanoseconds: Fraction = Fraction()
     visited: int = 0
+    weighted_count: Fraction = Fraction()
 
     def add(self, weight: Fraction, found: SubtreeResult, seconds: float = 0.0) -> None:
         self.visited += int(found.nodes)
         self.nodes += weight * int(found.nodes)
         self.solutions += weight * int(found.count)
+        self.weighted_count += weight * int(found.count if found.weight is None else found.weight)
         self.symmetric += weight * int(found.symmetric)
         self.nanoseconds += weight * round(seconds * NANOSECONDS)
 
@@ -113,7 +117,8 @@ class Prober:
         figures = sums.nodes, sums.solutions, sums.symmetric, sums.nanoseconds
         rounding = Fraction(rng.random())  # Up or down at random, which keeps it unbiased.
         nodes, solutions, symmetric, nanoseconds = ((each + rounding) // 1 for each in figures)
-        return Probe(nodes, solutions, symmetric, nanoseconds, is_whole, sums.visited)
+        weighted = (sums.weighted_count + rounding) // 1
+        return Probe(nodes, solutions, symmetric, nanoseconds, is_whole, sums.visited, weighted)
 
     def _children(
         self, parents: list[tuple[Path, Sequence[int]]], width: int, digits: Fraction
@@ -154,7 +159,7 @@ class Prober:
         if tree.solution(within) is None:
             sums.add(weight, SubtreeResult(nodes=1 if within else 0))
         else:
-            sums.add(weight, tree.explore(within, Request(allow(0))))
+            sums.add(weight, tree.explore_afresh(within, Request(allow(0))))
         return moves
 
     def _explore(self, path: Path, nodes: int) -> tuple[SubtreeResult, float]:

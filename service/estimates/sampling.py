@@ -4,6 +4,7 @@ import math
 import random
 from fractions import Fraction
 
+from ..errors import InputError
 from ..jobs.results.moments import Moments
 from ..jobs.searching.job_tree import JobTree
 from .probes import Prober
@@ -31,7 +32,12 @@ class Sampler:
             count = math.floor(unrounded + Fraction(rng.random()))  # At random, to stay unbiased.
             return Moments(1, count, count**2, 0, count), 0
         found = self._prober.probe(rng, WIDTH, 0.0)
-        count, in_classes = found.solutions, found.solutions + found.symmetric
+        count, in_classes = found.weighted_count, found.solutions + found.symmetric
+        if count < 0:
+            raise InputError(
+                "negative weights cancel, so that samples say too little of their sum: --find"
+                " estimate needs weights of 0 or more"
+            )
         sample = Moments(1, count, count**2, int(found.is_whole), in_classes)
         self._exact = sample if found.is_whole else None
         return sample, found.visited

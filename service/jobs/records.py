@@ -7,6 +7,7 @@ here starts with its branch: a first move, or the number of an instance or a run
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
+from ..contract.counts import CountsBy, add_counts
 from ..contract.spans import Path
 from .results.moments import Moments
 from .results.timeline import Timeline, combined, of_slice
@@ -138,10 +139,18 @@ class Tally:
     """See `SubtreeResult.missing_images`."""
     moments: Moments | None = None
     """The sums of an estimate's samples."""
+    weight: int | None = None
+    """In a weighted job, the sum of the weights of the `count` solutions."""
+    counts_by: CountsBy | None = None
 
     def add(self, other: "Tally") -> None:
         if other.moments:
             self.moments = other.moments.plus(self.moments or Moments())
+        if other.weight is not None:
+            self.weight = (self.weight or 0) + other.weight
+        if other.counts_by:
+            self.counts_by = self.counts_by or {}
+            add_counts(self.counts_by, other.counts_by)
         self.missing_images += other.missing_images
         self.count += other.count
         self.symmetric += other.symmetric

@@ -116,6 +116,16 @@ class Spec:
     files, whether the problem `is_alone` in its file, and whether it was given `by_name`."""
     outline: dict[str, Any] | None = None
     """What readers need to know of a plug-in without importing it: see `descriptions.outline`."""
+    counted_by: str | None = None
+    """The name of the statistic by which the job also counts its solutions."""
+    is_weighted: bool = False
+    """Whether the count that users get is the sum of the solutions' weights."""
+    uses_key: bool = False
+    """Whether the job's tree trusts a user's memo key."""
+    no_distinct: bool = False
+    """Whether the user has chosen to do without `distinct`. `group` is then None."""
+    deepest: int | None = None
+    """The limit on the tree's depth. Jobs of formats 1 and 2 have none, and must finish."""
 
     @property
     def algorithm(self) -> str:

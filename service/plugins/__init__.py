@@ -10,6 +10,7 @@ helpers may have any name but a hook's. The three on the right are themselves an
 They all share:
 
     hooks.py            which members of a user's class count, and the refusal of a faulty one
+    marks.py            the decorators `count_by`, `count_weight` and `memo_key`
     solution_hooks.py   the base of both adapters: `images`, properties and `picture`
     symmetry.py         counting classes of solutions from `images`
     base.py             the base of the three experiments
@@ -36,6 +37,9 @@ if TYPE_CHECKING:
     from .evolution.definition import Evolution as Evolution
     from .experiments.command import Command as Command
     from .experiments.trial import Trial as Trial
+    from .marks import count_by as count_by
+    from .marks import count_weight as count_weight
+    from .marks import memo_key as memo_key
     from .search.backtracking import Backtracking as Backtracking
     from .search.backtracking import solution_property as solution_property
 
@@ -51,6 +55,9 @@ _MODULES = {
     "Options": "..contract.problem",
     "Trial": ".experiments.trial",
     "carried": ".code.carrying",
+    "count_by": ".marks",
+    "count_weight": ".marks",
+    "memo_key": ".marks",
     "solution_property": ".search.backtracking",
 }
 __all__ = list(_MODULES)

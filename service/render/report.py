@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..errors import InputError
 from ..jobs.records import Record
-from ..stats import comparisons, ranking, summary
+from ..stats import comparisons, ranking, summary, triangles
 from ..stats.layout import lay_out
 from ..stats.run_sets import RunSet, pool
 from ..store.jobs import activity, status
@@ -57,6 +57,10 @@ def _section(job: StoredJob) -> dict[str, Any]:
         "kind": job.kind,
         "branches": job.spec.branches,
         "rows": list(islice(rows, MOST_ROWS)),
+        "counts": list(triangles.rows([triangles.JobCounts.read(job)]))
+        if text.has_counts(shown)
+        else [],
+        "most_rows": MOST_ROWS,
         "workers": activity.work_by_process(job.database, job.id),
         "failures": list(islice(failures, MOST_FAILURES)),
         "missing_solutions": text.missing_solutions(shown),

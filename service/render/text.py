@@ -11,9 +11,9 @@ from typing import Any
 from ..compact_json import compact_unicode
 from ..contract.input_file import is_reference
 from ..jobs.records import Record
-from ..jobs.results.exactness import has_searched_everything
+from ..jobs.results.exactness import has_searched_everything, solutions_found
 from ..jobs.spec import DEFAULT_KEEP, State
-from ..option_names import flag, our_name
+from ..option_names import flag, our_name, prefixed
 from ..sequences import run_text, runs_of
 
 UNITS = (("years", 31_557_600), ("days", 86400), ("h", 3600), ("min", 60))
@@ -145,6 +145,11 @@ def command(job: Record, problem: str, outline: Record) -> str:
     for key, value in ours.items():
         if value is not None:
             options += flag(our_name(key, job["params"])), str(value)
+    if job["no_distinct"]:
+        is_taken = {"no_distinct"} & job["params"].keys() or "distinct" in outline.get(
+            "flags_on", ()
+        )
+        options.append(flag(prefixed("no_distinct") if is_taken else "no_distinct"))
     return shlex.join(["vuelta", "run", problem, *_arguments(job, outline), *options])
 
 
@@ -283,9 +288,11 @@ def _found(job: Record) -> str:
         bound = "" if result["bound"] is None else f", bound {result['bound']}"
         proof = "optimal" if result["exact"] else f"the best so far{bound}"
         return _optimum(result) + ("" if done and job["doubt"] else f" ({proof})")
-    if done and not result["count"] and not has_searched_everything(job):  # It is a spot check.
+    if (
+        done and not solutions_found(result) and not has_searched_everything(job)
+    ):  # It is a spot check.
         return "no solution in the parts that were searched"
-    if done and not result["count"]:
+    if done and not solutions_found(result):
         return none + (f": {result['message']}" if "message" in result else "")
     if job["find"] == "first":
         return "found a solution" if done else "searching for the first solution"
@@ -307,6 +314,8 @@ def _estimate(result: Record) -> str:
         words = f"about {show(value)} {noun} (95%: {interval(ends, show)})"
         if result["distinct_estimate"] is not None:
             words += f", about {show(result['distinct_estimate'])} distinct"
+    if result.get("weighted"):
+        words += ", counted by weight"
     why = f" ({result['message']})" if "message" in result else ""
     return f"{words}{why}, from {plural(samples, 'sample', ',')}"
 
@@ -315,6 +324,11 @@ def _optimum(result: Record) -> str:
     """Write the single figures by which the problem describes an optimum. Decimals are strings."""
     own = ((key, each) for key, each in result.items() if key not in (*COMMON_KEYS, "bound"))
     return ", ".join(f"{key} {each}" for key, each in own if isinstance(each, int | float | str))
+
+
+def has_counts(job: Record) -> bool:
+    """Tell whether the job has counts by a statistic, as it has not once `--limit` stops it."""
+    return bool(job["counted_by"]) and solutions_found(job["result"]) != job["limit"]
 
 
 def missing_solutions(job: Record) -> str | None:
@@ -326,8 +340,8 @@ def missing_solutions(job: Record) -> str | None:
         return None
     if job["doubt"]:
         return f"may not hold the right solutions, as {job['doubt']}"
-    if result["stored"] < result["count"]:
-        total = f"its {result['count']:,}" if result["exact"] else f"at least {result['count']:,}"
+    if result["stored"] < (found := solutions_found(result)):
+        total = f"its {found:,}" if result["exact"] else f"at least {found:,}"
         return f"kept only {result['stored']:,} of {total} solutions"
     if not result["exact"]:
         return f"stopped at --limit {job['limit']}, so it may hold only some of the solutions"
@@ -336,8 +350,11 @@ def missing_solutions(job: Record) -> str | None:
 
 def _solutions(job: Record) -> str:
     result = job["result"]
-    text = plural(result["count"], "solution")
-    if not has_searched_everything(job):
+    text, is_whole = plural(solutions_found(result), "solution"), has_searched_everything(job)
+    if result.get("weighted") and result["count"] is not None:
+        # Weights may be negative, so a part of their sum is no lower bound.
+        text = f"weighted count {result['count']}{'' if is_whole else ' so far'}, from {text}"
+    elif not is_whole:
         text = f"at least {text}"
     if result["distinct"] is not None:
         text += f" ({result['distinct']} distinct)"

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from ..catalogue.registry import refuse_namesakes
@@ -13,38 +13,54 @@ from ..sequences import run_text, runs_of
 
 TERMS = "count", "distinct", "value", "nodes"
 COLUMNS = {"job", "problem", "state", "exact", "cpu_seconds", *TERMS}
-ESTIMATES = "estimate", "estimate_interval", "distinct_estimate"
+FURTHER = "weighted", "estimate", "estimate_interval", "distinct_estimate"
+"""The keys of a result that have a column only if some job has them."""
 BOARD = re.compile(r"([0-9]+)x([0-9]+)")
 
 log = logging.getLogger("vuelta")
 
 
 def rows(jobs: Sequence[Record]) -> list[Record]:
-    """Make a flat row of each job's status. A parameter named like a column gets `param_` first."""
-    refuse_namesakes((job["problem"], job["tree"], job["code"] or "") for job in jobs)
-    names = dict.fromkeys(name for job in jobs for name in job["params"])
-    estimates = [key for key in ESTIMATES if any(key in job["result"] for job in jobs)]
+    """Make a flat row of each job's status."""
+    _refuse_namesakes(jobs)
+    further = [key for key in FURTHER if any(key in job["result"] for job in jobs)]
     # These two columns are there only when they have something to say.
     caveats = ["doubt"] if any(job["doubt"] for job in jobs) else []
     if _of_older_code(jobs):
         caveats.append("code")
-    taken = {*COLUMNS, *estimates, *caveats}
     return [
         {
             "job": job["id"],
             "problem": job["problem"],
             "state": job["state"],
-            **{
-                f"param_{name}" if name in taken else name: _flat(job["params"].get(name))
-                for name in names
-            },
+            **params,
             **{key: job["result"].get(key) for key in ("count", "distinct", "value", "exact")},
-            **{key: job["result"].get(key) for key in estimates},
+            **{key: job["result"].get(key) for key in further},
             **{key: job["stats"][key] for key in ("nodes", "cpu_seconds")},
             **{key: job[key] for key in caveats},
         }
-        for job in jobs
+        for job, params in zip(jobs, parameters(jobs, {*COLUMNS, *further, *caveats}), strict=True)
     ]
+
+
+def parameters(jobs: Sequence[Record], taken: Container[str]) -> list[Record]:
+    """Return each job's parameters as columns. A name that is taken gets `param_` first."""
+    names = dict.fromkeys(name for job in jobs for name in job["params"])
+    columns = {f"param_{name}" if name in taken else name: name for name in names}
+    return [{key: _flat(job["params"].get(name)) for key, name in columns.items()} for job in jobs]
+
+
+def require_one_version(jobs: Sequence[Record], what: str) -> None:
+    """Refuse jobs that differ in their problem or its code, and so are not one sequence."""
+    _refuse_namesakes(jobs)
+    if len({job["problem"] for job in jobs}) > 1:
+        raise InputError(f"{what} is of one problem")
+    if older := _of_older_code(jobs):
+        listed = ", ".join(map(run_text, runs_of(older)))
+        raise InputError(
+            f"these jobs differ in their plug-in's code, and another version counted {listed}:"
+            f" run those again, or make {what} of each version's jobs"
+        )
 
 
 def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
@@ -52,17 +68,12 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
     count."""
     if len({(job["problem"], job["find"] == "best") for job in jobs}) > 1:
         raise InputError("a b-file is of one problem, and either of its counts or of its optima")
-    if older := _of_older_code(jobs):
-        listed = ", ".join(map(run_text, runs_of(older)))
-        raise InputError(
-            f"these jobs differ in their plug-in's code, and another version counted {listed}:"
-            " run those again, or make a b-file of each version's jobs"
-        )
+    require_one_version(jobs, "a b-file")
     column = column or ("value" if jobs[0]["find"] == "best" else "count")
     if column not in TERMS:
         raise InputError(f"a b-file lists one of {', '.join(TERMS)}, not {column}")
     found: dict[int, int] = {}
-    for index, row in zip(_indexes(jobs), rows(jobs), strict=True):
+    for index, row in zip(indexes(jobs), rows(jobs), strict=True):
         term = row[column]
         if not (row["exact"] and isinstance(term, int)):
             why = row.get("doubt") or f"it has no exact whole {column}"
@@ -72,6 +83,10 @@ def terms(jobs: Sequence[Record], column: str | None) -> dict[int, int]:
     if found and (gaps := max(found) - min(found) + 1 - len(found)):
         log.warning("the OEIS wants every n in turn, and this lacks %d of them", gaps)
     return dict(sorted(found.items()))
+
+
+def _refuse_namesakes(jobs: Sequence[Record]) -> None:
+    refuse_namesakes((job["problem"], job["tree"], job["code"] or "") for job in jobs)
 
 
 def _of_older_code(jobs: Sequence[Record]) -> list[int]:
@@ -86,7 +101,7 @@ def _flat(value: Any) -> Any:
     return value["file"] if is_reference(value) else value
 
 
-def _indexes(jobs: Sequence[Record]) -> list[int]:
+def indexes(jobs: Sequence[Record]) -> list[int]:
     """Return the values of the one parameter that varies, or else of the first that is a size."""
     names = dict.fromkeys(name for job in jobs for name in job["params"])
     columns = {name: [job["params"].get(name) for job in jobs] for name in names}

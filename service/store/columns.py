@@ -11,6 +11,8 @@ from sqlalchemy.sql.expression import FunctionElement
 from sqlalchemy.types import NullType
 
 from ..compact_json import compact
+from ..contract import counts
+from ..contract.counts import CountsBy
 from ..contract.spans import Path
 from ..jobs.records import SolutionRow
 from ..jobs.results.moments import Moments
@@ -104,6 +106,18 @@ class JsonMoments(Json):
 
     def from_json(self, value: dict[str, str]) -> Moments:
         return Moments(**{name: int(text, 16) for name, text in value.items()})
+
+
+class JsonCounts(Json):
+    """Counts by a statistic as a list of pairs, with each count in hexadecimal."""
+
+    cache_ok = True
+
+    def to_json(self, value: CountsBy) -> list[tuple[Any, str]]:
+        return [(statistic, hex(count)) for statistic, count in value.items()]
+
+    def from_json(self, value: list[list[Any]]) -> CountsBy:
+        return {counts.from_json(statistic): int(text, 16) for statistic, text in value}
 
 
 class JsonTimeline(Json):

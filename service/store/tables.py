@@ -33,7 +33,17 @@ from sqlalchemy import (
 )
 
 from ..jobs.spec import ACTIVE, KindName, State
-from .columns import ExactInteger, Id, Json, JsonMoments, JsonPath, JsonSolution, JsonTimeline, Now
+from .columns import (
+    ExactInteger,
+    Id,
+    Json,
+    JsonCounts,
+    JsonMoments,
+    JsonPath,
+    JsonSolution,
+    JsonTimeline,
+    Now,
+)
 
 metadata = MetaData()
 
@@ -119,6 +129,7 @@ job = Table(
     # The rest is written once, when the job becomes final.
     Column("finished_at", Double),
     Column("count", ExactInteger),
+    Column("solutions", ExactInteger),  # Only in a weighted job, whose count is not their number.
     Column("nodes", ExactInteger),
     Column("result", Json),
     _one_of("job_state", "state", State),
@@ -257,7 +268,19 @@ tally = Table(
     Column("witness", JsonSolution),
     Column("missing_images", ExactInteger, nullable=False, server_default="0"),
     Column("moments", JsonMoments),
+    Column("weight", ExactInteger),
+    Column("counts_by", JsonCounts),
 )
+
+statistic_count = Table(
+    "statistic_count",
+    metadata,
+    _key("job_id"),
+    _key("position"),
+    _required("value", Json),
+    _required("count", ExactInteger),
+)
+"""The counts by a statistic of a job that has ended, with the values ascending."""
 
 effort = Table(
     "effort",
@@ -358,7 +381,7 @@ worker = Table(
 is_alive = worker.c.alive_until > select(Now()).scalar_subquery()
 
 ROWS_OF_A_JOB = (
-    *(effort, tally, piece, result, run, solution),
+    *(effort, tally, piece, result, run, solution, statistic_count),
     *(instance, instance_page, input_file, log),
 )
 """The tables that have a `job_id`, apart from `deletion` and `job_file`."""

@@ -11,12 +11,14 @@ import signal
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import cycle
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, cast
 
 from ..catalogue import loading, registry
 from ..contract import clock, spans
-from ..contract.tree import Path, Request, Solution, Tree, allow
-from ..errors import BrokenBoundError, InputError
+from ..contract.counts import CountsBy, add_counts
+from ..contract.tree import Find, Path, Request, Solution, Tree, allow
+from ..errors import BrokenBoundError, InputError, WrongKeyError
+from ..jobs.kinds import kind_of
 from ..jobs.planning.plans import Plan, hash_of_first_moves
 from ..jobs.spec import Spec
 from ..plugins.search.adapter import PluginSearch
@@ -84,18 +86,21 @@ def _faults(problem: PluginSearch, specs: list[Spec]) -> Iterator[str]:
 
 
 def _faults_of(problem: PluginSearch, spec: Spec, until: float) -> Iterator[str]:
-    if spec.find == "best" and "bound" in problem.hooks:
-        now = clock.wall_seconds()
-        try:
-            problem.try_bound(spec.tree, spec.params, WORKING_SHARE * (until - now))
-        except BrokenBoundError as error:
-            yield str(error)
-    # Under `best` the compiled search has another kernel, and there is no time to compile this one.
-    own = problem.trees[0] if spec.find == "best" else spec.tree
+    find, own = cast(Find, kind_of(spec).tree_spec().find), spec.tree
+    seconds = WORKING_SHARE * (until - clock.wall_seconds())
+    try:
+        if find == "best" and "bound" in problem.hooks:
+            problem.try_bound(own, spec.params, seconds)
+        if spec.uses_key:
+            problem.try_key(own, spec.params, find, seconds)
+    except (BrokenBoundError, WrongKeyError) as error:
+        yield str(error)
+    if find == "best":  # Its kernel does not count, and there is no time to compile one that does.
+        find, own = "first", problem.trees[0]
     has_checker = problem.definition.is_valid is not Backtracking.is_valid
     for nodes in NODES:
         first, second = (
-            problem.tree(name, spec.params, None, "first") for name in (own, problem.trees[0])
+            problem.tree(name, spec.params, None, find) for name in (own, problem.trees[0])
         )
         whole = _start_of(first, nodes, [nodes], has_checker)
         try:
@@ -121,18 +126,23 @@ class _Start(NamedTuple):
     next: Path
     solutions: list[Solution]
     first_moves: str
+    weight: int
+    counts_by: CountsBy
 
 
 def _start_of(tree: Tree, most: int, sizes: Sequence[int], keeps_solutions: bool) -> _Start:
-    """Search the first `most` nodes of a tree, in slices of these sizes."""
-    found, nodes, solutions = 0, 0, list[Solution]()
+    """Search the first `most` nodes of a tree, in slices of these sizes, and without a memo."""
+    tree.group = None
+    found, nodes, weight, counts_by, solutions = 0, 0, 0, CountsBy(), list[Solution]()
     path = next(((move,) for move in tree.moves(())), spans.END)
     for size in cycle(sizes):
         if path == spans.END or nodes >= most:
             break
         room = most if keeps_solutions else 0
-        result = tree.explore(path, Request(allow(min(size, most - nodes)), room))
+        result = tree.explore_afresh(path, Request(allow(min(size, most - nodes)), room))
         found, nodes = found + result.count, nodes + result.nodes
+        weight += result.weight or 0
+        add_counts(counts_by, result.counts_by or {})
         solutions += [each for block in result.solutions for each in block.tolist()]
         path = spans.following(tree.moves, path) if result.cursor is None else result.cursor
-    return _Start(found, nodes, path, solutions, hash_of_first_moves(tree))
+    return _Start(found, nodes, path, solutions, hash_of_first_moves(tree), weight, counts_by)

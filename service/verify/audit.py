@@ -13,22 +13,23 @@ from ..jobs.code.history import job_name
 from ..jobs.kinds.samples import samples_before
 from ..jobs.planning.plans import require_same_options
 from ..jobs.records import Record, ResultRow
+from ..jobs.results.exactness import solutions_found
 from ..jobs.spec import State
 from ..stats import rescoring
 from ..store.audit import digests
 from ..store.database.transactions import Database
 from ..store.jobs import job_rows, status
 from ..store.queue import pieces
-from ..store.results import solutions, tallies
+from ..store.results import counts, solutions, tallies
 from ..store.results.result_rows import StoredJob
 from ..stored_code import access
 from . import rechecking
-from .checks import Check, agreement, differences, passed, skipped, verdict
+from .checks import Check, agreement, count_differences, differences, passed, skipped, verdict
 from .rechecking import NO_CHECKER, StoredSolution
 
 SOLUTIONS_AT_ONCE = 1000
 RUN_COLUMNS = "solved", "evaluations", *rescoring.COLUMNS
-DIGESTED_TABLES = *digests.SMALL, *digests.INPUTS, *digests.COMMITTED
+DIGESTED_TABLES = *digests.SMALL, *digests.INPUTS, *digests.COMMITTED, *digests.OPTIONAL
 SHOWN_DIGITS = 16
 
 
@@ -49,7 +50,7 @@ def audit(database: Database, job_id: int) -> tuple[list[Check], StoredJob | Non
         reason = f"it recounts only parts of {job_name(spot_check['job'])}"
         return [skipped("coverage", reason), digest], job
     rows = []
-    for name in job.kind.audit_checks:
+    for name in job.kind.checks():
         with _catching_damage(is_intact=is_intact) as damage:
             rows.append(getattr(checks, f"check_{name}")())
         if damage:
@@ -85,7 +86,7 @@ def _check_digest(database: Database, job_id: int) -> Check:
     for table in DIGESTED_TABLES:
         with _catching_damage() as damage:
             now = digests.sum_now(database, table, job_id)
-        if damage or now != stored.get(table.name):
+        if damage or now != stored.get(table.name, 0 if table in digests.OPTIONAL else None):
             changed.append(table.name)
     if changed:
         noun = "tables" if len(changed) > 1 else "table"
@@ -100,7 +101,7 @@ def history_checks(job: StoredJob) -> Iterator[Check]:
     if note := history.note(job.id, job.spec.code):
         name = "code" if history.is_mixed(job.spec.code) else "history"
         detail = note[0].lower() + note[1:-1]
-        if history.refuted_by or history.has_wrong_bound:
+        if history.refuted_by or history.has_wrong_bound or history.has_wrong_key:
             yield verdict(name, [detail], "")
         elif history.recounted_by:
             yield verdict(name, [], detail)
@@ -109,7 +110,7 @@ def history_checks(job: StoredJob) -> Iterator[Check]:
 
 
 class _Audit:
-    """The checks of one job. Its kind's `audit_checks` names those that apply, in order.
+    """The checks of one job. Its kind's `checks` names those that apply, in order.
 
     Each `check_…` returns one row, from the faults that a method below it yields.
     """
@@ -173,12 +174,14 @@ class _Audit:
         elif spec.find == "best":  # Each solved instance has one.
             wanted = self.result.get("solved", int(self.result.get("value") is not None))
         else:
-            wanted = self.result["count"] or 0
+            wanted = solutions_found(self.result)
         if spec.keep is not None:
             wanted = min(wanted, spec.keep)
         if not total == self.result["stored"] == wanted:
             yield f"{total:,} are stored, where there should be {wanted:,}"
-        elif total == self.result["count"] and self.result["distinct"] is not None and total:
+        elif (
+            total == solutions_found(self.result) and self.result["distinct"] is not None and total
+        ):
             classes = solutions.count(self.database, everything._replace(distinct=True))
             yield from differences(self.result, {"distinct": classes})
 
@@ -247,6 +250,18 @@ class _Audit:
         for row in self.job.result_rows():
             if (other := tallied.get(row.branch)) and other.count != row.count:
                 yield f"branch {row.branch} counts {row.count}, and its tallies {other.count}"
+
+    def check_counts(self) -> Check:
+        name, (stored, _) = self.spec.counted_by, counts.read(self.database, self.job.id)
+        if solutions_found(self.result) == self.spec.limit and not stored:
+            return skipped("counts", f"the job stopped at its limit, and so has none by {name}")
+        with self.database.read() as connection:
+            again = tallies.add_up(connection, self.job.id, self.spec, with_counts_by=True)
+        faults = count_differences(stored, again.counts_by)
+        if (total := sum(stored.values())) != self.result["count"]:
+            faults.append(f"they add up to {total:,}, and the total is {self.result['count']:,}")
+        fine = f"all {len(stored):,} by {name} are those of the tallies, and add up to the total"
+        return verdict("counts", faults, fine)
 
     def check_published(self) -> Check:
         published = self.problem.call(rechecking.published, self.spec.params)

@@ -8,10 +8,11 @@ from itertools import count, islice, product
 from typing import Any, cast
 
 from ..catalogue import loading, registry
+from ..contract import counts
 from ..contract.input_file import attach
 from ..contract.problem import Experiment, Search
 from ..contract.tree import Find
-from ..errors import BrokenBoundError, InputError
+from ..errors import BrokenBoundError, InputError, WrongKeyError
 from ..jobs.kinds import kind_of
 from ..jobs.planning.plans import Plan
 from ..jobs.planning.seeds import Seeds
@@ -42,6 +43,8 @@ def check_problem(plan: Plan) -> list[Check]:
         raise InputError(f"this takes over {WHOLE_SECONDS} s: check a smaller size") from None
     except BrokenBoundError as error:
         checks.append(verdict("bound", [str(error)], ""))
+    except WrongKeyError as error:
+        checks.append(verdict("memo_key", [str(error)], ""))
     except Exception as error:
         if not plan.spec.code:
             raise
@@ -73,6 +76,10 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
                 return {"value": False}
             return {"value": problem.describe(params, instance, None, totals.value)["bound"]}
         found: dict[str, Any] = {"count": totals.count, "solutions": sorted(totals.solutions)}
+        if spec.is_weighted:
+            found["weighted count"] = totals.weight
+        if spec.counted_by:
+            found[f"counts by {spec.counted_by}"] = counts.ascending(totals.counts_by)
         return found | ({"nodes": totals.nodes} if nodes and find != "first" else {})
 
     unsliced = whole(spec.tree)
@@ -91,8 +98,9 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
             f"in {slices} slices",
             *(figures(each, nodes=not tree.remembers_counts) for each in (sliced, unsliced)),
         )
-    for strategy in problem.strategies:
-        if (name := problem.choose(params, find, strategy)) != spec.tree and find != "first":
+    by_tree = {problem.choose(params, find, strategy): strategy for strategy in problem.strategies}
+    for name, strategy in by_tree.items():
+        if name != spec.tree and find != "first":
             other = whole(name)
             if other.finished:
                 yield agreement(strategy, figures(other), figures(unsliced))
@@ -101,7 +109,10 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
 
     repeats = Counter(map(str, unsliced.solutions))
     faults = [f"{text} is reached by {times} paths" for text, times in repeats.items() if times > 1]
-    yield verdict("no repeats", faults, f"{len(repeats):,} different solutions")
+    check = verdict("no repeats", faults, f"{len(repeats):,} different solutions")
+    if faults:
+        check["detail"] += ". If a state only sums up its solution, check it with --find count"
+    yield check
     try:
         judged = ((each, problem.check(params, instance, each)) for each in unsliced.solutions)
         faults = [f"{solution}: {fault}" for solution, fault in judged if fault]

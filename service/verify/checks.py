@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..contract.counts import CountsBy, differing
+
 Check = dict[str, str]
 FAULTS_SHOWN = 3
 
@@ -34,6 +36,14 @@ def differences(found: Mapping[str, Any], expected: Mapping[str, Any]) -> list[s
         f"{key} is {found.get(key)!s:.60}, not {value!s:.60}"
         for key, value in expected.items()
         if found.get(key) != value
+    ]
+
+
+def count_differences(found: CountsBy, expected: CountsBy) -> list[str]:
+    """Describe each value of a statistic whose count is not as expected."""
+    return [
+        f"the count for {value} is {found.get(value, 0)!s:.60}, not {expected.get(value, 0)!s:.60}"
+        for value in differing(found, expected)
     ]
 
 

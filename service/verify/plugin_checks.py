@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from ..catalogue import loading, registry
 from ..contract.spans import Path
-from ..contract.tree import NOTHING, Solution
+from ..contract.tree import NOTHING, Find, Solution
 from ..credentials import without_secrets
-from ..errors import BrokenBoundError
+from ..errors import BrokenBoundError, WrongKeyError
 from ..jobs.code import move_order
 from ..jobs.planning.plans import Plan
 from ..jobs.searching import serial
@@ -29,6 +29,7 @@ MOST_NODES = 500_000
 """The largest tree that is checked. These checks run as plain Python, even if it is compiled."""
 SHORTEST_RECOUNT_SECONDS = 5
 LONGEST_RECOUNT_SECONDS = 60
+KEY_SECONDS = 16
 HASH_SEEDS = "0", "1", "2"
 """The seeds of the other processes. Python orders a set of strings by its process's seed."""
 
@@ -38,10 +39,12 @@ def checks(problem: SolutionHooks, plan: Plan, whole: serial.SerialResult) -> It
     yield from (skipped("hooks", refusal) for refusal in problem.misfits.values())
     yield verdict("other processes", _in_other_processes(plan), "they find the same moves")
     if "images" in problem.hooks and is_whole:
-        fine = f"{whole.distinct or 0:,} classes"
+        fine = "all are found" if plan.spec.uses_key else f"{whole.distinct or 0:,} classes"
         yield verdict("images", _missing_images(problem, plan, whole.solutions), fine)
     if not isinstance(problem, PluginSearch):
         return
+    if plan.spec.uses_key:
+        yield _key(problem, plan.spec, KEY_SECONDS)
     too_large = f"the tree has over {MOST_NODES:,} nodes" if whole.nodes > MOST_NODES else None
     if "undo" in problem.hooks and is_whole:
         yield skipped("undo", too_large) if too_large else _undo(problem, plan, whole)
@@ -72,12 +75,29 @@ def bound_for_recount(found: registry.Found, spec: Spec, cpu_seconds: float) -> 
     return verdict("bound", [], f"it holds in {where}, of {nodes:,} nodes")
 
 
+def key_for_recount(found: registry.Found, spec: Spec, cpu_seconds: float) -> Check:
+    """Test a user's memo key, which a recount trusts too, for about as long as the job took."""
+    seconds = min(max(cpu_seconds, SHORTEST_RECOUNT_SECONDS), LONGEST_RECOUNT_SECONDS)
+    return _key(cast(PluginSearch, found.problem), spec, seconds)
+
+
+def _key(problem: PluginSearch, spec: Spec, seconds: float) -> Check:
+    try:
+        is_whole = problem.try_key(spec.tree, spec.params, cast(Find, spec.find), seconds)
+    except WrongKeyError as error:
+        return verdict("memo_key", [str(error)], "")
+    where = "the whole tree" if is_whole else "some small subtrees"
+    return verdict("memo_key", [], f"{where} without the key gave the same counts")
+
+
 def _undo(problem: PluginSearch, plan: Plan, whole: serial.SerialResult) -> Check:
-    copying = PlainTree(problem.rules(plan.spec.params), "count")
+    uses_key = plan.spec.uses_key  # The nodes then vary.
+    copying = PlainTree(problem.rules(plan.spec.params), "count", uses_key=uses_key)
     copying.uses_undo = False
     found = serial.solve(copying, "count")
+    figures = ["count"] if uses_key else ["count", "nodes"]
     return agreement(
-        "undo", *({"count": each.count, "nodes": each.nodes} for each in (whole, found))
+        "undo", *({key: vars(each)[key] for key in figures} for each in (whole, found))
     )
 
 

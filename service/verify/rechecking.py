@@ -15,12 +15,12 @@ from ..catalogue.registry import Found
 from ..contract.blocks import as_solution, block_of, shape_of
 from ..contract.input_file import attach
 from ..contract.problem import Experiment, Params, Search
-from ..contract.tree import Find, Path, Tree
+from ..contract.tree import Find, Path, Request, Tree, allow
 from ..errors import InputError
 from ..estimates.forecasts import estimate
 from ..jobs.kinds.base import Context
 from ..jobs.planning.plans import Plan, plan_again, plan_by_other_tree
-from ..jobs.records import Record
+from ..jobs.records import Record, Tally
 from ..jobs.results.encoding import encode, key_of_text
 from ..jobs.spec import Spec
 from ..stats import rescoring
@@ -88,18 +88,19 @@ def published(found: Found, params: Params) -> tuple[int, int | None] | None:
     return cast(Search, found.problem).published(params)
 
 
-def plan_recount(found: Found, same: Plan) -> Plan:
+def plan_recount(found: Found, same: Plan, *, by_other_tree: bool = True) -> Plan:
     """Plan a job again, by another tree if there is one. One that found `all` is only counted."""
     spec = same.spec
     if spec.find is None:  # Another algorithm would give other runs, so they are repeated.
         return plan_again(found, same, is_recount=True)
     find = cast(Find, "count" if spec.find == "all" else spec.find)
-    if plan := plan_by_other_tree(found, same, find):
-        return plan
+    if by_other_tree and (plan := plan_by_other_tree(found, same, find)):
+        return plan._replace(spec=replace(plan.spec, deepest=spec.deepest))
     if not found.fingerprint:
         raise InputError(f"{spec.problem} has no second algorithm for this job")
     counting = same._replace(spec=replace(spec, find=find, keep=None))
-    return plan_again(found, counting, is_recount=True)  # A plug-in may have only one tree.
+    plan = plan_again(found, counting, is_recount=True)  # A plug-in may have only one tree.
+    return plan._replace(spec=replace(plan.spec, deepest=spec.deepest))
 
 
 def cost_of(found: Found, plan: Plan, seconds: float) -> Record:
@@ -117,8 +118,14 @@ def moves(found: Found, spec: Spec, instance: str | None, path: Path) -> Sequenc
     return _tree(found, spec, instance).moves(path)
 
 
-def is_solution(found: Found, spec: Spec, instance: str | None, path: Path) -> bool:
-    return _tree(found, spec, instance).solution(path) is not None
+def tally_of_node(found: Found, spec: Spec, instance: str | None, path: Path) -> Tally:
+    """Return what one node adds to a tally, without those below it."""
+    if (tree := _tree(found, spec, instance)).solution(path) is None:
+        return Tally()
+    if not spec.code:  # A built-in tree may count all that is below a node in one step.
+        return Tally(1)
+    own = tree.explore_afresh(path, Request(allow(0)))
+    return Tally(own.count, own.symmetric, weight=own.weight, counts_by=own.counts_by)
 
 
 def _tree(found: Found, spec: Spec, instance: str | None) -> Tree:
@@ -127,7 +134,9 @@ def _tree(found: Found, spec: Spec, instance: str | None) -> Tree:
 
 @lru_cache(1)
 def _built_tree(problem: Search, name: str, params: str, instance: str | None, find: Find) -> Tree:
-    return problem.tree(name, json.loads(params), instance, find)
+    tree = problem.tree(name, json.loads(params), instance, find)
+    tree.deepest = None  # The job has been there, under its own limit or under none.
+    return tree
 
 
 def review_run(found: Found, run: Record) -> tuple[bool, bool | None]:

@@ -9,16 +9,21 @@ from ..jobs.planning.plans import Plan
 from ..jobs.records import Record
 from ..jobs.spec import Spec, State
 from ..store.jobs.status import status
+from ..store.results import counts
 from ..store.results.result_rows import StoredJob
 from ..stored_code import access
 from . import rechecking
-from .checks import Check, differences, verdict
+from .checks import Check, count_differences, differences, passed, skipped, verdict
 
 COMPARED = ("outcome", "count", "value", "solved", "best_fitness", "generations", "evaluations")
 # The estimate of a recount's cost takes a share of the job's CPU time, within these limits.
 ESTIMATE_SHARE = 0.02
 SHORTEST_ESTIMATE_SECONDS = 0.5
 LONGEST_ESTIMATE_SECONDS = 10.0
+# A recount goes without a memo key if it keeps to the larger of these: a time, and a multiple of
+# the job's time.
+AFFORDABLE_SECONDS = 60.0
+AFFORDABLE_FACTOR = 10
 
 
 class Cost(NamedTuple):
@@ -41,7 +46,16 @@ def plan_recount(job: StoredJob) -> Plan | None:
     is_proved = spec.find == "first" and shown["result"]["count"] == max(1, len(same.instances))
     if is_proved and not (job.history.refuted_by or job.history.is_mixed(spec.code)):
         return None
-    return access.with_own_code(job, access.own(job).call(rechecking.plan_recount, same))
+    plan = access.own(job).call(rechecking.plan_recount, same)
+    if spec.uses_key and not _is_affordable(job, plan):
+        plan = access.own(job).call(rechecking.plan_recount, same, by_other_tree=False)
+    return access.with_own_code(job, plan)
+
+
+def _is_affordable(job: StoredJob, plan: Plan) -> bool:
+    likely, _, high = cost(job, plan)
+    most = max(AFFORDABLE_SECONDS, AFFORDABLE_FACTOR * cpu_seconds(job))
+    return likely is not None and high is not None and likely <= most
 
 
 def cpu_seconds(job: StoredJob) -> float:
@@ -64,8 +78,12 @@ def shared_code(job: StoredJob, recount: Spec) -> str:
     """Describe what the two counts have in common, in which a recount cannot see an error."""
     if job.kind.seeded:
         return "the same code repeats the runs, which cannot show an error in it"
+    if recount.uses_key:
+        return "without @memo_key it would take too long, so it uses the key and settles nothing"
     if len(pair := {job.spec.tree, recount.tree}) == 1:
         return "the same tree counts again, which cannot show an error in its code"
+    if job.spec.uses_key:
+        return "the recount goes without @memo_key, but shares the plug-in's other rules"
     has_one_kernel, shared = access.own(job).call(rechecking.in_common, pair)
     if recount.code:
         shared = ["the plug-in's own rules", *shared]
@@ -85,9 +103,11 @@ def compare(job: StoredJob, recount: StoredJob) -> Check:
     if again["state"] != State.DONE:
         return verdict("recount", [f"{by} is {again['state']}"], "")
     faults = (f"{fault} as in {by}" for fault in _faults(job, recount, again["result"]))
-    return verdict(
-        "recount", faults, f"{by} gives the same result{_kernel_remark(job, recount.spec)}"
-    )
+    same = f"{by} gives the same result{_kernel_remark(job, recount.spec)}"
+    check = verdict("recount", faults, same)
+    if recount.spec.uses_key and passed([check]):
+        return skipped("recount", f"{same}, but it uses @memo_key too, and so settles nothing")
+    return check
 
 
 def _kernel_remark(job: StoredJob, recount: Spec) -> str:
@@ -95,6 +115,8 @@ def _kernel_remark(job: StoredJob, recount: Spec) -> str:
     pair = {job.spec.tree, recount.tree}
     if len(pair) == 1 or job.kind.seeded:
         return ""
+    if job.spec.uses_key:
+        return ", without @memo_key"
     if access.own(job).call(rechecking.in_common, pair)[0]:
         return ", with the same kernel"
     return ", from the same rules" if recount.code else ", with another kernel"
@@ -102,10 +124,15 @@ def _kernel_remark(job: StoredJob, recount: Spec) -> str:
 
 def _faults(job: StoredJob, recount: StoredJob, recounted: Record) -> Iterator[str]:
     result = status(job.database, job.id)["result"]
-    known = [key for key in ("count", "distinct") if None not in (result[key], recounted[key])]
+    figures = "count", "solutions", "distinct"
+    known = [key for key in figures if None not in (result.get(key), recounted.get(key))]
     if "value" in recounted and not job.kind.has_instances:
         known.append("value")
     yield from differences(result, {key: recounted[key] for key in known})
+    if job.spec.counted_by:
+        yield from count_differences(
+            *(counts.read(each.database, each.id)[0] for each in (job, recount))
+        )
     if job.kind.same_rows_by_any_tree:
         no_row: Record = {}
         pairs = zip_longest(job.results(), recount.results(), fillvalue=no_row)

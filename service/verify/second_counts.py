@@ -8,7 +8,7 @@ from ..store.audit import doubts
 from ..store.jobs import job_rows, listing
 from ..store.results.result_rows import StoredJob
 from . import recount, spot_check
-from .checks import Check, passed
+from .checks import Check, passed, verdict
 from .spot_check import SpotCheck
 
 
@@ -18,8 +18,10 @@ def recount_name(job: StoredJob) -> str:
 
 def judge_recount(job: StoredJob, again: StoredJob) -> Check:
     """Compare a job with its recount, and note whether they agree."""
+    if again.history.has_wrong_key:
+        return _share_wrong_key(job, again, "recount")
     row = recount.compare(job, again)
-    if job_rows.state(job.database, again.id) == State.DONE:
+    if job_rows.state(job.database, again.id) == State.DONE and row["outcome"] != "skipped":
         doubts.note_second_count(job.database, job.id, again.id, agrees=passed([row]))
         if not passed([row]) and job.was_stored_by(again.spec.code):  # Either may be wrong.
             doubts.note_second_count(job.database, again.id, job.id, agrees=False)
@@ -31,12 +33,21 @@ def judge_spot_check(check: SpotCheck, again: StoredJob) -> Check:
 
     One that agrees settles nothing, since it has seen only some parts.
     """
+    if again.history.has_wrong_key:
+        return _share_wrong_key(check.job, again, "sample")
     row = check.compare(again)
     if job_rows.state(again.database, again.id) == State.DONE and not passed([row]):
         doubts.note_second_count(again.database, check.job.id, again.id, agrees=False)
         if len(check.chosen) == len(check.parts):  # It is a whole count, and either may be wrong.
             doubts.note_second_count(again.database, again.id, check.job.id, agrees=False)
     return row
+
+
+def _share_wrong_key(job: StoredJob, again: StoredJob, check: str) -> Check:
+    """Put a job in doubt, since its second count has shown that their memo key is wrong."""
+    if job.spec.uses_key:
+        doubts.note_wrong_key(job.database, job.id)
+    return verdict(check, [f"job {again.id} has found that @memo_key leaves something out"], "")
 
 
 def judge_those_not_noted(job: StoredJob) -> None:
@@ -61,10 +72,13 @@ def judge_those_not_noted(job: StoredJob) -> None:
 
 def _later_counts(job: StoredJob) -> Iterator[tuple[str, StoredJob]]:
     last_noted = max(job.id, job.history.recounted_by or 0, job.history.refuted_by or 0)
-    wanted = listing.JobFilter(job.spec.problem, State.DONE, name=" of job ")
+    wanted = listing.JobFilter(job.spec.problem, name=" of job ")
     for job_id, name in listing.texts(job.database, "name", wanted).items():
         if job_id > last_noted and name.startswith(("recount of job", "sample of job")):
-            yield name, StoredJob(job.database, job_id)
+            is_done = job_rows.state(job.database, job_id) == State.DONE
+            again = StoredJob(job.database, job_id) if is_done or job.spec.uses_key else None
+            if again and (is_done or again.history.has_wrong_key):
+                yield name, again
 
 
 def _asks_the_same(job: StoredJob, again: StoredJob) -> bool:

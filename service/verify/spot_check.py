@@ -20,7 +20,7 @@ from ..store.jobs.status import status
 from ..store.results.result_rows import StoredJob
 from ..stored_code import access
 from . import rechecking
-from .checks import Check, differences, passed, verdict
+from .checks import Check, count_differences, differences, passed, verdict
 from .parts import Part, choose, least_chance, nodes_above_end, parts_of, spans_of, workers_of
 
 FAULTY_SHARES = 0.01, 0.1
@@ -186,14 +186,18 @@ class SpotCheck:
             if (at := self._part_at(max(each.origin, (each.branch,)))) in again:
                 again[at].add(each.tally)
         for at, tally in again.items():
-            part, expected = self.chosen[at], {"count": tally.count, "symmetric": tally.symmetric}
-            if left_out := sum(map(self._is_solution, nodes_above_end(part))):
-                expected = {"count": tally.count + left_out}
-            for fault in differences(vars(part.tally), expected):
-                yield part, f"from {list(part.start)}: {fault}"
-
-    def _is_solution(self, path: Path) -> bool:
-        return self._problem.call(rechecking.is_solution, *self._place(path))
+            part = self.chosen[at]
+            assert part.tally
+            for path in nodes_above_end(part):
+                tally.add(self._problem.call(rechecking.tally_of_node, *self._place(path)))
+            expected = {"count": tally.count}
+            if self.job.spec.group:
+                expected["symmetric"] = tally.symmetric
+            if part.tally.weight is not None:
+                expected["weight"] = tally.weight or 0
+            faults = differences(vars(part.tally), expected)
+            faults += count_differences(part.tally.counts_by or {}, tally.counts_by or {})
+            yield from ((part, f"from {list(part.start)}: {fault}") for fault in faults)
 
     def _wrong_rows(self, recount: StoredJob) -> Iterator[tuple[Part, str]]:
         if all(part.tally for part in self.chosen):

@@ -34,7 +34,13 @@ MEDIA_TYPES = {
 }
 
 JobFile = Literal[
-    "status.json", "results.csv", "solutions.csv", "solutions.jsonl", "report.html", "export.vuelta"
+    "status.json",
+    "results.csv",
+    "counts.csv",
+    "solutions.csv",
+    "solutions.jsonl",
+    "report.html",
+    "export.vuelta",
 ]
 StudyFile = Literal["stats.csv", "compare.csv", "rank.csv", "plot.pdf", "report.html"]
 Chunks = Iterator[bytes]
@@ -56,7 +62,7 @@ def _is_part(file: JobFile, status: Record) -> bool:
     """Tell whether a download would hold only a part of the job's answer."""
     if file.startswith("solutions"):
         return bool(text.missing_solutions(status))
-    return file == "results.csv" and status["state"] != State.DONE
+    return file in ("results.csv", "counts.csv") and status["state"] != State.DONE
 
 
 @router.get("/study/download/{file}")
@@ -78,6 +84,8 @@ def _job_file(job: Job, file: JobFile, where: list[str], distinct: bool, client:
             return _joined(iter([json.dumps(job.status(), indent=2), "\n"]))
         case "results.csv":
             return _joined(csv_lines(job.iter_results(), ["branch"]))
+        case "counts.csv":
+            return _joined(csv_lines(job.counts(), ["job", "by", "count", "exact"]))
         case "solutions.csv":
             return _joined(job.iter_solutions_csv(where, distinct=distinct, partial=True))
         case "solutions.jsonl":

@@ -11,7 +11,7 @@ from ..api.client import Client
 from ..api.job import Job
 from ..jobs.records import Record
 from ..jobs.spec import FINAL, State
-from ..render import tables
+from ..render import tables, text
 from . import charts
 from .parameters import JobFilters, JobId, Offset
 from .responses import live_part, page
@@ -100,7 +100,10 @@ def _jobs(filters: JobFilters, offset: int, client: Client) -> Record:
 def _job(id: str, client: Client) -> Record:
     job = client.job(id)
     status = job.status()
+    counts = job.counts() if text.has_counts(status) else []
     return _results(job, ROWS_ON_JOB_PAGE, 0) | {
+        "counts": counts,
+        "counts_chart": charts.counts(counts),
         "job": status,
         "command": job.command(),
         "chart": charts.throughput(job.throughput()),

@@ -79,6 +79,16 @@ async def results(
     return await _paged(request, threads, rows, limit, offset)
 
 
+@router.get("/jobs/{id}/counts", response_model=list[schemas.CountRow])
+async def counts(
+    request: Request, id: JobId, threads: Slow, limit: Limit = DEFAULT_PAGE, offset: Offset = 0
+) -> Response:
+    """A row for each value of the job's statistic, ascending."""
+    return await _paged(
+        request, threads, lambda client: client.job(id).counts()[offset:], limit, offset
+    )
+
+
 @router.get("/jobs/{id}/solutions", response_model=list[schemas.Solution])
 async def solutions(
     request: Request,

@@ -55,6 +55,14 @@ class ResultRow(_Open):
     cpu_seconds: float
 
 
+class CountRow(_Open):
+    """As in `vuelta counts --json`."""
+
+    by: int | list[int]
+    count: int
+    exact: bool
+
+
 class Solution(_Open):
     """With its `instance` and `seed`, where the job has them."""
 

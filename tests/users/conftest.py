@@ -3,7 +3,9 @@ import textwrap
 import pytest
 
 from tests.slicing import new_process
+from tests.users.strings import HOOKS, STRINGS, WHOLE_KEY
 from vuelta.service.contract.tree import allow
+from vuelta.service.plugins.search.key_tests import KeyTests
 
 HEADER = "from vuelta.service.plugins import *\n\nclass Size(Options):\n    n: int\n\n"
 DERANGEMENTS = """
@@ -57,6 +59,25 @@ class PluginFile:
 def plugin(tmp_path, monkeypatch):
     monkeypatch.setenv("VUELTA_PLUGINS", str(tmp_path / "mine.py"))
     return PluginFile(tmp_path / "mine.py")
+
+
+@pytest.fixture
+def strings(plugin):
+    """Return a function that writes the plug-in of `strings.py`, with the hooks that are named."""
+
+    def write(hooks, key=WHOLE_KEY):
+        plugin.write(STRINGS)
+        for hook in hooks.split():
+            plugin.add(HOOKS[hook].replace("KEY", key))
+        return plugin
+
+    return write
+
+
+@pytest.fixture
+def no_descents(monkeypatch):
+    """Stop the random tests of a memo key. They fill the memo, and so change a job's nodes."""
+    monkeypatch.setattr(KeyTests, "after_search", lambda *arguments: None)
 
 
 @pytest.fixture

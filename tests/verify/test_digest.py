@@ -18,7 +18,7 @@ from vuelta.service.store.audit import digests, row_sums
 from vuelta.service.store.audit.doubts import note_second_count
 from vuelta.service.store.jobs import instances
 
-pytestmark = pytest.mark.plugins("troubles")
+pytestmark = pytest.mark.plugins("troubles", "walks")
 
 PAGE = Path(__file__).parents[2] / "docs/reference/audit.md"
 CHANGES_PER_COLUMN = 2
@@ -56,6 +56,7 @@ def jobs(db, client, tmp_path, monkeypatch):
         solve(client, "cover", file=str(tmp_path / "rooms.dlx"), find="all"),
         solve(client, "queens", n=6, find="estimate"),
         solve(client, "dice", seeds="1-4", sides="2,20"),
+        solve(client, "walks", n=3),
     ]
 
 

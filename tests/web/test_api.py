@@ -101,18 +101,20 @@ def test_metrics(db, client, web, monkeypatch):
     }
 
 
+@pytest.mark.plugins("troubles", "kings")
 def test_the_description_fits_the_bodies(client, web):
     solve(client, "dice", seeds="1-3", sides=1)
+    solve(client, "kings", n=2)
     described = web.json("/openapi.json")
     checked = 0
     for path, methods in described["paths"].items():
         if path.startswith("/api") and "get" in methods:
             schema = methods["get"]["responses"]["200"]["content"]["application/json"]["schema"]
             model = getattr(schemas, schema.get("items", schema)["$ref"].rpartition("/")[2])
-            body = web.json(path.format(id=1))
+            body = web.json(path.format(id=2 if path.endswith("counts") else 1))
             checked += bool(model.model_validate(body[0] if "items" in schema else body))
             assert methods["get"]["security"] == [{"HTTPBearer": []}]
-    assert checked == 6
+    assert checked == 7
 
 
 def test_downloads(db, client, web, vuelta, tmp_path):

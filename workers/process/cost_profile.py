@@ -33,7 +33,7 @@ def extend_profile_if_due(
         return
     if spec.find not in ("count", "all") or spec.limit:  # The search may prune or stop early.
         return
-    if time.monotonic() < cached.profile_check_at:
+    if spec.uses_key or time.monotonic() < cached.profile_check_at:
         return
     with suppress(UnreachableError):  # Progress is not worth waiting for.
         cpu_seconds, profiled_at = progress.cpu_seconds_and_last_profile(database, job)

@@ -121,4 +121,6 @@ class JobChoice:
 
     def _has_paid_off(self, job: ClaimableJob, runners: RunnerCache) -> bool:
         """Tell whether it has had so much time that setting it up again costs a small share."""
-        return self._code.may_be_dropped if job.code_needed else runners.may_drop(job.job)
+        if not job.code_needed:
+            return runners.may_drop(job.job)
+        return self._code.may_be_dropped and not runners.needs_its_memo(job.job)

@@ -12,7 +12,7 @@ from functools import partial
 
 from vuelta.service.catalogue import registry
 from vuelta.service.credentials import redact
-from vuelta.service.errors import NewerSchemaError, RefusedError
+from vuelta.service.errors import NewerSchemaError, RefusedError, WrongKeyError
 from vuelta.service.jobs.code import move_order
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.kinds import kind_of
@@ -23,6 +23,7 @@ from vuelta.service.jobs.spec import Spec
 from vuelta.service.plugins.code.errors import with_traceback
 from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings
+from vuelta.service.store.audit import doubts
 from vuelta.service.store.database.transactions import Database
 from vuelta.service.store.jobs import instances, job_rows
 from vuelta.service.store.queue import budgets, commits, failed_runs, leases, lifecycle
@@ -51,6 +52,7 @@ all of a job's open pieces, so their total rate has to stay fixed.
 SHORTEST_SLICE_SECONDS = 0.1
 REST_POLL_SECONDS = 1.0
 LONGEST_ERROR = 20_000
+MEMO_IS_FULL = "a memo is full, which may make the job far slower: VUELTA_TABLE_MB gives more room"
 
 log = logging.getLogger("vuelta")
 
@@ -164,8 +166,11 @@ class WorkerProcess:
         ordered_tree = _tree_to_keep_in_order(runner)
         if ordered_tree:
             move_order.require_as_noted(ordered_tree, lease.remainder)
-        began = time.monotonic()
+        began, had_room = time.monotonic(), runner.is_filling_memo
         result = runner.run(lease, totals, room, self.monitor.allowance)
+        if had_room and not runner.is_filling_memo:
+            log.warning("job %d: %s", lease.job, MEMO_IS_FULL)
+            self.link.log(MEMO_IS_FULL)
         result.effort.slices, result.effort.busy_seconds = 1, time.monotonic() - began
         cached.add_slice(result.effort.busy_seconds)
         if time.monotonic() >= self._keep_job_until:
@@ -224,6 +229,8 @@ class WorkerProcess:
         cause = "it ran out of memory" if out_of_memory else _describe(error)
         self.link.log(cause)
         self.link.store_output()
+        if isinstance(error, WrongKeyError) and not self.code.has_changed():
+            self.with_retries(doubts.note_wrong_key, self.database, lease.job, lease.job_token)
         time.sleep(STOP_NOTICE_SECONDS)
         if self.link.stopping() or self.code.has_changed():
             self._leave_piece()
@@ -267,7 +274,10 @@ class WorkerProcess:
         if isinstance(runner, SearchRunner | SampleRunner):
             runner.job_tree.import_kernels((1,))  # Building a tree counts as setting up.
         self.code.note_set_up(time.monotonic() - began)
-        return CachedRunner(runner, lease.job_token, files)
+        cached = CachedRunner(runner, lease.job_token, files)
+        if spec.uses_key:
+            cached.earlier_seconds = self.with_retries(tallies.effort_so_far, *job).cpu_seconds
+        return cached
 
     def _runner_for(self, lease: Lease, spec: Spec, fetch_page: FetchPage) -> SliceRunner:
         job, kind = (self.database, lease.job), kind_of(spec)

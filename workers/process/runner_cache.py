@@ -4,6 +4,10 @@ Jobs of equal priority take turns, slice by slice. If their tables did not all f
 push out the next one's. So a full cache gives up a runner only once it has worked for several
 times as long as its first slice, in which its tables were built. Until then the process keeps
 to the jobs that it has.
+
+A user's memo is built in all the slices, and a job that lost it after each might never end. So it
+is kept until it has had as much time as its job had before: the job's turns double until one is
+long enough. Once a memo is full, it has the same stay as any other table.
 """
 
 import gc
@@ -36,16 +40,26 @@ class CachedRunner:
     """The job's input files, held here so that the references in its parameters find them."""
     first_slice_seconds: float = 0.0
     seconds: float = 0.0
+    memo_seconds: float = 0.0
+    """The time that has gone into filling a user's memo."""
+    earlier_seconds: float = 0.0
+    """The CPU time that a job with such a memo had used when this runner was made."""
     profile_check_at: float = 0.0
     """The time at which to ask again whether the job's cost profile needs more probes."""
 
     def add_slice(self, seconds: float) -> None:
         self.first_slice_seconds = self.first_slice_seconds or seconds
         self.seconds += seconds
+        if self.runner.is_filling_memo or not self.memo_seconds:
+            self.memo_seconds = self.seconds
+
+    @property
+    def needs_its_memo(self) -> bool:
+        return self.seconds < min(self.earlier_seconds, SHORTEST_STAY * self.memo_seconds)
 
     @property
     def may_be_dropped(self) -> bool:
-        return self.seconds >= SHORTEST_STAY * self.first_slice_seconds
+        return self.seconds >= SHORTEST_STAY * self.first_slice_seconds and not self.needs_its_memo
 
 
 class RunnerCache:
@@ -71,6 +85,9 @@ class RunnerCache:
 
     def may_drop(self, job: int) -> bool:
         return job not in self._by_job or self._by_job[job].may_be_dropped
+
+    def needs_its_memo(self, job: int) -> bool:
+        return job in self._by_job and self._by_job[job].needs_its_memo
 
     def is_full(self) -> bool:
         kept = len(self._by_job)

@@ -26,6 +26,11 @@ class SliceRunner(ABC):
     def moves(self, path: Path) -> Sequence[int]:
         """List the moves at a node of the job, by which spans are placed and divided."""
 
+    @property
+    def is_filling_memo(self) -> bool:
+        """Tell whether all the work so far may have to be done again if this runner is dropped."""
+        return False
+
     def bound(self, span: Span) -> list[object] | None:
         """Return a value that the span cannot beat, as `Remainder.bound` holds it, if one is
         known."""

@@ -37,6 +37,7 @@ from .runner import SliceRunner
 # A slice ends early when it holds this much, which limits its memory and the length of its commit.
 ROWS_PER_SLICE = 50_000
 ENTRIES_PER_SLICE = 4_000_000
+VALUES_PER_SLICE = 500_000
 FIRST_ROOM = 64
 """How many solutions to ask for while their size is still unknown."""
 INSTANCES_PER_CALL = 4096
@@ -51,6 +52,10 @@ class SearchRunner(SliceRunner):
 
     def moves(self, path: Path) -> Sequence[int]:
         return self.job_tree.moves(path)
+
+    @property
+    def is_filling_memo(self) -> bool:
+        return self.job_tree.is_filling_memo
 
     def bound(self, span: spans.Span) -> list[object] | None:
         return self.job_tree.bound(span)
@@ -85,10 +90,12 @@ class _Slice:
         self.counted = 0 if self.spec.find == "first" else totals.count
         self.floor = totals.value
         self.began_in_this_slice = False
+        self.values_held = 0
+        """How many counts by a statistic all the tallies hold."""
 
     def capacity(self) -> int:
         """Return how many more solutions this slice can hold in memory."""
-        if len(self.result.rows) >= ROWS_PER_SLICE:
+        if len(self.result.rows) >= ROWS_PER_SLICE or self.values_held >= VALUES_PER_SLICE:
             return 0
         return self.runner.solutions_per_slice - len(self.result.solutions)
 
@@ -133,11 +140,15 @@ class _Slice:
         count = min(int(found.count), request.limit) if spec.goal else int(found.count)
         tally = Tally(count, int(found.symmetric), int(found.nodes), clock.cpu_seconds() - began)
         tally.missing_images = found.missing_images
+        tally.weight, tally.counts_by = found.weight, found.counts_by
         if request.room:
             self._keep(path, found, tally)
         self.counted += count
         self.result.effort.cpu_seconds += tally.cpu_seconds
-        self.result.tallies.setdefault(path[0], Tally()).add(tally)
+        of_branch = self.result.tallies.setdefault(path[0], Tally())
+        self.values_held -= len(of_branch.counts_by or ())
+        of_branch.add(tally)
+        self.values_held += len(of_branch.counts_by or ())
         return following
 
     def _keep(self, path: Path, found: SubtreeResult, tally: Tally) -> None:

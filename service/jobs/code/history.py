@@ -24,6 +24,8 @@ class CodeHistory:
     """The job whose recount or spot check differs."""
     has_wrong_bound: bool = False
     """Whether a solution beats the `bound` by which the job pruned."""
+    has_wrong_key: bool = False
+    """Whether states with one memo key have been seen to differ in their counts."""
     first_code: str | None = None
     """The job's first fingerprint. A run that is stored with none is taken to have this one."""
 
@@ -51,6 +53,8 @@ class CodeHistory:
             return (
                 "Its `bound` promises too little, so the optimum may be lost: mend it, and rerun."
             )
+        if self.has_wrong_key:
+            return "Its `@memo_key` leaves something out, so it may miscount: mend it, and rerun."
         if not self.is_mixed(code):
             if not self.refuted_by:
                 return None

@@ -53,7 +53,7 @@ class JobKind(ABC):
         "tallies",
         "published",
     )
-    """The checks that `verify` makes, in order."""
+    """The checks that `verify` makes of every job of this kind, in order."""
     same_rows_by_any_tree: ClassVar[bool] = True
     """Whether a recount by another tree can be compared row by row, or only in total."""
     paths_are_moves: ClassVar[bool] = True
@@ -73,6 +73,10 @@ class JobKind(ABC):
     def branches(self) -> Sequence[int]:
         """Return the first moves of the job's paths."""
         return range(1, self.spec.branches + 1)
+
+    def checks(self) -> tuple[str, ...]:
+        """Name the checks that `verify` makes of this job, in order."""
+        return self.audit_checks
 
     def instance_of(self, branch: int) -> int | None:
         """Return the instance that a branch stands for, or None if branches are not instances."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
 from ..results import totals
+from ..results.progress import CostProfile, share_done
 from ..results.totals import JobTotals
 from .base import JobKind, StoredRows, common_keys
 
@@ -20,6 +21,9 @@ class ByFirstMove(JobKind):
     def branches(self) -> Sequence[int]:
         return [move for move, _ in self.spec.first_moves]
 
+    def checks(self) -> tuple[str, ...]:
+        return (*self.audit_checks, "counts") if self.spec.counted_by else self.audit_checks
+
     def is_one_tree(self) -> bool:
         return True
 
@@ -33,6 +37,11 @@ class ByFirstMove(JobKind):
         witnesses = [total.witness] if total.witness and (spec.find == "best" or not left) else []
         stored = min(effort.stored, whole.count or 0, spec.keep or 0) + len(witnesses)
         result = totals.job_result(whole.count, whole.exact, stored)
+        # Pieces may count past `--limit`, so sums that it has cut short belong to no solutions.
+        has_sums = whole.count != spec.limit
+        if spec.is_weighted:
+            weight = (total.weight or 0) if has_sums else None
+            result |= {"count": weight, "weighted": True, "solutions": whole.count}
         if spec.find == "best":
             result |= self.unknown_optimum() | (whole.details or {})
         if spec.group and whole.exact and total.missing_images:
@@ -41,7 +50,15 @@ class ByFirstMove(JobKind):
             result["distinct"] = (total.count + total.symmetric) // spec.group
         if spec.impossible:
             result["message"] = spec.impossible
-        return JobTotals(result, total.nodes, list(self._rows(tallies, left, whole)), witnesses)
+        rows, counts_by = self._rows(tallies, left, whole), total.counts_by if has_sums else None
+        return JobTotals(result, total.nodes, rows, witnesses, counts_by or {})
+
+    def share_done(
+        self, result: Record, left: Sequence[Remainder], profile: CostProfile | None
+    ) -> tuple[float, bool]:
+        if self.spec.uses_key:  # The first sliver of such a tree may take nearly all the time.
+            return share_done(left, None), False
+        return super().share_done(result, left, profile)
 
     def _rows(
         self, tallies: Sequence[StoredTally], left: Sequence[Remainder], whole: ResultRow
@@ -60,11 +77,14 @@ class ByFirstMove(JobKind):
             else:
                 outcome = "unsolvable" if exact else "unfinished"
             shown = None if whole.count is None else count
+            if self.spec.is_weighted:
+                shown = None if whole.count == self.spec.limit else tally.weight or 0
             yield ResultRow(number, outcome, shown, exact, tally.nodes, tally.cpu_seconds)
 
     def label(self, branch: int) -> Any:
         return self.spec.first_moves[branch - 1][1]
 
     def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
+        weighted = {"weighted": True} if self.spec.is_weighted else {}
         for row in stored.result_rows(offset):
-            yield {"branch": self.label(row.branch), **common_keys(row)}
+            yield {"branch": self.label(row.branch), **common_keys(row), **weighted}

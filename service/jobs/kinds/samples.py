@@ -27,6 +27,7 @@ FEWEST_EFFECTIVE = 30
 ones."""
 MOST_WITHOUT_A_FIND = 2000
 NOTHING_FOUND = "no sample has met a solution: there may be none, or they may just be rare"
+NO_WEIGHT = "no sample has had a weight but 0: solutions may be rare, or their weights may cancel"
 TOO_UNEVEN = "a few samples outweigh all the others, so larger ones may be yet to come"
 
 
@@ -80,10 +81,13 @@ class BySample(JobKind):
             "seed": spec.seed,
             "samples_needed": self._needed(so_far),
         }
+        if spec.is_weighted:
+            result["weighted"] = True
         if spec.impossible:
             result |= {"estimate": 0, "estimate_interval": [0, 0], "message": spec.impossible}
         elif so_far.samples and so_far.error is None:
-            result["message"] = TOO_UNEVEN if so_far.total else NOTHING_FOUND
+            nothing = NO_WEIGHT if spec.is_weighted else NOTHING_FOUND
+            result["message"] = TOO_UNEVEN if so_far.total else nothing
         return JobTotals(result, sum(row.nodes for row in rows), rows)
 
     def share_done(

@@ -30,6 +30,7 @@ class SearchOptions(Options):
     keep: int | None = Field(default=None, ge=0, le=MOST_SOLUTIONS)
     precision: float | None = Field(default=None, ge=1e-6, lt=1)
     seed: int | None = Field(default=None, ge=0, lt=2**63)
+    no_distinct: bool = False
 
     @field_validator("precision", mode="before")
     @classmethod

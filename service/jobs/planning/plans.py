@@ -119,7 +119,8 @@ def plan_again(found: Found, old: Plan, *, is_recount: bool = False) -> Plan:
     spec = old.spec
     if not found.fingerprint:
         return old
-    ours = {prefixed(name): getattr(spec, name) for name in SearchOptions.model_fields}
+    asked = {name: getattr(spec, name) for name in SearchOptions.model_fields}
+    ours = {prefixed(name): value for name, value in asked.items() if value is not False}
     again = plan_for(found, spec.params | ours, is_recount=is_recount)
     return again._replace(spec=replace(again.spec, keep_was_given=spec.keep_was_given))
 
@@ -151,7 +152,9 @@ def plan_search(
         tree = problem.tree(name, read.params, None, find)
         moves = [[int(move), tree.label((move,))] for move in tree.moves(())]
         shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
-        shape |= {"group": tree.group, "impossible": tree.impossible}
+        shape |= {"group": None if asked.no_distinct else tree.group, "impossible": tree.impossible}
+        shape |= {"counted_by": tree.counted_by, "is_weighted": tree.is_weighted}
+        shape |= {"deepest": tree.deepest, "uses_key": name in problem.trees_with_key}
         shape |= {"first_moves_digest": hash_of_first_moves(tree) if found.fingerprint else None}
         if find == "best":
             tops = (tree.bound((move,)) for move in tree.moves(()))
@@ -166,6 +169,7 @@ def plan_search(
         limit=asked.limit,
         keep=(DEFAULT_KEEP if asked.keep is None else asked.keep) if find == "all" else None,
         keep_was_given=asked.keep is not None,
+        no_distinct=asked.no_distinct,
         notes=[*read.notes, f"In this job, {read.rounding}."] if read.rounding else read.notes,
         is_rounded=bool(read.rounding),
         optimum_keys=list(problem.optimum_keys) if find == "best" else None,
@@ -186,14 +190,16 @@ def _plan_estimate(found: Found, read: ParsedInput, asked: SearchOptions) -> Pla
     if asked.limit is not None or asked.keep is not None:
         raise InputError("--limit and --keep do not go with --find estimate")
     problem = cast(Search, found.problem)
-    to_count = SearchOptions(find="count", strategy=asked.strategy)
+    to_count = SearchOptions(find="count", strategy=asked.strategy, no_distinct=asked.no_distinct)
     counting = plan_search(found, read, to_count, to_sample=True)
     is_default = counting.spec.strategy == problem.strategies[0]
     own = problem.count_sampler(read.params) if is_default else None
+    group = own.group if own else counting.spec.group
     spec = replace(
         counting.spec,
         find=ESTIMATE,
-        group=own.group if own else counting.spec.group,
+        group=None if asked.no_distinct or counting.spec.is_weighted else group,
+        counted_by=None,
         precision=asked.precision or DEFAULT_PRECISION,
         seed=DEFAULT_SEED if asked.seed is None else asked.seed,
     )
@@ -242,6 +248,7 @@ def plan_by_other_tree(found: Found, plan: Plan, find: Find) -> Plan | None:
 
     The job's own strategy may pick another tree for this `find`, as when `all` is recounted by
     `count`. That tree may share code with the job's, so it is taken only if there is no third.
+    A tree that trusts a memo key is never taken.
     """
     spec, problem = plan.spec, cast(Search, found.problem)
     read = ParsedInput(spec.params, plan.instances, spec.notes)
@@ -249,8 +256,13 @@ def plan_by_other_tree(found: Found, plan: Plan, find: Find) -> Plan | None:
     for avoided in ({spec.tree, same_strategy}, {spec.tree}):
         for strategy in problem.strategies:
             with suppress(InputError):  # This strategy cannot do the job.
-                if problem.choose(spec.params, find, strategy) not in avoided:
-                    asked = SearchOptions(find=find, strategy=strategy, limit=spec.limit)
+                if problem.choose(spec.params, find, strategy) not in {
+                    *avoided,
+                    *problem.trees_with_key,
+                }:
+                    asked = SearchOptions(
+                        find=find, strategy=strategy, limit=spec.limit, no_distinct=spec.no_distinct
+                    )
                     return plan_search(found, read, asked).with_files(plan.files)
     return None
 

@@ -26,6 +26,7 @@ class Doubt(StrEnum):
     FAILED_AUDIT = "verify has found a mismatch"
     REFUTED = "a second count differs"
     WRONG_BOUND = "its bound promises too little"
+    WRONG_KEY = "its memo key leaves something out"
     MIXED_CODE = "its code changed along the way"
     ROUNDED = "its numbers were rounded"
 
@@ -41,6 +42,8 @@ def doubt_of(spec: Spec, history: CodeHistory) -> Doubt | None:
         return Doubt.REFUTED
     if history.has_wrong_bound:
         return Doubt.WRONG_BOUND
+    if history.has_wrong_key:
+        return Doubt.WRONG_KEY
     if history.is_mixed(spec.code) and not history.recounted_by:
         return Doubt.MIXED_CODE
     if spec.is_rounded or any(note.endswith(ROUNDED_NOTE) for note in spec.notes):
@@ -53,10 +56,15 @@ def marked_inexact(record: Record) -> Record:
     return record | {"exact": False} if "exact" in record else record
 
 
+def solutions_found(result: Record) -> int:
+    """Return how many solutions a result stands for. In a weighted one that is not its count."""
+    return result.get("solutions", result["count"]) or 0
+
+
 def has_searched_everything(job: Record) -> bool:
     """Tell from a job's status whether it would be exact but for its doubt."""
     if not job["doubt"]:
         return bool(job["result"]["exact"])
-    count = job["result"]["count"] or 0
+    count = solutions_found(job["result"])
     goal = goal_of(job["find"], job["limit"])
     return bool(job["state"] == State.DONE and (goal is None or count < goal))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...contract.counts import CountsBy
 from ...contract.spans import Path
 from ..records import Record, Remainder, ResultRow, SolutionRow, StoredTally, Tally
 from ..spec import Spec
@@ -17,10 +18,12 @@ class JobTotals:
 
     result: Record
     nodes: int
-    rows: list[ResultRow] = field(default_factory=list)
-    """The rows of the branches that so far exist only as tallies."""
+    rows: Iterable[ResultRow] = ()
+    """The rows of the branches that so far exist only as tallies. They can be read once, and are
+    made only then, as a job's status does not need them."""
     witnesses: list[SolutionRow] = field(default_factory=list)
     """Under `first` and `best`, the winning solutions of those branches."""
+    counts_by: CountsBy = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,10 @@ class JobTree:
             self._latest = path[: self.root_depth], self._build(path)
         return self._latest[1]
 
+    @property
+    def is_filling_memo(self) -> bool:
+        return bool(self._latest and self._latest[1].is_filling_memo)
+
     def within_tree(self, path: Path) -> Path:
         """Return the same node as a path in `tree(path)`."""
         return path[self.root_depth :]
@@ -78,4 +82,8 @@ class JobTree:
 
     def _build(self, path: Path) -> Tree:
         spec = self.spec
-        return self.problem.tree(spec.tree, spec.params, self.instance(path), cast(Find, spec.find))
+        tree = self.problem.tree(spec.tree, spec.params, self.instance(path), cast(Find, spec.find))
+        tree.deepest = spec.deepest
+        if spec.no_distinct:
+            tree.group = None
+        return tree

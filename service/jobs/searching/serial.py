@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import repeat
 
 from ...contract import clock
+from ...contract.counts import CountsBy, add_counts
 from ...contract.problem import Experiment, Params, Run
 from ...contract.spans import END, following
 from ...contract.tree import UNLIMITED, Allowance, Find, Request, Solution, Tree, allow
@@ -25,6 +26,8 @@ class SerialResult:
     by_first_move: Counter[int] = field(default_factory=Counter)
     cpu_seconds: float = field(default=0.0, compare=False)
     finished: bool = True
+    weight: int = 0
+    counts_by: CountsBy = field(default_factory=dict)
 
 
 def solve(
@@ -56,6 +59,8 @@ def walk(
         found = tree.explore(path, request)
         total.count += found.count
         total.nodes += found.nodes
+        total.weight += found.weight or 0
+        add_counts(total.counts_by, found.counts_by or {})
         symmetric += found.symmetric
         missing_images += found.missing_images
         if not by_instance:

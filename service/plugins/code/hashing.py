@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from ..marks import marks_of
 from .sources import is_users
 
 LENGTH = 16
@@ -170,6 +171,8 @@ class _WholeCode(_Code):
 
     def _spell_other(self, value: Any) -> str:
         text = super()._spell_other(value)
+        if not isinstance(value, staticmethod | classmethod | property):
+            text += "".join(marks_of(value))
         if isinstance(value, FunctionType) and value.__kwdefaults__ and is_users(value):
             return text + self.spell(value.__kwdefaults__)
         is_spelt = isinstance(value, PLAIN) or callable(value) or is_users(type(value))

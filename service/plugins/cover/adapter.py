@@ -87,7 +87,7 @@ class _PluginTree(CoverTree):
         return self._content.hash
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
-        if not self._symmetry:
+        if not (self.group and self._symmetry):
             return super().explore(path, request)
         result = super().explore(path, replace(request, room=request.room or SOLUTIONS_FOR_IMAGES))
         solutions = [each for block in result.solutions for each in block.tolist()]

@@ -7,13 +7,16 @@
 Each tree extends the one before it:
 
     rules_tree.py     nodes, moves and results: all but the inner loop
-    bound_tests.py    tests the user's bound during a search for the best
-    plain_tree.py     the inner loop in Python, on states that `copying.py` copies
+    tested_tree.py    tests the user's bound and memo key, by `bound_tests.py` and `key_tests.py`
+    plain_tree.py     the inner loops in Python, on states that `copying.py` copies
     compiled_tree.py  the inner loop as the kernel of `kernel.py`
 
-All must visit the same nodes, so change these together: the moves in `rules_tree.py`, `walk` in
-`plain_tree.py`, and `search` and `one_move` in `kernel.py`. Whatever changes the kernel belongs in
-the key under which `compiled_tree.py` caches it.
+All must have the same nodes, so change these together: the moves in `rules_tree.py`, both loops in
+`plain_tree.py`, and the kernels in `kernel.py`. Whatever changes a kernel belongs in the label
+under which `compiled_tree.py` caches it.
+
+Weights and statistics are added up in `plain_sums.py` or `compiled_sums.py`. Subtrees are
+remembered in `plain_memo.py` or `compiled_memo.py`, by the rules in `memo.py`.
 
 `values.py` makes a user's values exact, and `exact_tables.py` keeps a compiled search's tables from
 wrapping in plain Python.

@@ -22,6 +22,7 @@ class Backtracking(ABC):
         move_label(state, move)      a move as users see it
         picture(options, solution)   rows of text, or a `Board`
 
+    A method that is marked `@count_by`, `@count_weight` or `@memo_key` may have any name.
     Each job has an instance of its own.
     """
 

@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 
 from ...contract import clock, spans
-from ...contract.tree import Path, Request, SubtreeResult, allow
+from ...contract.tree import Path, Request, allow
 from ...errors import BrokenBoundError
 from . import values
-from .rules_tree import STAY, RulesTree, Walk
+from .rules_tree import RulesTree, Walk
 
 SHARE = 0.03
 """The share of a search's time that goes to *looks*: short searches below pruned nodes."""
@@ -149,34 +149,6 @@ class BoundTests:
         self.nodes += walk.nodes
         self.judge(path, walk)
         return walk
-
-
-class TestedTree(RulesTree):
-    """A tree that tests its bound as it goes, under `best`. That changes no move or node count."""
-
-    @cached_property
-    def bound_tests(self) -> BoundTests:
-        return BoundTests(self)
-
-    def explore(self, path: Path, request: Request) -> SubtreeResult:
-        began = clock.wall_seconds()
-        result = super().explore(path, request)
-        floor = request.floor if result.value is None else result.value
-        is_one_probe = request.floor is None and result.nodes <= 1
-        if self.has_bound and floor is not None and not is_one_probe:
-            shown = values.from_units(floor, self.rules.sign)
-            self.bound_tests.after_search(
-                () if path == STAY else path, shown, clock.wall_seconds() - began
-            )
-        return result
-
-    def explore_afresh(self, path: Path, request: Request) -> SubtreeResult:
-        """Explore without looking below pruned nodes, since a probe is timed."""
-        return super().explore(path, request)
-
-    def review(self, path: Path, walk: Walk) -> None:
-        if self.has_bound:
-            self.bound_tests.judge(path, walk)
 
 
 @contextmanager

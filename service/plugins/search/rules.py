@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 from ..hooks import hooks_of, pick_tables, tables_of, tables_wanted
+from ..marks import MARKS, marked_methods
 from .backtracking import Backtracking
 from .exact_tables import with_exact_arithmetic
 
@@ -27,8 +28,10 @@ HOOKS = {
 }
 """The hooks that are known by name. Mark a new one by a decorator, as `solution_property` does: a
 new name here would capture users' own methods of that name, even in stored jobs."""
-STEPS = "moves", "play", "is_solution", "undo", "value", "bound"
-"""The methods that are called at each node, and can be compiled. `kernel.py` has this order."""
+MARKED = dict.fromkeys(MARKS, ("state",))
+STEPS = "moves", "play", "is_solution", "undo", "value", "bound", *MARKS
+"""The methods that are called at each node, and can be compiled. `kernel.py` has this order. A
+marked one goes by its mark."""
 Step = Callable[..., Any]
 
 
@@ -45,7 +48,8 @@ class Rules:
     def __init__(self, definition: type[Backtracking], options: Any) -> None:
         self.user, self.options = definition(), options
         self.name = definition.name
-        self.hooks = search_hooks(self.user)
+        self.marked = marked_methods(definition)
+        self.hooks = [*search_hooks(self.user), *self.marked]
         self.stores_states = definition.solution is Backtracking.solution
         self._token, self._steps = object(), dict[str, Step]()
         self._latest[definition] = self._token
@@ -57,11 +61,15 @@ class Rules:
     def step(self, name: str) -> Step:
         """Return one of the user's methods, with the tables that it asks for filled in."""
         if name not in self._steps:
-            method, tables = getattr(self.user, name), self.tables_for(name)
+            method, tables = getattr(self.user, self.member(name)), self.tables_for(name)
             if self.user.compiled and name in STEPS:
                 tables = {table: with_exact_arithmetic(each) for table, each in tables.items()}
             self._steps[name] = partial(method, **tables) if tables else method
         return self._steps[name]
+
+    def member(self, name: str) -> str:
+        """Return the name in the user's class of a method that may be known by its mark."""
+        return self.marked.get(name, name)
 
     def beats(self, value: Any, other: Any) -> bool:
         """Tell whether a value is the better. Multiplying by the sign could wrap a NumPy
@@ -79,9 +87,9 @@ class Rules:
 
     def tables_for(self, name: str) -> dict[str, Any]:
         """Return the tables that one of the user's methods asks for, by name."""
-        documented = (REQUIRED | HOOKS).get(name, ("options", "solution"))
-        wanted = tables_wanted(self.user, name, documented)
-        return pick_tables(name, wanted, self._tables)
+        documented = (REQUIRED | HOOKS | MARKED).get(name, ("options", "solution"))
+        wanted = tables_wanted(self.user, self.member(name), documented)
+        return pick_tables(self.member(name), wanted, self._tables)
 
     def take_turn(self) -> None:
         """Call `root` again if another job has called it since. This must precede any step.

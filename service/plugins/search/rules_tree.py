@@ -12,15 +12,21 @@ from functools import cached_property
 from typing import Any
 
 from ...contract.blocks import as_solution, blocks_of
-from ...contract.tree import NOTHING, Find, Path, Request, Solution, SubtreeResult, Tree
+from ...contract.counts import CountsBy
+from ...contract.tree import NOTHING, UNLIMITED, Find, Path, Request, Solution, SubtreeResult, Tree
+from ...errors import InputError, WrongKeyError
+from ..marks import COUNT_BY, COUNT_WEIGHT, MEMO_KEY
 from ..symmetry import SOLUTIONS_FOR_IMAGES, Symmetry
 from . import values
 from .copying import copier_for
+from .memo import MemoUse
+from .plain_sums import solution_adder
 from .rules import Rules
 
 STAY: Path = (-1,)
 """The path of a move that changes nothing. Results are by first move, so a root that is itself a
 solution needs a move to be counted under."""
+DEEPEST = 5_000
 
 
 @dataclass
@@ -37,6 +43,8 @@ class Walk:
     """The path of the solution that has `value`."""
     suspect: Path | None = None
     """The path of the solution that is furthest past a bound above it, if any is."""
+    sums: CountsBy = field(default_factory=dict)
+    """In a job with weights or a statistic, the solutions' weights by their statistic, or by 0."""
 
 
 class _Node:
@@ -46,6 +54,7 @@ class _Node:
         self._rules, self.state = rules, state
         self.is_confirmed = False
         """Whether compiled code has been seen to reach the same state."""
+        self.are_moves_confirmed = False
 
     @cached_property
     def solved(self) -> bool:
@@ -63,18 +72,31 @@ class _Node:
 
 
 class RulesTree(Tree):
-    def __init__(self, rules: Rules, find: Find) -> None:
+    deepest = DEEPEST
+
+    def __init__(self, rules: Rules, find: Find, *, uses_key: bool = False) -> None:
         self.rules, self.optimising = rules, find == "best"
+        self.remembers_counts, counts = uses_key, find in ("count", "all")
+        self.counted_by = rules.marked.get(COUNT_BY) if counts else None
+        self.is_weighted = counts and COUNT_WEIGHT in rules.marked
+        self.add_solution = solution_adder(rules) if self.counted_by or self.is_weighted else None
         self.has_bound = self.optimising and "bound" in rules.hooks
         self.copier = copier_for(rules.root)
-        counts_classes = "images" in rules.hooks and find in ("count", "all")
+        counts_classes = "images" in rules.hooks and counts and not uses_key
         self.group = 1 if counts_classes else None
-        self._symmetry = Symmetry(rules.on_solution("images")) if counts_classes else None
         self._path: Path = ()
         self._nodes = [_Node(rules, rules.root)]
 
     @abstractmethod
-    def walk(self, path: Path, request: Request, floor: Any, *, trusts_bound: bool = True) -> Walk:
+    def walk(
+        self,
+        path: Path,
+        request: Request,
+        floor: Any,
+        *,
+        trusts_bound: bool = True,
+        memo: MemoUse = MemoUse.TRUST,
+    ) -> Walk:
         """Run the inner loop for `explore`, with the floor in the user's own units."""
 
     @abstractmethod
@@ -88,19 +110,52 @@ class RulesTree(Tree):
         return range(-1 if node.solved and not path else 0, len(node.moves))
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
+        return self._explore(path, request, MemoUse.TRUST)
+
+    def explore_afresh(self, path: Path, request: Request) -> SubtreeResult:
+        return self._explore(path, request, MemoUse.IGNORE)
+
+    def _explore(self, path: Path, request: Request, memo: MemoUse) -> SubtreeResult:
         sign, wanted = self.rules.sign, request.room
         floor = None if request.floor is None else values.from_units(request.floor, sign)
-        if self._symmetry and not wanted:
+        if self.group and not wanted:
             request = Request(request.allowance, SOLUTIONS_FOR_IMAGES, request.limit)
-        walk = self._stay(request, floor) if path == STAY else self.walk(path, request, floor)
+        if path == STAY:
+            walk = self._stay(request, floor)
+        else:
+            walk = self.walk(path, request, floor, memo=memo)
         self.review(path, walk)
         result = SubtreeResult(walk.count, walk.nodes)
         result.solutions = blocks_of(walk.solutions) if wanted else []
         result.value = None if walk.value is None else values.to_units(walk.value, sign)
         result.cursor = None if walk.cursor is None else path + walk.cursor
-        if self._symmetry:
+        result.weight = sum(walk.sums.values()) if self.is_weighted else None
+        result.counts_by = walk.sums if self.counted_by else None
+        if self.group:
             result.symmetric, result.missing_images = self._symmetry.tally(walk.solutions)
         return result
+
+    @cached_property
+    def _symmetry(self) -> Symmetry:
+        return Symmetry(self.rules.on_solution("images"))
+
+    def levels_below(self, path: Path) -> int:
+        """Return how much deeper than this node the tree may go."""
+        return (self.deepest or UNLIMITED) - len(path)
+
+    def too_deep(self) -> InputError:
+        return InputError(
+            f"the tree is more than {self.deepest:,} moves deep, which is the limit. If it should"
+            " not be, see that `play` changes or returns the state. Else let a move take more steps"
+        )
+
+    def wrong_key(self, path: Path) -> WrongKeyError:
+        """Make the error for a node whose counts are not those that its key had before."""
+        key = self.rules.step(MEMO_KEY)(self.node(path).state)
+        return WrongKeyError(
+            f"the state {self.state(path):.120} has the key {key!s:.80}, and so has another state"
+            " with other counts below it"
+        )
 
     def bound(self, path: Path) -> int | None:
         node, rules = self.node(path), self.rules
@@ -141,14 +196,22 @@ class RulesTree(Tree):
         self.rules.take_turn()
         path = () if path == STAY else path
         if path != self._path[: len(path)]:
-            pairs = enumerate(zip(path, self._path, strict=False))
-            shared = next((at for at, (new, old) in pairs if new != old), len(self._path))
-            self._path = self._path[:shared]
+            if self.levels_below(path) < 0:
+                raise self.too_deep()
+            shared = self._shared_depth(path)
             del self._nodes[shared + 1 :]
-            for index in path[shared:]:
-                self._nodes.append(self._child(self._nodes[-1], index))
-                self._path += (index,)
+            try:
+                for index in path[shared:]:
+                    self._nodes.append(self._child(self._nodes[-1], index))
+            finally:
+                self._path = path[: len(self._nodes) - 1]
         return self._nodes[len(path)]
+
+    def _shared_depth(self, path: Path) -> int:
+        if path[:-1] == self._path[: len(path) - 1]:  # By far the commonest: a sibling or a child.
+            return len(path) - 1
+        pairs = enumerate(zip(path, self._path, strict=False))
+        return next((at for at, (new, old) in pairs if new != old), len(self._path))
 
     def _child(self, parent: _Node, index: int) -> _Node:
         state = self.copier(parent.state)()
@@ -158,7 +221,10 @@ class RulesTree(Tree):
     def _stay(self, request: Request, floor: Any) -> Walk:
         root = self.node(()).state
         if not self.optimising:
-            return Walk(1, 0, [self.solution_of(root)] if request.room else [])
+            walk = Walk(1, 0, [self.solution_of(root)] if request.room else [])
+            if self.add_solution:
+                self.add_solution(walk.sums, root)
+            return walk
         value = self.rules.step("value")(root)
         if floor is not None and not self.rules.beats(value, floor):
             return Walk()

@@ -24,6 +24,8 @@ INPUTS = tables.instance, tables.instance_page, tables.input_file
 COMMITTED = tables.result, tables.run, tables.solution
 SMALL = job, piece, tables.tally, effort, worker
 """The tables that grow only with the number of processes, and so are summed when the job ends."""
+OPTIONAL = (tables.statistic_count,)
+"""The tables that a digest leaves out if the job has no row in them, as all of format 2 do."""
 UNCHECKED = {
     job: {"survey", "surveyed_at_cpu", "progress_floor", "code_needed", "doubt"},
     worker: {"job_id", "alive_until", "problems", "key_id", "declined"},
@@ -76,6 +78,7 @@ def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
         sums.update({table.name: each for table, each in zip(COMMITTED, row, strict=True)})
     digest = of_inputs(inputs) | {each.name: sums[each.name] % MODULUS for each in COMMITTED}
     digest |= {each.name: _sum_within(connection, each, job_id) for each in SMALL}
+    digest |= {each.name: sums[each.name] % MODULUS for each in OPTIONAL if sums[each.name]}
     _store(connection, job_id, digest)
 
 

@@ -1,10 +1,12 @@
 """Storing whether a job's result is in doubt. `jobs/results/exactness.py` has the rule."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import Connection
 
+from ...errors import NoSuchJobError
 from ...jobs.code.history import CodeHistory
 from ...jobs.results.exactness import Doubt, doubt_of
 from ..database.transactions import Database
@@ -27,6 +29,13 @@ def note_second_count(database: Database, job_id: int, other: int, *, agrees: bo
 def note_wrong_bound(database: Database, job_id: int) -> None:
     with database.write() as connection:
         _change_history(connection, job_id, has_wrong_bound=True)
+
+
+def note_wrong_key(database: Database, job_id: int, token: int | None = None) -> None:
+    """Note that a job's memo key is wrong, unless the job no longer has this `token`."""
+    with suppress(NoSuchJobError), database.write() as connection:
+        if token in (None, job_rows.fetch(connection, job_id, lock=True).token):
+            _change_history(connection, job_id, has_wrong_key=True)
 
 
 def note_audit(database: Database, job_id: int, *, passed: bool) -> None:

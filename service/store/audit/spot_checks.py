@@ -54,7 +54,7 @@ def counted_pieces(database: Database, job_id: int) -> list[CountedPiece]:
 
 def tallies_of(database: Database, job_id: int) -> list[StoredTally]:
     with database.read() as connection:
-        return tallies.by_job(connection, [job_id])[job_id]
+        return tallies.by_job(connection, [job_id], with_counts_by=True)[job_id]
 
 
 def subtotals(stored: StoredJob) -> Iterator[Subtotal]:

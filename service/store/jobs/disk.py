@@ -35,7 +35,7 @@ def of_job(database: Database, job_id: int) -> Record:
         "job": job_id,
         "bytes": size(*sizes),
         "input_bytes": size(*digests.INPUTS, tables.code_file),
-        "result_bytes": size(tables.result, tables.run),
+        "result_bytes": size(tables.result, tables.run, tables.statistic_count),
         "solution_bytes": size(tables.solution),
     }
 

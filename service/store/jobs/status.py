@@ -83,6 +83,8 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             result, nodes = totals.result, totals.nodes
         else:
             result = kind_of(spec).fill_in_result({"count": row._mapping["count"], **row.result})
+            if row.solutions is not None:
+                result["solutions"] = row.solutions
             nodes = row.nodes
         working = max(processes.recent, of_pieces.leased)
         done, is_foreseeable = _share_done(row, spec, result, left)
@@ -127,6 +129,8 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "owner": row.owner or None,
             "max_cpu": row.max_cpu,
             "doubt": row.doubt,
+            "counted_by": spec.counted_by,
+            "no_distinct": spec.no_distinct,
         }
 
 

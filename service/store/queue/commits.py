@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, Text, bindparam, case, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from ...errors import VueltaError
+from ...errors import InputError
 from ...jobs.records import Effort, Lease, ProcessId, SliceResult, Tally, TimedEffort
 from .. import tables
 from ..audit import digests
@@ -92,5 +92,8 @@ def commit_if_held(
         try:
             bulk.execute(connection, solutions)
         except IntegrityError:
-            raise VueltaError("two paths lead to one solution, so it is counted twice") from None
+            raise InputError(
+                "two paths lead to one solution, so it is counted twice. If the two are different"
+                " things, keep in the state what tells them apart, or only count with --find count"
+            ) from None
     return True

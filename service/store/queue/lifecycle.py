@@ -17,7 +17,7 @@ from ..columns import Now, storable
 from ..database import bulk
 from ..database.transactions import Database
 from ..jobs import instances, job_rows
-from ..results import tallies
+from ..results import counts, tallies
 from ..tables import PieceState, has_piece, is_finishable, is_open, job, piece, solution
 from . import budgets, leases, pieces
 
@@ -161,7 +161,7 @@ def _finish(connection: Connection, job_id: int, spec: Spec) -> None:
 
 def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -> None:
     """Turn tallies into result rows, and keep just the solutions that were asked for."""
-    kind, totals = kind_of(spec), tallies.add_up(connection, job_id, spec)
+    kind, totals = kind_of(spec), tallies.add_up(connection, job_id, spec, with_counts_by=True)
     if kind.has_instances:
         cache = InstanceCache(partial(instances.page_within, connection, job_id))
         rows: list[tuple[Any, ...]] = [row.of_instance(cache[row.branch]) for row in totals.rows]
@@ -169,14 +169,16 @@ def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -
         rows = [(*row, storable(str(kind.label(row.branch)))) for row in totals.rows]
     sums = bulk.insert(connection, tables.result, job_id, rows)
     sums += bulk.insert(connection, solution, job_id, totals.witnesses)
+    sums += counts.store(connection, job_id, totals.counts_by)
     if spec.find == "all":
         surplus = tallies.total_effort(connection, job_id).stored - totals.result["stored"]
         for instance, excess in tallies.excesses(connection, job_id, spec).items():
             _discard(connection, job_id, excess, solution.c.instance == instance)
             surplus -= excess
         _discard(connection, job_id, surplus)
-    count = totals.result.pop("count")
-    final = {"count": count, "nodes": totals.nodes, "result": totals.result, "finished_at": Now()}
+    # These have columns of their own, since Python's JSON refuses an integer past 4,300 digits.
+    final = {key: totals.result.pop(key, None) for key in ("count", "solutions")}
+    final |= {"nodes": totals.nodes, "result": totals.result, "finished_at": Now()}
     job_rows.change(connection, job_id, state=state.value, error=None, **final)
     digests.seal(connection, job_id, sums)
 

@@ -110,7 +110,7 @@ class StoredJob:
         """Yield the stored rows and, while the job is unfinished, those that its tallies give."""
         with self.database.read() as connection:
             final = job_rows.fetch(connection, self.id).state in FINAL
-            live = [] if final else tallies.add_up(connection, self.id, self.spec).rows
+            live = [] if final else list(tallies.add_up(connection, self.id, self.spec).rows)
         query = select(*(result.c[name] for name in ResultRow._fields))
         query, skipped = query.where(result.c.job_id == self.id), 0 if live else offset
         rows = bulk.pages(self.database, query, [result.c.branch], skipped)

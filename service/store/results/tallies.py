@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
 
-from sqlalchemy import Connection, cast, func, select
+from sqlalchemy import Connection, cast, func, null, select
 
 from ...jobs.kinds import kind_of
 from ...jobs.records import Effort, Remainder, StoredTally, Tally
@@ -15,9 +15,12 @@ from ..queue import pieces
 from ..tables import effort, piece, result, tally
 
 
-def add_up(connection: Connection, job_id: int, spec: Spec) -> JobTotals:
+def add_up(
+    connection: Connection, job_id: int, spec: Spec, *, with_counts_by: bool = False
+) -> JobTotals:
     """Read a job's tallies, and add them up to its result so far."""
-    found, left = by_job(connection, [job_id])[job_id], pieces.left(connection, job_id)
+    found = by_job(connection, [job_id], with_counts_by=with_counts_by)[job_id]
+    left = pieces.left(connection, job_id)
     return totals(connection, job_id, spec, found, left, total_effort(connection, job_id))
 
 
@@ -33,6 +36,7 @@ def totals(
     kind = kind_of(spec)
     added = kind.add_up(found, left, spent)
     if spec.find == "best" and kind.has_instances and spec.branches == 1:  # Also the job's optimum.
+        added.rows = list(added.rows)
         details = added.rows[0].details if added.rows else None
         if spent.finished and not added.rows:
             details = connection.scalar(select(result.c.details).where(result.c.job_id == job_id))
@@ -102,10 +106,18 @@ def excesses(connection: Connection, job_id: int, spec: Spec) -> Counter[int]:
 
 
 def by_job(
-    connection: Connection, job_ids: Sequence[int], branch: int | None = None
+    connection: Connection,
+    job_ids: Sequence[int],
+    branch: int | None = None,
+    *,
+    with_counts_by: bool = False,
 ) -> defaultdict[int, list[StoredTally]]:
-    """Return each job's tallies, or only those of one branch."""
-    columns = [tally.c[field.name] for field in fields(Tally)]
+    """Return each job's tallies, or only those of one branch.
+
+    Their counts by a statistic can be long, and are left out unless they are asked for.
+    """
+    left_out = () if with_counts_by else ("counts_by",)
+    columns = [null() if each.name in left_out else tally.c[each.name] for each in fields(Tally)]
     query = select(tally.c.job_id, piece.c.origin, tally.c.branch, *columns).where(
         tally.c.job_id.in_(job_ids), piece.c.id == tally.c.piece_id
     )
