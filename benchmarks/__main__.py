@@ -23,6 +23,7 @@ from pathlib import Path
 from . import (
     calibration,
     commits,
+    counting,
     covers,
     famous,
     forecasts,
@@ -44,6 +45,7 @@ SECTIONS = {
         covers,
         famous,
         plugins,
+        counting,
         studies,
         overheads,
         queues,

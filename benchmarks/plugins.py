@@ -11,6 +11,7 @@ from .bench import ROOT, measure, row
 BASELINES = ROOT / "benchmarks/baselines"
 FILES = [*ROOT.glob("examples/[cl]*.py"), ROOT / "examples/golomb.py", *BASELINES.glob("*_sets.py")]
 ROUNDS = 7
+HEADINGS = "work", "Vuelta", "baseline", "ratio", "lowest", "highest"
 COSTAS_ORDER = 13
 PLAIN = [  # With how a bare recursion would copy the state.
     ("langford", {"n": 11}, list.copy),
@@ -20,9 +21,9 @@ PLAIN = [  # With how a bare recursion would copy the state.
 ]
 
 
-def _in_turn(name, ours, theirs):
+def in_turn(name, ours, theirs, rounds=ROUNDS):
     """The machine's speed drifts, so the two alternate, and each pair gives a ratio."""
-    pairs = [(ours(), theirs()) for _ in range(ROUNDS)]
+    pairs = [(ours(), theirs()) for _ in range(rounds)]
     ratios = sorted(one / other for one, other in pairs)
     row(name, *map(median, zip(*pairs, strict=True)), median(ratios), ratios[0], ratios[-1])
 
@@ -51,17 +52,17 @@ def _bare_recursion(name, params, copy):
 
 def plugins(bench):
     os.environ["VUELTA_PLUGINS"] = os.pathsep.join(map(str, FILES))
-    row("work", "Vuelta", "baseline", "ratio", "lowest", "highest")
+    row(*HEADINGS)
     for name, flags in (("costas-compiled", []), ("costas-bit-sets", ["-DBIT_SETS"])):
         program = bench.folder / name
         measure(["cc", "-O3", "-march=native", *flags, "-o", program, BASELINES / "costas.c"])
-        _in_turn(
+        in_turn(
             f"{name} {COSTAS_ORDER}, beside C",
             lambda name=name: bench.in_slices(name, COSTAS_ORDER, repeats=1),
             lambda program=program: measure([program, COSTAS_ORDER]).cpu,
         )
     for name, params, copy in PLAIN:
-        _in_turn(
+        in_turn(
             f"{name} {params}, beside a bare recursion",
             lambda name=name, params=params: bench.in_slices(name, *params.values(), repeats=1),
             lambda case=(name, params, copy): _bare_recursion(*case),
