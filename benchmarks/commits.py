@@ -40,6 +40,8 @@ WARM_SLICES = 6
 
 
 class Sleeper:
+    is_filling_memo = False
+
     def __init__(self, spec):
         self.spec = spec
 
