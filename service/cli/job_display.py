@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 from ..jobs.records import Record
-from ..jobs.results.exactness import Doubt
 from ..jobs.spec import State
 from ..render import tables, text
 from .options import client
@@ -93,8 +92,7 @@ def print_summary(job: Record) -> None:
     if job["error"]:
         for line in job["error"].splitlines():
             say(line)
-        restart = " --restart" if job["doubt"] == Doubt.WRONG_KEY else ""
-        say(f"Once that is mended, `vuelta resume {job['id']}{restart}` tries again.")
+        say(text.how_to_try_again(job))
 
 
 def _print_answer(job: "Job", status: Record) -> None:

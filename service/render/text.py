@@ -11,7 +11,7 @@ from typing import Any
 from ..compact_json import compact_unicode
 from ..contract.input_file import is_reference
 from ..jobs.records import Record
-from ..jobs.results.exactness import has_searched_everything, solutions_found
+from ..jobs.results.exactness import Doubt, has_searched_everything, solutions_found
 from ..jobs.spec import DEFAULT_KEEP, State
 from ..option_names import flag, our_name, prefixed
 from ..sequences import run_text, runs_of
@@ -324,6 +324,11 @@ def _optimum(result: Record) -> str:
     """Write the single figures by which the problem describes an optimum. Decimals are strings."""
     own = ((key, each) for key, each in result.items() if key not in (*COMMON_KEYS, "bound"))
     return ", ".join(f"{key} {each}" for key, each in own if isinstance(each, int | float | str))
+
+
+def how_to_try_again(job: Record) -> str:
+    restart = " --restart" if job["doubt"] == Doubt.WRONG_KEY else ""
+    return f"Once that is mended, `vuelta resume {job['id']}{restart}` tries again."
 
 
 def has_counts(job: Record) -> bool:
