@@ -1,12 +1,13 @@
 """How well the time left foretells what then happens."""
 
+import os
 import time
 
 from tests.cluster import Command
 from tests.servers import until
 from vuelta.service import Client
 
-from .bench import row
+from .bench import ROOT, row
 
 LAST_SECONDS = 10
 """Nearer to the end than this, the slices under way are much of what is left."""
@@ -20,6 +21,7 @@ def time_left(bench):
         "time left over true: least, most",
         f"the same until {LAST_SECONDS} s are left",
     )
+    os.environ["VUELTA_PLUGINS"] = str(ROOT / "examples/langford_compiled.py")
     command, client = Command(bench.folder), Client()
     for words in ("queens 20", "queens 18 --strategy vector", "langford-compiled 15", "knight 7"):
         before = len(client.jobs())
