@@ -73,9 +73,9 @@ class SubtreeResult:
     cursor: Path | None = None
     """The next node to visit, below the explored path, or None when the subtree is finished."""
     weight: int | None = None
-    """In a weighted tree, the sum of the weights of the `count` solutions."""
+    """This is the sum of the solutions' weights. A tree without weights leaves it None."""
     counts_by: CountsBy | None = None
-    """In a tree with a statistic, their counts or weights by its value."""
+    """This maps each value of the tree's statistic to its solutions' number or total weight."""
 
 
 class Tree(ABC):

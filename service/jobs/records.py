@@ -140,8 +140,9 @@ class Tally:
     moments: Moments | None = None
     """The sums of an estimate's samples."""
     weight: int | None = None
-    """In a weighted job, the sum of the weights of the `count` solutions."""
+    """See `SubtreeResult.weight`."""
     counts_by: CountsBy | None = None
+    """See `SubtreeResult.counts_by`."""
 
     def add(self, other: "Tally") -> None:
         if other.moments:

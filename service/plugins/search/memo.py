@@ -14,7 +14,8 @@ from enum import Enum, auto
 
 MOST_MEGABYTES = 2048
 RECHECK_COST = 41
-"""It is a prime, so that rechecks do not fall in step with a node's moves."""
+"""So many hits pay for one node of a recheck. It is a prime, so that rechecks do not fall in step
+with a node's moves."""
 FIRST_CREDIT = 24 * RECHECK_COST
 
 

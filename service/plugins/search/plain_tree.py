@@ -139,12 +139,8 @@ class PlainTree(TestedTree):
         moves_of, play, is_solution, key_of = steps
         undo, copier, past_solutions = self.undo, self.copier, rules.past_solutions
         add_solution, levels_left = self.add_solution, self.levels_below(path)
-        recall, remember, credit, lists = (
-            memo.known.get,
-            memo.remember,
-            memo.credit,
-            request.room > 0,
-        )
+        recall, remember, credit = memo.known.get, memo.remember, memo.credit
+        lists = request.room > 0
         allowance, most = request.allowance.data, min(request.limit, request.room or UNLIMITED)
 
         found, nodes, met, depth = Walk(), 0, 0, 0
@@ -158,10 +154,8 @@ class PlainTree(TestedTree):
             for move in untried:
                 if depth:
                     if nodes >= allowance[0] or met >= most:
-                        for level_count, level_sums in [
-                            (count, sums),
-                            *(each[4:6] for each in stack),
-                        ]:
+                        above = (each[4:6] for each in stack)
+                        for level_count, level_sums in [(count, sums), *above]:
                             found.count += level_count
                             add_counts(found.sums, level_sums or {})
                         found.nodes = nodes

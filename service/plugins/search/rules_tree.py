@@ -44,7 +44,8 @@ class Walk:
     suspect: Path | None = None
     """The path of the solution that is furthest past a bound above it, if any is."""
     sums: CountsBy = field(default_factory=dict)
-    """In a job with weights or a statistic, the solutions' weights by their statistic, or by 0."""
+    """This maps each value of the statistic to its solutions' total weight. With weights alone the
+    value is 0, with a statistic alone each weight is 1, and with neither it is empty."""
 
 
 class _Node:
