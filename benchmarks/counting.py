@@ -38,7 +38,7 @@ def _compare(title, ours, theirs, rounds=5):
 
     def seconds(action):
         count, taken = action()
-        counts.add(count)
+        counts.add(count % 2**128)  # The C program wraps there.
         return taken
 
     in_turn(title, partial(seconds, ours), partial(seconds, theirs), rounds)
@@ -56,7 +56,9 @@ def counting(bench):
     )
     for name, n, flags in (
         ("kings-rows", 16, ["-DROWS"]),
+        ("kings-rows", 20, ["-DROWS"]),
         ("kings-cells", 16, ["-DCELLS"]),
+        ("kings-cells", 20, ["-DCELLS"]),
         ("strangers", 20, []),
     ):
         program = bench.folder / name

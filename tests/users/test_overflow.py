@@ -1,6 +1,7 @@
 """Integers in compiled plug-ins give the right result, or an error that names the user's line."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -47,6 +48,20 @@ def test_an_operation_is_pythons_or_fails(sign):
                 else:
                     with pytest.raises(IntegerOverflowError, match=r"mine\.py, line 2"):
                         function(a, b)
+
+
+@pytest.mark.parametrize("sign", ["+", "-"])
+@pytest.mark.parametrize("use", ["BYTES[a {} b]", "1 << (a {} b)", "np.uint64(1) << (a {} b)"])
+def test_an_index_or_a_shift_is_never_small_through_wrapping(use, sign):
+    function = compiled("def f(a, b):", f"  return {use.format(sign)}")
+    edges = [*EDGES, LOWEST + 1, HIGHEST - 1, -(2**62), -(2**62) - 1, 2**62 - 1]
+    for a, b in product(edges, repeat=2):
+        right = a + b if sign == "+" else a - b
+        if right in (0, 1):
+            assert function(a, b) == eval(use.format(sign))
+        elif not LOWEST <= right <= HIGHEST:
+            with pytest.raises((IntegerOverflowError, IndexError)):
+                function(a, b)
 
 
 @pytest.mark.parametrize(

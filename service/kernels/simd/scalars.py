@@ -1,4 +1,4 @@
-"""Provides integer instructions that Numba lacks: counting bits, and an atomic read."""
+"""Provides integer instructions that Numba lacks: counting bits, an atomic read and a hint."""
 
 from collections.abc import Callable
 from typing import Any
@@ -49,4 +49,14 @@ def peek(array: Any) -> int:
 
     LLVM would move an ordinary read out of a loop, and the loop would never see the change.
     """
+    raise NotImplementedError
+
+
+def _build_unlikely(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return call(builder, "llvm.expect.i1", values[0].type, values[0], values[0].type(0))
+
+
+@instruction(lambda condition: (types.boolean, _build_unlikely))
+def unlikely(condition: Any) -> bool:
+    """Return a condition, and tell LLVM to spend its registers on the case where it is false."""
     raise NotImplementedError

@@ -17,7 +17,7 @@ from numba.core.errors import TypingError
 from numba.extending import is_jitted
 
 from . import overflow
-from .checked_arrays import CheckArrays, add_call, add_place
+from .checked_arrays import CheckArrays, add_call, add_place, position
 from .overflow import entry_type
 
 _SPELLINGS: dict[Any, tuple[Any, ...]] = {
@@ -49,22 +49,38 @@ class _Rewriter:
         self._state, self._done = state, set[Any]()
         self._block: Any = None
         self._place: Any = None
+        self._must_be_small = False
 
     def rewrite(self) -> bool:
         """Replace each expression that may wrap, and tell whether there was any."""
         function, before = self._state.func_ir, len(self._done)
         for self._block in function.blocks.values():
             statements, self._block.body = self._block.body, []
+            small = set(map(self._refused_unless_small, statements))
             for each in statements:
                 is_expression = isinstance(each, ir.Assign) and isinstance(each.value, ir.Expr)
                 if is_expression and each.target.name not in self._done:
                     self._place = each.value.loc
+                    self._must_be_small = each.target.is_temp and each.target.name in small
                     if replacement := self._replace(each.value, self._type(each.target)):
                         each.value = replacement
                         self._done.add(replacement.name)
                 self._block.body.append(each)
         function._definitions = ir_utils.build_definitions(function.blocks)
         return len(self._done) > before
+
+    def _refused_unless_small(self, statement: Any) -> str | None:
+        """Name the variable that a statement uses as an index, or as the places of a left shift."""
+        expression = statement.value if isinstance(statement, ir.Assign) else None
+        if not isinstance(expression, ir.Expr):
+            return None
+        if expression.op == "binop" and expression.fn is operator.lshift:
+            is_checked = types.unliteral(self._type(expression.lhs)) == types.int64
+            return expression.rhs.name if is_checked else None
+        if expression.op == "call" and self._callee(expression)[0] is position:
+            array, index = expression.args
+            return index.name if self._is_array(array) else None
+        return None
 
     def _replace(self, expression: Any, result_type: Any) -> Any:
         if expression.op in ("binop", "inplace_binop"):
@@ -94,6 +110,8 @@ class _Rewriter:
             self._unless_wrapped(overflow.converted, zero, too_large[0])
         if any(map(self._is_array, operands)):
             checked = overflow.for_arrays(checked)
+        elif self._must_be_small:
+            checked = overflow.FOR_SMALL_RESULT.get(checked, checked)
         if into:
             pair = add_call(self._block, checked, operands[0], operands[-1])
             return self._unless_wrapped(overflow.stored, into[0], pair)

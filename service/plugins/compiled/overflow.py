@@ -16,9 +16,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload, overload_method
 
 from ...kernels.decorators import inline
-from ...kernels.simd.scalars import leading_zeros, popcount
+from ...kernels.simd.scalars import leading_zeros, popcount, unlikely
 
 LOWEST = -(2**63)
+HUGE = 2**62
 LONGEST_SHIFT = 62
 PAIR = types.Tuple((types.int64, types.boolean))
 INLINED = {"forceinline": True}
@@ -76,6 +77,26 @@ def _with_overflow(instruction: str) -> Any:
 
 
 add, subtract, multiply = map(_with_overflow, ("sadd", "ssub", "smul"))
+
+
+def _for_small_result(checked: Any) -> Any:
+    """Make a quicker sum or difference, for a result that will be refused unless it is small.
+
+    A result can wrap to less than HUGE only if both operands are huge, so testing the first is
+    enough. That is often the same throughout a loop, and LLVM then tests it before the loop.
+    """
+
+    def operation(left: Any, right: Any) -> Any:
+        result, has_wrapped = checked(left, right)
+        if unlikely(not -HUGE <= left < HUGE):
+            return result, has_wrapped
+        return result, False
+
+    operation.__qualname__ += checked.__name__  # Numba links by name.
+    return inline(operation)
+
+
+FOR_SMALL_RESULT = {each: _for_small_result(each) for each in (add, subtract)}
 
 
 @inline

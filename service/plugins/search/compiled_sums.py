@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from ...contract.counts import MOST_VALUES, CountsBy, Statistic
 from ...errors import InputError
 from ...kernels.decorators import borrowing
+from ...kernels.simd.scalars import unlikely
 from ..compiled.marked_results import MOST_INTEGERS, as_weight, is_tuple, write_statistic
 from ..compiled.overflow import add
 from .plain_sums import TOO_MANY_VALUES
@@ -106,12 +107,17 @@ def from_limbs(limbs: list[int]) -> int:
 @borrowing
 def add_to_row(sums: Sums, statistic: Any, weight: Any) -> None:
     """Add a solution to the sums of a search that has no memo."""
-    row, number = _row_of(sums, statistic), as_weight(weight)
-    small_sum, overflows = add(sums.rows[row + SMALL_SUM], number)
-    if overflows or sums.rows[row] == NO_TERM:
-        _add_integer(sums, _term_of(sums, row, 0), number)
+    rows, number = sums.rows, as_weight(weight)
+    length = write_statistic(sums.statistic, statistic)
+    row = _row_in(_hash(sums, length) & ROW_MASK, length)
+    if unlikely(not _holds_statistic(sums, row, length)) or unlikely(rows[row] < FIRST_TERM):
+        row = _row_of(sums, statistic)
+        _term_of(sums, row, 0)
+    small_sum, overflows = add(rows[row + SMALL_SUM], number)
+    if unlikely(overflows):
+        _add_integer(sums, np.uint64(rows[row]), number)
     else:
-        sums.rows[row + SMALL_SUM] = small_sum
+        rows[row + SMALL_SUM] = small_sum
 
 
 @borrowing
@@ -192,17 +198,14 @@ def _checksum(row: Any, lowest_limb: Any, next_limb: Any) -> Any:
 def _row_of(sums: Sums, statistic: Any) -> Any:
     """Return the index in `rows` at which a statistic's row begins. Add the row if it is new."""
     rows, integers = sums.rows, sums.statistic
-    length, hashed = write_statistic(integers, statistic), np.uint64(0)
-    for at in range(length):
-        hashed = hashed * GOLDEN_RATIO + np.uint64(integers[at])
+    length = write_statistic(integers, statistic)
+    hashed = _hash(sums, length)
     slot = hashed & ROW_MASK  # Most statistics are small, and so lie close together in the cache.
     while True:
-        row, differences = slot * (INTEGERS + np.uint64(length)), 0
-        for at in range(length):
-            differences |= rows[row + INTEGERS + np.uint64(at)] ^ integers[at]
+        row = _row_in(slot, length)
         if rows[row] == EMPTY:
             break
-        if differences == 0:
+        if _holds_statistic(sums, row, length):
             return row
         slot = slot + (hashed * GOLDEN_RATIO >> np.uint64(40) | np.uint64(1)) & ROW_MASK
     if sums.counters[VALUES] == MOST_VALUES:
@@ -213,6 +216,27 @@ def _row_of(sums: Sums, statistic: Any) -> Any:
     for at in range(length):
         rows[row + INTEGERS + np.uint64(at)] = integers[at]
     return row
+
+
+@borrowing
+def _hash(sums: Sums, length: int) -> Any:
+    hashed = np.uint64(0)
+    for at in range(length):
+        hashed = hashed * GOLDEN_RATIO + np.uint64(sums.statistic[at])
+    return hashed
+
+
+@borrowing
+def _row_in(slot: Any, length: int) -> Any:
+    return slot * (INTEGERS + np.uint64(length))
+
+
+@borrowing
+def _holds_statistic(sums: Sums, row: Any, length: int) -> bool:
+    differences = 0
+    for at in range(length):
+        differences |= sums.rows[row + INTEGERS + np.uint64(at)] ^ sums.statistic[at]
+    return bool(differences == 0)
 
 
 @borrowing
