@@ -27,6 +27,10 @@ class WrongKeyError(InputError):
         )
 
 
+class PartError(InputError):
+    """A program has failed on one part of its job, which may go better when it is tried again."""
+
+
 class MissingCodeError(InputError):
     """A job's code cannot be run here."""
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from vuelta.service.errors import RefusedError
 from vuelta.service.jobs.records import Lease, LeaseId
-from vuelta.service.plugins.experiments import outside_programs
+from vuelta.service.plugins.outside import running
 from vuelta.service.processes.start_and_exit import StopSignal, exit_now
 
 from .messages import GO_ON, LOG_IS_STORED, STOP, Assignment, EndSlice, Report
@@ -92,7 +92,7 @@ class SupervisorLink(Link):
 
     def capture_output(self, lease: Lease) -> None:
         self._output = Writer(self._output_pipe)
-        outside_programs.on_output = self._output.add_quietly
+        running.on_output = self._output.add_quietly
         self.tag_output(lease)
 
     def tag_output(self, lease: Lease, config: int = NO_RUN, seed: int = 0) -> None:

@@ -44,7 +44,7 @@ class Call(NamedTuple):
 def list_problems() -> list[Record]:
     from ..catalogue import lookup
 
-    described = (each.details for each in lookup.everything().values())
+    described = lookup.everything().values()
     keys = "name", "kind", "summary", "finds", "strategies"
     return [{key: each[key] for key in keys} for each in described]
 
@@ -100,10 +100,11 @@ def plan_jobs(call: Call, *, is_sweep: bool) -> "list[Plan]":
 def _announce_code(files: Mapping[str, bytes], globals: Sequence[str], *, is_class: bool) -> None:
     """List what is stored with a job, unless that is only one file or only a class."""
     from ..plugins.code.classes import OWN_FILES
+    from ..plugins.code.programs import PROGRAM_FILE
 
-    paths = sorted(files.keys() - OWN_FILES if is_class else files)
+    paths = sorted(files.keys() - (OWN_FILES if is_class else {PROGRAM_FILE}))
     parts = ["the class"] if is_class else []
-    if not globals and len(parts) + len(paths) <= 1:
+    if not globals and len(parts) + len(paths) <= (0 if PROGRAM_FILE in files else 1):
         return
     if globals:
         parts.append(f"its globals {text.first_few(globals, MOST_NAMES)}")
@@ -188,7 +189,8 @@ def _trace(found: "Found", options: dict[str, Any]) -> Iterator[Record]:
 def _check(found: "Found", options: dict[str, Any]) -> list[Record]:
     from ..verify.check_problem import check_problem
 
-    return check_problem(_plan_to_run(found, options, find="all"))
+    find = "all" if "all" in getattr(found.problem, "finds", ()) else "count"
+    return check_problem(_plan_to_run(found, options, find=find))
 
 
 def _plan_to_run(found: "Found", options: dict[str, Any], **search_defaults: str) -> "Plan":

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Any, get_origin
 
 from ..contract.input_file import mentions_files
-from ..contract.problem import Problem, Search
+from ..contract.problem import WORDS, Problem, Search
 
 
 def details(problem: Problem) -> dict[str, Any]:
@@ -15,7 +15,7 @@ def details(problem: Problem) -> dict[str, Any]:
         {
             "name": name,
             "help": fields[name].description or "",
-            "form": "argument" if name in problem.arguments else _form(fields[name].annotation),
+            "form": _form(problem, name),
             "required": fields[name].is_required(),
             "default": _plain_or_none(fields[name].default),
         }
@@ -46,6 +46,7 @@ def outline(problem: Problem) -> dict[str, Any]:
         ]
     return {
         "arguments": list(problem.arguments),
+        "words": next((name for name in fields if _form(problem, name) == "words"), None),
         "flags_on": [name for name, field in fields.items() if field.default is True],
         "files": [name for name, field in fields.items() if mentions_files(field.annotation)],
         "properties": list(problem.property_names),
@@ -55,10 +56,13 @@ def outline(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _form(annotation: Any) -> str:
-    if annotation is bool:
+def _form(problem: Problem, name: str) -> str:
+    field = problem.options.model_fields[name]
+    if name in problem.arguments:
+        return "words" if WORDS in field.metadata else "argument"
+    if field.annotation is bool:
         return "flag"
-    return "list" if get_origin(annotation) is list else "value"
+    return "list" if get_origin(field.annotation) is list else "value"
 
 
 def _plain_or_none(default: Any) -> Any:

@@ -21,11 +21,14 @@ from ..plugins.code.sources import holds_libraries
 from ..plugins.cover.adapter import PluginCover
 from ..plugins.cover.definition import ExactCover
 from ..plugins.marks import marked_methods
+from ..plugins.parts.adapter import PluginParts
+from ..plugins.parts.definition import SplitCommand
+from ..plugins.parts.program import Program
 from ..plugins.search.adapter import PluginSearch
 from ..plugins.search.backtracking import Backtracking
 from . import descriptions
 
-BASES = Backtracking, ExactCover, Problem
+BASES = Backtracking, ExactCover, SplitCommand, Problem
 
 loaded: "LoadedCode | None" = None
 
@@ -108,7 +111,7 @@ def load(
 
 def require_definition(definition: Any) -> None:
     if not (isinstance(definition, type) and issubclass(definition, BASES)):
-        kinds = "Backtracking, ExactCover, Trial, Command or Evolution"
+        kinds = "Backtracking, ExactCover, SplitCommand, Trial, Command or Evolution"
         raise InputError(
             f"{definition!r:.60} is no problem: give a name, a .py file, or a class of {kinds}"
         )
@@ -133,9 +136,11 @@ class _StoredModules:
 
 def _from_folder(folder: Path) -> Collected:
     code = unpacking.read(folder)
+    programs.carried = {word: str(folder / path) for word, path in code.programs.items()}
+    if code.main == programs.PROGRAM_FILE:  # Its Python files are scripts, and not for importing.
+        return Collected(Program, code.fingerprint, [], code)
     sys.path.insert(0, str(folder))
     sys.meta_path.insert(0, _StoredModules(code, folder))
-    programs.carried = {word: str(folder / path) for word, path in code.programs.items()}
     if code.main == PICKLED_CLASS:
         imported = classes.unpickle(code, folder)
     else:
@@ -164,6 +169,8 @@ def _problem(definition: Any) -> Problem:
         problem = PluginSearch(definition)
     elif isinstance(definition, type) and issubclass(definition, ExactCover):
         problem = PluginCover(definition)
+    elif isinstance(definition, type) and issubclass(definition, SplitCommand):
+        problem = PluginParts(definition)
     else:
         problem = definition()
     if not isinstance(problem, PluginSearch) and (marked := marked_methods(definition)):

@@ -12,11 +12,13 @@ import threading
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..inputs.stamps import Stamps, have_changed, stamp
+from ..plugins.code import unpacking
 from ..plugins.code.location import Location
+from ..plugins.code.programs import PROGRAM, PROGRAM_CODE
 from . import registry
 from .handles import BuiltIn, Handle, Plugin
 from .plugin_process import PluginProcess, server
@@ -58,6 +60,8 @@ def look_up(given: Given) -> Handle:
             return Plugin(name, outcome, is_named=True)
     if name in registry.BUILT_IN:
         return BuiltIn(name)
+    if name == PROGRAM:
+        return program()
     if os.path.isfile(file := f"{name}.py"):
         raise InputError(f"no problem is called {name!r}: did you mean the file {file}?")
     known = list(everything())
@@ -72,11 +76,22 @@ def expect(given: Given) -> None:
         server.start()
 
 
-def everything() -> dict[str, Handle]:
-    found: dict[str, Handle] = {name: BuiltIn(name) for name in registry.BUILT_IN}
+def everything() -> dict[str, dict[str, Any]]:
+    """Return the details of each problem that has a name."""
+    from ..plugins.parts.adapter import PluginParts
+    from ..plugins.parts.program import Program
+    from . import descriptions
+
+    found = {name: BuiltIn(name).details for name in registry.BUILT_IN}
+    found[PROGRAM] = descriptions.details(PluginParts(Program))
     for process in own_plugins():
-        found |= {name: Plugin(name, process) for name in process.inventory.problems}
+        found |= {name: Plugin(name, process).details for name in process.inventory.problems}
     return found
+
+
+def program() -> Plugin:
+    """Return the problem `program`, which is never an own plug-in: those need no signature."""
+    return Plugin(PROGRAM, opened(Location.of_folder(PROGRAM, unpacking.unpack(PROGRAM_CODE))))
 
 
 def named(name: str, import_seconds: float | None = None) -> Plugin | None:
@@ -87,7 +102,8 @@ def named(name: str, import_seconds: float | None = None) -> Plugin | None:
 
 def remember(plugin: Plugin) -> None:
     """Take a plug-in for this program's own, as if it were named in VUELTA_PLUGINS."""
-    _given[plugin.name] = plugin.process.location
+    if not plugin.outline.get("words"):  # Any job that has its name would get to run a command.
+        _given[plugin.name] = plugin.process.location
 
 
 def remembered(name: str) -> Plugin | None:
@@ -172,7 +188,7 @@ def _of_file(file: str, name: str | None) -> Plugin:
 
 
 def _of_class(definition: type) -> Plugin:
-    from ..plugins.code import classes, unpacking
+    from ..plugins.code import classes
     from .loading import require_definition
 
     require_definition(definition)

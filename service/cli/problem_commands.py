@@ -71,7 +71,10 @@ class _Verb(click.Group):
 class _ProblemCommand(click.Command):
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
         """Accept a negative argument, such as `-3..3`, which click would take for an option."""
-        context.ignore_unknown_options = any(re.match(r"-\.?[0-9]", word) for word in words)
+        if any(each.nargs < 0 for each in self.params):  # All after its first word is a command's.
+            context.allow_interspersed_args = False
+        else:
+            context.ignore_unknown_options = any(re.match(r"-\.?[0-9]", word) for word in words)
         return super().parse_args(context, words)
 
 
@@ -88,6 +91,8 @@ def _giving_way(
 
 def _own_parameter(option: Record, key: str) -> click.Parameter:
     name, help, default = option["name"], option["help"], option["default"]
+    if option["form"] == "words":
+        return click.Argument([key], nargs=-1, required=True, metavar=f"-- {name.upper()}...")
     if option["form"] == "argument":
         metavar = name.upper() if option["required"] else f"[{name.upper()}]"
         return click.Argument([key], required=option["required"], metavar=metavar)

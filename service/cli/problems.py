@@ -48,6 +48,8 @@ def estimate(problem: str, options: Record, seconds: float, as_json: bool) -> No
         ("cpu_seconds", "CPU time", text.duration),
     ):
         shown = text.estimated(found[key], found[f"{key}_interval"], show)
+        if key == "nodes" and found["nodes_interval"] == [found[key]] * 2:
+            shown = text.number(found[key])
         say(f"{name:10} {show(found[key]) if found['exact'] else shown}")
     method = f"From {text.plural(found['probes'], 'probe', ',')}, with 95% confidence."
     say("It is small enough to have been run." if found["exact"] else method)

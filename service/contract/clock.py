@@ -1,7 +1,8 @@
 """Clocks that stand still while Numba compiles or loads a kernel, so only the search is timed."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 COMPILING = "compiling for this processor; a built-in problem needs that only once"
 
@@ -23,6 +24,20 @@ class _Clock:
 
     def start(self) -> None:
         self._left_out, self._stopped_at = self._source() - self(), None
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def add(self, seconds: float) -> None:
+        """Count time that was spent elsewhere, as by an outside program."""
+        self._left_out -= seconds
+        if self._stopped_at:
+            self._stopped_at += seconds
 
 
 cpu_seconds = _Clock(time.thread_time)

@@ -25,6 +25,8 @@ Params = dict[str, Any]
 
 BOARD_SIZE = "board size"
 """The annotation of an option such as `6` or `5x6`, which then takes ranges and lists."""
+WORDS = "words"
+"""The annotation of an argument that takes all the words after `--`."""
 
 
 class Options(BaseModel):

@@ -5,7 +5,7 @@ two paths as tuples therefore tells which node a depth-first search reaches firs
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -50,6 +50,12 @@ class Request:
     """The count at which to stop. Overshooting is fine, except under `first`."""
     floor: int | None = None
     """The value to beat under `best`, if one is known."""
+    keep: int = UNLIMITED
+    """How many more solutions the job stores. A step that cannot stop at `room` may just count any
+    that are past this."""
+    on_overrun: Callable[[], None] = lambda: None
+    """What a step that may last for hours calls, often, once it has outlasted its slice. The nodes
+    after it then go to other processes."""
 
 
 @dataclass
@@ -91,6 +97,8 @@ class Tree(ABC):
     counted_by: str | None = None
     """The name of the statistic by which the tree also counts its solutions, if it has one."""
     is_weighted = False
+    parts: list[int] | None = None
+    """The number of the part that each first move runs, if the tree is an outside program's."""
     deepest: int | None = None
     """The depth past which the tree refuses to go. A path is copied whole at each step of the
     engine, so the cost of a checkpoint grows with the square of its depth."""

@@ -21,6 +21,7 @@ from ..jobs.searching.deadline import Deadline
 from ..jobs.searching.job_tree import JobTree
 from ..jobs.searching.serial import SerialResult, solve_many_request
 from . import probes as timed_probes
+from .parts import try_parts
 from .probes import NANOSECONDS, CutShort, Prober
 from .sampling import Sampler
 
@@ -75,6 +76,8 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     if spec.is_weighted:
         notes.append("Each solution counts once here. --find estimate gives the weighted count.")
 
+    if spec.parts:
+        return _by_parts(job_tree, seconds, notes)
     share = _trial_share(plan) if instances == 1 else 1
     tried, cut_short = _solve_some(job_tree, plan, seconds * share)
     if len(tried) == instances:
@@ -89,6 +92,28 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     if spec.goal:
         notes.append("These are the figures of the whole tree. The search may stop far sooner.")
     return _by_probes(job_tree, plan, seconds, cut_short, notes)
+
+
+def _by_parts(job_tree: JobTree, seconds: float, notes: list[str]) -> dict[str, Any]:
+    """Forecast a search by an outside program, whose nodes are its parts."""
+    parts, trial = job_tree.spec.branches, try_parts(job_tree, seconds)
+    times = [round(each * NANOSECONDS) for each in trial.seconds]
+    if len(times) == parts:
+        return _exact([parts, sum(trial.counts), sum(times)], notes)
+    solutions, time = (Moments.of(it * parts for it in column) for column in (trial.counts, times))
+    figures = _Figure.of(solutions), _Figure.of(time, TIMING_ERROR)
+    unfinished = round(trial.unfinished_seconds * NANOSECONDS)
+    if len(times) < FEWEST_MEASUREMENTS or unfinished > 2 * max(times):
+        # Those that ended in time are the short ones, and say nothing of the others.
+        figures = _Figure(None, None), _Figure(None, None)
+        notes.append(
+            f"{len(times)} of the {parts:,} parts ended in this time, which is too few to tell of"
+            " the longer ones: --seconds gives more."
+        )
+    found, spent = sum(trial.counts), sum(times) + unfinished
+    solutions_known = figures[0].at_least(found) if found else figures[0]
+    nodes = _Figure(parts, [parts, parts])
+    return _answer(nodes, solutions_known, figures[1].at_least(spent), len(times), notes)
 
 
 def _trial_share(plan: Plan) -> float:
@@ -218,7 +243,7 @@ def _exact(totals: Sequence[int], notes: list[str]) -> dict[str, Any]:
 def _answer(
     nodes: _Figure, solutions: _Figure, time: _Figure, probes: int, notes: list[str]
 ) -> dict[str, Any]:
-    if solutions.value is None and probes:
+    if solutions.value is None and solutions.interval is None and probes:
         notes.append("No probe found a solution: there may be none, or they may just be rare.")
     figures = {"nodes": nodes, "solutions": solutions, "time": time}
     uneven = [name for name, (value, ends) in figures.items() if value and ends and not ends[1]]

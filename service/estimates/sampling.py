@@ -4,6 +4,7 @@ import math
 import random
 from fractions import Fraction
 
+from ..contract.tree import Allowance
 from ..errors import InputError
 from ..jobs.results.moments import Moments
 from ..jobs.searching.job_tree import JobTree
@@ -22,8 +23,8 @@ class Sampler:
         self._own = problem.count_sampler(spec.params) if is_default else None
         self._exact: Moments | None = None
 
-    def sample(self, number: int) -> tuple[Moments, int]:
-        """Return the sample of this number, and the nodes that it took."""
+    def sample(self, number: int, allowance: Allowance | None = None) -> tuple[Moments, int]:
+        """Return the sample of this number, and the nodes that it took. It is never abandoned."""
         if self._exact:
             return self._exact, 0
         rng = random.Random(f"{self._seed} {number}")

@@ -149,7 +149,7 @@ class Tally:
             self.moments = other.moments.plus(self.moments or Moments())
         if other.weight is not None:
             self.weight = (self.weight or 0) + other.weight
-        if other.counts_by:
+        if other.counts_by is not None:
             self.counts_by = self.counts_by or {}
             add_counts(self.counts_by, other.counts_by)
         self.missing_images += other.missing_images
@@ -241,6 +241,8 @@ class SliceResult:
     effort: Effort = field(default_factory=Effort)
     versions: list[list[str]] = field(default_factory=list)
     """The name and version of each thing that ran the slice: Python, a library or a program."""
+    kept: Remainder | None = None
+    """The piece's span, if the slice has handed the end of it over to other processes."""
 
     def timed_effort(self, ended: float) -> TimedEffort:
         effort = self.effort

@@ -117,7 +117,8 @@ class Spec:
     outline: dict[str, Any] | None = None
     """What readers need to know of a plug-in without importing it: see `descriptions.outline`."""
     counted_by: str | None = None
-    """The name of the statistic by which the job also counts its solutions."""
+    """The name of the statistic by which the job also counts its solutions. In a job of `parts`,
+    the first output decides: until then it is None, and if there is no statistic it is empty."""
     is_weighted: bool = False
     """Whether the count that users get is the sum of the solutions' weights."""
     uses_key: bool = False
@@ -126,6 +127,8 @@ class Spec:
     """Whether the user has chosen to do without `distinct`. `group` is then None."""
     deepest: int | None = None
     """The limit on the tree's depth. Jobs of formats 1 and 2 have none, and must finish."""
+    parts: list[int] | None = None
+    """In a search by an outside program, the number of the part that each first move runs."""
 
     @property
     def algorithm(self) -> str:
@@ -145,7 +148,12 @@ class Spec:
     @property
     def carries_programs(self) -> bool:
         """Tell whether the stored code has programs, so that no plug-in's file alone matches it."""
-        return bool((self.outline or {}).get("programs"))
+        return self.runs_words or bool((self.outline or {}).get("programs"))
+
+    @property
+    def runs_words(self) -> bool:
+        """Tell whether this is a `program` job, whose command is among its parameters."""
+        return bool((self.outline or {}).get("words"))
 
     def without_stored_code(self) -> "Spec":
         unsigned: dict[str, Any] = dict.fromkeys(["code_hash", "key_id", "signature", "source"])

@@ -4,22 +4,24 @@ Each form of plug-in has a folder, with the class that users subclass and the co
 
     search/         `Backtracking`          experiments/    `Trial` and `Command`
     cover/          `ExactCover`            evolution/      `Evolution`
+    parts/          `SplitCommand`
 
-The engine knows only `contract/`. The two on the left reach it through an adapter, so that their
+The engine knows only `contract/`. The three on the left reach it through an adapter, so that their
 helpers may have any name but a hook's. The three on the right are themselves an `Experiment`.
 They all share:
 
     hooks.py            which members of a user's class count, and the refusal of a faulty one
     marks.py            the decorators `count_by`, `count_weight` and `memo_key`
-    solution_hooks.py   the base of both adapters: `images`, properties and `picture`
+    solution_hooks.py   the base of the adapters: `images`, properties and `picture`
     symmetry.py         counting classes of solutions from `images`
     base.py             the base of the three experiments
     compiled/           compiling users' functions
+    outside/            running outside programs
     code/               turning users' files into what a job carries
 
 A new form needs a name in `_MODULES` below and, if it has an adapter, a place beside each use of
 `ExactCover` in `catalogue/loading.py`. Stored pickles refer to these names, so a released one stays
-for ever. `submission/` carries the programs of a `Command` only, and checks only a `Backtracking`.
+for ever. `submission/` carries the programs that commands name, and checks only a `Backtracking`.
 """
 
 from importlib import import_module
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from .marks import count_by as count_by
     from .marks import count_weight as count_weight
     from .marks import memo_key as memo_key
+    from .parts.definition import SplitCommand as SplitCommand
     from .search.backtracking import Backtracking as Backtracking
     from .search.backtracking import solution_property as solution_property
 
@@ -53,6 +56,7 @@ _MODULES = {
     "InputError": "..errors",
     "InputFile": "..contract.input_file",
     "Options": "..contract.problem",
+    "SplitCommand": ".parts.definition",
     "Trial": ".experiments.trial",
     "carried": ".code.carrying",
     "count_by": ".marks",

@@ -28,7 +28,7 @@ USED_ONLY_UNDER = {
 
 
 class SolutionHooks(Search):
-    """The base of the adapters for `Backtracking` and `ExactCover`."""
+    """The base of the adapters for `Backtracking`, `ExactCover` and `SplitCommand`."""
 
     hooks: list[str]
     """The names of the hooks that the user's class has in the right shape."""

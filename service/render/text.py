@@ -150,6 +150,8 @@ def command(job: Record, problem: str, outline: Record) -> str:
             "flags_on", ()
         )
         options.append(flag(prefixed("no_distinct") if is_taken else "no_distinct"))
+    if outline.get("words"):
+        options += "--", *shlex.split(job["params"][outline["words"]])
     return shlex.join(["vuelta", "run", problem, *_arguments(job, outline), *options])
 
 
@@ -163,7 +165,7 @@ def _arguments(job: Record, outline: Record) -> list[str]:
         elif value is False:
             if name in outline.get("flags_on", ()):
                 options.append(flag(f"no_{name}"))
-        elif value is not None:
+        elif value is not None and name != outline.get("words"):
             # A list repeats an option of a search, and sweeps a setting of an experiment.
             is_repeated = isinstance(value, list) and not is_experiment(job)
             words = list(map(str, value)) if is_repeated else [_with_commas(value)]
@@ -187,12 +189,15 @@ def is_experiment(job: Record) -> bool:
 
 def title(job: Record) -> str:
     """Name a job by its problem and its parameters, briefly and without loading the problem."""
-    words = [job["problem"]]
-    for name, value in job["params"].items():
+    words, params, command = [job["problem"]], job["params"], ""
+    if job["parts"] and job["problem"] == "program" and "words" in params:
+        command = f": {shorten(str(params['words']), 60)}"
+        params = {name: params.get(name) for name in ("n", "parts", "each_line")}
+    for name, value in params.items():
         if value is not False and value not in (None, []):
             word = name if value is True else f"{name}={_with_commas(typed(value))}"
             words.append(shorten(word, 40))
-    return " ".join(words)
+    return " ".join(words) + command
 
 
 def time_left(job: Record) -> str:
@@ -220,8 +225,9 @@ def remarks(job: Record) -> list[str]:
 def cost(job: Record) -> str:
     """Write what a job has cost, or nothing if it needed no search."""
     stats = job["stats"]
+    noun = "evaluation" if is_experiment(job) else "part" if job["parts"] else "node"
     figures = [
-        plural(stats["nodes"], "evaluation" if is_experiment(job) else "node", ","),
+        plural(stats["nodes"], noun, ","),
         f"{duration(stats['cpu_seconds'])} CPU",
         f"{duration(stats['wall_seconds'])} wall",
         plural(stats["workers"], "worker"),
@@ -303,6 +309,8 @@ def _estimate(result: Record) -> str:
     """Write an estimate, with as many digits as its precision calls for."""
     value, ends, samples = result["estimate"], result["estimate_interval"], result["samples"]
     show = partial(roughly, digits=max(3, 2 + math.ceil(-math.log10(result["precision"]) - 1e-9)))
+    if ends and ends[0] == ends[1] and value < 10**15:  # Its samples have left nothing out.
+        show = partial(number)
     if value == 0 and not samples:
         return f"no solution exists: {result['message']}"
     if ends is None:

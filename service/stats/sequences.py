@@ -104,6 +104,8 @@ def _flat(value: Any) -> Any:
 def indexes(jobs: Sequence[Record]) -> list[int]:
     """Return the values of the one parameter that varies, or else of the first that is a size."""
     names = dict.fromkeys(name for job in jobs for name in job["params"])
+    if all(job["parts"] for job in jobs):  # However a count is split, it is the same term.
+        names = {name: None for name in names if name not in ("parts", "timeout")}
     columns = {name: [job["params"].get(name) for job in jobs] for name in names}
     varying = [name for name, values in columns.items() if len(set(map(str, values))) > 1]
     if len(varying) > 1:

@@ -86,6 +86,10 @@ def users_copy(job: StoredJob, fingerprint: str) -> Plugin:
 def present(job: StoredJob) -> Plugin | None:
     """Return the problem as the user's file has it now, if that can be found."""
     source = job.spec.source or {}
+    if job.spec.runs_words:
+        places = source.get("places", {}).values()
+        is_here = os.path.isdir(source.get("folder", "")) and all(map(_is_users_file, places))
+        return lookup.program() if is_here and is_trusted(job) else None
     named = _named(job) if source.get("by_name") or not source.get("file") else None
     if not named and _is_users_file(source.get("file")) and is_trusted(job):
         process = lookup.opened(Location.of_file(source["file"]), READER_SECONDS)

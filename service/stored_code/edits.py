@@ -98,7 +98,8 @@ def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
         f"has no {old.tree}": old.tree not in problem.trees,
         "gives other items or options": old.option_file != new.option_file,
         "has other first moves": old.find and old.branches != new.branches,
-        "changes whether it has a statistic": bool(old.counted_by) != bool(new.counted_by),
+        "changes whether it has a statistic": not old.parts
+        and bool(old.counted_by) != bool(new.counted_by),
         "changes whether it has weights": old.is_weighted != new.is_weighted,
         "changes whether it minimizes": old.minimize not in (None, new.minimize),
         "changes whether it has a checker": old.has_checker != new.has_checker,
@@ -170,7 +171,7 @@ def warn_if_edited(job: StoredJob) -> None:
 def edited_problem(job: StoredJob) -> Plugin | None:
     """Return the user's present problem, if other code than that has written the job's rows."""
     is_mixed, source = job.history.is_mixed(job.spec.code), job.spec.source or {}
-    if access.is_built_in(job):
+    if access.is_built_in(job) or job.spec.runs_words:
         return None
     if not (is_mixed or source.get("by_name")) and changed_files(job) == {}:
         return None

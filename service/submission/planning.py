@@ -46,12 +46,15 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
     code, outline = loaded.code, descriptions.outline(found.problem)
     facts: dict[str, Any] = {"outline": outline}
     if code:  # An installed plug-in has none to store.
-        commands = _commands(found, configs, first)
-        code, added = programs.add_to(code, commands, loaded.folder, loaded.taken)
-        if refusal := loaded.uncarried_file():
-            raise InputError(refusal)
-        places = loaded.places | added
-        outline["uncarried"] = _review_mentions(code, places)
+        commands = _commands(found, configs, plans)
+        if code.main == programs.PROGRAM_FILE:
+            code, places = programs.add_to_program(code, commands, first.spec.params["carry"])
+        else:
+            code, added = programs.add_to(code, commands, loaded.folder, loaded.taken)
+            if refusal := loaded.uncarried_file():
+                raise InputError(refusal)
+            places = loaded.places | added
+            outline["uncarried"] = _review_mentions(code, places)
         outline["programs"] = sorted(set(code.programs.values()))
         source = {
             "file": loaded.location.file,
@@ -77,12 +80,16 @@ def _review_mentions(code: Code, places: dict[str, Path]) -> list[str]:
     return [each.name for each in mentions]
 
 
-def _commands(found: Found, configs: list[Any], plan: Plan) -> Iterator[list[str]]:
-    """Yield a `Command`'s words for each configuration, at its first seeds."""
+def _commands(found: Found, configs: list[Any], plans: list[Plan]) -> Iterator[list[str]]:
+    """Yield the words of each job's first parts, or of each configuration's first seeds."""
     from ..plugins.experiments.command import Command, plain_words
+    from ..plugins.parts.adapter import PluginParts
 
-    if isinstance(found.problem, Command):
-        seeds = Seeds(plan.spec.seeds)
+    if isinstance(found.problem, PluginParts):
+        for plan in plans:
+            yield from found.problem.commands(plan.spec.params, MOST_COMMANDS)
+    elif isinstance(found.problem, Command):
+        seeds = Seeds(plans[0].spec.seeds)
         for number in range(1, 1 + min(seeds.size, max(1, MOST_COMMANDS // len(configs)))):
             seed = seeds.locate_run(number)[1]
             yield from (plain_words(found.problem, config, seed) for config in configs)

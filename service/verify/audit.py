@@ -10,7 +10,7 @@ from ..catalogue.handles import Handle
 from ..contract.spans import END
 from ..errors import InputError, UnreachableError
 from ..jobs.code.history import job_name
-from ..jobs.kinds.samples import samples_before
+from ..jobs.kinds.samples import BySample
 from ..jobs.planning.plans import require_same_options
 from ..jobs.records import Record, ResultRow
 from ..jobs.results.exactness import solutions_found
@@ -22,7 +22,7 @@ from ..store.jobs import job_rows, status
 from ..store.queue import pieces
 from ..store.results import counts, solutions, tallies
 from ..store.results.result_rows import StoredJob
-from ..stored_code import access
+from ..stored_code import access, provenance
 from . import rechecking
 from .checks import Check, agreement, count_differences, differences, passed, skipped, verdict
 from .rechecking import NO_CHECKER, StoredSolution
@@ -144,11 +144,11 @@ class _Audit:
                 yield f"one piece ends at {end} and the next starts at {start}"
 
     def check_rounds(self) -> Check:
-        rows = enumerate(self.job.results(), 1)
+        rows, rounds = enumerate(self.job.results(), 1), BySample(self.spec)
         faults = (
             f"round {number} ends at sample {row['samples']:,}"
             for number, row in rows
-            if row["samples"] != samples_before(number + 1)
+            if row["samples"] != rounds.samples_before(number + 1)
         )
         return verdict("rounds", faults, f"each has its samples, {self.result['samples']:,} in all")
 
@@ -262,6 +262,19 @@ class _Audit:
             faults.append(f"they add up to {total:,}, and the total is {self.result['count']:,}")
         fine = f"all {len(stored):,} by {name} are those of the tallies, and add up to the total"
         return verdict("counts", faults, fine)
+
+    def check_programs(self) -> Check:
+        used = provenance.versions(self.job)
+        programs = [each for each in used["versions"] if each["version"].startswith("sha256:")]
+        if differing := [each for each in programs if each["name"] in used["differed"]]:
+            listed = "; ".join(
+                f"{each['name']} {each['version']} on {', '.join(each['hosts'][:3])}"
+                for each in differing
+            )
+            return skipped("programs", f"they differed, and may not split alike: {listed}")
+        names = ", ".join(each["name"] for each in programs)
+        fine = f"every worker had the same {names}" if names else "no installed one is named"
+        return verdict("programs", [], fine)
 
     def check_published(self) -> Check:
         published = self.problem.call(rechecking.published, self.spec.params)

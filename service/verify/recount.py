@@ -64,7 +64,7 @@ def cpu_seconds(job: StoredJob) -> float:
 
 def cost(job: StoredJob, plan: Plan) -> Cost:
     spent = cpu_seconds(job)
-    if plan.spec.tree == job.spec.tree or job.kind.seeded:
+    if plan.spec.tree == job.spec.tree or job.kind.seeded or job.spec.parts:
         return Cost(spent, spent, spent)
     seconds = min(max(ESTIMATE_SHARE * spent, SHORTEST_ESTIMATE_SECONDS), LONGEST_ESTIMATE_SECONDS)
     try:
@@ -80,6 +80,13 @@ def shared_code(job: StoredJob, recount: Spec) -> str:
         return "the same code repeats the runs, which cannot show an error in it"
     if recount.uses_key:
         return "without @memo_key it would take too long, so it uses the key and settles nothing"
+    if recount.parts and recount.branches != job.spec.branches:
+        return (
+            f"the same program counts in {recount.branches:,} parts, which tests its splitting, but"
+            " cannot show an error that it makes however it is split"
+        )
+    if recount.parts:
+        return "the command does not take the number of parts, so the same parts are run again"
     if len(pair := {job.spec.tree, recount.tree}) == 1:
         return "the same tree counts again, which cannot show an error in its code"
     if job.spec.uses_key:
@@ -115,6 +122,8 @@ def _kernel_remark(job: StoredJob, recount: Spec) -> str:
     pair = {job.spec.tree, recount.tree}
     if len(pair) == 1 or job.kind.seeded:
         return ""
+    if recount.parts:
+        return f", in {recount.branches:,} parts"
     if job.spec.uses_key:
         return ", without @memo_key"
     if access.own(job).call(rechecking.in_common, pair)[0]:

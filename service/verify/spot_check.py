@@ -197,7 +197,7 @@ class SpotCheck:
                 expected["weight"] = tally.weight or 0
             faults = differences(vars(part.tally), expected)
             faults += count_differences(part.tally.counts_by or {}, tally.counts_by or {})
-            yield from ((part, f"from {list(part.start)}: {fault}") for fault in faults)
+            yield from ((part, f"{self.job.kind.place(part.start)}: {fault}") for fault in faults)
 
     def _wrong_rows(self, recount: StoredJob) -> Iterator[tuple[Part, str]]:
         if all(part.tally for part in self.chosen):

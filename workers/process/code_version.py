@@ -32,7 +32,7 @@ from vuelta.service.jobs.code import signatures
 from vuelta.service.jobs.planning.plans import Plan
 from vuelta.service.jobs.records import Lease
 from vuelta.service.jobs.spec import CodeNeeded
-from vuelta.service.plugins.code import uncarried, versions
+from vuelta.service.plugins.code import programs, uncarried, versions
 from vuelta.service.plugins.code.errors import with_place, with_traceback
 from vuelta.service.plugins.code.key import own_key
 from vuelta.service.plugins.code.location import Inventory, Location
@@ -133,7 +133,8 @@ class ProcessCode:
             else:
                 location = version.location
             if location.folder:
-                uncarried.guard_on_worker(Path(location.folder))
+                programs.folder = Path(location.folder)
+                uncarried.guard_on_worker(programs.folder)
             loading.load(location, self._link.assignment.search_path)
         except (UnreachableError, GaveUp):
             raise

@@ -12,12 +12,12 @@ from functools import partial
 
 from vuelta.service.catalogue import registry
 from vuelta.service.credentials import redact
-from vuelta.service.errors import NewerSchemaError, RefusedError, WrongKeyError
+from vuelta.service.errors import NewerSchemaError, PartError, RefusedError, WrongKeyError
 from vuelta.service.jobs.code import move_order
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.kinds import kind_of
 from vuelta.service.jobs.planning.plans import Plan
-from vuelta.service.jobs.records import Lease, ProcessId, SliceResult, WorkerId
+from vuelta.service.jobs.records import Lease, ProcessId, Remainder, SliceResult, WorkerId
 from vuelta.service.jobs.searching.job_tree import JobTree
 from vuelta.service.jobs.spec import Spec
 from vuelta.service.plugins.code.errors import with_traceback
@@ -25,7 +25,7 @@ from vuelta.service.retry import GaveUp, Retrier
 from vuelta.service.settings import Settings
 from vuelta.service.store.audit import doubts
 from vuelta.service.store.database.transactions import Database
-from vuelta.service.store.jobs import instances, job_rows
+from vuelta.service.store.jobs import instances, job_rows, statistic
 from vuelta.service.store.queue import budgets, commits, failed_runs, leases, lifecycle
 from vuelta.service.store.queue.demand import POLLS_PER_SECOND, demand_for
 from vuelta.service.store.queue.ready_jobs import ClaimableJob
@@ -52,6 +52,7 @@ all of a job's open pieces, so their total rate has to stay fixed.
 SHORTEST_SLICE_SECONDS = 0.1
 REST_POLL_SECONDS = 1.0
 LONGEST_ERROR = 20_000
+TRIES_OF_A_PART = 3
 MEMO_IS_FULL = "a memo is full, which may make the job far slower: VUELTA_TABLE_MB gives more room"
 
 log = logging.getLogger("vuelta")
@@ -184,6 +185,8 @@ class WorkerProcess:
         """Store a slice's result if the lease still holds, and end or pause the job if it is
         time."""
         spec = self.runners[lease].runner.spec
+        if spec.parts and kind_of(spec).paths_are_moves:
+            self._settle_statistic(lease, result)
         self.with_retries(commits.commit_if_held, self.database, lease, self.id, result)
         self.link.report(lease=None)
         nearer_goal = spec.goal and any(tally.count for tally in result.tallies.values())
@@ -193,6 +196,22 @@ class WorkerProcess:
             self.with_retries(lifecycle.finish_if_complete, self.database, lease.job)
         if lease.has_budget:
             self.with_retries(budgets.pause_if_used_up, self.database, lease.job)
+
+    def _settle_statistic(self, lease: Lease, result: SliceResult) -> None:
+        shown = {
+            tally.counts_by is not None
+            for tally in result.tallies.values()
+            if tally.count or tally.counts_by is not None
+        }
+        for has_statistic in shown:
+            settle = partial(statistic.settle, has_statistic=has_statistic)
+            self.with_retries(settle, self.database, lease)
+
+    def _hand_over(self, lease: Lease, rest: Remainder) -> None:
+        """Give up the rest of a piece during a long step, so that it need not wait for that."""
+        demand = self.with_retries(demand_for, self.database, lease.job, lease)
+        divided = self.runners[lease].runner.divide(rest, demand.divide_into)
+        self.with_retries(commits.hand_over_if_held, self.database, lease, divided)
 
     def _slice_seconds(self, lease: Lease) -> float:
         """Return a slice's length. Near the end of a budget it is cut, so as to keep to that."""
@@ -219,7 +238,7 @@ class WorkerProcess:
             self._indivisible_piece = lease.piece if len(result.remainders) == 1 else None
 
     def _fail(self, lease: Lease, error: BaseException) -> None:
-        """Fail the job, or after a lack of memory have the piece tried again.
+        """Fail the job, or after a lack of memory or a part's failure have the piece tried again.
 
         Then retire, since the problem's code may have left this process in any state.
         """
@@ -236,7 +255,9 @@ class WorkerProcess:
             self._leave_piece()
             return
         log.info("job %d: %s", lease.job, cause)
-        self.with_retries(leases.fail_if_held, self.database, lease, cause, retry=out_of_memory)
+        is_part = isinstance(error, PartError)
+        retry = out_of_memory or (is_part and lease.failures + 1 < TRIES_OF_A_PART)
+        self.with_retries(leases.fail_if_held, self.database, lease, cause, retry=retry)
         self.link.retire()
 
     def _decline(self, lease: Lease, error: CannotImportError) -> None:
@@ -286,7 +307,7 @@ class WorkerProcess:
             effort = partial(self.with_retries, tallies.effort_so_far, *job)
             return SeedRunner(spec, fetch_page, stored, effort, self.link)
         if kind.paths_are_moves:
-            return SearchRunner(spec, fetch_page)
+            return SearchRunner(spec, fetch_page, self._hand_over)
         return SampleRunner(spec, fetch_page)
 
 

@@ -1,6 +1,7 @@
 """One slice of a search: subtree after subtree, and in a batch instance after instance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
@@ -16,10 +17,12 @@ from vuelta.service.contract.tree import (
     Path,
     SubtreeResult,
 )
+from vuelta.service.errors import PartError
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.records import (
     Effort,
     Lease,
+    Remainder,
     ResultRow,
     SliceResult,
     SolutionRow,
@@ -43,10 +46,13 @@ FIRST_ROOM = 64
 INSTANCES_PER_CALL = 4096
 OUTCOMES = np.array(["unsolvable", "solved"], object)
 
+HandOver = Callable[[Lease, Remainder], None]
+"""A function that gives the end of a lease's span to other processes, in the middle of a slice."""
+
 
 class SearchRunner(SliceRunner):
-    def __init__(self, spec: Spec, fetch_page: FetchPage) -> None:
-        self.spec = spec
+    def __init__(self, spec: Spec, fetch_page: FetchPage, hand_over: HandOver) -> None:
+        self.spec, self._hand_over = spec, hand_over
         self.job_tree = JobTree(spec, fetch_page)
         self.solutions_per_slice = FIRST_ROOM
 
@@ -63,16 +69,28 @@ class SearchRunner(SliceRunner):
     def run(
         self, lease: Lease, totals: InstanceTotals, room: int, allowance: Allowance
     ) -> SliceResult:
-        work = _Slice(self, totals, room, allowance)
-        path, end = lease.remainder.start, lease.remainder.end
+        path, span = lease.remainder.start, lease.remainder
+
+        def hand_over_the_rest() -> None:
+            nonlocal span
+            for rest in self.rest(span, spans.following(self.moves, path)):
+                self._hand_over(lease, rest)
+                span = work.result.kept = span._replace(end=rest.start, high=rest.low)
+
+        work = _Slice(self, totals, room, allowance, hand_over_the_rest)
         self.job_tree.import_kernels(path)
         if totals.makes_needless(self.spec, lease.origin):
             path = work.after_instance(path)
-        while path < end:
-            path = work.step(path, end)
+        while path < span.end:
+            try:
+                path = work.step(path, span.end)
+            except PartError:
+                if not work.result.tallies:
+                    raise
+                break  # What is done is committed first, and the next slice begins with this part.
             if allowance[0] <= SLICE_OVER or work.capacity() <= 0:
                 break
-        work.result.remainders = self.rest(lease.remainder, path)
+        work.result.remainders = self.rest(span, path)
         return work.result
 
 
@@ -80,8 +98,14 @@ class _Slice:
     """The state of one slice of a search, which gathers its `result`."""
 
     def __init__(
-        self, runner: SearchRunner, totals: InstanceTotals, room: int, allowance: Allowance
+        self,
+        runner: SearchRunner,
+        totals: InstanceTotals,
+        room: int,
+        allowance: Allowance,
+        on_overrun: Callable[[], None],
     ) -> None:
+        self._on_overrun = on_overrun
         self.runner, self.job_tree, self.spec = runner, runner.job_tree, runner.spec
         self.room, self.allowance = room, allowance
         self.result = SliceResult()
@@ -131,6 +155,10 @@ class _Slice:
             counted=self.counted,
             floor=self.floor,
         )
+        if spec.parts:
+            request = replace(
+                request, keep=self.room if spec.find == "all" else 1, on_overrun=self._on_overrun
+            )
         began = clock.cpu_seconds()
         found = job_tree.tree(path).explore(job_tree.within_tree(path), request)
         if found.cursor is None:
@@ -145,6 +173,8 @@ class _Slice:
             self._keep(path, found, tally)
         self.counted += count
         self.result.effort.cpu_seconds += tally.cpu_seconds
+        if spec.parts and following == path:  # It was abandoned, and will start again.
+            return following
         of_branch = self.result.tallies.setdefault(path[0], Tally())
         self.values_held -= len(of_branch.counts_by or ())
         of_branch.add(tally)
@@ -157,7 +187,8 @@ class _Slice:
         blocks = [block for block in found.solutions if len(block)]
         instances = repeat(path[0] if self.job_tree.has_instances else 0)
         if self.spec.find == "all":
-            if sum(map(len, blocks)) != found.count:
+            returned = sum(map(len, blocks))
+            if not min(tally.count, self.room) <= returned <= found.count:
                 raise RuntimeError(
                     f"{self.spec.tree} did not return every solution that it counted"
                 )

@@ -1,13 +1,15 @@
 """The kinds of job. Other code asks `kind_of(spec)` for a method, or for a flag such as `seeded`.
 
-`base.py` has the interface. A job's branches are first moves (`moves.py`), the instances of a batch
-(`instances.py`), an experiment's runs (`seeds.py`) or an estimate's rounds (`samples.py`).
+`base.py` has the interface. A job's branches are first moves (`moves.py`), a program's parts
+(`parts.py`), the instances of a batch (`instances.py`), an experiment's runs (`seeds.py`) or an
+estimate's rounds (`samples.py`).
 """
 
 from ..spec import ESTIMATE, KindName, Spec
 from .base import JobKind
 from .instances import ByInstance
 from .moves import ByFirstMove
+from .parts import ByPart
 from .samples import BySample
 from .seeds import BySeed
 
@@ -19,4 +21,6 @@ _CLASSES: dict[KindName, type[JobKind]] = {
 
 
 def kind_of(spec: Spec) -> JobKind:
-    return BySample(spec) if spec.find == ESTIMATE else _CLASSES[spec.kind](spec)
+    if spec.find == ESTIMATE:
+        return BySample(spec)
+    return ByPart(spec) if spec.parts else _CLASSES[spec.kind](spec)

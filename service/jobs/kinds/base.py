@@ -115,6 +115,10 @@ class JobKind(ABC):
         """Return what users call the branch whose result row has this number."""
         return branch
 
+    def place(self, path: Sequence[int]) -> str:
+        """Say where some work began, for a message."""
+        return f"from {list(path)}"
+
     def fill_in_result(self, result: Record) -> Record:
         """Add to a stored final result the keys that format 1 lacks."""
         return result

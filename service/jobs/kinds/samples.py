@@ -2,6 +2,9 @@
 
 The rounds have fixed sizes, and the job ends after the first at which it is precise enough. So how
 many samples it takes depends on nothing but their values. A path is a round and a sample's number.
+
+A sample of an outside program's count is one of its parts, and none is drawn twice. So there are at
+most as many samples as parts, and that many are exact.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,6 +25,8 @@ FIRST_ROUND = 64
 DOUBLING_ROUNDS = 5
 """So many rounds double the samples. Each later one adds a quarter, so few samples are needless."""
 MOST_ROUNDS = 150
+PIECES_OF_PARTS = 256
+"""A round of parts starts in so many pieces, since none is divided while a part runs."""
 FEWEST_EFFECTIVE = 30
 """With fewer effective samples, an interval may be narrow only as it has missed the rare large
 ones."""
@@ -60,19 +65,23 @@ class BySample(JobKind):
         return range(1, MOST_ROUNDS)
 
     def more_work(self, tallies: Sequence[StoredTally]) -> list[Remainder]:
-        if self.spec.impossible or self._is_enough(_moments(tallies)):
+        if self.spec.impossible or self._is_enough(self._marked(_moments(tallies))):
             return []
         round = 1 + max((each.branch for each in tallies), default=0)
-        start, end = ((each, samples_before(each)) for each in (round, round + 1))
-        return split_samples(start, end, self.first_pieces)
+        start, end = ((each, self.samples_before(each)) for each in (round, round + 1))
+        return split_samples(start, end, PIECES_OF_PARTS if self.spec.parts else self.first_pieces)
+
+    def samples_before(self, round: int) -> int:
+        samples = samples_before(round)
+        return min(samples, len(self.spec.parts)) if self.spec.parts else samples
 
     def add_up(
         self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
     ) -> JobTotals:
         spec, rows, so_far = self.spec, [], Moments()
         for round, of_round in sorted(totals.by_branch(tallies).items()):
-            so_far, tally = so_far.plus(_moments(of_round)), totals.sum_of(of_round)
-            outcome = "solved" if so_far.samples == samples_before(round + 1) else "unfinished"
+            so_far, tally = self._marked(so_far.plus(_moments(of_round))), totals.sum_of(of_round)
+            outcome = "solved" if so_far.samples == self.samples_before(round + 1) else "unfinished"
             row = ResultRow(round, outcome, None, False, tally.nodes, tally.cpu_seconds)
             rows.append(row._replace(details=self._figures(so_far)))
         result = totals.job_result(None, False, 0) | self._figures(so_far)
@@ -107,6 +116,11 @@ class BySample(JobKind):
     def require_tree(self, advice: str) -> None:
         raise InputError("--find estimate goes with `run` and `submit`")
 
+    def _marked(self, moments: Moments) -> Moments:
+        """Mark the samples as exact if they are of all of a program's parts."""
+        has_all = moments.samples == len(self.spec.parts or ())
+        return moments._replace(whole=moments.samples) if has_all else moments
+
     def _figures(self, moments: Moments) -> Record:
         group, mean = self.spec.group, moments.mean
         distinct = moments._replace(total=moments.distinct, samples=moments.samples * (group or 1))
@@ -118,6 +132,8 @@ class BySample(JobKind):
         }
 
     def _is_enough(self, moments: Moments) -> bool:
+        if self.spec.parts and moments.is_exact:
+            return True
         if not moments.total:
             return moments.is_exact or moments.samples >= MOST_WITHOUT_A_FIND
         reach, is_steady = moments.reach(), moments.effective >= FEWEST_EFFECTIVE
@@ -130,7 +146,8 @@ class BySample(JobKind):
             return None
         steady = FEWEST_EFFECTIVE / (moments.effective or FEWEST_EFFECTIVE)
         least = moments.samples * max(1.0, steady, (reach / self.spec.precision) ** 2)
-        return next((each for each in map(samples_before, self.branches()) if each >= least), None)
+        ends = list(map(self.samples_before, self.branches()))
+        return next((each for each in ends if each >= least), ends[-1] if self.spec.parts else None)
 
 
 def _moments(tallies: Sequence[StoredTally]) -> Moments:

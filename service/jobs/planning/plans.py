@@ -154,6 +154,7 @@ def plan_search(
         shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
         shape |= {"group": None if asked.no_distinct else tree.group, "impossible": tree.impossible}
         shape |= {"counted_by": tree.counted_by, "is_weighted": tree.is_weighted}
+        shape |= {"parts": tree.parts}
         shape |= {"deepest": tree.deepest, "uses_key": name in problem.trees_with_key}
         shape |= {"first_moves_digest": hash_of_first_moves(tree) if found.fingerprint else None}
         if find == "best":

@@ -15,6 +15,9 @@ EVEN_SHARE = 0.02
 """This share is spread over all bins, so that progress moves even where no probe found work."""
 FEWEST_PROBES = 20
 FEWEST_EFFECTIVE_BINS = 4
+FEWEST_PARTS = 5
+SLICE_ALLOWANCE_SECONDS = 5
+"""A slice may have run other parts for about so long before the one that is under way."""
 
 CostProfile = Sequence[Sequence[float]]
 """For each bin: how many probes fell in it, and the sum of their estimated CPU times."""
@@ -31,6 +34,21 @@ def is_steady(profile: CostProfile | None) -> bool:
     highest = max(cost for _, cost in probed)
     shares = [cost / highest for _, cost in probed]
     return sum(shares) ** 2 / sum(share**2 for share in shares) >= FEWEST_EFFECTIVE_BINS
+
+
+def parts_tell_the_rest(
+    cpu_seconds: Sequence[float], busy_seconds: float, working: int, longest_running: float
+) -> bool:
+    """Tell whether the parts that are done, which took these times, are a guide to the others.
+
+    The first to end are the short ones. Nor are they a guide if a few outweigh the rest, or if one
+    under way has run for far longer than any of them.
+    """
+    if len(cpu_seconds) < max(FEWEST_PARTS, 2 * working) or not (total := sum(cpu_seconds)):
+        return False
+    longest_done = max(cpu_seconds) * busy_seconds / total
+    is_even = total**2 / sum(each**2 for each in cpu_seconds) >= FEWEST_EFFECTIVE_BINS
+    return is_even and longest_running <= 2 * longest_done + SLICE_ALLOWANCE_SECONDS
 
 
 def share_done(left: Iterable[Remainder], profile: CostProfile | None) -> float:

@@ -24,6 +24,8 @@ class JobTotals:
     witnesses: list[SolutionRow] = field(default_factory=list)
     """Under `first` and `best`, the winning solutions of those branches."""
     counts_by: CountsBy = field(default_factory=dict)
+    part_seconds: list[float] | None = None
+    """In a search by an outside program, the CPU time of each part that is done."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 import traceback
 from types import FrameType, TracebackType
 
-from ...errors import InputError, WrongKeyError
+from ...errors import InputError, PartError, WrongKeyError
 from .sources import is_users_module
 from .unpacking import without_folder
 
@@ -24,7 +24,7 @@ def with_place(error: BaseException) -> str:
 
 def with_traceback(error: BaseException) -> str:
     """Describe an error in full, from the user's first frame on. An `InputError` gets no frames."""
-    if type(error) in (InputError, WrongKeyError):
+    if type(error) in (InputError, PartError, WrongKeyError):
         return "\n".join([without_folder(str(error)), *getattr(error, "__notes__", ())])
     frames = _from_users_frame(error.__traceback__) or error.__traceback__
     text = "".join(traceback.format_exception(type(error), error, frames)).strip()

@@ -10,7 +10,9 @@ from pathlib import Path
 from ...errors import InputError
 from . import carrying, uncarried
 from .code import Code
+from .fingerprint import fingerprint
 from .sources import is_installed
+from .unpacking import without_folder
 
 SCRIPT_SUFFIXES = {
     ".awk", ".bash", ".g", ".gap", ".gp", ".jar", ".jl", ".js", ".lua", ".m", ".php", ".pl", ".py",
@@ -21,6 +23,15 @@ WITHIN_A_WORD = re.compile(r"""[^\s;|&()<>=`"']+""")
 
 carried: dict[str, str] | None = None
 """The unpacked program for each word that names one. It is None unless stored code is loaded."""
+folder: Path | None = None
+"""The folder in which a worker has unpacked its stored code, where a `program` job runs."""
+
+PROGRAM = "program"
+PROGRAM_FILE = "vuelta-program"
+_PROGRAM_TEXT = b"This job runs the words in its parameters.\n"
+PROGRAM_CODE = Code({PROGRAM_FILE: _PROGRAM_TEXT}, PROGRAM_FILE, fingerprint([_PROGRAM_TEXT]))
+"""The stored code of a `program` job, before its files are added. As any other, it makes the job
+need a signature."""
 
 
 def add_to(
@@ -46,16 +57,72 @@ def add_to(
     return replace(code, programs=code.programs | programs), files
 
 
-def as_unpacked(words: list[str]) -> list[str]:
+def add_to_program(
+    code: Code, commands: Iterable[list[str]], carry: Iterable[str]
+) -> tuple[Code, dict[str, Path]]:
+    """Do as `add_to` for a `program` job, which also carries the paths in `carry`.
+
+    It runs among its carried files, so a word may name one of those in any way.
+    """
+    here, stored_as = Path.cwd(), {}
+    for name in carry:
+        path = Path(os.path.abspath(name))
+        if not path.exists():
+            raise InputError(f"--carry {name}: there is no such file or folder")
+        if here not in path.parents or "/." in f"/{(stored := path.relative_to(here))}":
+            raise InputError(
+                f"--carry {name}: name a file or a folder below the current one, and no hidden one"
+            )
+        stored_as[path] = stored.as_posix()
+    files, programs = carrying.files_of(stored_as, {}), {}
+    pairs = dict.fromkeys(pair for words in commands for pair in _with_predecessors(words))
+    for before, word in pairs:
+        named = _users_file(before, word, here)
+        if named and (_is_program(named) or named in files.values()):
+            programs[word] = carrying.stored_path(os.path.relpath(named, here))
+            files[programs[word]] = named
+    for before, word in pairs:
+        if word not in programs:
+            _refuse_if_left_behind(before, word, files.values())
+    code = code.with_files(*carrying.read(files, {}))
+    return replace(code, programs=programs), files
+
+
+def _refuse_if_left_behind(before: str | None, word: str, taken: Collection[Path]) -> None:
+    """Refuse a word of a `program` job that needs a file which its workers will not have."""
+    if before is None and not shutil.which(word):
+        if os.path.isfile(word) and "/" not in word:
+            raise InputError(f"{word} is not installed: for the one in this folder, write ./{word}")
+        if "/" in word and not os.path.isabs(word):
+            raise InputError(f"there is no program {word}")
+    if before is None and "/" not in word:
+        return
+    for name in dict.fromkeys([word, *_names_within(before, word)]):
+        if (path := _users_file("", name, Path.cwd())) and (path not in taken or name[0] == "/"):
+            relative = os.path.relpath(path)
+            raise InputError(
+                f"the command names {name}, which its workers will not have: add --carry"
+                f" {relative}" + ("" if name[0] != "/" else ", and name it by that path")
+            )
+
+
+def installed_in(words: list[str]) -> list[str]:
+    """List the installed programs that a command may run: it may begin with `sh -c` or `nice`."""
+    names = dict.fromkeys([words[0], *WITHIN_A_WORD.findall(" ".join(words[1:]))])
+    own = (name for name in names if name not in (carried or ()) and without_folder(name) == name)
+    return [name for name in own if "\0" not in name and shutil.which(name)]
+
+
+def as_unpacked(words: list[str], *, in_own_folder: bool = False) -> list[str]:
     """Put the carried programs in place of their words, and refuse a worker's copy of another."""
     if carried is None:
         return words
-    for before, word in _with_predecessors(words):
+    for before, word in () if in_own_folder else _with_predecessors(words):
         is_left = word not in carried and not os.path.isabs(word)
         if is_left and (path := _users_file(before, word, Path.cwd())) and _is_program(path):
             raise InputError(
-                f"{word} is not carried, as no first seed names it: use the path that `carried`"
-                " returns for it"
+                f"{word} is not carried, as no first seed or part names it: use the path that"
+                " `carried` returns for it"
             )
     return [carried.get(word, word) for word in words]
 
@@ -83,15 +150,19 @@ def _refuse_program_within(
 
     A shell or Python would look for it in the worker's folder, which may have an older one.
     """
-    module = word.replace(".", "/")
-    names = [f"{module}.py", f"{module}/__main__.py"] if before == "-m" else []
-    for name in names + [each for each in WITHIN_A_WORD.findall(word) if each != word]:
+    for name in _names_within(before, word):
         path = _users_file("", name, folder)
         if path and _is_program(path) and not (os.path.isabs(name) and path in taken):
             raise InputError(
                 f"the command names {name} inside a word, so it is not carried: make its path a"
                 " word of its own, or use the path that `carried` returns for it"
             )
+
+
+def _names_within(before: str | None, word: str) -> list[str]:
+    module = word.replace(".", "/")
+    names = [f"{module}.py", f"{module}/__main__.py"] if before == "-m" else []
+    return names + [each for each in WITHIN_A_WORD.findall(word) if each != word]
 
 
 def _is_installed(path: Path) -> bool:

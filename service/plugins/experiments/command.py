@@ -1,24 +1,24 @@
 """A seeded experiment that runs an outside program for each seed."""
 
 import json
-import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Real
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
-from ...contract.input_file import InputFile
+from ...contract import clock
 from ...contract.problem import Checkpoint, Params, Run
 from ...contract.tree import ABANDON, Allowance
 from ...errors import InputError
 from ..code import programs, versions
 from ..code.unpacking import without_folder
 from ..hooks import require_methods
-from .outside_programs import run_program
+from ..outside import running, words
+from ..outside.running import ERRORS, OUTPUT, GivenUp, ProgramError
 from .trial import WholeRuns, run_from
+
+KEPT_BYTES = {OUTPUT: 20_000_000, ERRORS: 1_000}
+"""How much is kept of the end of each of a program's streams."""
 
 
 class Command(WholeRuns):
@@ -42,7 +42,7 @@ class Command(WholeRuns):
             require_methods(self, {"timeout": ("options",)})
 
     def configure(self, options: Any) -> Params:
-        _timeout(self, options)
+        words.timeout_of(self, options)
         return super().configure(options)
 
     def run(
@@ -55,46 +55,37 @@ class Command(WholeRuns):
     ) -> Run | Checkpoint:
         """Run the program. If a pause or a stop gives the run up, it later starts again."""
         options = self.typed(config)
-        argv = _argv(self, options, seed)
-        with TemporaryDirectory(prefix="vuelta-") as folder:
-            words = [_word(each, Path(folder, str(at))) for at, each in enumerate(argv)]
-            words = programs.as_unpacked(words)
-            if without_folder(words[0]) == words[0]:
-                versions.note_program(words[0])
-            line = run_program(words, _timeout(self, options), lambda: allowance[0] == ABANDON)
-        return {} if line is None else run_from(_parse(line), "the program printed")
+        with words.as_texts(self.argv(options, seed)) as given:
+            to_run = programs.as_unpacked(given)
+            if without_folder(to_run[0]) == to_run[0]:
+                versions.note_program(to_run[0])
+            try:
+                with clock.cpu_seconds.stopped():  # Only the program's own time is charged.
+                    line = _last_line(to_run, words.timeout_of(self, options), allowance)
+            except GivenUp:
+                return {}
+        return run_from(_parse(line), "the program printed")
 
 
 def plain_words(command: Command, config: Params, seed: int) -> list[str]:
     """Return the words of one run, with an empty one for each input file."""
     with suppress(Exception):  # The run will meet the same error, and report it.
-        argv = _argv(command, command.typed(config), seed)
-        return [str(each) if isinstance(each, str | os.PathLike) else "" for each in argv]
+        return words.naming_files(command.argv(command.typed(config), seed))
     return []
 
 
-def _argv(command: Command, options: Any, seed: int) -> Sequence[Any]:
-    argv = command.argv(options, seed)
-    if not (isinstance(argv, list | tuple) and argv):
-        raise InputError(f"argv must give a list of words, as no shell is run: not {argv!r:.80}")
-    return argv
-
-
-def _timeout(command: Command, options: Any) -> float | None:
-    seconds = command.timeout(options) if callable(command.timeout) else command.timeout
-    if not (seconds is None or (isinstance(seconds, Real) and float(seconds) > 0)):
-        raise InputError(f"timeout must be a number of seconds above 0, not {seconds!r:.40}")
-    return None if seconds is None else float(seconds)
-
-
-def _word(given: Any, spare_folder: Path) -> str:
-    if isinstance(given, InputFile):
-        spare_folder.mkdir()
-        (copy := spare_folder / (given.name or "input")).write_bytes(given.content.data)
-        return str(copy)
-    if not isinstance(given, str | Real | os.PathLike):
-        raise InputError(f"a word of argv must be text, a number or a file, not {given!r:.80}")
-    return str(given)
+def _last_line(to_run: list[str], timeout: float | None, allowance: Allowance) -> str:
+    """Run a program, and return its last line that is not blank."""
+    ends = {OUTPUT: bytearray(), ERRORS: bytearray()}
+    try:
+        for stream, data in running.run(to_run, timeout, lambda: allowance[0] == ABANDON):
+            running.on_output(data)
+            ends[stream] += data
+            del ends[stream][: -KEPT_BYTES[stream]]
+    except ProgramError as error:
+        said = ends[ERRORS].decode(errors="backslashreplace").strip()
+        raise InputError(f"{to_run[0]} {error}" + (f": {said}" if said else "")) from None
+    return ends[OUTPUT].rstrip().rpartition(b"\n")[2].decode(errors="backslashreplace").strip()
 
 
 def _parse(line: str) -> Any:

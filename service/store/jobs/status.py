@@ -15,6 +15,7 @@ from ...jobs.kinds import kind_of
 from ...jobs.planning import spot_checks
 from ...jobs.records import Effort, Record, Remainder
 from ...jobs.results.exactness import marked_inexact
+from ...jobs.results.progress import parts_tell_the_rest
 from ...jobs.spec import Spec, State
 from ..columns import Now
 from ..database.transactions import Database
@@ -36,6 +37,8 @@ class _Pieces(NamedTuple):
     total: int = 0
     retries: int = 0
     leased: int = 0
+    first_claimed_at: float | None = None
+    """The time at which the oldest of the present leases began."""
 
 
 class _Processes(NamedTuple):
@@ -78,9 +81,10 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
         of_pieces = piece_counts.get(row.id, _Pieces())
         processes = process_counts.get(row.id, _Processes())
         left = remainders.get(row.id, []) if _has_begun(row) or not spec.branches else [EVERYTHING]
+        part_seconds = None
         if row.result is None:
             totals = tallies.totals(connection, row.id, spec, found.get(row.id, []), left, spent)
-            result, nodes = totals.result, totals.nodes
+            result, nodes, part_seconds = totals.result, totals.nodes, totals.part_seconds
         else:
             result = kind_of(spec).fill_in_result({"count": row._mapping["count"], **row.result})
             if row.solutions is not None:
@@ -89,6 +93,12 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
         working = max(processes.recent, of_pieces.leased)
         done, is_foreseeable = _share_done(row, spec, result, left)
         progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
+        if part_seconds is not None:
+            working = min(working, spec.branches - len(part_seconds))
+            running = now - (of_pieces.first_claimed_at or now)
+            is_foreseeable &= parts_tell_the_rest(
+                part_seconds, spent.busy_seconds, working, running
+            )
         seconds_left = None
         if row.state == State.RUNNING and is_foreseeable:
             seconds_left = _seconds_left(done, spent, processes.uncommitted_seconds, working)
@@ -129,8 +139,9 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "owner": row.owner or None,
             "max_cpu": row.max_cpu,
             "doubt": row.doubt,
-            "counted_by": spec.counted_by,
+            "counted_by": spec.counted_by or None,
             "no_distinct": spec.no_distinct,
+            "parts": spec.branches if spec.parts else None,
         }
 
 
@@ -148,12 +159,13 @@ def _share_done(
     else:
         done, is_steady = kind_of(spec).share_done(result, left, row.survey)
     may_end_early = spec.goal or spec.find == "best"
-    return done, is_steady and not may_end_early
+    return done, bool(is_steady and not may_end_early)
 
 
 def _count_pieces(connection: Connection, job_ids: list[int]) -> dict[int, _Pieces]:
     figures = func.count(), func.sum(piece.c.retries), func.count().filter(is_leased)
-    query = select(piece.c.job_id, *figures).where(piece.c.job_id.in_(job_ids))
+    oldest = func.min(piece.c.claimed_at).filter(is_leased)
+    query = select(piece.c.job_id, *figures, oldest).where(piece.c.job_id.in_(job_ids))
     return {row[0]: _Pieces(*row[1:]) for row in connection.execute(query.group_by(piece.c.job_id))}
 
 

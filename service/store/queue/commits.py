@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, Text, bindparam, case, insert, select,
 from sqlalchemy.exc import IntegrityError
 
 from ...errors import InputError
-from ...jobs.records import Effort, Lease, ProcessId, SliceResult, Tally, TimedEffort
+from ...jobs.records import Effort, Lease, ProcessId, Remainder, SliceResult, Tally, TimedEffort
 from .. import tables
 from ..audit import digests
 from ..columns import Now
@@ -52,9 +52,12 @@ _listed = bindparam("listed", type_=Text)
 _with_worker = case(
     (piece.c.workers.contains(_listed), piece.c.workers), else_=piece.c.workers + _listed
 )
+_ends_as_known = piece.c.high == bindparam("known_high")
+"""This test fails if a failover has lost a hand-over, after which the piece's end would be dropped,
+and it makes a hand-over that is sent twice take effect once."""
 _CHECKPOINT, _FINISH = (
     update(piece)
-    .where(leases.is_held)
+    .where(leases.is_held, _ends_as_known)
     .values(leases.ended(state) | digests.increments() | {"failures": 0, "workers": _with_worker})
     .returning(piece.c.barred, Now().label("now"))
     for state in (PieceState.READY, PieceState.DONE)
@@ -68,17 +71,19 @@ def commit_if_held(
 
     It is not if the lease has ended: it was taken back, or this same commit was already made.
     """
+    span = result.kept or lease.remainder
     if result.remainders:
         guarded, values = _CHECKPOINT, result.remainders[0]._asdict()
     else:
-        guarded, values = _FINISH, {"start": lease.remainder.end, "checkpoint": None}
+        guarded, values = _FINISH, {"start": span.end, "checkpoint": None}
     sums = Counter[str]()
     # The statements are made before the transaction begins, so that it holds its locks briefly.
     inserts = partial(bulk.inserts, job=lease.job, sums=sums, is_sqlite=database.is_sqlite)
     rows = [*inserts(tables.result, rows=result.rows), *inserts(tables.run, rows=result.runs)]
     solutions = list(inserts(tables.solution, rows=result.solutions))
     values |= digests.increment_parameters(sums) | {
-        "listed": pieces.worker_list([process_id.worker])
+        "listed": pieces.worker_list([process_id.worker]),
+        "known_high": span.high,
     }
     with database.write() as connection:
         if not (held := connection.execute(guarded, leases.held(lease) | values).first()):
@@ -97,3 +102,14 @@ def commit_if_held(
                 " things, keep in the state what tells them apart, or only count with --find count"
             ) from None
     return True
+
+
+def hand_over_if_held(database: Database, lease: Lease, rest: list[Remainder]) -> None:
+    """Make new pieces of the end of a leased piece, which goes on with what lies before them."""
+    shortened = {"end": rest[0].start, "high": rest[0].low, "checkpoint": None}
+    guarded = update(piece).where(leases.is_held, _ends_as_known).returning(piece.c.barred)
+    guarded = guarded.values(shortened | {"epoch": piece.c.epoch + 1})
+    with database.write() as connection:
+        known = leases.held(lease) | {"known_high": lease.remainder.high}
+        if held := connection.execute(guarded, known).first():
+            pieces.add(connection, lease.job, rest, held.barred)

@@ -1,0 +1,94 @@
+"""A small program that runs users' programs one at a time, and sees that they leave no process.
+
+Its standard input is a socket to the worker's process, which keeps it for all its runs, since
+starting Python takes longer than many a program. For each run:
+
+    worker ──▶ guard    a byte with the two pipes for the output; the words, folder and environment
+    worker ◀── guard    the program's process id, or why it cannot be started
+    worker ──▶ guard    STOP, if the run is given up. The worker's death has the same effect
+    worker ◀── guard    the exit status and the CPU time, once all that the program started is gone
+"""
+
+import ctypes
+import os
+import resource
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+PR_SET_CHILD_SUBREAPER = 36
+RUN, STOP = b"r", b"s"
+
+
+def main() -> None:
+    if sys.platform == "linux":  # Orphans, daemons too, then become this process's children.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+    # Each signal puts its number in this pipe, which ends a wait.
+    signals, wake_up = os.pipe()
+    os.set_blocking(wake_up, False)
+    signal.set_wakeup_fd(wake_up)
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda *arguments: None)
+    channel, worker = socket.socket(fileno=os.dup(0)), Connection(0)
+    with suppress(EOFError, OSError):  # The worker is gone.
+        while (request := socket.recv_fds(channel, 1, 2))[0]:
+            if request[0] == RUN:  # A STOP may come after its program has ended.
+                _run(worker, request[1], signals)
+
+
+def _run(worker: Connection, pipes: list[int], signals: int) -> None:
+    words, folder, environment = worker.recv()
+    began = _cpu_seconds()
+    try:
+        program = subprocess.Popen(
+            words,
+            stdin=subprocess.DEVNULL,
+            stdout=pipes[0],
+            stderr=pipes[1],
+            cwd=folder,
+            env=environment,
+            process_group=0,
+        )
+    except (OSError, ValueError) as error:
+        worker.send(getattr(error, "strerror", None) or str(error))
+        return
+    finally:
+        for pipe in pipes:
+            os.close(pipe)
+    try:
+        worker.send(program.pid)
+        while program.poll() is None and worker not in wait([worker, signals]):
+            if set(os.read(signals, 1024)) != {signal.SIGCHLD}:
+                break
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(program.pid, signal.SIGKILL)
+        program.kill()  # It may have left its group.
+        program.wait()
+        _kill_orphans()
+    worker.send((program.returncode, _cpu_seconds() - began))
+
+
+def _kill_orphans() -> None:
+    """Kill this process's children until none is left, since each may leave orphans too."""
+    with suppress(ChildProcessError):  # None is left.
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                import psutil
+
+                for child in psutil.Process().children(recursive=True):
+                    with suppress(psutil.NoSuchProcess):
+                        child.kill()
+                os.wait()
+
+
+def _cpu_seconds() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+if __name__ == "__main__":
+    main()
