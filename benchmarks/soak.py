@@ -36,6 +36,8 @@ LEASE_SECONDS = 2
 JOBS_AT_ONCE = 2
 WILD = ROOT / "tests/plugins/wild.py"
 STOP_SIGNALS = signal.SIGTERM, signal.SIGHUP, signal.SIGINT
+UNEVEN_PART = "sleep $(( {part} % 29 ? 0 : 3 )).02; echo $(( 1 << {part} ))"
+"""A few of these parts outlast a lease. Each counts a bit of its own, so no two errors cancel."""
 JOBS = [
     ("queens", {"n": 12, "find": "all", "strategy": "textbook"}),
     ("queens", {"n": 18}),
@@ -43,6 +45,7 @@ JOBS = [
     ("knight", {"board": "5x7", "strategy": "guided"}),
     ("queens", {"n": 10, "find": "first", "strategy": "textbook"}),
     ("ga-sudoku", {"puzzle": PUZZLE, "fitness": "weighted", "seeds": "1-60"}),
+    ("program", {"parts": 60, "count": "last", "words": ["sh", "-c", UNEVEN_PART]}),
     (
         "sudoku",
         {"puzzle": "\n".join([PUZZLE, "." * 16, PUZZLE[:45] + "." * 36] * 3), "find": "all"},

@@ -5,6 +5,7 @@ The language of a block says how it is run:
 sh       is run, and must succeed
 console  each line after `$ ` is run, and must print the lines below it; `…` stands for anything
 python   is saved if its first line is `# NAME.py`, and is run otherwise
+c        is saved under the name in its first line, `/* NAME.c */`
 sql      is run at the end of the page, and must give the rows in its comments
 bash     needs another machine, an installation or Docker, and is not run
 """
@@ -44,9 +45,11 @@ def run_commands(page, folder):
     """Run the page, and return each `$` command with its shown output and its real output."""
     (folder / "examples").symlink_to(ROOT / "examples")
     script, shown = ["set -euo pipefail"], []
-    for language, body in blocks(page, "sh", "console", "python"):
+    for language, body in blocks(page, "sh", "console", "python", "c"):
         if language == "sh":
             script.append(body)
+        elif language == "c":
+            (folder / body.split()[1]).write_text(body)
         elif language == "python":
             named = FILE_NAME.match(body)
             name = named[1] if named else f"block{len(script)}.py"

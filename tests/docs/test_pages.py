@@ -1,10 +1,12 @@
 """The manual's examples print what it shows, its links resolve, and its index is whole."""
 
 import os
+import re
 import shutil
 
 import pytest
 
+from tests.conftest import require
 from tests.docs import pages
 from tests.docs.reference import reference
 
@@ -12,6 +14,8 @@ DOCS = pages.ROOT / "docs"
 README = pages.ROOT / "README.md"
 PAGES = [README, pages.ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 WITH_EXAMPLES = [page for page in PAGES if pages.blocks(page, "sh", "console", "python")]
+WITH_REAL_PROGRAM = README, DOCS / "tutorials/your-program.md"
+"""One page tests the lazy imports of the real program, and the other kills a worker."""
 
 
 def path_in_project(page):
@@ -19,6 +23,9 @@ def path_in_project(page):
 
 
 def check_examples(page, folder, client):
+    for program in ("cc", "nauty-geng"):
+        if re.search(rf"""[ "]{program}[ "]""", str(pages.blocks(page, "console", "python"))):
+            require(shutil.which(program), program)
     exchanges = [*pages.run_commands(page, folder), *pages.run_queries(page, client._database)]
     for command, shown, real in exchanges:
         assert pages.matches(shown, real), f"{command}\n{real}"
@@ -28,16 +35,19 @@ def check_examples(page, folder, client):
 def test_the_examples_work(page, tmp_path, client, warm, monkeypatch, request):
     if page == DOCS / "tutorials/study.md":  # Its reader has downloaded these files.
         shutil.copytree(request.getfixturevalue("corpus") / "tsp", tmp_path, dirs_exist_ok=True)
-    if page != README:  # One page keeps the real program, to test its lazy imports.
+    if page not in WITH_REAL_PROGRAM:
         monkeypatch.setenv("PATH", str(warm), prepend=os.pathsep)
     monkeypatch.delenv("VUELTA_PLUGINS")
     check_examples(page, tmp_path, client)
 
 
 @pytest.mark.parametrize("db", ["postgres"], indirect=True)
-@pytest.mark.parametrize("name", ["tutorials/long-count.md", "reference/sql.md"])
+@pytest.mark.parametrize(
+    "name", ["tutorials/long-count.md", "tutorials/your-program.md", "reference/sql.md"]
+)
 def test_they_work_on_a_cluster(name, tmp_path, db, redis, client, warm, monkeypatch):
-    monkeypatch.setenv("PATH", str(warm), prepend=os.pathsep)
+    if DOCS / name not in WITH_REAL_PROGRAM:
+        monkeypatch.setenv("PATH", str(warm), prepend=os.pathsep)
     monkeypatch.setenv("VUELTA_BROKER", redis.url)
     check_examples(DOCS / name, tmp_path, client)
 

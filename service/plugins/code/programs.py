@@ -98,11 +98,14 @@ def _refuse_if_left_behind(before: str | None, word: str, taken: Collection[Path
     if before is None and "/" not in word:
         return
     for name in dict.fromkeys([word, *_names_within(before, word)]):
-        if (path := _users_file("", name, Path.cwd())) and (path not in taken or name[0] == "/"):
-            relative = os.path.relpath(path)
+        if not (path := _users_file("", name, Path.cwd())):
+            continue
+        relative = os.path.relpath(path)
+        if os.path.isabs(name) and _is_program(path):  # A worker's copy of it could be stale.
+            raise InputError(f"the command names {name} inside a word: write ./{relative}")
+        if not os.path.isabs(name) and path not in taken:
             raise InputError(
-                f"the command names {name}, which its workers will not have: add --carry"
-                f" {relative}" + ("" if name[0] != "/" else ", and name it by that path")
+                f"the command names {name}, which its workers will not have: add --carry {relative}"
             )
 
 

@@ -15,7 +15,7 @@ from .output import Output, lines_in
 SEPARATOR = "[,_'\u2019\u00a0\u2009\u202f]"
 NUMBER = re.compile(rf"[0-9]+|[1-9][0-9]{{0,2}}(({SEPARATOR}| )[0-9]{{3}})(\2[0-9]{{3}})*")
 """A whole number, perhaps in groups of three. Points are left out, as 1.000 reads two ways."""
-JOINED_BEFORE = re.compile(rf"([0-9]({SEPARATOR}|[eE^][+-]?)|(?<![^\W\d])\.|(?<!\S)[-−])$")
+JOINED_BEFORE = re.compile(rf"([0-9]({SEPARATOR}|\.|[eE^][+-]?)|(?<![^\s=:(])[-\u2212.])$")
 JOINED_AFTER = re.compile(rf"({SEPARATOR}|\.|[eE^][+-]?)[0-9]|[kKMGT]\b")
 GROUP_BEFORE = re.compile(r"(?<!\S)[0-9]{1,3} $")
 GROUP_AFTER = re.compile(r" [0-9]{3}(?!\S)")
@@ -108,17 +108,25 @@ def _only_match(pattern: re.Pattern[str], output: Output) -> PartCount:
 def _is_in_longer_number(match: re.Match[str]) -> bool:
     """Tell whether the text beside a match's group may belong to the same number.
 
-    A separator that the pattern spells out itself, as in `^\\d+,(\\d+)`, does not join.
+    A separator does not join if the pattern needs it there, as `^\\d+,(\\d+)$` does: without
+    that separator, the pattern would not match at all.
     """
     (start, end), line = match.span(1), match.string
     before, after = line[max(0, start - 10) : start], line[end : end + 10]
     if before[-1:].isdigit() or after[:1].isdigit():
         return True
-    is_spaced_before = end - start == 3 and GROUP_BEFORE.search(before)
-    is_spaced_after = end - start <= 3 and GROUP_AFTER.match(after)
-    joins_before = start == match.start() and (JOINED_BEFORE.search(before) or is_spaced_before)
-    joins_after = end == match.end() and (JOINED_AFTER.match(after) or is_spaced_after)
-    return bool(joins_before or joins_after)
+
+    def is_needed(separator: int) -> bool:
+        return not match.re.search(line[:separator] + line[separator + 1 :])
+
+    joins_before = JOINED_BEFORE.search(before) or (
+        end - start == 3 and GROUP_BEFORE.search(before)
+    )
+    joins_after = JOINED_AFTER.match(after) or (end - start <= 3 and GROUP_AFTER.match(after))
+    return bool(
+        (joins_before and not (start > match.start() and is_needed(start - 1)))
+        or (joins_after and not (end < match.end() and is_needed(end)))
+    )
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from .definition import SplitCommand
 
 PLACEHOLDER = re.compile(r"\{(n|part|parts|line)\}")
 PLAIN_WORD = re.compile(r"([\w@%+=:,./-]|\{\w+\})+", re.ASCII)
-LITERAL_DIVISOR = re.compile(r"\{part\} ?(/|%|of) ?([0-9]+)(?![\w./])")
+LITERAL_DIVISOR = re.compile(r"\{part\}(/|of)([0-9]+)(?![\w./])")
 
 
 class ProgramOptions(Options):
