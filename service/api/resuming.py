@@ -166,8 +166,8 @@ class Resumption:
         change = None
         has_another_key = job.spec.code_hash and not access.is_trusted(job)
         may_be_mended = state in (None, State.FAILED) and not has_another_key
-        if job.spec.runs_words and not edits.changed_files(job):
-            may_be_mended = False
+        if job.spec.runs_words and not (job.spec.params["carry"] or edits.changed_files(job)):
+            may_be_mended = False  # Planning it again could only trip over new files beside it.
         if not job.spec.spot_check and (self.keep_work or may_be_mended):
             present = self._given or access.present(job)
             keeps_work = self.keep_work or state is None

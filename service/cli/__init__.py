@@ -8,14 +8,15 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ..credentials import redact, secrets_withheld
-from ..errors import InputError, VueltaError
+from ..errors import InputError, PartError, VueltaError
 from ..processes.start_and_exit import collect_rarely
-from ..render.text import printable
+from ..render.text import printable, printable_lines
 from ..version import __version__
 from . import code, jobs, problems, results, run, stats, storage, verify
 from .options import connection_options
@@ -84,6 +85,8 @@ def _exit_code() -> int:
     except click.UsageError as error:
         help = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
         return _complain(error.format_message() + help, BAD_INPUT)
+    except PartError as error:
+        return _complain(str(error), FAILED, printable_lines)
     except InputError as error:
         return _complain(str(error), BAD_INPUT)
     except (VueltaError, TimeoutError) as error:
@@ -92,6 +95,6 @@ def _exit_code() -> int:
         return INTERRUPTED
 
 
-def _complain(message: str, status: int) -> int:
-    click.echo(f"Error: {printable(redact(message))}", err=True)
+def _complain(message: str, status: int, show: Callable[[str], str] = printable) -> int:
+    click.echo(f"Error: {show(redact(message))}", err=True)
     return status

@@ -97,7 +97,7 @@ class Tree(ABC):
     counted_by: str | None = None
     """The name of the statistic by which the tree also counts its solutions, if it has one."""
     is_weighted = False
-    parts: list[int] | None = None
+    part_order: list[int] | None = None
     """The number of the part that each first move runs, if the tree is an outside program's."""
     deepest: int | None = None
     """The depth past which the tree refuses to go. A path is copied whole at each step of the

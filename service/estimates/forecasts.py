@@ -76,7 +76,7 @@ def estimate(plan: Plan, seconds: float) -> dict[str, Any]:
     if spec.is_weighted:
         notes.append("Each solution counts once here. --find estimate gives the weighted count.")
 
-    if spec.parts:
+    if spec.part_order:
         return _by_parts(job_tree, seconds, notes)
     share = _trial_share(plan) if instances == 1 else 1
     tried, cut_short = _solve_some(job_tree, plan, seconds * share)
@@ -103,7 +103,7 @@ def _by_parts(job_tree: JobTree, seconds: float, notes: list[str]) -> dict[str, 
     solutions, time = (Moments.of(it * parts for it in column) for column in (trial.counts, times))
     figures = _Figure.of(solutions), _Figure.of(time, TIMING_ERROR)
     unfinished = round(trial.unfinished_seconds * NANOSECONDS)
-    if len(times) < FEWEST_MEASUREMENTS or unfinished > 2 * max(times):
+    if len(times) < FEWEST_MEASUREMENTS or trial.missed_a_long_one:
         # Those that ended in time are the short ones, and say nothing of the others.
         figures = _Figure(None, None), _Figure(None, None)
         notes.append(

@@ -117,7 +117,7 @@ class Spec:
     outline: dict[str, Any] | None = None
     """What readers need to know of a plug-in without importing it: see `descriptions.outline`."""
     counted_by: str | None = None
-    """The name of the statistic by which the job also counts its solutions. In a job of `parts`,
+    """The name of the statistic by which the job also counts its solutions. In a job in parts,
     the first output decides: until then it is None, and if there is no statistic it is empty."""
     is_weighted: bool = False
     """Whether the count that users get is the sum of the solutions' weights."""
@@ -127,7 +127,7 @@ class Spec:
     """Whether the user has chosen to do without `distinct`. `group` is then None."""
     deepest: int | None = None
     """The limit on the tree's depth. Jobs of formats 1 and 2 have none, and must finish."""
-    parts: list[int] | None = None
+    part_order: list[int] | None = None
     """In a search by an outside program, the number of the part that each first move runs."""
 
     @property

@@ -190,7 +190,7 @@ def is_experiment(job: Record) -> bool:
 def title(job: Record) -> str:
     """Name a job by its problem and its parameters, briefly and without loading the problem."""
     words, params, command = [job["problem"]], job["params"], ""
-    if job["parts"] and job["problem"] == "program" and "words" in params:
+    if _is_program(job):
         command = f": {shorten(str(params['words']), 60)}"
         params = {name: params.get(name) for name in ("n", "parts", "each_line")}
     for name, value in params.items():
@@ -336,7 +336,14 @@ def _optimum(result: Record) -> str:
 
 def how_to_try_again(job: Record) -> str:
     restart = " --restart" if job["doubt"] == Doubt.WRONG_KEY else ""
-    return f"Once that is mended, `vuelta resume {job['id']}{restart}` tries again."
+    advice = f"Once that is mended, `vuelta resume {job['id']}{restart}` tries again."
+    if _is_program(job):
+        advice += " Other words or options, such as a further --carry, need a new job."
+    return advice
+
+
+def _is_program(job: Record) -> bool:
+    return bool(job["parts"]) and job["problem"] == "program" and "words" in job["params"]
 
 
 def has_counts(job: Record) -> bool:

@@ -39,7 +39,8 @@ class JobCounts(NamedTuple):
         if not job.spec.counted_by:
             raise InputError(
                 f"job {job.id} has no counts by a statistic: those need a Backtracking with a"
-                " method that is marked @count_by, and --find count or all"
+                " method that is marked @count_by, and --find count or all; or parts that"
+                " print `by`"
             )
         return cls(status(job.database, job.id), *stored_counts.read(job.database, job.id))
 

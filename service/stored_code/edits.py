@@ -98,7 +98,7 @@ def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
         f"has no {old.tree}": old.tree not in problem.trees,
         "gives other items or options": old.option_file != new.option_file,
         "has other first moves": old.find and old.branches != new.branches,
-        "changes whether it has a statistic": not old.parts
+        "changes whether it has a statistic": not old.part_order
         and bool(old.counted_by) != bool(new.counted_by),
         "changes whether it has weights": old.is_weighted != new.is_weighted,
         "changes whether it minimizes": old.minimize not in (None, new.minimize),

@@ -64,7 +64,7 @@ def cpu_seconds(job: StoredJob) -> float:
 
 def cost(job: StoredJob, plan: Plan) -> Cost:
     spent = cpu_seconds(job)
-    if plan.spec.tree == job.spec.tree or job.kind.seeded or job.spec.parts:
+    if plan.spec.tree == job.spec.tree or job.kind.seeded or job.spec.part_order:
         return Cost(spent, spent, spent)
     seconds = min(max(ESTIMATE_SHARE * spent, SHORTEST_ESTIMATE_SECONDS), LONGEST_ESTIMATE_SECONDS)
     try:
@@ -80,12 +80,12 @@ def shared_code(job: StoredJob, recount: Spec) -> str:
         return "the same code repeats the runs, which cannot show an error in it"
     if recount.uses_key:
         return "without @memo_key it would take too long, so it uses the key and settles nothing"
-    if recount.parts and recount.branches != job.spec.branches:
+    if recount.part_order and recount.branches != job.spec.branches:
         return (
             f"the same program counts in {recount.branches:,} parts, which tests its splitting, but"
             " cannot show an error that it makes however it is split"
         )
-    if recount.parts:
+    if recount.part_order:
         return "the command does not take the number of parts, so the same parts are run again"
     if len(pair := {job.spec.tree, recount.tree}) == 1:
         return "the same tree counts again, which cannot show an error in its code"
@@ -122,7 +122,7 @@ def _kernel_remark(job: StoredJob, recount: Spec) -> str:
     pair = {job.spec.tree, recount.tree}
     if len(pair) == 1 or job.kind.seeded:
         return ""
-    if recount.parts:
+    if recount.part_order:
         return f", in {recount.branches:,} parts"
     if job.spec.uses_key:
         return ", without @memo_key"

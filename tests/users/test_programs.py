@@ -68,6 +68,10 @@ def test_huge_counts_add_up_exactly(db, client, finish):
         ({"words": "seq 5"}, "nothing in the command varies"),
         ({"words": "seq {parts}"}, "nothing in the command varies"),
         ({"words": "geng {part}/4"}, "write {part}/{parts}"),
+        ({"words": "geng {part} 64"}, "may be a number of parts"),
+        ({"words": "./windows {part}"}, "line ends of Windows"),
+        ({"count": None}, "--count is missing"),
+        ({"words": "echo {parts}", "parts": 1, "strategy": "resplit"}, "has no resplit"),
         ({"words": "seq {part}", "n": 3}, "--n is not used"),
         ({"words": "seq {part} {n}"}, "no --n fills it"),
         ({"words": "seq {line}"}, "goes with --each-line"),
@@ -93,8 +97,10 @@ def test_huge_counts_add_up_exactly(db, client, finish):
 )
 def test_what_would_add_up_wrongly_is_refused(client, options, cause):
     script("mine", "echo 1")
+    script("windows", "")
+    Path("windows").write_bytes(b"#!/bin/sh\r\n")
     for name in ("data.txt", ".secret"):
-        Path(name).write_text("1\n2\n1\n")
+        Path(name).write_text("1 0\n2\n\ufeff1\t0\n")
     with pytest.raises(InputError) as refusal:
         client.submit("program", **{"words": "seq {part}", "parts": 4, "count": "lines"} | options)
     assert cause in str(refusal.value)
@@ -142,7 +148,7 @@ def test_a_changed_command_is_never_run(client, tmp_path, vuelta):
     [
         ("echo 1; exit 3", "ended with status 3"),
         ("echo 1; kill -9 $$", "died (Killed)"),
-        ("echo 1; sleep 60", "timed out after 1 s"),
+        ("echo 1; sleep 60", "timed out after 2 s"),
         ("echo none", "printed a last line that is not a count"),
     ],
 )
@@ -150,9 +156,12 @@ def test_a_failing_part_fails_the_job_and_resume_runs_only_what_is_missing(
     client, tmp_path, fault, cause
 ):
     runs, mended = tmp_path / "runs", tmp_path / "mended"
+    timeout = 2 if "sleep" in fault else None
     faulty = f"if [ {{part}} = 77 -a ! -e {mended} ]; then echo why >&2; {fault}; else echo 1; fi"
     job = client.run(
-        "program", **in_shell(f"echo {{part}} >> {runs}; {faulty}", 200, timeout=1), processes=1
+        "program",
+        **in_shell(f"echo {{part}} >> {runs}; {faulty}", 200, timeout=timeout),
+        processes=1,
     )
     error = job.status()["error"]
     assert error.startswith(f"part 77 {cause}") and "[ 77 = 77" in error and "  why" in error
@@ -163,6 +172,31 @@ def test_a_failing_part_fails_the_job_and_resume_runs_only_what_is_missing(
     assert (job.result["count"], job.result["exact"]) == (200, True)
     times = Counter(runs.read_text().split())
     assert times.pop("77") in (4, 5) and set(times.values()) == {1}
+
+
+@pytest.mark.parametrize(
+    ("body", "how", "count"),
+    [
+        ("exec > >(sleep 0.3; cat); seq 1000", "lines", 1000),
+        ("sleep 600 & echo 7", "last", 7),
+        ("sleep 600 & echo 6; echo 7", "last", None),
+        ("sleep 600 & echo 7", "lines", None),
+    ],
+)
+def test_output_that_outlasts_the_program_is_never_cut_short(client, body, how, count):
+    job = client.run("program", parts=1, count=how, words=["bash", "-c", body])
+    if count:
+        assert (job.result["count"], job.result["exact"]) == (count, True)
+    else:
+        assert "left a process that could still print" in job.status()["error"]
+
+
+def test_no_part_meets_a_file_that_another_wrote(client, finish):
+    Path("data").mkdir()
+    Path("data/kept").touch()
+    appends = "echo {part} >> log; echo >> data/log; cat log data/log | wc -l"
+    for _ in range(2):
+        assert finish(client.submit("program", **in_shell(appends, 3, carry="data")))["count"] == 6
 
 
 def test_a_part_that_fails_once_is_counted_once(client, tmp_path):
@@ -176,7 +210,7 @@ def test_a_long_part_outlasts_its_lease_and_holds_up_no_other(db, client, tmp_pa
     job = client.submit(
         "program", **in_shell(f"echo {{part}} >> {runs}; {first_waits}; echo 1", 300)
     )
-    vuelta.start_warm("worker", "-j", 2, VUELTA_LEASE_SECONDS="4", VUELTA_SLICE_SECONDS="0.2")
+    vuelta.start_warm("worker", "-j", 2, VUELTA_LEASE_SECONDS="6", VUELTA_SLICE_SECONDS="0.2")
     until(lambda: job.result["count"] == 299)
     until(lambda: job.status()["stats"]["wall_seconds"] > 8)
     assert job.status()["seconds_left"] is None
@@ -186,13 +220,19 @@ def test_a_long_part_outlasts_its_lease_and_holds_up_no_other(db, client, tmp_pa
     assert outcomes(job.verify())["coverage"] == "ok"
 
 
-def test_a_commit_fails_if_its_hand_over_was_lost(client, monkeypatch, finish):
+def test_a_commit_fails_if_its_hand_over_was_lost(db, client, monkeypatch, tmp_path):
+    sent = tmp_path / "sent"
     job, process = (
-        client.submit("program", **in_shell("sleep 0.3; echo 1 # {part}", 70)),
+        client.submit(
+            "program",
+            **in_shell(f"until [ -e {sent} ]; do sleep 0.05; done; echo 1 # {{part}}", 70),
+        ),
         new_process(client),
     )
     with monkeypatch.context() as patch:
-        patch.setattr("vuelta.service.store.queue.commits.hand_over_if_held", lambda *given: None)
+        patch.setattr(
+            "vuelta.service.store.queue.commits.hand_over_if_held", lambda *given: sent.touch()
+        )
         lease, process.monitor.allowance = process.claim(), allow(0)
         result = process.run_slice(lease)
         process.commit(lease, result)
@@ -245,6 +285,9 @@ def test_installed_programs_that_differ_are_shown(client, tmp_path_factory, monk
     finish(job)
     assert job.code()["differed"] == ["counter"]
     assert outcomes(job.verify())["programs"] == "skipped"
+    assert (job.result["exact"], job.status()["doubt"]) == (False, "its code changed along the way")
+    job.verify(recount=True)
+    assert job.result["exact"]
 
 
 def test_an_estimate_draws_each_part_once_at_most(client, finish):

@@ -73,6 +73,13 @@ def test_a_count_is_read(how, text, count):
             (r"total (\d+)", f"total {it}", "a piece")
             for it in ("1,018", "2.5", "1e9", "12k", "1 018")
         ),
+        (r"total (\d+)", "total 12 345, in 3 s", "a piece"),
+        (GRAPHS, "(12 345 graphs)", "a piece"),
+        (r"total (\d+)\D", "total 1,018", "a piece"),
+        (r"\D(\d+) graphs", "1,864 graphs", "a piece"),
+        (r"total (\d+)\.", "total 1.5e9", "a piece"),
+        (r"total (\d+)", "total 0x1F", "a piece"),
+        (r"(\d+)$", "n,-5", "a piece"),
         (r"(\d\d) graphs", "123 graphs", "a piece"),
         (r".*(\d+) graphs", "123 graphs", "a piece"),
         (r".*?,?(\d+) graphs", "1,018,864 graphs", "a piece"),
@@ -183,6 +190,12 @@ def test_parts_that_would_add_up_wrongly_are_refused(client, plugin, parts, caus
     plugin.write(PRINTING.replace("LINES", parts))
     with pytest.raises(InputError, match=cause):
         client.submit("mine")
+
+
+def test_a_divisor_must_be_the_number_of_parts(client, plugin):
+    plugin.write(NUMBERS.replace("part, parts, options.n", 'f"{part}/32"'))
+    with pytest.raises(InputError, match="the last of 5 parts is run as 4/32"):
+        client.submit("mine", n=1)
 
 
 def test_a_notebooks_class_runs(client):

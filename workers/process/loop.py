@@ -185,7 +185,7 @@ class WorkerProcess:
         """Store a slice's result if the lease still holds, and end or pause the job if it is
         time."""
         spec = self.runners[lease].runner.spec
-        if spec.parts and kind_of(spec).paths_are_moves:
+        if spec.part_order and kind_of(spec).paths_are_moves:
             self._settle_statistic(lease, result)
         self.with_retries(commits.commit_if_held, self.database, lease, self.id, result)
         self.link.report(lease=None)
@@ -203,9 +203,11 @@ class WorkerProcess:
             for tally in result.tallies.values()
             if tally.count or tally.counts_by is not None
         }
-        for has_statistic in shown:
+        cached = self.runners[lease]
+        for has_statistic in shown - {cached.has_statistic}:
             settle = partial(statistic.settle, has_statistic=has_statistic)
             self.with_retries(settle, self.database, lease)
+            cached.has_statistic = has_statistic
 
     def _hand_over(self, lease: Lease, rest: Remainder) -> None:
         """Give up the rest of a piece during a long step, so that it need not wait for that."""

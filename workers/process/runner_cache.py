@@ -46,6 +46,8 @@ class CachedRunner:
     """The CPU time that a job with such a memo had used when this runner was made."""
     profile_check_at: float = 0.0
     """The time at which to ask again whether the job's cost profile needs more probes."""
+    has_statistic: bool | None = None
+    """Whether a job's parts count by a statistic, once this process has settled that."""
 
     def add_slice(self, seconds: float) -> None:
         self.first_slice_seconds = self.first_slice_seconds or seconds

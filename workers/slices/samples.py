@@ -20,7 +20,7 @@ from .runner import SliceRunner
 class SampleRunner(SliceRunner):
     def __init__(self, spec: Spec, fetch_page: FetchPage) -> None:
         self.spec, self.job_tree = spec, JobTree(spec, fetch_page)
-        self._sampler = (PartSampler if spec.parts else Sampler)(self.job_tree, spec.seed or 0)
+        self._sampler = (PartSampler if spec.part_order else Sampler)(self.job_tree, spec.seed or 0)
 
     def moves(self, path: Path) -> Sequence[int]:
         """List no moves. The pieces are ranges of numbers, and need no tree to be divided."""

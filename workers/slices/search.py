@@ -155,7 +155,7 @@ class _Slice:
             counted=self.counted,
             floor=self.floor,
         )
-        if spec.parts:
+        if spec.part_order:
             request = replace(
                 request, keep=self.room if spec.find == "all" else 1, on_overrun=self._on_overrun
             )
@@ -173,7 +173,7 @@ class _Slice:
             self._keep(path, found, tally)
         self.counted += count
         self.result.effort.cpu_seconds += tally.cpu_seconds
-        if spec.parts and following == path:  # It was abandoned, and will start again.
+        if spec.part_order and following == path:  # It was abandoned, and will start again.
             return following
         of_branch = self.result.tallies.setdefault(path[0], Tally())
         self.values_held -= len(of_branch.counts_by or ())

@@ -26,6 +26,8 @@ class CodeHistory:
     """Whether a solution beats the `bound` by which the job pruned."""
     has_wrong_key: bool = False
     """Whether states with one memo key have been seen to differ in their counts."""
+    programs_changed: bool = False
+    """Whether one host has run a job's parts by two versions of an installed program."""
     first_code: str | None = None
     """The job's first fingerprint. A run that is stored with none is taken to have this one."""
 
@@ -45,7 +47,7 @@ class CodeHistory:
 
     def is_mixed(self, code: str) -> bool:
         """Tell whether other code than this planned the job or did some of its work."""
-        return len(self.versions(code)) > 1 or self.kept_work
+        return len(self.versions(code)) > 1 or self.kept_work or self.programs_changed
 
     def note(self, job_id: int, code: str) -> str | None:
         """Say what users should know, unless one version did all the work and nothing differs."""
@@ -65,6 +67,8 @@ class CodeHistory:
         versions = len(self.versions(code))
         if versions > 1:
             counted = f"{NUMBERS.get(versions, versions)} versions of the code counted this job"
+        elif self.programs_changed:
+            counted = "An installed program changed while this job was counted"
         else:
             counted = "The code changed after this job was planned"
         if self.refuted_by:

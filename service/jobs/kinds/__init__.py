@@ -23,4 +23,4 @@ _CLASSES: dict[KindName, type[JobKind]] = {
 def kind_of(spec: Spec) -> JobKind:
     if spec.find == ESTIMATE:
         return BySample(spec)
-    return ByPart(spec) if spec.parts else _CLASSES[spec.kind](spec)
+    return ByPart(spec) if spec.part_order else _CLASSES[spec.kind](spec)

@@ -1,6 +1,8 @@
 """A search of one tree, such as `queens 8`. It has a result row for each first move."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
@@ -19,6 +21,10 @@ class ByFirstMove(JobKind):
     results_heading = "Subtotals by first move"
 
     def branches(self) -> Sequence[int]:
+        return self._moves
+
+    @cached_property
+    def _moves(self) -> list[int]:
         return [move for move, _ in self.spec.first_moves]
 
     def checks(self) -> tuple[str, ...]:
@@ -65,13 +71,12 @@ class ByFirstMove(JobKind):
     ) -> Iterator[ResultRow]:
         """Yield each first move's row. Pieces may count past `--limit`, but the rows do not."""
         by_move, unassigned = totals.by_branch(tallies), whole.count or 0
+        unfinished = self._moves_with_work(left)
         for number, move in enumerate(self.branches(), 1):
             tally = totals.sum_of(by_move[move])
             count = min(tally.count, unassigned)
             unassigned -= count
-            exact = whole.exact or (
-                not self.spec.goal and not totals.remainders_in_branch(left, move)
-            )
+            exact = whole.exact or (not self.spec.goal and move not in unfinished)
             if count or tally.witness:
                 outcome = "solved"
             else:
@@ -80,6 +85,13 @@ class ByFirstMove(JobKind):
             if self.spec.is_weighted:
                 shown = None if whole.count == self.spec.limit else tally.weight or 0
             yield ResultRow(number, outcome, shown, exact, tally.nodes, tally.cpu_seconds)
+
+    def _moves_with_work(self, left: Sequence[Remainder]) -> set[int]:
+        moves, found = self._moves, set[int]()
+        for start, end, *_ in left:
+            stop = bisect_left(moves, end, key=lambda move: (move,))
+            found.update(moves[bisect_left(moves, start[0]) : stop])
+        return found
 
     def label(self, branch: int) -> Any:
         return self.spec.first_moves[branch - 1][1]

@@ -10,6 +10,8 @@ from ..results.totals import JobTotals
 from .base import StoredRows, common_keys
 from .moves import ByFirstMove
 
+NO_LINES = "no part printed a line on its standard output"
+
 
 class ByPart(ByFirstMove):
     branch_noun = work_noun = "part"
@@ -26,6 +28,9 @@ class ByPart(ByFirstMove):
     ) -> JobTotals:
         totals = super().add_up(tallies, left, effort)
         totals.rows = self._by_part(iter(totals.rows))
+        if totals.result["exact"] and not totals.result["count"]:  # Often by a slip in `--count`.
+            by_lines = str(self.spec.params.get("count")).lower() == "lines"
+            totals.result["message"] = NO_LINES if by_lines else "every part gave the count 0"
         totals.part_seconds = [each.tally.cpu_seconds for each in tallies]
         return totals
 
@@ -50,7 +55,7 @@ class ByPart(ByFirstMove):
 
     @property
     def _parts(self) -> list[int]:
-        return self.spec.parts or []
+        return self.spec.part_order or []
 
     @cached_property
     def _labels(self) -> list[str]:

@@ -69,11 +69,13 @@ class BySample(JobKind):
             return []
         round = 1 + max((each.branch for each in tallies), default=0)
         start, end = ((each, self.samples_before(each)) for each in (round, round + 1))
-        return split_samples(start, end, PIECES_OF_PARTS if self.spec.parts else self.first_pieces)
+        return split_samples(
+            start, end, PIECES_OF_PARTS if self.spec.part_order else self.first_pieces
+        )
 
     def samples_before(self, round: int) -> int:
         samples = samples_before(round)
-        return min(samples, len(self.spec.parts)) if self.spec.parts else samples
+        return min(samples, len(self.spec.part_order)) if self.spec.part_order else samples
 
     def add_up(
         self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
@@ -118,7 +120,7 @@ class BySample(JobKind):
 
     def _marked(self, moments: Moments) -> Moments:
         """Mark the samples as exact if they are of all of a program's parts."""
-        has_all = moments.samples == len(self.spec.parts or ())
+        has_all = moments.samples == len(self.spec.part_order or ())
         return moments._replace(whole=moments.samples) if has_all else moments
 
     def _figures(self, moments: Moments) -> Record:
@@ -132,7 +134,7 @@ class BySample(JobKind):
         }
 
     def _is_enough(self, moments: Moments) -> bool:
-        if self.spec.parts and moments.is_exact:
+        if self.spec.part_order and moments.is_exact:
             return True
         if not moments.total:
             return moments.is_exact or moments.samples >= MOST_WITHOUT_A_FIND
@@ -147,7 +149,9 @@ class BySample(JobKind):
         steady = FEWEST_EFFECTIVE / (moments.effective or FEWEST_EFFECTIVE)
         least = moments.samples * max(1.0, steady, (reach / self.spec.precision) ** 2)
         ends = list(map(self.samples_before, self.branches()))
-        return next((each for each in ends if each >= least), ends[-1] if self.spec.parts else None)
+        return next(
+            (each for each in ends if each >= least), ends[-1] if self.spec.part_order else None
+        )
 
 
 def _moments(tallies: Sequence[StoredTally]) -> Moments:

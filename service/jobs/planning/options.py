@@ -43,7 +43,7 @@ class SearchOptions(Options):
         if self.precision is not None or self.seed is not None:
             return ESTIMATE
         stores = self.limit is not None or self.keep is not None
-        return self.find or ("all" if stores else problem.finds[0])
+        return self.find or ("all" if stores and "all" in problem.finds else problem.finds[0])
 
 
 def common_defaults(*, is_seeded: bool) -> dict[str, Any]:

@@ -40,6 +40,9 @@ from .spot_checks import PlannedPiece
 
 MOST_RUNS = 10_000_000
 MOST_CONFIGURATIONS = 100_000
+UNSEEN_PARTS = (
+    "Each sample is one part. A few parts that are far larger than the rest may go unseen."
+)
 
 log = logging.getLogger("vuelta")
 
@@ -154,7 +157,7 @@ def plan_search(
         shape = {"kind": KindName.MOVES, "branches": len(moves), "first_moves": moves}
         shape |= {"group": None if asked.no_distinct else tree.group, "impossible": tree.impossible}
         shape |= {"counted_by": tree.counted_by, "is_weighted": tree.is_weighted}
-        shape |= {"parts": tree.parts}
+        shape |= {"part_order": tree.part_order}
         shape |= {"deepest": tree.deepest, "uses_key": name in problem.trees_with_key}
         shape |= {"first_moves_digest": hash_of_first_moves(tree) if found.fingerprint else None}
         if find == "best":
@@ -196,11 +199,13 @@ def _plan_estimate(found: Found, read: ParsedInput, asked: SearchOptions) -> Pla
     is_default = counting.spec.strategy == problem.strategies[0]
     own = problem.count_sampler(read.params) if is_default else None
     group = own.group if own else counting.spec.group
+    caveats = [UNSEEN_PARTS] if counting.spec.part_order else []
     spec = replace(
         counting.spec,
         find=ESTIMATE,
         group=None if asked.no_distinct or counting.spec.is_weighted else group,
         counted_by=None,
+        notes=[*counting.spec.notes, *caveats],
         precision=asked.precision or DEFAULT_PRECISION,
         seed=DEFAULT_SEED if asked.seed is None else asked.seed,
     )

@@ -85,6 +85,9 @@ def add_to_program(
         if word not in programs:
             _refuse_if_left_behind(before, word, files.values())
     code = code.with_files(*carrying.read(files, {}))
+    for first in {word for before, word in pairs if before is None} & programs.keys():
+        if re.match(rb"#![^\n]*\r", code.files[programs[first]]):
+            raise InputError(f"{first} has the line ends of Windows, so its #! line cannot work")
     return replace(code, programs=programs), files
 
 
@@ -113,7 +116,12 @@ def installed_in(words: list[str]) -> list[str]:
     """List the installed programs that a command may run: it may begin with `sh -c` or `nice`."""
     names = dict.fromkeys([words[0], *WITHIN_A_WORD.findall(" ".join(words[1:]))])
     own = (name for name in names if name not in (carried or ()) and without_folder(name) == name)
-    return [name for name in own if "\0" not in name and shutil.which(name)]
+    return [name for name in own if "\0" not in name and _is_runnable(name)]
+
+
+def _is_runnable(name: str) -> bool:
+    is_script = os.path.isabs(name) and os.path.isfile(name) and os.access(name, os.R_OK)
+    return bool(shutil.which(name)) or (is_script and _is_program(Path(name)))
 
 
 def as_unpacked(words: list[str], *, in_own_folder: bool = False) -> list[str]:

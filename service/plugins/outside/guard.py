@@ -3,21 +3,26 @@
 Its standard input is a socket to the worker's process, which keeps it for all its runs, since
 starting Python takes longer than many a program. For each run:
 
-    worker ──▶ guard    a byte with the two pipes for the output; the words, folder and environment
+    worker ──▶ guard    RUN, with the two pipes for the output; then the words and the rest
     worker ◀── guard    the program's process id, or why it cannot be started
-    worker ──▶ guard    STOP, if the run is given up. The worker's death has the same effect
-    worker ◀── guard    the exit status and the CPU time, once all that the program started is gone
+    worker ◀── guard    its exit status, once it has ended or been stopped
+    worker ◀── guard    the CPU time, once all that it started is gone
+
+The worker sends STOP when it has read all the output, or gives up. Its death has the same effect.
 """
 
 import ctypes
 import os
 import resource
+import shutil
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection, wait
+from tempfile import TemporaryDirectory
 
 PR_SET_CHILD_SUBREAPER = 36
 RUN, STOP = b"r", b"s"
@@ -40,36 +45,58 @@ def main() -> None:
 
 
 def _run(worker: Connection, pipes: list[int], signals: int) -> None:
-    words, folder, environment = worker.recv()
+    words, folder, copied, environment, waits_for_output = worker.recv()
+    while wait([signals], 0):  # Those of an earlier time are not meant for this run.
+        os.read(signals, 1024)
     began = _cpu_seconds()
-    try:
-        program = subprocess.Popen(
-            words,
-            stdin=subprocess.DEVNULL,
-            stdout=pipes[0],
-            stderr=pipes[1],
-            cwd=folder,
-            env=environment,
-            process_group=0,
-        )
-    except (OSError, ValueError) as error:
-        worker.send(getattr(error, "strerror", None) or str(error))
-        return
-    finally:
-        for pipe in pipes:
-            os.close(pipe)
-    try:
+    with ExitStack() as cleanup:
+        try:
+            if copied:
+                folder = cleanup.enter_context(_folder_of_links(copied))
+            program = subprocess.Popen(
+                words,
+                stdin=subprocess.DEVNULL,
+                stdout=pipes[0],
+                stderr=pipes[1],
+                cwd=folder,
+                env=environment,
+                process_group=0,
+            )
+        except (OSError, ValueError) as error:
+            worker.send(getattr(error, "strerror", None) or str(error))
+            return
+        finally:
+            for pipe in pipes:
+                os.close(pipe)
+        cleanup.callback(_kill_orphans)
+        cleanup.callback(_kill, program)
         worker.send(program.pid)
         while program.poll() is None and worker not in wait([worker, signals]):
             if set(os.read(signals, 1024)) != {signal.SIGCHLD}:
                 break
-    finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(program.pid, signal.SIGKILL)
-        program.kill()  # It may have left its group.
-        program.wait()
-        _kill_orphans()
-    worker.send((program.returncode, _cpu_seconds() - began))
+        if program.poll() is None:
+            _kill(program)
+        worker.send(program.returncode)
+        if waits_for_output and not program.returncode:
+            wait([worker])
+    worker.send(_cpu_seconds() - began)
+
+
+@contextmanager
+def _folder_of_links(copied: str) -> Iterator[str]:
+    """Make a folder like another for one run, so that no run meets a file that another wrote."""
+    with TemporaryDirectory(prefix="vuelta-", ignore_cleanup_errors=True) as folder:
+        left_out = shutil.ignore_patterns(".*", "__pycache__")
+        shutil.copytree(copied, folder, False, left_out, os.symlink, dirs_exist_ok=True)
+        os.chmod(folder, 0o700)
+        yield folder
+
+
+def _kill(program: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(program.pid, signal.SIGKILL)
+    program.kill()  # It may have left its group.
+    program.wait()
 
 
 def _kill_orphans() -> None:

@@ -18,6 +18,8 @@ from ...processes.fork_server import kill_group
 from . import guard
 
 TICK_SECONDS = 0.05
+SILENCE_SECONDS = 2.0
+"""How long a program's children may keep its output open after its end, without printing."""
 READ_BYTES = 1 << 16
 OUTPUT, ERRORS = 1, 2
 
@@ -30,6 +32,10 @@ on_output: Callable[[bytes], None] = lambda chunk: None  # noqa: E731
 
 class ProgramError(Exception):
     """A run has failed. The text follows the program's name, as "ended with status 1" does."""
+
+
+class LeftOpenError(ProgramError):
+    """A program has ended well, but something that it started might have printed more."""
 
 
 class GivenUp(Exception):
@@ -49,24 +55,35 @@ class _Guard:
                 start_new_session=True,
             )
         self.connection = Connection(os.dup(self.channel.fileno()))
+        self.status: int | None = None
+        """The exit status of the present program, once that is known."""
 
-    def start(self, words: list[str], folder: Path | None, pipes: list[int]) -> int:
+    def start(
+        self, words: list[str], copied: Path | None, pipes: list[int], *, waits_for_output: bool
+    ) -> int:
+        self.status = None
         socket.send_fds(self.channel, [guard.RUN], pipes)
-        self.connection.send((words, str(folder or os.getcwd()), without_secrets()))
+        place = os.getcwd(), copied and str(copied)
+        self.connection.send((words, *place, without_secrets(), waits_for_output))
         if isinstance(started := self.connection.recv(), str):
             raise ProgramError(f"cannot be started: {started}")
         return int(started)
 
+    def read_status(self) -> None:
+        """Wait for the program's exit status. Raise EOFError or OSError if the guard is dead."""
+        if self.status is None:
+            self.status = self.connection.recv()
+
     def finish(self, pid: int) -> int:
-        """End a program if it still runs, charge its CPU time, and return its exit status."""
+        """End whatever still runs of a program, charge its CPU time, and return its exit status."""
         try:
             self.channel.send(guard.STOP)
-            status, seconds = self.connection.recv()
+            self.read_status()
+            clock.cpu_seconds.add(self.connection.recv())
         except (EOFError, OSError):  # The guard has been killed.
             kill_group(pid)
             return -signal.SIGKILL
-        clock.cpu_seconds.add(seconds)
-        return int(status)
+        return self.status or 0
 
     def close(self) -> None:
         self.channel.close()
@@ -99,11 +116,15 @@ def run(
     words: list[str],
     timeout: float | None,
     gives_up: Callable[[], bool],
-    folder: Path | None = None,
+    *,
+    copied: Path | None = None,
+    waits_for_output: bool = False,
 ) -> Generator[Chunk, None, None]:
     """Run a program, and yield what it prints. Unless it ends with status 0, raise at the end.
 
-    `gives_up` is asked many times a second. Closing the generator kills the program.
+    `gives_up` is asked many times a second. Closing the generator kills the program. It runs in
+    the current folder, or in a fresh one like `copied`. What it has started is killed at its end.
+    With `waits_for_output`, that waits until the output is closed, as `tee` may still be at work.
     """
     own = _live_guard()
     with ExitStack() as cleanup:
@@ -111,7 +132,7 @@ def run(
         for pipe in readings:
             cleanup.callback(os.close, pipe)
         try:
-            pid = own.start(words, folder, list(writings))
+            pid = own.start(words, copied, list(writings), waits_for_output=waits_for_output)
         except (EOFError, OSError):
             _forget_guard()
             raise ProgramError("was killed as it started") from None
@@ -119,7 +140,7 @@ def run(
             for pipe in writings:
                 os.close(pipe)
         try:
-            yield from _read(own, readings, timeout, gives_up)
+            yield from _read(own, readings, timeout, gives_up, waits_for_output)
         finally:
             status = own.finish(pid)
     if status and gives_up():  # The signal that stops a worker may have reached the program too.
@@ -131,25 +152,40 @@ def run(
 
 
 def _read(
-    own: _Guard, pipes: tuple[int, ...], timeout: float | None, gives_up: Callable[[], bool]
+    own: _Guard,
+    pipes: tuple[int, ...],
+    timeout: float | None,
+    gives_up: Callable[[], bool],
+    waits_for_output: bool,
 ) -> Iterator[Chunk]:
-    """Yield a program's output until it has ended, and its pipes hold no more."""
-    began, has_ended = time.monotonic(), False
+    """Yield a program's output until it has ended and its pipes are closed, or its guard dies."""
+    began = heard_at = time.monotonic()
     with selectors.PollSelector() as waiting:
         for pipe, stream in zip(pipes, (OUTPUT, ERRORS), strict=True):
             waiting.register(pipe, selectors.EVENT_READ, stream)
         waiting.register(own.connection, selectors.EVENT_READ)
-        while (ready := waiting.select(0 if has_ended else TICK_SECONDS)) or not has_ended:
-            for key, _ in ready:
+        while True:
+            for key, _ in (ready := waiting.select(TICK_SECONDS)):
                 if key.data and (data := os.read(key.fd, READ_BYTES)):
                     yield key.data, data
-                else:
-                    has_ended = has_ended or not key.data
-                    waiting.unregister(key.fileobj)
-            if has_ended and not own.process.poll():
-                continue
-            if has_ended:  # The guard is dead, and the program may print for ever.
+                    continue
+                waiting.unregister(key.fileobj)
+                if not key.data:
+                    try:
+                        own.read_status()
+                    except (EOFError, OSError):
+                        return
+            if not waiting.get_map():
                 return
+            if ready:
+                heard_at = time.monotonic()
+            elif own.status is not None and time.monotonic() - heard_at > SILENCE_SECONDS:
+                if own.status or not waits_for_output:
+                    return
+                raise LeftOpenError(
+                    "ended, and left a process that could still print. Have it wait for what it"
+                    " starts, or send that process's output elsewhere"
+                )
             if gives_up():
                 raise GivenUp
             if timeout and time.monotonic() - began > timeout:

@@ -62,13 +62,23 @@ class PluginParts(SolutionHooks):
                     f"parts {earlier} and {number} have the same command, so what it counts would"
                     f" be counted twice: {command:.200}"
                 )
+        last = str(len(parts) - 1)
+        for word in words.naming_files(user.argv(options, parts[-1], len(parts))):
+            part, _, divisor = word.partition("/")
+            is_share = isinstance(parts, range) and part == last and divisor.isdecimal()
+            if is_share and divisor != str(len(parts)):
+                raise InputError(
+                    f"the last of {len(parts)} parts is run as {word}, so they are not the whole:"
+                    " divide by `parts`"
+                )
 
     def choose(self, params: Params, find: Find, strategy: str) -> str:
         if strategy == "fast":
             return self.trees[0]
         options = self.options.model_validate(params)
-        parts, argv = self._parts(options), partial(self.user.argv, options, 0)
-        if not isinstance(parts, range) or argv(len(parts)) == argv(len(parts) + 1):
+        parts, argv = self._parts(options), partial(self.user.argv, options)
+        more = len(parts) + 1
+        if not isinstance(parts, range) or argv(0, more) in (argv(0, more - 1), argv(1, more)):
             raise InputError("the command does not take the number of parts, so it has no resplit")
         return self.trees[1]
 

@@ -15,15 +15,17 @@ from .output import Output, lines_in
 SEPARATOR = "[,_'\u2019\u00a0\u2009\u202f]"
 NUMBER = re.compile(rf"[0-9]+|[1-9][0-9]{{0,2}}(({SEPARATOR}| )[0-9]{{3}})(\2[0-9]{{3}})*")
 """A whole number, perhaps in groups of three. Points are left out, as 1.000 reads two ways."""
-JOINED_BEFORE = re.compile(rf"([0-9]({SEPARATOR}|\.|[eE^][+-]?)|(?<![^\s=:(])[-\u2212.])$")
-JOINED_AFTER = re.compile(rf"({SEPARATOR}|\.|[eE^][+-]?)[0-9]|[kKMGT]\b")
-GROUP_BEFORE = re.compile(r"(?<!\S)[0-9]{1,3} $")
-GROUP_AFTER = re.compile(r" [0-9]{3}(?!\S)")
+JOINED_BEFORE = re.compile(rf"([0-9]({SEPARATOR}|[eE^][+-]?|x)|(?<![^\s=:(,\[])[-\u2212.])$")
+JOINED_AFTER = re.compile(rf"({SEPARATOR}|[eE^][+-]?|x)[0-9]|x[a-fA-F]|[kKMGT]\b")
+GROUP_BEFORE = re.compile(r"(?<![^\s(:\[])[0-9]{1,3} $")
+GROUP_AFTER = re.compile(r" [0-9]{3}(?![0-9])")
 
 
 class PartCount(NamedTuple):
     total: int
     by: CountsBy | None = None
+    is_sole: bool = False
+    """Whether it is the one match or the one line, which more output could not have changed."""
 
 
 Reader = Callable[[Output], PartCount]
@@ -72,16 +74,18 @@ def _number_of_lines(output: Output) -> PartCount:
 
 
 def _last_line(output: Output) -> PartCount:
-    last = b""
+    last, is_sole = b"", True
     for stream, block in output.blocks:
-        if stream == OUTPUT and (text := block.rstrip()):
+        if stream == OUTPUT and (text := block.strip()):
+            is_sole = is_sole and not last and b"\n" not in text
             last = text.rpartition(b"\n")[2]
     if not (line := lines_in(last + b"\n")[0].strip()):
         raise ProgramError("printed no count on its standard output")
     if re.fullmatch("[0-9]+", line):  # With separators, it could as well be a row of numbers.
-        return PartCount(int(line))
+        return PartCount(int(line), is_sole=is_sole)
     try:
-        return count_from(json.loads(line, object_pairs_hook=_without_repeats))
+        given = json.loads(line, object_pairs_hook=_without_repeats)
+        return count_from(given)._replace(is_sole=is_sole)
     except (ValueError, RecursionError):
         raise ProgramError(f"printed a last line that is not a count: {line!r:.200}") from None
 
@@ -98,26 +102,26 @@ def _only_match(pattern: re.Pattern[str], output: Output) -> PartCount:
     if _is_in_longer_number(found):
         raise ProgramError(
             f"printed {found.string.strip()!r:.200}, where the match {found[1]:.40} is only a piece"
-            " of a longer number. For one with commas, write the group as ([\\d,]+)"
+            " of a longer number. Put no .* just before the group, and for commas write ([\\d,]+)"
         )
     if not NUMBER.fullmatch(number := found[1].strip()):
         raise ProgramError(f"printed {number!r:.80} as its count, which is no whole number")
-    return PartCount(int(re.sub("[^0-9]", "", number)))
+    return PartCount(int(re.sub("[^0-9]", "", number)), is_sole=True)
 
 
 def _is_in_longer_number(match: re.Match[str]) -> bool:
     """Tell whether the text beside a match's group may belong to the same number.
 
-    A separator does not join if the pattern needs it there, as `^\\d+,(\\d+)$` does: without
-    that separator, the pattern would not match at all.
+    A separator does not join if the pattern needs it there, as `^\\d+,(\\d+)$` does: with
+    another sign in its place, the pattern would not match at all.
     """
     (start, end), line = match.span(1), match.string
     before, after = line[max(0, start - 10) : start], line[end : end + 10]
-    if before[-1:].isdigit() or after[:1].isdigit():
+    if re.search(r"[0-9]\.?$", before) or re.match(r"\.?[0-9]", after):
         return True
 
     def is_needed(separator: int) -> bool:
-        return not match.re.search(line[:separator] + line[separator + 1 :])
+        return not match.re.search(f"{line[:separator]}\0{line[separator + 1 :]}")
 
     joins_before = JOINED_BEFORE.search(before) or (
         end - start == 3 and GROUP_BEFORE.search(before)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..outside import running
-from ..outside.running import ERRORS, OUTPUT, Chunk, ProgramError
+from ..outside.running import ERRORS, OUTPUT, Chunk, LeftOpenError, ProgramError
 
 LONGEST_LINE_MEGABYTES = 20
 KEPT_BYTES = 1_000
@@ -16,6 +16,8 @@ class Output:
         self._on_lines = on_lines
         self._ends = {OUTPUT: b"", ERRORS: b""}
         self._failure: Exception | None = None
+        self.left_open: LeftOpenError | None = None
+        """Set if the output may not be whole. Then only a count that nothing could change holds."""
         self.blocks = self._noting_failure(self._blocks(chunks))
         """Some whole lines at a time, each with its line break, after their stream."""
 
@@ -47,7 +49,7 @@ class Output:
 
     def _blocks(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         begun = {OUTPUT: bytearray(), ERRORS: bytearray()}
-        for stream, data in chunks:
+        for stream, data in self._until_left_open(chunks):
             self._ends[stream] = (self._ends[stream] + data[-KEPT_BYTES:])[-KEPT_BYTES:]
             if stream == ERRORS:
                 running.on_output(data)
@@ -60,6 +62,12 @@ class Output:
         for stream, rest in begun.items():
             if rest:
                 yield self._shown(stream, bytes(rest) + b"\n")
+
+    def _until_left_open(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        try:
+            yield from chunks
+        except LeftOpenError as error:
+            self.left_open = error
 
     def _shown(self, stream: int, block: bytes) -> Chunk:
         if self._on_lines and stream == OUTPUT:

@@ -7,8 +7,8 @@ It is no built-in problem, since those run without a signature, and its options 
 import re
 import shlex
 import shutil
-from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import Field, field_validator
@@ -22,7 +22,8 @@ from .definition import SplitCommand
 
 PLACEHOLDER = re.compile(r"\{(n|part|parts|line)\}")
 PLAIN_WORD = re.compile(r"([\w@%+=:,./-]|\{\w+\})+", re.ASCII)
-LITERAL_DIVISOR = re.compile(r"\{part\}(/|of)([0-9]+)(?![\w./])")
+LITERAL_DIVISOR = re.compile(r"\{(?:part|line)\}(/|of)([0-9]+)(?![\w./])")
+PIPELINE = "Its pipeline would hide the failure of any program but the last: use bash -o pipefail."
 
 
 class ProgramOptions(Options):
@@ -33,9 +34,10 @@ class ProgramOptions(Options):
     each_line: InputFile | None = Field(
         default=None, description="A file with a part on each line, which fills {line}."
     )
-    count: str = Field(
+    count: str | None = Field(
+        default=None,
         description="Where a part's count is: `lines` of output, the `last` line, or the group of a"
-        " regular expression, in either stream."
+        " regular expression, in either stream.",
     )
     timeout: float | None = Field(default=None, description="The longest that a part may take.")
     carry: list[str] = Field(default=[], description="A further file or folder for the workers.")
@@ -95,6 +97,8 @@ class Program(SplitCommand):
         """Refuse a command that would add up wrongly, and return notes on the job."""
         words = shlex.split(str(options.words))
         used = {name for word in words for name in PLACEHOLDER.findall(word)}
+        if not options.count:
+            raise InputError("--count is missing: give lines, last, or such as '(\\d+) found'")
         reader_for(options.count)
         _review_words(words)
         if (options.n is None) == ("n" in used):
@@ -105,55 +109,73 @@ class Program(SplitCommand):
             )
         if (options.parts is None) == (options.each_line is None):
             raise InputError("give either --parts N, or --each-line FILE")
-        if file := options.each_line:
-            if used - {"n"} != {"line"}:
-                raise InputError(
-                    "with --each-line, the command needs {line}, and can have neither {part} nor"
-                    " {parts}"
-                )
-            blank = len(file.text.splitlines()) - len(_lines_of(file))
-            return [f"Blank lines skipped in {file.name}: {blank:,}."] if blank > 0 else []
-        if "line" in used:
-            raise InputError("the command has {line}, which goes with --each-line")
-        if "part" not in used and options.parts != 1:
-            raise InputError(
-                "nothing in the command varies with the part, so each part would count the whole:"
-                " put {part} and {parts} in it"
-            )
         if divisor := LITERAL_DIVISOR.search(" ".join(words)):
             raise InputError(
                 f"the command has {divisor[0]}, whose {divisor[2]} need not be the number of parts"
                 f" that are run: write {{part}}{divisor[1]}{{parts}}"
             )
-        if "part" in used and "parts" not in used:
-            last = (options.parts or 0) - 1
-            return [f"The command has no {{parts}}: this is the sum over parts 0 to {last}."]
+        notes = [PIPELINE] if _may_hide_a_failure(words) else []
+        if options.each_line:
+            return notes + _review_lines(options.each_line, used)
+        return notes + _review_numbers(options.parts or 0, words, used)
+
+
+def _review_lines(file: InputFile, used: set[str]) -> list[str]:
+    if used - {"n"} != {"line"}:
+        raise InputError(
+            "with --each-line, the command needs {line}, and can have neither {part} nor {parts}"
+        )
+    blank = len(file.text.splitlines()) - len(_lines_of(file))
+    return [f"Blank lines skipped in {file.name}: {blank:,}."] if blank > 0 else []
+
+
+def _review_numbers(parts: int, words: list[str], used: set[str]) -> list[str]:
+    if "line" in used:
+        raise InputError("the command has {line}, which goes with --each-line")
+    if "part" not in used and parts != 1:
+        raise InputError(
+            "nothing in the command varies with the part, so each part would count the whole: put"
+            " {part} and {parts} in it"
+        )
+    if "parts" in used or "part" not in used:
         return []
+    for word, following in pairwise(words):
+        if word == "{part}" and following.isdecimal() and following != str(parts):
+            raise InputError(
+                f"the {following} after {{part}} may be a number of parts, and {parts} are run:"
+                f" write {{parts}} there or, if it is something else, {{n}} with --n {following}"
+            )
+    return [f"The command has no {{parts}}: this is the sum over parts 0 to {parts - 1}."]
 
 
 def _review_words(words: list[str]) -> None:
     is_one_text = len(words) == 1 and " " in words[0] and not shutil.which(words[0])
     if is_one_text or {"|", "&&"} & set(words):
         raise InputError(
-            "no shell is run: give each word of the command apart, or put a pipeline in a script"
-            " that begins with `set -eo pipefail`"
+            "no shell is run: give each word of the command apart. For a pipeline, write"
+            " bash -o pipefail -c '…'"
         )
 
 
+def _may_hide_a_failure(words: list[str]) -> bool:
+    has_pipe = words[0].endswith("sh") and any(re.search(r"[^|]\|[^|]", word) for word in words)
+    return has_pipe and not any("pipefail" in word for word in words)
+
+
 def _lines_of(file: InputFile) -> list[str]:
-    lines = [line.strip() for line in file.text.split("\n")]
-    times = Counter(filter(None, lines))
-    for number, line in enumerate(lines, 1):
-        if line.startswith("#"):
+    lines, first_with = list[str](), dict[tuple[str, ...], int]()
+    for number, given in enumerate(file.text.split("\n"), 1):
+        if not (line := given.removeprefix("\ufeff").strip()):  # Joined files keep their marks.
+            continue
+        if line.startswith("#") or not "".join(line.split()).isprintable():
+            what = "may be a comment" if line.startswith("#") else "has a control character"
+            raise InputError(f"{file.name}, line {number} {what}, and every line is a part")
+        if (earlier := first_with.setdefault(tuple(line.split()), number)) != number:
             raise InputError(
-                f"{file.name}, line {number} may be a comment, and every line is a part: delete it"
-            )
-        if times[line] > 1:
-            again = lines.index(line, number) + 1
-            raise InputError(
-                f"{file.name}, lines {number} and {again} are the same, so that part would be"
+                f"{file.name}, lines {earlier} and {number} are the same, so that part would be"
                 " counted twice"
             )
-    if not times:
+        lines.append(line)
+    if not lines:
         raise InputError(f"{file.name} has no lines")
-    return list(times)
+    return lines

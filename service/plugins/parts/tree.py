@@ -27,21 +27,21 @@ LONGEST_LABEL = 200
 class PartsTree(Tree):
     """The parts of a count are shuffled, so that those done so far are a fair sample of all."""
 
-    parts: list[int]
+    part_order: list[int]
 
     def __init__(self, user: SplitCommand, options: Any, parts: Sequence[Any], find: Find) -> None:
         self._user, self._options, self._given = user, options, parts
         self._timeout = words.timeout_of(user, options)
-        self.parts = list(range(len(parts)))
+        self.part_order = list(range(len(parts)))
         if find != "first":
             rng = random.Random(0)  # Only its `random` is the same in every version of Python.
-            self.parts.sort(key=lambda part: rng.random())
+            self.part_order.sort(key=lambda part: rng.random())
 
     def moves(self, path: Path) -> Sequence[int]:
-        return () if path else range(len(self.parts))
+        return () if path else range(len(self.part_order))
 
     def label(self, path: Path) -> str:
-        return str(self._given[self.parts[path[0]]])[:LONGEST_LABEL]
+        return str(self._given[self.part_order[path[0]]])[:LONGEST_LABEL]
 
     def meaning(self, path: Path) -> object:
         return None if path else self._hash
@@ -51,7 +51,7 @@ class PartsTree(Tree):
 
     def explore(self, path: Path, request: Request) -> SubtreeResult:
         """Run a part to its end, however long after the slice that is, unless it is abandoned."""
-        part, solutions = self.parts[path[0]], _Solutions(self._solution_on, request)
+        part, solutions = self.part_order[path[0]], _Solutions(self._solution_on, request)
 
         def gives_up() -> bool:
             if request.allowance[0] == SLICE_OVER:
@@ -75,19 +75,24 @@ class PartsTree(Tree):
         to_run = programs.as_unpacked(given, in_own_folder=is_program)
         for name in self._installed:
             versions.note_program(name)
-        folder = programs.folder if is_program else None
-        with closing(running.run(to_run, self._timeout, gives_up, folder)) as chunks:
+        copied = programs.folder if is_program else None
+        chunks = running.run(to_run, self._timeout, gives_up, copied=copied, waits_for_output=True)
+        with closing(chunks):
             output = Output(chunks, solutions.read if reads_solutions else None)
             try:
                 count = self._count(how, output, solutions)
+                if output.left_open and not count.is_sole:
+                    raise output.left_open
                 if reads_solutions and solutions.found != count.total:
                     raise ProgramError(
                         f"gave the count {count.total}, and printed {solutions.found} solutions"
                     )
             except ProgramError as error:
+                cause = f"part {part} {output.left_open or error}"
+                running.on_output(f"{cause}\n".encode(errors="backslashreplace"))
                 command = without_folder(shlex.join(given))
                 where = f"Its command, on {socket.gethostname()}: {command:.2000}"
-                raise PartError(f"part {part} {error}\n{where}\n{output.ending()}") from None
+                raise PartError(f"{cause}\n{where}\n{output.ending()}") from None
             except Exception as error:
                 error.add_note(f"That was in part {part}.")
                 raise

@@ -4,13 +4,14 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from ...errors import NoSuchJobError
 from ...jobs.code.history import CodeHistory
 from ...jobs.results.exactness import Doubt, doubt_of
 from ..database.transactions import Database
 from ..jobs import job_rows
+from ..tables import effort, worker
 from . import digests
 
 
@@ -36,6 +37,24 @@ def note_wrong_key(database: Database, job_id: int, token: int | None = None) ->
     with suppress(NoSuchJobError), database.write() as connection:
         if token in (None, job_rows.fetch(connection, job_id, lock=True).token):
             _change_history(connection, job_id, has_wrong_key=True)
+
+
+def note_changed_programs(connection: Connection, job_id: int) -> None:
+    """Put a job that is ending in doubt if a host has run two versions of one of its programs."""
+    used = select(worker.c.host, effort.c.versions).where(
+        effort.c.job_id == job_id, worker.c.id == effort.c.worker_id
+    )
+    programs = {
+        (host, name, version)
+        for host, versions in connection.execute(used)
+        for name, version in versions or ()
+        if version.startswith("sha256:")
+    }
+    if len({each[:2] for each in programs}) < len(programs):
+        history = CodeHistory.of(job_rows.fetch(connection, job_id).code_history)
+        changed = replace(history, programs_changed=True)
+        job_rows.change(connection, job_id, code_history=asdict(changed))
+        decide(connection, job_id)
 
 
 def note_audit(database: Database, job_id: int, *, passed: bool) -> None:

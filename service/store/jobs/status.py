@@ -141,7 +141,7 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "doubt": row.doubt,
             "counted_by": spec.counted_by or None,
             "no_distinct": spec.no_distinct,
-            "parts": spec.branches if spec.parts else None,
+            "parts": spec.branches if spec.part_order else None,
         }
 
 

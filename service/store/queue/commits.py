@@ -52,12 +52,9 @@ _listed = bindparam("listed", type_=Text)
 _with_worker = case(
     (piece.c.workers.contains(_listed), piece.c.workers), else_=piece.c.workers + _listed
 )
-_ends_as_known = piece.c.high == bindparam("known_high")
-"""This test fails if a failover has lost a hand-over, after which the piece's end would be dropped,
-and it makes a hand-over that is sent twice take effect once."""
 _CHECKPOINT, _FINISH = (
     update(piece)
-    .where(leases.is_held, _ends_as_known)
+    .where(leases.is_held)
     .values(leases.ended(state) | digests.increments() | {"failures": 0, "workers": _with_worker})
     .returning(piece.c.barred, Now().label("now"))
     for state in (PieceState.READY, PieceState.DONE)
@@ -76,6 +73,8 @@ def commit_if_held(
         guarded, values = _CHECKPOINT, result.remainders[0]._asdict()
     else:
         guarded, values = _FINISH, {"start": span.end, "checkpoint": None}
+    if result.kept:  # A failover may have lost the hand-over, and with it the new pieces.
+        guarded = guarded.where(piece.c.end == result.kept.end)
     sums = Counter[str]()
     # The statements are made before the transaction begins, so that it holds its locks briefly.
     inserts = partial(bulk.inserts, job=lease.job, sums=sums, is_sqlite=database.is_sqlite)
@@ -83,7 +82,6 @@ def commit_if_held(
     solutions = list(inserts(tables.solution, rows=result.solutions))
     values |= digests.increment_parameters(sums) | {
         "listed": pieces.worker_list([process_id.worker]),
-        "known_high": span.high,
     }
     with database.write() as connection:
         if not (held := connection.execute(guarded, leases.held(lease) | values).first()):
@@ -107,9 +105,9 @@ def commit_if_held(
 def hand_over_if_held(database: Database, lease: Lease, rest: list[Remainder]) -> None:
     """Make new pieces of the end of a leased piece, which goes on with what lies before them."""
     shortened = {"end": rest[0].start, "high": rest[0].low, "checkpoint": None}
-    guarded = update(piece).where(leases.is_held, _ends_as_known).returning(piece.c.barred)
+    is_first_try = piece.c.end == lease.remainder.end  # A lost reply has it sent again.
+    guarded = update(piece).where(leases.is_held, is_first_try).returning(piece.c.barred)
     guarded = guarded.values(shortened | {"epoch": piece.c.epoch + 1})
     with database.write() as connection:
-        known = leases.held(lease) | {"known_high": lease.remainder.high}
-        if held := connection.execute(guarded, known).first():
+        if held := connection.execute(guarded, leases.held(lease)).first():
             pieces.add(connection, lease.job, rest, held.barred)

@@ -12,7 +12,7 @@ from ...jobs.kinds import kind_of
 from ...jobs.records import Lease
 from ...jobs.spec import ACTIVE, FINAL, Spec, State
 from .. import tables
-from ..audit import digests
+from ..audit import digests, doubts
 from ..columns import Now, storable
 from ..database import bulk
 from ..database.transactions import Database
@@ -180,6 +180,8 @@ def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -
     final = {key: totals.result.pop(key, None) for key in ("count", "solutions")}
     final |= {"nodes": totals.nodes, "result": totals.result, "finished_at": Now()}
     job_rows.change(connection, job_id, state=state.value, error=None, **final)
+    if spec.part_order:
+        doubts.note_changed_programs(connection, job_id)
     digests.seal(connection, job_id, sums)
 
 
