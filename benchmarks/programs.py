@@ -46,13 +46,13 @@ def programs(bench):
         lambda: _in_parallel(10_000, "true {}", 0),
         rounds=3,
     )
-    for n, rounds in ((10, 3), (11, 1)):
+    for n in GRAPHS:
         words = ["nauty-geng", "-u", n, "{part}/{parts}"]
         in_turn(
             f"geng -u {n} in 256 parts",
             lambda n=n, words=words: _in_vuelta(bench, 256, COUNT, words, GRAPHS[n]).wall,
             lambda n=n: _in_parallel(256, f"nauty-geng -u {n} {{}}/256", GRAPHS[n]),
-            rounds,
+            rounds=3,
         )
 
 
