@@ -191,6 +191,12 @@ def test_output_that_outlasts_the_program_is_never_cut_short(client, body, how, 
         assert "left a process that could still print" in job.status()["error"]
 
 
+def test_a_part_that_a_stop_signal_cuts_short_does_not_count(client, tmp_path):
+    stopped = "trap 'echo 1; exit 0' TERM; kill -TERM $PPID $$; sleep 60"
+    body = f"if mkdir {tmp_path}/once; then {stopped}; fi; echo 5"
+    assert client.run("program", **in_shell(body, 1)).result["count"] == 5
+
+
 def test_no_part_meets_a_file_that_another_wrote(client, finish):
     Path("data").mkdir()
     Path("data/kept").touch()

@@ -27,11 +27,11 @@ def in_use(libraries: Iterable[str]) -> list[list[str]]:
     return list(map(list, [*pairs, *sorted(programs_run)]))
 
 
-def note_program(word: str) -> None:
+def note_program(word: str, name: str) -> None:
     """Record that a program is run. It need not tell its version, so its hash stands for that."""
     if word != sys.executable and (path := shutil.which(word, os.F_OK if "/" in word else os.X_OK)):
         with suppress(OSError):  # It may be executed, but not read.
-            programs_run.add((os.path.basename(word), _of_program(path, stamp(path))))
+            programs_run.add((name, _of_program(path, stamp(path))))
 
 
 @cache

@@ -4,6 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ...contract import clock
@@ -58,7 +59,7 @@ class Command(WholeRuns):
         with words.as_texts(self.argv(options, seed)) as given:
             to_run = programs.as_unpacked(given)
             if without_folder(to_run[0]) == to_run[0]:
-                versions.note_program(to_run[0])
+                versions.note_program(to_run[0], Path(to_run[0]).name)
             try:
                 with clock.cpu_seconds.stopped():  # Only the program's own time is charged.
                     line = _last_line(to_run, words.timeout_of(self, options), allowance)

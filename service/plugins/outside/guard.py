@@ -46,8 +46,7 @@ def main() -> None:
 
 def _run(worker: Connection, pipes: list[int], signals: int) -> None:
     words, folder, copied, environment, waits_for_output = worker.recv()
-    while wait([signals], 0):  # Those of an earlier time are not meant for this run.
-        os.read(signals, 1024)
+    _has_stop_signal(signals)  # One from an earlier time is not meant for this run.
     began = _cpu_seconds()
     with ExitStack() as cleanup:
         try:
@@ -71,15 +70,21 @@ def _run(worker: Connection, pipes: list[int], signals: int) -> None:
         cleanup.callback(_kill_orphans)
         cleanup.callback(_kill, program)
         worker.send(program.pid)
-        while program.poll() is None and worker not in wait([worker, signals]):
-            if set(os.read(signals, 1024)) != {signal.SIGCHLD}:
-                break
-        if program.poll() is None:
+        is_stopped = False
+        while program.poll() is None and not is_stopped:
+            is_stopped = worker in wait([worker, signals]) or _has_stop_signal(signals)
+        # A program that such a signal has reached may report what it has so far, and end with 0.
+        if is_stopped := is_stopped or _has_stop_signal(signals):
             _kill(program)
-        worker.send(program.returncode)
-        if waits_for_output and not program.returncode:
+        worker.send(-signal.SIGKILL if is_stopped else program.returncode)
+        if waits_for_output and not (is_stopped or program.returncode):
             wait([worker])
     worker.send(_cpu_seconds() - began)
+
+
+def _has_stop_signal(signals: int) -> bool:
+    """Take the signals that have come, and tell whether any is more than a child's end."""
+    return bool(wait([signals], 0) and set(os.read(signals, 1 << 16)) - {signal.SIGCHLD})
 
 
 @contextmanager

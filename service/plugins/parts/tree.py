@@ -73,8 +73,8 @@ class PartsTree(Tree):
         how = self._options.count if is_program else user.count
         reads_solutions = solutions.are_wanted or how == "solutions"
         to_run = programs.as_unpacked(given, in_own_folder=is_program)
-        for name in self._installed:
-            versions.note_program(name)
+        for word in self._installed:  # Two of them may differ only in their folders.
+            versions.note_program(word, name=word)
         copied = programs.folder if is_program else None
         chunks = running.run(to_run, self._timeout, gives_up, copied=copied, waits_for_output=True)
         with closing(chunks):
