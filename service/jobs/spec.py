@@ -128,7 +128,7 @@ class Spec:
     deepest: int | None = None
     """The limit on the tree's depth. Jobs of formats 1 and 2 have none, and must finish."""
     part_order: list[int] | None = None
-    """In a search by an outside program, the number of the part that each first move runs."""
+    """This gives the part that each first move runs. It is None unless the job is in parts."""
 
     @property
     def algorithm(self) -> str:

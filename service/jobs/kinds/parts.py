@@ -1,11 +1,10 @@
 """A search by an outside program, in parts. Its first moves are the parts, in a shuffled order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 
 from ..records import Effort, Record, Remainder, ResultRow, StoredTally
-from ..results.progress import CostProfile, share_done
 from ..results.totals import JobTotals
 from .base import StoredRows, common_keys
 from .moves import ByFirstMove
@@ -27,17 +26,12 @@ class ByPart(ByFirstMove):
         self, tallies: Sequence[StoredTally], left: Sequence[Remainder], effort: Effort
     ) -> JobTotals:
         totals = super().add_up(tallies, left, effort)
-        totals.rows = self._by_part(iter(totals.rows))
+        totals.rows = self._by_part(totals.rows)
         if totals.result["exact"] and not totals.result["count"]:  # Often by a slip in `--count`.
             by_lines = str(self.spec.params.get("count")).lower() == "lines"
             totals.result["message"] = NO_LINES if by_lines else "every part gave the count 0"
         totals.part_seconds = [each.tally.cpu_seconds for each in tallies]
         return totals
-
-    def share_done(
-        self, result: Record, left: Sequence[Remainder], profile: CostProfile | None
-    ) -> tuple[float, bool]:
-        return share_done(left, None), True
 
     def label(self, branch: int) -> str:
         return self._labels[branch - 1]
@@ -49,7 +43,7 @@ class ByPart(ByFirstMove):
         for row in stored.result_rows(offset):
             yield {"branch": self.label(row.branch), "part": row.branch - 1, **common_keys(row)}
 
-    def _by_part(self, rows: Iterator[ResultRow]) -> Iterator[ResultRow]:
+    def _by_part(self, rows: Iterable[ResultRow]) -> Iterator[ResultRow]:
         renumbered = (row._replace(branch=self._parts[row.branch - 1] + 1) for row in rows)
         yield from sorted(renumbered, key=attrgetter("branch"))
 

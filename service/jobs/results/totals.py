@@ -25,7 +25,7 @@ class JobTotals:
     """Under `first` and `best`, the winning solutions of those branches."""
     counts_by: CountsBy = field(default_factory=dict)
     part_seconds: list[float] | None = None
-    """In a search by an outside program, the CPU time of each part that is done."""
+    """This lists the CPU time of each finished part. It is None unless the job is in parts."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ WITHIN_A_WORD = re.compile(r"""[^\s;|&()<>=`"']+""")
 carried: dict[str, str] | None = None
 """The unpacked program for each word that names one. It is None unless stored code is loaded."""
 folder: Path | None = None
-"""The folder in which a worker has unpacked its stored code, where a `program` job runs."""
+"""A worker has unpacked its stored code here. Each part of a `program` job gets a copy."""
 
 PROGRAM = "program"
 PROGRAM_FILE = "vuelta-program"
