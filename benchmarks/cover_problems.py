@@ -1,7 +1,7 @@
 """Exact covers of many kinds, as `.dlx` text, so that no method is judged by a few files."""
 
 import random
-from itertools import combinations, permutations, product
+from itertools import chain, combinations, pairwise, permutations, product
 
 from examples.polyominoes import PENTOMINOES, marks
 
@@ -78,9 +78,9 @@ def sudoku(puzzle):
     return dlx(product("prcb", range(9), range(9)), options)
 
 
-def steiner_triples(n):
-    """With the triples through point 0 fixed, and one more."""
-    fixed = [(0, at, at + 1) for at in range(1, n, 2)] + [(1, 3, 5)]
+def steiner_triples(n, *more):
+    """With the triples through point 0 fixed, and some more."""
+    fixed = [*((0, at, at + 1) for at in range(1, n, 2)), (1, 3, 5), *more]
     pairs = set(combinations(range(n), 2)) - {
         pair for each in fixed for pair in combinations(each, 2)
     }
@@ -128,8 +128,42 @@ def all_of_them():
         "diagonal-latin-7": latin(7, lambda r, c, k: r or c == k, has_diagonals=True),
         "sudoku-16-clues": sudoku(FEW_CLUES),
         "steiner-13": steiner_triples(13),
+        "steiner-15": steiner_triples(15, (1, 4, 7), (1, 6, 9)),
         "grid-colourings-5x7": grid_colourings(5, 7),
         "rota-5x9": rota(5, 9),
         "random-48x900": random_sets(48, 900, 6),
         "random-100x330": random_sets(100, 330, 4),
+    }
+
+
+def product_of_items(items, options):
+    """Items that share no option, so the count is a power."""
+    names = [f"i{at}" for at in range(items)]
+    return dlx(names, ([each] for each in names for _ in range(options)))
+
+
+def dominoes(side):
+    cell = [[f"{row:x}.{column:x}" for column in range(side)] for row in range(side)]
+    lines = [*cell, *zip(*cell, strict=True)]
+    return dlx(chain(*cell), (pair for line in lines for pair in pairwise(line)))
+
+
+def planted(items, size, further):
+    """One random partition into sets of this size, hidden among further random sets."""
+    rng, names = random.Random(1), [f"i{at}" for at in range(items)]
+    shuffled = rng.sample(names, items)
+    options = [shuffled[at : at + size] for at in range(0, items, size)]
+    options += (rng.sample(names, size) for _ in range(further))
+    return dlx(names, rng.sample(options, len(options)))
+
+
+def large_ones():
+    """Each problem's text, and what to find in it."""
+    return {
+        "product-10x100000": (product_of_items(10, 100_000), "count"),
+        "dominoes-708x708": (dominoes(708), "first"),
+        "planted-60-items": (planted(60, 6, 1_000_000), "first"),
+        "planted-999-items": (planted(999, 3, 1_000_000), "first"),
+        "planted-30000-items": (planted(30_000, 3, 20_000), "first"),
+        "planted-999999-items": (planted(999_999, 3, 666_667), "first"),
     }

@@ -14,10 +14,10 @@ MOST_VISITED = 10**9
 """A peer that visits each solution is not tried on more."""
 
 
-def _peer_seconds(bench, file, count):
+def _peer_seconds(bench, file, count, peer="cover"):
     """A peer counts only if it prints the right count, and is stopped once another has won."""
     times = []
-    for template in bench.peers["cover"]:
+    for template in bench.peers[peer]:
         limit = math.ceil(min(times, default=PEER_SECONDS))
         command = f"ulimit -t {limit}; {template.format(file=file)} 2>&1; true"
         first = measure(command)
@@ -52,4 +52,17 @@ def cover_kinds(bench):
     _compare(bench, sorted(bench.folder.glob("*.dlx")))
 
 
-SECTIONS = {"cover": cover, "cover-kinds": cover_kinds}
+def large_covers(bench):
+    """Each is run once. A peer's time includes reading the file, and so does our last figure."""
+    row("problem", "tree", "CPU in slices", "start to finish", "peer")
+    for name, (text, find) in cover_problems.large_ones().items():
+        (file := bench.folder / f"{name}.dlx").write_text(text)
+        ours = bench.in_slices("cover", file, "--find", find, repeats=1)
+        whole = bench.vuelta("run", "cover", file, "--find", find, "--json")
+        job, theirs = json.loads(whole.output), None
+        if find == "first":
+            theirs = _peer_seconds(bench, file, "1 solution", "cover-first")
+        row(name, job["tree"], ours, whole.wall, theirs or "-")
+
+
+SECTIONS = {"cover": cover, "cover-kinds": cover_kinds, "large-covers": large_covers}

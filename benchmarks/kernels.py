@@ -41,9 +41,17 @@ def queens(bench):
 
 
 def magic(bench):
-    row("n", "seconds")
-    for n in (4, 5):
-        row(n, bench.in_slices("magic", n))
+    """Runs alternate with those of the other release, as the machine's speed drifts."""
+
+    def seconds(program, n):
+        database = bench.folder / f"{hash(program)}.db"
+        shown = measure(f"VUELTA_DB={database} {program} run magic {n} -j 1 --json").output
+        return json.loads(shown)["stats"]["cpu_seconds"]
+
+    row("n", "seconds", "release", "ratio")
+    for n in (4, 5, 5, 5):
+        theirs = min((seconds(each, n) for each in bench.peers["release"]), default=None)
+        row(n, ours := bench.in_slices("magic", n, repeats=1), *beside(ours, theirs))
 
 
 def knight(bench):

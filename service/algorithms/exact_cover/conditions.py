@@ -30,6 +30,8 @@ def options_meant(file: DlxFile, text: str) -> list[int] | None:
     unknown = [word for word in words if word.partition(":")[0] not in names]
     if POSITION.match(text) and unknown[:1] == words[:1]:
         return None
+    if unknown and re.fullmatch(r"option\s*([<>].*)?", text, re.IGNORECASE):
+        raise InputError("a solution has many options, so ask for one by =, != or in")
     if unknown or not words:
         raise InputError(f"there is no item {quoted(''.join(unknown[:1]))}: {FORMS}")
     return _with_words(file, words)

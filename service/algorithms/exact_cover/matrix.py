@@ -99,11 +99,18 @@ class Matrix:
 
     def in_order(self, order: NDArray[np.integer]) -> Self:
         """Reorder the items, and put options that begin with the same items side by side."""
-        items = np.argsort(order).astype(np.int32)[self.items]
-        entries = np.argsort(self.option_of.astype(np.int64) * len(order) + items)
-        items, colours = items[entries], self.colours[entries]
-        places = (np.minimum(self.starts[:-1] + at, self.starts[1:] - 1) for at in range(SORTED_BY))
-        keys = [items[each].astype(np.int64) << 32 | colours[each] for each in places]
+        items, colours = np.argsort(order).astype(np.int32)[self.items], self.colours
+        firsts = self.option_of.astype(np.int64) * len(order)
+        if has_colours := colours.any():
+            entries = np.argsort(firsts + items)
+            items, colours = items[entries], colours[entries]
+        else:  # Sorting values takes a fifth of the time.
+            items = (np.sort(firsts + items) - firsts).astype(np.int32)
+        keys = []
+        for at in range(SORTED_BY):
+            places = np.minimum(self.starts[:-1] + at, self.starts[1:] - 1)
+            keys.append(items[places].astype(np.min_scalar_type(len(order))))  # For a radix sort.
+            keys += [colours[places]] if has_colours else []
         renamed = replace(
             self,
             names=[self.names[item] for item in order],

@@ -73,8 +73,11 @@ def _items(line: str) -> tuple[list[str], list[tuple[int, int]]]:
     if words.count("|") > 1:
         raise LineError(0, "it has a second bar: one parts the primary items from the secondary")
     primaries = words.index("|") if "|" in words else len(words)
+    del words[primaries : primaries + 1]
+    if not re.search("[:|]", "".join(words)) and len(set(words)) == len(words):
+        return words, [(1, 1)] * primaries  # This saves seconds where there are a million.
     names, bounds = dict[str, None](), []
-    for at, word in enumerate(words[:primaries] + words[primaries + 1 :]):
+    for at, word in enumerate(words):
         if not (match := ITEM.fullmatch(word)):
             rule = (
                 "write NAME, 2|NAME or 2:3|NAME, with spaces around the bar before the secondary"

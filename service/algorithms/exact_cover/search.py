@@ -6,7 +6,7 @@ from ...contract.input_file import FileContent
 from ...contract.problem import Params, Search
 from ...contract.tree import Find, Solution, Tree
 from .dlx_file import DlxFile
-from .trees.methods import LINKS, TEXTBOOK, TREES, WITH_BIT_SETS, choose_tree
+from .trees.methods import TREES, WITH_BIT_SETS, WITH_LINKS, choose_tree
 from .trees.tree import CoverTree
 
 
@@ -17,7 +17,7 @@ class CoverSearch(Search):
     """
 
     trees = TREES
-    same_kernel = WITH_BIT_SETS, (LINKS, TEXTBOOK)
+    same_kernel = WITH_BIT_SETS, WITH_LINKS
     shared_code = (
         ("the matrix and the driver of their kernels (matrix.py, tree.py, walker.py)", TREES),
     )

@@ -2,10 +2,11 @@
 
     compress    moves chosen lanes to the front, so that a kernel can filter without a jump:
                     vector  a b c d      chosen  lanes 1 and 3      result  b d ? ?
+    permute     picks a lane of one vector for each lane of another
     look_up     looks up bytes in tables of 16 bytes that are held in a vector
     transpose   transposes tiles of 16-bit integers, so that each row of an array becomes a lane
 
-The first two emit different code for each instruction set.
+`compress` and `look_up` emit different code for each instruction set.
 """
 
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from ..decorators import inline
+from ..decorators import borrowing, inline
 from .emit import call, instruction
 from .vectors import I32, INSTRUCTION_SET, Vector, load, shuffler, store
 
@@ -68,6 +69,26 @@ def compress(vector: Vector, chosen: int) -> Vector:
     `chosen` is a bit mask, as `mask` returns. The remaining lanes of the result are undefined. This
     is fastest on a vector of `VECTOR_BITS` bits, with lanes of 32 or 64 bits.
     """
+
+
+@borrowing
+def first_lanes(count: int, lanes: int) -> int:
+    """Return a bit mask of the lanes that are in use, where `count` values are left to read."""
+    return (1 << min(count, lanes)) - 1
+
+
+def _build_permute(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector, indexes = values
+    picked = vector.type(ir.Undefined)
+    for lane in map(I32, range(vector.type.count)):  # LLVM makes one instruction of this if it can.
+        index = builder.extract_element(indexes, lane)
+        picked = builder.insert_element(picked, builder.extract_element(vector, index), lane)
+    return picked
+
+
+@instruction(lambda vector, indexes: (vector, _build_permute))
+def permute(vector: Vector, indexes: Vector) -> Vector:
+    """Return the vector whose lane i is lane `indexes[i]` of this one, which must exist."""
 
 
 def _build_look_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -189,6 +189,17 @@ def least(vector: Vector) -> int:
     raise NotImplementedError
 
 
+def _build_popcounts(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = values[0].type
+    counts = call(builder, f"llvm.ctpop.v{vector.count}i{vector.element.width}", vector, *values)
+    return builder.trunc(counts, signature.return_type.llvm)
+
+
+@instruction(lambda vector: (VectorType(16, vector.lanes), _build_popcounts))
+def popcounts(vector: Vector) -> Vector:
+    """Count the set bits of each lane, which has at least 16, into lanes of 16 bits."""
+
+
 def _build_saturating_add(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     vector = values[0].type
     return call(builder, f"llvm.uadd.sat.v{vector.count}i{vector.element.width}", vector, *values)

@@ -17,7 +17,7 @@ DOMINOES_16 = 2444888770250892795802079170816
 
 
 def suits(text, name):
-    return name != methods.LANES or DlxFile(text).matrix.is_plain.all()
+    return name not in (methods.LANES, methods.RANKED_LINKS) or DlxFile(text).matrix.is_plain.all()
 
 
 def solve(text, name, find="count", cuts=None, most=5):
@@ -82,13 +82,80 @@ def test_the_trees_agree_where_options_fill_several_words(seed, monkeypatch):
     assert len(counts) == 1 and counts != {0}
 
 
+def random_plain_problem(rng, primaries, options):
+    """Single items make sure of solutions, and some options have a colour or a secondary item."""
+    items = [f"p{at}" for at in range(primaries)]
+    lines = [[*items, "| s0 s1 s2"], *([each] for each in items)]
+    for _ in range(options):
+        secondary = rng.choices(["", "s0", "s1:a", "s1:b", "s2:a", "s2"], [6, 1, 1, 1, 1, 1])
+        lines.append([*rng.sample(items, rng.randint(2, 4)), *secondary])
+    return "\n".join(map(" ".join, lines))
+
+
+def nodes_along(text, name, seed):
+    """Walk at random, and return what each node is like, and the counts near the end."""
+    rng, cover, seen = random.Random(seed), CoverTree(DlxFile(text), name), []
+    for _ in range(8):
+        path = ()
+        while moves := cover.moves(path):
+            path = (*path, rng.choice(moves))
+            seen.append((cover.label(path), len(moves), sorted(cover.walker.chosen(path))))
+        seen += [
+            cover.explore(path[:-back], Request(allow())).count for back in (1, 2) if path[:-back]
+        ]
+    return seen
+
+
+@pytest.mark.parametrize("name", WITH_BIT_SETS)
+@pytest.mark.parametrize(
+    ("primaries", "options", "bits"), [(70, 99, 16), (33, 170, 32), (9, 130, 64)]
+)
+def test_item_masks_give_the_very_tree_of_bit_sets(name, primaries, options, bits, monkeypatch):
+    text = random_plain_problem(random.Random(1), primaries, options)
+    assert CoverTree(DlxFile(text), name).walker._state.masks.masks.itemsize * 8 == bits
+    by_masks = nodes_along(text, name, 2)
+    monkeypatch.setattr("vuelta.service.algorithms.exact_cover.trees.item_masks.MOST_BYTES", 0)
+    assert CoverTree(DlxFile(text), name).walker._state.masks is None
+    assert nodes_along(text, name, 2) == by_masks
+
+
+@pytest.mark.parametrize("primaries", [5, 8, 9, 56, 57, 64, 65, 600])
+def test_the_tournament_picks_the_item_that_a_look_at_all_would(primaries):
+    text = random_plain_problem(random.Random(primaries), primaries, 2 * primaries)
+    assert nodes_along(text, methods.RANKED_LINKS, 1) == nodes_along(text, methods.LINKS, 1)
+
+
+@pytest.mark.parametrize("secondary", ["", " s{item}:{option}"])
+def test_a_product_of_items_with_many_options_takes_a_node_for_each_option(secondary):
+    options = (
+        f"p{item}{secondary.format(item=item, option=option)}"
+        for item in range(10)
+        for option in range(8_000)
+    )
+    names = [[f"{kind}{at}" for at in range(10)] for kind in "ps"]
+    text = "\n".join([" ".join([*names[0], "|", *names[1]]), *options])
+    assert choose_tree(DlxFile(text), "fast") == methods.RANKED_LINKS
+    found = solve(text, methods.RANKED_LINKS)
+    assert (found.count, found.nodes < 200_000) == (8_000**10, True)
+
+
+def test_a_forced_move_is_found_however_far_down_the_items_it_is():
+    rng, items = random.Random(1), [f"i{at}" for at in range(60_000)]
+    options = [items[at : at + 3] for at in range(0, len(items), 3)]
+    options += (rng.sample(items, 3) for _ in range(30_000))
+    text = shuffled("\n".join(map(" ".join, [items, *options])))
+    (solution,) = (found := solve(text, choose_tree(DlxFile(text), "fast"), "first")).solutions
+    assert (DlxFile(text).checker.fault(solution), found.nodes) == (None, 1)
+
+
 @pytest.mark.parametrize("name", WITH_BIT_SETS)
 def test_a_count_may_have_any_size(name):
     assert solve(shuffled(dominoes(16, 16)), name).count == DOMINOES_16
     fibonacci = [1, 1]
     while len(fibonacci) <= 700:
         fibonacci.append(sum(fibonacci[-2:]))
-    assert solve(dominoes(700, 2), name, cuts=1, most=500).count == fibonacci[700]
+    for each in name, methods.RANKED_LINKS:
+        assert solve(dominoes(700, 2), each, cuts=1, most=500).count == fibonacci[700]
 
 
 def test_a_multiplicity_may_be_large():
@@ -116,7 +183,7 @@ def test_the_order_in_the_file_matters_little():
     assert max(nodes) < 2 * min(nodes)
 
 
-@pytest.mark.parametrize("name", TREES[1:])
+@pytest.mark.parametrize("name", [methods.FEWEST, methods.SWEEP, methods.LINKS, methods.TEXTBOOK])
 def test_many_moves_are_grouped(name, monkeypatch):
     monkeypatch.setattr(tree, "MOST_MOVES", 4)
     text = "a 0:2|b\n" + "a\n" * 10 + "b\n" * 11
@@ -132,10 +199,11 @@ def test_a_limit_stops_the_search(name):
     assert 1000 <= found.count < 10**6 and found.cursor
 
 
-def test_what_is_too_large_for_bit_sets_takes_dancing_links():
-    file = DlxFile(dominoes(30_000, 2))
-    assert choose_tree(file, "fast") == methods.LINKS
-    (solution,) = solve(file.text, methods.LINKS, "first").solutions
+@pytest.mark.parametrize(("bounds", "name"), [("", methods.RANKED_LINKS), ("0:1|", methods.LINKS)])
+def test_what_is_too_large_for_bit_sets_takes_dancing_links(bounds, name):
+    file = DlxFile(bounds + dominoes(30_000, 2))
+    assert choose_tree(file, "fast") == name
+    (solution,) = solve(file.text, name, "first").solutions
     assert file.checker.fault(solution) is None
 
 

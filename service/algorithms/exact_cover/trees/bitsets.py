@@ -1,26 +1,19 @@
-"""The fast search for an exact cover, which keeps the live options in bit sets.
+"""Makes moves in bit sets of the live options, for the trees `lanes-1`, `fewest-1` and `sweep-1`.
 
-It goes depth first, makes forced moves in place, and remembers counts in a memo. This file builds
-the tables and has the main loop. `lane_counts.py` and `scores.py` are two ways to make a move.
+This file builds the tables, and makes a move with the forced ones after it.
 """
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import pairwise
 
 import numpy as np
 from numpy.random import PCG64
+from numpy.typing import NDArray
 
-from ....contract.tree import Allowance
-from ....kernels.decorators import borrowing, borrowing_kernel, spent
+from ....kernels.decorators import borrowing
 from ....kernels.random import mix
 from ..matrix import NO_COLOUR, Integers, Matrix, starts_of
 from . import lane_counts, scores
 from .lane_counts import ROWS_PER_WORD, Lanes, choose_in_lanes
 from .live_options import (
     AT,
-    BEGAN,
-    COLUMNS,
     KEY_HIGH,
     KEY_LOW,
     SIZE,
@@ -29,87 +22,66 @@ from .live_options import (
     Unsigned,
     Words,
     advance,
+    padded,
     rewind,
 )
-from .memo import Memo, add_to_parent, is_worth_a_look, overflows, recall, remember, set_total
+from .memo import Memo
 from .scores import CLOSED, Scores, choose_by_scores
-from .walker import (
-    CHOSEN,
-    DEGREE,
-    ITEM,
-    NEXT,
-    NO_OPTION,
-    SOLVED,
-    STOP,
-    Stopped,
-    Walk,
-    Walker,
-    is_full,
-    keep_solution,
-)
+from .walker import CHOSEN, DEGREE, ITEM, NEXT, NO_OPTION, STOP, Walk
 
 OWN_ROWS_BYTES = 8 << 20
 """The memory allowed for a row for each option, so that a move reads one row and not one for each
 of its items."""
-NOT_REMEMBERED = -1
 ONE = np.uint64(1)
 """The step between levels. They are unsigned, which spares each index a test for being negative."""
 
 
-class BitsetWalker(Walker):
-    """The walker of the trees `lanes-1`, `fewest-1` and `sweep-1`."""
+def build_state(
+    matrix: Matrix, walk: Walk, *, in_lanes: bool, sweeps: bool
+) -> tuple[BitSets, Lanes | None, Scores | None]:
+    """Build the tables and the root's frame, from a matrix that has its plain items first."""
+    levels, words = 2 * len(walk.frames) + 1, _words(matrix)
+    plain, indexes = int(matrix.is_plain.sum()), np.arange(len(matrix.names))
+    indexes[plain:] += padded(plain, scores.LANES) - plain
+    root = walk.frames[0]
+    root[ITEM], root[SIZE] = indexes[matrix.degrees.argmin()], words
+    root[AT] = root[SPARE_SIZE] = -1
+    sets = BitSets(
+        np.zeros((levels, words), np.uint32),
+        np.zeros((levels, words), np.int64),
+        *_conflicts(matrix, indexes),
+    )
+    sets.words[0], sets.bits[0] = np.arange(words), -1
+    sets.bits[0, -1] = (1 << matrix.options % 64) - 1
+    if in_lanes:
+        return sets, _lanes(matrix, levels), None
+    return sets, None, _scores(matrix, indexes, levels, sweeps)
 
-    def __init__(self, matrix: Matrix, *, in_lanes: bool, sweeps: bool) -> None:
-        """Build the tables from a matrix that has its plain items first."""
-        super().__init__(matrix, COLUMNS)
-        levels, words = 2 * len(self.walk.frames) + 1, _words(matrix)
-        plain, indexes = int(matrix.is_plain.sum()), np.arange(len(matrix.names))
-        indexes[plain:] += _padded(plain) - plain
-        root = self.walk.frames[0]
-        root[ITEM], root[SIZE] = indexes[matrix.degrees.argmin()], words
-        root[AT] = root[SPARE_SIZE] = -1
-        self._sets = sets = BitSets(
-            np.zeros((levels, words), np.uint32),
-            np.zeros((levels, words), np.int64),
-            *_conflicts(matrix, indexes),
-        )
-        sets.words[0], sets.bits[0] = np.arange(words), -1
-        sets.bits[0, -1] = (1 << matrix.options % 64) - 1
-        self._lanes = _lanes(matrix, levels) if in_lanes else None
-        self._scores = None if in_lanes else _scores(matrix, indexes, levels, sweeps)
-        salts = PCG64(0).random_raw((words + matrix.primaries - plain, 2))
-        self._memo = Memo.empty(levels, salts)
 
-    def run_kernel(
-        self, level: int, moves: range, allowance: Allowance, room: int, limit: float
-    ) -> Stopped:
-        state = self._sets, self._lanes, self._scores, self._memo, self.walk
-        last, nodes, kept = search(*state, (level, moves.start, moves.stop), allowance, room, limit)
-        total = self._memo.total(slice(level, last + 1))
-        self._memo = self._memo.grown(int(last))
-        return Stopped(int(last), nodes, total, kept)
+def conflicts_by_option(matrix: Matrix) -> Words | None:
+    """Return a bit set of the options that each one rules out, or None if that is too large."""
+    if not _has_own_rows(matrix):
+        return None
+    table, _, _ = _conflicts(matrix, np.arange(len(matrix.names)))
+    return table[-1 - matrix.options : -1]
 
-    @contextmanager
-    def afresh(self) -> Iterator[None]:
-        kept = self._memo
-        self._memo = Memo.empty(len(kept.totals), kept.salts)
-        try:
-            yield
-        finally:
-            self._memo = kept
+
+def salts_for(matrix: Matrix) -> NDArray[np.uint64]:
+    """Draw two random words for each word of options, and for each item with a multiplicity."""
+    return PCG64(0).random_raw((_words(matrix) + int((~matrix.is_plain).sum()), 2))
+
+
+def _has_own_rows(matrix: Matrix) -> bool:
+    return 0 < matrix.options * _words(matrix) * 8 <= OWN_ROWS_BYTES
 
 
 def _words(matrix: Matrix) -> int:
     return matrix.options // 64 + 1
 
 
-def _padded(size: int, lanes: int = scores.LANES) -> int:
-    return -(-size // lanes) * lanes
-
-
 def _lanes(matrix: Matrix, levels: int) -> Lanes:
     width, is_primary = lane_counts.LANES, matrix.items < matrix.primaries
-    closed = np.zeros((levels, _padded(matrix.primaries, width)), np.uint8)
+    closed = np.zeros((levels, padded(matrix.primaries, width)), np.uint8)
     closed[0, matrix.primaries :] = 255
     members = np.zeros((closed.shape[1] // width, _words(matrix) * ROWS_PER_WORD, width), np.uint8)
     items, options = matrix.items[is_primary], matrix.option_of[is_primary]
@@ -120,8 +92,8 @@ def _lanes(matrix: Matrix, levels: int) -> Lanes:
 def _scores(matrix: Matrix, indexes: Words, levels: int, sweeps: bool) -> Scores:
     primary, is_multiple = indexes[: matrix.primaries], ~matrix.is_plain
     multiples, index_bits = int(is_multiple.sum()), int(primary[-1]).bit_length()
-    plain = _padded(matrix.primaries - multiples)
-    rows = np.zeros((levels, _padded(plain + 2 * multiples)), np.uint32)
+    plain = padded(matrix.primaries - multiples, scores.LANES)
+    rows = np.zeros((levels, padded(plain + 2 * multiples, scores.LANES)), np.uint32)
     rows[0] = CLOSED
     rows[0, primary] = matrix.counts << index_bits | primary
     rows[0, primary[is_multiple] + multiples] = matrix.high[is_multiple]
@@ -152,18 +124,19 @@ def _conflicts(matrix: Matrix, indexes: Words) -> tuple[Words, Unsigned, Unsigne
     uses, use = np.unique(coloured, return_inverse=True)
     rows, starts, shared = entries.copy(), matrix.starts, items + len(uses)
     rows[is_coloured] = items + use
-    has_own_rows = matrix.options * words * 8 <= OWN_ROWS_BYTES
-    own_rows = matrix.options if has_own_rows else 0
+    own_rows = matrix.options if _has_own_rows(matrix) else 0
     table = np.zeros((shared + own_rows + 1, words), np.int64)
     _set_bits(table, entries, option_of)
     _set_bits(table, rows[is_coloured], option_of[is_coloured])
     for row, item in enumerate((uses >> 32).tolist(), items):
         table[row] ^= table[item]  # The options that have the item, but not in this colour.
-    if has_own_rows:
+    if own_rows:
         # An item with a multiplicity rules out its options only when it is full, so it stays apart.
         is_apart = np.isin(matrix.items, np.flatnonzero(~matrix.is_plain))
-        for option, (start, end) in enumerate(pairwise(starts.tolist()), shared):
-            table[option] = np.bitwise_or.reduce(table[rows[start:end][~is_apart[start:end]]])
+        joined, lengths = np.where(is_apart, -1, rows), np.diff(starts)  # The last row is empty.
+        for place in range(lengths.max()):
+            longer = np.flatnonzero(lengths > place)
+            table[shared + longer] |= table[joined[starts[longer] + place]]
         starts = matrix.starts_among(is_apart)
         rows = np.insert(rows[is_apart], starts[:-1], shared + np.arange(matrix.options))
         starts = starts_of(np.diff(starts) + 1)
@@ -175,71 +148,22 @@ def _set_bits(table: Words, rows: Words, options: Integers) -> None:
     np.bitwise_or.at(table.reshape(-1), places, np.int64(1) << (options & 63))
 
 
-@borrowing_kernel
-def search(
-    sets: BitSets,
-    lanes: Lanes | None,
-    scores: Scores | None,
-    memo: Memo,
-    walk: Walk,
-    bounds: tuple[int, int, int],
-    allowance: Allowance,
-    room: int,
-    limit: float,
-) -> tuple[np.uint64, int, int]:
-    """Search below some moves of a node, and return the last level, the nodes and solutions kept.
-
-    `bounds` are the node's level and the range of its moves. Either `lanes` or `scores` is None,
-    and the kernel is compiled once for each.
-    """
-    frames, top, first = walk.frames, np.uint64(bounds[0]), bounds[1]
-    if first < frames[top, NEXT]:
-        rewind(frames[top])
-    while frames[top, NEXT] < first:
-        advance(sets, frames[top], top)
-    frames[top, STOP] = bounds[2]
-    set_total(memo, top, 0)
-    level, nodes, steps, kept, counted = top, 0, 0, 0, 0.0
-    while not overflows(memo, level):
-        frame, below = frames[level], level + ONE
-        if frame[NEXT] == frame[STOP]:
-            if level == top:
-                break
-            if frame[BEGAN] != NOT_REMEMBERED:
-                remember(memo, frame[KEY_LOW], frame[KEY_HIGH], steps - frame[BEGAN], level)
-            add_to_parent(memo, level)
-            level -= ONE
-            continue
-        must_return = counted >= limit or memo.stores_left[0] <= 0 or is_full(walk, kept, room)
-        if nodes and (must_return or spent(allowance, nodes)):
-            break
-        nodes += 1
-        steps += _descend(sets, lanes, scores, walk, level)
-        child = frames[below]
-        if child[DEGREE] == 0:
-            continue
-        if child[DEGREE] == SOLVED:
-            set_total(memo, below, 1)
-            if room:
-                keep_solution(walk, kept, child[CHOSEN])
-                kept += 1
-        else:
-            low, high = _key(sets, scores, memo, child, below)
-            is_looked_up = is_worth_a_look(memo, child[CHOSEN], low)
-            if not (is_looked_up and recall(memo, child[CHOSEN], low, high, below, room > 0)):
-                child[KEY_LOW], child[KEY_HIGH] = low, high
-                child[BEGAN] = steps if is_looked_up else NOT_REMEMBERED
-                level = below
-                set_total(memo, level, 0)
-                continue
-        counted += memo.totals[below, 0]
-        add_to_parent(memo, below)
-    return level, nodes, kept
+@borrowing
+def skip_to(sets: BitSets, frame: Words, level: np.uint64, move: int) -> None:
+    """Make this the next move of a node on the current path."""
+    if move < frame[NEXT]:
+        rewind(frame)
+    while frame[NEXT] < move:
+        advance(sets, frame, level)
 
 
 @borrowing
-def _descend(
-    sets: BitSets, lanes: Lanes | None, scores: Scores | None, walk: Walk, level: np.uint64
+def descend(
+    sets: BitSets,
+    lanes: Lanes | None,
+    scores: Scores | None,
+    walk: Walk,
+    level: np.uint64,
 ) -> int:
     """Make the next move and the forced ones after it. Return how many moves that is."""
     source, target, steps = level, level + ONE, 0
@@ -262,10 +186,10 @@ def _descend(
 
 
 @borrowing
-def _key(
+def set_key(
     sets: BitSets, scores: Scores | None, memo: Memo, frame: Words, level: np.uint64
-) -> tuple[np.int64, np.int64]:
-    """Hash a subproblem: its live options, and what the items with a multiplicity still take.
+) -> None:
+    """Hash a node: its live options, and what the items with a multiplicity still take.
 
     The open items need no mention, as each is in a live option.
     """
@@ -281,4 +205,4 @@ def _key(
                 takes, salts = np.uint64(row[multiples + item]), memo.salts[-1 - item]
                 low += mix(takes ^ salts[0])
                 high += mix(takes ^ salts[1])
-    return np.int64(low), np.int64(high)
+    frame[KEY_LOW], frame[KEY_HIGH] = np.int64(low), np.int64(high)

@@ -8,13 +8,14 @@ items that are still open. All their links are in the same arrays:
 An unlinked entry keeps its own links, so it can be put back. A trail records the order for that.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ....contract.tree import Allowance
 from ....kernels.decorators import borrowing, borrowing_kernel, spent
 from ..matrix import NO_COLOUR, Integers, Matrix
+from .live_options import Words
 from .walker import (
     CHOSEN,
     DEGREE,
@@ -63,13 +64,8 @@ class Links(NamedTuple):
     """How many open items are compared."""
     skips_forced: bool
 
-
-class LinksWalker(Walker):
-    """The walker of the trees `links-1` and `textbook-1`."""
-
-    def __init__(self, matrix: Matrix, *, is_textbook: bool) -> None:
-        super().__init__(matrix, COLUMNS)
-        self.walk.frames[0, ITEM], self.walk.frames[0, OPENED] = matrix.degrees.argmin(), -1
+    @classmethod
+    def of(cls, matrix: Matrix, *, is_textbook: bool) -> Self:
         items, primaries = len(matrix.names), matrix.primaries
         last = items + len(matrix.items) + primaries
         head = np.concatenate([np.arange(items), matrix.items, np.full(primaries + 1, last)])
@@ -80,7 +76,7 @@ class LinksWalker(Walker):
         following[ends - 1] = ordered[ends - sizes[sizes > 0]]
         up, down = np.empty((2, last + 1), np.int32)
         down[ordered], up[following] = following, ordered
-        self._links = Links(
+        return cls(
             up,
             down,
             head.astype(np.int32),
@@ -94,6 +90,15 @@ class LinksWalker(Walker):
             primaries if is_textbook else max(1, LOOKS_PER_DESCENT // primaries),
             not is_textbook,
         )
+
+
+class LinksWalker(Walker):
+    """The walker of the trees `links-1` and `textbook-1`."""
+
+    def __init__(self, matrix: Matrix, *, is_textbook: bool) -> None:
+        super().__init__(matrix, COLUMNS)
+        self.walk.frames[0, ITEM], self.walk.frames[0, OPENED] = matrix.degrees.argmin(), -1
+        self._links = Links.of(matrix, is_textbook=is_textbook)
 
     def run_kernel(
         self, level: int, moves: range, allowance: Allowance, room: int, limit: float
@@ -116,7 +121,7 @@ def _search(
     """Search below the moves `first` up to `stop` at level `top`. Return a `Stopped` tuple."""
     frames = walk.frames
     if frames[top, OPENED] < 0:
-        _open(links, frames[top])
+        open_node(links, frames[top])
     if first < frames[top, NEXT]:
         _rewind(frames[top])
     frames[top, STOP] = stop
@@ -135,10 +140,10 @@ def _search(
             entry = _advance(links, frame)
             if frames[top, NEXT] <= first:
                 continue
-            _choose(links, walk, frame[ITEM], entry, child)
+            choose(links, walk, frame[ITEM], entry, child)
             child[ITEM], child[DEGREE] = _best_item(links)
             if child[DEGREE] > 0:
-                _open(links, child)
+                open_node(links, child)
             if child[DEGREE] != 1 or not links.skips_forced:
                 break
             frame = child
@@ -175,7 +180,7 @@ def _takes_one_more(links: Links, item: int) -> bool:
 
 
 @borrowing
-def _open(links: Links, frame: Integers) -> None:
+def open_node(links: Links, frame: Words) -> None:
     """Prepare a node for its first move. An item that any move fills is covered once for all."""
     if _takes_one_more(links, frame[ITEM]):
         _cover(links, frame[ITEM])
@@ -184,14 +189,14 @@ def _open(links: Links, frame: Integers) -> None:
 
 
 @borrowing
-def _rewind(frame: Integers) -> None:
+def _rewind(frame: Words) -> None:
     frame[NEXT], frame[ENTRY], frame[RESTART] = 0, frame[ITEM], frame[OPENED]
 
 
 @borrowing
-def _advance(links: Links, frame: Integers) -> int:
+def _advance(links: Links, frame: Words) -> int:
     """Take back the last child, and return the entry of the next."""
-    _undo(links, frame[RESTART])
+    undo(links, frame[RESTART])
     frame[NEXT] += 1
     entry = frame[ENTRY] = links.down[frame[ENTRY]]
     if entry == frame[ITEM]:
@@ -204,7 +209,7 @@ def _advance(links: Links, frame: Integers) -> int:
 
 
 @borrowing
-def _choose(links: Links, walk: Walk, branch: int, entry: int, child: Integers) -> None:
+def choose(links: Links, walk: Walk, branch: int, entry: int, child: Words) -> None:
     """Choose an entry's option for the item `branch`, and cover or colour all its items."""
     is_covered = _takes_one_more(links, branch)
     if entry == NO_OPTION:
@@ -268,7 +273,7 @@ def _record(links: Links, change: int) -> None:
 
 
 @borrowing
-def _undo(links: Links, length: int) -> None:
+def undo(links: Links, length: int) -> None:
     for at in range(links.trail[0], length, -1):
         link = links.trail[at]
         if link < 0:

@@ -36,6 +36,11 @@ class BitSets(NamedTuple):
     """For each option, the rows that together hold the options that conflict with it."""
 
 
+def padded(size: int, lanes: int) -> int:
+    """Round a size up to whole vectors."""
+    return -(-size // lanes) * lanes
+
+
 @borrowing
 def rewind(frame: Words) -> None:
     frame[NEXT], frame[AT], frame[PENDING], frame[SPARE_SIZE] = 0, -1, 0, -1

@@ -1,19 +1,14 @@
 """The trees of an exact cover, and which suits a problem. Nothing here depends on the machine."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ....contract import clock
 from ..dlx_file import DlxFile
 from ..matrix import NO_COLOUR, Matrix
 
-if TYPE_CHECKING:  # It imports Numba, which submitting a job does not need.
-    from .walker import Walker
-
 WITH_BIT_SETS = LANES, FEWEST, SWEEP = "lanes-1", "fewest-1", "sweep-1"
-LINKS, TEXTBOOK = "links-1", "textbook-1"
-TREES = *WITH_BIT_SETS, LINKS, TEXTBOOK
+WITH_LINKS = RANKED_LINKS, LINKS, TEXTBOOK = "links-2", "links-1", "textbook-1"
+TREES = *WITH_BIT_SETS, *WITH_LINKS
+WITH_MEMO = *WITH_BIT_SETS, RANKED_LINKS
 MOST_BIT_SET_BYTES = 600 * 10**6
 WIDEST_SWEEP = 64
 """The widest frontier for `sweep-1`, the tree that takes the items in order.
@@ -22,6 +17,8 @@ That tree makes more moves, and pays only if subproblems recur. They do where th
 narrow, both in itself and beside the whole.
 """
 MOST_IN_LANES = 100_000
+FEWEST_READS_FOR_LINKS = 1250
+SAMPLED_MOVES = 5
 SCORE_BITS = 30
 """The bits of a score that hold an item's index and its number of options together."""
 
@@ -29,11 +26,39 @@ SCORE_BITS = 30
 def choose_tree(file: DlxFile, strategy: str) -> str:
     if strategy == "textbook":
         return TEXTBOOK
-    if not _fits_bit_sets(file.matrix):
-        return LINKS
-    if file.ordering.frontier <= min(WIDEST_SWEEP, file.matrix.primaries // 4):
+    matrix = file.matrix
+    if not _fits_bit_sets(matrix):
+        return RANKED_LINKS if matrix.is_plain.all() else LINKS
+    is_narrow = file.ordering.frontier <= min(WIDEST_SWEEP, matrix.primaries // 4)
+    if _suits_links(matrix, is_narrow=is_narrow):
+        return RANKED_LINKS
+    if is_narrow:
         return SWEEP
-    return LANES if _suits_lanes(file.matrix) else FEWEST
+    return LANES if _suits_lanes(matrix) else FEWEST
+
+
+def _suits_links(matrix: Matrix, *, is_narrow: bool) -> bool:
+    """Tell whether a move changes so little of a large problem that links beat bit sets.
+
+    A move in bit sets reads every word and every item. A narrow problem gains far more by its sweep
+    than links could save, unless its moves rule out no options of other items at all.
+    """
+    reads = matrix.options // 64 + matrix.primaries // 4
+    if reads < FEWEST_READS_FOR_LINKS or not (matrix.options and matrix.is_plain.all()):
+        return False
+    sample = np.linspace(0, matrix.options - 1, SAMPLED_MOVES).astype(int)
+    changes = np.mean([_entries_ruled_out(matrix, option) for option in sample])
+    return bool(changes <= (0 if is_narrow else reads))
+
+
+def _entries_ruled_out(matrix: Matrix, option: int) -> int:
+    """Count the entries of the options that meet this one, other than in the item branched on."""
+    own = matrix.items[matrix.starts[option] : matrix.starts[option + 1]]
+    branch = min(own[own < matrix.primaries], key=matrix.counts.__getitem__)
+    meets = np.zeros(matrix.options, np.bool_)
+    meets[matrix.option_of[np.isin(matrix.items, own, kind="table")]] = True
+    meets[matrix.option_of[matrix.items == branch]] = False
+    return int(np.diff(matrix.starts)[meets].sum())
 
 
 def _suits_lanes(matrix: Matrix) -> bool:
@@ -57,15 +82,3 @@ def _fits_bit_sets(matrix: Matrix) -> bool:
 
 def matrix_for(name: str, file: DlxFile) -> Matrix:
     return file.matrix.in_order(file.ordering.items) if name in WITH_BIT_SETS else file.matrix
-
-
-def walker_for(name: str, matrix: Matrix) -> "Walker":
-    clock.suspend()  # Loading the kernels is not part of the search.
-    try:
-        from .bitsets import BitsetWalker
-        from .links import LinksWalker
-    finally:
-        clock.resume()
-    if name in WITH_BIT_SETS:
-        return BitsetWalker(matrix, in_lanes=name == LANES, sweeps=name == SWEEP)
-    return LinksWalker(matrix, is_textbook=name == TEXTBOOK)

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ....contract import clock
 from ....contract.tree import Path, Request, Solution, SubtreeResult, Tree
 from ..dlx_file import DlxFile
-from .methods import WITH_BIT_SETS, matrix_for, walker_for
+from .methods import TEXTBOOK, WITH_MEMO, matrix_for
 
 if TYPE_CHECKING:  # It imports Numba, which submitting a job does not need.
     from .walker import Walker
@@ -28,12 +29,20 @@ class CoverTree(Tree):
     def __init__(self, file: DlxFile, name: str) -> None:
         """Build no walker yet, so that a job is submitted without loading a kernel."""
         self._file, self._name, self._matrix = file, name, matrix_for(name, file)
-        self.remembers_counts = name in WITH_BIT_SETS
+        self.remembers_counts = name in WITH_MEMO
         self.impossible = file.matrix.why_impossible()
 
     @cached_property
     def walker(self) -> "Walker":
-        return walker_for(self._name, self._matrix)
+        clock.suspend()  # Loading the kernels is not part of the search.
+        try:
+            from .links import LinksWalker
+            from .memo_search import MemoWalker
+        finally:
+            clock.resume()
+        if self._name in WITH_MEMO:
+            return MemoWalker(self._matrix, self._name)
+        return LinksWalker(self._matrix, is_textbook=self._name == TEXTBOOK)
 
     def moves(self, path: Path) -> Sequence[int]:
         node = _without_groups(path)

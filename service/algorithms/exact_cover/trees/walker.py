@@ -1,7 +1,7 @@
 """The walker, which runs a kernel of exact cover on behalf of the tree.
 
 Every kernel keeps a stack with a frame for each node on the current path, and hands over its
-solutions in the same way. `bitsets.py` and `links.py` each have a walker and its kernel.
+solutions in the same way. `memo_search.py` and `links.py` each have a walker and its kernel.
 """
 
 from abc import ABC, abstractmethod
@@ -27,7 +27,7 @@ SOLVED = -1
 """The degree of a node that is a solution."""
 NO_OPTION = -1
 """The option that stands for the move which gives an item no more options."""
-ENTRIES_PER_CALL = 1 << 20
+ENTRIES_PER_CALL = 1 << 18
 
 
 class Walk(NamedTuple):
@@ -62,10 +62,10 @@ class Walker(ABC):
         self.walk = Walk(
             np.zeros((matrix.most_moves + 2, columns), np.int64),
             np.zeros(matrix.most_moves + 1, np.int32),
-            np.zeros(ENTRIES_PER_CALL + matrix.most_moves, np.int32),
-            np.zeros(ENTRIES_PER_CALL + 1, np.int32),
+            np.empty(ENTRIES_PER_CALL + matrix.most_moves, np.int32),
+            np.empty(ENTRIES_PER_CALL + 1, np.int32),
         )
-        self.walk.frames[0, DEGREE] = matrix.degrees.min()
+        self.walk.frames[0, DEGREE], self.walk.ends[0] = matrix.degrees.min(), 0
         self._path: Path = ()
         """The current path, whose nodes' frames are up to date."""
 

@@ -7,9 +7,7 @@
 4. Choose two more as the diagonals, and test whether some order of the rows and columns puts them
    in place. If so, that is a find.
 
-Steps 3 and 4 go breadth first: every partial choice is extended by one line before any gets the
-next. Such loops have few conditional jumps for the processor to mispredict. A partial choice is
-packed into one integer, its *tag*, which `transversals.py` draws.
+`transversals.py` has steps 2 and 3, and the parts of step 4.
 """
 
 from typing import NamedTuple
@@ -17,31 +15,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....kernels.decorators import inline, kernel
+from ....kernels.decorators import borrowing, inline, kernel
 from ....kernels.simd.scalars import popcount, trailing_zeros
-from ....kernels.simd.vectors import Vector, lane, splat
+from ....kernels.simd.shuffles import first_lanes
+from ....kernels.simd.vectors import load, mask
 from .series_layout import Layouts, lay_out, write_shuffles
 from .transversals import (
-    COLUMN,
-    DIAGONAL,
+    BOTH_DIAGONALS,
     DOUBLED,
-    EMPTY_TAG,
-    PARTNER,
-    WORDS,
-    Tables,
-    byte,
-    can_be_diagonals,
-    common,
-    fill_tables,
-    line,
+    LANES,
+    NUMBERS,
+    Workspace,
+    choose_columns,
+    column_of,
+    holds_a_pair,
+    is_one_number,
+    list_diagonals,
     meeting_once,
-    set_at,
+    opposite_corners,
 )
-
-MOST_CHOICES = 1 << 17
-"""The capacity for the choices at one level. No set of rows of order 5 has more than 114,700."""
-BITS_AT_ONCE = 4
-"""How many set bits `extend` takes from a word at a time. Few words have more."""
 
 
 class SeriesInput(NamedTuple):
@@ -55,132 +47,55 @@ class SeriesInput(NamedTuple):
     pivot: int
     """The bit of the number that the first row and the first column share."""
     has_givens: bool
-    diagonals_alike: bool
-    """Whether no given tells the diagonals apart, so that a pair could be met in both orders."""
 
 
-class Queue(NamedTuple):
-    """Choices waiting to be extended, each with one word of the set of lines that may come next."""
+@borrowing
+def count_squares(inputs: SeriesInput, work: Workspace, listed: int, out: Layouts) -> int:
+    """Add to `out.total` the squares that pairs of the listed diagonals give. Return the nodes.
 
-    words: NDArray[np.int64]
-    tags: NDArray[np.int64]
-    """Each choice's tag, shifted up a byte. The low byte is the index of the word's first bit."""
-    choices: NDArray[np.int64]
-    """The tags of the level last finished."""
-
-
-def new_queue() -> Queue:
-    return Queue(*np.empty((3, MOST_CHOICES), dtype=np.int64))
-
-
-@inline
-def enqueue(queue: Queue, length: int, tag: int, members: Vector, wide: bool) -> int:
-    """Queue a choice once for each non-empty word of `members`, and return the new length.
-
-    Unless `wide`, the rows have so few transversals that the upper half of a set is empty.
+    Each diagonal is paired with the next in the list, then with the one after that, and so on while
+    they have the same columns. The two meet once at an odd order, and never at an even one.
     """
-    for index in range(WORDS):
-        if wide or index < WORDS // 2:
-            word = lane(members, index)
-            queue.words[np.uint64(length)] = word
-            queue.tags[np.uint64(length)] = tag << 8 | 64 * index
-            length += word != 0
-    return length
-
-
-@inline
-def extend(queue: Queue, length: int) -> int:
-    """Write a longer choice to `queue.choices` for each set bit in the queue. Return how many.
-
-    BITS_AT_ONCE choices are written even if the word has fewer bits, and the extra ones are then
-    overwritten. That makes the loop's length easy for the processor to predict.
-    """
-    count = 0
-    for index in range(length):
-        word, tag, at = np.uint64(queue.words[index]), queue.tags[index], count
-        count += popcount(word)
-        while True:
-            for step in range(BITS_AT_ONCE):
-                queue.choices[np.uint64(at + step)] = tag | trailing_zeros(word)
-                word &= word - np.uint64(1)
-            if not word:
-                break
-            at += BITS_AT_ONCE
-    return count
-
-
-@inline
-def choose_lines(inputs: SeriesInput, tables: Tables, queue: Queue, wide: bool) -> tuple[int, int]:
-    """Fill `queue.choices` with every choice of columns and two possible diagonals.
-
-    A diagonal meets each column once. It meets the other diagonal once at an odd order, and never
-    at an even one. The last column is not chosen, since it is what the others leave. Return the
-    nodes and the number of choices.
-    """
-    columns, diagonals = set_at(tables.holders, COLUMN), set_at(tables.holders, DIAGONAL)
-    queue.choices[0], count, nodes = EMPTY_TAG, 1, 0
-    # Each column goes through the next number of the first row, so each set is met once.
-    through, rest = inputs.pivot, tables.rows[0]
-    for _ in range(inputs.order - 1):
-        holders, length = columns & set_at(tables.holders, trailing_zeros(through)), 0
-        for index in range(count):
-            tag = queue.choices[index]
-            length = enqueue(queue, length, tag, holders & common(tables.apart, tag), wide)
-        count = extend(queue, length)
-        nodes += count
-        rest ^= through
-        through = rest & -rest
-
-    length = 0
-    for index in range(count):
-        tag = queue.choices[index]
-        length = enqueue(queue, length, tag, diagonals & common(tables.once, tag), wide)
-    count = extend(queue, length)
-    nodes += count
-
-    crossing, length = tables.once if inputs.order % 2 else tables.apart, 0
-    partners = set_at(tables.holders, PARTNER)
-    earlier_too = splat(0 if inputs.diagonals_alike else -1, WORDS)
-    for index in range(count):
-        tag = queue.choices[index]
-        members = partners & common(tables.once, tag >> 8) & set_at(crossing, byte(tag, 0))
-        members &= set_at(tables.later, byte(tag, 0)) | earlier_too
-        length = enqueue(queue, length, tag, members, wide)
-    count = extend(queue, length)
-    return nodes + count, count
-
-
-@inline
-def doubled(tables: Tables, tag: int, order: int) -> int:
-    """Return 1 if a finished choice stands for its transposition too, and else 0."""
-    return int(tables.series[byte(tag, order)] >> DOUBLED)
-
-
-@inline
-def count_squares(
-    inputs: SeriesInput, tables: Tables, tags: NDArray[np.int64], out: Layouts
-) -> None:
-    """Add to `out.total` the squares that these choices of lines give."""
-    finds = weight = 0
-    for index in range(len(tags)):
-        tag = tags[index]
-        found = can_be_diagonals(tables, tag)
-        tags[np.uint64(finds)] = tag
-        finds += found
-        weight += found << doubled(tables, tag, inputs.order)
     # Without givens every shuffle counts, so a plain count need not lay out the squares.
-    if not inputs.has_givens and not len(out.squares):
-        out.total[0] += weight * len(out.shuffles)
-        return
-    for tag in tags[:finds]:
-        out.columns[0] = (1 << inputs.order * inputs.order) - 1
-        for index in range(1, inputs.order):
-            out.columns[index] = line(tables, tag, index + 1)
-            out.columns[0] ^= out.columns[index]
-        fitting = lay_out(out, tables.rows, line(tables, tag, 0), line(tables, tag, 1))
-        if len(out.squares):
-            write_shuffles(out, fitting)
-        out.total[0] += popcount(fitting) << doubled(tables, tag, inputs.order)
+    must_lay_out = inputs.has_givens or len(out.squares)
+    nodes = finds = 0
+    for at in range(0, listed, LANES):
+        one, runs = load(work.diagonals, at, LANES), load(work.run_of, at, LANES)
+        doubled = mask(column_of(work, 0, at) << 31 - DOUBLED)
+        corners = opposite_corners(work, at)
+        step, paired = 1, first_lanes(listed - at, LANES)
+        while True:
+            paired &= mask(runs == load(work.run_of, at + step, LANES))
+            if not paired:
+                break
+            other = load(work.diagonals, at + step, LANES)
+            shared = one & other & NUMBERS
+            crossing = mask(is_one_number(shared)) if inputs.order % 2 else mask(shared == 0)
+            fits = paired & crossing & mask((one | other) & BOTH_DIAGONALS == BOTH_DIAGONALS)
+            found = fits & mask(holds_a_pair(other, corners))
+            nodes += popcount(fits)
+            finds += popcount(found) + popcount(found & doubled)
+            while must_lay_out and found:
+                _add_squares(inputs.order, work, at + trailing_zeros(found), step, out)
+                found &= found - 1
+            step += 1
+    if not must_lay_out:
+        out.total[0] += finds * len(out.shuffles)
+    return nodes
+
+
+@borrowing
+def _add_squares(order: int, work: Workspace, at: int, step: int, out: Layouts) -> None:
+    """Lay out the find that two listed diagonals make, and add its shuffles that fit the givens."""
+    out.columns[0] = (1 << order * order) - 1
+    for index in range(1, order):
+        out.columns[index] = work.columns[index - 1, work.run_of[at]] & NUMBERS
+        out.columns[0] ^= out.columns[index]
+    main, anti = int(np.int64(work.diagonals[at + step])), int(np.int64(work.diagonals[at]))
+    fitting = lay_out(out, work.rows, main & NUMBERS, anti & NUMBERS)
+    if len(out.squares):
+        write_shuffles(out, fitting)
+    out.total[0] += popcount(fitting) << (work.columns[0, work.run_of[at]] >> DOUBLED)
 
 
 @inline
@@ -194,10 +109,10 @@ def within(series: NDArray[np.uint32], numbers: int) -> NDArray[np.uint32]:
 
 
 @kernel
-def search(inputs: SeriesInput, base: int, tables: Tables, queue: Queue, out: Layouts) -> int:
-    """Count into `out` the squares that have the first `base` of `tables.rows`; return the nodes
+def search(inputs: SeriesInput, base: int, work: Workspace, out: Layouts) -> int:
+    """Count into `out` the squares that have the first `base` of `work.rows`; return the nodes
     below. Each further row is the one that holds the least number not yet used."""
-    order, rows = inputs.order, tables.rows
+    order, rows = inputs.order, work.rows
     unused = np.full(order, (1 << order * order) - 1)
     for level in range(base):
         unused[level + 1] = unused[level] ^ rows[level]
@@ -206,21 +121,19 @@ def search(inputs: SeriesInput, base: int, tables: Tables, queue: Queue, out: La
 
     # List i has the series that meet each of the first i rows once. Lists are rebuilt only when
     # all rows are chosen, and those up to `listed` are still valid then.
-    lists = np.empty((order, len(inputs.cross_series)), dtype=np.uint32)
+    lists = np.empty((order, len(inputs.cross_series) + LANES), dtype=np.uint32)
+    lists[0, : len(inputs.cross_series)] = inputs.cross_series
     sizes = np.full(order, len(inputs.cross_series))
     depth, listed, nodes = base, 0, 0
     while depth >= base:
         if depth == order - 1:
             for level in range(listed, depth):
-                source = lists[level, : sizes[level]] if level else inputs.cross_series
-                kept = tables.series if level == depth - 1 else lists[level + 1]
-                sizes[level + 1] = meeting_once(source, rows[level], kept)
+                kept = work.transversals if level == depth - 1 else lists[level + 1]
+                sizes[level + 1] = meeting_once(lists[level], sizes[level], rows[level], kept)
             listed, rows[depth] = depth, unused[depth]
-            if sizes[depth]:
-                fill_tables(tables, order, sizes[depth])
-                below, count = choose_lines(inputs, tables, queue, sizes[depth] > 32 * WORDS)
-                count_squares(inputs, tables, queue.choices[:count], out)
-                nodes += below
+            nodes += choose_columns(work, order, sizes[depth], inputs.pivot)
+            of_diagonals, diagonals = list_diagonals(work, sizes[depth])
+            nodes += of_diagonals + count_squares(inputs, work, diagonals, out)
             depth -= 1
             continue
         least, index = unused[depth] & -unused[depth], tried[depth]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....kernels.decorators import inline
+from ....kernels.decorators import borrowing
 from ....kernels.simd.scalars import trailing_zeros
 from ..square import Givens
 
@@ -71,7 +71,7 @@ def layouts(order: int, givens: Givens) -> Layouts:
     return Layouts(sources, fitting, columns, rows_laid, columns_laid, square, total, squares)
 
 
-@inline
+@borrowing
 def line_holding(lines: NDArray[np.int64], order: int, number: int) -> int:
     """Find the one of `lines` that holds a number, given as its bit."""
     found = 0
@@ -80,7 +80,7 @@ def line_holding(lines: NDArray[np.int64], order: int, number: int) -> int:
     return found
 
 
-@inline
+@borrowing
 def lay_out(out: Layouts, rows: NDArray[np.int64], main: int, anti: int) -> int:
     """Write one square with these lines. Return the set of its shuffles that fit the givens."""
     order = len(out.columns)
@@ -107,7 +107,7 @@ def lay_out(out: Layouts, rows: NDArray[np.int64], main: int, anti: int) -> int:
     return fitting
 
 
-@inline
+@borrowing
 def write_shuffles(out: Layouts, fitting: int) -> None:
     """Append to `out.squares` the shuffles of `out.square` whose bits are set in `fitting`."""
     at = out.total[0]

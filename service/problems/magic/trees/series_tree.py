@@ -2,7 +2,7 @@
 
 A move is the index of a series. The first move picks the row that holds the middle number (the
 *pivot*), wherever in the square that row lies. A leaf has two rows at order 5, and one at smaller
-orders. Below it, `series_kernel.py` chooses the other lines in about a millisecond.
+orders. Below it, `series_kernel.py` chooses the other lines in under a millisecond.
 """
 
 from collections.abc import Iterable
@@ -16,9 +16,9 @@ from ....algorithms.leaf_tree import LeafTree
 from ....contract.cells import Cell
 from ....contract.tree import Path, Request, SubtreeResult
 from ..square import Givens, lines, magic_sum
-from .series_kernel import Queue, SeriesInput, new_queue, search
+from .series_kernel import SeriesInput, search
 from .series_layout import Layouts, layouts, transposing_keeps_givens
-from .transversals import COLUMN, DIAGONAL, DOUBLED, PARTNER, Tables, new_tables
+from .transversals import COLUMN, DIAGONAL, DOUBLED, PARTNER, Workspace, new_workspace
 
 
 def bits(numbers: Iterable[int]) -> int:
@@ -77,7 +77,6 @@ class SeriesTree(LeafTree):
             cross_series=(self.series | flags)[flags != 0].astype(np.uint32),
             pivot=self.pivot,
             has_givens=bool(givens),
-            diagonals_alike=diagonal == partner,
         )
         self._inputs_by_first: dict[int, SeriesInput] = {}
 
@@ -109,10 +108,10 @@ class SeriesTree(LeafTree):
             result.solutions.append(squares.reshape(count, self.order, self.order))
 
     def _search(self, leaf: Path, out: Layouts) -> tuple[int, int]:
-        tables, queue = self._workspace
-        tables.rows[: len(leaf)] = self.series[list(leaf)]
+        work = self._workspace
+        work.rows[: len(leaf)] = self.series[list(leaf)]
         out.total[0] = 0
-        return search(self._inputs_below(leaf[0]), len(leaf), tables, queue, out), int(out.total[0])
+        return search(self._inputs_below(leaf[0]), len(leaf), work, out), int(out.total[0])
 
     def _inputs_below(self, first: int) -> SeriesInput:
         """Return the kernel's inputs below a first move, with columns flagged for transposing."""
@@ -138,5 +137,5 @@ class SeriesTree(LeafTree):
         return layouts(self.order, self.givens)
 
     @cached_property
-    def _workspace(self) -> tuple[Tables, Queue]:
-        return new_tables(self.order), new_queue()
+    def _workspace(self) -> Workspace:
+        return new_workspace()

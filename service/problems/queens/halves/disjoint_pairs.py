@@ -16,8 +16,10 @@ import numpy as np
 from ....kernels.decorators import inline
 from ....kernels.simd.arrays import aligned_zeros
 from ....kernels.simd.scalars import popcount
+from ....kernels.simd.shuffles import compress, first_lanes
 from ....kernels.simd.vectors import Vector, lane, load, mask, splat, store
 from .quarters import FIELD_BITS, FIELDS, KEY_SHIFT, Integers, field_bits, key_bits
+from .quarters import LANES as WORD_LANES
 
 LANES = 8
 CHUNK = 64 * LANES
@@ -74,6 +76,16 @@ def sort_by_key(words: Integers, target: SortedWords) -> None:
     """Sort words by counting. Unsigned indices spare Numba's test for a negative one."""
     ordered, starts, ends = target
     tie = len(ends) // 2
+    if tie == 1:  # There is no key, so two passes of vectors do.
+        end = 0
+        for bucket in range(2):
+            for at in range(0, len(words), WORD_LANES):
+                some = load(words, at, WORD_LANES)
+                kept = mask(some >> KEY_SHIFT == bucket) & first_lanes(len(words) - at, WORD_LANES)
+                store(ordered, end, compress(some, kept))
+                end += popcount(kept)
+            starts[bucket + 1] = end
+        return
     ends[:] = 0
     for word in words:
         ends[np.uint64(word >> KEY_SHIFT)] += 1

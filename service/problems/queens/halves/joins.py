@@ -11,8 +11,8 @@ import numpy as np
 
 from ....kernels.decorators import borrowing_kernel, inline
 from ....kernels.simd.scalars import popcount
-from ....kernels.simd.shuffles import compress
-from ....kernels.simd.vectors import VECTOR_BITS, load, mask, store
+from ....kernels.simd.shuffles import compress, first_lanes
+from ....kernels.simd.vectors import load, mask, store
 from .disjoint_pairs import (
     CHUNK,
     BitIndex,
@@ -24,9 +24,17 @@ from .disjoint_pairs import (
     sort_by_key,
 )
 from .quarter_cache import LONGEST_TABLE, QuarterCache, clear_if_full, find_table, new_cache
-from .quarters import APEX, EAST, KEY_SHIFT, NORTH, SOUTH, WEST, Integers, QuarterTables
-
-LANES = VECTOR_BITS // 64
+from .quarters import (
+    APEX,
+    EAST,
+    KEY_SHIFT,
+    LANES,
+    NORTH,
+    SOUTH,
+    WEST,
+    Integers,
+    QuarterTables,
+)
 
 WEIGHTS = np.array([[[8, 4], [4, 8]], [[4, 0], [0, 2]]])
 """How many solutions a pair of halves stands for, indexed by whether the bottom, the left and the
@@ -55,8 +63,12 @@ class Workspace(NamedTuple):
     """The memory that joins work in."""
 
     cache: QuarterCache
+    north: Integers
+    """For each half, the northern quarters that the cross does not attack, with their tie bits."""
+    north_groups: Integers
+    """For each half and group of `north`: where it ends, and the southern group that fits it."""
     spare: Integers
-    """A northern and a southern group of quarters, less those that the cross attacks."""
+    """A southern group of quarters, less those that the cross attacks."""
     unsorted: Integers
     """The halves of one side as they are listed."""
     halves: tuple[SortedWords, SortedWords]
@@ -68,17 +80,13 @@ def new_workspace(side: int) -> Workspace:
     most = 4**side  # At least four times the halves of the largest join.
     return Workspace(
         cache=new_cache(side),
-        spare=np.empty((2, LONGEST_TABLE + LANES), dtype=np.int64),
+        north=np.empty((2, LONGEST_TABLE + LANES), dtype=np.int64),
+        north_groups=np.empty((2, 1 << side, 2), dtype=np.int64),
+        spare=np.empty(LONGEST_TABLE + LANES, dtype=np.int64),
         unsorted=np.empty(most, dtype=np.int64),
         halves=(new_sorted(side, most), new_sorted(side, most)),
         bit_index=new_index(side),
     )
-
-
-@inline
-def _first_lanes(count: int) -> int:
-    """Return a bit mask of the lanes in use when `count` words are left."""
-    return (1 << min(count, LANES)) - 1
 
 
 @inline
@@ -87,51 +95,61 @@ def _keep_safe(group: Integers, attacked: int, safe: Integers) -> int:
     end = 0
     for at in range(0, len(group), LANES):
         words = load(group, at, LANES)
-        kept = mask(words & attacked == 0) & _first_lanes(len(group) - at)
+        kept = mask(words & attacked == 0) & first_lanes(len(group) - at, LANES)
         store(safe, end, compress(words & ~APEX, kept))
         end += popcount(kept)
     return end
 
 
 @inline
-def _pair(north: Integers, south: Integers, tie: int, halves: Integers) -> int:
+def _pair(north: Integers, south: Integers, halves: Integers) -> int:
     """Write a half for each northern and southern quarter that fit together. Return how many."""
     if len(north) * len(south) + LANES > len(halves):
         raise OverflowError("the halves of a join have outgrown their place")
     longer, shorter = (north, south) if len(north) > len(south) else (south, north)
     end = 0
     for at in range(0, len(longer), LANES):
-        words, inside = load(longer, at, LANES), _first_lanes(len(longer) - at)
+        words, inside = load(longer, at, LANES), first_lanes(len(longer) - at, LANES)
         for other in shorter:
             disjoint = mask(words & other == 0) & inside
-            store(halves, end, compress(words | tie | other, disjoint))
+            store(halves, end, compress(words | other, disjoint))
             end += popcount(disjoint)
     return end
 
 
 @inline
-def _list_halves(
-    quarters: QuarterTables, work: Workspace, setup: JoinSetup, half: int, rows: int
-) -> int:
-    """Fill `work.unsorted` for a half whose southern quarter has these rows. Return how many."""
-    cache, spare, columns = work.cache, work.spare, setup.columns[half]
-    north = cache.memory[find_table(quarters, cache, NORTH + half, setup.north_rows[half]) :]
-    south = cache.memory[find_table(quarters, cache, SOUTH + half, rows) :]
-    size, end = popcount(setup.north_rows[half]), 0
+def _prepare_north(quarters: QuarterTables, work: Workspace, setup: JoinSetup, half: int) -> int:
+    """List the northern quarters of a half, which all bottom arms share. Return the groups kept."""
+    cache, columns, rows = work.cache, setup.columns[half], setup.north_rows[half]
+    table = cache.memory[find_table(quarters, cache, NORTH + half, rows) :]
+    size, groups, end = popcount(rows), 0, 0
     for arm in quarters.arms[quarters.starts[size] : quarters.starts[size + 1]]:
         if quarters.ranks[arm] > setup.max_rank or arm & ~columns:
             continue
-        above, below = quarters.places[arm], quarters.places[columns ^ arm]
-        upper, lower = (
-            north[north[above] : north[above + 1]],
-            south[south[below] : south[below + 1]],
-        )
-        if setup.attacked:
-            upper = spare[0, : _keep_safe(upper, setup.attacked, spare[0])]
-            lower = spare[1, : _keep_safe(lower, setup.attacked, spare[1])]
-        tie = (quarters.ranks[arm] == setup.max_rank) << (KEY_SHIFT + work.bit_index.key_bits)
-        end += _pair(upper, lower, tie, work.unsorted[end:])
-    return end
+        place, words = quarters.places[arm], work.north[half, end:]
+        safe = _keep_safe(table[table[place] : table[place + 1]], setup.attacked, words)
+        if quarters.ranks[arm] == setup.max_rank:
+            for at in range(safe):
+                words[at] |= 1 << (KEY_SHIFT + work.bit_index.key_bits)
+        end += safe
+        group = work.north_groups[half, groups]
+        group[0], group[1] = end, quarters.places[columns ^ arm]
+        groups += safe > 0
+    return groups
+
+
+@inline
+def _list_halves(work: Workspace, half: int, groups: int, south: Integers, attacked: int) -> int:
+    """Fill `work.unsorted` for a half, given its southern quarter's table. Return how many."""
+    start = listed = 0
+    for group in range(groups):
+        end, place = work.north_groups[half, group, 0], work.north_groups[half, group, 1]
+        lower = south[south[place] : south[place + 1]]
+        if attacked:
+            lower = work.spare[: _keep_safe(lower, attacked, work.spare)]
+        listed += _pair(work.north[half, start:end], lower, work.unsorted[listed:])
+        start = end
+    return listed
 
 
 @inline
@@ -158,11 +176,19 @@ def join_all(
     """Do one join for each bottom arm. Return the solutions, images included, and the number of
     halves listed."""
     count = listed = 0
+    clear_if_full(work.cache)
+    groups = (
+        _prepare_north(quarters, work, setup, WEST),
+        _prepare_north(quarters, work, setup, EAST),
+    )
     for bottom in bottoms:
         clear_if_full(work.cache)
         south_rows = bottom, (len(quarters.arms) - 1) ^ bottom
         for half in range(2):
-            found = _list_halves(quarters, work, setup, half, south_rows[half])
+            place = find_table(quarters, work.cache, SOUTH + half, south_rows[half])
+            found = _list_halves(
+                work, half, groups[half], work.cache.memory[place:], setup.attacked
+            )
             sort_by_key(work.unsorted[:found], work.halves[half])
             listed += found
         count += _join(work, WEIGHTS[int(quarters.ranks[bottom] == setup.max_rank)])

@@ -14,7 +14,9 @@ import numpy as np
 
 from ....kernels.decorators import inline
 from ....kernels.simd.scalars import popcount, trailing_zeros
-from .quarters import Integers, QuarterTables
+from ....kernels.simd.shuffles import compress, first_lanes
+from ....kernels.simd.vectors import load, mask, store
+from .quarters import LANES, Integers, QuarterTables
 
 CACHE_WORDS = 12_000_000
 """The size of the cache: 96 MB, of which only the used part is ever touched."""
@@ -29,8 +31,8 @@ class QuarterCache(NamedTuple):
     """One number: where the next table goes."""
     places: Integers
     """By quarter and set of rows: where its table starts, or -1 if it is not filled."""
-    stack: Integers
-    """The stack of the search that fills a table."""
+    partial: Integers
+    """Room for the placements on some of a table's rows: two sets, each of lines and of words."""
 
 
 def new_cache(side: int) -> QuarterCache:
@@ -38,55 +40,59 @@ def new_cache(side: int) -> QuarterCache:
         memory=np.empty(CACHE_WORDS, dtype=np.int64),
         ends=np.zeros(1, dtype=np.int64),
         places=np.full((4, 1 << side), -1),
-        stack=np.zeros((6, side + 1), dtype=np.int64),
+        partial=np.empty((2, 2, LONGEST_TABLE + LANES), dtype=np.int64),
     )
 
 
 @inline
-def _fill_table(
-    quarters: QuarterTables, quarter: int, rows: int, table: Integers, stack: Integers
-) -> int:
-    """Write a table, by one depth-first search for each set of columns. Return its length."""
-    lines, untried, unused = stack[0], stack[1], stack[2]
-    rising, falling, word = stack[3], stack[4], stack[5]
-    words, size = quarters.words[quarter], popcount(rows)
-    side = len(words)
-    for depth in range(size):
-        lines[depth] = trailing_zeros(rows)
-        rows &= rows - 1
-    column_sets = quarters.arms[quarters.starts[size] : quarters.starts[size + 1]]
-    table[0] = end = len(column_sets) + 1
-    for group, columns in enumerate(column_sets):
-        unused[0], depth = columns, 0
-        while True:
-            if depth < size:
-                row = lines[depth]
-                attacked = rising[depth] >> row | falling[depth] >> (side - row)
-                untried[depth] = unused[depth] & ~attacked
-            elif end < len(table):
-                table[end], untried[depth] = word[depth], 0
-                end += 1
-            else:
-                raise OverflowError("a table has outgrown the cache")
-            while depth and not untried[depth]:
-                depth -= 1
-            if not untried[depth]:
-                break
-            row, queen = lines[depth], untried[depth] & -untried[depth]
-            untried[depth] ^= queen
-            unused[depth + 1] = unused[depth] ^ queen
-            rising[depth + 1] = rising[depth] | queen << row
-            falling[depth + 1] = falling[depth] | queen << (side - row)
-            word[depth + 1] = word[depth] | words[row, trailing_zeros(queen)]
-            depth += 1
-        table[group + 1] = end
+def _add_row(old: Integers, count: int, row: int, words: Integers, new: Integers) -> int:
+    """Extend each placement by each queen of a row that it does not attack. Return how many.
+
+    A placement's *lines* have a bit for each column and diagonal that it holds within the quarter.
+    """
+    side, end = len(words), 0
+    for column in range(side):
+        own = 1 << column | 1 << side + row + column | 1 << 4 * side + row - column
+        for at in range(0, count, LANES):
+            lines = load(old[0], at, LANES)
+            safe = mask(lines & own == 0) & first_lanes(count - at, LANES)
+            store(new[0], end, compress(lines | own, safe))
+            store(new[1], end, compress(load(old[1], at, LANES) | words[column], safe))
+            end += popcount(safe)
     return end
 
 
 @inline
+def _fill_table(
+    quarters: QuarterTables, quarter: int, rows: int, table: Integers, partial: Integers
+) -> int:
+    """Write a table, by placing a row at a time and then sorting by columns. Return its length."""
+    size, all_columns = popcount(rows), len(quarters.arms) - 1
+    partial[0, 0, 0] = partial[0, 1, 0] = 0
+    count = 1
+    for depth in range(size):
+        row, old, new = trailing_zeros(rows), partial[depth & 1], partial[~depth & 1]
+        count = _add_row(old, count, row, quarters.words[quarter, row], new)
+        rows &= rows - 1
+    lines, words = partial[size & 1, 0, :count], partial[size & 1, 1]
+    groups = quarters.starts[size + 1] - quarters.starts[size]
+    table[: groups + 1] = 0
+    table[0] = groups + 1
+    for each in lines:
+        table[quarters.places[each & all_columns]] += 1
+    for group in range(groups):  # Each is now where its group ends, until the group is filled.
+        table[group + 1] += table[group]
+    for at in range(count):
+        group = quarters.places[lines[at] & all_columns]
+        table[group] -= 1
+        table[table[group]] = words[at]
+    return int(table[groups])
+
+
+@inline
 def clear_if_full(cache: QuarterCache) -> None:
-    """Empty the cache if the four tables of a join might not fit."""
-    if cache.ends[0] + 4 * LONGEST_TABLE > len(cache.memory):
+    """Empty the cache if two more tables might not fit."""
+    if cache.ends[0] + 2 * LONGEST_TABLE > len(cache.memory):
         cache.ends[0] = 0
         cache.places[:] = -1
 
@@ -96,5 +102,5 @@ def find_table(quarters: QuarterTables, cache: QuarterCache, quarter: int, rows:
     """Return where a table starts in `cache.memory`, filling it first if need be."""
     if cache.places[quarter, rows] < 0:
         end = cache.places[quarter, rows] = cache.ends[0]
-        cache.ends[0] += _fill_table(quarters, quarter, rows, cache.memory[end:], cache.stack)
+        cache.ends[0] += _fill_table(quarters, quarter, rows, cache.memory[end:], cache.partial)
     return int(cache.places[quarter, rows])

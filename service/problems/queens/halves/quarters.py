@@ -23,10 +23,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ....kernels.simd.vectors import VECTOR_BITS
 from ..trees.starting_board import set_bits
 
 Integers = NDArray[np.int64]
 
+LANES = VECTOR_BITS // 64
 WEST, EAST = 0, 1
 NORTH, SOUTH = 0, 2
 """A quarter's number is the sum of its two directions."""
@@ -54,7 +56,7 @@ class QuarterTables(NamedTuple):
 
 def key_bits(side: int) -> int:
     """Choose enough bits for a key to about 100 halves, and for the rest to fit the fields."""
-    return max(2 * side - 12, 0)
+    return 2 * side - 12 if side > 8 else 0
 
 
 def field_bits(side: int) -> int:
