@@ -1,7 +1,7 @@
 FROM python:3.12-slim
 
 COPY . /tmp/vuelta
-RUN pip install --no-cache-dir "/tmp/vuelta[postgres]" \
+RUN pip install --no-cache-dir "/tmp/vuelta[dataframes,postgres]" \
     && rm -r /tmp/vuelta \
     && useradd --create-home --uid 1000 vuelta \
     && install -d -o vuelta /home/vuelta/kernels

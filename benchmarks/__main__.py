@@ -8,6 +8,7 @@ A peer's command is a template, and one name may be given several, of which the 
     --peer 'sudoku=PROGRAM {file}'                 prints its CPU seconds
     --peer 'knapsack=PROGRAM {file}'               prints JSON with cpu_seconds
     --peer 'cover=PROGRAM < {file}'                timed whole, and prints the count
+    --peer 'cover-first=PROGRAM < {file}'          the same, and stops at "1 solution"
     --peer 'sudoku-file=PROGRAM < {file}'          timed from start to finish
     --peer 'release=PATH/bin/vuelta'               another installation of Vuelta
 
@@ -31,6 +32,7 @@ from . import (
     overheads,
     plugins,
     programs,
+    questions,
     queues,
     sharing,
     studies,
@@ -42,6 +44,7 @@ SECTIONS = {
     name: section
     for module in (
         waiting,
+        questions,
         kernels,
         covers,
         famous,

@@ -4,12 +4,15 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
 import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
+
+import psycopg
 
 from tests.cluster import PROGRAM
 from tests.problems.sudoku.puzzles import random_puzzle
@@ -19,6 +22,7 @@ from vuelta.service.problems.sudoku.reading.reader import read_puzzles
 from .bench import ROOT, measure, row
 
 ROUNDS = 3
+QUEENS_15 = 2_279_184
 SECOND_RUN = """
 import time
 from vuelta.service import Client
@@ -69,7 +73,7 @@ PLUGIN_JOBS = {
 }
 
 
-def _span(figures):
+def span(figures):
     return f"{median(figures):.3g} ({min(figures):.3g} to {max(figures):.3g})"
 
 
@@ -77,10 +81,10 @@ def _in_turn(title, ours, theirs):
     """The machine's speed drifts, so the two alternate, and each pair gives a ratio."""
     pairs = [(ours(), theirs and theirs()) for _ in range(ROUNDS)]
     others = [[b for _, b in pairs], [a / b for a, b in pairs]] if theirs else []
-    row(title, *map(_span, [[a for a, _ in pairs], *others]))
+    row(title, *map(span, [[a for a, _ in pairs], *others]))
 
 
-def _databases(bench):
+def databases(bench):
     """Each kind's name, and a function that makes an empty database of it the one in use."""
 
     def new_file():
@@ -114,7 +118,7 @@ def million_sudokus(bench):
             names = str.maketrans("123456789", "".join(rng.sample("123456789", 9)))
             output.writelines(each.data.translate(names) + "\n" for each in puzzles)
     peer = next((each.format(file=file) for each in bench.peers["sudoku-file"]), None)
-    for name, new in _databases(bench):
+    for name, new in databases(bench):
         _in_turn(
             name,
             lambda new=new: _wall(PROGRAM, ["run", "sudoku", file], new),
@@ -123,10 +127,63 @@ def million_sudokus(bench):
         assert (
             json.loads(bench.vuelta("status", "last", "--json").output)["result"]["solved"] == 10**6
         )
+        row("bytes for each: solution, result, puzzle", *_bytes_of_tables(name, 10**6))
+
+
+def _bytes_of_tables(name, rows):
+    """What the tables of a batch take with their indexes, as the database itself reports it."""
+    query = "SELECT pg_total_relation_size('{}')"
+    if name == "SQLite":
+        query = "SELECT sum(pgsize) FROM dbstat WHERE name = '{}'"
+    with closing(Client()) as client, client._database.read() as connection:
+        for table in ("solution", "result", "instance_page"):
+            yield connection.exec_driver_sql(query.format(table)).scalar() / rows
+
+
+def stored_queens(bench):
+    """All solutions of 15 queens, beside the least that the database needs for those rows."""
+    words = f"run queens 15 --find all --keep {QUEENS_15} --json".split()
+    for name, new in databases(bench):
+        figures = []
+        for _ in range(ROUNDS):
+            new()
+            bench.job("queens", 6, "--find", "all")
+            measured = bench.vuelta(*words)
+            job = json.loads(measured.output)
+            assert job["result"]["stored"] == QUEENS_15
+            bare = (_sqlite_copy if name == "SQLite" else _postgresql_copy)(job["id"])
+            in_job = job["stats"]["wall_seconds"]
+            figures.append((measured.wall, in_job, bare, measured.wall / bare, in_job / bare))
+        row(name, *map(span, zip(*figures, strict=True)))
+
+
+def _sqlite_copy(job):
+    """Time one statement that copies a job's rows, in their order, to an empty table."""
+    with closing(sqlite3.connect(os.environ["VUELTA_DB"], isolation_level=None)) as connection:
+        query = "SELECT sql FROM sqlite_master WHERE name = 'solution'"
+        (definition,) = connection.execute(query).fetchone()
+        connection.execute(definition.replace("solution", "bare", 1))
+        began = time.perf_counter()
+        connection.execute("INSERT INTO bare SELECT * FROM solution WHERE job_id = ?", [job])
+        return time.perf_counter() - began
+
+
+def _postgresql_copy(job):
+    """Time a binary COPY of a job's rows, in their order, from memory to an empty table."""
+    address = os.environ["VUELTA_DB"].replace("+psycopg", "")
+    with psycopg.connect(address, autocommit=True) as connection, connection.cursor() as cursor:
+        rows = f"SELECT * FROM solution WHERE job_id = {job:d} ORDER BY instance, seed, sort_key"
+        with cursor.copy(f"COPY ({rows}) TO STDOUT (FORMAT BINARY)") as copy:
+            data = b"".join(map(bytes, copy))
+        cursor.execute("CREATE TABLE bare (LIKE solution INCLUDING ALL)")
+        began = time.perf_counter()
+        with cursor.copy("COPY bare FROM STDIN (FORMAT BINARY)") as copy:
+            copy.write(data)
+        return time.perf_counter() - began
 
 
 def small_jobs(bench):
-    for name, new in _databases(bench):
+    for name, new in databases(bench):
         for words in ("run queens 14 --find all", "run queens 8"):
             _beside_release(
                 bench,
@@ -239,29 +296,10 @@ def sparse_sudokus(bench):
         )
 
 
-def ten_million(bench):
-    """Solutions of 16 queens: storing them, a filtered count and an export."""
-    for name, new in _databases(bench):
-        for size in (10**6, 10**7):
-            new()
-            bench.job("queens", 6, "--find", "all")
-            commands = (
-                f"run queens 16 --limit {size} --keep {size}",
-                "solutions last --partial --count --where r8c8",
-                "solutions last --partial --format csv",
-            )
-            measured = [bench.vuelta(*each.split(), output=subprocess.DEVNULL) for each in commands]
-            row(
-                name,
-                f"{size:,}",
-                *(f"{each.wall:.3g} s, {each.megabytes:.0f} MB" for each in measured),
-            )
-
-
 SECTIONS = {
     each.__name__.replace("_", "-"): each
     for each in (
-        *(million_sudokus, small_jobs, plugin_jobs, carried_code),
-        *(first_runs, sparse_sudokus, ten_million),
+        *(million_sudokus, stored_queens, small_jobs, plugin_jobs, carried_code),
+        *(first_runs, sparse_sudokus),
     )
 }

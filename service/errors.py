@@ -9,6 +9,17 @@ class InputError(VueltaError, ValueError):
     """The input is bad, and nothing was stored."""
 
 
+class ExpressionError(InputError):
+    """An expression is faulty. Its `picture` has two lines, of which the second marks the place."""
+
+    def __init__(self, cause: str, picture: str) -> None:
+        super().__init__(cause, picture)
+        self.cause, self.picture = cause, picture
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.picture}"
+
+
 class BrokenBoundError(InputError):
     """A plug-in's `bound` is beaten by a solution below it, so what it has pruned is in doubt."""
 

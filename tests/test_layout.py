@@ -60,6 +60,7 @@ BESIDE_THE_API = (
     "service.render.markup",
     "service.render.csv_lines",
     "service.inputs.durations",
+    "service.inputs.files",
     "service.retry",
     "service.compact_json",
     "service.credentials",

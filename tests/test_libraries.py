@@ -143,9 +143,10 @@ that we give or override. Any further ones must have defaults."""
 
 MEMBERS = [line.strip() for lines in UNDOCUMENTED.values() for line in lines.strip().splitlines()]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+EXTRAS = PROJECT["optional-dependencies"]
 DECLARED = {
     re.match(r"[\w-]+", each)[0]: each
-    for each in (*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["postgres"])
+    for each in (*PROJECT["dependencies"], *EXTRAS["postgres"], *EXTRAS["dataframes"])
 }
 
 

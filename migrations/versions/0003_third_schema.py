@@ -1,4 +1,4 @@
-"""Add tokens, a job's doubt, its stored code and logs, weights, and counts by a statistic."""
+"""Add tokens, doubts, stored code, logs, weights, statistics, and more forms of a solution."""
 
 import json
 from typing import Any
@@ -20,6 +20,8 @@ def upgrade() -> None:
     _store_code(sqlite=sqlite)
     _store_counts(sqlite=sqlite)
     _replace_views(sqlite=sqlite)
+    op.add_column("solution", sa.Column("property_values", sa.Text))
+    _replace_solutions_view(sqlite=sqlite)
 
 
 def _store_code(*, sqlite: bool) -> None:
@@ -201,3 +203,31 @@ def _replace_views(*, sqlite: bool) -> None:
     """)
     if not sqlite:
         _copy_grants("results", "counts")
+
+
+def _replace_solutions_view(*, sqlite: bool) -> None:
+    """Show properties' values, and write a 9×9 grid that is stored with an empty text.
+
+    Its sort key has a byte for each digit, which is one more than the digit.
+    """
+    rows = [f"substr(s.sort_key, {9 * row + 1}, 9)" for row in range(9)]
+    pattern = f"[[{'],['.join(['%s'] * 9)}]]"
+    if sqlite:
+        op.execute("DROP VIEW solutions")
+        grid = f"printf('{pattern}', {', '.join(rows)})"
+        for digit in range(1, 10):
+            grid = f"replace({grid}, char({digit + 1}), ',{digit}')"
+    else:  # In hexadecimal, the digits 5, 6 and 9 are 06070a.
+        in_hex = ", ".join(f"encode({row}, 'hex')" for row in rows)
+        grid = f"translate(format('{pattern}', {in_hex}), '023456789a', ',123456789')"
+    values = "s.property_values" if sqlite else "CAST(s.property_values AS JSON)"
+    text = f"CASE s.solution WHEN '' THEN replace({grid}, '[,', '[') ELSE s.solution END"
+    op.execute(f"""
+        CREATE {"" if sqlite else "OR REPLACE"} VIEW solutions AS SELECT
+            s.job_id, NULLIF(s.instance, 0) AS instance,
+            CASE WHEN j.kind = 'seeds' THEN s.seed END AS seed,
+            {text} AS solution, {text if sqlite else f"CAST({text} AS JSON)"} AS cells,
+            s.properties, COALESCE(s.class_key, s.sort_key) AS symmetry_class, s.sort_key,
+            {values} AS property_values
+        FROM solution s JOIN job j ON j.id = s.job_id
+    """)

@@ -26,8 +26,8 @@ from .job import Job
 from .local_worker import LocalWorker, become_worker
 from .notebook import as_table
 from .problems import Call, OptionsByName, split_call
+from .query import FilePath, refuse_negative
 from .resuming import Resumption, Trust
-from .solutions import FilePath, refuse_negative
 
 if TYPE_CHECKING:
     from ..catalogue.lookup import Given
@@ -287,6 +287,18 @@ class Client:
         `column` picks "count", "distinct", "value" or "nodes". The jobs default as for `table`.
         """
         return sequences.terms(self._statuses_or_latest(jobs), column)
+
+    def results(self, *jobs: JobOrId) -> list[Record]:
+        """Return the rows of several jobs' `results`. Each has its `job`, and every key of any."""
+        return as_table(list(self.iter_results(*jobs)))
+
+    def iter_results(self, *jobs: JobOrId) -> Iterator[Record]:
+        """Yield the rows of `results`, in constant memory."""
+        selected = self.select(*jobs)
+        blank = dict.fromkeys(
+            key for job in selected for row in job.results(limit=1) for key in row
+        )
+        return ({"job": job.id} | blank | row for job in selected for row in job.iter_results())
 
     def counts(self, *jobs: JobOrId) -> list[Record]:
         """Return a row for each job and each value of its `@count_by`. The jobs default as for

@@ -1,9 +1,9 @@
 """`Job`: one stored job's state, results and solutions, and the calls that steer or check it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ..inputs.durations import Duration
 from ..jobs.records import Record
@@ -12,13 +12,15 @@ from ..stats import triangles
 from ..store.jobs import activity, deletion, disk, status
 from ..store.queue import lifecycle
 from ..store.results.result_rows import StoredJob
-from . import following, solutions
+from . import following
 from .backend import Backend
 from .notebook import as_table
+from .query import FilePath, Query, Where, refuse_negative
 from .resuming import Resumption, Trust
-from .solutions import FilePath, Query, Where, refuse_negative
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from ..catalogue.lookup import Given
     from ..contract.pictures import Picture
 
@@ -178,14 +180,19 @@ class Job:
         limit: int | None = None,
         offset: int = 0,
         partial: bool = False,
+        sample: int | None = None,
+        seed: int | None = None,
     ) -> list[Record]:
         """Return the stored solutions that meet every condition, always in the same order.
 
-        `where` is a condition or a list of them, such as "r4c2=15" or "not closed". `distinct`
-        gives one match of each symmetry class. A job that holds only some of its solutions is
-        refused without `partial`, unless a `keep` or a `limit` that you chose has cut them.
+        `where` is an expression such as "r4c2=15 and not closed", a function of a solution, or a
+        list of those. `distinct` gives one match of each symmetry class, and `sample` so many of
+        the matches at random, which a `seed` repeats. A job that holds only some of its solutions
+        is refused without `partial`, unless a `keep` or a `limit` that you chose has cut them.
         """
-        query = Query(where, distinct, limit, offset, partial)
+        from . import solutions
+
+        query = Query(where, distinct, limit, offset, partial, sample, seed)
         return as_table(list(solutions.records(self._stored, query)))
 
     def iter_solutions(
@@ -196,9 +203,15 @@ class Job:
         limit: int | None = None,
         offset: int = 0,
         partial: bool = False,
+        sample: int | None = None,
+        seed: int | None = None,
     ) -> Iterator[Record]:
         """Yield the rows of `solutions`, in constant memory."""
-        return solutions.records(self._stored, Query(where, distinct, limit, offset, partial))
+        from . import solutions
+
+        return solutions.records(
+            self._stored, Query(where, distinct, limit, offset, partial, sample, seed)
+        )
 
     def iter_solutions_csv(
         self,
@@ -208,15 +221,65 @@ class Job:
         limit: int | None = None,
         offset: int = 0,
         partial: bool = False,
+        sample: int | None = None,
+        seed: int | None = None,
+        cells: bool = False,
     ) -> Iterator[str]:
-        """Yield `solutions` as lines of CSV, the header first. It is the quickest way to export."""
-        return solutions.as_csv(self._stored, Query(where, distinct, limit, offset, partial))
+        """Yield `solutions` as lines of CSV, the header first. `cells` gives each cell a column."""
+        from . import solutions
+        from .cells import CellTable
+
+        query = Query(where, distinct, limit, offset, partial, sample, seed)
+        return (
+            CellTable(self._stored, query).as_csv()
+            if cells
+            else solutions.as_csv(self._stored, query)
+        )
+
+    def to_pandas(self, where: Where = (), **selection: Any) -> "DataFrame":
+        """Return a table of `solutions`, whose keywords it takes, with a column for each cell."""
+        from .cells import CellTable
+
+        return CellTable(self._stored, Query(where, **selection)).to_pandas()
+
+    def to_parquet(self, path: FilePath, where: Where = (), **selection: Any) -> int:
+        """Write the table of `to_pandas` to a Parquet file, in constant memory. Count its rows."""
+        from .cells import CellTable
+
+        return CellTable(self._stored, Query(where, **selection)).write_parquet(path)
 
     def count_solutions(
         self, where: Where = (), *, distinct: bool = False, partial: bool = False
     ) -> int:
         """Count the stored solutions that match. A job that holds only some needs `partial`."""
-        return solutions.count(self._stored, Query(where, distinct, partial=partial))
+        from .selection import Selection
+
+        return Selection(self._stored, Query(where, distinct, partial=partial)).count()
+
+    def group_solutions(self, by: Where, where: Where = (), **selection: Any) -> list[Record]:
+        """Count the matches for each value of an expression or a function: `by` and `count`.
+
+        Given a list of those, `by` is a list too. It takes the keywords of `solutions`, of which
+        `limit` and `offset` apply to the rows. A job that holds only some needs `partial`.
+        """
+        from . import solutions
+
+        return as_table(solutions.groups(self._stored, Query(where, **selection), by))
+
+    def solution_names(self) -> Record:
+        """Return a sentence on the `names` in expressions, and examples: `where`, `group_by`."""
+        from . import solutions
+
+        return solutions.names(self._stored)
+
+    def conditions_of(self, results: Iterable[Record]) -> list[str | None]:
+        """Return, for each of these rows of `results`, the `where` that picks its stored solutions.
+
+        It is empty for a row that has them all, and None if there is no solution or no condition.
+        """
+        from . import solutions
+
+        return solutions.conditions_of_results(self._stored, results, self.result["count"])
 
     def iter_pictures(
         self,
@@ -226,9 +289,15 @@ class Job:
         limit: int | None = None,
         offset: int = 0,
         partial: bool = False,
+        sample: int | None = None,
+        seed: int | None = None,
     ) -> Iterator[tuple[str, "Picture"]]:
         """Yield a caption and a picture for each of `solutions`, as data for you to lay out."""
-        return solutions.pictures(self._stored, Query(where, distinct, limit, offset, partial))
+        from . import solutions
+
+        return solutions.pictures(
+            self._stored, Query(where, distinct, limit, offset, partial, sample, seed)
+        )
 
     def draw(
         self,
@@ -238,6 +307,8 @@ class Job:
         distinct: bool = False,
         limit: int | None = None,
         offset: int = 0,
+        sample: int | None = None,
+        seed: int | None = None,
         animate: bool = False,
     ) -> Record:
         """Draw solutions in an SVG, PNG, PDF or GIF file: 12 by default, and at most 100.
@@ -245,7 +316,9 @@ class Job:
         `animate` makes a tour draw itself in an SVG, as it always does in a GIF. Return how many
         are `drawn`, and whether `more` match.
         """
-        query = Query(where, distinct, limit, offset, partial=True)
+        from . import solutions
+
+        query = Query(where, distinct, limit, offset, True, sample, seed)
         return solutions.draw(self._stored, query, path, animate=animate)
 
     # Its code, and what that has printed

@@ -14,11 +14,11 @@ from typing import Any
 import click
 
 from ..credentials import redact, secrets_withheld
-from ..errors import InputError, PartError, VueltaError
+from ..errors import ExpressionError, InputError, PartError, VueltaError
 from ..processes.start_and_exit import collect_rarely
 from ..render.text import printable, printable_lines
 from ..version import __version__
-from . import code, jobs, problems, results, run, stats, storage, verify
+from . import code, jobs, problems, results, run, solutions, stats, storage, verify
 from .options import connection_options
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -51,7 +51,7 @@ def vuelta() -> None:
     """
 
 
-for module in (run, jobs, code, results, stats, problems, verify, storage):
+for module in (run, jobs, code, results, solutions, stats, problems, verify, storage):
     for command in module.COMMANDS:
         vuelta.add_command(command)
 
@@ -85,6 +85,8 @@ def _exit_code() -> int:
     except click.UsageError as error:
         help = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
         return _complain(error.format_message() + help, BAD_INPUT)
+    except ExpressionError as error:
+        return _complain(str(error), BAD_INPUT, printable_lines)
     except PartError as error:
         return _complain(str(error), FAILED, printable_lines)
     except InputError as error:

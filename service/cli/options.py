@@ -152,10 +152,14 @@ def selection_options(callback: Callback) -> Callback:
     where = click.option(
         "--where",
         multiple=True,
-        metavar="COND",
-        help="Such as r4c2=15, 'r1c1<r1c4', seed=3, pandiagonal or 'not closed'. All must hold.",
+        metavar="EXPR",
+        help="Such as r4c2=15, 'r1c1<4 or not pandiagonal' or 'seed in (1,2,3)'. All must hold.",
     )
     distinct = click.option("--distinct", is_flag=True, help="One match of each symmetry class.")
     limit = click.option("--limit", type=NATURAL, metavar="N", help="At most so many.")
     offset = click.option("--offset", type=NATURAL, default=0, metavar="N", help="Skip so many.")
-    return where(distinct(limit(offset(callback))))
+    sample = click.option(
+        "--sample", type=NATURAL, metavar="N", help="So many of the matches, at random."
+    )
+    seed = click.option("--seed", type=NATURAL, metavar="S", help="Repeat a sample.")
+    return where(distinct(sample(seed(limit(offset(callback))))))

@@ -1,12 +1,11 @@
 """The commands that show what jobs have found, from `results` to `report`."""
 
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from ..jobs.spec import State
-from ..render import tables, text
+from ..render import tables
 from .options import (
     FORMATS,
     client,
@@ -15,9 +14,8 @@ from .options import (
     instance_option,
     json_option,
     many_jobs,
-    one_job,
+    names_several,
     same_scale_option,
-    selection_options,
 )
 from .output import FOR_PEOPLE, print_lines, print_records, say, warn
 
@@ -27,16 +25,17 @@ if TYPE_CHECKING:
 
 @click.command()
 @format_options
-@one_job
-def results(job: "Job", format: str) -> None:
-    """List a row per branch: first move, instance or seed."""
-    rows = job.iter_results()
+@many_jobs
+def results(jobs: list["Job"], format: str) -> None:
+    """List a row per branch: first move, instance or seed. Of several jobs, each has its job."""
+    states = {job.id: job.state for job in jobs}
+    rows = client().iter_results(*jobs) if names_several() else jobs[0].iter_results()
     if format in FOR_PEOPLE:
-        rows = tables.with_settings(rows, job.configurations())
-    state = job.state
-    print_records(rows, format, ["branch"])
-    if format == "table" and state != State.DONE:
-        say(f"This is only a part: job {job.id} is {state}.")
+        rows = tables.with_settings(rows, [each for job in jobs for each in job.configurations()])
+    print_records(rows, format, ["job", "branch"] if names_several() else ["branch"])
+    for id, state in states.items():
+        if format == "table" and state != State.DONE:
+            say(f"This is only a part: job {id} is {state}.")
 
 
 @click.command()
@@ -106,63 +105,6 @@ def counts(
 
 
 @click.command()
-@selection_options
-@click.option("--count", is_flag=True, help="Print only how many match.")
-@click.option(
-    "--partial", is_flag=True, help="Accept an answer from a job that holds only some solutions."
-)
-@format_options
-@one_job
-def solutions(job: "Job", where: tuple[str, ...], count: bool, format: str, **options: Any) -> None:
-    """List stored solutions, always in the same order.
-
-    \b
-      vuelta solutions last --where pandiagonal --distinct --count
-      vuelta solutions last --format csv > solutions.csv
-    """
-    if count:
-        limit, offset = options.pop("limit"), options.pop("offset")
-        matches = max(0, job.count_solutions(where, **options) - offset)
-        say(str(matches if limit is None else min(matches, limit)))
-    elif format == "csv":
-        print_lines(job.iter_solutions_csv(where, **options))
-    elif format != "table":
-        print_records(job.iter_solutions(where, **options), format)
-    else:
-        from .pictures import print_pictures
-
-        missing = text.missing_solutions(job.status())
-        pictures = job.iter_pictures(where, **options | {"partial": True})
-        if first := next(pictures, None):
-            print_pictures(chain([first], pictures))
-        else:
-            warn("No stored solution matches.")
-        if missing:
-            say(f"This is only a part: job {job.id} {missing}.")
-
-
-@click.command()
-@click.option(
-    "-o", "--output", required=True, type=click.Path(), help="A .svg, .png, .pdf or .gif file."
-)
-@selection_options
-@click.option(
-    "--animate", is_flag=True, help="Make a tour draw itself, in an SVG. A GIF always does."
-)
-@one_job
-def draw(job: "Job", output: str, **options: Any) -> None:
-    """Draw a solution, or a gallery of them: by default the first 12.
-
-    \b
-      vuelta draw last --distinct -o queens.svg
-      vuelta draw last -o tour.gif
-    """
-    drawing = job.draw(output, **options)
-    more = " More match: see --limit and --offset." if drawing["more"] else ""
-    say(f"Drew {drawing['drawn']} in {output}.{more}")
-
-
-@click.command()
 @click.option("-o", "--output", required=True, type=click.Path(), help="The HTML file to write.")
 @instance_option
 @same_scale_option
@@ -177,4 +119,4 @@ def report(jobs: list["Job"], output: str, instance: tuple[str, ...], *, same_sc
     say(f"Wrote {output}.")
 
 
-COMMANDS = (results, table, counts, solutions, draw, report)
+COMMANDS = (results, table, counts, report)

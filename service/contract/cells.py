@@ -21,6 +21,10 @@ class NoSuchEntryError(InputError):
     """A name in `--where` stands for nothing in this instance, though it may in another."""
 
 
+class NotACellError(InputError):
+    """A text has not the form of a cell's name."""
+
+
 class Entry(NamedTuple):
     """The integer of a solution that a name in `--where` stands for."""
 
@@ -35,7 +39,7 @@ class Entry(NamedTuple):
 def parse_cell(text: str, rows: int = ANY_SIZE, columns: int = ANY_SIZE) -> Cell:
     match = CELL.fullmatch(text.strip())
     if not match:
-        raise InputError(f"{text!r} is not a cell: write a row and a column, such as r4c2")
+        raise NotACellError(f"{text!r} is not a cell: write a row and a column, such as r4c2")
     row, column = int(match[1]), int(match[2])
     if not (row and column):
         raise InputError(f"there is no {match[0]}: rows and columns count from 1")

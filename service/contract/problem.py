@@ -60,12 +60,14 @@ class Problem:
     """The trees of a search, or the algorithms of an experiment, that this release can run. Each
     name ends in a version, as `rows-1` does, and a job stores the name that it was planned with."""
     property_names: tuple[str, ...] = ()
-    """The yes-or-no properties of a solution that `--where` can ask for, such as `closed`."""
+    """The properties of a solution that `--where` can ask for, such as `closed`."""
+    other_names: tuple[str, ...] = ()
+    """Further names that `entry` reads, in words for a hint."""
     names_vary: bool = False
     """Whether each instance names its own entries, which are amounts, as a knapsack's items are."""
     is_board: bool = False
     """Whether solutions are boards: within one job, those of equal size have the same shape, and
-    every entry is from 0 to that size. `--where` then reads entries from the quicker sort key."""
+    every entry is from 0 to that size. They are then read from their quicker sort keys."""
 
     def check(self, params: Params, instance: str | None, solution: Solution) -> str | None:
         """Say what is wrong with a solution, or return None. Share no code with the kernels."""
@@ -79,8 +81,12 @@ class Problem:
         """Return the entry of a solution that a name in `--where` means, or raise `InputError`."""
         return locate(name)
 
-    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
-        """Tell, for each of `property_names`, which solutions of a block have it."""
+    def entry_names(self, params: Params, instance: str | None) -> list[str]:
+        """Name each entry of a flat solution as `entry` reads it. With none, they are x1, x2, …"""
+        return []
+
+    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[Any]]:
+        """Give, for each of `property_names`, each solution's Boolean, or a user's own object."""
         return {}
 
     def images(self, params: Params, block: Block) -> Iterable[Block]:
@@ -160,6 +166,10 @@ class Search(Problem, ABC):
 
     def review_definition(self, params: Params, find: str) -> None:
         """Refuse a new job, with `InputError`, if it would misread a member of a user's class."""
+
+    def condition_of_move(self, params: Params, label: str) -> str | None:
+        """Write a `--where` for the solutions below a first move under `all`, if there is one."""
+        return None
 
     @abstractmethod
     def choose(self, params: Params, find: Find, strategy: str) -> str:

@@ -1,13 +1,35 @@
-"""Reads a user's file as text, and quotes its text in messages."""
+"""Reads and writes a user's files, and quotes their text in messages."""
 
 import os
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
 
 from ..errors import InputError
 
 MEGABYTE = 10**6
 WORKBOOK_SUFFIXES = ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".numbers"
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a file for writing, which appears whole or not at all. A link is followed."""
+    target = Path(os.path.realpath(path))
+    unfinished = target.with_name(f".vuelta-export-{uuid4().hex[:8]}")
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it is not a plain file")
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+        unfinished.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        if unfinished.exists():
+            unfinished.unlink()
 
 
 def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:

@@ -51,12 +51,12 @@ class Row(NamedTuple):
 
 
 def require_few_lines(text: str, most: int = MOST_LINES) -> None:
-    if max(text.count("\n"), text.count("\r")) > most:
+    if any(end in text and text.count(end) > most for end in "\n\r"):
         raise InputError(f"it is over the limit of {most:,} lines")
 
 
 def with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def chunks_of(text: str) -> Iterator[str]:

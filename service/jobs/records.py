@@ -4,16 +4,28 @@ The fields of `Remainder`, `Tally`, `Effort` and the rows are also the names of 
 here starts with its branch: a first move, or the number of an instance or a run.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ..contract.counts import CountsBy, add_counts
 from ..contract.spans import Path
+from ..sequences import rows_of
 from .results.moments import Moments
 from .results.timeline import Timeline, combined, of_slice
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 Record = dict[str, Any]
 """A job or a row as users get it: a dictionary with the keys of the JSON output."""
+
+Strings: TypeAlias = "NDArray[Any]"
+"""An array of `bytes`: NumPy's own where the solutions' integers are small, and else objects."""
+
+DIGIT_GRID_SIDE = 9
+"""A digit grid is a solution of nine rows of nine digits from 1 to 9, such as a sudoku."""
 
 
 class Remainder(NamedTuple):
@@ -79,7 +91,37 @@ class SolutionRow(NamedTuple):
     class_key: bytes | None
     """A key that is the same for all solutions of one symmetry class."""
     solution: str
+    """Its JSON. A digit grid's would be half of its row, so it may be stored as the empty text.
+    Readers and the view `solutions` then write it from the sort key."""
     properties: str
+    """The names of its properties that are true, joined by commas."""
+    property_values: str | None = None
+    """JSON with those of a plug-in's properties that are not Boolean. Formats 1 and 2 have none."""
+
+
+class EncodedBlock(NamedTuple):
+    """The rows of a block of solutions, with an array for each column."""
+
+    instance: "NDArray[Any]"
+    sort_key: Strings
+    class_key: "Strings | None"
+    solution: Strings
+    properties: Strings
+    property_values: "Strings | None"
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether every column is one piece of memory, with the same size for each row."""
+        return all(column is None or column.dtype != object for column in self)
+
+    def rows(self) -> list[SolutionRow]:
+        classes = repeat(None) if self.class_key is None else self.class_key.tolist()
+        texts = (
+            repeat(None) if each is None else map(bytes.decode, each.tolist())
+            for each in (self.solution, self.properties, self.property_values)
+        )
+        keys = self.sort_key.tolist()
+        return rows_of(SolutionRow, self.instance.tolist(), repeat(0), keys, classes, *texts)
 
 
 class ResultRow(NamedTuple):
@@ -236,8 +278,12 @@ class SliceResult:
     tallies: dict[int, Tally] = field(default_factory=dict)
     """What the slice has found in each branch."""
     rows: list[ResultRow] = field(default_factory=list)
+    result_columns: list[list[Sequence[Any]]] = field(default_factory=list)
+    """Further rows, for each set of instances that were solved together: a list for each field."""
     runs: list[RunRow] = field(default_factory=list)
     solutions: list[SolutionRow] = field(default_factory=list)
+    packed_solutions: list[EncodedBlock] = field(default_factory=list)
+    """Further solutions, in blocks that are worth a statement each."""
     effort: Effort = field(default_factory=Effort)
     versions: list[list[str]] = field(default_factory=list)
     """The name and version of each thing that ran the slice: Python, a library or a program."""

@@ -63,9 +63,9 @@ class SolutionHooks(Search):
         symmetry = self.symmetry(params, careful=0)  # The tree has checked them.
         return [block_of([as_solution(min(symmetry.class_of(each))) for each in block.tolist()])]
 
-    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
+    def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[Any]]:
         return {
-            name: np.array(list(map(bool, map(self.on_solution(params, name), block.tolist()))))
+            name: np.fromiter(map(self.on_solution(params, name), block.tolist()), object)
             for name in self.property_names
         }
 

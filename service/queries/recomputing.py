@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     from ..plugins.solution_hooks import SolutionHooks
 
 
-def has_property(found: "Found", text: str, params: "Params", name: str) -> bool:
-    test = cast("SolutionHooks", found.problem).on_solution(params, name)
-    return bool(_naming_errors(name, test, text))
+def property_of(found: "Found", text: str, params: "Params", name: str) -> tuple[bool, Any]:
+    """Return a property's truth and its value, as they would be stored."""
+    from ..jobs.results.encoding import property_value
+
+    method = cast("SolutionHooks", found.problem).on_solution(params, name)
+    answer = _naming_errors(name, method, text)
+    return bool(answer), property_value(answer)
 
 
 def class_key(found: "Found", numbered: tuple[int, str], params: "Params") -> bytes:

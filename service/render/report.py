@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from ..errors import InputError
 from ..jobs.records import Record
+from ..queries import answers
 from ..stats import comparisons, ranking, summary, triangles
 from ..stats.layout import lay_out
 from ..stats.run_sets import RunSet, pool
@@ -74,8 +75,9 @@ def _failures(job: StoredJob) -> Iterator[Record]:
 
 
 def _gallery(job: StoredJob) -> list[dict[str, Any]]:
-    rows = solutions.rows(job.database, solutions.Selection(job.id, distinct=True))
-    records = list(solutions.records(job.kind.solution_columns, islice(rows, MOST_PICTURES)))
+    chunks = solutions.chunks(job.database, solutions.Scan(job.id, with_classes=True))
+    distinct = answers.window(solutions.first_of_each_class(chunks), 0, MOST_PICTURES)
+    records = [each for chunk in distinct for each in chunk.records(job.kind.solution_columns)]
     drawn = []
     for caption, picture in gallery.pictures(job, records):
         cells = sum(map(len, getattr(picture, "cells", ())))

@@ -44,12 +44,12 @@ def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator
         figures = {key: value for key, value in row.items() if key != "config"}
         for key in {"best_fitness", "fitness"} & set(row):
             figures[key] = row[key] if type(row[key]) is int else precisely(row[key])
-        if "metrics" in row:  # A run. Its best individual is too long for a table.
+        if row.get("metrics") is not None:  # A run. Its best individual is too long for a table.
             figures["metrics"] = row["metrics"] or None
             del figures["best"]
             if row["solved"] is None:
                 del figures["solved"], figures["false_optimum"]
-        own = shown[identity(row["config"])] if settings else {}
+        own = shown[identity(row["config"])] if settings and row.get("config") else {}
         yield {f"--{name}": text for name, text in own.items()} | _with_rounded_estimates(figures)
 
 

@@ -354,6 +354,7 @@ solution = Table(
     # `verify` checks it against its sort key, so the digest spares itself the time of hashing it.
     Column("solution", Text, nullable=False, info={"follows_from_key": True}),
     _required("properties", Text),
+    Column("property_values", Text),
     sqlite_with_rowid=False,
 )
 

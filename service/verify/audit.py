@@ -163,8 +163,7 @@ class _Audit:
         return check
 
     def _wrong_solutions(self) -> Iterator[str]:
-        everything = solutions.Selection(self.job.id)
-        rows = solutions.rows(self.database, everything)
+        rows = solutions.rows(self.database, self.job.id)
         while chunk := list(islice(rows, SOLUTIONS_AT_ONCE)):
             for number, of_instance in groupby(chunk, lambda row: row.instance):
                 yield from self._wrong_in_instance(number, list(of_instance))
@@ -182,10 +181,10 @@ class _Audit:
         elif (
             total == solutions_found(self.result) and self.result["distinct"] is not None and total
         ):
-            classes = solutions.count(self.database, everything._replace(distinct=True))
+            classes = solutions.count(self.database, self.job.id, distinct=True)
             yield from differences(self.result, {"distinct": classes})
 
-    def _wrong_in_instance(self, number: int, rows: list[job_rows.AnyRow]) -> Iterator[str]:
+    def _wrong_in_instance(self, number: int, rows: list[solutions.Row]) -> Iterator[str]:
         self.stored_by_instance[number] += len(rows)
         context = self.job.kind.context(self.instances, number)
         stored = [StoredSolution.of(row, is_run=self.job.kind.seeded) for row in rows]
@@ -228,7 +227,7 @@ class _Audit:
             yield f"their nodes add up to {nodes:,}, and the total is {self.nodes:,}"
 
     def _wrong_optimum(self, row: ResultRow) -> Iterator[str]:
-        for stored in solutions.rows(self.database, solutions.of_instance(self.job.id, row.branch)):
+        for stored in solutions.rows(self.database, self.job.id, row.branch):
             context = self.job.kind.context(self.instances, row.branch)
             if not (again := self.problem.map(rechecking.optimum, [stored.solution], context)[0]):
                 return  # `check_solutions` reports it.

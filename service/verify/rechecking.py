@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby, repeat
+from itertools import groupby
 from typing import Any, NamedTuple, cast
 
 from ..catalogue.registry import Found
@@ -34,12 +34,15 @@ class StoredSolution(NamedTuple):
     sort_key: bytes
     text: str
     properties: str
+    property_values: str | None
     is_integers: bool
 
     @classmethod
     def of(cls, row: Any, *, is_run: bool) -> "StoredSolution":
         is_integers = not (is_run and row.sort_key == key_of_text(row.solution))
-        return cls(bytes(row.sort_key), row.solution, row.properties, is_integers)
+        return cls(
+            bytes(row.sort_key), row.solution, row.properties, row.property_values, is_integers
+        )
 
     def parsed(self) -> Any:
         return as_solution(json.loads(self.text)) if self.is_integers else json.loads(self.text)
@@ -68,9 +71,12 @@ def not_as_stored(
     for _, same_shape in groupby(pairs, lambda pair: shape_of(pair[0])):
         alike, stored = zip(*same_shape, strict=True)
         block = block_of(list(alike))
-        again = encode(found.problem, params, block, repeat(0), shaped=spec.keys_have_shape)
+        again = encode(found.problem, params, block, shaped=spec.keys_have_shape).rows()
         for row, fresh in zip(stored, again, strict=True):
-            other_properties = same_code and row.properties != fresh.properties
+            same_values = row.property_values in (None, fresh.property_values)
+            other_properties = same_code and not (
+                row.properties == fresh.properties and same_values
+            )
             if other_properties or (row.sort_key, row.text) != (fresh.sort_key, fresh.solution):
                 wrong.append(row.text)
     return wrong

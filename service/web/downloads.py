@@ -1,24 +1,24 @@
 """The files that pages offer. Rows are sent as they are read, and the rest from a file."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
 from ..api.client import Client
 from ..api.job import Job
-from ..jobs.records import Record
 from ..jobs.spec import State
 from ..render import text
 from ..render.csv_lines import csv_lines
-from .parameters import Distinct, JobId, Where, conditions
+from .parameters import Distinct, GroupBy, JobId, Where, expressions, one_or_all
 from .study_pages import DRAWING, Chosen
 from .threads import Slow, Threads, collected_warnings
 
@@ -29,9 +29,17 @@ MEDIA_TYPES = {
     ".jsonl": "application/jsonl",
     ".json": "application/json",
     ".html": "text/html",
+    ".parquet": "application/vnd.apache.parquet",
     ".pdf": "application/pdf",
     ".vuelta": "application/octet-stream",
 }
+OF_SOLUTIONS = "solutions", "cells", "groups"
+SIGN_WORDS = {
+    "<=": "le", ">=": "ge", "!=": "ne", "<>": "ne", "==": "eq", "=": "eq", "<": "lt", ">": "gt",
+    "+": "plus", "-": "minus", "*": "times", "//": "div", "%": "mod", "!": "not",
+}  # fmt: skip
+SIGN = re.compile("|".join(map(re.escape, SIGN_WORDS)))
+LONGEST_IN_NAME = 80
 
 JobFile = Literal[
     "status.json",
@@ -39,6 +47,9 @@ JobFile = Literal[
     "counts.csv",
     "solutions.csv",
     "solutions.jsonl",
+    "cells.csv",
+    "cells.parquet",
+    "groups.csv",
     "report.html",
     "export.vuelta",
 ]
@@ -48,21 +59,46 @@ Chunks = Iterator[bytes]
 router = APIRouter()
 
 
+class Shown(NamedTuple):
+    """What a page of solutions shows, which its downloads follow."""
+
+    where: list[str]
+    distinct: bool
+    group_by: list[str]
+
+    def in_words(self) -> list[str]:
+        """Describe it for a file's name, in letters and digits."""
+        words = ["distinct"] * self.distinct
+        words += ["by", _for_name(" and ".join(self.group_by))] * bool(self.group_by)
+        return words + ["where", _for_name(" and ".join(self.where))] * bool(self.where)
+
+
+def _for_name(expression: str) -> str:
+    spelt = SIGN.sub(lambda sign: f" {SIGN_WORDS[sign[0]]} ", expression)
+    name = "-".join(re.findall("[A-Za-z0-9_.]+", spelt))
+    return name if len(name) <= LONGEST_IN_NAME else f"{name[:LONGEST_IN_NAME]}-etc"
+
+
 @router.get("/jobs/{id}/download/{file}")
 async def download_job(
-    id: JobId, file: JobFile, threads: Slow, where: Where = None, distinct: Distinct = False
+    id: JobId,
+    file: JobFile,
+    threads: Slow,
+    where: Where = None,
+    distinct: Distinct = False,
+    group_by: GroupBy = None,
 ) -> Response:
     job = await threads.run(lambda client: client.job(id))
-    is_part = _is_part(file, await threads.run(lambda _: job.status()))
-    name = f"job-{job.id}-partial-{file}" if is_part else f"job-{job.id}-{file}"
-    return await _send(threads, name, partial(_job_file, job, file, conditions(where), distinct))
-
-
-def _is_part(file: JobFile, status: Record) -> bool:
-    """Tell whether a download would hold only a part of the job's answer."""
-    if file.startswith("solutions"):
-        return bool(text.missing_solutions(status))
-    return file in ("results.csv", "counts.csv") and status["state"] != State.DONE
+    status, (stem, suffix) = await threads.run(lambda _: job.status()), file.split(".")
+    shown = Shown(expressions(where), distinct, expressions(group_by) if stem == "groups" else [])
+    if stem in OF_SOLUTIONS:
+        words = ["partial"] * bool(text.missing_solutions(status)) + [stem, *shown.in_words()]
+    else:
+        words = ["partial"] * (stem in ("results", "counts") and status["state"] != State.DONE) + [
+            stem
+        ]
+    name = f"job-{job.id}-{'-'.join(filter(None, words))}.{suffix}"
+    return await _send(threads, name, partial(_job_file, job, file, shown))
 
 
 @router.get("/study/download/{file}")
@@ -78,7 +114,8 @@ async def download_study(file: StudyFile, threads: Slow, study: Chosen) -> Respo
     return await _send(threads, f"study-{file}", chunks)
 
 
-def _job_file(job: Job, file: JobFile, where: list[str], distinct: bool, client: Client) -> Chunks:
+def _job_file(job: Job, file: JobFile, shown: Shown, client: Client) -> Chunks:
+    chosen: dict[str, Any] = {"where": shown.where, "distinct": shown.distinct, "partial": True}
     match file:
         case "status.json":
             return _joined(iter([json.dumps(job.status(), indent=2), "\n"]))
@@ -86,10 +123,15 @@ def _job_file(job: Job, file: JobFile, where: list[str], distinct: bool, client:
             return _joined(csv_lines(job.iter_results(), ["branch"]))
         case "counts.csv":
             return _joined(csv_lines(job.counts(), ["job", "by", "count", "exact"]))
-        case "solutions.csv":
-            return _joined(job.iter_solutions_csv(where, distinct=distinct, partial=True))
+        case "solutions.csv" | "cells.csv":
+            return _joined(job.iter_solutions_csv(**chosen, cells=file == "cells.csv"))
+        case "cells.parquet":
+            return _written(file, lambda path: job.to_parquet(path, **chosen), draws=False)
+        case "groups.csv":
+            groups = job.group_solutions(one_or_all(shown.group_by), **chosen)
+            return _joined(csv_lines(groups, ["by", "count"]))
         case "solutions.jsonl":
-            found = job.iter_solutions(where, distinct=distinct, partial=True)
+            found = job.iter_solutions(**chosen)
             return _joined(json.dumps(each) + "\n" for each in found)
         case "report.html":
             return _written(file, lambda path: client.report(job, path=path), draws=True)

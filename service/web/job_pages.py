@@ -115,7 +115,14 @@ def _results(job: Job, size: int, offset: int) -> Record:
     rows = job.results(limit=size + 1, offset=offset)
     configs = job.configurations() if rows and "config" in rows[0] else []
     shown = list(tables.with_settings(rows[:size], configs))
-    return {"rows": shown, "has_more": len(rows) > size, "page_size": size}
+    conditions = job.conditions_of(rows[:size])
+    has_links = any(each is not None for each in conditions)
+    return {
+        "rows": shown,
+        "conditions": conditions if has_links else [],
+        "has_more": len(rows) > size,
+        "page_size": size,
+    }
 
 
 def _workers(offset: int, client: Client) -> Record:

@@ -18,13 +18,17 @@ from . import schemas
 from .parameters import (
     DEFAULT_PAGE,
     Distinct,
+    GroupBy,
     JobFilters,
     JobId,
     Limit,
     Offset,
     Partial,
+    Sample,
+    Seed,
     Where,
-    conditions,
+    expressions,
+    one_or_all,
 )
 from .responses import Json
 from .threads import Quick, Slow, Threads, collected_warnings
@@ -89,7 +93,7 @@ async def counts(
     )
 
 
-@router.get("/jobs/{id}/solutions", response_model=list[schemas.Solution])
+@router.get("/jobs/{id}/solutions", response_model=list[schemas.Solution] | list[schemas.Group])
 async def solutions(
     request: Request,
     id: JobId,
@@ -97,17 +101,32 @@ async def solutions(
     where: Where = None,
     distinct: Distinct = False,
     partial: Partial = False,
+    group_by: GroupBy = None,
+    sample: Sample = None,
+    seed: Seed = None,
     limit: Limit = DEFAULT_PAGE,
     offset: Offset = 0,
 ) -> Response:
-    """The stored solutions that match, always in the same order."""
+    """The stored solutions that match, always in the same order; or their groups."""
+    known = {"where", "distinct", "partial", "group_by", "sample", "seed", "limit", "offset"}
+    if unknown := request.query_params.keys() - known - {"token"}:  # A typo would drop a filter.
+        raise InputError(
+            f"there is no parameter {min(unknown):.40}, only {', '.join(sorted(known))}"
+        )
     job = await threads.run(lambda client: client.job(id))
     is_part = bool(await threads.run(lambda _: text.missing_solutions(job.status())))
+    if sample is not None and seed is None and (offset or sample > limit):
+        raise InputError(
+            "a sample of several pages needs a `seed`, or each would be of another sample"
+        )
 
     def rows(client: Client) -> list[Record]:
         # A page's `limit` is not the visitor's choice of a part, so it is not passed on.
-        found = job.iter_solutions(
-            conditions(where), distinct=distinct, offset=offset, partial=partial
+        chosen: dict[str, Any] = {"distinct": distinct, "offset": offset, "partial": partial}
+        chosen |= {"where": expressions(where), "sample": sample, "seed": seed}
+        by = expressions(group_by)
+        found = (
+            job.group_solutions(one_or_all(by), **chosen) if by else job.iter_solutions(**chosen)
         )
         page = islice(found, limit + 1)
         return [row | {"partial": True} for row in page] if is_part else list(page)

@@ -18,9 +18,17 @@ JobId = Annotated[str, Path(description="A job's id, or `last`.")]
 Limit = Annotated[int, Query(ge=0, le=LARGEST_PAGE, description="At most so many.")]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_OFFSET, description="Skip so many.")]
 Where = Annotated[
-    list[Words] | None,
-    Query(max_length=MOST_CONDITIONS, description="A condition, as for `--where`. All must hold."),
+    list[str] | None,
+    Query(
+        max_length=MOST_CONDITIONS, description="An expression, as for `--where`. All must hold."
+    ),
 ]
+GroupBy = Annotated[
+    list[str] | None,
+    Query(max_length=MOST_CONDITIONS, description="An expression, as for `--group-by`."),
+]
+Sample = Annotated[int | None, Query(description="So many of the matches, at random.")]
+Seed = Annotated[int | None, Query(description="The seed of a sample, which pages must share.")]
 Distinct = Annotated[bool, Query(description="One match of each symmetry class.")]
 Partial = Annotated[
     bool, Query(description="Accept an answer from a job that holds only some of its solutions.")
@@ -40,5 +48,11 @@ class JobFilters:
         return {key: str(value).strip() for key, value in asdict(self).items() if value.strip()}
 
 
-def conditions(where: list[str] | None) -> list[str]:
-    return [each.strip() for each in where or () if each.strip()]
+def expressions(given: list[str] | None) -> list[str]:
+    """Drop the blank ones, which a form sends."""
+    return [each.strip() for each in given or () if each.strip()]
+
+
+def one_or_all(by: list[str]) -> str | list[str]:
+    """Return what to group by as the command line reads it: `by` is a list only for several."""
+    return by[0] if len(by) == 1 else by

@@ -70,6 +70,13 @@ class Solution(_Open):
     partial: bool = Field(False, description="Present if the job holds only some solutions.")
 
 
+class Group(_Open):
+    """The matches that share a value, or a list of values."""
+
+    by: Any
+    count: int
+
+
 class Statistics(_Open):
     """Of one configuration, as in `vuelta stats --json`."""
 

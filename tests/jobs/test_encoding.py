@@ -20,7 +20,7 @@ class Reversible(Problem):
 
 
 def rows_of(block):
-    return encode(Reversible(), {}, block, [0] * len(block))
+    return encode(Reversible(), {}, block).rows()
 
 
 @settings(max_examples=200)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests.slicing import new_process, solve, work_at_random
 from vuelta.service.jobs.code import runnable
 from vuelta.service.jobs.results import timeline
+from vuelta.service.store.database import bulk
 from vuelta.service.store.queue import workers
 from vuelta.service.store.results import solutions
 
@@ -72,7 +73,8 @@ def test_a_jobs_size_is_about_what_deleting_it_gives_back(db, client, vuelta):
 def test_a_filter_gives_the_same_in_short_scans(client, monkeypatch, rows):
     job = solve(client, "orders", n=4, find="all")
     wanted = [each for each in job.solutions() if each["solution"][1] > 2]
-    monkeypatch.setattr(solutions, "ROWS_PER_SCAN", rows)
+    monkeypatch.setattr(bulk, "FIRST_PAGE", rows)
+    monkeypatch.setattr(solutions, "MOST_PER_CHUNK", rows)
     assert job.count_solutions("x2>2") == len(wanted)
     for offset in range(len(wanted) + 2):
         assert job.solutions("x2>2", offset=offset) == wanted[offset:]

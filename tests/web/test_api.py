@@ -33,6 +33,8 @@ def test_bodies_are_those_of_the_commands(db, client, web, vuelta):
         "/jobs/2/results": ["results", 2],
         "/jobs/1/solutions?where=r1c2&where=not r2c1": ["solutions", 1, "--where", "r1c2"],
         "/jobs/1/solutions?distinct=true": ["solutions", 1, "--distinct"],
+        "/jobs/1/solutions?group_by=r1%252": ["solutions", 1, "--group-by", "r1%2"],
+        "/jobs/1/solutions?sample=2&seed=5": ["solutions", 1, "--sample", 2, "--seed", 5],
         "/jobs/2/stats": ["stats", 2],
         "/workers": ["workers"],
     }.items():
@@ -65,6 +67,7 @@ def test_errors_name_their_cause(client, web):
         "/one": (400, "not a job"),
         f"/{10**30}": (400, "not a job"),
         "/1/solutions?where=r9c9": (400, "r9c9"),
+        "/1/solutions?wher=r1c1": (400, "no parameter wher"),
         "/1/solutions?limit=1001": (422, "limit"),
         "/1/results?offset=-1": (422, "offset"),
         "/2/solutions": (400, "only counted"),
@@ -110,6 +113,7 @@ def test_the_description_fits_the_bodies(client, web):
     for path, methods in described["paths"].items():
         if path.startswith("/api") and "get" in methods:
             schema = methods["get"]["responses"]["200"]["content"]["application/json"]["schema"]
+            schema = schema.get("anyOf", [schema])[0]
             model = getattr(schemas, schema.get("items", schema)["$ref"].rpartition("/")[2])
             body = web.json(path.format(id=2 if path.endswith("counts") else 1))
             checked += bool(model.model_validate(body[0] if "items" in schema else body))

@@ -124,6 +124,40 @@ def test_a_gallery_is_filtered_and_its_link_can_be_shared(client, web, page, bro
         assert (row, column) == divmod(at, 4)
 
 
+def test_solutions_are_reached_from_a_result_and_grouped(client, web, page):
+    solve(client, "queens", n=8, find="all")
+    page.goto(f"{web.url}/jobs/1/results?token={web.token}")
+    page.get_by_role("row", name="r1c2").get_by_role("link", name="Pictures").click()
+    expect(page.locator(".board")).to_have_count(8)
+    expect(page.locator("#hint code")).to_have_text(["r1=1", "r1<r8", "not symmetric"])
+
+    page.get_by_label("Where").fill("r1=>2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("write >=")
+    page.get_by_label("Where").fill("r1>=2 and r1<5")
+    page.get_by_label("Group by").fill("r1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=2)).to_have_text("42 solutions in 3 groups")
+    assert [
+        each.evaluate("bar => bar.value") for each in page.locator(".groups progress").all()
+    ] == [0.4444, 0.8889, 1]
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").click()
+    assert download.value.suggested_filename == "job-1-groups-by-r1-where-r1-ge-2-and-r1-lt-5.csv"
+    assert download.value.path().read_text() == "by,count\n2,8\n3,16\n4,18\n"
+
+
+def test_the_first_page_counts_the_distinct_matches(client, web):
+    solve(client, "queens", n=10, find="all")
+    assert "92 distinct solutions" in web.get("/jobs/1/solutions", distinct=True, where="r1>0").text
+    for file, start in ("cells.csv", b"r1,r2"), ("cells.parquet", b"PAR1"):
+        sent = web.get(f"/jobs/1/download/{file}", distinct=True)
+        assert (
+            sent.content.startswith(start)
+            and "cells-distinct." in sent.headers["Content-Disposition"]
+        )
+
+
 def test_another_site_can_link_to_a_page_but_not_steer(client, web, page):
     job = client.submit("orders", n=3)
     page.goto(web.link)

@@ -1,10 +1,11 @@
 """One slice of a search: subtree after subtree, and in a batch instance after instance."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import repeat
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vuelta.service.contract import clock, spans
 from vuelta.service.contract.blocks import entries_of
@@ -21,11 +22,11 @@ from vuelta.service.errors import PartError
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.records import (
     Effort,
+    EncodedBlock,
     Lease,
     Remainder,
     ResultRow,
     SliceResult,
-    SolutionRow,
     Tally,
 )
 from vuelta.service.jobs.results.encoding import encode
@@ -39,10 +40,13 @@ from .runner import SliceRunner
 
 # A slice ends early when it holds this much, which limits its memory and the length of its commit.
 ROWS_PER_SLICE = 50_000
+PACKED_ROWS_PER_SLICE = 250_000
 ENTRIES_PER_SLICE = 4_000_000
 VALUES_PER_SLICE = 500_000
 FIRST_ROOM = 64
 """How many solutions to ask for while their size is still unknown."""
+FEWEST_FOR_A_STATEMENT = 200
+"""The number of rows, made together, that are worth inserting as they are, by column."""
 INSTANCES_PER_CALL = 4096
 OUTCOMES = np.array(["unsolvable", "solved"], object)
 
@@ -69,15 +73,16 @@ class SearchRunner(SliceRunner):
     def run(
         self, lease: Lease, totals: InstanceTotals, room: int, allowance: Allowance
     ) -> SliceResult:
-        path, span = lease.remainder.start, lease.remainder
+        path, span, result = lease.remainder.start, lease.remainder, SliceResult()
 
         def hand_over_the_rest() -> None:
             nonlocal span
             for rest in self.rest(span, spans.following(self.moves, path)):
                 self._hand_over(lease, rest)
-                span = work.result.kept = span._replace(end=rest.start, high=rest.low)
+                span = result.kept = span._replace(end=rest.start, high=rest.low)
 
-        work = _Slice(self, totals, room, allowance, hand_over_the_rest)
+        # The closure must not hold `work`: that circle would keep the solutions in memory.
+        work = _Slice(self, result, totals, room, allowance, hand_over_the_rest)
         self.job_tree.import_kernels(path)
         if totals.makes_needless(self.spec, lease.origin):
             path = work.after_instance(path)
@@ -85,13 +90,13 @@ class SearchRunner(SliceRunner):
             try:
                 path = work.step(path, span.end)
             except PartError:
-                if not work.result.tallies:
+                if not result.tallies:
                     raise
                 break  # What is done is committed first, and the next slice begins with this part.
             if allowance[0] <= SLICE_OVER or work.capacity() <= 0:
                 break
-        work.result.remainders = self.rest(span, path)
-        return work.result
+        result.remainders = self.rest(span, path)
+        return result
 
 
 class _Slice:
@@ -100,6 +105,7 @@ class _Slice:
     def __init__(
         self,
         runner: SearchRunner,
+        result: SliceResult,
         totals: InstanceTotals,
         room: int,
         allowance: Allowance,
@@ -108,7 +114,7 @@ class _Slice:
         self._on_overrun = on_overrun
         self.runner, self.job_tree, self.spec = runner, runner.job_tree, runner.spec
         self.room, self.allowance = room, allowance
-        self.result = SliceResult()
+        self.result = result
         # These three are of the instance under way. Under `first`, any solution that other pieces
         # have found lies further right, so it does not count.
         self.counted = 0 if self.spec.find == "first" else totals.count
@@ -118,10 +124,11 @@ class _Slice:
         """How many counts by a statistic all the tallies hold."""
 
     def capacity(self) -> int:
-        """Return how many more solutions this slice can hold in memory."""
-        if len(self.result.rows) >= ROWS_PER_SLICE or self.values_held >= VALUES_PER_SLICE:
+        """Return how many solutions the next step may find, which this slice can surely hold."""
+        if self.result.effort.finished >= ROWS_PER_SLICE or self.values_held >= VALUES_PER_SLICE:
             return 0
-        return self.runner.solutions_per_slice - len(self.result.solutions)
+        in_all = self.runner.solutions_per_slice - self.result.effort.stored
+        return min(in_all, ROWS_PER_SLICE - len(self.result.solutions))
 
     def step(self, path: Path, end: Path) -> Path:
         """Do some work from `path` on, and return the next node."""
@@ -185,7 +192,7 @@ class _Slice:
         """Store the solutions under `all`. Otherwise make the one solution the tally's witness."""
         problem, params = self.job_tree.problem, self.spec.params
         blocks = [block for block in found.solutions if len(block)]
-        instances = repeat(path[0] if self.job_tree.has_instances else 0)
+        instance_number = path[0] if self.job_tree.has_instances else 0
         if self.spec.find == "all":
             returned = sum(map(len, blocks))
             if not min(tally.count, self.room) <= returned <= found.count:
@@ -194,25 +201,31 @@ class _Slice:
                 )
             for block in blocks:
                 if wanted := min(self.room, tally.count - tally.stored):
-                    tally.stored += self._store(block[:wanted], instances)
+                    tally.stored += self._store(block[:wanted], instance_number)
         elif blocks:
-            (tally.witness,) = self._encode(blocks[0][:1], instances)
+            (tally.witness,) = self._encode(blocks[0][:1], instance_number).rows()
             if found.value is not None:
                 self.floor = tally.value = int(found.value)
                 instance, best = self.job_tree.instance(path), blocks[0][:1].tolist()[0]
                 tally.details = problem.describe(params, instance, best, tally.value)
 
-    def _store(self, block: Block, instances: Iterable[int]) -> int:
-        self.result.solutions += self._encode(block, instances)
+    def _store(self, block: Block, instances: ArrayLike) -> int:
+        encoded = self._encode(block, instances, omit_digit_grids=True)
+        if len(block) >= FEWEST_FOR_A_STATEMENT and encoded.is_packed:
+            self.result.packed_solutions.append(encoded)
+        else:
+            self.result.solutions += encoded.rows()
         self.result.effort.stored += len(block)
         self.room -= len(block)
         fitting = 1 + ENTRIES_PER_SLICE // (1 + len(entries_of(block[:1].tolist()[0])))
-        self.runner.solutions_per_slice = min(ROWS_PER_SLICE, fitting)
+        self.runner.solutions_per_slice = min(PACKED_ROWS_PER_SLICE, fitting)
         return len(block)
 
-    def _encode(self, block: Block, instances: Iterable[int]) -> list[SolutionRow]:
+    def _encode(self, block: Block, instances: ArrayLike, **options: bool) -> EncodedBlock:
         problem, spec = self.job_tree.problem, self.spec
-        return encode(problem, spec.params, block, instances, shaped=spec.keys_have_shape)
+        return encode(
+            problem, spec.params, block, instances, shaped=spec.keys_have_shape, **options
+        )
 
     def _finish_instance(self, number: int) -> None:
         """Write the row of an instance that took less than a slice, and so needs no tally."""
@@ -252,19 +265,22 @@ class _Slice:
             return 0
         counts, steps = np.minimum(batch.counts, goal), batch.nodes + 1
         _, lines, names, _ = zip(*self.job_tree.instances.starting_at(first, size), strict=True)
-        self.result.rows += rows_of(
-            ResultRow,
-            range(first, first + size),
+        columns: list[Sequence[Any]] = [
+            list(range(first, first + size)),
             OUTCOMES[np.sign(counts)].tolist(),
             counts.tolist(),
             (counts != goal).tolist(),
             batch.nodes.tolist(),
             (steps * (seconds / steps.sum())).tolist(),
-            repeat(None),
-            repeat(None),
+            [None] * size,
+            [None] * size,
             lines,
             names,
-        )
+        ]
+        if size >= FEWEST_FOR_A_STATEMENT:
+            self.result.result_columns.append(columns)
+        else:
+            self.result.rows += rows_of(ResultRow, *columns)
         sums = {
             "solved": counts > 0,
             "inexact": counts == goal,
@@ -273,7 +289,7 @@ class _Slice:
         }
         self.result.effort.add(Effort(finished=size, **{key: int(sums[key].sum()) for key in sums}))
         if len(batch.solutions):
-            self._store(batch.solutions, (batch.instance_of + first).tolist())
+            self._store(batch.solutions, batch.instance_of + first)
         return size
 
     def _add_row(self, row: ResultRow) -> None:

@@ -66,6 +66,6 @@ class Backtracking(ABC):
 
 
 def solution_property(method: Method) -> Method:
-    """Mark `NAME(self, options, solution)` as a yes-or-no property, for `--where NAME`."""
+    """Mark `NAME(self, options, solution)` as a property, which gives yes or no, or a number."""
     method.is_solution_property = True  # type: ignore[attr-defined]
     return method

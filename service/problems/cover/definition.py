@@ -1,7 +1,9 @@
 """The `cover` problem: an exact cover from a file."""
 
 import logging
+import re
 
+from ...algorithms.exact_cover.lines import first_lines
 from ...algorithms.exact_cover.search import CoverSearch
 from ...contract.input_file import FileContent
 from ...contract.problem import Params, ParsedInput
@@ -42,6 +44,12 @@ class Cover(CoverSearch):
         options.file = LargeFile(path, content)
         params = options.model_dump(mode="json", exclude_none=True)
         return ParsedInput(params, notes=[*summary, *skipped])
+
+    def condition_of_move(self, params: Params, label: str) -> str | None:
+        """Name the move's option, unless a multiplicity lets later moves choose that too."""
+        number = label.partition(":")[0]
+        items = first_lines(self.option_file(params).text, 1).items
+        return f"option={number}" if number.isdecimal() and not re.search(r"\S\|", items) else None
 
     def option_file(self, params: Params) -> FileContent:
         return FileContent.find(params["file"])

@@ -106,6 +106,12 @@ class Knapsack(Search):
             raise NoSuchEntryError(f"there is no {name}: the last is item{len(items.weights)}")
         return Entry((item,), is_amount=True)
 
+    def entry_names(self, params: Params, instance: str | None) -> list[str]:
+        """Give the items their own names, or their numbers if two have the same."""
+        items = _items(instance)
+        numbers = [f"item{at + 1}" for at in range(len(items.weights))]
+        return items.names if len(set(items.names)) == len(numbers) else numbers
+
 
 @lru_cache(maxsize=1)
 def _items(instance: str | None) -> Items:

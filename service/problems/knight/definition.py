@@ -117,6 +117,9 @@ class Knight(Search):
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
         return grids.entry(Chessboard.parse(params["board"]), name)
 
+    def condition_of_move(self, params: Params, label: str) -> str | None:
+        return f"{label}=1"
+
     def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
         return {"closed": grids.are_closed(Chessboard.parse(params["board"]), block)}
 

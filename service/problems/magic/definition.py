@@ -144,6 +144,9 @@ class Magic(Search):
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
         return Entry(parse_cell(name, params["n"], params["n"]))
 
+    def condition_of_move(self, params: Params, label: str) -> str | None:
+        return label if "=" in label else None  # A row's numbers may be in any row and order.
+
     def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
         return {
             "pandiagonal": checker.pandiagonal(block),

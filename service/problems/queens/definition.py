@@ -87,6 +87,7 @@ class Queens(Search):
         ("the squares that givens leave open (starting_board.py)", trees[1:]),
     )
     property_names = ("symmetric",)
+    other_names = ("squares such as r1c2",)
 
     def read(self, options: QueensOptions) -> ParsedInput:
         n = options.n
@@ -149,6 +150,12 @@ class Queens(Search):
             return Entry((int(match[1]) - 1,))
         row, column = parse_cell(name, n, n)
         return Entry((row,), implied=column + 1)
+
+    def entry_names(self, params: Params, instance: str | None) -> list[str]:
+        return [f"r{row + 1}" for row in range(params["n"])]
+
+    def condition_of_move(self, params: Params, label: str) -> str | None:
+        return label
 
     def properties(self, params: Params, block: Block) -> Mapping[str, NDArray[np.bool_]]:
         half_turn = params["n"] - block[:, ::-1] + 1

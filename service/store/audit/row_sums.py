@@ -53,6 +53,8 @@ def _words(kind: type, values: Sequence[Any]) -> Any:
     """Return a 64-bit word for each value, or raise WRONG_TYPE if one is not of this kind."""
     import numpy as np
 
+    if isinstance(values, np.ndarray):  # A column of a packed block, whose texts are bytes.
+        return values.view(np.uint64) if kind is int else _words(bytes, values.tolist())
     if kind is float:
         numbers = np.frombuffer(array("d", values)) + 0.0  # SQLite drops the sign of a zero.
         return np.where(np.isnan(numbers), np.nan, numbers).view(np.uint64)

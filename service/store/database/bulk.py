@@ -53,25 +53,32 @@ def inserts(
     """
     remaining = iter(rows)
     while chunk := list(islice(remaining, ROWS_PER_INSERT)):
-        columns = list(table.columns)[1 : 1 + len(chunk[0])]
-        constants, varying = {"job_id": f"{job:d}"}, dict[Column[Any], Sequence[Any]]()
-        stored = dict[Column[Any], Sequence[Any]]()
-        for column, values in zip(columns, zip(*chunk, strict=True), strict=True):
-            # A column with one value is written into the SQL. Without that, sudokus take 1.7 times
-            # as long on SQLite, and 1.3 times on PostgreSQL.
-            is_constant = values[0] == values[-1] and values.count(values[0]) == len(values)
-            constant = _as_literal(*_bound(column, values[:1])) if is_constant else None
-            if constant and varying:  # The first column always varies, to give the number of rows.
-                constants[column.name], stored[column] = constant, _bound(column, values[:1])
-            else:
-                varying[column] = stored[column] = _bound(column, values)
-        sums[table.name] += row_sums.sum_of(stored, len(chunk))
-        names = ", ".join(f'"{name}"' for name in [*constants, *(each.name for each in varying)])
-        into, shared = f'INSERT INTO "{table.name}" ({names})', ", ".join(constants.values())
-        if is_sqlite:
-            yield from _for_sqlite(into, shared, list(varying.values()))
+        columns = list(zip(*chunk, strict=True))
+        yield from inserts_by_column(table, job, columns, sums, is_sqlite=is_sqlite)
+
+
+def inserts_by_column(
+    table: Table, job: int, columns: Sequence[Sequence[Any]], sums: Counter[str], *, is_sqlite: bool
+) -> Iterator[Statement]:
+    """Do as `inserts` does, given the values of each column in place of rows."""
+    constants, varying = {"job_id": f"{job:d}"}, dict[Column[Any], Sequence[Any]]()
+    stored = dict[Column[Any], Sequence[Any]]()
+    for column, values in zip(list(table.columns)[1:], columns, strict=False):
+        # A column with one value is written into the SQL. Without that, sudokus take 1.7 times
+        # as long on SQLite, and 1.3 times on PostgreSQL.
+        is_constant = values[0] == values[-1] and values.count(values[0]) == len(values)
+        constant = _as_literal(*_bound(column, values[:1])) if is_constant else None
+        if constant and varying:  # The first column always varies, to give the number of rows.
+            constants[column.name], stored[column] = constant, _bound(column, values[:1])
         else:
-            yield _for_postgresql(into, shared, varying)
+            varying[column] = stored[column] = _bound(column, values)
+    sums[table.name] += row_sums.sum_of(stored, len(columns[0]))
+    names = ", ".join(f'"{name}"' for name in [*constants, *(each.name for each in varying)])
+    into, shared = f'INSERT INTO "{table.name}" ({names})', ", ".join(constants.values())
+    if is_sqlite:
+        yield from _for_sqlite(into, shared, list(varying.values()))
+    else:
+        yield _for_postgresql(into, shared, varying)
 
 
 def _bound(column: Column[Any], values: Sequence[Any]) -> Sequence[Any]:

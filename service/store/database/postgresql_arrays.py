@@ -61,6 +61,12 @@ def _pack(values: Sequence[Any], name: str, fixed: str | None) -> _Packed:
         present = iter(_as_bytes([each for each in values if each is not None], name, fixed))
         parts = (SIZE.pack(-1) if each is None else _sized(next(present)) for each in values)
         return _Packed(header + b"".join(parts))
+    if fixed:
+        import numpy as np
+
+        elements = np.empty(len(values), [("size", ">i"), ("value", fixed)])
+        elements["size"], elements["value"] = struct.calcsize(fixed), values
+        return _Packed(header + elements.tobytes())
     contents = _as_bytes(values, name, fixed)
     if len(sizes := set(map(len, contents))) == 1:
         return _Packed(SIZE.pack(*sizes).join(chain([header], contents)))

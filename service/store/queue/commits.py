@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import fields
-from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Table, Text, bindparam, case, insert, select, update
@@ -15,6 +14,7 @@ from ..audit import digests
 from ..columns import Now
 from ..database import bulk
 from ..database.transactions import Database
+from ..results.solution_blocks import insert_statement
 from ..tables import PieceState, piece
 from . import leases, pieces
 
@@ -77,9 +77,13 @@ def commit_if_held(
         guarded = guarded.where(piece.c.end == result.kept.end)
     sums = Counter[str]()
     # The statements are made before the transaction begins, so that it holds its locks briefly.
-    inserts = partial(bulk.inserts, job=lease.job, sums=sums, is_sqlite=database.is_sqlite)
-    rows = [*inserts(tables.result, rows=result.rows), *inserts(tables.run, rows=result.runs)]
-    solutions = list(inserts(tables.solution, rows=result.solutions))
+    shared: dict[str, Any] = {"job": lease.job, "sums": sums, "is_sqlite": database.is_sqlite}
+    rows = list(bulk.inserts(tables.result, rows=result.rows, **shared))
+    for columns in result.result_columns:
+        rows += bulk.inserts_by_column(tables.result, columns=columns, **shared)
+    rows += bulk.inserts(tables.run, rows=result.runs, **shared)
+    solutions = list(bulk.inserts(tables.solution, rows=result.solutions, **shared))
+    solutions += (insert_statement(block=each, **shared) for each in result.packed_solutions)
     values |= digests.increment_parameters(sums) | {
         "listed": pieces.worker_list([process_id.worker]),
     }

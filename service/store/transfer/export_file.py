@@ -21,12 +21,12 @@ from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
-from uuid import uuid4
 
 from sqlalchemy import Column, Table
 
 from ...compact_json import compact
 from ...errors import InputError
+from ...inputs.files import replacing
 from ...version import __version__
 from .. import tables
 from ..columns import stored_type
@@ -64,21 +64,13 @@ def write(path: Path, jobs: int, blocks: Iterable[Block]) -> None:
     """Write an export. The file appears whole, or not at all."""
     _require_free(path)
     header = {"format": FORMAT, "version": VERSION, "release": __version__, "jobs": jobs}
-    unfinished = path.with_name(f".vuelta-export-{uuid4().hex[:8]}")
-    try:
-        with unfinished.open("wb") as raw, gzip.GzipFile("", "wb", QUICKEST, raw, 0) as file:
-            file.write(compact(header).encode() + b"\n")
-            written = 0
-            for line in chain.from_iterable(map(_lines, blocks)):
-                written += 1
-                file.write(line)
-            file.write(compact({"blocks": written}).encode() + b"\n")
-        unfinished.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if unfinished.exists():
-            unfinished.unlink()
+    with replacing(path) as raw, gzip.GzipFile("", "wb", QUICKEST, raw, 0) as file:
+        file.write(compact(header).encode() + b"\n")
+        written = 0
+        for line in chain.from_iterable(map(_lines, blocks)):
+            written += 1
+            file.write(line)
+        file.write(compact({"blocks": written}).encode() + b"\n")
 
 
 def check(path: Path) -> None:
