@@ -103,4 +103,5 @@ def repeatable() -> dict[str, str]:
     return {
         "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),  # One order for sets of text.
         "OPENBLAS_NUM_THREADS": "1",  # Each process uses one core, and threads break a fork.
+        "PYTHONBREAKPOINT": "0",  # Only under `replay` is there anybody to answer a debugger.
     }

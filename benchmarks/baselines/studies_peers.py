@@ -20,7 +20,7 @@ from scipy.stats import binom
 
 from examples.rastrigin import Rastrigin
 
-from .studies_plain import tour_length
+from .studies_plain import cut_and_join, keep_order, nudge, reverse, tour_length
 
 POPULATION, ELITES, DIMENSIONS, EDGE = 50, 5, 30, 5.12
 INVERSIONS = 0.5
@@ -29,9 +29,13 @@ creator.create("FitnessMin", base.Fitness, weights=(-1.0,))
 creator.create("Genome", list, fitness=creator.FitnessMin)
 
 
-def deap(distances, evaluations, seed):
+def deap(distances, evaluations, seed, *, with_own_operators=False):
     random.seed(seed)
     new, fitness, mate, mutate = _deap_reals() if distances is None else _deap_tours(distances)
+    if with_own_operators:
+        mate, mutate = _own(
+            *((cut_and_join, nudge) if distances is None else (keep_order, reverse))
+        )
     children, elites = [creator.Genome(new()) for _ in range(POPULATION)], []
     clone = base.Toolbox().clone
     while evaluations > 0:
@@ -48,6 +52,13 @@ def deap(distances, evaluations, seed):
         for child in children:
             mutate(child)
     return elites[0].fitness.values[0]
+
+
+def _own(cross, change):
+    def mate(one, other):
+        one[:], other[:] = cross(one, other, random), cross(other, one, random)
+
+    return mate, partial(change, rng=random)
 
 
 def _deap_reals():

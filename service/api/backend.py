@@ -53,7 +53,11 @@ class Backend:
         return State(job_rows.read(self.database, job_id).state)
 
     def store(
-        self, plans: "Sequence[Plan]", name: str | None = None, priority: int = 0
+        self,
+        plans: "Sequence[Plan]",
+        name: str | None = None,
+        priority: int = 0,
+        fill: job_rows.Fill | None = None,
     ) -> list[int]:
         """Sign and store the jobs of one submission, and return their ids."""
         if name and len(name) > LONGEST_NAME:
@@ -66,9 +70,9 @@ class Backend:
 
             key = own_key()
             plans = [signed(each, key) for each in plans]
-        job_ids = job_rows.create(self.database, plans, name, priority, owner())
+        job_ids = job_rows.create(self.database, plans, name, priority, owner(), fill)
         for job_id, plan in zip(job_ids, plans, strict=True):
-            if not plan.spec.branches:
+            if fill or not plan.spec.branches:
                 lifecycle.finish_if_complete(self.database, job_id)
         return job_ids
 

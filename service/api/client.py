@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, Unpack
 
 from .. import settings
 from ..errors import InputError
@@ -31,11 +31,9 @@ from .resuming import Resumption, Trust
 
 if TYPE_CHECKING:
     from ..catalogue.lookup import Given
-    from ..stats.run_sets import RunSet
+    from ..stats.study import Study, StudyOptions
 
 JobOrId = Job | int | str | list[Job]
-SettingNames = str | Sequence[str]
-"""The settings that make an instance. By default they are a problem's arguments and its files."""
 
 
 class Client:
@@ -325,94 +323,82 @@ class Client:
 
     # Studies of experiments
 
+    def study(self, *jobs: JobOrId, **options: Unpack["StudyOptions"]) -> "Study":
+        """Read these jobs' runs once, so that their `stats()`, `compare()` and `rank()` agree.
+
+        instance    The settings that say what is solved: by default, the arguments and the files.
+        same_scale  Your word that the plug-ins all measure fitness alike.
+        metric      A metric or a cost to judge by, with `minimize=True` or `maximize=True`.
+        """
+        from ..stats.study import Study
+
+        return Study(self._stored(jobs), **options)
+
     def stats(
-        self,
-        *jobs: JobOrId,
-        instance: SettingNames = (),
-        plot: FilePath | None = None,
-        same_scale: bool = False,
+        self, *jobs: JobOrId, plot: FilePath | None = None, **options: Unpack["StudyOptions"]
     ) -> list[Record]:
         """Return a row of statistics for each configuration, pooling the runs of these jobs.
 
-        `plot` is a PNG, SVG or PDF file in which to draw them too. `instance` names the settings
-        that say what is solved: by default, the arguments and the files. `same_scale` gives your
-        word that the plug-ins all measure fitness alike.
+        `plot` is a PNG, SVG or PDF file in which to draw them too. The options are `study`'s.
         """
-        from ..stats.summary import summarise
-
-        return as_table(summarise(self._pool(jobs, plot, instance, same_scale=same_scale)))
+        return as_table(_drawn(self.study(*jobs, **options), plot).stats())
 
     def compare(
-        self,
-        *jobs: JobOrId,
-        instance: SettingNames = (),
-        plot: FilePath | None = None,
-        same_scale: bool = False,
+        self, *jobs: JobOrId, plot: FilePath | None = None, **options: Unpack["StudyOptions"]
     ) -> list[Record]:
         """Return a row of significance tests for each pair of configurations on one instance.
 
         The keywords are those of `stats`.
         """
-        from ..stats.comparisons import compare
-
-        run_sets = self._pool(jobs, plot, instance, same_scale=same_scale)
-        return as_table(compare(run_sets, _names(instance)))
+        return as_table(_drawn(self.study(*jobs, **options), plot).compare())
 
     def rank(
-        self,
-        *jobs: JobOrId,
-        instance: SettingNames = (),
-        plot: FilePath | None = None,
-        same_scale: bool = False,
+        self, *jobs: JobOrId, plot: FilePath | None = None, **options: Unpack["StudyOptions"]
     ) -> list[Record]:
         """Rank the configurations over all instances, and return a row for each, the best first.
 
         The keywords are those of `stats`, but `plot` gets the critical-difference diagram.
         """
-        from ..stats.ranking import rank
-
-        rows = rank(self._pool(jobs, same_scale=same_scale), _names(instance))
+        rows = self.study(*jobs, **options).rank()
         if plot is not None:
             from ..render import figures, rank_plot
 
             figures.save(rank_plot.draw(rows), plot)
         return as_table(rows)
 
-    def plot(
-        self, *jobs: JobOrId, path: FilePath, instance: SettingNames = (), same_scale: bool = False
-    ) -> None:
+    def plot(self, *jobs: JobOrId, path: FilePath, **options: Unpack["StudyOptions"]) -> None:
         """Draw run lengths, convergence and final fitness, in a PNG, SVG or PDF file."""
-        self._pool(jobs, os.fspath(path), instance, same_scale=same_scale)
+        _drawn(self.study(*jobs, **options), os.fspath(path))
 
-    def report(
-        self, *jobs: JobOrId, path: FilePath, instance: SettingNames = (), same_scale: bool = False
-    ) -> None:
+    def report(self, *jobs: JobOrId, path: FilePath, **options: Unpack["StudyOptions"]) -> None:
         """Write one self-contained HTML page about these jobs, which may be searches too."""
         from ..render import figures, report
 
         if not jobs:
             raise InputError("a report needs at least one job")
         figures.format_of(path, "html", "htm")
-        page = report.report(self._stored(jobs), _names(instance), same_scale=same_scale)
-        figures.write(path, page.encode())
+        figures.write(path, report.report(self._stored(jobs), **options).encode())
 
-    def _pool(
+    def import_runs(
         self,
-        jobs: Iterable[JobOrId],
-        plot: FilePath | None = None,
-        instance: SettingNames = (),
+        path: FilePath,
+        name: str,
         *,
-        same_scale: bool,
-    ) -> list["RunSet"]:
-        """Pool the jobs' runs, and plot them if asked, so that the slow reading is done once."""
-        from ..stats.run_sets import pool
+        minimize: bool | None = None,
+        maximize: bool | None = None,
+        settings: str | Sequence[str] = (),
+    ) -> Job:
+        """Store a table of runs that were made elsewhere, as a finished job of the problem `name`.
 
-        run_sets = pool(self._stored(jobs), same_scale=same_scale)
-        if plot is not None:
-            from ..render import figures, study_plot
+        Its columns are `seed`, `fitness` and perhaps `evaluations`. Each of `settings` is a further
+        column, or "COLUMN=NAME", and any other column is a metric.
+        """
+        from ..stats.metrics import is_minimizing
+        from . import experiments
 
-            figures.save(study_plot.draw(run_sets, _names(instance)), plot)
-        return run_sets
+        lower = is_minimizing(minimize, maximize, "fitness")
+        columns = [settings] if isinstance(settings, str) else list(settings)
+        return self.job(experiments.import_runs(self._backend, path, name, columns, minimize=lower))
 
     def _stored(self, jobs: Iterable[JobOrId]) -> list[StoredJob]:
         # A `Job` may be another client's, so each is read from its own database.
@@ -425,7 +411,7 @@ class Client:
         *jobs: JobOrId,
         path: FilePath,
         format: str = "vuelta",
-        instance: SettingNames = (),
+        instance: str | Sequence[str] = (),
         same_scale: bool = False,
         with_code: bool = False,
     ) -> int:
@@ -439,8 +425,8 @@ class Client:
 
             if with_code:
                 raise InputError("--with-code goes with whole jobs, not with --format iohprofiler")
-            run_sets = self._pool(jobs, same_scale=same_scale)
-            return iohprofiler.export(run_sets, path, _names(instance))
+            study = self.study(*jobs, instance=instance, same_scale=same_scale)
+            return iohprofiler.export(study.run_sets, path, study.instance)
         if format != "vuelta":
             raise InputError(f"there is no format {format!r}: there are vuelta and iohprofiler")
         if instance or same_scale:
@@ -510,10 +496,12 @@ class Client:
         return as_table(problems.check_problem(problem, options, **named))
 
 
-def _names(instance: SettingNames) -> list[str]:
-    """List the settings' names, of which one string may hold several with commas between."""
-    texts = [instance] if isinstance(instance, str) else instance
-    return [name.strip() for text in texts for name in text.split(",")]
+def _drawn(study: "Study", path: FilePath | None) -> "Study":
+    if path is not None:
+        from ..render import figures, study_plot
+
+        figures.save(study_plot.draw(study.run_sets, study.instance), path)
+    return study
 
 
 def _export_whole_jobs(jobs: list[Job], path: Path, *, with_code: bool) -> int:

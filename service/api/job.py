@@ -15,6 +15,7 @@ from ..store.results.result_rows import StoredJob
 from . import following
 from .backend import Backend
 from .notebook import as_table
+from .problems import OptionsByName
 from .query import FilePath, Query, Where, refuse_negative
 from .resuming import Resumption, Trust
 
@@ -152,6 +153,55 @@ class Job:
 
             figures.save(history_plot.draw(steps, seed), plot)
         return as_table(steps)
+
+    def settings(self) -> list[Record]:
+        """List the settings that `extend` takes, as `Client.problem` lists a problem's options."""
+        from . import experiments
+
+        return experiments.describe_settings(self._stored)
+
+    def extend(
+        self,
+        options: OptionsByName = None,
+        /,
+        *,
+        here: bool | None = None,
+        name: str | None = None,
+        priority: int | None = None,
+        processes: int | None = None,
+        **named: Any,
+    ) -> "Job":
+        """Return a new job that has this experiment's seeds and settings, and also those given.
+
+        It has this job's code and a copy of its runs. Workers make the others, or with `here` this
+        machine does: `job.extend(seeds="31-100", population=200, here=True)`.
+        """
+        from . import experiments
+
+        keywords = {"here": here, "name": name, "priority": priority, "processes": processes}
+        return Job(
+            self._backend, experiments.extend(self._backend, self._stored, options, named, keywords)
+        )
+
+    def replay(
+        self,
+        seed: int,
+        *,
+        config: int | None = None,
+        pdb: bool = False,
+        problem: "Given | None" = None,
+        quiet: bool = False,
+    ) -> Record:
+        """Repeat one run in the foreground, and tell whether it ends the `same` as it is stored.
+
+        config   The number of its configuration, from 1, if the job has several.
+        pdb      Open Python's debugger at an error. `breakpoint()` works either way.
+        problem  Edited code, as a class or a file, to use in place of the stored code.
+        quiet    Send what the run prints to standard error.
+        """
+        from . import experiments
+
+        return experiments.replay(self._stored, seed, config, problem, pdb=pdb, quiet=quiet)
 
     def verify(
         self,

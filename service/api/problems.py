@@ -117,14 +117,19 @@ def _announce_code(files: Mapping[str, bytes], globals: Sequence[str], *, is_cla
 def split_call(
     problem: "Given", options: OptionsByName, named: Mapping[str, Any], **keywords: Any
 ) -> Call:
-    """Look up the problem, and decide which of the `keywords` are really its options.
+    from ..catalogue import lookup
+
+    return split_options(lookup.look_up(problem), options, named, **keywords)
+
+
+def split_options(
+    handle: "Handle", options: OptionsByName, named: Mapping[str, Any], **keywords: Any
+) -> Call:
+    """Decide which of the `keywords` are really the problem's options.
 
     As on the command line, a plug-in's own option takes its name, and ours is then `vuelta_NAME`.
     If the `options` mapping has that name too, its value is the plug-in's and the keyword is ours.
     """
-    from ..catalogue import lookup
-
-    handle = lookup.look_up(problem)
     given, ours = _merged(options, named), {}
     own = {each["name"] for each in handle.details["options"]}
     for key, value in keywords.items():

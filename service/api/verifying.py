@@ -41,9 +41,11 @@ def verify(
             if job and not job.spec.spot_check:
                 second_counts.judge_those_not_noted(job)
             doubts.note_audit(backend.database, job_id, passed=passed(checks))
-    if not job or job.spec.spot_check:
+    if not job or job.spec.spot_check or job.spec.is_imported:
         asked = [name for name, given in (("sample", share), ("recount", recount)) if given]
-        reason = "the job is itself a sample" if job else "the job is damaged or not done"
+        reason = "the job is damaged or not done"
+        if job:
+            reason = "the job is itself a sample" if job.spec.spot_check else "the job has no code"
         return checks + [skipped(name, reason) for name in asked]
     further = []
     if share:

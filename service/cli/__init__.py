@@ -18,7 +18,7 @@ from ..errors import ExpressionError, InputError, PartError, VueltaError
 from ..processes.start_and_exit import collect_rarely
 from ..render.text import printable, printable_lines
 from ..version import __version__
-from . import code, jobs, problems, results, run, solutions, stats, storage, verify
+from . import code, experiments, jobs, problems, results, run, solutions, stats, storage, verify
 from .options import connection_options
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -51,7 +51,7 @@ def vuelta() -> None:
     """
 
 
-for module in (run, jobs, code, results, solutions, stats, problems, verify, storage):
+for module in (run, jobs, code, results, solutions, stats, experiments, problems, verify, storage):
     for command in module.COMMANDS:
         vuelta.add_command(command)
 

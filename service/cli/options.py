@@ -137,6 +137,24 @@ processes_option = click.option(
 )
 
 
+def direction_options(what: str) -> Callable[[Callback], Callback]:
+    """Return a decorator that adds --minimize and --maximize, each None unless it is given."""
+    lower, higher = (
+        click.option(flag, is_flag=True, default=None, help=f"A {way} {what} is better.")
+        for flag, way in (("--minimize", "lower"), ("--maximize", "higher"))
+    )
+    return lambda callback: lower(higher(callback))
+
+
+def study_options(callback: Callback) -> Callback:
+    metric = click.option(
+        "--metric",
+        metavar="NAME",
+        help="Judge by this metric, or by cpu_seconds, evaluations or generations.",
+    )
+    return instance_option(same_scale_option(metric(direction_options("metric")(callback))))
+
+
 def format_options(callback: Callback) -> Callback:
     @wraps(callback)
     def with_format(format: str, as_json: bool, **options: Any) -> Any:

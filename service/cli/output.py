@@ -1,6 +1,5 @@
 """Printing records as a table, Markdown, LaTeX, JSON or CSV. Lists of any length are streamed."""
 
-import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from typing import Any
 
 import click
 
+from ..compact_json import json_indented, json_line
 from ..jobs.records import Record
 from ..render import markup, tables, text
 from ..render.csv_lines import csv_lines
@@ -19,7 +19,7 @@ ROWS_MEASURED = 500
 """The first rows set the widths of a table's columns."""
 WIDEST_LIST = 48
 LINES_PER_WRITE = 50
-FIGURE = re.compile(r"–?|-?[0-9][0-9,.e+-]*( [kMG]?B)?")
+FIGURE = re.compile(r"–?|-?∞|-?[0-9][0-9,.e+-]*( [kMG]?B)?")
 
 
 def say(line: str = "") -> None:
@@ -39,7 +39,7 @@ def confirm(question: str) -> bool:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2))
+    print(json_indented(value))
 
 
 def print_lines(lines: Iterator[str]) -> None:
@@ -55,13 +55,20 @@ def print_records(records: Iterable[Record], format: str, columns: Sequence[str]
     elif format == "csv":
         print_lines(csv_lines(records, columns))
     elif format == "jsonl":
-        print_lines(json.dumps(record) + "\n" for record in records)
+        print_lines(json_line(record) + "\n" for record in records)
     else:
         separator = "[\n"
         for record in records:
-            sys.stdout.write(separator + json.dumps(record))
+            sys.stdout.write(separator + json_line(record))
             separator = ",\n"
         print("[]" if separator == "[\n" else "\n]")
+
+
+def print_shared_settings(settings: str, format: str) -> None:
+    """Print below a Markdown or LaTeX table what all its rows share, since it will stand alone."""
+    if settings and format in ("markdown", "latex"):
+        print()
+        print(markup.paragraph(printable(f"Shared settings: {settings}"), format))
 
 
 def _print_table(records: Iterator[Record], format: str) -> None:
@@ -100,6 +107,6 @@ def _cell(value: Any) -> str:
 
 def print_as_they_come(records: Iterable[Record], format: str) -> None:
     """Print and flush a line of CSV, or else of JSON, for each record of an endless stream."""
-    as_json = (json.dumps(record) + "\n" for record in records)
+    as_json = (json_line(record) + "\n" for record in records)
     for line in csv_lines(records) if format == "csv" else as_json:
         print(line, end="", flush=True)

@@ -49,9 +49,9 @@ class _Verb(click.Group):
                 return None
             raise
         names = [option["name"] for option in problem["options"]]
-        own = [_own_parameter(option, f"own_{at}") for at, option in enumerate(problem["options"])]
-        common = [_giving_way(each, own, names) for each in _common_parameters(problem)]
-        verbs = [_giving_way(each, own, ()) for each in self.params]
+        own = [own_parameter(option, f"own_{at}") for at, option in enumerate(problem["options"])]
+        common = [giving_way(each, own, names) for each in _common_parameters(problem)]
+        verbs = [giving_way(each, own, ()) for each in self.params]
 
         def call(**values: Any) -> Any:
             options = {name: values.pop(f"own_{at}") for at, name in enumerate(names)}
@@ -78,7 +78,7 @@ class _ProblemCommand(click.Command):
         return super().parse_args(context, words)
 
 
-def _giving_way(
+def giving_way(
     ours: click.Parameter, own: list[click.Parameter], names: Collection[str]
 ) -> click.Parameter:
     """Copy one of our options, spelt `--vuelta-NAME` if the problem has a `--NAME` of its own."""
@@ -89,7 +89,8 @@ def _giving_way(
     return renamed
 
 
-def _own_parameter(option: Record, key: str) -> click.Parameter:
+def own_parameter(option: Record, key: str) -> click.Parameter:
+    """Make the parameter for one of a problem's options, whose value the callback gets as `key`."""
     name, help, default = option["name"], option["help"], option["default"]
     if option["form"] == "words":
         return click.Argument([key], nargs=-1, required=True, metavar=f"-- {name.upper()}...")

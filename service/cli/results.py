@@ -1,6 +1,6 @@
 """The commands that show what jobs have found, from `results` to `report`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,13 +11,12 @@ from .options import (
     client,
     connection_options,
     format_options,
-    instance_option,
     json_option,
     many_jobs,
     names_several,
-    same_scale_option,
+    study_options,
 )
-from .output import FOR_PEOPLE, print_lines, print_records, say, warn
+from .output import FOR_PEOPLE, print_lines, print_records, print_shared_settings, say, warn
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -30,9 +29,13 @@ def results(jobs: list["Job"], format: str) -> None:
     """List a row per branch: first move, instance or seed. Of several jobs, each has its job."""
     states = {job.id: job.state for job in jobs}
     rows = client().iter_results(*jobs) if names_several() else jobs[0].iter_results()
+    configs = (
+        [each for job in jobs for each in job.configurations()] if format in FOR_PEOPLE else []
+    )
     if format in FOR_PEOPLE:
-        rows = tables.with_settings(rows, [each for job in jobs for each in job.configurations()])
+        rows = tables.with_settings(rows, configs)
     print_records(rows, format, ["job", "branch"] if names_several() else ["branch"])
+    print_shared_settings(tables.shared_settings(configs), format)
     for id, state in states.items():
         if format == "table" and state != State.DONE:
             say(f"This is only a part: job {id} is {state}.")
@@ -106,16 +109,15 @@ def counts(
 
 @click.command()
 @click.option("-o", "--output", required=True, type=click.Path(), help="The HTML file to write.")
-@instance_option
-@same_scale_option
+@study_options
 @many_jobs
-def report(jobs: list["Job"], output: str, instance: tuple[str, ...], *, same_scale: bool) -> None:
+def report(jobs: list["Job"], output: str, **options: Any) -> None:
     """Write one self-contained page about some jobs.
 
     \b
       vuelta report 3 4 -o study.html
     """
-    client().report(*jobs, path=output, instance=instance, same_scale=same_scale)
+    client().report(*jobs, path=output, **options)
     say(f"Wrote {output}.")
 
 

@@ -11,12 +11,11 @@ from .options import (
     Callback,
     client,
     format_options,
-    instance_option,
     many_jobs,
     one_job,
-    same_scale_option,
+    study_options,
 )
-from .output import FOR_PEOPLE, print_records, say
+from .output import FOR_PEOPLE, print_records, print_shared_settings, say
 
 if TYPE_CHECKING:
     from ..api.job import Job
@@ -30,7 +29,7 @@ plot_option = click.option(
 
 
 def _study_options(callback: Callback) -> Callback:
-    return instance_option(same_scale_option(plot_option(format_options(many_jobs(callback)))))
+    return study_options(plot_option(format_options(many_jobs(callback))))
 
 
 @click.command()
@@ -42,9 +41,10 @@ def stats(jobs: list["Job"], format: str, **options: Any) -> None:
 
     \b
       vuelta stats 3 4 --plot runs.png
+      vuelta stats 3 --metric cpu_seconds --minimize
     """
     rows = client().stats(*jobs, **options)
-    _print_study(rows, study_tables.statistics, format, "config")
+    _print_study(rows, study_tables.statistics, format)
 
 
 @click.command()
@@ -52,7 +52,7 @@ def stats(jobs: list["Job"], format: str, **options: Any) -> None:
 def compare(jobs: list["Job"], format: str, **options: Any) -> None:
     """Test each pair of configurations on the same instance: final fitness, success and cost."""
     rows = client().compare(*jobs, **options)
-    _print_study(rows, study_tables.comparisons, format, "first", "second")
+    _print_study(rows, study_tables.comparisons, format)
 
 
 @click.command()
@@ -64,7 +64,7 @@ def rank(jobs: list["Job"], format: str, **options: Any) -> None:
       vuelta rank 3-5 --plot ranks.pdf
     """
     rows = client().rank(*jobs, **options)
-    _print_study(rows, lambda rows: [study_tables.ranking(rows)], format, "config")
+    _print_study(rows, lambda rows: [study_tables.ranking(rows)], format)
 
 
 @click.command()
@@ -77,19 +77,19 @@ def history(job: "Job", seed: int, plot: str | None, format: str) -> None:
     steps = job.history(seed, plot=plot)
     shown = tables.with_settings(steps, job.configurations()) if format in FOR_PEOPLE else steps
     print_records(shown, format)
+    print_shared_settings(tables.shared_settings(job.configurations()), format)
 
 
 def _print_study(
     rows: list[Record],
     lay_out: Callable[[list[Record]], list[list[Record]]],
     format: str,
-    *config_keys: str,
 ) -> None:
     if format not in FOR_PEOPLE:
         print_records(rows, format, ["config"])
         return
     is_provisional = any(row["provisional"] for row in rows)
-    shared = tables.shared_settings([row[key] for row in rows for key in config_keys])
+    shared = study_tables.shared_settings(rows)
     heading = (f"{shared} (provisional)" if is_provisional else shared).strip()
     if format == "table" and heading:
         say(heading)
@@ -98,6 +98,7 @@ def _print_study(
         if at:
             say()
         print_records([row | mark for row in table], format)
+    print_shared_settings(shared, format)
 
 
 COMMANDS = (stats, compare, rank, history)

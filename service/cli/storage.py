@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..compact_json import json_indented
 from ..jobs.spec import State
 from ..render import tables, text
 from .options import (
     client,
     connection_options,
+    direction_options,
     format_options,
     instance_option,
     json_option,
@@ -54,13 +56,33 @@ def export(jobs: list["Job"], format: str, output: str, **options: Any) -> None:
 
 @click.command("import")
 @click.argument("file", type=click.Path())
+@click.option("--as", "name", metavar="NAME", help="Read a table of runs, which go by this name.")
+@direction_options("fitness")
+@click.option(
+    "--setting",
+    "settings",
+    multiple=True,
+    metavar="COLUMN",
+    help="A column that is a setting. COLUMN=NAME gives it the name that your own jobs have.",
+)
 @json_option
 @connection_options
-def import_jobs(file: str, as_json: bool) -> None:
-    """Store the jobs of an exported file, and print their new ids.
+def import_jobs(file: str, name: str | None, as_json: bool, **options: Any) -> None:
+    """Store an exported file's jobs, or a table of runs as one job, and print the new ids.
 
-    Each keeps its state, so workers go on with one that was running.
+    An exported job keeps its state, so workers go on with one that was running. A table has the
+    columns seed, fitness and perhaps evaluations. Any other that is no --setting is a metric.
+
+    \b
+      vuelta import study.vuelta
+      vuelta import theirs.csv --as annealing --minimize --setting instance
     """
+    if name is not None:
+        job = client().import_runs(file, name, **options)
+        print(json_indented(job.status()) if as_json else job.id)
+        return
+    if any(options.values()) or file.lower().endswith((".csv", ".tsv")):
+        raise click.UsageError("A table of runs needs --as NAME, and --minimize or --maximize.")
     jobs = client().import_jobs(file)
     if as_json:
         print_json([job.status() for job in jobs])

@@ -22,6 +22,10 @@ from .tree import Allowance, Block, Find, Request, Solution, Tree
 Params = dict[str, Any]
 """A job's parameters, or one configuration of an experiment, as stored: plain JSON."""
 
+Metrics = dict[str, float | str | None]
+"""A run's further numbers and texts, by name. None is unknown."""
+MOST_METRICS = 100
+LONGEST_METRIC = 1_000
 
 BOARD_SIZE = "board size"
 """The annotation of an option such as `6` or `5x6`, which then takes ranges and lists."""
@@ -238,7 +242,7 @@ class Run:
     """Whether no fitness is better. If the checker still rejects `best`, it is a false optimum."""
     history: list[list[float]] = field(default_factory=list)
     """A row for each improvement: generation, evaluations, fitness, then `Experiment.scores`."""
-    metrics: dict[str, float | None] = field(default_factory=dict, compare=False)
+    metrics: Metrics = field(default_factory=dict, compare=False)
     """Further figures, by name. One such as a time may differ if the run is repeated."""
 
 

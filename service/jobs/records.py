@@ -141,6 +141,10 @@ class ResultRow(NamedTuple):
         return self._replace(line=instance.line, name=instance.name)
 
 
+CRASHED = "its process crashed or was killed, each time that it was tried"
+"""The error of a run that has ended its process."""
+
+
 class RunRow(NamedTuple):
     config: int
     seed: int
@@ -156,7 +160,7 @@ class RunRow(NamedTuple):
     """Whether a checker judged the run. If not, `solved` says nothing."""
     exact_fitness: int | None = None
     """The best fitness, if that is a whole number which `best_fitness` rounds."""
-    metrics: dict[str, float | None] | None = None
+    metrics: dict[str, Any] | None = None
     error: str | None = None
     """Why the run failed. Of its figures, only `cpu_seconds` is then known."""
     code: str | None = None

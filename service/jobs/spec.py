@@ -27,6 +27,8 @@ FINAL = (State.DONE, State.CANCELLED)
 DEFAULT_KEEP = 1_000_000
 ESTIMATE = "estimate"
 """The `find` of a job that samples its search's count. Its kind is stored as that of the count."""
+IMPORTED = "imported.1"
+"""The algorithm of a job whose runs were made elsewhere. Its parameters say how they were read."""
 
 
 class KindName(StrEnum):
@@ -129,11 +131,17 @@ class Spec:
     """The limit on the tree's depth. Jobs of formats 1 and 2 have none, and must finish."""
     part_order: list[int] | None = None
     """This gives the part that each first move runs. It is None unless the job is in parts."""
+    defaulted: dict[str, list[int]] = field(default_factory=dict)
+    """For each setting that has `default` among its values, the configurations that got that."""
 
     @property
     def algorithm(self) -> str:
         """The versioned name of an experiment's algorithm, which is stored as its `tree`."""
         return self.tree
+
+    @property
+    def is_imported(self) -> bool:
+        return self.tree == IMPORTED
 
     @property
     def code_needed(self) -> str:

@@ -8,12 +8,15 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from ..errors import InputError
 from ..stats.history import COLUMNS
 from .figures import line_style, require_few, styled
 from .labels import of_configs, varying
 
 
 def draw(steps: Sequence[dict[str, Any]], seed: int) -> Figure:
+    if not steps:
+        raise InputError(f"seed {seed} has no history to plot")
     runs = [(config, list(rows)) for config, rows in groupby(steps, itemgetter("config"))]
     require_few(len(runs))
     configs = [config for config, _ in runs]

@@ -60,7 +60,7 @@ def export(
 
 
 def _require_exportable(run_sets: Sequence[RunSet]) -> None:
-    if not run_sets:
+    if not any(len(each.runs) for each in run_sets):
         raise InputError("these jobs have no finished run to export")
     for run_set in run_sets:
         job = run_set.sources[0][0].id
@@ -69,6 +69,8 @@ def _require_exportable(run_sets: Sequence[RunSet]) -> None:
                 f"a configuration of job {job} has no finished run, and the format cannot say so:"
                 " let the job go on, or leave it out"
             )
+        if "evaluations" in run_set.sources[0][0].kind.unknown_figures():
+            raise InputError(f"job {job} was imported without evaluations, which the format needs")
         if any(float(each) != each for each in filter(None, run_set.runs["exact_fitness"])):
             raise InputError(
                 f"job {job} has a whole fitness past 2^53, which the format's floats would round:"
@@ -132,9 +134,11 @@ def _write(cell: Cell, folder: Path, name: str, function: _Function) -> None:
 
 
 def _outcome(run: Record, steps: dict[int, float]) -> Record:
-    if run["error"]:  # JSON has no infinity.
-        worst = math.copysign(sys.float_info.max, steps[1])
-        return {"evals": 1, "best": {"evals": 1, "y": worst, "x": []}, "error": run["error"]}
+    if run["error"] or math.isinf(run["best_fitness"]):  # JSON has no infinity.
+        best = {"evals": 1, "y": math.copysign(sys.float_info.max, steps[1]), "x": []}
+        return {"evals": max(steps), "best": best} | (
+            {"error": run["error"]} if run["error"] else {}
+        )
     fitness = float(run["best_fitness"])
     reached = next(spent for spent in steps if steps[spent] == fitness)
     return {"evals": max(steps), "best": {"evals": reached, "y": fitness, "x": run["best"]}}

@@ -10,6 +10,7 @@ from typing import Any
 from ..compact_json import compact_unicode
 from ..contract.input_file import is_reference
 from ..jobs.records import Record
+from ..jobs.spec import IMPORTED
 from ..stats.identity import identity
 from .text import number, printable, shorten
 
@@ -29,8 +30,8 @@ def varying_in_methods(methods: Sequence[Record]) -> list[str]:
     """List the settings that vary, comparing each only among the problems that have it."""
 
     def varies(setting: str) -> bool:
-        owners = {each["problem"] for each in methods if setting in each["config"]}
-        values = (each["config"].get(setting) for each in methods if each["problem"] in owners)
+        owners = {problem_of(each) for each in methods if setting in each["config"]}
+        values = (each["config"].get(setting) for each in methods if problem_of(each) in owners)
         return len(set(map(identity, values))) > 1
 
     return list(filter(varies, varying([each["config"] for each in methods])))
@@ -116,17 +117,22 @@ def of_instances(instances: Sequence[Record]) -> list[str]:
     return of_configs(instances, settings)
 
 
+def problem_of(method: Record) -> str:
+    """Name a method's problem, with a mark if its runs were made elsewhere."""
+    return str(method["problem"]) + (" (imported)" if method["algorithm"] == IMPORTED else "")
+
+
 def origins(methods: Sequence[Record]) -> list[Record]:
     """Give each method's `problem`, `algorithm` and `code`, where that tells it from another."""
     versions = defaultdict[tuple[str, str], set[str | None]](set)
     for each in methods:
         for key in ("algorithm", "code"):
-            versions[each["problem"], key].add(each[key])
-    has_several = len({each["problem"] for each in methods}) > 1
+            versions[problem_of(each), key].add(each[key])
+    has_several = len(set(map(problem_of, methods))) > 1
     return [
-        {"problem": each["problem"] if has_several else None}
+        {"problem": problem_of(each) if has_several or each["algorithm"] == IMPORTED else None}
         | {
-            key: (each[key] or "unknown") if len(versions[each["problem"], key]) > 1 else None
+            key: (each[key] or "unknown") if len(versions[problem_of(each), key]) > 1 else None
             for key in ("algorithm", "code")
         }
         for each in methods

@@ -33,7 +33,7 @@ Rows = Iterable[Sequence[str]]
 
 def markdown(header: Sequence[str], numeric: Sequence[bool], rows: Rows) -> Iterator[str]:
     def line(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(MARKDOWN_SIGN.sub(r"\\\g<0>", cell) for cell in cells) + " |"
+        return "| " + " | ".join(map(_as_markdown, cells)) + " |"
 
     yield line(header)
     yield "|" + "".join("---:|" if right else "---|" for right in numeric)
@@ -44,11 +44,22 @@ def latex(header: Sequence[str], numeric: Sequence[bool], rows: Rows) -> Iterato
     """Yield the lines of a `tabular`, which needs no package."""
 
     def line(cells: Sequence[str]) -> str:
-        parts = (LIGATURE.split(cell) for cell in cells)
-        escaped = ("{}".join(part.translate(LATEX) for part in each) for each in parts)
-        return " & ".join(escaped) + r" \\"
+        return " & ".join(map(_as_latex, cells)) + r" \\"
 
     yield r"\begin{tabular}{" + "".join("r" if right else "l" for right in numeric) + "}"
     yield from (r"\hline", line(header), r"\hline")
     yield from map(line, rows)
     yield from (r"\hline", r"\end{tabular}")
+
+
+def paragraph(text: str, format: str) -> str:
+    """Write a line of running text, in "markdown" or "latex"."""
+    return _as_markdown(text) if format == "markdown" else _as_latex(text)
+
+
+def _as_markdown(text: str) -> str:
+    return MARKDOWN_SIGN.sub(r"\\\g<0>", text)
+
+
+def _as_latex(text: str) -> str:
+    return "{}".join(part.translate(LATEX) for part in LIGATURE.split(text))

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Unpack
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from ..errors import InputError
 from ..jobs.records import Record
 from ..queries import answers
-from ..stats import comparisons, ranking, summary, triangles
+from ..stats import triangles
 from ..stats.layout import lay_out
-from ..stats.run_sets import RunSet, pool
+from ..stats.study import Study, StudyOptions
 from ..store.jobs import activity, status
 from ..store.results import solutions
 from ..store.results.result_rows import StoredJob
@@ -29,7 +29,7 @@ LARGE_PICTURE = 400
 """With more cells than this, a gallery has one picture."""
 
 
-def report(jobs: Sequence[StoredJob], instance: Sequence[str], *, same_scale: bool) -> str:
+def report(jobs: Sequence[StoredJob], **options: Unpack[StudyOptions]) -> str:
     pages = Environment(
         loader=PackageLoader(str(__package__), "."),
         autoescape=True,
@@ -38,17 +38,20 @@ def report(jobs: Sequence[StoredJob], instance: Sequence[str], *, same_scale: bo
     )
     pages.filters |= {"number": text.number, "duration": text.duration}
     seeded = [job for job in jobs if job.kind.seeded]
+    study = Study(seeded, **options)
+    as_read = dict(zip(seeded, study.statuses, strict=True))
     return pages.get_template("report.html").render(
-        jobs=[_section(job) for job in jobs],
-        study=_study(pool(seeded, same_scale=same_scale), instance) if seeded else None,
+        jobs=[
+            _section(job, as_read.get(job) or status.status(job.database, job.id)) for job in jobs
+        ],
+        study=_study(study) if seeded else None,
         version=__version__,
     )
 
 
-def _section(job: StoredJob) -> dict[str, Any]:
-    shown = status.status(job.database, job.id)
+def _section(job: StoredJob, shown: Record) -> dict[str, Any]:
     rows = job.results() if job.kind.results_heading else ()
-    failures = _failures(job) if shown["result"].get("failed") else ()
+    failed = min(shown["result"].get("failed", 0), MOST_FAILURES)
     return shown | {
         "title": text.title(shown),
         "outcome": text.outcome(shown),
@@ -63,7 +66,7 @@ def _section(job: StoredJob) -> dict[str, Any]:
         else [],
         "most_rows": MOST_ROWS,
         "workers": activity.work_by_process(job.database, job.id),
-        "failures": list(islice(failures, MOST_FAILURES)),
+        "failures": list(islice(_failures(job), failed)) if failed else [],
         "missing_solutions": text.missing_solutions(shown),
         "gallery": _gallery(job) if shown["result"]["stored"] else [],
     }
@@ -89,12 +92,14 @@ def _gallery(job: StoredJob) -> list[dict[str, Any]]:
     return drawn
 
 
-def _study(run_sets: Sequence[RunSet], instance: Sequence[str]) -> dict[str, Any]:
+def _study(read: Study) -> dict[str, Any]:
     """Gather a study's tables and figures. One that cannot be made is listed as an omission."""
+    run_sets, instance, rows = read.run_sets, read.instance, read.stats()
     study: dict[str, Any] = {
-        "shared": tables.shared_settings([each.config for each in run_sets]),
+        "shared": study_tables.shared_settings(rows),
+        "measure": read.metric or "final fitness",
         "provisional": any(each.provisional for each in run_sets),
-        "statistics": study_tables.statistics(summary.summarise(run_sets)),
+        "statistics": study_tables.statistics(rows),
         "comparisons": [],
         "ranking": [],
         "plot": None,
@@ -105,17 +110,16 @@ def _study(run_sets: Sequence[RunSet], instance: Sequence[str]) -> dict[str, Any
     }
     try:
         if len(run_sets) > 1:
-            study["comparisons"] = study_tables.comparisons(comparisons.compare(run_sets, instance))
+            study["comparisons"] = study_tables.comparisons(read.compare())
     except InputError as error:
         study["omissions"].append(f"No tests: {error}.")
     try:
         study["plot"] = _embedded(study_plot.draw(run_sets, instance, stacked=True))
     except InputError as error:
         study["omissions"].append(f"No plot: {error}.")
-    rows = lay_out(run_sets, instance)
     try:
-        if 1 < len(rows) < len(run_sets):
-            ranked = ranking.rank(run_sets, instance)
+        if 1 < len(lay_out(run_sets, instance)) < len(run_sets):
+            ranked = read.rank()
             study["ranked_by"] = ranked[0]["ranked_by"]
             study["ranking"] = study_tables.ranking(ranked)
             study["diagram"] = _embedded(rank_plot.draw(ranked))

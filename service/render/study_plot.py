@@ -23,6 +23,7 @@ from matplotlib.ticker import (
     PercentFormatter,
 )
 
+from ..contract.fitness import worst_fitness
 from ..errors import InputError
 from ..stats.layout import Cell, comparable, methods_in
 from ..stats.run_sets import RunSet, doubts_of
@@ -41,6 +42,7 @@ LARGEST = 1e250
 COLUMNS = 6
 """The columns of the grid, which a row of one, two or three panels can divide evenly."""
 PANEL_INCHES = 4.2, 3.0
+UNDRAWN = "failed", "infinite", "unknown"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -53,7 +55,8 @@ class Curve(NamedTuple):
     histories: list[tuple[Any, Any]]
     """The evaluations and the fitness at each improvement, for each run."""
     longest: int
-    failed: int
+    left_out: dict[str, int]
+    """The number of runs that have no final value to draw, by the reason."""
 
 
 class Row(NamedTuple):
@@ -71,9 +74,9 @@ def draw(
     run_sets: Sequence[RunSet], instance: Sequence[str] = (), *, stacked: bool = False
 ) -> Figure:
     """Draw a study. `stacked` puts a single instance's panels in a column, for a narrow page."""
-    if not run_sets:
+    if not any(len(each.runs) for each in run_sets):
         raise InputError("there is nothing to plot yet")
-    instances = comparable(run_sets, instance)
+    instances, metric = comparable(run_sets, instance), run_sets[0].metric
     methods = methods_in(instances)
     require_few(len(methods))
     numbers = {key: number for number, key in enumerate(methods)}
@@ -100,18 +103,19 @@ def draw(
             for left, panel in zip(range(0, COLUMNS, span), row.panels, strict=True):
                 axes = figure.add_subplot(grid[at, left : left + span])
                 name = panel(axes, row.curves)
-                title = f"{row.title}: {name.lower()}" if row.title else name
+                name = metric or (name.lower() if row.title else name)
+                title = f"{row.title}: {name}" if row.title else name
                 axes.set_title(fill(title, int(12 * width / len(row.panels))), fontsize=10)
                 axes.grid(alpha=0.25)
                 if panel is not _run_lengths:
-                    _fitness_axis(axes, minimize=row.minimize, gaps=row.gaps)
+                    _fitness_axis(axes, metric or "fitness", minimize=row.minimize, gaps=row.gaps)
         _legend(figure, names, curves, list(chain(*instances)), numbers)
     return figure
 
 
 def _all_rows(instances: list[list[Cell]], numbers: dict[str, int], names: list[str]) -> list[Row]:
     cells = list(chain(*instances))
-    has_checker = all(cell.run_set.has_checker for cell in cells)
+    has_checker = all(cell.run_set.has_checker and not cell.run_set.metric for cell in cells)
     if has_checker and len(cells) > len(COLOURS):  # Success adds up over instances.
         return [_row_of_all(cells, numbers)]
     if len(instances) > MOST_INSTANCES:
@@ -172,19 +176,27 @@ def _curves(scales: Sequence[Scale], numbers: dict[str, int], *, gaps: bool) -> 
     for number, pooled in sorted(by_method.items()):
         finals, histories = [], []
         for run_set in pooled:
-            finals.append(sign * (run_set.fitness.astype(float) - origin))
+            fitness = run_set.fitness.astype(float)
+            finals.append(sign * (fitness[np.isfinite(fitness)] - origin))
             for steps in _histories(run_set, max(1, MOST_HISTORIES // len(pooled))):
                 histories.append((steps[:, 0], sign * (steps[:, 1] - origin)))
         costs = np.sort(np.concatenate([each.costs for each in pooled]))
         longest = max(int(each.runs["evaluations"].max()) for each in pooled)
-        failed = sum(each.failed for each in pooled)
-        curves.append(Curve(number, costs, np.concatenate(finals), histories, longest, failed))
+        left_out = {key: sum(getattr(each, key) for each in pooled) for key in UNDRAWN}
+        curves.append(Curve(number, costs, np.concatenate(finals), histories, longest, left_out))
     return curves
 
 
 def _histories(run_set: RunSet, most: int) -> list[Any]:
-    runs = (run for run in run_set.stored_runs(["history"]) if run["history"])
-    return [np.array(run["history"], float)[:, 1:3] for run in islice(runs, most)]
+    """Read the evaluations and the fitness at each improvement. A metric has no such course."""
+    if run_set.metric:
+        return []
+    runs = (run for run in run_set.stored_runs(["history", "best_fitness"]) if not run["error"])
+    penalty = [[0, 1, worst_fitness(minimize=run_set.minimize)]]
+    histories = (
+        penalty if run["best_fitness"] == penalty[0][2] else run["history"] for run in runs
+    )
+    return [np.array(each, float)[:, 1:3] for each in islice(filter(None, histories), most)]
 
 
 def _has_histories(curve: Curve) -> bool:
@@ -219,7 +231,10 @@ def _convergence(axes: Axes, curves: Sequence[Curve]) -> str:
             fitness[np.searchsorted(spent, grid, side="right") - 1]
             for spent, fitness in curve.histories
         ]
-        lower, middle, upper = np.quantile(reached, [0.25, 0.5, 0.75], axis=0)
+        # Nothing lies between a number and an infinite penalty, which is then left undrawn.
+        method: Any = "linear" if np.isfinite(reached).all() else "nearest"
+        quartiles = np.quantile(reached, [0.25, 0.5, 0.75], axis=0, method=method)
+        lower, middle, upper = np.where(np.isfinite(quartiles), quartiles, np.nan)
         axes.fill_between(grid, lower, upper, color=COLOURS[curve.number], alpha=0.2, linewidth=0)
         axes.plot(grid, middle, **line_style(curve.number))
     _evaluations_axis(axes)
@@ -243,7 +258,7 @@ def _boxes(axes: Axes, curves: Sequence[Curve]) -> str:
             outliers = np.quantile(outliers, np.linspace(0, 1, MOST_OUTLIERS), method="nearest")
         drawn["fliers"][0].set_data(np.full(len(outliers), place), outliers)
     names = [
-        f"{each.number + 1}\n{each.failed} failed" if each.failed else f"{each.number + 1}"
+        "\n".join([str(each.number + 1), *(f"{n} {why}" for why, n in each.left_out.items() if n)])
         for each in curves
     ]
     axes.set_xticks(range(len(curves)), names)
@@ -256,10 +271,10 @@ def _evaluations_axis(axes: Axes) -> None:
     axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
 
 
-def _fitness_axis(axes: Axes, *, minimize: bool, gaps: bool) -> None:
+def _fitness_axis(axes: Axes, measure: str, *, minimize: bool, gaps: bool) -> None:
     """Label the axis of fitness, and make it logarithmic where values fall far towards 0."""
     better = "lower" if minimize else "higher"
-    axes.set_ylabel("gap to the best possible" if gaps else f"fitness ({better} is better)")
+    axes.set_ylabel("gap to the best possible" if gaps else f"{measure} ({better} is better)")
     values = np.concatenate([[], *(np.asarray(line.get_ydata(), float) for line in axes.lines)])
     positive = values[values > 0]
     falls = (gaps or minimize) and len(positive) and not (values < 0).any()

@@ -7,13 +7,15 @@ from functools import partial
 from typing import Any
 
 from ..jobs.records import Record
-from . import labels
-from .text import interval, number, precisely
+from . import labels, tables
+from .text import interval, number, precisely, shorten
 
 Table = list[Record]
-LEFT_OUT = "failed", "missing"
-COUNTED_ONCE = "repeated", "mended"
-"""Runs of these four kinds are counted in a column each, wherever there are any."""
+LEFT_OUT = "failed", "missing", "unknown"
+OTHER_RUNS = "repeated", "mended", "infinite"
+"""Runs of these kinds are counted in a column each, wherever there are any."""
+MOST_TEXTS = 4
+LONGEST_TEXT = 30
 CENTRAL = "fitness_best", "fitness_mean", "fitness_median"
 USUAL_DIGITS, ALL_DIGITS = 6, 17
 
@@ -23,19 +25,28 @@ def statistics(rows: Sequence[Record]) -> list[Table]:
     configs = labels.as_shown([row["config"] for row in rows], labels.varying_in_methods(rows))
     origins = labels.origins(rows)
     named = [key for key in ("problem", "algorithm", "code") if any(each[key] for each in origins)]
-    counted = ["runs", *(key for key in LEFT_OUT + COUNTED_ONCE if any(row[key] for row in rows))]
+    has_success = any(row["solved"] is not None for row in rows)
+    counted = ["runs", *(key for key in LEFT_OUT + OTHER_RUNS if any(row[key] for row in rows))]
     has_both_directions = len({row["minimize"] for row in rows}) > 1
-    metrics = dict.fromkeys(name for row in rows for name in row["metrics"])
+    metrics = {
+        name: "counts"
+        if any("counts" in row["metrics"].get(name, ()) for row in rows)
+        else "mean ± sd"
+        for name in dict.fromkeys(name for row in rows for name in row["metrics"])
+        if not rows[0]["metric"]
+    }
     digits = max(_digits_apart([row[key] for row in rows]) for key in CENTRAL)
     success, fitness = [], []
     for row, own, doubt in zip(rows, configs, _doubts(rows), strict=True):
         which, counts = {key: row[key] for key in named}, {key: row[key] for key in counted}
-        if row["solved"] is not None:
+        if "problem" in which:
+            which["problem"] = labels.problem_of(row)
+        if row["solved"] is not None or (has_success and not row["runs"]):
             success.append(_joined(which, own, counts | _success(row) | doubt))
         if has_both_directions:
             counts["better"] = "lower" if row["minimize"] else "higher"
         figures = {
-            f"{name} (mean ± sd)": _mean_and_sd(row["metrics"].get(name)) for name in metrics
+            f"{name} ({form})": _metric(row["metrics"].get(name)) for name, form in metrics.items()
         }
         fitness.append(_joined(which, own, counts | _fitness(row, digits) | figures | doubt))
     return [table for table in (success, fitness) if table]
@@ -45,17 +56,19 @@ def comparisons(rows: Sequence[Record]) -> list[Table]:
     """Make tables of the tests on success and cost, of those on fitness, and of untested pairs."""
     instances = labels.of_instances([row["instance"] for row in rows])
     has_instances = len(set(instances)) > 1
-    has_failures, has_missing = (any(any(row[key]) for row in rows) for key in LEFT_OUT)
+    counted = [key for key in LEFT_OUT if any(any(row[key]) for row in rows)]
+    measure = rows[0]["metric"] or "fitness"
     success, fitness, untested = [], [], []
     for row, instance, (first, second), doubt in zip(
         rows, instances, _pair_labels(rows), _doubts(rows), strict=True
     ):
         pair = {"instance": instance} if has_instances else {}
         pair |= {"first": first, "second": second}
-        if has_failures:
-            pair["failed"] = _shares(row["failed"], row["runs"])
-        if has_missing:
-            pair["missing"] = " vs ".join(map(str, row["missing"]))
+        for key in counted:
+            is_share = key != "missing"
+            pair[key] = (
+                _shares(row[key], row["runs"]) if is_share else " vs ".join(map(str, row[key]))
+            )
         if row["solved"]:
             tests = {
                 "solved": _shares(row["solved"], row["runs"]),
@@ -65,12 +78,12 @@ def comparisons(rows: Sequence[Record]) -> list[Table]:
             }
             success.append(pair | tests | doubt)
         if reason := row["fitness_not_compared"]:
-            untested.append(pair | {"fitness is not compared, because": reason})
+            untested.append(pair | {f"{measure} is not compared, because": reason})
         else:
             medians = row["fitness_medians"]
             tests = {
-                "median fitness": " vs ".join(map(_formatter(medians), medians)),
-                "fitness p (Holm)": _p(row["fitness_p_holm"]),
+                f"median {measure}": " vs ".join(map(_formatter(medians), medians)),
+                f"{measure} p (Holm)": _p(row["fitness_p_holm"]),
                 "P(first is better)": f"{row['fitness_effect_size']:.3f}",
             }
             fitness.append(pair | tests | doubt)
@@ -87,6 +100,8 @@ def ranking(rows: Sequence[Record]) -> Table:
     tests["critical difference"] = f"{best['critical_difference']:.2f}"
     if reason := best["fitness_not_compared"]:
         tests["ranked by"] = f"{best['ranked_by']}, because {reason}"
+    elif best["ranked_by"] != "fitness":
+        tests["ranked by"] = best["ranked_by"]
     tests |= _doubts(rows)[0]
     return [
         {"configuration": name, "mean rank": f"{row['mean_rank']:.2f}"}
@@ -94,6 +109,19 @@ def ranking(rows: Sequence[Record]) -> Table:
         | (tests if row is best else dict.fromkeys(tests, ""))
         for row, name in zip(rows, labels.of_methods(rows), strict=True)
     ]
+
+
+def shared_settings(rows: Sequence[Record]) -> str:
+    """Write the settings for which the tables have no column: those of all, then each problem's."""
+    methods = [method for row in rows for method in _methods(row)]
+    configs, by_problem = [each["config"] for each in methods], defaultdict(list)
+    unshown = set(labels.varying(configs)) - set(labels.varying_in_methods(methods))
+    for each in methods:
+        own = {name: value for name, value in each["config"].items() if name in unshown}
+        by_problem[labels.problem_of(each)].append(own)
+    own_texts = ((problem, tables.shared_settings(each)) for problem, each in by_problem.items())
+    texts = [tables.shared_settings(configs), *(f"{name}: {it}" for name, it in own_texts if it)]
+    return "; ".join(filter(None, texts))
 
 
 def _doubts(rows: Sequence[Record]) -> list[Record]:
@@ -111,6 +139,8 @@ def _joined(which: Record, settings: Record, figures: Record) -> Record:
 
 def _success(row: Record) -> Record:
     median = row["median_evaluations"]
+    if not row["runs"]:
+        return dict.fromkeys(["solved", "false optima", "success (95%)", "ERT (95%)", "median"])
     return {
         "solved": row["solved"],
         "false optima": row["false_optima"],
@@ -125,7 +155,7 @@ def _success(row: Record) -> Record:
 def _fitness(row: Record, digits: int) -> Record:
     show = _formatter([row["fitness_best"], row["fitness_worst"]], digits)
     return {
-        "best fitness": show(row["fitness_best"]),
+        f"best {row['metric'] or 'fitness'}": show(row["fitness_best"]),
         **{key: show(row[f"fitness_{key}"]) for key in ("worst", "mean")},
         "sd": precisely(row["fitness_sd"], 4),
         "median": show(row["fitness_median"]),
@@ -150,15 +180,20 @@ def _formatter(
     That is `fewest`, or as many more as show three digits of their difference.
     """
     low, high = ends
-    if low is None or high is None or low == high:
+    if low is None or high is None or low == high or math.inf in (abs(low), abs(high)):
         return partial(precisely, digits=fewest)
     shared_digits = math.log10(max(abs(low), abs(high))) - math.log10(abs(high / 2 - low / 2) or 1)
     return partial(precisely, digits=min(max(fewest, 3 + math.ceil(shared_digits)), ALL_DIGITS))
 
 
-def _mean_and_sd(figures: Record | None) -> str | None:
+def _metric(figures: Record | None) -> str | None:
     if not figures:
         return None
+    if "counts" in figures:
+        counts = list(figures["counts"].items())[:MOST_TEXTS]
+        if others := figures["runs"] - sum(count for _, count in counts):
+            counts.append(("others", others))
+        return ", ".join(f"{shorten(value, LONGEST_TEXT)}: {count:,}" for value, count in counts)
     mean = _formatter([figures["lowest"], figures["highest"]], 4)(figures["mean"])
     return mean if figures["sd"] is None else f"{mean} ± {precisely(figures['sd'], 3)}"
 
@@ -167,13 +202,19 @@ def _pair_labels(rows: Sequence[Record]) -> list[list[str]]:
     """Name the two sides of each pair, by the settings that vary on the pair's own instance."""
     by_instance = defaultdict[str, list[Record]](list)
     for row in rows:
-        configs = row["first"], row["second"]
-        sides = zip(row["problems"], row["algorithms"], row["codes"], configs, strict=True)
-        keys = "problem", "algorithm", "code", "config"
-        methods = [dict(zip(keys, each, strict=True)) for each in sides]
-        by_instance[str(row["instance"])] += methods
+        by_instance[str(row["instance"])] += _methods(row)
     names = [name for methods in by_instance.values() for name in labels.of_methods(methods)]
     return [names[at : at + 2] for at in range(0, len(names), 2)]
+
+
+def _methods(row: Record) -> list[Record]:
+    """Return the methods of a row: two for `compare`, and else the row itself."""
+    if "first" not in row:
+        return [row]
+    configs = row["first"], row["second"]
+    sides = zip(row["problems"], row["algorithms"], row["codes"], configs, strict=True)
+    keys = "problem", "algorithm", "code", "config"
+    return [dict(zip(keys, each, strict=True)) for each in sides]
 
 
 def _shares(parts: Sequence[int], wholes: Sequence[int]) -> str:

@@ -48,6 +48,8 @@ def number(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
+        if math.isinf(value):
+            return "∞" if value > 0 else "-∞"
         if 1e-6 <= abs(value) < 1e-4:
             return f"{value:.6f}"
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
@@ -61,7 +63,7 @@ def cell(value: Any) -> str:
 
 def precisely(value: float | None, digits: int = 6) -> str:
     """Write a fitness, whose differences may lie in its later digits."""
-    if not isinstance(value, float):
+    if not isinstance(value, float) or math.isinf(value):
         return number(value)
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
@@ -137,6 +139,11 @@ def typed(value: Any) -> Any:
 
 def command(job: Record, problem: str, outline: Record) -> str:
     """Write the command that repeats a job."""
+    if job["imported"]:
+        read = job["params"]
+        settings = [word for each in read["settings"] for word in ("--setting", each)]
+        direction = "--minimize" if read["minimize"] else "--maximize"
+        return shlex.join(["vuelta", "import", read["file"], "--as", problem, direction, *settings])
     ours = {key: job[key] for key in ("find", "strategy", "limit", "keep")}
     if ours["keep"] == DEFAULT_KEEP:  # Typed, it would mean that a part is what the user wants.
         del ours["keep"]
@@ -189,6 +196,8 @@ def is_experiment(job: Record) -> bool:
 
 def title(job: Record) -> str:
     """Name a job by its problem and its parameters, briefly and without loading the problem."""
+    if job["imported"]:
+        return f"{job['problem']}, imported from {shorten(job['params']['file'], 60)}"
     words, params, command = [job["problem"]], job["params"], ""
     if _is_program(job):
         command = f": {shorten(str(params['words']), 60)}"
@@ -235,7 +244,7 @@ def cost(job: Record) -> str:
     ]
     if stats["retries"]:
         figures.append(f"{stats['retries']} retried")
-    return ", ".join(figures) if stats["pieces"] else ""
+    return ", ".join(figures) if stats["pieces"] and not job["imported"] else ""
 
 
 def progress(job: Record) -> str:

@@ -46,10 +46,13 @@ def _tests(instance: Record, one: Scale, other: Scale) -> Record:
         "problems": [each.problem for each in pair],
         "algorithms": [each.algorithm for each in pair],
         "codes": [each.code or None for each in pair],
+        "imported": [each.is_imported for each in pair],
         "runs": [len(each.runs) for each in pair],
         "failed": [each.failed for each in pair],
         "missing": [each.missing for each in pair],
         **_success_tests(pair),
+        "metric": first.metric,
+        "unknown": [each.unknown for each in pair],
         **_fitness_tests(one, other),
         "provisional": first.provisional or second.provisional,
         "doubts": doubts_of(pair),
@@ -78,6 +81,8 @@ def _fitness_tests(one: Scale, other: Scale) -> Record:
     pair = one.run_set, other.run_set
     have_runs = all(len(each.runs) for each in pair)
     not_compared = difference(one, other) if have_runs else "one has no finished run"
+    if all(each.unknown and not len(each.fitness) for each in pair):
+        not_compared = f"no run of either has {pair[0].metric}"
     medians, fitness_p, first_better = [None, None], None, None
     if not not_compared:
         medians = [describe(each.fitness)["median"] for each in pair]

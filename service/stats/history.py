@@ -13,7 +13,8 @@ def history(job: StoredJob, seed: int) -> list[Record]:
     job.require_experiment("`trace` shows a search's course", seed)
     runs = list(job.runs(["history"], seed=seed))
     if not runs:
-        raise InputError(f"seed {seed} of job {job.id} has not finished")
+        lack = "has no run" if job.spec.is_imported else "has not finished"
+        raise InputError(f"seed {seed} of job {job.id} {lack}")
     if all(run["error"] for run in runs):
         raise InputError(f"seed {seed} of job {job.id} has failed: {runs[0]['error']}")
     columns = *COLUMNS, *(access.outline(job) or {}).get("scores", ())

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..jobs.records import Record
 from .identity import identity
+from .imported import on_instances
 from .run_sets import RunSet
 
 
@@ -33,7 +34,9 @@ def lay_out(run_sets: Sequence[RunSet], instance: Sequence[str] = ()) -> list[li
 
     `instance` names the settings that make an instance, if the user has chosen them.
     """
-    names = _instance_names(run_sets, [name.lstrip("-").replace("-", "_") for name in instance])
+    named = [name.lstrip("-").replace("-", "_") for name in instance]
+    run_sets = on_instances(run_sets, named)
+    names = _instance_names(run_sets, named)
     derived = _derived_settings(run_sets, names)
     rows = defaultdict(list)
     for run_set in run_sets:

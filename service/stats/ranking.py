@@ -1,10 +1,8 @@
 """Ranking methods over many instances, by Friedman's test and Nemenyi's critical difference."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -49,17 +47,16 @@ def rank(run_sets: Sequence[RunSet], instance: Sequence[str] = ()) -> list[Recor
         "friedman_permutation_p": permutation_p(ranks),
         "critical_difference": critical_difference(len(methods), len(rows)),
         "provisional": any(each.provisional for each in run_sets),
-        "ranked_by": "success and cost" if not_compared else "fitness",
+        "ranked_by": "success and cost" if not_compared else run_sets[0].metric or "fitness",
         "fitness_not_compared": not_compared,
         "doubts": doubts_of(run_sets),
     }
-    failed, missing = Counter[str](), Counter[str]()
-    for cell in chain(*rows):
-        failed[cell.method_key] += cell.run_set.failed
-        missing[cell.method_key] += cell.run_set.missing
     ranked = [
-        method | {"mean_rank": float(mean), "failed": failed[key], "missing": missing[key]} | common
-        for (key, method), mean in zip(methods.items(), ranks.mean(0), strict=True)
+        method
+        | {"imported": own[0].is_imported, "mean_rank": float(mean)}
+        | {key: sum(getattr(each, key) for each in own) for key in ("failed", "missing", "unknown")}
+        | common
+        for method, mean, *own in zip(methods.values(), ranks.mean(0), *grid, strict=True)
     ]
     return sorted(ranked, key=lambda row: row["mean_rank"])
 

@@ -1,41 +1,25 @@
 """The runs of several jobs, pooled by configuration."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..catalogue.registry import refuse_namesakes
-from ..contract.fitness import LARGEST_EXACT, int_if_whole
+from ..contract.fitness import int_if_whole
 from ..errors import InputError
 from ..jobs.planning.seeds import Seeds
 from ..jobs.records import Record
-from ..jobs.spec import State
-from ..store.jobs import job_rows
+from ..jobs.spec import IMPORTED, State
 from ..store.results.result_rows import StoredJob
 from ..stored_code import access
 from . import rescoring
 from .identity import identity
+from .reading import RUN, Reading
 
-COLUMNS = "solved", "false_optimum", "best_fitness", "evaluations", "cpu_seconds", "metrics"
-RUN = np.dtype(
-    [
-        ("seed", np.int64),
-        ("failed", bool),
-        ("solved", bool),
-        ("false_optimum", bool),
-        ("best_fitness", float),
-        ("exact_fitness", object),  # None, unless `best_fitness` rounds it.
-        ("evaluations", np.int64),
-        ("cpu_seconds", float),
-        ("metrics", object),  # None, if it has none.
-    ]
-)
 OUTCOME = "solved", "best_fitness", "exact_fitness", "evaluations"
 """The fields in which two runs of one seed must agree. A metric, such as a time, may differ."""
 
@@ -67,12 +51,18 @@ class RunSet:
     """The number of failed runs that have given way to another job's run of the same seed."""
     doubts: list[str] = field(default_factory=list)
     """A sentence for each job whose runs may be wrong. Every table and figure shows them."""
+    metric: str | None = None
+    """The metric that has taken the place of the fitness in `runs`. It is NaN where unknown."""
+
+    @property
+    def is_imported(self) -> bool:
+        return self.algorithm == IMPORTED
 
     @property
     def missing(self) -> int:
         """The number of seeds that its jobs were given and that have no run yet."""
         seeds = Seeds(each for job, _ in self.sources for each in job.spec.seeds)
-        return seeds.size - len(self.runs)
+        return 0 if self.is_imported else seeds.size - len(self.runs)
 
     @property
     def failed(self) -> int:
@@ -85,22 +75,35 @@ class RunSet:
 
     @property
     def fitness(self) -> NDArray[Any]:
-        """The final fitness of each run that did not fail, as objects if floats would round it."""
-        runs = self.runs[~self.runs["failed"]]
-        fitness: NDArray[Any] = runs["best_fitness"]
-        if (is_large := runs["exact_fitness"].astype(bool)).any():
-            fitness = np.where(is_large, runs["exact_fitness"], fitness)
-        return fitness
+        """The final fitness, or the metric, of each run that has one and did not fail.
+
+        The values are objects if floats would round one.
+        """
+        fitness: NDArray[Any] = self.runs["best_fitness"]
+        is_known, exact = ~self.runs["failed"] & ~np.isnan(fitness), self.runs["exact_fitness"]
+        if (is_large := exact.astype(bool)).any():
+            fitness = np.where(is_large, exact, fitness)
+        return np.compress(is_known, fitness)
+
+    @property
+    def unknown(self) -> int:
+        """The number of runs that did not fail, but lack the metric."""
+        return int(np.isnan(self.runs["best_fitness"][~self.runs["failed"]]).sum())
+
+    @property
+    def infinite(self) -> int:
+        """The number of runs that ended with an infinite penalty."""
+        return int(np.isinf(self.runs["best_fitness"]).sum())
 
     @property
     def losses(self) -> NDArray[Any]:
-        """Each run's fitness, signed so that lower is better, or infinity if the run failed."""
-        sign = 1 if self.minimize else -1
-        return np.concatenate([sign * self.fitness, np.full(self.failed, np.inf)])
+        """Each run's `fitness`, signed so that lower is better, or infinity if it has none."""
+        sign, fitness = 1 if self.minimize else -1, self.fitness
+        return np.concatenate([sign * fitness, np.full(len(self.runs) - len(fitness), np.inf)])
 
     def was_given(self, setting: str) -> bool:
         """Tell whether the user gave this setting, rather than leaving it at its default."""
-        return any(setting in job.spec.params for job, _ in self.sources)
+        return any(job.was_given(setting, config) for job, config in self.sources)
 
     def stored_runs(self, columns: Sequence[str]) -> Iterator[Record]:
         """Read further columns of just the runs that are counted."""
@@ -113,20 +116,19 @@ class RunSet:
                     yield run
 
 
-def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[RunSet]:
-    """Return a run set for each configuration, even one with no run yet, or none if all are so."""
+def pool(readings: Iterable[Reading], *, same_scale: bool = False) -> list[RunSet]:
+    """Return a run set for each configuration, even one that has no run yet."""
     run_sets: dict[str, RunSet] = {}
     parts: dict[str, list[tuple[StoredJob, NDArray[Any]]]] = {}
-    jobs = {_age(job): job for job in experiments}.values()
-    refuse_namesakes(job.spec.needs for job in jobs)
-    for job in jobs:
-        job.require_experiment("`results` has its figures")
-        spec, state, doubt = job.spec, job_rows.state(job.database, job.id), job.doubt
+    distinct = {_age(each.job): each for each in readings}.values()
+    refuse_namesakes(each.job.spec.needs for each in distinct)
+    for job, status, own_parts in distinct:
+        spec, state = job.spec, status["state"]
         if state != State.DONE:
             message = "job %d is %s, so its figures are provisional: quick runs finish first"
             log.warning(message, job.id, state)
         minimize, settings = _traits(job)
-        for number, code, runs in _parts_of(job):
+        for (number, code), runs in own_parts.items():
             config, needs = job.configs[number], (spec.problem, spec.algorithm, code)
             key = identity([needs, config])
             new = RunSet(*needs, config, settings, minimize, same_scale)
@@ -140,23 +142,12 @@ def pool(experiments: Iterable[StoredJob], *, same_scale: bool = False) -> list[
             run_set.sources.append((job, number))
             run_set.has_checker &= spec.has_checker
             run_set.provisional |= state != State.DONE
-            if doubt:
-                run_set.doubts.append(f"Job {job.id} is not exact, as {doubt}.")
+            if job.doubt:
+                run_set.doubts.append(f"Job {job.id} is not exact, as {job.doubt}.")
     for key, run_set in run_sets.items():
         run_set.sources.sort(key=lambda source: _age(source[0]))
         _take_each_seed_once(run_set, sorted(parts.pop(key), key=lambda part: _age(part[0])))
-    return list(run_sets.values()) if any(len(each.runs) for each in run_sets.values()) else []
-
-
-def _parts_of(job: StoredJob) -> Iterator[tuple[int, str, NDArray[Any]]]:
-    """Yield the runs of each configuration and code. One with no run yet has the present code."""
-    found = defaultdict[int, dict[str, list[NDArray[Any]]]](dict)
-    by_part = groupby(job.runs(COLUMNS), lambda run: (id(run["config"]), _code_of(job, run)))
-    for (config, code), rows in by_part:
-        found[config].setdefault(code, []).append(np.fromiter(map(_as_run, rows), RUN))
-    for number, each in job.configs.items():
-        for code, runs in (found[id(each)] or {job.spec.code: [np.empty(0, RUN)]}).items():
-            yield number, code, np.concatenate(runs)
+    return list(run_sets.values())
 
 
 def _code_of(job: StoredJob, run: Record) -> str:
@@ -173,6 +164,9 @@ def _age(job: StoredJob) -> tuple[int, str]:
 
 def _take_each_seed_once(run_set: RunSet, parts: list[tuple[StoredJob, NDArray[Any]]]) -> None:
     """Fill a run set from its jobs' runs. Refuse jobs that disagree on a seed's outcome."""
+    if len(parts) == 1:
+        run_set.runs = parts[0][1]
+        return
     runs = np.concatenate([each for _, each in parts])
     job_ids = np.repeat([job.id for job, _ in parts], [len(each) for _, each in parts])
     order = np.lexsort((runs["failed"], runs["seed"]))  # So a failed run gives way to any other.
@@ -198,21 +192,6 @@ def _outcome_text(run: Any) -> str:
     fitness = run["exact_fitness"] or int_if_whole(float(run["best_fitness"]))
     outcome = f"fitness {fitness} in {run['evaluations']:,} evaluations"
     return f"{outcome} (solved)" if run["solved"] else outcome
-
-
-def _as_run(run: Record) -> tuple[Any, ...]:
-    fitness = run["best_fitness"] or 0
-    return (
-        run["seed"],
-        run["error"] is not None,
-        bool(run["solved"]),
-        bool(run["false_optimum"]),
-        fitness,
-        fitness if type(fitness) is int and abs(fitness) >= LARGEST_EXACT else None,
-        run["evaluations"],
-        run["cpu_seconds"],
-        run["metrics"] or None,
-    )
 
 
 def _traits(job: StoredJob) -> tuple[bool, list[str]]:

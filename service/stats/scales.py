@@ -48,6 +48,8 @@ class Scale:
     def function(self) -> str:
         """A text that run sets share if one and the same function measured them."""
         config = self.run_set.config
+        if self.run_set.metric:  # The user has chosen it, as a measure of them all.
+            return self.run_set.metric
         if self.is_built_in:
             problem = cast(Experiment, registry.built_in(self.run_set.problem))
             settings = problem.fitness_settings or problem.arguments
@@ -57,7 +59,7 @@ class Scale:
 
     @cached_property
     def best_possible(self) -> float | None:
-        if not self.problem:
+        if self.run_set.metric or not self.problem:
             return None
         return self.problem.map(rescoring.best_possible, [self.run_set.config])[0]
 
@@ -118,6 +120,9 @@ def difference(one: Scale, other: Scale) -> str | None:
         return f"the best possible fitness is {ends[0]} for one and {ends[1]} for the other"
     if not (len(one.run_set.fitness) and len(other.run_set.fitness)):
         return None  # Failed runs are the worst on any scale.
+    if one.run_set.is_imported or other.run_set.is_imported:
+        is_alike = one.cell.instance_key == other.cell.instance_key
+        return None if is_alike else f"the instances differ; {VOUCH}"
     judges = [each for each in (one, other) if each.is_scored_by(each)]
     if judges and all(each.is_scored_by(judge) for judge in judges for each in (one, other)):
         return None

@@ -1,24 +1,28 @@
 """Statistics of one configuration across seeds, as docs/reference/statistics.md defines them."""
 
-import warnings
-from collections import defaultdict
+import math
+from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from numpy.typing import NDArray
 
 from ..contract.fitness import LARGEST_EXACT
 from ..jobs.records import Record
+from . import metrics
 from .descriptive import describe
 from .run_sets import RunSet, doubts_of
 
-MOST_RESAMPLES = 9_999
-FEWEST_RESAMPLES = 399
-DRAWS = 20_000_000
-"""The most runs drawn for one bootstrap. A large run set is resampled fewer times, which does no
-harm, since its interval is narrow anyway."""
-DRAWS_AT_ONCE = 1_000_000
+RESAMPLES = 9_999
+MOST_RESAMPLED = 2_000
+BATCHES = 1_000
+"""More runs than MOST_RESAMPLED are dealt at random into so many batches, and the bootstrap draws
+those. The ERT is a ratio of two sums, so its spread is the same."""
+MOST_TEXTS = 20
+Z = NormalDist().inv_cdf(0.975)
 SUCCESS_KEYS = (
     "solved",
     "false_optima",
@@ -37,25 +41,30 @@ def summarise(run_sets: Iterable[RunSet]) -> list[Record]:
 def _summary(run_set: RunSet) -> Record:
     fitness = describe(run_set.fitness)
     best, worst = ("lowest", "highest") if run_set.minimize else ("highest", "lowest")
+    cpu_seconds = float(run_set.runs["cpu_seconds"].sum())
     has_success = run_set.has_checker and len(run_set.runs)
     return {
         "config": run_set.config,
         "problem": run_set.problem,
         "algorithm": run_set.algorithm,
         "code": run_set.code or None,
+        "imported": run_set.is_imported,
         "runs": len(run_set.runs),
         "failed": run_set.failed,
         "missing": run_set.missing,
         "repeated": run_set.repeated,
         "mended": run_set.mended,
         **(_success(run_set) if has_success else dict.fromkeys(SUCCESS_KEYS)),
+        "metric": run_set.metric,
         "minimize": run_set.minimize,
+        "infinite": run_set.infinite,
+        "unknown": run_set.unknown,
         "fitness_best": fitness[best],
         "fitness_worst": fitness[worst],
         **{f"fitness_{key}": fitness[key] for key in ("mean", "sd", "median", "quartiles")},
         "mean_best_fitness": None if fitness["mean"] is None else float(fitness["mean"]),
         "metrics": _metrics(run_set),
-        "cpu_seconds": round(float(run_set.runs["cpu_seconds"].sum()), 6),
+        "cpu_seconds": None if run_set.is_imported else round(cpu_seconds, 6),
         "provisional": run_set.provisional,
         "doubts": doubts_of([run_set]),
     }
@@ -76,51 +85,60 @@ def _success(run_set: RunSet) -> Record:
 
 
 def _metrics(run_set: RunSet) -> Record:
-    """Describe each metric over the runs that have it."""
-    by_name = defaultdict[str, list[float]](list)
-    for metrics in filter(None, run_set.runs["metrics"]):
-        for name, value in metrics.items():
-            by_name[name] += [] if value is None else [value]
-    return {
-        name: {"runs": len(values), **describe(_exact_array(values))}
-        for name, values in by_name.items()
-    }
+    """Describe each metric over the runs that have it. Of a text, count the commonest values."""
+    described = {}
+    for name in metrics.names_in(run_set):
+        values = [each for each in metrics.values_of(run_set, name) if each is not None]
+        if str in set(map(type, values)):
+            counts = dict(Counter(map(str, values)).most_common(MOST_TEXTS))
+            described[name] = {"runs": len(values), **describe(np.empty(0)), "counts": counts}
+        else:
+            described[name] = {"runs": len(values), **describe(_exact_array(values))}
+    return described
 
 
 def _exact_array(values: list[float]) -> Any:
     """Make an array of floats, or of Python's numbers if floats would round one."""
-    would_round = any(type(each) is int and abs(each) >= LARGEST_EXACT for each in values)
-    return np.array(values, object if would_round else float)
+    floats = np.array(values, float)
+    large = np.flatnonzero(np.abs(floats) >= LARGEST_EXACT)
+    return np.array(values, object) if any(type(values[at]) is int for at in large) else floats
 
 
 def wilson(solved: int, runs: int) -> list[float]:
     """Return Wilson's 95% interval for a success rate."""
-    return [float(end) for end in stats.binomtest(solved, runs).proportion_ci(method="wilson")]
+    reach = Z * math.sqrt(4 * solved * (runs - solved) / runs + Z**2)
+    low, high = ((2 * solved + Z**2 + each) / (2 * (runs + Z**2)) for each in (-reach, reach))
+    return [low if solved else 0.0, high if solved < runs else 1.0]
 
 
-def ert(evaluations: Any, solved: Any, axis: int = -1) -> Any:
+def ert(evaluations: Any, solved: Any) -> Any:
     """Return the expected running time: all evaluations, failures included, over the successes."""
-    successes = np.sum(solved, axis)
-    spent = np.sum(evaluations, axis, float)  # A sum of 64-bit integers could wrap.
+    return _per_success(np.sum(evaluations, dtype=float), np.sum(solved))  # Integers could wrap.
+
+
+def _per_success(spent: Any, successes: Any) -> Any:
     return np.where(successes, spent / np.maximum(successes, 1), np.inf)
 
 
 def ert_interval(evaluations: Any, solved: Any) -> list[float | None] | None:
     """Return the ERT's 95% percentile bootstrap. Its seed is fixed, so a table can be redone."""
-    size = len(solved)
-    if size < 2 or not solved.any():
+    if len(solved) < 2 or not solved.any():
         return None
-    with warnings.catch_warnings(action="ignore"):  # A resample with no success is infinite.
-        resampled = stats.bootstrap(
-            (evaluations.astype(float), solved),
-            ert,
-            paired=True,
-            method="percentile",
-            n_resamples=int(np.clip(DRAWS // size, FEWEST_RESAMPLES, MOST_RESAMPLES)),
-            batch=max(1, DRAWS_AT_ONCE // size),
-            rng=0,
-        ).bootstrap_distribution
+    drawn = np.array([evaluations, solved], float)
+    if len(solved) > MOST_RESAMPLED:
+        batches = np.random.default_rng(0).permutation(len(solved)) % BATCHES
+        drawn = np.array([np.bincount(batches, each) for each in drawn])
+    resampled = _per_success(*drawn @ _times_drawn(drawn.shape[1]).T)
     return [for_json(end) for end in np.quantile(resampled, [0.025, 0.975], method="inverted_cdf")]
+
+
+@lru_cache(1)
+def _times_drawn(size: int) -> NDArray[np.float64]:
+    """Return, for each resample of so many runs, how often it has drawn each."""
+    rng, times = np.random.default_rng(0), np.empty((RESAMPLES, size))
+    for row in times:
+        row[:] = np.bincount(rng.integers(size, size=size), minlength=size)
+    return times
 
 
 def median(costs: Any) -> float:

@@ -1,7 +1,6 @@
 """Column types that keep values exact, and the database's clock."""
 
 import json
-import re
 from decimal import Decimal
 from typing import Any
 
@@ -19,12 +18,6 @@ from ..jobs.results.moments import Moments
 from ..jobs.results.timeline import Timeline
 
 Id = BigInteger().with_variant(Integer, "sqlite")
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-
-
-def storable(text: str | None) -> str | None:
-    """Replace what cannot be stored: NUL in PostgreSQL, and a lone surrogate in both databases."""
-    return text and UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def stored_type(column: Column[Any]) -> type:

@@ -282,6 +282,9 @@ statistic_count = Table(
 )
 """The counts by a statistic of a job that has ended, with the values ascending."""
 
+NO_WORKER = 0
+"""The `worker_id` of the effort that stands for a job's copied or imported runs."""
+
 effort = Table(
     "effort",
     metadata,

@@ -37,6 +37,8 @@ def own(job: StoredJob, fingerprint: str | None = None) -> Handle:
     spec = job.spec
     if is_built_in(job):
         return BuiltIn(spec.problem)
+    if spec.is_imported:
+        raise MissingCodeError(f"the runs of job {job.id} were imported, so it has no code")
     fingerprint = spec.code if fingerprint is None else fingerprint
     code_hash = spec.code_hash if fingerprint == spec.code else spec.earlier_code.get(fingerprint)
     if not (code_hash and is_trusted(job)):
@@ -141,6 +143,8 @@ def _require_trusted(job: StoredJob) -> None:
 
 
 def _named(job: StoredJob) -> Plugin | None:
+    if job.spec.is_imported:  # A plug-in of the same name is something else.
+        return None
     name = job.spec.problem
     given = lookup.remembered(name)
     if not given or (given.process.location.folder and not job.spec.code.startswith(CLASS_PREFIX)):

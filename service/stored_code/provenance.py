@@ -73,6 +73,7 @@ def command(job: StoredJob) -> tuple[str, Record]:
 def write(job: StoredJob, folder: Path) -> None:
     if not (stored := stored_code(job)):
         why = "a built-in problem" if access.is_built_in(job) else "stored without its code"
+        why = "of imported runs" if job.spec.is_imported else why
         raise InputError(f"job {job.id} has no files to write: it is {why}")
     try:
         if folder.exists() and any(folder.iterdir()):

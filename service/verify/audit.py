@@ -43,6 +43,8 @@ def audit(database: Database, job_id: int) -> tuple[list[Check], StoredJob | Non
     is_fit = is_intact = passed([digest])
     with _catching_damage(is_intact=is_intact) as damage:
         job = StoredJob(database, job_id)
+        if job.spec.is_imported:
+            return [skipped("runs", "they were imported, so no code can judge them"), digest], job
         checks = _Audit(job, status.status(database, job_id))
     if damage:
         return [verdict("job", damage, ""), digest], None

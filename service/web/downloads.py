@@ -1,6 +1,5 @@
 """The files that pages offer. Rows are sent as they are read, and the rest from a file."""
 
-import json
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import nullcontext
@@ -15,6 +14,7 @@ from fastapi.responses import StreamingResponse
 
 from ..api.client import Client
 from ..api.job import Job
+from ..compact_json import json_indented, json_line
 from ..jobs.spec import State
 from ..render import text
 from ..render.csv_lines import csv_lines
@@ -118,7 +118,7 @@ def _job_file(job: Job, file: JobFile, shown: Shown, client: Client) -> Chunks:
     chosen: dict[str, Any] = {"where": shown.where, "distinct": shown.distinct, "partial": True}
     match file:
         case "status.json":
-            return _joined(iter([json.dumps(job.status(), indent=2), "\n"]))
+            return _joined(iter([json_indented(job.status()), "\n"]))
         case "results.csv":
             return _joined(csv_lines(job.iter_results(), ["branch"]))
         case "counts.csv":
@@ -132,7 +132,7 @@ def _job_file(job: Job, file: JobFile, shown: Shown, client: Client) -> Chunks:
             return _joined(csv_lines(groups, ["by", "count"]))
         case "solutions.jsonl":
             found = job.iter_solutions(**chosen)
-            return _joined(json.dumps(each) + "\n" for each in found)
+            return _joined(json_line(each) + "\n" for each in found)
         case "report.html":
             return _written(file, lambda path: client.report(job, path=path), draws=True)
         case "export.vuelta":

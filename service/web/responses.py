@@ -9,7 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 from ..api.client import Client
-from ..compact_json import compact
+from ..compact_json import json_body
 from ..credentials import redact
 from ..jobs.records import Record
 from .refreshing import Fragment, live
@@ -30,7 +30,7 @@ class Json(JSONResponse):
     """
 
     def render(self, content: Any) -> bytes:
-        return compact(content).encode()
+        return json_body(content).encode()
 
 
 async def page(request: Request, threads: Threads, template: str, values: Values) -> Response:

@@ -52,7 +52,7 @@ class Job(_Open):
 class ResultRow(_Open):
     """A first move, an instance, a run or a round, as in `vuelta results --json`."""
 
-    cpu_seconds: float
+    cpu_seconds: float | None
 
 
 class CountRow(_Open):

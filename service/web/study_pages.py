@@ -4,11 +4,11 @@ import re
 import threading
 from base64 import b64encode
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
@@ -17,7 +17,7 @@ from ..api.job import Job
 from ..errors import InputError
 from ..jobs.records import Record
 from ..jobs.spec import FINAL
-from ..render import study_tables, tables, text
+from ..render import study_tables, text
 from .parameters import Words
 from .responses import live_part, page
 from .threads import Quick, Slow, collected_warnings
@@ -40,6 +40,9 @@ class Study:
     """The jobs' ids and ranges, with spaces or commas between them."""
     instance: Words = ""
     same_scale: bool = False
+    metric: Words = ""
+    better: Literal["", "lower", "higher"] = ""
+    """The direction of the metric."""
 
     @property
     def words(self) -> list[str]:
@@ -49,7 +52,15 @@ class Study:
     @property
     def options(self) -> Record:
         """The keywords that every call about a study takes."""
-        return {"instance": self.instance.replace(",", " ").split(), "same_scale": self.same_scale}
+        chosen = {
+            "instance": self.instance.replace(",", " ").split(),
+            "same_scale": self.same_scale,
+        }
+        if not (metric := self.metric.strip()):
+            return chosen
+        if not self.better:
+            raise InputError(f"choose whether a lower or a higher {metric} is better")
+        return chosen | {"metric": metric, "minimize": self.better == "lower"}
 
     def select(self, client: Client) -> list[Job]:
         if not 0 < len(jobs := client.select(*self.words)) <= MOST_JOBS:
@@ -65,11 +76,6 @@ async def study_page(request: Request, threads: Quick, study: Chosen) -> Respons
     if study.words:
         return await page(request, threads, "study.html", partial(_members, study))
     return await page(request, threads, "studies.html", _recent_experiments)
-
-
-@router.get("/live/study/jobs")
-async def live_members(request: Request, threads: Quick, study: Chosen) -> Response:
-    return await live_part(request, threads, "live/study_jobs.html", partial(_members, study))
 
 
 @router.get("/live/study/tables")
@@ -94,9 +100,7 @@ def _members(study: Study, client: Client) -> Record:
     if searches := [job["id"] for job in members if not text.is_experiment(job)]:
         raise InputError(f"job {searches[0]} is a search, and a study is of jobs that have seeds")
     ids = text.job_list([job["id"] for job in members])
-    query = {"jobs": ids, "instance": study.instance, "same_scale": study.same_scale}
-    is_final = all(job["state"] in FINAL for job in members)
-    return {"members": members, "query": query, "is_final": is_final}
+    return {"members": members, "query": asdict(study) | {"jobs": ids}}
 
 
 def _of_runs(study: Study, read: Callable[..., Record], client: Client) -> Record:
@@ -108,13 +112,15 @@ def _of_runs(study: Study, read: Callable[..., Record], client: Client) -> Recor
 
 
 def _tables(client: Client, jobs: list[Job], options: Record) -> Record:
-    rows = client.stats(jobs, **options)
-    comparisons = ranking = None
+    study = client.study(jobs, **options)
+    rows, comparisons, ranking = study.stats(), None, None
     if len(rows) > 1:
-        comparisons = _or_why_not(lambda: study_tables.comparisons(client.compare(jobs, **options)))
-        ranking = _or_why_not(lambda: [study_tables.ranking(client.rank(jobs, **options))])
+        comparisons = _or_why_not(lambda: study_tables.comparisons(study.compare()))
+        ranking = _or_why_not(lambda: [study_tables.ranking(study.rank())])
     return {
-        "shared": tables.shared_settings([row["config"] for row in rows]),
+        "members": study.statuses,
+        "measure": study.metric or "fitness",
+        "shared": study_tables.shared_settings(rows),
         "statistics": study_tables.statistics(rows),
         "comparisons": comparisons,
         "ranking": ranking,

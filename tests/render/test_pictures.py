@@ -15,8 +15,6 @@ from PIL import Image
 from tests.conftest import require
 from tests.slicing import solve
 from vuelta.service.render import drawings, study_plot
-from vuelta.service.stats import run_sets
-from vuelta.service.store.results.result_rows import StoredJob
 
 NAME = '<script>document.title = "$x^$"</script>'
 PUZZLE = ".36..8..74.91..8322..3.5641.935817.....2671....19435.856873....9148.2.7.3.26.9485"
@@ -66,7 +64,7 @@ def test_files(vuelta, client, tmp_path):
 @pytest.mark.plugins("troubles")
 def test_the_run_length_curve_levels_off_at_the_success_rate(client):
     job = solve(client, "dice", seeds="1-50", patience=4)
-    figure = study_plot.draw(run_sets.pool([StoredJob(client._database, job.id)]))
+    figure = study_plot.draw(client.study(job).run_sets)
     assert figure.axes[0].lines[0].get_ydata()[-1] == job.result["solved"] / 50 < 1
 
 

@@ -44,15 +44,16 @@ def children_of(genome, mother, father, crossover, mutation, count=4000):
     population, _ = start_or_resume(parameters, count, 1, None, genome.gene_type)
     end_generation(population, 0)
     population.genomes[:count, : genome.genes] = [mother, father] * (count // 2)
-    genome.kernels.breed(population, parameters, genome.operators)
+    genome.breed(population, parameters, genome.operators)
     return population.genomes[:count, : genome.genes]
 
 
-def test_crossover_and_mutation_have_debs_distributions():
-    genome = Reals(np.array([[-1000.0], [1000.0]]), crossover_eta=2, mutation_eta=20)
+@pytest.mark.parametrize("as_twins", [False, True])
+def test_crossover_and_mutation_have_debs_distributions(as_twins):
+    genome = Reals(np.array([[-1000.0], [1000.0]]), 2, mutation_eta=20, as_twins=as_twins)
     spreads = np.abs(children_of(genome, [-1], [1], 1, 0)[:, 0])
     assert (spreads == 1).mean() == approx(0.75, abs=0.03)  # One parent twice, or not crossed.
-    crossed = spreads[spreads != 1]
+    crossed = spreads[::2][spreads[::2] != 1]  # A twin has its sibling's.
     assert stats.kstest(crossed, lambda b: np.where(b < 1, b**3 / 2, 1 - b**-3.0 / 2)).pvalue > 0.01
     steps = children_of(genome, [0], [0], 0, 1)[:, 0] / 2000
     assert stats.kstest(np.abs(steps), lambda d: 1 - (1 - d) ** 21).pvalue > 0.01

@@ -7,7 +7,6 @@ import pytest
 from tests.slicing import solve
 from vuelta.service import InputError
 from vuelta.service.render import study_plot
-from vuelta.service.stats import run_sets
 
 PUZZLES = [
     ".36..8..74.91..8322..3.5641.935817.....2671....19435.856873....9148.2.7.3.26.9485",
@@ -61,7 +60,7 @@ def test_sudokus_fitness_functions_are_judged_by_success_and_cost(client, vuelta
     compared = vuelta("compare", 1).stdout
     assert "fitness is not compared" in compared and "is better" not in compared
 
-    figure = study_plot.draw(run_sets.pool([job._stored]))
+    figure = study_plot.draw(client.study(job).run_sets)
     boxes = [axes for axes in figure.axes if axes.get_xlabel() == "configuration"]
     assert [len(axes.get_xticks()) for axes in boxes] == [1] * 6
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from vuelta.service.contract.tree import ABANDON, Allowance
 from vuelta.service.credentials import redact
 from vuelta.service.errors import InputError
+from vuelta.service.inputs.texts import storable
 from vuelta.service.jobs.records import Effort, RunRow
 from vuelta.service.plugins.code.errors import with_place
-from vuelta.service.store.columns import storable
 
 STOP_NOTICE_SECONDS = 0.25
 """A stop signal may reach a plug-in's own subprocess, and so cause an error, a moment before it
@@ -16,7 +16,6 @@ reaches this process."""
 CRASHES_TO_FAIL = 3
 """A run fails after so many crashes of its piece in a row. After the first, each slice makes a
 single run, so the later two were surely in that run."""
-CRASHED = "its process crashed or was killed, each time that it was tried"
 LONGEST_ERROR = 2_000
 FAILURES_BEFORE_TESTING = 10
 FEWEST_TEST_RUNS, MOST_TEST_RUNS = 8, 64

@@ -14,7 +14,7 @@ from vuelta.service.contract.tree import SLICE_OVER, Allowance, Path
 from vuelta.service.jobs.instances import FetchPage, InstanceCache
 from vuelta.service.jobs.kinds import kind_of
 from vuelta.service.jobs.planning.seeds import Seeds
-from vuelta.service.jobs.records import Effort, Lease, RunRow, SliceResult, SolutionRow
+from vuelta.service.jobs.records import CRASHED, Effort, Lease, RunRow, SliceResult, SolutionRow
 from vuelta.service.jobs.results.encoding import encode_best
 from vuelta.service.jobs.results.totals import InstanceTotals
 from vuelta.service.jobs.spec import Spec
@@ -23,7 +23,7 @@ from vuelta.service.render.text import typed
 
 from ..supervisor_connection import Link
 from . import failed_runs
-from .failed_runs import CRASHED, CRASHES_TO_FAIL, EarlyFailure, failed_row
+from .failed_runs import CRASHES_TO_FAIL, EarlyFailure, failed_row
 from .runner import SliceRunner
 
 RUNS_PER_SLICE = 5_000
@@ -66,8 +66,8 @@ class SeedRunner(SliceRunner):
         remainder, began = lease.remainder, _cpu_seconds()
         number, end = remainder.start[0], min(remainder.end[0], self.spec.branches + 1)
         numbers = range(number, min(end, number + RUNS_PER_SLICE))
-        # Only `resume --failed` winds a piece back, and that raises the revision.
-        stored = self._stored_numbers(self.seeds, numbers) if lease.revision and numbers else ()
+        # Some are stored already if `extend` has made the job, or `resume --failed` wound it back.
+        stored = self._stored_numbers(self.seeds, numbers) if numbers else ()
         paused = dict(remainder.checkpoint or {})
         suspects = paused.pop("suspects", 0)
         crashes = lease.failures if self.is_tolerant else 0

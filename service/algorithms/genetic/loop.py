@@ -38,7 +38,9 @@ def end_generation(population: Population, evaluations: int) -> bool:
     progress["generation"] += 1
     progress["evaluations"] += evaluations
     progress["stalled"] += 1
-    peak, risen = progress["peak"], False
+    # The first generation gives the run a best genome, even if all have an infinite penalty.
+    is_first = progress["generation"] == 0
+    peak, risen = progress["peak"], is_first
     for row in range(len(fitness)):
         risen |= fitness[row] > peak
     if not risen:
@@ -48,7 +50,7 @@ def end_generation(population: Population, evaluations: int) -> bool:
         if fitness[row] > fitness[leader]:
             leader = row
     progress["peak"], progress["stalled"] = fitness[leader], 0
-    if fitness[leader] <= progress["best_fitness"]:
+    if fitness[leader] <= progress["best_fitness"] and not is_first:
         return False
     progress["best_fitness"] = fitness[leader]
     width = len(population.best)
@@ -99,7 +101,7 @@ def _rank(fitness: NDArray[np.float64], ranking: NDArray[np.int64]) -> None:
     """
     last, bar = len(ranking) - 1, -np.inf
     for row in range(len(fitness)):
-        if fitness[row] > bar:
+        if fitness[row] > bar or row <= last:
             place = min(row, last)
             while place and fitness[row] > fitness[ranking[place - 1]]:
                 ranking[place] = ranking[place - 1]
@@ -127,6 +129,29 @@ def _tournament(fitness: NDArray[np.float64], fraction: np.uint64) -> int:
     first = fraction * size >> HALF
     second = (fraction * size & LOW_HALF) * size >> HALF
     return int(np.int64(second if fitness[second] > fitness[first] else first))
+
+
+@inline
+def deal_tournament(
+    fitness: NDArray[np.float64], deck: NDArray[np.int64], dealt: int, rng: Rng
+) -> int:
+    """Deal the next two rows from a deck of all rows, and return the fitter one.
+
+    So every row enters equally many tournaments, give or take one. Drawn independently, one in
+    fifty would enter none, and good genes would be lost by chance. `dealt` counts the rows so far.
+    """
+    word = draw(rng)
+    first = _deal(deck, dealt % len(deck), word)
+    second = _deal(deck, (dealt + 1) % len(deck), word << HALF)
+    return second if fitness[second] > fitness[first] else first
+
+
+@inline
+def _deal(deck: NDArray[np.int64], at: int, word: np.uint64) -> int:
+    """Take one step of a Fisher–Yates shuffle."""
+    other = at + pick(len(deck) - at, word)
+    deck[at], deck[other] = deck[other], deck[at]
+    return int(deck[at])
 
 
 @inline

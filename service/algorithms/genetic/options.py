@@ -7,9 +7,10 @@ from pydantic import Field
 from ...contract.problem import Options, Params
 from ...errors import InputError
 
-ALGORITHMS = ("evolution-1",)
-"""The versions of the genetic algorithm, the newest first. `ga-sudoku` and every `Evolution`
-plug-in name their own algorithms after these, and each `run` is told its job's one."""
+FIRST_VERSION, SECOND_VERSION = ALGORITHMS = "evolution-1", "evolution-2"
+"""The versions of the genetic algorithm, after which problems name their own algorithms. The second
+breeds real genes as twins, and compiles the operators of a compiled plug-in. A problem to which
+neither applies keeps the first, so that its new runs pool with its old ones."""
 MOST_INDIVIDUALS = 10_000
 MOST_GENERATIONS = 10**9
 MOST_GENES = 10_000

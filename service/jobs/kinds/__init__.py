@@ -11,7 +11,7 @@ from .instances import ByInstance
 from .moves import ByFirstMove
 from .parts import ByPart
 from .samples import BySample
-from .seeds import BySeed
+from .seeds import BySeed, Imported
 
 _CLASSES: dict[KindName, type[JobKind]] = {
     KindName.MOVES: ByFirstMove,
@@ -23,4 +23,6 @@ _CLASSES: dict[KindName, type[JobKind]] = {
 def kind_of(spec: Spec) -> JobKind:
     if spec.find == ESTIMATE:
         return BySample(spec)
+    if spec.is_imported:
+        return Imported(spec)
     return ByPart(spec) if spec.part_order else _CLASSES[spec.kind](spec)

@@ -82,6 +82,10 @@ class JobKind(ABC):
         """Return the instance that a branch stands for, or None if branches are not instances."""
         return None
 
+    def unknown_figures(self) -> tuple[str, ...]:
+        """Name the columns of the job's runs that hold no true value."""
+        return ()
+
     def tree_spec(self) -> Spec:
         """Return the spec of the search whose tree the job walks."""
         return self.spec

@@ -47,3 +47,20 @@ class BySeed(JobKind):
 
     def require_tree(self, advice: str) -> None:
         raise InputError(f"{self.spec.problem} has no tree: {advice}")
+
+
+class Imported(BySeed):
+    """Runs that were made elsewhere. Each configuration has seeds of its own, and there is no code.
+
+    A cost that the file did not give is stored as 0.
+    """
+
+    can_be_recounted = False
+
+    def unknown_figures(self) -> tuple[str, ...]:
+        lacking = "generations", "cpu_seconds"
+        return lacking if self.spec.params["has_evaluations"] else (*lacking, "evaluations")
+
+    def results(self, stored: StoredRows, offset: int) -> Iterator[Record]:
+        unknown = dict.fromkeys(self.unknown_figures())
+        return (run | unknown for run in stored.runs(offset=offset))

@@ -53,7 +53,9 @@ def common_defaults(*, is_seeded: bool) -> dict[str, Any]:
     return {"keep": DEFAULT_KEEP, "precision": DEFAULT_PRECISION, "seed": DEFAULT_SEED}
 
 
-def split(problem: Problem, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split(
+    problem: Problem, options: Mapping[str, Any], *, with_default_files: bool = True
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """Split options into the problem's own and Vuelta's, leaving out those that are None."""
     own = {
         key: os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -67,7 +69,7 @@ def split(problem: Problem, options: Mapping[str, Any]) -> tuple[dict[str, Any],
             if key in own and key not in fields:
                 ours[name] = own.pop(key)
     # A default file counts as given, or the workers would look for it on their own disks.
-    for name, field in fields.items():
+    for name, field in fields.items() if with_default_files else ():
         if name not in own and takes_files(problem, name) and not field.is_required():
             default = field.get_default(call_default_factory=True)
             if default:

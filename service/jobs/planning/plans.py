@@ -34,7 +34,7 @@ from .options import (
     takes_files,
     validate,
 )
-from .ranged_options import values_of_setting
+from .ranged_options import is_default, takes_default, values_of_setting
 from .seeds import Seeds
 from .spot_checks import PlannedPiece
 
@@ -95,22 +95,28 @@ class Plan(NamedTuple):
         return found
 
 
-def plan_for(found: Found, options: Mapping[str, Any], *, is_recount: bool = False) -> Plan:
-    """Plan one job. A recount repeats a stored job, so its definition is not reviewed again."""
+def plan_for(found: Found, options: Mapping[str, Any], *, like: Spec | None = None) -> Plan:
+    """Plan one job.
+
+    One that is `like` a stored job, as a recount is, keeps that job's algorithm, and its definition
+    is not reviewed again.
+    """
     problem = found.problem
     own, ours = split(problem, options)
     max_cpu = budget_seconds(ours.pop("max_cpu", None))
     if isinstance(problem, Experiment):
-        if not is_recount:
+        if not like:
             problem.review_definition()
-        planned = _plan_experiment(
-            problem, found.fingerprint, own, ours.get("seeds", DEFAULT_SEEDS)
-        )
+        algorithm = like.algorithm if like else problem.trees[0]
+        planned = _plan_experiment(found, algorithm, own, ours.get("seeds", DEFAULT_SEEDS))
+        first = attach(json.loads(planned.instances[0].data))
+        for warning in () if like else problem.review_submission(first):
+            log.warning("%s: %s", problem.name, warning)
     else:
         asked, typed = validate(SearchOptions, ours), validate(problem.options, own)
         search = cast(Search, problem)
         read = search.read(typed)
-        if not is_recount:
+        if not like:
             search.review_definition(read.params, asked.find_in(search))
         planned = plan_search(found, read, asked)
         planned = planned.with_files(contents_in(typed.model_dump()))
@@ -124,7 +130,7 @@ def plan_again(found: Found, old: Plan, *, is_recount: bool = False) -> Plan:
         return old
     asked = {name: getattr(spec, name) for name in SearchOptions.model_fields}
     ours = {prefixed(name): value for name, value in asked.items() if value is not False}
-    again = plan_for(found, spec.params | ours, is_recount=is_recount)
+    again = plan_for(found, spec.params | ours, like=spec if is_recount else None)
     return again._replace(spec=replace(again.spec, keep_was_given=spec.keep_was_given))
 
 
@@ -196,8 +202,8 @@ def _plan_estimate(found: Found, read: ParsedInput, asked: SearchOptions) -> Pla
     problem = cast(Search, found.problem)
     to_count = SearchOptions(find="count", strategy=asked.strategy, no_distinct=asked.no_distinct)
     counting = plan_search(found, read, to_count, to_sample=True)
-    is_default = counting.spec.strategy == problem.strategies[0]
-    own = problem.count_sampler(read.params) if is_default else None
+    is_fastest = counting.spec.strategy == problem.strategies[0]
+    own = problem.count_sampler(read.params) if is_fastest else None
     group = own.group if own else counting.spec.group
     caveats = [UNSEEN_PARTS] if counting.spec.part_order else []
     spec = replace(
@@ -273,10 +279,8 @@ def plan_by_other_tree(found: Found, plan: Plan, find: Find) -> Plan | None:
     return None
 
 
-def _plan_experiment(
-    problem: Experiment, code: str, given: dict[str, Any], seeds_given: Any
-) -> Plan:
-    seeds = Seeds.parse(seeds_given)
+def _plan_experiment(found: Found, algorithm: str, given: dict[str, Any], seeds_given: Any) -> Plan:
+    problem, seeds = cast(Experiment, found.problem), Seeds.parse(seeds_given)
     sweeps = {
         setting: values_of_setting(problem, setting, values, MOST_CONFIGURATIONS)
         for setting, values in given.items()
@@ -293,12 +297,8 @@ def _plan_experiment(
         raise InputError(f"{size:,} configurations are over the limit of {MOST_CONFIGURATIONS:,}")
     if size * seeds.size > MOST_RUNS:
         raise InputError(f"{size * seeds.size:,} runs are over the limit of {MOST_RUNS:,}")
-    combinations = (dict(zip(sweeps, values, strict=True)) for values in product(*sweeps.values()))
-    configs = dict.fromkeys(
-        json.dumps(problem.configure(validate(problem.options, each))) for each in combinations
-    )
+    configs, defaulted = _configurations(problem, sweeps)
     typed = to_jsonable_python(given, fallback=_as_plain)
-    algorithm = problem.trees[0]
     traits = problem.run_traits(algorithm)
     spec = Spec(
         problem=problem.name,
@@ -307,14 +307,31 @@ def _plan_experiment(
         tree=algorithm,
         branches=len(configs) * seeds.size,
         seeds=seeds.ranges,
-        code=code,
+        code=found.fingerprint,
         minimize=traits.minimize,
         has_checker=traits.has_checker,
         instance_settings=instance_settings(problem),
+        defaulted=defaulted,
     )
-    for warning in problem.review_submission(attach(json.loads(next(iter(configs))))):
-        log.warning("%s: %s", problem.name, warning)
     return Plan(spec, [Instance(config) for config in configs]).with_files(contents_in(sweeps))
+
+
+def _configurations(
+    problem: Experiment, sweeps: Mapping[str, Sequence[Any]]
+) -> tuple[list[str], dict[str, list[int]]]:
+    """Return the different configurations as JSON, and the value of `Spec.defaulted`."""
+    configs, defaulted = dict[str, None](), dict[str, list[int]]()
+    may_default = [name for name in sweeps if takes_default(problem.options, name)]
+    for values in product(*sweeps.values()):
+        chosen = dict(zip(sweeps, values, strict=True))
+        unset = [name for name in may_default if is_default(chosen[name])]
+        given = {name: value for name, value in chosen.items() if name not in unset}
+        config = json.dumps(problem.configure(validate(problem.options, given)))
+        if config not in configs:
+            configs[config] = None
+            for name in unset:
+                defaulted.setdefault(name, []).append(len(configs))
+    return list(configs), defaulted
 
 
 def _as_plain(value: Any) -> Any:

@@ -12,12 +12,15 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
+from ...contract.input_file import mentions_files
 from ...contract.problem import BOARD_SIZE, Experiment
 from ...errors import InputError
 from ...inputs import ranges
 
 Model = type[BaseModel]
 ROWS = re.compile(r"([0-9]{1,9})\s*[x×]\s*", re.IGNORECASE)
+DEFAULT = "default"
+"""The word that, among a setting's values, stands for not giving the setting."""
 ZERO_BEFORE_MINUS = re.compile(r"^[\s+-]*0[0_]*(?=-)")
 
 
@@ -53,6 +56,18 @@ def values_of_setting(problem: Experiment, name: str, given: Any, most: int) -> 
     if len(expanded := expand(model, name, values, most)) > most:
         raise InputError(f"the values of {name} are over the limit of {most:,} configurations")
     return expanded
+
+
+def is_default(value: Any) -> bool:
+    return isinstance(value, str) and value == DEFAULT
+
+
+def takes_default(model: Model, name: str) -> bool:
+    """Tell whether DEFAULT can be among a setting's values, as it cannot if any text may be."""
+    field = model.model_fields.get(name)
+    if field is None or field.is_required() or mentions_files(field.annotation):
+        return False
+    return not _has_own_meaning(model, name, DEFAULT)
 
 
 def refuse_ranges(model: Model, given: Mapping[str, Any]) -> None:

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from ...algorithms.genetic.options import FIRST_VERSION
 from ..marks import marks_of
 from .sources import is_users
 
@@ -64,8 +65,8 @@ def _hash(text: str) -> str:
     return sha256(text.encode(errors="backslashreplace")).hexdigest()[:LENGTH]
 
 
-def _is_evolution(definition: type) -> bool:
-    return any(base.__name__ == "Evolution" and not is_users(base) for base in definition.__mro__)
+def _has_base(definition: type, name: str) -> bool:
+    return any(base.__name__ == name and not is_users(base) for base in definition.__mro__)
 
 
 def _evolution_members(definition: Any) -> dict[str, Any]:
@@ -74,8 +75,8 @@ def _evolution_members(definition: Any) -> dict[str, Any]:
     Only the name of its options counted, which is enough: a run sees just a stored configuration.
     """
     options = type(definition.options.__name__, (), {"__module__": "vuelta"})
-    trees = dict.fromkeys([definition.trees[0], definition.trees[-1]])
-    return {"options": options, "trees": tuple(trees)}
+    trees = [each for each in definition.trees if each.startswith(FIRST_VERSION)]
+    return {"options": options, "trees": tuple(dict.fromkeys([trees[0], trees[-1]]))}
 
 
 class _Data:
@@ -142,8 +143,10 @@ class _Code(_Data):
         self.definitions[id(value)] = value
         if isinstance(value, type):
             members = {k: v for k, v in vars(value).items() if self._counts(value, k, v)}
-            if _is_evolution(value):
+            if _has_base(value, "Evolution"):
                 members |= _evolution_members(value)
+            elif _has_base(value, "Trial"):  # Format 2 had only the last.
+                members["trees"] = members["trees"][-1:]
             fields = list(getattr(value, "model_fields", {}).items())
             return self.spell([value.__bases__, members, fields])
         names = sorted(set(names_in(value.__code__)))

@@ -18,12 +18,19 @@ from numba.core import cgutils, compiler_machinery, ir, ir_utils
 from numba.extending import intrinsic, overload
 
 from ...contract.fitness import LARGEST_EXACT
+from ...kernels.decorators import inline
 from .overflow import IntegerOverflowError, entry_type, is_outside, may_be_outside
 
 NOT_WHOLE = (
     "a compiled state and its moves hold only integers, and one was given a float that is not"
     " whole, or is past 2^53: use // for /, or scale the numbers"
 )
+
+
+@inline
+def _require_whole(value: float, place: str) -> None:
+    if value != np.floor(value) or abs(value) > LARGEST_EXACT:
+        raise ValueError(NOT_WHOLE, place)
 
 
 def checked(array: Any, value: Any, place: Any) -> Any:
@@ -36,9 +43,13 @@ def checked(array: Any, value: Any, place: Any) -> Any:
 def _checked(array: Any, value: Any, place: Any) -> Any:
     is_float = isinstance(entry_type(value), types.Float)
 
+    def whole(array: Any, value: Any, place: Any) -> Any:
+        _require_whole(value, place)
+        return value
+
     def one(array: Any, value: Any, place: Any) -> Any:
-        if is_float and (value != np.floor(value) or abs(value) > LARGEST_EXACT):
-            raise ValueError(NOT_WHOLE, place)
+        if is_float:
+            _require_whole(value, place)
         if is_outside(array, value):
             raise IntegerOverflowError(place)
         return value
@@ -54,6 +65,8 @@ def _checked(array: Any, value: Any, place: Any) -> Any:
     holds_integers = isinstance(array, types.Array) and isinstance(array.dtype, types.Integer)
     if holds_integers and (is_float or may_be_outside(array, value)):
         return several if isinstance(value, types.IterableType) else one
+    if isinstance(array, types.List) and isinstance(array.dtype, types.Integer) and is_float:
+        return whole
     return unchanged
 
 

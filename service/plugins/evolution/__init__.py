@@ -8,7 +8,10 @@ Submitting a class that is not `compiled` needs only three files, which do not i
 
 A run goes through the others:
 
-    objective.py    puts class and configuration together, and compiles the fitness if asked
-    genomes.py      turns genes into solutions and back, and calls the user's operators
+    objective.py    puts class and configuration together
+    genomes.py      turns genes into solutions and back
+    operators.py    breeds by the user's own `mate` and `mutate`
     runner.py       the loop of generations, with its checkpoints and its history
+
+With `compiled = True`, `compiled_loop.py` and `compiled_operators.py` make one kernel of all that.
 """

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ...algorithms.genetic.options import ALGORITHMS, MOST_GENES, EvolutionOptions
+from ...algorithms.genetic.options import ALGORITHMS, FIRST_VERSION, MOST_GENES, EvolutionOptions
 from ...contract.input_file import attach
 from ...contract.problem import Checkpoint, Options, Params, Run, RunTraits
 from ...contract.tree import Allowance, Solution
@@ -44,7 +44,7 @@ class Evolution(PluginExperiment):
     permutation: ClassVar[bool] = False
     """Whether a solution holds each of the values exactly once."""
     compiled: ClassVar[bool] = False
-    """Whether to compile `fitness`, which then gets a NumPy array and cannot use `self`."""
+    """Whether to compile `fitness`, `mate` and `mutate`, which then cannot use `self`."""
     default_settings: ClassVar[Params] = {}
     """Other defaults for Vuelta's settings, such as `{"crossover_operator": "order"}`."""
 
@@ -53,9 +53,11 @@ class Evolution(PluginExperiment):
         # New jobs take the first. A job of format 1 ignores both `bounds` and `minimize`.
         genes = [REAL, ""] if hooks.is_real(cls) else [""]
         directions = [MINIMIZING, ""] if cls.minimize is True else [""]
+        has_compiled_operators = cls.compiled is True and hooks.own_operators(cls)
+        versions = ALGORITHMS[::-1] if REAL in genes or has_compiled_operators else [FIRST_VERSION]
         cls.trees = tuple(
             f"{algorithm}.{cls.version}{kind}{direction}"
-            for algorithm, kind, direction in product(ALGORITHMS, genes, directions)
+            for algorithm, kind, direction in product(versions, genes, directions)
         )
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
@@ -131,15 +133,18 @@ class Evolution(PluginExperiment):
         _refuse_misnamed(self)
 
     def review_submission(self, config: Params) -> list[str]:
-        if self.compiled is True:  # Now, so that a fault in the code is found at once.
-            from .objective import objective_for
-
-            objective_for(self, self.trees[0], config, is_real=hooks.is_real(type(self)))
-        return [
+        warnings = [
             f"its own option {name} is not Vuelta's setting, which is {option}"
             for name, option in settings.extra_options(type(self)).items()
             if option != name
         ]
+        if self.compiled is True:  # Now, so that a fault in the code is found at once.
+            from .objective import objective_for
+
+            is_real = hooks.is_real(type(self))
+            if why := objective_for(self, self.trees[0], config, is_real=is_real).why_in_python:
+                warnings.append(f"its own operators stay in Python, which is slower. {why}")
+        return warnings
 
     def run(
         self,
@@ -158,7 +163,7 @@ class Evolution(PluginExperiment):
 
 
 def _refuse_misfits(user: Evolution) -> None:
-    used = ["mate", "mutate"]
+    used = [*hooks.OPERATORS]
     if not hooks.has_integers(type(user)):
         used.append("bounds")
     if user.minimize:

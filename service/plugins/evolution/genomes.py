@@ -1,37 +1,34 @@
-"""The three types of a plug-in's genome, and breeding them by the user's own operators."""
+"""The three types of a plug-in's genome, and turning each into a solution and back."""
 
-import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...algorithms.genetic import integers, orderings, permutations, reals
-from ...algorithms.genetic.loop import choose_parents, crosses, start_generation
-from ...algorithms.genetic.mutation_gaps import gap_table
-from ...algorithms.genetic.population import Genomes, Population, RunParameters
+from ...algorithms.genetic.population import Genomes
 from ...contract.tree import Solution
 from ...errors import InputError
-from ...kernels.decorators import kernel
-from ...kernels.random import Rng, draw
-
-NO_FATHER = -1
+from ...kernels.decorators import inline
 
 
 class Genome(ABC):
     genes: int
     gene_type: str
-    kernels: ModuleType
-    """The module with this genome's `breed` and `mutate` kernels."""
+    breed: Any
+    mutate: Any
     operators: Any
-    """The last argument of those two kernels."""
+    """The last argument of the kernels `breed` and `mutate`."""
     values: Any
     decode_one: Any
     """The kernel that decodes one genome. It takes that, `values` and an array for the solution."""
+    encoder: Any
+    encode_one: Any
+    """The kernel that encodes one solution, and tells whether it could. It takes that, `encoder`
+    and an array for the genome."""
 
     @abstractmethod
     def decode(self, genomes: Genomes) -> Any:
@@ -46,11 +43,15 @@ class Genome(ABC):
 class Integers(Genome):
     """A genome in which each gene is an index into the values."""
 
-    gene_type, kernels = "<u2", integers
+    gene_type = "<u2"
 
     def __init__(self, genes: int, values: Sequence[int]) -> None:
         self.genes, self.values, self.decode_one = genes, np.array(values), integers.decode
+        self.breed, self.mutate = integers.breed, integers.mutate
         self.operators = np.arange(len(values), dtype=np.uint16)
+        order = np.argsort(self.values, kind="stable")
+        self.encoder = Encoder(self.values[order], order, np.empty(len(values), bool))
+        self.encode_one = _encode_integers
 
     def decode(self, genomes: Genomes) -> Any:
         return self.values[genomes[..., : self.genes]]
@@ -67,10 +68,10 @@ class Integers(Genome):
 
 
 class Permutation(Integers):
-    kernels = orderings
-
     def __init__(self, values: Sequence[int], *, by_order: bool, by_inversion: bool) -> None:
         super().__init__(len(values), values)
+        self.breed, self.mutate = orderings.breed, orderings.mutate
+        self.encode_one = _encode_permutation
         groups = permutations.make_groups([self.genes])
         scratch = np.empty((2, self.genes + 1), np.uint16)
         self.operators = orderings.Operators(by_order, by_inversion, groups, scratch)
@@ -80,7 +81,7 @@ class Permutation(Integers):
             raise InputError("is no permutation of the values")
         # The same value may be listed twice, and each copy needs an index of its own.
         genome = np.empty(self.genes, np.uint16)
-        genome[np.argsort(solution, kind="stable")] = np.argsort(self.values, kind="stable")
+        genome[np.argsort(solution, kind="stable")] = self.encoder.indexes
         return genome
 
     @cached_property
@@ -91,13 +92,17 @@ class Permutation(Integers):
 class Reals(Genome):
     """A genome of real numbers. `bounds` has a row of lows and a row of highs."""
 
-    gene_type, kernels, values = "<f8", reals, None
+    gene_type, values = "<f8", None
 
-    def __init__(self, bounds: reals.Floats, crossover_eta: float, mutation_eta: float) -> None:
+    def __init__(
+        self, bounds: reals.Floats, crossover_eta: float, mutation_eta: float, *, as_twins: bool
+    ) -> None:
+        self.breed, self.mutate = reals.breed_twins if as_twins else reals.breed, reals.mutate
         self.genes, self.decode_one = bounds.shape[1], reals.decode
         tables = reals.root_table(crossover_eta), reals.root_table(mutation_eta)
         draws = np.empty(self.genes + self.genes % 2, np.uint32)
         self.operators = reals.Space(bounds[0].copy(), bounds[1].copy(), *tables, draws)
+        self.encoder, self.encode_one = self.operators, _encode_reals
 
     def decode(self, genomes: Genomes) -> Any:
         return genomes[..., : self.genes].copy()
@@ -109,65 +114,53 @@ class Reals(Genome):
         return np.minimum(np.maximum(genome, self.operators.low), self.operators.high)
 
 
-class OwnOperators(NamedTuple):
-    """A user's own `mate`, `mutate` or both. The built-in one stands in for a missing one."""
+class Encoder(NamedTuple):
+    """The tables by which compiled code turns integers into genes."""
 
-    genome: Genome
-    mate: Callable[[Solution, Solution, random.Random], Any] | None
-    mutate: Callable[[Solution, random.Random], Any] | None
-
-    def breed(self, population: Population, parameters: RunParameters) -> int:
-        genome, kernels = self.genome, self.genome.kernels
-        if population.progress[0]["generation"] < 0:
-            return int(kernels.breed(population, parameters, genome.operators))
-        rng = random.Random(_next_seed(population.rng))  # So no checkpoint need hold its state.
-        if self.mate:
-            parents = genome.decode(population.genomes).tolist()
-            children = [
-                list(parents[mother])
-                if father == NO_FATHER
-                else self._checked("mate", self.mate(parents[mother][:], parents[father][:], rng))
-                for mother, father in _choose_couples(population, parameters).tolist()
-            ]
-        else:
-            unmutated = parameters._replace(gaps=gap_table(0.0))
-            count = kernels.breed(population, unmutated, genome.operators)
-            children = genome.decode(population.genomes[:count]).tolist()
-        for row, child in enumerate(children):
-            if self.mutate:
-                returned = self.mutate(child, rng)
-                child = self._checked("mutate", child if returned is None else returned)
-            population.genomes[row, : genome.genes] = self._encode(child)
-        if not self.mutate:
-            kernels.mutate(population, parameters, len(children), genome.operators)
-        return len(children)
-
-    def _checked(self, name: str, child: Any) -> Solution:
-        genes = list(child) if isinstance(child, list | tuple | np.ndarray) else []
-        if len(genes) != self.genome.genes or isinstance(genes[0], list | tuple | np.ndarray):
-            wanted = f"one child, as a list of {self.genome.genes} genes"
-            raise InputError(f"{name} must give {wanted}, not {child!r:.200}")
-        return genes
-
-    def _encode(self, child: Solution) -> Any:
-        try:
-            return self.genome.encode(child)
-        except InputError as fault:
-            makers = " or ".join(name for name in ("mate", "mutate") if getattr(self, name))
-            raise InputError(f"{makers} gave {child!r:.200}, which {fault}") from None
+    ascending: NDArray[Any]
+    indexes: NDArray[np.int64]
+    """The index among the values of each entry of `ascending`."""
+    taken: NDArray[np.bool_]
+    """Scratch space, with a flag for each entry of `ascending`."""
 
 
-@kernel
-def _next_seed(rng: Rng) -> int:
-    return int(np.int64(draw(rng) >> np.uint64(1)))
+@inline
+def _encode_integers(solution: Any, encoder: Encoder, genome: Genomes) -> bool:
+    for gene in range(len(solution)):
+        if (place := _place_of(solution[gene], encoder.ascending)) < 0:
+            return False
+        genome[gene] = encoder.indexes[place]
+    return True
 
 
-@kernel
-def _choose_couples(population: Population, parameters: RunParameters) -> NDArray[np.int64]:
-    """Start a generation, and return the rows of each child's mother and father."""
-    couples = np.empty((start_generation(population), 2), np.int64)
-    for couple in couples:
-        mother, father = choose_parents(population.parent_fitness, population.rng)
-        couple[0] = mother
-        couple[1] = father if crosses(parameters.crossover, draw(population.rng)) else NO_FATHER
-    return couples
+@inline
+def _encode_permutation(solution: Any, encoder: Encoder, genome: Genomes) -> bool:
+    ascending, taken = encoder.ascending, encoder.taken
+    taken[:] = False
+    for gene in range(len(solution)):
+        if (place := _place_of(solution[gene], ascending)) < 0:
+            return False
+        while taken[place]:  # The same value may be listed twice.
+            place += 1
+            if place == len(ascending) or ascending[place] != solution[gene]:
+                return False
+        genome[gene], taken[place] = encoder.indexes[place], True
+    return True
+
+
+@inline
+def _place_of(value: Any, ascending: NDArray[Any]) -> int:
+    """Find a value's first place, or give -1. Where the values are a range, no search is needed."""
+    place = int(value - ascending[0])
+    is_there = 0 <= place < len(ascending) and ascending[place] == value
+    if is_there and (place == 0 or ascending[place - 1] != value):
+        return place
+    place = int(np.searchsorted(ascending, value))
+    return place if place < len(ascending) and ascending[place] == value else -1
+
+
+@inline
+def _encode_reals(solution: Any, space: reals.Space, genome: Genomes) -> bool:
+    for gene in range(len(solution)):
+        genome[gene] = min(max(solution[gene], space.low[gene]), space.high[gene])
+    return True

@@ -19,6 +19,7 @@ SIGNATURES = {
     "mate": ("config", "mother", "father", "rng"),
     "mutate": ("config", "solution", "rng"),
 }
+OPERATORS = "mate", "mutate"
 OTHER_NAMES = {"bound": "bounds", "crossover": "mate", "mutation": "mutate"}
 """The names that users are apt to give a hook by mistake, each with the right one."""
 ANY_NAME = {"solution", "mother", "father"}
@@ -39,6 +40,10 @@ def has(definition: type, name: str, *, called: str | None = None) -> bool:
     return len(given) == len(documented) and all(
         wanted in (found, *ANY_NAME) for found, wanted in zip(given, documented, strict=True)
     )
+
+
+def own_operators(definition: type) -> list[str]:
+    return [name for name in OPERATORS if has(definition, name)]
 
 
 def has_integers(definition: Any) -> bool:

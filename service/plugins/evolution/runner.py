@@ -20,19 +20,22 @@ from ...algorithms.genetic.population import (
     make_parameters,
     start_or_resume,
 )
-from ...contract.fitness import as_fitness, int_if_whole
+from ...contract.fitness import as_fitness, int_if_whole, require_usable
 from ...contract.problem import Checkpoint, Params, Run
 from ...contract.tree import Allowance
-from ...errors import InputError
-from .genomes import Genome, OwnOperators
+from .genomes import Genome
+from .operators import OwnOperators
 
 STEPS_PER_CALL = 1024
 """The number of rows of history after which the kernel returns."""
 BEST, PEAK = map((PROGRESS.names or ()).index, ("best_fitness", "peak"))
 
 
-class TooLargeForFloats(Exception):
-    """A whole fitness has passed 2^53, so the run must go on in Python, with exact `_Scores`."""
+class NeedsPython(Exception):
+    """A kernel has met what only Python can handle or explain, so the slice starts again there.
+
+    Such are a whole fitness past 2^53, which needs exact `_Scores`, and a faulty fitness or child.
+    """
 
 
 class Objective(NamedTuple):
@@ -50,6 +53,8 @@ class Objective(NamedTuple):
     own_operators: OwnOperators | None = None
     loop: Callable[..., int] | None = None
     """The kernel for whole generations, with its first arguments filled in, if there is one."""
+    why_in_python: str | None = None
+    """Why the operators of a compiled plug-in could not be compiled."""
 
 
 def evolve(
@@ -62,7 +67,7 @@ def evolve(
     """Continue a run until it ends, or return a checkpoint once the allowance is used up."""
     run = _Run(objective, config, seed, checkpoint)
     if objective.loop and run.scores.are_floats:
-        with suppress(TooLargeForFloats):
+        with suppress(NeedsPython):
             return run.advance(run.many_generations, allowance)
         run = _Run(objective, config, seed, checkpoint)
     return run.advance(run.one_generation, allowance)
@@ -104,15 +109,13 @@ class _Run:
         if objective.own_operators:
             children = objective.own_operators.breed(population, self.parameters)
         else:
-            children = genome.kernels.breed(population, self.parameters, genome.operators)
+            children = genome.breed(population, self.parameters, genome.operators)
         scored = min(children, self.budget - self.evaluations)
         solutions = genome.decode(population.genomes[:scored])
         fitnesses = list(map(as_fitness, objective.fitnesses(solutions)))
         if not all(map(math.isfinite, fitnesses)):
-            invalid = next(each for each in fitnesses if not math.isfinite(each))
-            raise InputError(
-                f"the fitness of {objective.name} must be finite, but it gave {invalid}"
-            )
+            for each in fitnesses:
+                require_usable(each, f"{objective.name} gave", minimize=objective.sign < 0)
         self.scores.take([objective.sign * each for each in fitnesses], children)
         if end_generation(population, scored):
             generation, evaluations, *_ = population.progress.item()
@@ -128,7 +131,8 @@ class _Run:
         self.scores.take_from_kernel()
 
     def _note_improvement(self, generation: int, evaluations: int, score: float) -> None:
-        self.history.append([generation, evaluations, self._fitness(score)])
+        if score > -math.inf:
+            self.history.append([generation, evaluations, self._fitness(score)])
 
     def _fitness(self, score: float) -> float:
         return int_if_whole(self.objective.sign * score)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from ...contract import clock
 from ...contract.problem import Checkpoint, Params, Run
@@ -26,8 +26,6 @@ class Command(WholeRuns):
     """An outside program. A subclass gives `name`, `options`, `argv` and perhaps `is_solution`."""
 
     tolerate_failures = True
-    timeout: ClassVar[Any] = None
-    """The most seconds that a run may take, or a method that gives them for the options."""
 
     @abstractmethod
     def argv(self, options: Any, seed: int) -> Sequence[Any]:
@@ -39,12 +37,6 @@ class Command(WholeRuns):
     def review_definition(self) -> None:
         super().review_definition()
         require_methods(self, {"argv": ("options", "seed")})
-        if callable(self.timeout):
-            require_methods(self, {"timeout": ("options",)})
-
-    def configure(self, options: Any) -> Params:
-        words.timeout_of(self, options)
-        return super().configure(options)
 
     def run(
         self,
@@ -65,7 +57,7 @@ class Command(WholeRuns):
                     line = _last_line(to_run, words.timeout_of(self, options), allowance)
             except GivenUp:
                 return {}
-        return run_from(_parse(line), "the program printed")
+        return run_from(_parse(line), "the program printed", minimize=self.minimize is True)
 
 
 def plain_words(command: Command, config: Params, seed: int) -> list[str]:

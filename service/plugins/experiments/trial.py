@@ -4,24 +4,42 @@ import json
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ...contract.fitness import as_fitness, int_if_whole
-from ...contract.problem import Checkpoint, Params, Run, RunTraits
+from ...contract.fitness import as_fitness, int_if_whole, require_usable
+from ...contract.problem import (
+    LONGEST_METRIC,
+    MOST_METRICS,
+    Checkpoint,
+    Metrics,
+    Params,
+    Run,
+    RunTraits,
+)
 from ...contract.tree import Allowance, Solution
 from ...errors import InputError
+from ...inputs.texts import storable
 from ..base import PluginExperiment
 from ..hooks import require_methods
+from ..outside.words import timeout_of
+from . import time_limit
 
 KEYS = {"fitness", "solution", "evaluations", "generations", "history", "metrics"}
-MOST_METRICS = 100
+FITNESS_TYPES = int, float, tuple, list, np.ndarray, Real
+TIMED = "-timed"
+"""The ending of an algorithm's name under which `timeout` holds. Jobs of format 2 lack it, and may
+have a `timeout` that means something else."""
 
 
 class WholeRuns(PluginExperiment):
     """The base of `Trial` and `Command`: a run has no checkpoint, and its checker is optional."""
+
+    timeout: ClassVar[Any] = None
+    """The most seconds that a run may take, or a method that gives them for the options."""
 
     def is_solution(self, options: Any, solution: Solution) -> bool:
         """Tell whether a run that ends with this solution has succeeded."""
@@ -33,6 +51,12 @@ class WholeRuns(PluginExperiment):
     def review_definition(self) -> None:
         super().review_definition()
         require_methods(self, {"is_solution": ("options", "solution")})
+        if callable(self.timeout):
+            require_methods(self, {"timeout": ("options",)})
+
+    def configure(self, options: Any) -> Params:
+        timeout_of(self, options)
+        return super().configure(options)
 
     def run_traits(self, algorithm: str) -> RunTraits:
         has_checker = type(self).is_solution is not WholeRuns.is_solution
@@ -41,6 +65,11 @@ class WholeRuns(PluginExperiment):
 
 class Trial(WholeRuns):
     """A seeded function. A subclass gives `name`, `options`, `trial` and perhaps `is_solution`."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if cls.timeout is not None:
+            cls.trees = cls.trees[0] + TIMED, cls.trees[0]
 
     @abstractmethod
     def trial(self, options: Any, seed: int) -> Mapping[str, Any] | float:
@@ -62,16 +91,20 @@ class Trial(WholeRuns):
         checkpoint: Checkpoint | None,
         allowance: Allowance,
     ) -> Run:
-        return run_from(self.trial(self.typed(config), seed), "trial returned")
+        options = self.typed(config)
+        trial = partial(self.trial, options, seed)
+        seconds = timeout_of(self, options) if algorithm.endswith(TIMED) else None
+        outcome = time_limit.call_within(seconds, trial) if seconds else trial()
+        return run_from(outcome, "trial returned", minimize=self.minimize is True)
 
 
-def run_from(outcome: Any, source: str) -> Run:
+def run_from(outcome: Any, source: str, *, minimize: bool) -> Run:
     """Turn what a trial returns, or a program prints, into a run.
 
     `source` begins each refusal, as "trial returned" does.
     """
     # The plain types come first in these tests, since an abstract one takes longer than some runs.
-    if not isinstance(outcome, (dict, bool)) and isinstance(outcome, (int, float, Real)):
+    if not isinstance(outcome, (dict, bool)) and isinstance(outcome, FITNESS_TYPES):
         outcome = {"fitness": outcome}
     if not isinstance(outcome, (dict, Mapping)) or outcome.get("fitness") is None:
         raise InputError(f"{source} {outcome!r:.200}, which is no number and has no fitness")
@@ -81,8 +114,7 @@ def run_from(outcome: Any, source: str) -> Run:
             " metrics"
         )
     fitness = as_fitness(outcome["fitness"])
-    if not math.isfinite(fitness):
-        raise InputError(f"{source} the fitness {fitness}")
+    require_usable(fitness, source, minimize=minimize)
     evaluations = _count(outcome.get("evaluations", 1), source, "evaluations")
     generations = _count(outcome.get("generations", 0), source, "generations")
     solution, metrics = outcome.get("solution"), outcome.get("metrics")
@@ -120,15 +152,23 @@ def _plain(solution: Any, source: str) -> Any:
         raise InputError(message) from None
 
 
-def _metrics(given: Any, source: str) -> dict[str, float | None]:
-    """Check a run's metrics. One that is not finite counts as unknown."""
+def _metrics(given: Any, source: str) -> Metrics:
+    """Check a run's metrics. A number that is not finite counts as unknown."""
     if not isinstance(given, Mapping) or len(given) > MOST_METRICS:
-        raise InputError(f"{source} metrics that are not up to {MOST_METRICS} numbers by name")
-    metrics: dict[str, float | None] = {}
+        raise InputError(f"{source} metrics that are not up to {MOST_METRICS} values by name")
+    metrics: Metrics = {}
     for name, value in given.items():
-        is_named = isinstance(name, str) and name.isprintable()
-        if not (is_named and isinstance(value, Real | np.bool_ | None)):
-            raise InputError(f"{source} the metric {name!r:.60}: {value!r:.60}, not a named number")
-        is_known = value is not None and math.isfinite(value)
-        metrics[name] = int_if_whole(as_fitness(value)) if is_known else None
+        if not (isinstance(name, str) and name.isprintable()):
+            raise InputError(
+                f"{source} a metric with the name {name!r:.60}, which is no plain text"
+            )
+        if isinstance(value, np.ndarray) and value.size == 1:
+            value = value.item()
+        if isinstance(value, str):
+            metrics[name] = storable(value[:LONGEST_METRIC])
+        elif isinstance(value, Real | np.bool_ | None):
+            is_known = value is not None and math.isfinite(value)
+            metrics[name] = int_if_whole(as_fitness(value)) if is_known else None
+        else:
+            raise InputError(f"{source} the metric {name}: {value!r:.60}, not a number or a text")
     return metrics

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field, field_validator
 
 from ...algorithms.genetic.options import (
-    ALGORITHMS,
+    FIRST_VERSION,
     MOST_INDIVIDUALS,
     NEVER,
     Defaults,
@@ -70,7 +70,7 @@ class GaSudoku(Experiment):
     name = "ga-sudoku"
     options = GaSudokuOptions
     arguments = ("puzzle",)
-    trees = ALGORITHMS
+    trees = (FIRST_VERSION,)
     scores = ("rows", "columns", "boxes")
     fitness_settings = ("fitness",)
     _swept: frozenset[str] = frozenset()

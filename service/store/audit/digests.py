@@ -57,11 +57,16 @@ def increment_parameters(sums: Sums) -> dict[str, int]:
 
 def delete_rows(connection: Connection, table: Table, job_id: int, *where: Any) -> None:
     """Delete rows that commits have written, and take them out of the sums."""
-    gone = _sum_within(connection, table, job_id, *where)
+    gone = sum_within(connection, table, job_id, *where)
     connection.execute(delete(table).where(table.c.job_id == job_id, *where))
+    add_to_a_piece(connection, job_id, {table.name: -gone})
+
+
+def add_to_a_piece(connection: Connection, job_id: int, sums: Sums) -> None:
+    """Account for rows that are written or deleted outside any commit."""
     first = select(func.min(piece.c.id)).where(piece.c.job_id == job_id).correlate(None)
     any_piece = update(piece).where(piece.c.id == first.scalar_subquery()).values(increments())
-    connection.execute(any_piece, increment_parameters({table.name: -gone}))
+    connection.execute(any_piece, increment_parameters(sums))
 
 
 def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
@@ -77,7 +82,7 @@ def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
     for row in connection.execute(of_pieces):
         sums.update({table.name: each for table, each in zip(COMMITTED, row, strict=True)})
     digest = of_inputs(inputs) | {each.name: sums[each.name] % MODULUS for each in COMMITTED}
-    digest |= {each.name: _sum_within(connection, each, job_id) for each in SMALL}
+    digest |= {each.name: sum_within(connection, each, job_id) for each in SMALL}
     digest |= {each.name: sums[each.name] % MODULUS for each in OPTIONAL if sums[each.name]}
     _store(connection, job_id, digest)
 
@@ -86,10 +91,10 @@ def seal(connection: Connection, job_id: int, last_rows: Sums) -> None:
 def changing_job(connection: Connection, job_id: int) -> Iterator[None]:
     """Keep the digest true while an ended job's row is changed. Earlier damage stays visible."""
     connection.execute(select(job.c.id).where(job.c.id == job_id).with_for_update(key_share=True))
-    before = _sum_within(connection, job, job_id)
+    before = sum_within(connection, job, job_id)
     yield
     if job.name in (digest := _stored(connection, job_id)):
-        change = _sum_within(connection, job, job_id) - before
+        change = sum_within(connection, job, job_id) - before
         _store(connection, job_id, digest | {job.name: (digest[job.name] + change) % MODULUS})
 
 
@@ -100,7 +105,7 @@ def carry_over(connection: Connection, job_id: int, before: Sums) -> None:
     """
     if job.name in (digest := _stored(connection, job_id)):
         for table in SMALL:
-            change = _sum_within(connection, table, job_id) - before.get(table.name, 0)
+            change = sum_within(connection, table, job_id) - before.get(table.name, 0)
             digest[table.name] = (digest[table.name] + change) % MODULUS
         _store(connection, job_id, digest)
 
@@ -121,7 +126,7 @@ def sum_now(database: Database, table: Table, job_id: int) -> int:
     """Sum a job's rows in one table as they are now. A large one is read in short transactions."""
     if table in SMALL:
         with database.read() as connection:
-            return _sum_within(connection, table, job_id)
+            return sum_within(connection, table, job_id)
     read = partial(database.read, by_index=True)
     key = [as_stored(column) for column in list(table.primary_key)[1:]]
     return _sum(table, bulk.page_lists(read, _rows(table).params(job=job_id), key))
@@ -140,7 +145,8 @@ def _sum_in_piece(table: Table) -> Column[Any]:
     return piece.c[f"{table.name}_sum"]
 
 
-def _sum_within(connection: Connection, table: Table, job_id: int, *where: Any) -> int:
+def sum_within(connection: Connection, table: Table, job_id: int, *where: Any) -> int:
+    """Sum a job's rows in one table, within the caller's transaction."""
     query = _rows(table).where(*where).execution_options(yield_per=ROWS_AT_ONCE)
     with connection.execute(query, {"job": job_id}) as rows:
         return _sum(table, rows.partitions())

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, select
 
+from ...inputs.texts import storable
 from ...sequences import rows_of
-from ..columns import storable
 from ..database import bulk
 from ..database.transactions import Database
 from ..tables import instance, instance_page

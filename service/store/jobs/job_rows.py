@@ -1,6 +1,6 @@
 """Storing jobs and finding them again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, func, insert, select, update
 
 from ...contract.input_file import FileContent
 from ...errors import InputError, NoSuchJobError
+from ...inputs.texts import storable
 from ...jobs.code.history import CodeHistory
 from ...jobs.records import Lease
 from ...jobs.results.exactness import doubt_of
@@ -15,7 +16,7 @@ from ...jobs.spec import KindName, Spec
 from ...version import __version__
 from .. import tables
 from ..audit import digests
-from ..columns import Now, storable
+from ..columns import Now
 from ..database import bulk
 from ..database.transactions import Database
 from ..queue import pieces
@@ -29,10 +30,17 @@ SPEC_COLUMNS = ("problem", "kind", "params", "tree", "find", "strategy", "code")
 NEVER = 1e18
 
 AnyRow = Row[*tuple[Any, ...]]
+Fill = Callable[[Connection, int], None]
+"""A function that adds rows to the new job with this id, before any worker can see it."""
 
 
 def create(
-    database: Database, plans: "Sequence[Plan]", name: str | None, priority: int, owner: str = ""
+    database: Database,
+    plans: "Sequence[Plan]",
+    name: str | None,
+    priority: int,
+    owner: str = "",
+    fill: Fill | None = None,
 ) -> list[int]:
     """Store the jobs of one submission, all or none."""
     ids: list[int] = []
@@ -53,6 +61,8 @@ def create(
             )
             ids.append(connection.execute(stored.returning(job.c.id)).scalar_one())
             add_work(connection, ids[-1], plan)
+            if fill:
+                fill(connection, ids[-1])
         if len(ids) > 1:
             connection.execute(update(job).where(job.c.id.in_(ids)).values(submission=ids[0]))
     return ids

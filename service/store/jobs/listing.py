@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
 
+from ...inputs.texts import storable
 from ...jobs.records import Record
-from ..columns import storable
 from ..database.transactions import Database
 from ..tables import job
 

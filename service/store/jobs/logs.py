@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, func, insert, select
 
-from ..columns import Now, storable
+from ...inputs.texts import storable
+from ..columns import Now
 from ..database import bulk
 from ..database.transactions import Database
 from ..tables import job, log

@@ -22,7 +22,7 @@ from ..database.transactions import Database
 from ..queue import pieces
 from ..queue.waiting import Reasons
 from ..results import tallies
-from ..tables import effort, is_leased, job, piece
+from ..tables import NO_WORKER, effort, is_leased, job, piece
 from . import job_rows
 
 JOBS_AT_ONCE = 250
@@ -48,6 +48,8 @@ class _Processes(NamedTuple):
     recent: int = 0
     uncommitted_seconds: float = 0.0
     """The time since the recent ones' last commits, added up."""
+    copied: int = 0
+    """The number of runs that the job was stored with, and so no process has made."""
 
 
 def status(database: Database, job_id: int) -> Record:
@@ -92,6 +94,10 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             nodes = row.nodes
         working = max(processes.recent, of_pieces.leased)
         done, is_foreseeable = _share_done(row, spec, result, left)
+        notes = list(spec.notes)
+        if (copied := int(processes.copied)) and not spec.is_imported:
+            done = (spent.finished - copied) / max(1, spec.branches - copied)
+            notes.append(f"Of its runs, {copied:,} came from the job that it extends.")
         progress = min(max(done, row.progress_floor), MOST_PROGRESS_UNTIL_DONE)
         if part_seconds is not None:
             working = min(working, spec.branches - len(part_seconds))
@@ -129,7 +135,7 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
                 "retries": int(of_pieces.retries),
                 "workers": processes.total,
             },
-            "notes": [*spec.notes, note] if note else spec.notes,
+            "notes": [*notes, note] if note else notes,
             "tree": spec.tree,
             "version": row.version,
             "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
@@ -142,6 +148,7 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "counted_by": spec.counted_by or None,
             "no_distinct": spec.no_distinct,
             "parts": spec.branches if spec.part_order else None,
+            "imported": spec.is_imported,
         }
 
 
@@ -174,7 +181,10 @@ def _count_processes(
 ) -> dict[int, _Processes]:
     recent = effort.c.committed_at > now - RECENT_SECONDS
     uncommitted = func.coalesce(func.sum(now - effort.c.committed_at).filter(recent), 0)
-    query = select(effort.c.job_id, func.count(), func.count().filter(recent), uncommitted)
+    is_process = effort.c.worker_id != NO_WORKER
+    copied = func.coalesce(func.sum(effort.c.finished).filter(~is_process), 0)
+    counts = func.count().filter(is_process), func.count().filter(recent)
+    query = select(effort.c.job_id, *counts, uncommitted, copied)
     rows = connection.execute(query.where(effort.c.job_id.in_(job_ids)).group_by(effort.c.job_id))
     return {row[0]: _Processes(*row[1:]) for row in rows}
 

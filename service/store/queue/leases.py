@@ -9,9 +9,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Update, bindparam, exists, func, select, update
 
+from ...inputs.texts import storable
 from ...jobs.records import Lease, LeaseId, ProcessId, Remainder, WorkerId
 from ...jobs.spec import State
-from ..columns import Now, storable
+from ..columns import Now
 from ..database import schema
 from ..database.transactions import Database
 from ..tables import (

@@ -7,13 +7,14 @@ from typing import Any
 from sqlalchemy import Connection, exists, select, tuple_, update
 
 from ...errors import InputError, UnreachableError
+from ...inputs.texts import storable
 from ...jobs.instances import InstanceCache
 from ...jobs.kinds import kind_of
 from ...jobs.records import Lease
 from ...jobs.spec import ACTIVE, FINAL, Spec, State
 from .. import tables
 from ..audit import digests, doubts
-from ..columns import Now, storable
+from ..columns import Now
 from ..database import bulk
 from ..database.transactions import Database
 from ..jobs import instances, job_rows

@@ -25,7 +25,7 @@ from ..database import bulk
 from ..database.transactions import Database
 from ..jobs import code, job_rows, status
 from ..queue import lifecycle, pieces
-from ..tables import PieceState, code_file, effort, job, new_token, piece, tally, worker
+from ..tables import NO_WORKER, PieceState, code_file, effort, job, new_token, piece, tally, worker
 from . import export_file, limits
 from .export_file import Block
 
@@ -90,7 +90,7 @@ class _Import:
 
     def _renumber(self, block: Block, column: str, target: Table) -> None:
         """Put the new ids in a column that refers to the rows of `target`."""
-        new_ids = self._new_ids[target]
+        new_ids = self._new_ids[target] | ({NO_WORKER: NO_WORKER} if target is worker else {})
         if not new_ids.keys() >= set(block.columns[column]):
             raise ValueError(f"a {block.table.name} refers to a {target.name} that is missing")
         block.columns[column] = [new_ids[each] for each in block.columns[column]]

@@ -121,13 +121,13 @@ def test_any_slicing_gives_the_same_run(kind, n, elites, seed, allowances):
     assert run.at_maximum or run.generations == 25
 
 
-@pytest.mark.parametrize("score", [math.nan, math.inf, -math.inf])
-def test_a_fitness_must_be_finite(score):
+@pytest.mark.parametrize("score", [math.nan, math.inf])
+def test_a_fitness_that_is_no_number_or_would_beat_all_is_refused(score):
     class Broken(Ones):
         def fitness(self, config, solution):
             return score
 
-    with pytest.raises(ValueError, match=f"must be finite, but it gave {score}"):
+    with pytest.raises(ValueError, match=f"gave the fitness {score}"):
         run_whole(Broken(), configure(Broken()), 1)
 
 
