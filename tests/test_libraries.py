@@ -53,6 +53,7 @@ UNDOCUMENTED = {
         numba.core.cgutils:global_constant(builder_or_module, name, value)
         numba.core.cgutils:if_unlikely(builder, pred)
         numba.core.cgutils:unpack_tuple(builder, tup)
+        numba.cpython.listobj:ListInstance.data
         numba.core.codegen:JITCodeLibrary(codegen, name)
         numba.core.codegen:JITCodeLibrary._finalize_final_module(self)
         numba.core.codegen:JITCodeLibrary._optimize_final_module(self)

@@ -7,6 +7,9 @@ child is faulty it need only raise `NeedsPython`, and Python then finds the word
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import carray, types
+from numba.cpython.listobj import ListInstance
+from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
 from ...algorithms.genetic.mutation_gaps import gap_table
@@ -73,12 +76,15 @@ def _crossing_by(mate: Any, genome: Genome) -> Any:
         for row in range(len(parents)):
             decode(genomes[row], space.values, parents[row])
         couples = choose_couples(population, parameters)
+        hers, his = _new_list(parents), _new_list(parents)
         for row in range(len(couples)):
             mother, father = couples[row, 0], couples[row, 1]
             if father == NO_FATHER:
                 _write(parents[mother], children[row])
             else:
-                couple = _as_list(parents[mother]), _as_list(parents[father]), rng
+                _fill(hers, parents[mother])
+                _fill(his, parents[father])
+                couple = hers, his, rng
                 _write(mate(*(first + couple + tables)), children[row])
         return len(couples)
 
@@ -105,8 +111,9 @@ def _built_in_crossing(genome: Genome) -> Any:
 def _mutating_by(mutate: Any) -> Any:
     def change(children: Any, rng: Any, arguments: Any) -> None:
         first, tables = arguments
+        child = _new_list(children)
         for row in range(len(children)):
-            child = _as_list(children[row])
+            _fill(child, children[row])
             own = child, rng
             _write_either(mutate(*(first + own + tables)), child, children[row])
 
@@ -124,12 +131,45 @@ def _nothing_more(population: Any, parameters: Any, count: int, operators: Any) 
 
 
 @inline
-def _as_list(row: Any) -> Any:
-    """Copy a row. Given an array, `mother[:cut] + father[cut:]` would add the genes up."""
-    genes = [row[0]] * len(row)
+def _new_list(rows: Any) -> Any:
+    """Make a list for a row. Given an array, `mother[:cut] + father[cut:]` would add genes up."""
+    return [rows.dtype.type(0)] * rows.shape[1]
+
+
+@inline
+def _fill(genes: Any, row: Any) -> None:
+    """Copy a row into a list, which is used again as that is quicker than making another."""
+    if len(genes) != len(row):  # An operator has shortened or lengthened it.
+        genes.clear()
+        genes.extend(row)
+    entries = _entries(genes)
     for gene in range(len(row)):
-        genes[gene] = row[gene]
-    return genes
+        entries[gene] = row[gene]
+
+
+def _entries(genes: Any) -> Any:
+    """View a list, which the caller must keep, as an array. Loops over that use vectors."""
+    raise NotImplementedError
+
+
+@overload(_entries, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+def _entries_of(genes: Any) -> Any:
+    def of_list(genes: Any) -> Any:
+        return carray(_address_of(genes), len(genes))
+
+    def as_it_is(genes: Any) -> Any:
+        return genes
+
+    is_list = isinstance(genes, types.List) and isinstance(genes.dtype, types.Number)
+    return of_list if is_list else as_it_is
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _address_of(typing_context: Any, genes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return ListInstance(context, builder, genes, values[0]).data
+
+    return types.CPointer(genes.dtype)(genes), build
 
 
 @inline
@@ -144,9 +184,9 @@ def _write_either(returned: Any, changed: Any, row: Any) -> None:
 def _write(child: Any, row: Any) -> None:
     if len(child) != len(row):
         raise NeedsPython
-    is_whole = True
+    entries, is_whole = _entries(child), True
     for gene in range(len(row)):
-        row[gene] = child[gene]
-        is_whole &= row[gene] == child[gene]  # It is not if that was NaN, or has lost a fraction.
+        row[gene] = entries[gene]
+        is_whole &= row[gene] == entries[gene]  # It is not if that was NaN, or has lost a fraction.
     if not is_whole:
         raise NeedsPython

@@ -12,7 +12,7 @@ from ...algorithms.genetic import integers, orderings, permutations, reals
 from ...algorithms.genetic.population import Genomes
 from ...contract.tree import Solution
 from ...errors import InputError
-from ...kernels.decorators import inline
+from ...kernels.decorators import borrowing
 
 
 class Genome(ABC):
@@ -124,21 +124,23 @@ class Encoder(NamedTuple):
     """Scratch space, with a flag for each entry of `ascending`."""
 
 
-@inline
+@borrowing
 def _encode_integers(solution: Any, encoder: Encoder, genome: Genomes) -> bool:
     for gene in range(len(solution)):
-        if (place := _place_of(solution[gene], encoder.ascending)) < 0:
+        place = _place_of(solution[gene], encoder.ascending)
+        if place < 0:
             return False
         genome[gene] = encoder.indexes[place]
     return True
 
 
-@inline
+@borrowing
 def _encode_permutation(solution: Any, encoder: Encoder, genome: Genomes) -> bool:
     ascending, taken = encoder.ascending, encoder.taken
     taken[:] = False
     for gene in range(len(solution)):
-        if (place := _place_of(solution[gene], ascending)) < 0:
+        place = _place_of(solution[gene], ascending)
+        if place < 0:
             return False
         while taken[place]:  # The same value may be listed twice.
             place += 1
@@ -148,7 +150,7 @@ def _encode_permutation(solution: Any, encoder: Encoder, genome: Genomes) -> boo
     return True
 
 
-@inline
+@borrowing
 def _place_of(value: Any, ascending: NDArray[Any]) -> int:
     """Find a value's first place, or give -1. Where the values are a range, no search is needed."""
     place = int(value - ascending[0])
@@ -159,7 +161,7 @@ def _place_of(value: Any, ascending: NDArray[Any]) -> int:
     return place if place < len(ascending) and ascending[place] == value else -1
 
 
-@inline
+@borrowing
 def _encode_reals(solution: Any, space: reals.Space, genome: Genomes) -> bool:
     for gene in range(len(solution)):
         genome[gene] = min(max(solution[gene], space.low[gene]), space.high[gene])
