@@ -169,7 +169,8 @@ def test_only_the_kinds_ask_which_kind_a_job_is():
     assert {name for name, file in FILES.items() if asks.search(file.read_text())} == {
         "service.jobs.spec",
         "service.jobs.kinds",
-        "service.jobs.planning.options",  # These two decide a new job's kind.
+        "service.submission.imported_runs",  # These three decide a new job's kind.
+        "service.jobs.planning.options",
         "service.jobs.planning.plans",
     }
 

@@ -32,7 +32,7 @@ class _WithSettings(click.Command):
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
         job = _job_among(words, context)
         settings = client().job(job).settings() if job else []
-        context.meta["vuelta.settings"] = names = [each["name"] for each in settings]
+        context.meta["vuelta.settings"], names = settings, [each["name"] for each in settings]
         own = [own_parameter(_as_option(each), f"own_{at}") for at, each in enumerate(settings)]
         whole = [giving_way(each, own, names) for each in self.params]
         context.command = click.Command(
@@ -56,12 +56,13 @@ def _job_among(words: list[str], context: click.Context) -> str | None:
 
 
 def _as_option(setting: Record) -> Record:
-    return setting | {"form": "value"} if setting["form"] == "argument" else setting
+    """Make a setting an option that may be repeated, unless it is a flag."""
+    return setting if setting["form"] == "flag" else setting | {"form": "list"}
 
 
 @click.command(cls=_WithSettings)
 @click.argument("job")
-@click.option("--seeds", metavar="SEEDS", help="Further seeds, such as 31-100.")
+@click.option("--seeds", multiple=True, metavar="SEEDS", help="Further seeds, such as 31-100.")
 @click.option("--here", is_flag=True, default=None, help="Also solve it on this machine.")
 @processes_option
 @click.option("--name", metavar="TEXT", help="A name to find it by. Default: the old job's.")
@@ -73,15 +74,20 @@ def extend(job: str, as_json: bool, **values: Any) -> int:
     """Make a job with further seeds or values of settings, repeating no run. Print its id.
 
     It has the old job's code, and a copy of its runs. Every setting is an option here, also one
-    that `run` takes by position: `vuelta extend JOB --help` lists them.
+    that `run` takes by position: `vuelta extend JOB --help` lists them. Give several values with
+    commas, or by repeating the option.
 
     \b
       vuelta extend 3 --seeds 31-100
       vuelta extend last --population 200 --here
     """
-    names = click.get_current_context().meta["vuelta.settings"]
-    own = {name: values.pop(f"own_{at}") for at, name in enumerate(names)}
-    given = {name: value for name, value in own.items() if value not in (None, ())}
+    settings, given = click.get_current_context().meta["vuelta.settings"], {}
+    for at, setting in enumerate(settings):
+        if (value := values.pop(f"own_{at}")) not in (None, ()):
+            given[setting["name"]] = (
+                value if setting["form"] in ("flag", "list") else ",".join(value)
+            )
+    values["seeds"], names = ",".join(values["seeds"]) or None, [each["name"] for each in settings]
     ours = {our_name(name, names): value for name, value in values.items()}
     with progress_bar():
         wider = client().job(job).extend(given, **ours)

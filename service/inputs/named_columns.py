@@ -55,7 +55,9 @@ class Table:
         shown = f"{column.name} {quoted(cell)}" if cell else column.name
         return InputError(f"line {line}: the {shown} {cause}")
 
-    def numbers(self, column: Column, alike: Collection[Column]) -> dict[str, float]:
+    def numbers(
+        self, column: Column, alike: Collection[Column], *, are_whole: bool = False
+    ) -> dict[str, float]:
         """Read those of a column's cells that are numbers, and give each one's value.
 
         Where the column leaves its decimal mark open, the columns that are `alike` may settle it.
@@ -64,24 +66,25 @@ class Table:
         cells, marks = [cell for cell in marks_by_cell if marks_by_cell[cell]], decimals.MARKS
         for cell in cells:
             if not (marks := marks & marks_by_cell[cell]):
-                raise self.refusal(
-                    column, cell, "has another decimal mark than the numbers above it"
-                )
-        doubtful = next((each for each in cells if POINT in each or COMMA in each), None)
+                cause = "has another decimal mark than the numbers above it"
+                raise self.refusal(column, cell, cause)
+        doubtful = [each for each in cells if POINT in each or COMMA in each]
         if len(marks) > 1 and doubtful:
-            others = (cell for each in alike for cell in set(each.cells))
-            if len(marks := decimals.common_marks(others)) != 1:
-                marks = self._usual_mark(column, cells)
-        return {cell: decimals.number(cell, min(marks)) for cell in cells}
+            shown = decimals.common_marks(cell for each in alike for cell in set(each.cells))
+            # Only semicolons make a decimal comma likely. Elsewhere "10,20" may well be a list.
+            if shown == {POINT} or (shown == {COMMA} and self._delimiter == ";"):
+                marks = shown
+            elif are_whole or self._delimiter == ";" or shown == {COMMA}:
+                raise self._two_ways(column, doubtful[0])
+            elif with_comma := next((each for each in doubtful if COMMA in each), None):
+                raise self._two_ways(column, with_comma)
+        mark = POINT if POINT in marks else COMMA
+        return {cell: decimals.number(cell, mark) for cell in cells}
 
-    def _usual_mark(self, column: Column, cells: list[str]) -> frozenset[str]:
-        """Take the point for granted, but not beside semicolons, which go with a decimal comma."""
-        signs = {COMMA, POINT} if self._delimiter == ";" else {COMMA}
-        if cell := next((each for each in cells if signs & set(each)), None):
-            ways = " or ".join(str(decimals.number(cell, mark)) for mark in (POINT, COMMA))
-            advice = "save it without a separator of thousands, or with another number of decimals"
-            raise self.refusal(column, cell, f"reads two ways, as {ways}: {advice}")
-        return frozenset(POINT)
+    def _two_ways(self, column: Column, cell: str) -> InputError:
+        ways = " or ".join(str(decimals.number(cell, mark)) for mark in (POINT, COMMA))
+        advice = "save it without a separator of thousands, or with another number of decimals"
+        return self.refusal(column, cell, f"reads two ways, as {ways}: {advice}")
 
     def _body(self, text: str, header: Row) -> Iterator[Row]:
         lines = rows.numbered_lines(text)
@@ -110,9 +113,13 @@ class Table:
         fault = f"line {row.line} has {len(row.cells)} cells, and the header names {width}"
         if self._delimiter == COMMA and len(row.cells) > width:
             return f"{fault}: a number or a text with a comma needs quotation marks"
+        if len(row.cells) == width + 1:
+            return f"{fault}: in R, write it with row.names = FALSE"
         return fault
 
     def _add(self, place: int, column: Column, header_line: int) -> None:
+        if column.name == "&":
+            raise InputError(f"line {header_line} is LaTeX: save the table as CSV")
         if not UNNAMED.fullmatch(column.name):
             if self.columns.setdefault(key_of(column.name), column) is not column:
                 raise InputError(f"line {header_line}: two columns are called {column.name}")

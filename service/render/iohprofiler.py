@@ -69,7 +69,7 @@ def _require_exportable(run_sets: Sequence[RunSet]) -> None:
                 f"a configuration of job {job} has no finished run, and the format cannot say so:"
                 " let the job go on, or leave it out"
             )
-        if "evaluations" in run_set.sources[0][0].kind.unknown_figures():
+        if any("evaluations" in each.kind.unknown_figures() for each, _ in run_set.sources):
             raise InputError(f"job {job} was imported without evaluations, which the format needs")
         if any(float(each) != each for each in filter(None, run_set.runs["exact_fitness"])):
             raise InputError(

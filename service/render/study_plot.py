@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import boxplot_stats
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -39,6 +40,8 @@ MOST_INSTANCES = 30
 MOST_ROWS = 60
 MOST_OUTLIERS = 200
 LARGEST = 1e250
+STAND_IN = 1e290
+"""The number that stands for infinity where NumPy must interpolate."""
 COLUMNS = 6
 """The columns of the grid, which a row of one, two or three panels can divide evenly."""
 PANEL_INCHES = 4.2, 3.0
@@ -85,7 +88,7 @@ def draw(
     if len(rows) > MOST_ROWS:
         raise InputError(f"a plot shows up to {MOST_ROWS} scales of fitness, not {len(rows):,}")
     curves = [each for row in rows for each in row.curves]
-    if any((np.abs(each.finals) > LARGEST).any() for each in curves):
+    if any((np.abs(each.finals[np.isfinite(each.finals)]) > LARGEST).any() for each in curves):
         raise InputError(f"a fitness past {LARGEST:g} cannot be drawn")
     if not any(map(_has_histories, curves)):
         rows = [
@@ -177,7 +180,7 @@ def _curves(scales: Sequence[Scale], numbers: dict[str, int], *, gaps: bool) -> 
         finals, histories = [], []
         for run_set in pooled:
             fitness = run_set.fitness.astype(float)
-            finals.append(sign * (fitness[np.isfinite(fitness)] - origin))
+            finals.append(sign * (fitness - origin))
             for steps in _histories(run_set, max(1, MOST_HISTORIES // len(pooled))):
                 histories.append((steps[:, 0], sign * (steps[:, 1] - origin)))
         costs = np.sort(np.concatenate([each.costs for each in pooled]))
@@ -244,8 +247,8 @@ def _convergence(axes: Axes, curves: Sequence[Curve]) -> str:
 def _boxes(axes: Axes, curves: Sequence[Curve]) -> str:
     for place, curve in enumerate(curves):
         colour = COLOURS[curve.number]
-        drawn = axes.boxplot(
-            curve.finals,
+        drawn = axes.bxp(
+            [_box(curve.finals)],
             positions=[place],
             widths=0.6,
             patch_artist=True,
@@ -264,6 +267,16 @@ def _boxes(axes: Axes, curves: Sequence[Curve]) -> str:
     axes.set_xticks(range(len(curves)), names)
     axes.set_xlabel("configuration")
     return "Final fitness"
+
+
+def _box(finals: Any) -> dict[str, Any]:
+    """Work out a box. Infinite penalties count in it, but whatever they reach is not drawn."""
+    (box,) = boxplot_stats(np.clip(finals, -STAND_IN, STAND_IN))
+    ends = "whislo", "q1", "med", "q3", "whishi"
+    box |= {key: np.nan for key in ends if abs(box[key]) > LARGEST}
+    if np.isnan(box["q1"] + box["q3"]):  # With no box, each run is a point.
+        box |= dict.fromkeys(("whislo", "q1", "q3", "whishi"), np.nan) | {"fliers": finals}
+    return box | {"fliers": box["fliers"][np.abs(box["fliers"]) <= LARGEST]}
 
 
 def _evaluations_axis(axes: Axes) -> None:

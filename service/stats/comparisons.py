@@ -1,5 +1,6 @@
 """Significance tests between pairs of configurations, with Holm's correction for many pairs."""
 
+import logging
 from collections.abc import Sequence
 from itertools import combinations
 from math import comb
@@ -17,6 +18,8 @@ from .scales import Scale, difference
 
 MOST_PAIRS = 5_000
 
+log = logging.getLogger("vuelta")
+
 
 def compare(run_sets: Sequence[RunSet], instance: Sequence[str] = ()) -> list[Record]:
     """Return a row of tests for each pair of run sets on the same instance."""
@@ -25,6 +28,12 @@ def compare(run_sets: Sequence[RunSet], instance: Sequence[str] = ()) -> list[Re
         raise InputError("there is nothing to compare: sweep a setting, or name a second job")
     if pairs > MOST_PAIRS:
         raise InputError(f"{pairs:,} pairs of configurations are over the limit of {MOST_PAIRS:,}")
+    if alone := [group[0].run_set for group in groups if len(group) == 1]:
+        jobs = ", ".join(map(str, sorted({each.sources[0][0].id for each in alone})))
+        message = (
+            "Left out, as nothing else is on their instances: %d of the configurations (job %s)."
+        )
+        log.warning(message, len(alone), jobs)
     rows = [
         _tests(group[0].instance, *pair)
         for group in groups

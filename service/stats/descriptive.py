@@ -47,23 +47,19 @@ def _exact_sums(ordered: NDArray[Any]) -> tuple[Fraction, Fraction]:
         numbers = list(map(Fraction, ordered))
         return sum(numbers, Fraction()), sum((each**2 for each in numbers), Fraction())
     shares, exponents = np.frexp(ordered)
-    wholes, firsts = (
-        np.ldexp(shares, 53).astype(np.int64),
-        [0, *np.flatnonzero(np.diff(exponents)) + 1],
-    )
+    wholes = np.ldexp(shares, 53).astype(np.int64)
+    firsts = [0, *(np.flatnonzero(np.diff(exponents)) + 1)]
     lowest = int(exponents.min())
     shifts = (exponents[firsts] - lowest).tolist()
-    limbs = {
-        at: np.sign(wholes) * (abs(wholes) >> at & 2**LIMB_BITS - 1)
-        for at in range(0, LIMBS * LIMB_BITS, LIMB_BITS)
-    }
+    places = range(0, LIMBS * LIMB_BITS, LIMB_BITS)
+    limbs = {at: np.sign(wholes) * ((abs(wholes) >> at) % 2**LIMB_BITS) for at in places}
 
     def added(terms: NDArray[np.int64], power: int) -> int:
         sums = np.add.reduceat(terms, firsts).tolist()
-        return sum(each << power * shift for each, shift in zip(sums, shifts, strict=True))
+        return sum(each << (power * shift) for each, shift in zip(sums, shifts, strict=True))
 
-    total = sum(added(limb, 1) << at for at, limb in limbs.items())
-    squares = sum(added(limbs[a] * limbs[b], 2) << a + b for a in limbs for b in limbs)
+    total = sum(added(limbs[at], 1) << at for at in places)
+    squares = sum(added(limbs[a] * limbs[b], 2) << (a + b) for a in places for b in places)
     unit = Fraction(2) ** (lowest - 53)
     return total * unit, squares * unit**2
 

@@ -1,16 +1,29 @@
 """How the columns of imported runs meet the settings and the instances of a study's other jobs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 from ..contract.input_file import is_reference
 from ..errors import InputError
+from ..inputs.named_columns import key_of
 from ..jobs.records import Record
 from .identity import identity
 from .run_sets import RunSet
+
+INSTANCE_WORDS = (
+    "instance",
+    "problem",
+    "file",
+    "function",
+    "benchmark",
+    "dataset",
+    "dim",
+    "dimension",
+)
+MOST_RUNS_SEEN = 1_000
 
 Values = dict[str, dict[str, Any]]
 """The values that a setting has in the study's own jobs: by each spelling, and then by identity."""
@@ -46,7 +59,7 @@ def on_instances(run_sets: Sequence[RunSet], named: Sequence[str]) -> list[RunSe
     own = [each.config for each in run_sets if not each.is_imported]
     filled = []
     for run_set in run_sets:
-        wanted = named or run_set.instance_settings if run_set.is_imported and own else ()
+        wanted = (named or run_set.instance_settings) if run_set.is_imported and own else ()
         lacking = (name for name in wanted if name not in run_set.config)
         more = {name: _only_value(name, own, run_set) for name in lacking}
         filled.append(replace(run_set, config=more | run_set.config) if more else run_set)
@@ -58,12 +71,10 @@ def _only_value(name: str, own: list[Record], imported: RunSet) -> Any:
     if not values:
         raise InputError(f"--instance {name} is not a setting of these jobs")
     job = imported.sources[0][0]
-    # A column that only the table has, and that holds the value, may well be the instance.
     alike = [
-        column
-        for config in job.configs.values()
-        for column, value in config.items()
-        if identity(value) in values and not any(column in each for each in own)
+        each
+        for each in _may_be_instances(imported, name, values)
+        if not any(each in it for it in own) or each == name
     ]
     if len(values) > 1 or alike:
         raise InputError(
@@ -73,6 +84,20 @@ def _only_value(name: str, own: list[Record], imported: RunSet) -> Any:
     return next(iter(values.values()))
 
 
+def _may_be_instances(imported: RunSet, name: str, values: dict[str, Any]) -> Iterator[str]:
+    """Yield the columns that, by their names or their values, may say what the runs have solved."""
+    job, spellings = imported.sources[0][0], set().union(*map(_spellings, values.values()))
+    cells = [pair for config in job.configs.values() for pair in config.items()]
+    for metrics in filter(None, imported.runs["metrics"][:MOST_RUNS_SEEN]):
+        cells += [(key, it if isinstance(it, str) else "") for key, it in metrics.items()]
+    for column, value in cells:
+        if (
+            key_of(column) in (name.casefold(), *INSTANCE_WORDS)
+            or str(value).casefold() in spellings
+        ):
+            yield key_of(column)
+
+
 def _own_names(configs: list[Record], settings: dict[str, Values]) -> dict[str, str]:
     """Name each column: as the setting that it spells, or as the one whose files it names."""
     columns = list(dict.fromkeys(name for each in configs for name in each))
@@ -80,15 +105,14 @@ def _own_names(configs: list[Record], settings: dict[str, Values]) -> dict[str, 
     names = {each: by_spelling.get(each, each) for each in columns}
     for setting, values in settings.items():
         files = {key for key, found in values.items() if any(map(is_reference, found.values()))}
-        naming = [
-            column
-            for column in columns
-            if names[column] not in settings
-            and any(
-                isinstance(it := each.get(column), str) and it.casefold() in files
-                for each in configs
-            )
-        ]
+        cells = (pair for each in configs for pair in each.items() if isinstance(pair[1], str))
+        naming = list(
+            {
+                name
+                for name, cell in cells
+                if cell.casefold() in files and names[name] not in settings
+            }
+        )
         if len(naming) == 1 and setting not in names.values():
             names[naming[0]] = setting
     return names

@@ -17,12 +17,18 @@ MOST_LISTED = 30
 
 def is_minimizing(minimize: bool | None, maximize: bool | None, what: str) -> bool:
     """Read the user's word on the direction of `what`, which is never guessed."""
-    said = {minimize, None if maximize is None else not maximize} - {None}
-    if len(said) != 1:
-        raise InputError(
-            f"say whether a lower or a higher {what} is better: either --minimize or --maximize"
-        )
-    return bool(said.pop())
+    if maximize is None and minimize is not None:
+        return minimize
+    if maximize is not None and minimize != maximize:
+        return not maximize
+    raise InputError(
+        f"say whether a lower or a higher {what} is better: either --minimize or --maximize"
+    )
+
+
+def _known_costs(run_set: RunSet) -> list[str]:
+    unknown = {name for job, _ in run_set.sources for name in job.kind.unknown_figures()}
+    return [name for name in COSTS if name not in unknown]
 
 
 def names_in(run_set: RunSet) -> list[str]:
@@ -36,16 +42,21 @@ def values_of(run_set: RunSet, name: str) -> list[Any]:
 
 def judged_by(run_sets: Sequence[RunSet], metric: str, *, minimize: bool) -> list[RunSet]:
     """Return the run sets with this metric as their fitness."""
+    if metric.casefold() == "fitness" and not any(metric in names_in(each) for each in run_sets):
+        raise InputError("to judge by the fitness, leave --metric out")
     judged = [_with_metric(each, metric, minimize=minimize) for each in run_sets]
     lacking = [each for each in judged if each.unknown and not len(each.fitness)]
     is_anywhere = any(len(each.fitness) for each in judged)
     # Ranking a whole configuration last for a number that it never reports would mislead.
     for each in (it for it in lacking if not (it.provisional and is_anywhere)):
         job = each.sources[0][0]
-        names = [*names_in(each), *(it for it in COSTS if it not in job.kind.unknown_figures())]
+        names = [*names_in(each), *_known_costs(each)]
         if not _name_among(names, metric):
             listed = ", ".join(names[:MOST_LISTED]) or "none"
-            raise InputError(f"job {job.id} has runs without a metric {metric}: they have {listed}")
+            raise InputError(
+                f"a configuration of job {job.id} has runs without a metric {metric}: they have"
+                f" {listed}"
+            )
     return judged
 
 
@@ -55,7 +66,7 @@ def _with_metric(run_set: RunSet, metric: str, *, minimize: bool) -> RunSet:
     values = []
     if name := _name_among(names_in(run_set), metric):
         values = values_of(run_set, name)
-    elif (name := _name_among(COSTS, metric)) and name not in job.kind.unknown_figures():
+    elif name := _name_among(_known_costs(run_set), metric):
         values = runs[name].tolist()
     if str in set(map(type, values)):
         raise InputError(f"the metric {name} of job {job.id} is text, so no run is better by it")

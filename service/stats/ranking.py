@@ -51,12 +51,13 @@ def rank(run_sets: Sequence[RunSet], instance: Sequence[str] = ()) -> list[Recor
         "fitness_not_compared": not_compared,
         "doubts": doubts_of(run_sets),
     }
+    by_method = zip(*grid, strict=True)
     ranked = [
         method
         | {"imported": own[0].is_imported, "mean_rank": float(mean)}
         | {key: sum(getattr(each, key) for each in own) for key in ("failed", "missing", "unknown")}
         | common
-        for method, mean, *own in zip(methods.values(), ranks.mean(0), *grid, strict=True)
+        for method, mean, own in zip(methods.values(), ranks.mean(0), by_method, strict=True)
     ]
     return sorted(ranked, key=lambda row: row["mean_rank"])
 

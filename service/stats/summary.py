@@ -21,6 +21,8 @@ MOST_RESAMPLED = 2_000
 BATCHES = 1_000
 """More runs than MOST_RESAMPLED are dealt at random into so many batches, and the bootstrap draws
 those. The ERT is a ratio of two sums, so its spread is the same."""
+BLOCKS = 20
+"""The resamples are added up in so many blocks, which spares memory."""
 MOST_TEXTS = 20
 Z = NormalDist().inv_cdf(0.975)
 SUCCESS_KEYS = (
@@ -128,14 +130,15 @@ def ert_interval(evaluations: Any, solved: Any) -> list[float | None] | None:
     if len(solved) > MOST_RESAMPLED:
         batches = np.random.default_rng(0).permutation(len(solved)) % BATCHES
         drawn = np.array([np.bincount(batches, each) for each in drawn])
-    resampled = _per_success(*drawn @ _times_drawn(drawn.shape[1]).T)
+    blocks = np.array_split(_times_drawn(drawn.shape[1]), BLOCKS)
+    resampled = _per_success(*np.hstack([drawn @ each.astype(float).T for each in blocks]))
     return [for_json(end) for end in np.quantile(resampled, [0.025, 0.975], method="inverted_cdf")]
 
 
 @lru_cache(1)
-def _times_drawn(size: int) -> NDArray[np.float64]:
+def _times_drawn(size: int) -> NDArray[np.uint8]:
     """Return, for each resample of so many runs, how often it has drawn each."""
-    rng, times = np.random.default_rng(0), np.empty((RESAMPLES, size))
+    rng, times = np.random.default_rng(0), np.empty((RESAMPLES, size), np.uint8)
     for row in times:
         row[:] = np.bincount(rng.integers(size, size=size), minlength=size)
     return times

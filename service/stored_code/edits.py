@@ -14,6 +14,7 @@ from ..jobs.planning.plans import Plan, plan_again
 from ..plugins.code.code import Code, hash_of
 from ..plugins.code.fingerprint import fingerprint
 from ..plugins.code.key import own_key
+from ..plugins.experiments.trial import TIMED
 from ..store.jobs import code, code_changes
 from ..store.queue import pieces
 from ..store.results import tallies
@@ -112,6 +113,8 @@ def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
         )
     taken = "code", "code_hash", "key_id", "signature", "source", "outline"
     spec = replace(old, **{name: getattr(new, name) for name in taken})
+    if new.tree == old.tree + TIMED:  # Or the time-out that the user has added would not hold.
+        spec = replace(spec, tree=new.tree)
     if new.code != old.code:
         earlier = old.earlier_code | {old.code: str(old.code_hash)} if plan.code else {}
         spec = replace(spec, first_moves_digest=None, earlier_code=earlier)

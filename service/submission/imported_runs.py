@@ -19,8 +19,9 @@ from ..jobs.spec import IMPORTED, KindName, Spec
 MOST_MEGABYTES = 100
 LONGEST_NAME = 100
 OWN_COLUMNS = "seed", "fitness", "evaluations"
-UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "<na>", "none", "null", "-", "–", "—"}
-"""What programs and people write in a cell that has no number."""
+UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "<na>"}
+"""What programs write in a cell whose value is unknown."""
+NO_NUMBER = {*UNKNOWN, "none", "null", "-", "–", "—"}
 BOOLEANS = {"true": True, "false": False}
 
 
@@ -36,7 +37,9 @@ def plan_import(
         )
     names, text = _setting_names(settings), read_text(path, MOST_MEGABYTES)
     try:
-        table = Table(text, {*OWN_COLUMNS, *names})
+        table = Table(text, {*OWN_COLUMNS, "best_fitness", *names})
+        if "fitness" not in table.columns and "best_fitness" in table.columns:
+            table.columns["fitness"] = table.columns.pop("best_fitness")
         reader = _Reader(table, names, minimize=minimize)
         runs = reader.runs()
     except InputError as error:
@@ -139,11 +142,14 @@ class _Reader:
     def _setting(self, column: Column) -> list[Any]:
         if "" in column.cells:  # In a spreadsheet it may mean "as above", and in pandas "none".
             raise self._table.refusal(column, "", "is empty: give every row its value")
-        numbers, values = self._numbers(column), dict[str, Any]()
-        for cell in set(column.cells):
+        numbers, values, spellings = self._numbers(column), dict[str, Any](), dict[str, str]()
+        for cell in dict.fromkeys(column.cells):
             is_label = cell[0] == "0" and cell[1:2].isdigit()  # As the name of a file, 007, is.
             is_number = cell in numbers and abs(numbers[cell]) != float("inf") and not is_label
             values[cell] = numbers[cell] if is_number else BOOLEANS.get(cell.lower(), cell)
+            if (other := spellings.setdefault(repr(values[cell]), cell)).lower() != cell.lower():
+                cause = f"may or may not be the same as {other!r}: write each value in one way"
+                raise self._table.refusal(column, cell, cause)
         return list(map(values.__getitem__, column.cells))
 
     def _fitness(self) -> list[float]:
@@ -168,7 +174,7 @@ class _Reader:
     def _metric(self, column: Column) -> list[Any]:
         """Read a column of numbers, or else of texts. As in a trial, infinity is unknown."""
         numbers, cells = self._numbers(column), dict.fromkeys(column.cells)
-        texts = [each for each in cells if each not in numbers and each.lower() not in UNKNOWN]
+        texts = [each for each in cells if each not in numbers and each.lower() not in NO_NUMBER]
         values: dict[str, Any] = {
             cell: it for cell, it in numbers.items() if abs(it) != float("inf")
         }
@@ -179,7 +185,11 @@ class _Reader:
             cause = f"is text, where line {line} has a number, so the column reads two ways"
             raise self._table.refusal(column, texts[0], cause)
         else:
-            values = {cell: storable(cell[:LONGEST_METRIC]) for cell in cells if cell}
+            values = {
+                cell: storable(cell[:LONGEST_METRIC])
+                for cell in cells
+                if cell.lower() not in UNKNOWN
+            }
         return list(map(values.get, column.cells))
 
     def _all_numbers(self, column: Column) -> dict[str, float]:
@@ -190,4 +200,5 @@ class _Reader:
 
     def _numbers(self, column: Column) -> dict[str, float]:
         # A setting such as 0.5 may have been typed as text, so only figures settle a decimal mark.
-        return self._table.numbers(column, self._figures.values())
+        are_whole = key_of(column.name) in ("seed", "evaluations")
+        return self._table.numbers(column, self._figures.values(), are_whole=are_whole)

@@ -114,11 +114,14 @@ def test_what_pandas_saves(load, tmp_path):
         ('seed,fitness\n1,"7,542"', "line 2: the fitness '7,542' reads two ways, as 7542 or 7.542"),
         ("seed;fitness\n1;7.542", "line 2: the fitness '7.542' reads two ways"),
         ("seed;fitness\n1;0.5\n2;0,5", "line 3: the fitness '0,5' has another decimal mark"),
+        ('seed,fitness,sizes\n1,1.234,"10,20"', "line 2: the fitness '1.234' reads two ways"),
+        ("fitness\tevaluations\n1\t10.000", "line 2: the evaluations '10.000' reads two ways"),
         ("seed,fitness\n1,0,5", "line 2 has 3 cells, and the header names 2"),
         ("seed,fitness,time\n1,2,3\n2,2,long", "line 3: the time 'long' is text, where line 2"),
         ("seed,fitness,Fitness\n1,2,3", "line 1: two columns are called Fitness"),
         (",fitness\nberlin,2", "line 1: column 1 has no name"),
         ("seed,best\n1,2", "no column called fitness: its header seems to be seed, best"),
+        ("n & fitness \\\\\n8 & 801 \\\\", "line 1 is LaTeX"),
         ("seed,fitness\n", "no row below its header"),
         ("1,2\nseed,fitness\n2,3", "line 1 has numbers above the header"),
         ("", "it is empty"),
@@ -129,6 +132,15 @@ def test_a_fault_gets_its_line_and_cause(client, load, text, cause):
         load(text, ())
     assert cause in str(refusal.value)
     assert not client.jobs()
+
+
+def test_nothing_is_merged_or_made_up(client, load):
+    with pytest.raises(InputError, match=r"line 3: the size '1.10' may or may not be"):
+        load("seed,fitness,size\n1,1,1.1\n2,1,1.10")
+    with_cost = load("seed,fitness,evaluations,stop\n1,1,9,NaN\n2,1,9,none", ())
+    assert [row["metrics"]["stop"] for row in with_cost.results()] == [None, "none"]
+    with pytest.raises(InputError, match="without a metric evaluations"):
+        client.stats(with_cost, load("seed,fitness\n3,1", ()), metric="evaluations", minimize=True)
 
 
 def test_imported_runs_are_compared_and_ranked_with_ones_own(db, client, load, own, vuelta):
@@ -162,6 +174,10 @@ def test_a_table_without_instances_meets_only_a_single_one(client, load, own):
     assert client.compare(own("eil51.tsp"), theirs)[0]["fitness_medians"] == [200.25, 5.5]
     with pytest.raises(InputError, match="do not say which file they are for"):
         client.compare(both, theirs)
+    for settings in ("instance", ()):
+        elsewhere = load("Instance,seed,fitness\nst70,1,5", settings, "far")
+        with pytest.raises(InputError, match="--setting instance=file"):
+            client.compare(own("eil51.tsp"), elsewhere)
     boards, text = client.run("warnsdorff", board=6, seeds="1-2"), "fitness,side\n30,6x6\n40,7x7"
     with pytest.raises(InputError, match="--setting side=board"):
         client.compare(boards, load(text, "side", "paper"))

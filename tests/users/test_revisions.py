@@ -5,11 +5,13 @@ import math
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.cluster import PROGRAM
 from tests.slicing import new_process
 from vuelta.service import InputError
+from vuelta.service.render.study_plot import _box
 
 TRIAL = """
 import os, random, time
@@ -100,13 +102,24 @@ def test_a_default_that_follows_the_instance_stays_one_method(vuelta, client):
     assert "--mutation default,0.3" in client.job(2).command()
     vuelta("run", ga, *client.job(2).command().split()[3:])
     assert timeless(vuelta.json("stats", 3)) == timeless(vuelta.json("stats", 2))
-    assert vuelta.json("extend", 2, "--mutation", 0.4, "--here")["result"]["runs"] == 27
+    assert (
+        vuelta.json("extend", 2, "--mutation", 0.4, "--mutation", 0.5, "--here")["result"]["runs"]
+        == 36
+    )
     assert "--crossover-operator" in vuelta("extend", 2, "--help").stdout
     assert "has all that already" in vuelta("extend", 2, "--seeds", 2, "--n", 5, code=2).stderr
     assert "Give the job first" in vuelta("extend", "--seeds", 9, 2, code=2).stderr
     assert (
         "search" in vuelta("extend", client.submit("queens", n=4).id, "--seeds", 9, code=2).stderr
     )
+
+
+@pytest.mark.parametrize("rates", ["default,0.125", "0.125,default"])
+def test_a_value_that_happened_to_be_the_default_is_kept(client, rates):
+    ga = Path(__file__).parents[2] / "examples/ga_queens.py"
+    wider = client.submit(ga, n=8, mutation=rates, seeds=1).extend(n=10)
+    assert wider.configurations() == client.submit(ga, n=[8, 10], mutation=rates).configurations()
+    assert len(wider.configurations()) == 3
 
 
 def test_an_extension_takes_the_stored_input_and_not_the_file(client, tmp_path):
@@ -203,6 +216,14 @@ def test_an_infinite_penalty_is_the_worst_everywhere(db, client, vuelta, made, p
     assert outcomes(again, recount=True) == {"ok"}
 
 
+def test_a_box_counts_infinite_penalties_as_the_table_does():
+    box = _box(np.array([1, 2, 3, 4, 5, 6, np.inf]))
+    assert [box[key] for key in ("q1", "med", "q3", "whishi")] == [2.5, 4, 5.5, 6]
+    box = _box(np.array([7, np.inf]))
+    assert np.isnan(box["med"])
+    assert list(box["fliers"]) == [7]
+
+
 @pytest.mark.parametrize(
     ("returned", "error"),
     [
@@ -230,6 +251,15 @@ def test_a_trial_times_out_even_if_it_swallows_that(client, made, plugin):
     assert errors == [None, "the trial timed out after 1 s", None]
     with pytest.raises(InputError, match="timeout must be a number of seconds above 0"):
         client.submit("mine", n=1, rate=-1)
+
+
+def test_a_time_out_can_be_added_and_taken_away(client, made, plugin):
+    job = client.run("mine", n=1, seeds="2-3")
+    plugin.edit('raise ValueError("three")', "time.sleep(1.5)")
+    plugin.add("timeout = 0.3")
+    assert "timed out" in job.resume(failed=True, here=True).results()[1]["error"]
+    plugin.edit("timeout = 0.3", "")
+    assert job.resume(failed=True, here=True).result["failed"] == 0
 
 
 def replay(*words, typed=""):

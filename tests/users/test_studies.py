@@ -182,9 +182,9 @@ def test_an_export_loads_in_iohinspector(noise, client, vuelta, tmp_path):
     [
         ("None", "has no fitness"),
         ("{'fitness': 1, 'time': 2}", "inside metrics"),
-        ("{'fitness': 1, 'metrics': {'a': 'b'}}", "the metric 'a'"),
+        ("{'fitness': 1, 'metrics': {'a': [1]}}", "the metric a"),
         ("{'fitness': 1, 'evaluations': 2**70}", "the evaluations"),
-        ("float('inf')", "the fitness inf"),
+        ("-float('inf')", "the fitness -inf"),
     ],
 )
 def test_what_is_no_outcome_is_named(noise, client, finish, outcome, cause):

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...option_names import prefixed
 from .options import read_files, split, takes_files
 from .plans import MOST_CONFIGURATIONS, Plan, plan_for
-from .ranged_options import DEFAULT, takes_default, values_of_setting
+from .ranged_options import DEFAULT, is_default, takes_default, values_of_setting
 from .seeds import Seeds
 
 
@@ -42,14 +42,14 @@ def plan_extension(found: Found, old: Plan, options: Mapping[str, Any]) -> tuple
 
 def _old_values(problem: Experiment, old: Plan, configs: list[Any], name: str) -> list[Any]:
     """List a setting's values. They come from the configurations, as a file may have changed."""
-    numbers = range(1, len(configs) + 1)
-    unset = set(old.spec.defaulted.get(name, ()) if name in old.spec.params else numbers)
-    given = _distinct([configs[at - 1].get(name) for at in numbers if at not in unset])
-    defaults = _distinct([configs[at - 1].get(name) for at in sorted(unset)])
+    listed = []
+    if takes_default(problem.options, name):
+        typed = old.spec.params.get(name, DEFAULT)
+        listed = list(values_of_setting(problem, name, typed, MOST_CONFIGURATIONS))
     # A default may follow another setting, as a mutation rate of 1 / genes does.
-    if defaults and takes_default(problem.options, name):
-        return [DEFAULT, *given]
-    return _distinct([*defaults, *given])
+    if any(map(is_default, listed)):
+        return listed
+    return _distinct([each.get(name) for each in configs])
 
 
 def _joined(old: list[Any], new: list[Any]) -> list[Any]:

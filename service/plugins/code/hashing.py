@@ -145,8 +145,8 @@ class _Code(_Data):
             members = {k: v for k, v in vars(value).items() if self._counts(value, k, v)}
             if _has_base(value, "Evolution"):
                 members |= _evolution_members(value)
-            elif _has_base(value, "Trial"):  # Format 2 had only the last.
-                members["trees"] = members["trees"][-1:]
+            elif _has_base(value, "Trial"):  # Format 2 had no algorithm with a time-out.
+                members["trees"] = (min(members["trees"], key=len),)
             fields = list(getattr(value, "model_fields", {}).items())
             return self.spell([value.__bases__, members, fields])
         names = sorted(set(names_in(value.__code__)))

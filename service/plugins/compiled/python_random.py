@@ -163,8 +163,10 @@ def getrandbits(rng: Any, k: int) -> int:
     if not 0 < k < 64:
         raise ValueError("compiled code draws from 1 to 63 bits")
     if k <= 32:
-        return _next_word(rng) >> 32 - k
-    return _next_word(rng) | _next_word(rng) >> 64 - k << 32
+        return _next_word(rng) >> (32 - k)
+    low = _next_word(rng)
+    high = _next_word(rng) >> (64 - k)
+    return low | (high << 32)
 
 
 @_method

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ...algorithms.genetic.options import ALGORITHMS, FIRST_VERSION, MOST_GENES, EvolutionOptions
+from ...algorithms.genetic.options import ALGORITHMS, MOST_GENES, EvolutionOptions
 from ...contract.input_file import attach
 from ...contract.problem import Checkpoint, Options, Params, Run, RunTraits
 from ...contract.tree import Allowance, Solution
@@ -54,7 +54,7 @@ class Evolution(PluginExperiment):
         genes = [REAL, ""] if hooks.is_real(cls) else [""]
         directions = [MINIMIZING, ""] if cls.minimize is True else [""]
         has_compiled_operators = cls.compiled is True and hooks.own_operators(cls)
-        versions = ALGORITHMS[::-1] if REAL in genes or has_compiled_operators else [FIRST_VERSION]
+        versions = ALGORITHMS[::-1] if REAL in genes or has_compiled_operators else ALGORITHMS
         cls.trees = tuple(
             f"{algorithm}.{cls.version}{kind}{direction}"
             for algorithm, kind, direction in product(versions, genes, directions)

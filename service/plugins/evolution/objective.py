@@ -13,10 +13,8 @@ from .runner import Objective
 
 
 def objective_for(user: Any, algorithm: str, config: Params, *, is_real: bool) -> Objective:
-    extra, is_second = (
-        settings.extra_values(type(user), config),
-        algorithm.startswith(SECOND_VERSION),
-    )
+    extra = settings.extra_values(type(user), config)
+    is_second = algorithm.startswith(SECOND_VERSION)
     genome = _genome(user, config, extra, is_real=is_real, as_twins=is_second)
     names = hooks.own_operators(type(user))
     mate, mutate = (

@@ -68,8 +68,8 @@ class Trial(WholeRuns):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        if cls.timeout is not None:
-            cls.trees = cls.trees[0] + TIMED, cls.trees[0]
+        plain, timed = cls.trees[0], cls.trees[0] + TIMED
+        cls.trees = (plain, timed) if cls.timeout is None else (timed, plain)
 
     @abstractmethod
     def trial(self, options: Any, seed: int) -> Mapping[str, Any] | float:
