@@ -13,6 +13,7 @@ down_revision = "0002"
 def upgrade() -> None:
     op.add_column("job", sa.Column("token", sa.BigInteger, nullable=False, server_default="0"))
     op.add_column("worker", sa.Column("token", sa.BigInteger))
+    op.add_column("worker", sa.Column("has_left", sa.Boolean))
     _add_token_to_pieces()
     op.add_column("job", sa.Column("doubt", sa.Text))
     _doubt_stored_results()

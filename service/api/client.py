@@ -210,11 +210,16 @@ class Client:
         state: str | None = None,
         name: str | None = None,
         owner: str | None = None,
+        search: str | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Job]:
-        """Return the latest jobs that match, oldest first. `offset` skips the very latest."""
-        return self._jobs(self._latest(JobFilter(problem, state, name, owner), limit, offset))
+        """Return the latest jobs that match, oldest first. `offset` skips the very latest.
+
+        Each word of `search` must be in a job's name, its problem or its parameters, as in `n=8`.
+        """
+        wanted = JobFilter(problem, state, name, owner, search)
+        return self._jobs(self._latest(wanted, limit, offset))
 
     def iter_statuses(
         self, *, limit: int | None = None, offset: int = 0, **filters: str | None
@@ -258,6 +263,10 @@ class Client:
     def workers(self, *, everyone: bool = False) -> list[Record]:
         """List the workers that are alive. With `everyone`, list those that have left too."""
         return workers.listing(self._database, everyone=everyone)
+
+    def lost_workers(self) -> list[Record]:
+        """List the workers that were killed or cut off within the last day, and when each was."""
+        return as_table(workers.lost(self._database))
 
     def demand(self) -> Record:
         """Return how much work there is and how many processes there are, as the SQL view does."""

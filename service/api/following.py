@@ -5,8 +5,10 @@ Both wait out an outage, and then go on where they were.
 
 import logging
 import time
+from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 
 from ..jobs.records import Record
 from ..jobs.spec import ACTIVE
@@ -51,6 +53,11 @@ def log_lines(job: StoredJob, seed: int | None, *, follow: bool) -> Iterator[Rec
         message = "job %d has printed more than it keeps: this is the last %s characters"
         log.warning(message, job.id, f"{logs.MOST_CHARACTERS:,}")
     return _read_log(job, seed, follow)
+
+
+def last_log_lines(job: StoredJob, seed: int | None, lines: int) -> list[Record]:
+    entries = logs.last(job.database, job.id, seed, lines)  # Each has at least one line.
+    return list(deque(chain.from_iterable(map(_lines_of, entries)), lines))
 
 
 def _read_log(job: StoredJob, seed: int | None, follow: bool) -> Iterator[Record]:

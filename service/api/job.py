@@ -384,14 +384,26 @@ class Job:
             provenance.write(self._stored, Path(folder))
         return provenance.record(self._stored)
 
-    def command(self) -> str:
-        """Return the command line that repeats the job."""
+    def files(self) -> dict[str, bytes]:
+        """Return the content of each file of the job's stored code, by its path."""
+        from ..stored_code import provenance
+
+        return provenance.files(self._stored)
+
+    def command(self) -> str | None:
+        """Return the command line that repeats the job.
+
+        There is none for a class, nor for a job of release 0.1.0 whose plug-in is not here.
+        """
         from ..stored_code import provenance
 
         return text.command(self.status(), *provenance.command(self._stored))
 
-    def logs(self, *, seed: int | None = None) -> list[Record]:
-        """Return a row for each line that the job's code has printed or logged, on any worker."""
+    def logs(self, *, seed: int | None = None, last: int | None = None) -> list[Record]:
+        """Return a row for each line that the job's code has printed, or for the `last` so many."""
+        if last is not None:
+            refuse_negative(last, 0)
+            return as_table(following.last_log_lines(self._stored, seed, last))
         return as_table(list(self.iter_logs(seed=seed)))
 
     def iter_logs(self, *, seed: int | None = None, follow: bool = False) -> Iterator[Record]:

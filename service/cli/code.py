@@ -72,16 +72,13 @@ def logs(job: "Job", seed: int | None, follow: bool, as_json: bool) -> None:
         return
     has_configs, line = len(job.configurations()) > 1, None
     for line in lines:
-        print(json.dumps(line) if as_json else _tagged(line, has_configs), flush=follow)
+        print(
+            json.dumps(line) if as_json else text.log_line(line, has_configs=has_configs),
+            flush=follow,
+        )
     if not line:
         which = "" if seed is None else " for that seed"
         warn(f"Job {job.id} has printed nothing{which}.")
-
-
-def _tagged(line: Record, has_configs: bool) -> str:
-    tag = f"piece {line['piece']}" if line["seed"] is None else f"seed {line['seed']}"
-    config = f"config {line['config']}, " if has_configs and line["config"] else ""
-    return text.printable(f"[{config}{tag}] {line['text'].expandtabs()}")
 
 
 def ask_for_trust(shown: Record) -> bool:

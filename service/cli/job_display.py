@@ -92,6 +92,7 @@ def print_summary(job: Record) -> None:
     if job["error"]:
         for line in job["error"].splitlines():
             say(line)
+    if job["state"] == State.FAILED:
         say(text.how_to_try_again(job))
 
 

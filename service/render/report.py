@@ -19,7 +19,7 @@ from ..store.results import solutions
 from ..store.results.result_rows import StoredJob
 from ..stored_code import provenance
 from ..version import __version__
-from . import drawings, gallery, rank_plot, study_plot, study_tables, tables, text
+from . import drawings, gallery, labels, rank_plot, study_plot, study_tables, tables, text
 from .figures import render
 
 MOST_ROWS = 100
@@ -99,7 +99,7 @@ def _study(read: Study) -> dict[str, Any]:
         "shared": study_tables.shared_settings(rows),
         "measure": read.metric or "final fitness",
         "provisional": any(each.provisional for each in run_sets),
-        "statistics": study_tables.statistics(rows),
+        "statistics": study_tables.statistics(rows, labels.LONGEST_IN_LABEL),
         "comparisons": [],
         "ranking": [],
         "plot": None,

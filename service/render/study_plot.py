@@ -45,6 +45,8 @@ STAND_IN = 1e290
 COLUMNS = 6
 """The columns of the grid, which a row of one, two or three panels can divide evenly."""
 PANEL_INCHES = 4.2, 3.0
+TITLE_SIGNS_PER_INCH = 9
+"""Few enough that even a title of digits stays above its own axes."""
 UNDRAWN = "failed", "infinite", "unknown"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -108,7 +110,9 @@ def draw(
                 name = panel(axes, row.curves)
                 name = metric or (name.lower() if row.title else name)
                 title = f"{row.title}: {name}" if row.title else name
-                axes.set_title(fill(title, int(12 * width / len(row.panels))), fontsize=10)
+                axes.set_title(
+                    fill(title, int(TITLE_SIGNS_PER_INCH * width / len(row.panels))), fontsize=10
+                )
                 axes.grid(alpha=0.25)
                 if panel is not _run_lengths:
                     _fitness_axis(axes, metric or "fitness", minimize=row.minimize, gaps=row.gaps)

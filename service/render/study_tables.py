@@ -20,9 +20,14 @@ CENTRAL = "fitness_best", "fitness_mean", "fitness_median"
 USUAL_DIGITS, ALL_DIGITS = 6, 17
 
 
-def statistics(rows: Sequence[Record]) -> list[Table]:
-    """Make a table of success, if there is a checker, and one of final fitness."""
-    configs = labels.as_shown([row["config"] for row in rows], labels.varying_in_methods(rows))
+def statistics(rows: Sequence[Record], longest: int = labels.LONGEST_IN_TABLE) -> list[Table]:
+    """Make a table of success, if there is a checker, and one of final fitness.
+
+    A setting is cut to the `longest` length.
+    """
+    configs = labels.as_shown(
+        [row["config"] for row in rows], labels.varying_in_methods(rows), longest
+    )
     origins = labels.origins(rows)
     named = [key for key in ("problem", "algorithm", "code") if any(each[key] for each in origins)]
     has_success = any(row["solved"] is not None for row in rows)

@@ -6,7 +6,7 @@ from functools import partial
 from ..jobs.records import Record
 from ..jobs.spec import State
 from ..stats.identity import identity
-from .labels import as_shown, told_apart, varying
+from .labels import LONGEST_IN_TABLE, as_shown, told_apart, varying
 from .text import interval, outcome, precisely, roughly, shorten, size, title, typed
 
 ESTIMATE_DIGITS = 5
@@ -36,10 +36,12 @@ def disk_row(usage: Record) -> Record:
     return {"job": usage["job"], "size": size(usage["bytes"])} | parts
 
 
-def with_settings(rows: Iterable[Record], configs: Sequence[Record]) -> Iterator[Record]:
+def with_settings(
+    rows: Iterable[Record], configs: Sequence[Record], longest: int = LONGEST_IN_TABLE
+) -> Iterator[Record]:
     """Replace a row's whole `config`, if it has one, by a column for each setting that varies."""
     settings = varying(configs)
-    shown = dict(zip(map(identity, configs), as_shown(configs, settings), strict=True))
+    shown = dict(zip(map(identity, configs), as_shown(configs, settings, longest), strict=True))
     for row in rows:
         figures = {key: value for key, value in row.items() if key != "config"}
         for key in {"best_fitness", "fitness"} & set(row):

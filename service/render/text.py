@@ -12,7 +12,7 @@ from ..compact_json import compact_unicode
 from ..contract.input_file import is_reference
 from ..jobs.records import Record
 from ..jobs.results.exactness import Doubt, has_searched_everything, solutions_found
-from ..jobs.spec import DEFAULT_KEEP, State
+from ..jobs.spec import ACTIVE, DEFAULT_KEEP, State
 from ..option_names import flag, our_name, prefixed
 from ..sequences import run_text, runs_of
 
@@ -95,6 +95,12 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def abridge(text: str, most: int) -> str:
+    """Shorten an error in the middle, as its type is at the start and its cause at the end."""
+    start = most // 3
+    return text if len(text) <= most else f"{text[:start]}…{text[start + 1 - most :]}"
+
+
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -137,13 +143,15 @@ def typed(value: Any) -> Any:
     return value["file"] if is_reference(value) else value
 
 
-def command(job: Record, problem: str, outline: Record) -> str:
-    """Write the command that repeats a job."""
+def command(job: Record, problem: str, outline: Record | None) -> str | None:
+    """Write the command that repeats a job. Without an outline, its arguments are not known."""
     if job["imported"]:
         read = job["params"]
         settings = [word for each in read["settings"] for word in ("--setting", each)]
         direction = "--minimize" if read["minimize"] else "--maximize"
         return shlex.join(["vuelta", "import", read["file"], "--as", problem, direction, *settings])
+    if outline is None:
+        return None
     ours = {key: job[key] for key in ("find", "strategy", "limit", "keep")}
     if ours["keep"] == DEFAULT_KEEP:  # Typed, it would mean that a part is what the user wants.
         del ours["keep"]
@@ -263,6 +271,13 @@ def cause(error: str) -> str:
     return next(after, lines[0])
 
 
+def log_line(line: Record, *, has_configs: bool) -> str:
+    """Write a line of a job's log, behind the run or the piece that printed it."""
+    tag = f"piece {line['piece']}" if line["seed"] is None else f"seed {line['seed']}"
+    config = f"config {line['config']}, " if has_configs and line["config"] else ""
+    return printable(f"[{config}{tag}] {line['text'].expandtabs()}")
+
+
 def state_change(job: Record) -> str:
     """Write the line that `jobs --follow` prints when a job has changed its state."""
     waiting = job["waiting_for"] and f"waiting for {job['waiting_for']}"
@@ -310,7 +325,9 @@ def _found(job: Record) -> str:
     if done and not solutions_found(result):
         return none + (f": {result['message']}" if "message" in result else "")
     if job["find"] == "first":
-        return "found a solution" if done else "searching for the first solution"
+        if done or solutions_found(result):
+            return "found a solution" + ("" if done else ", which may not be the first")
+        return "searching for the first solution" if job["state"] in ACTIVE else "none found so far"
     return _solutions(job)
 
 

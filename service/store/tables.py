@@ -378,6 +378,7 @@ worker = Table(
     Column("key_id", Text),
     Column("declined", Json),
     _token(),
+    Column("has_left", Boolean),  # Whether it has said so. Formats 1 and 2 do not tell.
     Index("worker_by_life", "alive_until"),
     sqlite_autoincrement=True,
 )

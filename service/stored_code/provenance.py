@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..jobs.records import Record
 from ..plugins.code import unpacking
 from ..plugins.code.code import Code
+from ..plugins.code.fingerprint import CLASS_PREFIX
 from ..store.jobs import activity, code
 from ..store.results.result_rows import StoredJob
 from . import access
@@ -59,15 +60,19 @@ def stored_code(job: StoredJob) -> dict[str, Code]:
     return {folder: code.read(job.database, each) for folder, each in hashes.items()}
 
 
-def command(job: StoredJob) -> tuple[str, Record]:
-    """Return the word by which a job's problem is typed, and the problem's outline."""
+def command(job: StoredJob) -> tuple[str, Record | None]:
+    """Return the word by which a job's problem is typed, and its outline, if it can be typed."""
     spec, source = job.spec, job.spec.source or {}
     word = spec.problem
     if source.get("file") and not source.get("by_name"):
         word = os.path.basename(source["file"])
         if not source.get("is_alone"):
             word += f":{spec.problem}"
-    return word, access.outline(job) or {}
+    return word, None if spec.code.startswith(CLASS_PREFIX) else access.outline(job)
+
+
+def files(job: StoredJob) -> dict[str, bytes]:
+    return dict(code.read(job.database, job.spec.code_hash).files) if job.spec.code_hash else {}
 
 
 def write(job: StoredJob, folder: Path) -> None:

@@ -14,6 +14,7 @@ from .templating import CONTENT_POLICY
 
 OPEN_PATH = "/healthz"
 SIGN_IN_PATH = "/sign-in"
+SIGN_OUT_PATH = "/sign-out"
 COOKIE_SECONDS = 30 * 86400
 HEADERS = {
     "Cache-Control": "no-store",
@@ -63,6 +64,10 @@ class Guard:
             return _refusal(request, "send the token, as `Authorization: Bearer TOKEN`")
         if request.method != "GET" and not _is_from_own_page(request):
             return error_response(request, HTTPStatus.FORBIDDEN, "another site cannot steer jobs")
+        if path == SIGN_OUT_PATH and request.method == "POST":
+            signed_out = RedirectResponse("/", HTTPStatus.SEE_OTHER)
+            signed_out.delete_cookie(_cookie_name(request))
+            return signed_out
         return None
 
     def _signed_in(self, request: Request, response: Response) -> Response:

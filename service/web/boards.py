@@ -13,6 +13,7 @@ from ..contract.pictures import QUEEN, Board
 
 COLOURS = 12
 """The number of colours that the style sheet has for pieces."""
+SMALLEST_TYPE, SMALLEST_CELL = 10, 12
 MOST_LABELLED = 40
 MOST_LABELLED_ROUTE = 12
 
@@ -31,6 +32,11 @@ class Shapes(NamedTuple):
     """The data of a path for each class in the style sheet. It is only letters and numbers."""
     labels: list[Label]
     font_size: float
+
+    @property
+    def legible_width(self) -> float:
+        """The fewest pixels in which its labels can be read, or without labels its cells."""
+        return self.columns * (SMALLEST_TYPE / self.font_size if self.labels else SMALLEST_CELL)
 
 
 def shapes(board: Board) -> Shapes:

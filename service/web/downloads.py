@@ -29,6 +29,7 @@ MEDIA_TYPES = {
     ".jsonl": "application/jsonl",
     ".json": "application/json",
     ".html": "text/html",
+    ".txt": "text/plain",
     ".parquet": "application/vnd.apache.parquet",
     ".pdf": "application/pdf",
     ".vuelta": "application/octet-stream",
@@ -50,6 +51,7 @@ JobFile = Literal[
     "cells.csv",
     "cells.parquet",
     "groups.csv",
+    "log.txt",
     "report.html",
     "export.vuelta",
 ]
@@ -133,6 +135,9 @@ def _job_file(job: Job, file: JobFile, shown: Shown, client: Client) -> Chunks:
         case "solutions.jsonl":
             found = job.iter_solutions(**chosen)
             return _joined(json_line(each) + "\n" for each in found)
+        case "log.txt":
+            line = partial(text.log_line, has_configs=len(job.configurations()) > 1)
+            return _joined(line(each) + "\n" for each in job.iter_logs())
         case "report.html":
             return _written(file, lambda path: client.report(job, path=path), draws=True)
         case "export.vuelta":

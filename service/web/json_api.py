@@ -187,7 +187,6 @@ async def _steer(
 
     with collected_warnings():  # The status has them, as `waiting_for`.
         status = await threads.run(steer)
-    request.app.state.fragments.expire_all()
     return Json(status)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 
-from fastapi import Path, Query
+from fastapi import Depends, Path, Query
 from pydantic import StringConstraints
 
 from ..jobs.spec import State
@@ -33,6 +33,27 @@ Distinct = Annotated[bool, Query(description="One match of each symmetry class."
 Partial = Annotated[
     bool, Query(description="Accept an answer from a job that holds only some of its solutions.")
 ]
+
+
+@dataclass
+class Window:
+    """The part of a list that a page shows: from `offset` on, or what comes just `before` a place.
+
+    With both, it is the rows between the two.
+    """
+
+    offset: Offset = 0
+    before: Offset = 0
+
+    def span(self, page_size: int) -> tuple[int, int]:
+        """Return how many rows to skip, and how many to show at most."""
+        if self.before <= self.offset:
+            return self.offset, page_size
+        start = max(self.offset, self.before - page_size)
+        return start, self.before - start
+
+
+Paged = Annotated[Window, Depends()]
 
 
 @dataclass

@@ -1,10 +1,11 @@
 """Keeping open pages up to date, at a bounded cost to the workers on the same machine.
 
-A page asks again for each of its live fragments, when the header `Refresh-After` says. All who
-watch a fragment share one copy. The more fragments are watched, and the more one costs to make
-and to send to its viewers, the longer its copy is kept.
+A page asks again for each of its live fragments, when the header `Refresh-After` says. The more
+fragments are watched, and the more one costs, the longer that is. All who watch one fragment are
+told to come back at the same moment, and then share a copy.
 """
 
+import asyncio
 import os
 import time
 from collections.abc import Callable
@@ -19,12 +20,13 @@ from .threads import Threads
 
 SHORTEST_SECONDS = 2.0
 LONGEST_SECONDS = 120.0
-GROWTH = 1.5
+SHARED_SECONDS = 1.0
+"""How long a copy is shared after its reading began. A page waits longer than this between two
+questions, or else asks with `no-cache`. So it never gets an older state than the one it shows."""
 CORES = 0.007 * (os.cpu_count() or 1)
-"""The cores that all the fragments may take, once the times between updates have grown."""
+"""The cores that all the fragments together may take."""
 REQUEST_CPU_SECONDS = 0.003
-"""The rough cost of a request that a copy answers."""
-MOST_KEPT = 200
+"""The rough cost of a request, apart from making its fragment."""
 
 
 class Fragment(NamedTuple):
@@ -34,73 +36,66 @@ class Fragment(NamedTuple):
 
 
 @dataclass
-class _Copy:
-    fragment: Fragment
-    cpu_seconds: float
-    seconds: float
-    expires: float
+class _Watched:
+    """What is known of one fragment that pages are watching."""
+
+    copy: "asyncio.Future[Fragment] | None" = None
+    read_at: float = 0.0
+    due: float = 0.0
+    """The moment at which its viewers come back."""
     requests: int = 0
-
-
-def next_interval(last: float, cpu_seconds: float, live: int) -> float:
-    """Choose the seconds until one of `live` fragments, which costs `cpu_seconds`, is made again.
-
-    The interval grows by steps, so that a page which is opened alone is lively at first. The more
-    fragments there are, the larger the steps.
-    """
-    affordable = cpu_seconds * live / CORES
-    grown = last * max(GROWTH, live / 2)
-    return max(SHORTEST_SECONDS, min(affordable, grown, LONGEST_SECONDS))
+    cpu_seconds: float = SHORTEST_SECONDS * CORES
+    """The cost of its last copy. Until there is one, it is taken to be cheap."""
 
 
 class Fragments:
-    """The shared copies of fragments. Only the event loop uses them, so they need no lock."""
+    """The fragments that are being watched. Only the event loop uses it, so it needs no lock."""
 
     def __init__(self) -> None:
-        self._copies: dict[str, _Copy] = {}
+        self._watched: dict[str, _Watched] = {}
 
-    async def get(self, key: str, threads: Threads, make: Callable[[Client], Fragment]) -> Response:
-        copy = self._copies.get(key)
-        if not copy or copy.expires <= time.monotonic():
-            if copy:  # Others go on with the old one meanwhile.
-                copy.expires = time.monotonic() + SHORTEST_SECONDS
-            copy = await self._renew(key, threads, make)
-        copy.requests += 1
-        wait = max(SHORTEST_SECONDS, copy.expires - time.monotonic())
-        headers = {} if copy.fragment.is_final else {"Refresh-After": f"{wait:.1f}"}
-        return HTMLResponse(copy.fragment.html, headers=headers)
+    async def get(
+        self, key: str, threads: Threads, make: Callable[[Client], Fragment], *, afresh: bool
+    ) -> Response:
+        now = time.monotonic()
+        self._watched = {name: each for name, each in self._watched.items() if _is_live(each, now)}
+        watched = self._watched.setdefault(key, _Watched())
+        watched.requests += 1
+        if afresh or not watched.copy or now - watched.read_at >= SHARED_SECONDS:
+            watched.copy = asyncio.ensure_future(self._renew(watched, threads, make))
+            watched.read_at = now
+        fragment = await asyncio.shield(watched.copy)  # One viewer's leaving cancels it for none.
+        wait = max(SHORTEST_SECONDS, watched.due - time.monotonic())
+        headers = {} if fragment.is_final else {"Refresh-After": f"{wait:.1f}"}
+        return HTMLResponse(fragment.html, headers=headers)
 
-    def expire_all(self) -> None:
-        """Have every copy made again, so that whoever has steered a job sees the effect at once."""
-        for copy in self._copies.values():
-            copy.expires = min(copy.expires, time.monotonic())
-
-    async def _renew(self, key: str, threads: Threads, make: Callable[[Client], Fragment]) -> _Copy:
+    async def _renew(
+        self, watched: _Watched, threads: Threads, make: Callable[[Client], Fragment]
+    ) -> Fragment:
         def timed(client: Client) -> tuple[Fragment, float]:
             began = time.thread_time()
             return make(client), time.thread_time() - began
 
-        try:
-            fragment, cpu_seconds = await threads.run(timed)
-        finally:
-            old = self._copies.pop(key, None)
+        fragment, cpu_seconds = await threads.run(timed)
         now = time.monotonic()
-        watched = [
-            (name, copy)
-            for name, copy in self._copies.items()
-            if now < copy.expires + 2 * SHORTEST_SECONDS
-        ]
-        self._copies = dict(watched[-MOST_KEPT:])
-        seconds = SHORTEST_SECONDS
-        if old and not fragment.is_final:
-            cost = min(cpu_seconds, old.cpu_seconds)  # One may have included loading a library.
-            cost += old.requests * REQUEST_CPU_SECONDS
-            live = 1 + sum(not copy.fragment.is_final for _, copy in watched)
-            seconds = next_interval(old.seconds, cost, live)
-        self._copies[key] = _Copy(fragment, cpu_seconds, seconds, now + seconds)
-        return self._copies[key]
+        if fragment.is_final:
+            watched.due = 0.0
+        elif watched.due < now + SHARED_SECONDS:  # Otherwise it is a newcomer, who joins the rest.
+            cost = min(cpu_seconds, watched.cpu_seconds)  # One may have included loading a library.
+            cost += watched.requests * REQUEST_CPU_SECONDS
+            seconds = cost * len(self._watched) / CORES
+            watched.due = now + min(max(seconds, SHORTEST_SECONDS), LONGEST_SECONDS)
+            watched.requests = 0
+        watched.cpu_seconds = cpu_seconds
+        return fragment
+
+
+def _is_live(watched: _Watched, now: float) -> bool:
+    is_being_made = watched.copy is not None and not watched.copy.done()
+    return is_being_made or now < max(watched.due, watched.read_at) + SHORTEST_SECONDS
 
 
 async def live(request: Request, threads: Threads, make: Callable[[Client], Fragment]) -> Response:
     fragments: Fragments = request.app.state.fragments
-    return await fragments.get(f"{request.url.path}?{request.url.query}", threads, make)
+    key, cache = f"{request.url.path}?{request.url.query}", request.headers.get("Cache-Control")
+    return await fragments.get(key, threads, make, afresh=cache == "no-cache")

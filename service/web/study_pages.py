@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -16,10 +17,11 @@ from ..api.client import Client
 from ..api.job import Job
 from ..errors import InputError
 from ..jobs.records import Record
-from ..jobs.spec import FINAL
+from ..jobs.spec import FINAL, State
 from ..render import study_tables, text
 from .parameters import Words
 from .responses import live_part, page
+from .templating import LONGEST_SETTING
 from .threads import Quick, Slow, collected_warnings
 
 MOST_JOBS = 100
@@ -50,6 +52,11 @@ class Study:
         return closed_up.replace(",", " ").split()
 
     @property
+    def query(self) -> Record:
+        """The parameters again, for a form or a link."""
+        return asdict(self) | {"jobs": " ".join(self.jobs or ()).strip()}
+
+    @property
     def options(self) -> Record:
         """The keywords that every call about a study takes."""
         chosen = {
@@ -73,9 +80,20 @@ Chosen = Annotated[Study, Depends()]
 
 @router.get("/study")
 async def study_page(request: Request, threads: Quick, study: Chosen) -> Response:
+    error, status = None, HTTPStatus.OK
     if study.words:
-        return await page(request, threads, "study.html", partial(_members, study))
-    return await page(request, threads, "studies.html", _recent_experiments)
+        try:
+            return await page(request, threads, "study.html", partial(_members, study))
+        except InputError as refusal:  # The form stays, with what was typed.
+            error, status = str(refusal), HTTPStatus.BAD_REQUEST
+    response = await page(request, threads, "studies.html", partial(_form, study, error))
+    response.status_code = status
+    return response
+
+
+@router.get("/study/plots")
+async def plots_page(request: Request, threads: Slow, study: Chosen) -> Response:
+    return await page(request, threads, "study_plots.html", partial(_of_runs, study, _plots))
 
 
 @router.get("/live/study/tables")
@@ -90,9 +108,14 @@ async def live_plots(request: Request, threads: Slow, study: Chosen) -> Response
     return await live_part(request, threads, "live/study_plots.html", values)
 
 
-def _recent_experiments(client: Client) -> Record:
+def _form(study: Study, error: str | None, client: Client) -> Record:
     recent = filter(text.is_experiment, client.iter_statuses(limit=RECENT_JOBS))
-    return {"experiments": list(recent)[::-1], "recent": RECENT_JOBS}
+    return {
+        "experiments": list(recent)[::-1],
+        "recent": RECENT_JOBS,
+        "query": study.query,
+        "error": error,
+    }
 
 
 def _members(study: Study, client: Client) -> Record:
@@ -100,15 +123,20 @@ def _members(study: Study, client: Client) -> Record:
     if searches := [job["id"] for job in members if not text.is_experiment(job)]:
         raise InputError(f"job {searches[0]} is a search, and a study is of jobs that have seeds")
     ids = text.job_list([job["id"] for job in members])
-    return {"members": members, "query": asdict(study) | {"jobs": ids}}
+    return {"members": members, "query": study.query | {"jobs": ids}}
 
 
 def _of_runs(study: Study, read: Callable[..., Record], client: Client) -> Record:
     """Return what `read` makes of a study's runs, with the warnings that it has given."""
     jobs = study.select(client)
-    is_final = all(job.state in FINAL for job in jobs)  # Before the runs are read.
+    states = {job.state for job in jobs}  # Before the runs are read.
     with collected_warnings() as warnings:
-        return read(client, jobs, study.options) | {"warnings": warnings, "is_final": is_final}
+        made = read(client, jobs, study.options)
+    return _marks(states) | {"warnings": warnings, "query": study.query} | made
+
+
+def _marks(states: set[str]) -> Record:
+    return {"is_final": states <= set(FINAL), "is_provisional": states != {State.DONE}}
 
 
 def _tables(client: Client, jobs: list[Job], options: Record) -> Record:
@@ -117,11 +145,11 @@ def _tables(client: Client, jobs: list[Job], options: Record) -> Record:
     if len(rows) > 1:
         comparisons = _or_why_not(lambda: study_tables.comparisons(study.compare()))
         ranking = _or_why_not(lambda: [study_tables.ranking(study.rank())])
-    return {
+    return _marks({job["state"] for job in study.statuses}) | {
         "members": study.statuses,
         "measure": study.metric or "fitness",
         "shared": study_tables.shared_settings(rows),
-        "statistics": study_tables.statistics(rows),
+        "statistics": study_tables.statistics(rows, LONGEST_SETTING),
         "comparisons": comparisons,
         "ranking": ranking,
         "most_rows": MOST_ROWS,

@@ -22,6 +22,8 @@ from ..version import __version__
 
 LONGEST_TITLE = 32
 LONGEST_CELL = 120
+LONGEST_SETTING = 20
+"""A longer value, such as a puzzle, would push the figures of a table out of view."""
 LONG_NUMBER = re.compile(r"(?<![\w.,+-])[1-9][0-9]{3,29}(?![\w.])")
 NOT_AMOUNTS = "seed", "line", "instance"
 
@@ -120,6 +122,7 @@ _templates.filters |= {
     each.__name__: each
     for each in (
         *(job_name, outcome, with_code, cell, speed, ago, clock),
-        *(tables.filled_columns, text.number, text.duration, text.sentence, text.shorten),
+        *(tables.filled_columns, text.number, text.duration, text.sentence),
+        *(text.shorten, text.abridge, text.size),
     )
 }

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import require
 from tests.dashboard import Dashboard
@@ -10,6 +10,8 @@ CHROMIUM_FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
     " --disable-component-update --disable-sync"
 )
+
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture

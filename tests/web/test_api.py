@@ -172,16 +172,16 @@ def test_slow_queries_hold_up_no_other_request(client, monkeypatch):
     in_process(steps)
 
 
-def test_viewers_share_a_fragment_until_it_is_steered(client, monkeypatch):
+def test_viewers_share_a_fragment_unless_they_ask_afresh(client, monkeypatch):
     job = client.submit("orders", n=3)
-    monkeypatch.setattr(refreshing, "SHORTEST_SECONDS", 1000)
+    monkeypatch.setattr(refreshing, "SHARED_SECONDS", 1000)
+    monkeypatch.setattr(refreshing, "SHORTEST_SECONDS", 2000)
 
     async def steps(http):
         first = await http.get("/live/jobs/1")
-        job.pause()
+        job.cancel()
         assert (await http.get("/live/jobs/1")).text == first.text
-        await http.post("/api/jobs/1/cancel")
-        last = await http.get("/live/jobs/1")
+        last = await http.get("/live/jobs/1", headers={"Cache-Control": "no-cache"})
         assert "cancelled" in last.text
         assert ["Refresh-After" in each.headers for each in (first, last)] == [True, False]
 

@@ -40,8 +40,6 @@ class Markup(Backtracking):
         return Board([[{HOSTILE!r}]])
 """
 
-expect.set_options(timeout=120_000)
-
 
 def tab_to(page, name):
     for _ in range(60):

@@ -9,6 +9,7 @@ from vuelta.service.errors import InputError
 from vuelta.service.inputs.texts import storable
 from vuelta.service.jobs.records import Effort, RunRow
 from vuelta.service.plugins.code.errors import with_place
+from vuelta.service.render.text import abridge
 
 STOP_NOTICE_SECONDS = 0.25
 """A stop signal may reach a plug-in's own subprocess, and so cause an error, a moment before it
@@ -22,7 +23,7 @@ FEWEST_TEST_RUNS, MOST_TEST_RUNS = 8, 64
 
 
 def describe(error: BaseException) -> str:
-    return str(storable(redact(with_place(error))[:LONGEST_ERROR])) or "it failed"
+    return str(storable(abridge(redact(with_place(error)), LONGEST_ERROR))) or "it failed"
 
 
 def failed_row(config: int, seed: int, cause: str, cpu_seconds: float) -> RunRow:

@@ -34,10 +34,10 @@ class Registration:
         """Keep the row alive. If a failover has lost it, take a new id: the old may be
         another's."""
         database, seconds, lost = self._database, self._alive_seconds, self.worker
-        if not workers.heartbeat(database, lost, seconds, job_id=only_job):
+        if not workers.heartbeat(database, lost, seconds, job_id=only_job, has_left=False):
             self.worker = workers.register(database, seconds, **self._columns, job_id=only_job)
             message = "the database has lost worker %d, as in a failover; this is now worker %d"
             log.info(message, lost.id, self.worker.id)
 
     def leave(self) -> None:
-        workers.heartbeat(self._database, self.worker, 0)
+        workers.heartbeat(self._database, self.worker, 0, has_left=True)

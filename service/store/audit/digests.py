@@ -28,7 +28,7 @@ OPTIONAL = (tables.statistic_count,)
 """The tables that a digest leaves out if the job has no row in them, as all of format 2 do."""
 UNCHECKED = {
     job: {"survey", "surveyed_at_cpu", "progress_floor", "code_needed", "doubt"},
-    worker: {"job_id", "alive_until", "problems", "key_id", "declined"},
+    worker: {"job_id", "alive_until", "has_left", "problems", "key_id", "declined"},
 }
 """The columns that may still be written after a job's end. docs/reference/audit.md lists them."""
 ROWS_AT_ONCE = 2_000

@@ -1,8 +1,10 @@
 """Finding and counting jobs by their owner, problem, state and name."""
 
-from typing import NamedTuple
+import json
+import re
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Text, func, or_, select, type_coerce
 
 from ...inputs.texts import storable
 from ...jobs.records import Record
@@ -16,13 +18,37 @@ class JobFilter(NamedTuple):
     name: str | None = None
     """A text that the job's name must contain, in any letter case."""
     owner: str | None = None
+    search: str | None = None
+    """Words that must each be in the job's name, its problem or its parameters, as in `n=8`."""
 
     def conditions(self) -> list[ColumnElement[bool]]:
-        given = {key: storable(value) for key, value in self._asdict().items() if value}
-        return [
-            job.c.name.icontains(value, autoescape=True) if key == "name" else job.c[key] == value
-            for key, value in given.items()
-        ]
+        given = {key: str(storable(value)) for key, value in self._asdict().items() if value}
+        found = list(map(_has_word, given.pop("search", "").split()))
+        for key, value in given.items():
+            found.append(_contains(job.c.name, value) if key == "name" else job.c[key] == value)
+        return found
+
+
+def _has_word(word: str) -> ColumnElement[bool]:
+    listed: Any = type_coerce(job.c.params, Text)
+    for sign, replacement in (('"', ""), ("[", ""), (":", "=")):  # So `"n":[8]` becomes `n=8]`.
+        listed = func.replace(listed, sign, replacement, type_=Text)
+    is_unset = or_(*(_contains(listed, f"{word}={each}") for each in ("false", "null")))
+    in_params = _contains(listed, word.replace(":", "=")) & ~is_unset
+    return _contains(job.c.name, word) | _contains(job.c.problem, word) | in_params
+
+
+def _contains(text: Any, part: str) -> ColumnElement[bool]:
+    """Test in any letter case. A database itself may know the cases of only the ASCII letters."""
+    found: ColumnElement[bool] = text.icontains(part, autoescape=True)
+    return found if part.isascii() else text.regexp_match("".join(map(_any_case, part)))
+
+
+def _any_case(sign: str) -> str:
+    """Write a pattern for a character in either case, also as JSON escapes it."""
+    cases = {sign, sign.lower(), sign.upper(), sign.casefold()}
+    spellings = cases | {json.dumps(each)[1:-1] for each in cases}
+    return f"({'|'.join(sorted(map(re.escape, spellings)))})"
 
 
 def latest(

@@ -1,9 +1,9 @@
 """What users' code has printed. A job keeps the end of its log, up to a limit."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import Select, delete, func, insert, select
 
 from ...inputs.texts import storable
 from ..columns import Now
@@ -58,10 +58,19 @@ def append(
 
 def after(database: Database, job_id: int, position: int, seed: int | None) -> Iterator[AnyRow]:
     """Yield a job's entries after this position, or only those of one seed."""
-    query = select(*log.c["position", "logged_at", "host", "piece", "config", "seed", "text"])
-    query = query.where(log.c.job_id == job_id, log.c.position > position)
-    query = query if seed is None else query.where(log.c.seed == seed)
+    query = _entries(job_id, seed).where(log.c.position > position)
     return bulk.pages(database, query, [log.c.position])
+
+
+def last(database: Database, job_id: int, seed: int | None, entries: int) -> Sequence[AnyRow]:
+    query = _entries(job_id, seed).order_by(log.c.position.desc()).limit(entries)
+    with database.read(by_index=True) as connection:
+        return connection.execute(query).all()[::-1]
+
+
+def _entries(job_id: int, seed: int | None) -> Select[*tuple[Any, ...]]:
+    query = select(*log.c["position", "logged_at", "host", "piece", "config", "seed", "text"])
+    return query.where(log.c.job_id == job_id, *([] if seed is None else [log.c.seed == seed]))
 
 
 def has_lost_its_start(database: Database, job_id: int) -> bool:

@@ -84,6 +84,7 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
         processes = process_counts.get(row.id, _Processes())
         left = remainders.get(row.id, []) if _has_begun(row) or not spec.branches else [EVERYTHING]
         part_seconds = None
+        has_only_failed = spent.failed == spec.branches > 0
         if row.result is None:
             totals = tallies.totals(connection, row.id, spec, found.get(row.id, []), left, spent)
             result, nodes, part_seconds = totals.result, totals.nodes, totals.part_seconds
@@ -123,7 +124,7 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "priority": row.priority,
             "state": row.state,
             "error": row.error,
-            "progress": 1.0 if row.state == State.DONE else round(progress, 6),
+            "progress": 1.0 if row.state == State.DONE or has_only_failed else round(progress, 6),
             "seconds_left": seconds_left,
             "result": marked_inexact(result) if row.doubt else result,
             "stats": {

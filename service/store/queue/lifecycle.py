@@ -180,7 +180,9 @@ def _make_final(connection: Connection, job_id: int, spec: Spec, state: State) -
     # These have columns of their own, since Python's JSON refuses an integer past 4,300 digits.
     final = {key: totals.result.pop(key, None) for key in ("count", "solutions")}
     final |= {"nodes": totals.nodes, "result": totals.result, "finished_at": Now()}
-    job_rows.change(connection, job_id, state=state.value, error=None, **final)
+    if state == State.DONE:  # A cancelled job keeps the cause of its failure.
+        final["error"] = None
+    job_rows.change(connection, job_id, state=state.value, **final)
     if spec.part_order:
         doubts.note_changed_programs(connection, job_id)
     digests.seal(connection, job_id, sums)

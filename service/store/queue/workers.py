@@ -1,6 +1,7 @@
 """The list of workers, and the heartbeats that tell which are alive."""
 
 from collections import defaultdict
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import and_, bindparam, exists, insert, or_, select, update
@@ -11,6 +12,8 @@ from ...version import __version__
 from ..columns import Now
 from ..database.transactions import Database
 from ..tables import effort, is_alive, is_leased, new_token, piece, worker
+
+LOST_SECONDS = 86_400
 
 is_own_row = (worker.c.id == bindparam("own_id")) & (worker.c.token == bindparam("own_token"))
 
@@ -23,7 +26,9 @@ def own_row(worker_id: WorkerId) -> dict[str, int]:
 def register(database: Database, seconds: float, **columns: Any) -> WorkerId:
     """Add a worker's row, which counts as alive for so many seconds."""
     times = {"started_at": Now(), "alive_until": Now() + seconds}
-    joining = insert(worker).values(**columns, **times, version=__version__, token=new_token())
+    joining = insert(worker).values(
+        **columns, **times, has_left=False, version=__version__, token=new_token()
+    )
     with database.write() as connection:
         database.refuse_other_hosts(connection)  # Under the lock, as two may start at once.
         return WorkerId(*connection.execute(joining.returning(worker.c.id, worker.c.token)).one())
@@ -32,7 +37,7 @@ def register(database: Database, seconds: float, **columns: Any) -> WorkerId:
 def heartbeat(database: Database, worker_id: WorkerId, seconds: float, **columns: Any) -> bool:
     """Count the worker as alive for so many seconds more, and tell whether it still has its row.
 
-    With 0 seconds, it has left.
+    With 0 seconds, it is gone.
     """
     beating = update(worker).where(is_own_row).values(alive_until=Now() + seconds, **columns)
     with database.single() as connection:
@@ -62,6 +67,25 @@ def listing(database: Database, *, everyone: bool) -> list[Record]:
         for each in connection.execute(leases.outerjoin_from(piece, effort, and_(*its_effort))):
             slices[each.worker_id].append(each)
     return [_record(row, slices[row.id]) for row in rows]
+
+
+def lost(database: Database) -> list[Record]:
+    """List the workers that have fallen silent within a day without leaving, the latest first."""
+    is_recent = worker.c.alive_until > select(Now() - LOST_SECONDS).scalar_subquery()
+    query = select(*worker.c["id", "host", "pid", "alive_until"]).order_by(
+        worker.c.alive_until.desc()
+    )
+    with database.read() as connection:
+        rows = connection.execute(query.where(is_recent, ~is_alive, ~worker.c.has_left)).all()
+    return [
+        {
+            "id": id,
+            "host": host,
+            "pid": pid,
+            "lost": datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds"),
+        }
+        for id, host, pid, at in rows
+    ]
 
 
 def _record(row: Any, slices: list[Any]) -> Record:
