@@ -64,6 +64,8 @@ class Study:
             "same_scale": self.same_scale,
         }
         if not (metric := self.metric.strip()):
+            if self.better:
+                raise InputError("a fitness has its own direction: choose one only for a metric")
             return chosen
         if not self.better:
             raise InputError(f"choose whether a lower or a higher {metric} is better")

@@ -71,6 +71,7 @@ def test_a_job_is_found_by_what_it_is_listed_as(db, client, tmp_path):
         ("(ωm", [1]),
         ("écu", [3]),
         ("_.*", []),
+        ("#3", [3]),
     ):
         assert [job.id for job in client.jobs(search=words)] == ids, words
     assert [len(client.jobs(name=each)) for each in ("knight", "ωMEGA")] == [0, 1]

@@ -4,12 +4,14 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Text, func, or_, select, type_coerce
+from sqlalchemy import ColumnElement, Text, false, func, or_, select, type_coerce
 
 from ...inputs.texts import storable
 from ...jobs.records import Record
 from ..database.transactions import Database
 from ..tables import job
+
+ID = re.compile("#?([0-9]{1,18})")
 
 
 class JobFilter(NamedTuple):
@@ -19,7 +21,7 @@ class JobFilter(NamedTuple):
     """A text that the job's name must contain, in any letter case."""
     owner: str | None = None
     search: str | None = None
-    """Words that must each be in the job's name, its problem or its parameters, as in `n=8`."""
+    """Words that must each be the job's id, or in its name, problem or parameters, as `n=8` is."""
 
     def conditions(self) -> list[ColumnElement[bool]]:
         given = {key: str(storable(value)) for key, value in self._asdict().items() if value}
@@ -35,7 +37,8 @@ def _has_word(word: str) -> ColumnElement[bool]:
         listed = func.replace(listed, sign, replacement, type_=Text)
     is_unset = or_(*(_contains(listed, f"{word}={each}") for each in ("false", "null")))
     in_params = _contains(listed, word.replace(":", "=")) & ~is_unset
-    return _contains(job.c.name, word) | _contains(job.c.problem, word) | in_params
+    is_its_id = job.c.id == int(found[1]) if (found := ID.fullmatch(word)) else false()
+    return _contains(job.c.name, word) | _contains(job.c.problem, word) | in_params | is_its_id
 
 
 def _contains(text: Any, part: str) -> ColumnElement[bool]:

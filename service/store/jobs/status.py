@@ -107,7 +107,8 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
                 part_seconds, spent.busy_seconds, working, running
             )
         seconds_left = None
-        if row.state == State.RUNNING and is_foreseeable:
+        waiting_for = reasons.waiting_for(row, spec, spent, at_work=working > 0)
+        if row.state == State.RUNNING and is_foreseeable and not waiting_for:
             seconds_left = _seconds_left(done, spent, processes.uncommitted_seconds, working)
         ended = row.finished_at or now
         history = CodeHistory.of(row.code_history)
@@ -140,7 +141,7 @@ def of_rows(connection: Connection, rows: Sequence[job_rows.AnyRow]) -> Iterator
             "tree": spec.tree,
             "version": row.version,
             "created": datetime.fromtimestamp(row.created_at, UTC).isoformat(timespec="seconds"),
-            "waiting_for": reasons.waiting_for(row, spec, spent, at_work=working > 0),
+            "waiting_for": waiting_for,
             "code": spec.code or None,
             "code_versions": history.versions(spec.code),
             "owner": row.owner or None,
