@@ -24,6 +24,7 @@ from pathlib import Path
 from . import (
     calibration,
     commits,
+    constraint_models,
     counting,
     covers,
     famous,
@@ -51,6 +52,7 @@ SECTIONS = {
         plugins,
         counting,
         programs,
+        constraint_models,
         studies,
         overheads,
         queues,

@@ -42,6 +42,10 @@ class PartError(InputError):
     """A program has failed on one part of its job, which may go better when it is tried again."""
 
 
+class MissingProgramError(InputError):
+    """This machine lacks an outside program that a job needs. The message says what to install."""
+
+
 class MissingCodeError(InputError):
     """A job's code cannot be run here."""
 

@@ -99,10 +99,13 @@ def plan_jobs(call: Call, *, is_sweep: bool) -> "list[Plan]":
 
 def _announce_code(files: Mapping[str, bytes], globals: Sequence[str], *, is_class: bool) -> None:
     """List what is stored with a job, unless that is only one file or only a class."""
+    from ..plugins.code.bundled import OURS
     from ..plugins.code.classes import OWN_FILES
     from ..plugins.code.programs import PROGRAM_FILE
 
-    paths = sorted(files.keys() - (OWN_FILES if is_class else {PROGRAM_FILE}))
+    paths = sorted(
+        files.keys() - (OWN_FILES if is_class else {it for it in files if it.startswith(OURS)})
+    )
     parts = ["the class"] if is_class else []
     if not globals and len(parts) + len(paths) <= (0 if PROGRAM_FILE in files else 1):
         return

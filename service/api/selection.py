@@ -45,7 +45,8 @@ class Selection:
             )
         self.job, self.query = job, query
         is_built_in = registry.is_built_in(*job.spec.needs)
-        self._problem = registry.built_in(job.spec.problem) if is_built_in else Problem()
+        plain = job.variables or Problem()
+        self._problem = registry.built_in(job.spec.problem) if is_built_in else plain
         self._properties = JobProperties(job, self._problem)
         conditions = as_list(query.where)
         self._where = expressions.where(conditions, self.names) if conditions else None

@@ -1,6 +1,7 @@
 """Listing, counting, grouping and drawing a job's stored solutions."""
 
 import logging
+import operator
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,8 @@ def records(job: StoredJob, query: Query) -> Iterator[Record]:
     """Yield the matching solutions. An exact cover's also have their `options` spelt out."""
     chunks = answers.in_parts(Selection(job, query).listed(), RECORDS_AT_ONCE)
     found = chain.from_iterable(each.records(job.kind.solution_columns) for each in chunks)
+    if variables := job.variables:
+        return (each | {"variables": variables.by_name(each["solution"])} for each in found)
     if not job.option_file:
         return found
     option = job.option_file.lines.option
@@ -64,6 +67,10 @@ def groups(job: StoredJob, query: Query, by: Where) -> list[Record]:
     terms = expressions.group_by(given, selection.names)
     is_one = isinstance(by, str) or callable(by)
     found = answers.groups(selection.whole(), terms)[query.offset :][: query.limit]
+    if variables := job.variables:  # An enum's or a Boolean's values are shown by their names.
+        named = [variables.variable_of(it.strip()) if isinstance(it, str) else None for it in given]
+        shown = [each.shown if each else lambda value: value for each in named]
+        found = [(tuple(map(operator.call, shown, values)), count) for values, count in found]
     return [
         {"by": values[0] if is_one else list(values), "count": count} for values, count in found
     ]

@@ -2,10 +2,11 @@
 
 import inspect
 from enum import Enum
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from ..contract.input_file import mentions_files
-from ..contract.problem import WORDS, Problem, Search
+from ..contract.problem import SEVERAL, WORDS, Problem, Search
+from ..option_names import DEFINITIONS
 
 
 def details(problem: Problem) -> dict[str, Any]:
@@ -59,7 +60,9 @@ def outline(problem: Problem) -> dict[str, Any]:
 def _form(problem: Problem, name: str) -> str:
     field = problem.options.model_fields[name]
     if name in problem.arguments:
-        return "words" if WORDS in field.metadata else "argument"
+        return next((each for each in (WORDS, SEVERAL) if each in field.metadata), "argument")
+    if name == DEFINITIONS and any(get_origin(it) is dict for it in get_args(field.annotation)):
+        return "list"
     if field.annotation is bool:
         return "flag"
     return "list" if get_origin(field.annotation) is list else "value"

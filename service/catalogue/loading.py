@@ -13,7 +13,7 @@ from typing import Any
 from ..contract.problem import Problem
 from ..errors import InputError
 from ..inputs.stamps import Stamps, have_changed
-from ..plugins.code import carrying, classes, programs, uncarried, unpacking
+from ..plugins.code import bundled, carrying, classes, programs, uncarried, unpacking
 from ..plugins.code.carrying import Collected
 from ..plugins.code.code import PICKLED_CLASS, Code
 from ..plugins.code.location import Inventory, Location
@@ -139,6 +139,8 @@ def _from_folder(folder: Path) -> Collected:
     programs.carried = {word: str(folder / path) for word, path in code.programs.items()}
     if code.main == programs.PROGRAM_FILE:  # Its Python files are scripts, and not for importing.
         return Collected(Program, code.fingerprint, [], code)
+    if name := bundled.name_in(code):
+        return Collected(bundled.definition(name, code), code.fingerprint, [], code)
     sys.path.insert(0, str(folder))
     sys.meta_path.insert(0, _StoredModules(code, folder))
     if code.main == PICKLED_CLASS:

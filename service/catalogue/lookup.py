@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..inputs.stamps import Stamps, have_changed, stamp
-from ..plugins.code import unpacking
+from ..plugins.code import bundled, unpacking
 from ..plugins.code.location import Location
 from ..plugins.code.programs import PROGRAM, PROGRAM_CODE
 from . import registry
@@ -62,6 +62,9 @@ def look_up(given: Given) -> Handle:
         return BuiltIn(name)
     if name == PROGRAM:
         return program()
+    if name in bundled.BUNDLED:
+        folder = unpacking.unpack(bundled.code_of(name))
+        return Plugin(name, opened(Location.of_folder(name, folder)))
     if os.path.isfile(file := f"{name}.py"):
         raise InputError(f"no problem is called {name!r}: did you mean the file {file}?")
     known = list(everything())
@@ -84,6 +87,7 @@ def everything() -> dict[str, dict[str, Any]]:
 
     found = {name: BuiltIn(name).details for name in registry.BUILT_IN}
     found[PROGRAM] = descriptions.details(PluginParts(Program))
+    found |= {name: descriptions.details(bundled.definition(name)()) for name in bundled.BUNDLED}
     for process in own_plugins():
         found |= {name: Plugin(name, process).details for name in process.inventory.problems}
     return found
@@ -102,7 +106,8 @@ def named(name: str, import_seconds: float | None = None) -> Plugin | None:
 
 def remember(plugin: Plugin) -> None:
     """Take a plug-in for this program's own, as if it were named in VUELTA_PLUGINS."""
-    if not plugin.outline.get("words"):  # Any job that has its name would get to run a command.
+    # Otherwise any job that has its name would get to run a command, with no signature.
+    if not (plugin.outline.get("words") or plugin.process.location.name in bundled.BUNDLED):
         _given[plugin.name] = plugin.process.location
 
 

@@ -11,7 +11,7 @@ from click.core import ParameterSource
 from ..api.problems import describe_problem, list_problems
 from ..errors import InputError
 from ..jobs.records import Record
-from ..option_names import flag, our_name, prefixed
+from ..option_names import DEFINITIONS, flag, our_name, prefixed
 from .options import Callback, connection_options
 
 
@@ -71,7 +71,8 @@ class _Verb(click.Group):
 class _ProblemCommand(click.Command):
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
         """Accept a negative argument, such as `-3..3`, which click would take for an option."""
-        if any(each.nargs < 0 for each in self.params):  # All after its first word is a command's.
+        # All after the first word of a command is that command's.
+        if any(each.nargs < 0 and each.required for each in self.params):
             context.allow_interspersed_args = False
         else:
             context.ignore_unknown_options = any(re.match(r"-\.?[0-9]", word) for word in words)
@@ -94,6 +95,8 @@ def own_parameter(option: Record, key: str) -> click.Parameter:
     name, help, default = option["name"], option["help"], option["default"]
     if option["form"] == "words":
         return click.Argument([key], nargs=-1, required=True, metavar=f"-- {name.upper()}...")
+    if option["form"] == "several":
+        return click.Argument([key], nargs=-1, metavar=f"[{name.upper()}]...")
     if option["form"] == "argument":
         metavar = name.upper() if option["required"] else f"[{name.upper()}]"
         return click.Argument([key], required=option["required"], metavar=metavar)
@@ -103,7 +106,8 @@ def own_parameter(option: Record, key: str) -> click.Parameter:
     if default is not None and "default" not in help.lower():
         help += f" Default: {default}."
     repeated = option["form"] == "list"
-    return click.Option([flag(name), key], multiple=repeated, metavar="VALUE", help=help)
+    short = [f"-{name}"] if name == DEFINITIONS else []
+    return click.Option([*short, flag(name), key], multiple=repeated, metavar="VALUE", help=help)
 
 
 def _common_parameters(problem: Record) -> Iterator[click.Parameter]:

@@ -48,12 +48,13 @@ class Sack:
 
 @dataclass(frozen=True)
 class Listing:
-    options: list[tuple[int, str]]
-    """The number and the text of each option in an exact cover's solution."""
+    options: list[tuple[int | None, str]]
+    """Lines of text, each with any number: an exact cover's options, or a model's variables."""
 
     def lines(self) -> list[str]:
         width = max((len(str(number)) for number, _ in self.options), default=0)
-        return [f"{number:>{width}}  {text}" for number, text in self.options] or ["no options"]
+        lines = [text if at is None else f"{at:>{width}}  {text}" for at, text in self.options]
+        return lines or ["no options"]
 
 
 Picture = Board | Sack | Listing

@@ -31,6 +31,8 @@ BOARD_SIZE = "board size"
 """The annotation of an option such as `6` or `5x6`, which then takes ranges and lists."""
 WORDS = "words"
 """The annotation of an argument that takes all the words after `--`."""
+SEVERAL = "several"
+"""The annotation of a last argument that takes any number of words."""
 
 
 class Options(BaseModel):
@@ -125,6 +127,8 @@ class ParsedInput:
     """What the user should know about how the input was read or what is counted."""
     rounding: str | None = None
     """What was rounded, as a clause such as "the weights are rounded". No result is then exact."""
+    find: Find | None = None
+    """What to find unless the user says, if that depends on the input."""
 
 
 class SolvedMany(NamedTuple):
@@ -167,6 +171,25 @@ class Search(Problem, ABC):
     def read(self, options: Any) -> ParsedInput:
         """Read files, and refuse bad input with `InputError`."""
         return ParsedInput(options.model_dump(mode="json"))
+
+    def sweep(self, option: str, given: Any) -> Sequence[Any] | None:
+        """Return the value for each job, if an option has ranges in a form of the problem's own."""
+        return None
+
+    def variables(self, params: Params) -> Sequence[Sequence[Any]] | None:
+        """Return a `Variable` for each part of a solution, if those have names."""
+        return None
+
+    def files_to_store(self, params: Params) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        """Return further files for a job's stored code: the user's, and what was made of those.
+
+        Only the user's count in the fingerprint, so that the jobs of a sweep have one version.
+        """
+        return {}, {}
+
+    def check_many(self, params: Params, solutions: Sequence[Solution]) -> list[str | None] | None:
+        """Do as `check` does for many solutions, if that is far quicker than for each in turn."""
+        return None
 
     def review_definition(self, params: Params, find: str) -> None:
         """Refuse a new job, with `InputError`, if it would misread a member of a user's class."""

@@ -7,7 +7,8 @@ two paths as tuples therefore tells which node a depth-first search reaches firs
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from random import Random
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,6 +85,14 @@ class SubtreeResult:
     """This maps each value of the tree's statistic to its solutions' number or total weight."""
 
 
+class Weighted(NamedTuple):
+    """A whole subtree in a probe, which stands for `weight` like it."""
+
+    weight: int
+    found: SubtreeResult
+    cpu_seconds: float
+
+
 class Tree(ABC):
     """The tree of one instance under one strategy.
 
@@ -113,6 +122,9 @@ class Tree(ABC):
     remembers_counts = False
     """Whether the tree skips subtrees that are like one already counted. Its nodes and its time
     then depend on what it has explored before."""
+    probes_itself = False
+    """Whether `explore` cannot be stopped after some nodes, so that `descend` serves for probes.
+    The tree's nodes then depend on how it was divided."""
 
     @property
     def is_filling_memo(self) -> bool:
@@ -141,6 +153,13 @@ class Tree(ABC):
         It is for probes, which would otherwise time only what earlier probes had left undone.
         """
         return self.explore(path, request)
+
+    def descend(self, first: Path, rng: Random, allowance: Allowance) -> list[Weighted] | None:
+        """Sample the subtree of a first move, if the tree `probes_itself`. None is abandoned.
+
+        The weighted sums of the subtrees that it returns must be unbiased estimates of the whole.
+        """
+        raise NotImplementedError
 
     def guess_cost(self, path: Path) -> float | None:
         """Guess a leaf's cost in any unit, for the progress of a tree that is too slow to probe."""

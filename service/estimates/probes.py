@@ -95,6 +95,8 @@ class Prober:
         """Descend with so many nodes a level. `position`, from 0 to 1, steers a probe of width
         1."""
         sums, weight, is_whole, digits = _Sums(), Fraction(1), True, Fraction(position)
+        if not self.job_tree.has_instances and self.job_tree.tree(()).probes_itself:
+            return self._own_probe(rng, position if width == 1 else rng.random())
         level: list[Path] = [()]
         next_try, even_levels = self._first_small_depth, 0
         while level:
@@ -119,6 +121,19 @@ class Prober:
         nodes, solutions, symmetric, nanoseconds = ((each + rounding) // 1 for each in figures)
         weighted = (sums.weighted_count + rounding) // 1
         return Probe(nodes, solutions, symmetric, nanoseconds, is_whole, sums.visited, weighted)
+
+    def _own_probe(self, rng: random.Random, position: float) -> Probe:
+        tree, sums = self.job_tree.tree(()), _Sums()
+        moves = tree.moves(())
+        first = (moves[int(position * len(moves))],)
+        is_late = self._deadline and self._deadline.passed
+        if is_late or (subtrees := tree.descend(first, rng, self._allow(UNLIMITED))) is None:
+            raise CutShort
+        for weight, found, seconds in subtrees:
+            sums.add(Fraction(weight * len(moves)), found, seconds)
+        is_whole = len(moves) == 1 and all(each.weight == 1 for each in subtrees)
+        nodes, solutions, nanoseconds = int(sums.nodes), int(sums.solutions), int(sums.nanoseconds)
+        return Probe(nodes, solutions, 0, nanoseconds, is_whole, sums.visited, solutions)
 
     def _children(
         self, parents: list[tuple[Path, Sequence[int]]], width: int, digits: Fraction

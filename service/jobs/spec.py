@@ -131,6 +131,8 @@ class Spec:
     """The limit on the tree's depth. Jobs of formats 1 and 2 have none, and must finish."""
     part_order: list[int] | None = None
     """This gives the part that each first move runs. It is None unless the job is in parts."""
+    variables: list[list[Any]] | None = None
+    """A `Variable` for each part of a solution, if the problem names them."""
     defaulted: dict[str, list[int]] = field(default_factory=dict)
     """For each setting that has `default` among its values, the configurations that got that."""
 
@@ -156,7 +158,12 @@ class Spec:
     @property
     def carries_programs(self) -> bool:
         """Tell whether the stored code has programs, so that no plug-in's file alone matches it."""
-        return self.runs_words or bool((self.outline or {}).get("programs"))
+        return self.runs_words or self.is_bundled or bool((self.outline or {}).get("programs"))
+
+    @property
+    def is_bundled(self) -> bool:
+        """Tell whether the problem is Vuelta's, and the stored code has only the user's input."""
+        return bool((self.outline or {}).get("bundled"))
 
     @property
     def runs_words(self) -> bool:

@@ -19,6 +19,8 @@ They all share:
     outside/            running outside programs
     code/               turning users' files into what a job carries
 
+`minizinc/` is no form to subclass, but a whole problem that runs as stored code, as plug-ins do.
+
 A new form needs a name in `_MODULES` below and, if it has an adapter, a place beside each use of
 `ExactCover` in `catalogue/loading.py`. Stored pickles refer to these names, so a released one stays
 for ever. `submission/` carries the programs that commands name, and checks only a `Backtracking`.

@@ -11,10 +11,12 @@ import numpy as np
 
 from ..contract.cells import Entry, NoSuchEntryError, NotACellError, cell_name
 from ..contract.problem import Problem
+from ..contract.variables import NamedVariables
 from ..errors import InputError
 from ..jobs.kinds.base import JobKind, StoredRows
 from . import terms
 from .chunks import Chunk, Values, entry_of
+from .syntax import NO_INDEXES
 from .terms import Term
 
 MOST_CELLS = 20_000
@@ -73,7 +75,9 @@ class Names:
         self._is_batch = kind.seeded or (kind.has_instances and kind.spec.branches > 1)
         self._names_vary = problem.names_vary and self._is_batch
         self._contexts = list(kind.filter_contexts(stored))
-        self.has_one_shape = (problem.is_board or problem.names_vary) and not self._is_batch
+        self._variables = problem if isinstance(problem, NamedVariables) else None
+        is_regular = bool(problem.is_board or problem.names_vary or self._variables)
+        self.has_one_shape = is_regular and not self._is_batch
         """Whether all the job's solutions are known to have the shape of its first."""
         self.option_file = stored.option_file
         self.may_be_any_text = bool(self.option_file or problem.names_vary)
@@ -94,6 +98,10 @@ class Names:
                 return found
             if not isinstance(error, NotACellError):
                 raise
+        if self._variables and name in self._variables.constants:
+            return terms.constant(self._variables.constants[name])
+        if "[" in name and not self._variables:
+            raise InputError(f"there is no [: {NO_INDEXES}")
         if name.lower() in ("true", "false"):
             raise InputError(f"there is no {name}: write a property alone, or `not` before it")
         properties = self._properties.names() if name.isidentifier() else None
@@ -119,6 +127,9 @@ class Names:
         if self._first and not self.has_one_shape:
             cells = [*(cells[:2] or ["x1", "x2"]), "…"]  # The first solution may be empty.
         listed = [", ".join([*cells[:2], "…", cells[-1]] if cells[3:] else cells)] if cells else []
+        if self._variables:
+            ends = (list(map(quoted, each.entry_names())) for each in self._variables.variables)
+            listed = [" to ".join(dict.fromkeys([it[0], it[-1]])) for it in ends if it]
         listed += [*self._problem.other_names, *(properties or self._properties.stored_names)]
         listed += self._columns
         listed += ["option", "the items"] if self.option_file else []
@@ -271,7 +282,8 @@ class Names:
 
 def quoted(name: str) -> str:
     """Write a name as an expression needs it."""
-    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in ("and", "or", "not", "in")
+    is_keyword = name.lower() in ("and", "or", "not", "in")
+    is_plain = re.fullmatch(r"[^\W\d]\w*(\[[\w,-]+\])?", name) and not is_keyword
     return name if is_plain else '"' + name.replace('"', '""') + '"'
 
 

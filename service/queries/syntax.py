@@ -42,7 +42,7 @@ COMPARE: "==" | "!=" | "<>" | "<=" | ">=" | "=" | "<" | ">"
 SIGN: "+" | "-"
 TIMES: "*" | "//" | "%"
 NUMBER: /([0-9]+(\.[0-9]+)?|(?<!\.)\.[0-9]+)([eE][+-]?[0-9]+)?(?!\w)/
-NAME: /[^\W\d]\w*/
+NAME: /[^\W\d]\w*(\[[\w\s,-]+\])?/
 QUOTED: /"([^"]|"")*"/ | /'([^']|'')*'/
 %ignore /\s+/
 """
@@ -64,11 +64,12 @@ MISSPELT = {
     "[\u201c\u201d\u2018\u2019]": "write plain quotes",
 }  # fmt: skip
 """What people write that is not in the language, with the remedy for each."""
+NO_INDEXES = "entries have names, such as x1 or r1c2, which count from 1"
 HABITS = {
     "between": "write such as 1<=x<=5",
     "is": "write =, or a property alone",
     "like": "cells are numbers, so write =",
-    "[": "entries have names, such as x1 or r1c2, which count from 1",
+    "[": NO_INDEXES,
 }
 """What people write after a name, as in SQL or Python, with the remedy for each."""
 

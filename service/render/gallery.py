@@ -13,10 +13,16 @@ from ..jobs.records import Record
 from ..queries import recomputing
 from ..store.results.result_rows import StoredJob
 from ..stored_code import access, edits
-from .text import printable
+from .text import printable, shorten
+
+LONGEST_CAPTION = 300
 
 
 def pictures(job: StoredJob, solutions: Iterable[Record]) -> Iterator[tuple[str, Picture]]:
+    if variables := job.variables:
+        for caption, shown in (variables.captioned_picture(it["solution"]) for it in solutions):
+            yield shorten(printable(caption), LONGEST_CAPTION), _filled_out(shown)
+        return
     problem, instances = _drawing_problem(job), job.instance_cache()
     for record in solutions:
         context = job.kind.context(instances, record.get("instance", 0))
@@ -45,7 +51,7 @@ def _plain_picture(job: StoredJob, solution: list[Any]) -> Picture:
     """Make a picture for a problem that has none: a cover's options, or else the bare numbers."""
     if file := job.option_file:
         texts = (" ".join(file.lines.option(number).split()) for number in solution)
-        return Listing(list(zip(solution, map(printable, texts), strict=True)))
+        return Listing(list(zip(solution, texts, strict=True)))
     solution = solution if isinstance(solution, list) else [solution]
     rows = solution if solution and isinstance(solution[0], list) else [solution]
     return Board([[str(number) for number in row] for row in rows])
@@ -53,6 +59,8 @@ def _plain_picture(job: StoredJob, solution: list[Any]) -> Picture:
 
 def _filled_out(picture: Picture) -> Picture:
     """Make a board printable and rectangular, since a plug-in's rows may differ in length."""
+    if isinstance(picture, Listing):
+        return Listing([(number, printable(text)) for number, text in picture.options])
     if not isinstance(picture, Board):
         return picture
     rows = picture.cells or [[]]

@@ -13,7 +13,7 @@ from ..contract.input_file import is_reference
 from ..jobs.records import Record
 from ..jobs.results.exactness import Doubt, has_searched_everything, solutions_found
 from ..jobs.spec import ACTIVE, DEFAULT_KEEP, State
-from ..option_names import flag, our_name, prefixed
+from ..option_names import DEFINITIONS, flag, our_name, prefixed, with_definitions
 from ..sequences import run_text, runs_of
 
 UNITS = (("years", 31_557_600), ("days", 86400), ("h", 3600), ("min", 60))
@@ -175,7 +175,9 @@ def _arguments(job: Record, outline: Record) -> list[str]:
     positional, options = list[str](), list[str]()
     for name, stored in job["params"].items():
         value = typed(stored)
-        if value is True:
+        if name == DEFINITIONS and isinstance(value, dict):
+            options += [word for it in value for word in (f"-{name}", f"{it}={value[it]}")]
+        elif value is True:
             options.append(flag(name))
         elif value is False:
             if name in outline.get("flags_on", ()):
@@ -206,7 +208,7 @@ def title(job: Record) -> str:
     """Name a job by its problem and its parameters, briefly and without loading the problem."""
     if job["imported"]:
         return f"{job['problem']}, imported from {shorten(job['params']['file'], 60)}"
-    words, params, command = [job["problem"]], job["params"], ""
+    words, params, command = [job["problem"]], with_definitions(job["params"]), ""
     if _is_program(job):
         command = f": {shorten(str(params['words']), 60)}"
         params = {name: params.get(name) for name in ("n", "parts", "each_line")}

@@ -9,6 +9,7 @@ from ..catalogue.registry import refuse_namesakes
 from ..contract.input_file import is_reference
 from ..errors import InputError
 from ..jobs.records import Record
+from ..option_names import with_definitions
 from ..sequences import run_text, runs_of
 
 TERMS = "count", "distinct", "value", "nodes"
@@ -45,9 +46,10 @@ def rows(jobs: Sequence[Record]) -> list[Record]:
 
 def parameters(jobs: Sequence[Record], taken: Container[str]) -> list[Record]:
     """Return each job's parameters as columns. A name that is taken gets `param_` first."""
-    names = dict.fromkeys(name for job in jobs for name in job["params"])
+    params = [with_definitions(job["params"]) for job in jobs]
+    names = dict.fromkeys(name for each in params for name in each)
     columns = {f"param_{name}" if name in taken else name: name for name in names}
-    return [{key: _flat(job["params"].get(name)) for key, name in columns.items()} for job in jobs]
+    return [{key: _flat(each.get(name)) for key, name in columns.items()} for each in params]
 
 
 def require_one_version(jobs: Sequence[Record], what: str) -> None:
@@ -103,10 +105,11 @@ def _flat(value: Any) -> Any:
 
 def indexes(jobs: Sequence[Record]) -> list[int]:
     """Return the values of the one parameter that varies, or else of the first that is a size."""
-    names = dict.fromkeys(name for job in jobs for name in job["params"])
+    params = [with_definitions(job["params"]) for job in jobs]
+    names = dict.fromkeys(name for each in params for name in each)
     if all(job["parts"] for job in jobs):  # However a count is split, it is the same term.
         names = {name: None for name in names if name not in ("parts", "timeout")}
-    columns = {name: [job["params"].get(name) for job in jobs] for name in names}
+    columns = {name: [each.get(name) for each in params] for name in names}
     varying = [name for name, values in columns.items() if len(set(map(str, values))) > 1]
     if len(varying) > 1:
         raise InputError(f"a b-file has one index, and these jobs differ in {', '.join(varying)}")

@@ -143,7 +143,7 @@ def _require_trusted(job: StoredJob) -> None:
 
 
 def _named(job: StoredJob) -> Plugin | None:
-    if job.spec.is_imported:  # A plug-in of the same name is something else.
+    if job.spec.is_imported or job.spec.is_bundled:  # A plug-in of the same name is something else.
         return None
     name = job.spec.problem
     given = lookup.remembered(name)

@@ -33,12 +33,13 @@ def restart(job: StoredJob, present: Plugin | None) -> Change:
     if present:
         return _restart(job, _plan_by(job, present))
     again = access.own(job).call(plan_again, job.plan())
-    log.warning(
+    message = (
         "Job %d starts again with the code that it had, since no file here has %s: --problem"
-        " names one.",
-        job.id,
-        job.spec.problem,
+        " names one."
     )
+    if job.spec.is_bundled:
+        message = "Job %d starts again with its stored files: --problem %s reads yours afresh."
+    log.warning(message, job.id, job.spec.problem)
     return _restart(job, access.with_own_code(job, again))
 
 
@@ -98,6 +99,7 @@ def _move(job: StoredJob, problem: Plugin, plan: Plan) -> Change:
     differences = {
         f"has no {old.tree}": old.tree not in problem.trees,
         "gives other items or options": old.option_file != new.option_file,
+        "is another model": old.is_bundled,
         "has other first moves": old.find and old.branches != new.branches,
         "changes whether it has a statistic": not old.part_order
         and bool(old.counted_by) != bool(new.counted_by),
@@ -174,7 +176,7 @@ def warn_if_edited(job: StoredJob) -> None:
 def edited_problem(job: StoredJob) -> Plugin | None:
     """Return the user's present problem, if other code than that has written the job's rows."""
     is_mixed, source = job.history.is_mixed(job.spec.code), job.spec.source or {}
-    if access.is_built_in(job) or job.spec.runs_words:
+    if access.is_built_in(job) or job.spec.runs_words or job.spec.is_bundled:
         return None
     if not (is_mixed or source.get("by_name")) and changed_files(job) == {}:
         return None

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import chdir, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..catalogue.registry import Found
+from ..contract.problem import Search
 from ..errors import InputError
 from ..jobs.planning.plans import Plan, plan_again, plan_for
 from ..jobs.planning.seeds import Seeds
@@ -36,7 +37,7 @@ def plan_restart(found: Found, old: Plan) -> Plan:
 
 def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
     from ..catalogue import descriptions, loading
-    from ..plugins.code import programs, uncarried
+    from ..plugins.code import bundled, programs, uncarried
     from .quick_check import refuse_faulty
 
     loaded, first = loading.loaded, plans[0]
@@ -44,6 +45,8 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
     uncarried.allow([each.spec.params for each in plans])
     uncarried.allow(configs := [json.loads(each.data) for each in first.instances])
     code, outline = loaded.code, descriptions.outline(found.problem)
+    if code and bundled.name_in(code):
+        return [_with_its_files(cast(Search, found.problem), each, code, outline) for each in plans]
     facts: dict[str, Any] = {"outline": outline}
     if code:  # An installed plug-in has none to store.
         commands = _commands(found, configs, plans)
@@ -65,6 +68,16 @@ def _with_code(found: Found, plans: list[Plan]) -> list[Plan]:
         facts |= {"code": code.fingerprint, "code_hash": code.hash, "source": source}
     refuse_faulty(plans)
     return [each._replace(spec=replace(each.spec, **facts), code=code) for each in plans]
+
+
+def _with_its_files(problem: Search, plan: Plan, marker: Code, outline: dict[str, Any]) -> Plan:
+    """Give the plan of a bundled problem its code, which each job of a sweep has for itself."""
+    users, derived = problem.files_to_store(plan.spec.params)
+    code = marker.with_files(users, [])
+    code = replace(code, files=code.files | derived)
+    facts: dict[str, Any] = {"code": code.fingerprint, "code_hash": code.hash}
+    facts |= {"outline": outline | {"bundled": True}, "source": {"folder": str(Path.cwd())}}
+    return plan._replace(spec=replace(plan.spec, **facts), code=code)
 
 
 def _review_mentions(code: Code, places: dict[str, Path]) -> list[str]:

@@ -190,7 +190,10 @@ class _Audit:
         self.stored_by_instance[number] += len(rows)
         context = self.job.kind.context(self.instances, number)
         stored = [StoredSolution.of(row, is_run=self.job.kind.seeded) for row in rows]
-        faults = self.problem.map(rechecking.fault_in, stored, context)
+        faults = None
+        if self.spec.is_bundled:  # Users' own checkers are asked for one at a time, under a limit.
+            faults = self.problem.call(rechecking.faults_at_once, stored, context.params)
+        faults = faults or self.problem.map(rechecking.fault_in, stored, context)
         if self.job.kind.seeded and self.job.history.is_mixed(self.spec.code):
             faults = [None] * len(rows)  # `check_runs` has each judged by the code that found it.
         valid = []

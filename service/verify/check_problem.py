@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, islice, product
 from typing import Any, cast
 
@@ -94,11 +95,15 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
         except IndexError:
             yield verdict(f"in {slices} slices", ["a path could not be played again"], "")
             continue
+        has_fixed_nodes = not (tree.remembers_counts or tree.probes_itself)
         yield agreement(
             f"in {slices} slices",
-            *(figures(each, nodes=not tree.remembers_counts) for each in (sliced, unsliced)),
+            *(figures(each, nodes=has_fixed_nodes) for each in (sliced, unsliced)),
         )
-    by_tree = {problem.choose(params, find, strategy): strategy for strategy in problem.strategies}
+    by_tree = {}
+    for strategy in problem.strategies:
+        with suppress(InputError):  # This strategy cannot do the job.
+            by_tree[problem.choose(params, find, strategy)] = strategy
     for name, strategy in by_tree.items():
         if name != spec.tree and find != "first":
             other = whole(name)
@@ -114,8 +119,11 @@ def _search(problem: Search, plan: Plan) -> Iterator[Check]:
         check["detail"] += ". If a state only sums up its solution, check it with --find count"
     yield check
     try:
-        judged = ((each, problem.check(params, instance, each)) for each in unsliced.solutions)
-        faults = [f"{solution}: {fault}" for solution, fault in judged if fault]
+        found = unsliced.solutions
+        judged = problem.check_many(params, found) or [
+            problem.check(params, instance, it) for it in found
+        ]
+        faults = [f"{it}: {fault}" for it, fault in zip(found, judged, strict=True) if fault]
         yield verdict("checker", faults, f"it accepts all {len(unsliced.solutions):,}")
     except NotImplementedError:
         yield skipped("checker", "the problem has no is_valid")

@@ -58,6 +58,17 @@ def fault_in(found: Found, stored: StoredSolution, context: Context) -> str | No
         return "it has not the form of a solution"
 
 
+def faults_at_once(
+    found: Found, stored: list[StoredSolution], params: Params
+) -> list[str | None] | None:
+    """Return the checker's complaint about each solution, if it has a way to check many at once."""
+    try:
+        solutions = [each.parsed() for each in stored]
+    except MALFORMED:
+        return None
+    return cast(Search, found.problem).check_many(params, solutions)
+
+
 def not_as_stored(
     found: Found, valid: list[StoredSolution], spec: Spec, params: Params, *, same_code: bool
 ) -> list[str]:

@@ -92,7 +92,7 @@ def shared_code(job: StoredJob, recount: Spec) -> str:
     if job.spec.uses_key:
         return "the recount goes without @memo_key, but shares the plug-in's other rules"
     has_one_kernel, shared = access.own(job).call(rechecking.in_common, pair)
-    if recount.code:
+    if recount.code and not recount.is_bundled:
         shared = ["the plug-in's own rules", *shared]
     kernels = "run one kernel, and share" if has_one_kernel else "have separate kernels, but share"
     listed = ", ".join([*shared, "the reading of the input"])

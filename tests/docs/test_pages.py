@@ -23,7 +23,7 @@ def path_in_project(page):
 
 
 def check_examples(page, folder, client):
-    for program in ("cc", "nauty-geng"):
+    for program in ("cc", "nauty-geng", "minizinc"):
         if re.search(rf"""[ "]{program}[ "]""", str(pages.blocks(page, "console", "python"))):
             require(shutil.which(program), program)
     exchanges = [*pages.run_commands(page, folder), *pages.run_queries(page, client._database)]

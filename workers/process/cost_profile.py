@@ -18,6 +18,7 @@ GROWTH = 8
 SHARE = 0.01
 """The share of the job's CPU time so far that probes get: at first, of its estimated total."""
 SHORTEST_SECONDS = 0.25
+SHORTEST_SLOW_SECONDS, LONGEST_SLOW_SECONDS = 5.0, 120.0
 
 
 def extend_profile_if_due(
@@ -45,6 +46,10 @@ def extend_profile_if_due(
         if not profiled_at:
             done = progress.share_done_unweighted(database, job)
             seconds = max(SHORTEST_SECONDS, seconds / max(done, SHARE**2))
+        if runner.job_tree.tree(()).probes_itself:  # One such probe takes as long as a slice.
+            most_seconds = LONGEST_SLOW_SECONDS
+            if (seconds := SHARE * cpu_seconds) < SHORTEST_SLOW_SECONDS:
+                return
         try:
             profile = probes.cost_profile(runner.job_tree, min(seconds, most_seconds))
         except Exception:  # The search will meet the same error, and report it.

@@ -12,7 +12,14 @@ from functools import partial
 
 from vuelta.service.catalogue import registry
 from vuelta.service.credentials import redact
-from vuelta.service.errors import NewerSchemaError, PartError, RefusedError, WrongKeyError
+from vuelta.service.errors import (
+    MissingProgramError,
+    NewerSchemaError,
+    PartError,
+    RefusedError,
+    VueltaError,
+    WrongKeyError,
+)
 from vuelta.service.jobs.code import move_order
 from vuelta.service.jobs.instances import FetchPage
 from vuelta.service.jobs.kinds import kind_of
@@ -149,7 +156,7 @@ class WorkerProcess:
             raise
         except OtherCodeError:
             self._leave_piece()
-        except CannotImportError as error:
+        except (CannotImportError, MissingProgramError) as error:
             self._decline(lease, error)
         except BaseException as error:  # A plug-in may raise anything, even KeyboardInterrupt.
             if isinstance(error, RefusedError) and self._is_local:
@@ -262,12 +269,13 @@ class WorkerProcess:
         self.with_retries(leases.fail_if_held, self.database, lease, cause, retry=retry)
         self.link.retire()
 
-    def _decline(self, lease: Lease, error: CannotImportError) -> None:
+    def _decline(self, lease: Lease, error: VueltaError) -> None:
         """Leave the job to other workers. A local worker was started for it, and so fails it."""
         cause = redact(f"On {socket.gethostname()}: {error!s:.500}")
         self.link.store_output()
         if self._is_local:
-            failure = f"its code cannot be imported. {cause}"
+            is_import = isinstance(error, CannotImportError)
+            failure = f"its code cannot be imported. {cause}" if is_import else cause
             self.with_retries(leases.fail_if_held, self.database, lease, failure, retry=False)
         else:
             log.warning("leaving job %d to other workers: %s", lease.job, error)

@@ -162,10 +162,8 @@ class _Slice:
             counted=self.counted,
             floor=self.floor,
         )
-        if spec.part_order:
-            request = replace(
-                request, keep=self.room if spec.find == "all" else 1, on_overrun=self._on_overrun
-            )
+        keep = self.room if spec.find == "all" else 1
+        request = replace(request, keep=keep, on_overrun=self._on_overrun)
         began = clock.cpu_seconds()
         found = job_tree.tree(path).explore(job_tree.within_tree(path), request)
         if found.cursor is None:

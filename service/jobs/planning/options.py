@@ -38,6 +38,11 @@ class SearchOptions(Options):
         is_percent = isinstance(given, str) and re.fullmatch(r"[0-9]*\.?[0-9]+ ?%", given)
         return float(f"{given.rstrip(' %')}e-2") if is_percent else given
 
+    @property
+    def leaves_find_open(self) -> bool:
+        implying = self.find, self.limit, self.keep, self.precision, self.seed
+        return all(each is None for each in implying)
+
     def find_in(self, problem: Search) -> str:
         """Return what the job is to find. Where `find` is not given, the other options imply it."""
         if self.precision is not None or self.seed is not None:

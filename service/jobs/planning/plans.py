@@ -116,6 +116,8 @@ def plan_for(found: Found, options: Mapping[str, Any], *, like: Spec | None = No
         asked, typed = validate(SearchOptions, ours), validate(problem.options, own)
         search = cast(Search, problem)
         read = search.read(typed)
+        if read.find and asked.leaves_find_open:
+            asked.find = read.find
         if not like:
             search.review_definition(read.params, asked.find_in(search))
         planned = plan_search(found, read, asked)
@@ -185,6 +187,7 @@ def plan_search(
         optimum_keys=list(problem.optimum_keys) if find == "best" else None,
         code=found.fingerprint,
         option_file=option_file.hash if option_file else None,
+        variables=to_jsonable_python(problem.variables(read.params)),
         **shape,
     )
     return Plan(spec, read.instances, bounds=bounds).with_files(filter(None, [option_file]))

@@ -57,6 +57,8 @@ def _values(problem: Search, name: str, given: Any) -> Sequence[Any] | None:
     field = problem.options.model_fields.get(name)
     if field is None and name in SearchOptions.model_fields:
         return None
+    if (own := problem.sweep(name, given)) is not None:
+        return own
     if is_ranged(problem.options, name, given):
         return expand(problem.options, name, [given], MOST_JOBS)
     takes_one = not field or kinds_of(field.annotation) <= {int, float, str, bool, InputFile}

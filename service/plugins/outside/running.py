@@ -34,6 +34,10 @@ class ProgramError(Exception):
     """A run has failed. The text follows the program's name, as "ended with status 1" does."""
 
 
+class TimedOutError(ProgramError):
+    """A program has been killed at its time limit."""
+
+
 class LeftOpenError(ProgramError):
     """A program has ended well, but something that it started might have printed more."""
 
@@ -165,7 +169,8 @@ def _read(
             waiting.register(pipe, selectors.EVENT_READ, stream)
         waiting.register(own.connection, selectors.EVENT_READ)
         while True:
-            for key, _ in (ready := waiting.select(TICK_SECONDS)):
+            left = began + timeout - time.monotonic() if timeout else TICK_SECONDS
+            for key, _ in (ready := waiting.select(min(left, TICK_SECONDS))):
                 if key.data and (data := os.read(key.fd, READ_BYTES)):
                     yield key.data, data
                     continue
@@ -189,4 +194,4 @@ def _read(
             if gives_up():
                 raise GivenUp
             if timeout and time.monotonic() - began > timeout:
-                raise ProgramError(f"timed out after {timeout:g} s")
+                raise TimedOutError(f"timed out after {timeout:g} s")

@@ -45,8 +45,9 @@ def create(
     """Store the jobs of one submission, all or none."""
     ids: list[int] = []
     with database.write() as connection:
-        if plans[0].code:  # The jobs of one submission share their code.
-            code.add_files(connection, plans[0].code.contents)
+        for each in {plan.spec.code_hash: plan.code for plan in plans}.values():
+            if each:
+                code.add_files(connection, each.contents)
         for plan in plans:
             stored = insert(job).values(
                 **spec_columns(plan.spec),

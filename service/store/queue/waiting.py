@@ -92,7 +92,8 @@ def _lacking(job_id: int, spec: Spec, workers: list[Abilities]) -> str:
     if not workers:
         return f"a worker: start `vuelta worker`, or run `vuelta resume {job_id} --here`"
     if causes := {(each.declined or {}).get(spec.code_needed) for each in workers} - {None}:
-        return f"a worker that can import its code. {'. '.join(sorted(map(str, causes))[:3])}"
+        ability = "run it" if spec.is_bundled else "import its code"
+        return f"a worker that can {ability}. {'. '.join(sorted(map(str, causes))[:3])}"
     if spec.code_hash:
         return (
             f"a worker with its key ({spec.key_id}): give the workers the VUELTA_KEY that it was"

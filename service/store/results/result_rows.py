@@ -29,6 +29,7 @@ from . import tallies
 if TYPE_CHECKING:
     from ...algorithms.exact_cover.dlx_file import DlxFile
     from ...contract.problem import Instance
+    from ...contract.variables import NamedVariables
     from ...jobs.planning.plans import Plan
 
 RUN_COLUMNS = (
@@ -65,6 +66,14 @@ class StoredJob:
         from ...algorithms.exact_cover.dlx_file import DlxFile
 
         return DlxFile.of(next(each for each in self.files if each.hash == self.spec.option_file))
+
+    @cached_property
+    def variables(self) -> "NamedVariables | None":
+        if self.spec.variables is None:
+            return None
+        from ...contract.variables import NamedVariables
+
+        return NamedVariables(self.spec.variables)
 
     def plan(self) -> "Plan":
         """Return the stored plan. It is read just once, so what is verified is what is used."""

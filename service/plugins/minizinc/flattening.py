@@ -1,0 +1,236 @@
+"""Running MiniZinc on a model's files, for its FlatZinc and the variables of its solutions."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, cast
+
+from ...contract.variables import BOOLEANS, Variable
+from ...errors import InputError, MissingProgramError
+from ...inputs.files import read_text
+from ..code.code import MOST_MEGABYTES
+from ..outside import running
+from ..outside.running import ERRORS, OUTPUT, ProgramError
+from .flatzinc import INTEGER, NAME, FlatModel, Output, Unknown
+from .solvers import Solver
+
+OBJECTIVE = "_objective"
+OWN_OUTPUT = "vuelta-enums.mzn"
+LONGEST_MESSAGE = 1_500
+WARNING = re.compile(r"^(?:.*:[0-9.-]+:\n)?Warning: .*\n(?:[ \t].*\n)*\n*", re.MULTILINE)
+ON_STANDARD_LIBRARY = (
+    "The library of {} does not suit this MiniZinc, so global constraints are decomposed, as by"
+    " `-G std`. That may be slower."
+)
+
+
+class Source(NamedTuple):
+    """A model as its user gave it."""
+
+    files: dict[str, bytes]
+    """The model, its data and what they include of the user's, by their stored paths."""
+    given: list[str]
+    """The stored paths of the files that MiniZinc is given."""
+    definitions: Mapping[str, Any]
+
+    def with_file(self, name: str, text: str) -> "Source":
+        return self._replace(files=self.files | {name: text.encode()}, given=[*self.given, name])
+
+
+class Flattened(NamedTuple):
+    flatzinc: str
+    variables: list[Variable]
+    constants: dict[str, list[int]]
+    """The entries of each variable that flattening has fixed, which the solver never prints."""
+    objective: str | None
+    """The name of the variable that is optimised, if one is."""
+    notes: list[str]
+
+
+def read_source(paths: Sequence[str], definitions: Mapping[str, Any], solver: Solver) -> Source:
+    """Read a model's files, and those of the user's that they include."""
+    given = [Path(os.path.abspath(each)) for each in paths]
+    texts = {path: read_text(path, MOST_MEGABYTES) for path in given}
+    words = ["--model-interface-only", *map(str, given), *_defining(definitions)]
+    interface = json.loads(_minizinc(solver, ["-G", "std", *words], Path.cwd()))
+    included = (Path(os.path.abspath(each)) for each in interface.get("included_files", ()))
+    texts |= {path: read_text(path, MOST_MEGABYTES) for path in included}
+    models = [path for path in texts if path.suffix == ".mzn"]
+    top = Path(os.path.commonpath([path.parent for path in models]))
+    stored = {path: str(path.relative_to(top)) if path in models else path.name for path in texts}
+    if len(set(stored.values())) < len(stored):
+        raise InputError("two of these files have the same name: rename one")
+    files = {stored[path]: text.encode() for path, text in texts.items()}
+    return Source(files, list(dict.fromkeys(stored[path] for path in given)), definitions)
+
+
+def to_flatzinc(source: Source, solver: Solver) -> tuple[str, str, list[str]]:
+    """Return a model's FlatZinc, its specification of output, and notes for the user."""
+    with TemporaryDirectory(prefix="vuelta-") as name:
+        folder, notes = Path(name), []
+        results = folder / ".fzn", folder / ".ozn"
+        words = ["-c", *_written(source, folder)]
+        words += ["--fzn", str(results[0]), "--ozn", str(results[1])]
+        try:
+            _minizinc(solver, words, folder)
+        except InputError:  # Debian's library for Gecode is older than its MiniZinc.
+            _minizinc(solver, ["-G", "std", *words], folder)
+            notes.append(ON_STANDARD_LIBRARY.format(solver.id))
+        flatzinc, output = (read_text(each, MOST_MEGABYTES) for each in results)
+    return flatzinc, output, notes
+
+
+def flatten(source: Source, solver: Solver) -> Flattened:
+    flatzinc, output, notes = to_flatzinc(source, solver)
+    with TemporaryDirectory(prefix="vuelta-") as name:
+        words = ["-G", "std", "--model-types-only", *_written(source, Path(name))]
+        types = json.loads(_minizinc(solver, words, Path(name)))["var_types"]["vars"]
+        words[2] = "--model-interface-only"
+        decided = json.loads(_minizinc(solver, words, Path(name)))["output"]
+    model = FlatModel(flatzinc)
+    outputs = {name.strip("'"): each for name, each in model.outputs.items()}
+    fixed = {name: it for name, it in _fixed_in(output).items() if name in decided.keys() - outputs}
+    _refuse_others(model, outputs, types, [name for name in decided if name in types])
+    outputs |= {name: each for name, each in fixed.items() if _is_plain(types[name])}
+    names = [name for name in types if name in outputs]
+    enums = _members(source, solver, {it for name in names for it in _enums_of(types[name])})
+    variables = [_variable(outputs[name], types[name], enums) for name in names]
+    constants = {name: cast(list[int], outputs[name].entries) for name in names if name in fixed}
+    objective = None
+    if model.sense:
+        alike = (it for it in names if outputs[it][1:] == ([], [model.objective]))
+        if (objective := next(alike, OBJECTIVE)) == OBJECTIVE:
+            variables.append(Variable(OBJECTIVE))
+    return Flattened(flatzinc, variables, constants, objective, notes)
+
+
+def _refuse_others(
+    model: FlatModel, outputs: dict[str, Output], types: dict[str, Any], decided: list[str]
+) -> None:
+    """Refuse a model whose solutions cannot be counted, naming the variable."""
+    for name, output in outputs.items():
+        # An optional variable is printed as others, which have MiniZinc's own names.
+        meant = [name] if name in types else [*decided, *types]
+        if culprit := next((it for it in meant if not _is_plain(types[it])), None):
+            raise InputError(
+                f"the output variable {culprit} is {_kind(types[culprit])}: a solution may have"
+                " only integers, Booleans, enums and arrays of those"
+            )
+        if name not in types:
+            raise InputError(f"the output variable {name} is of a type that is not supported")
+        for entry in output.entries:
+            is_free = isinstance(entry, Unknown) and entry.values is None and not entry.is_defined
+            if is_free and not model.sense:
+                raise InputError(
+                    f"the output variable {name} is unbounded: give it a range, as in `var 0..99`"
+                )
+    if reals := model.real_variables:
+        named = [
+            name for name in types if types[name]["type"] == "float" and name in reals
+        ] or reals
+        raise InputError(
+            f"the variable {named[0]} is a float, so its solutions cannot be told apart exactly"
+        )
+    if isinstance(model.objective, Unknown) and model.objective.kind == "float":
+        raise InputError("the objective is a float, which is not supported")
+
+
+def _kind(about: dict[str, Any]) -> str:
+    if about.get("optional"):
+        return "optional"
+    return "a set" if about.get("set") else f"of the type {about['type']}"
+
+
+def _is_plain(about: dict[str, Any]) -> bool:
+    return about["type"] in ("int", "bool") and not (about.get("set") or about.get("optional"))
+
+
+def _fixed_in(output: str) -> dict[str, Output]:
+    """Read the variables to which the specification of output gives plain values."""
+    found = {}
+    declared = rf"^(?:array \[.*?\] of )?[^:\n]+: ({NAME})(?: ?::[^=\n]*)? = (.*);$"
+    for name, value in re.findall(declared, output, re.MULTILINE):
+        plain = value.replace("true", "1").replace("false", "0")
+        sets: list[range] = []
+        if array := re.fullmatch(r"(?:array[0-9]d\(([-0-9., ]*))?\[([-0-9, ]*)\]\)?", plain):
+            plain = array[2]
+            ends = re.findall(r"(-?[0-9]+)\.\.(-?[0-9]+)", array[1] or "")
+            sets = [range(int(low), int(high) + 1) for low, high in ends]
+            sets = sets or [range(1, 1 + len(INTEGER.findall(plain)))]
+        elif not INTEGER.fullmatch(plain):
+            continue
+        found[name.strip("'")] = Output(name, sets, list(map(int, INTEGER.findall(plain))))
+    return found
+
+
+def _enums_of(about: dict[str, Any]) -> set[str]:
+    return {about.get("enum_type", "int"), *about.get("dims", ())} - {"int"}
+
+
+def _members(source: Source, solver: Solver, enums: set[str]) -> dict[str, list[str]]:
+    """Have MiniZinc name the members of some enums, as it would print them."""
+    if not enums:
+        return {}
+    shown = (
+        f"""\"\\nvuelta-enum {at} \" ++ showJSON([show(it) | it in '{name}'])"""
+        for at, name in enumerate(sorted(enums))
+    )
+    tracing = f'constraint trace_stdout({" ++ ".join(shown)} ++ "\\n");\n'
+    with TemporaryDirectory(prefix="vuelta-") as name:
+        # It comes first, since flattening may stop at a constraint that cannot hold.
+        first = source.with_file(OWN_OUTPUT, tracing)._replace(given=[OWN_OUTPUT, *source.given])
+        words = ["-G", "std", "-c", "-O-", *_written(first, Path(name)), "--fzn", f"{name}/.fzn"]
+        said = _minizinc(solver, words, Path(name))
+    found = dict(re.findall(r"^vuelta-enum ([0-9]+) (.*)$", said, re.MULTILINE))
+    listed = {name: json.loads(found.get(str(at), "[]")) for at, name in enumerate(sorted(enums))}
+    return {name: [each.strip("'") for each in members] for name, members in listed.items()}
+
+
+def _variable(output: Output, about: dict[str, Any], enums: dict[str, list[str]]) -> Variable:
+    indexes: list[list[Any]] = []
+    for index_set, kind in zip(output.index_sets, about.get("dims", ()), strict=False):
+        members = enums.get(kind)
+        indexes.append([members[at - 1] if members else at for at in index_set])
+    name = output.name.strip("'")
+    if about["type"] == "bool":
+        return Variable(name, indexes, BOOLEANS, 0)
+    return Variable(name, indexes, enums.get(about.get("enum_type", "int"), ()))
+
+
+def _written(source: Source, folder: Path) -> list[str]:
+    """Write a model's files into a folder, and return the words that give them to MiniZinc."""
+    for path, content in source.files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+    return [*(str(folder / each) for each in source.given), *_defining(source.definitions)]
+
+
+def _defining(definitions: Mapping[str, Any]) -> list[str]:
+    return [word for name, value in definitions.items() for word in ("-D", f"{name}={value};")]
+
+
+def _minizinc(solver: Solver, words: list[str], folder: Path) -> str:
+    """Run MiniZinc and return its output, or raise its message. `folder` is cut from its paths."""
+    if not (program := shutil.which("minizinc")):
+        raise MissingProgramError(
+            "MiniZinc is not installed: on Debian or Ubuntu, `apt install minizinc flatzinc`"
+        )
+    said = {OUTPUT: bytearray(), ERRORS: bytearray()}
+    chunks = running.run([program, "--solver", str(solver.file), *words], None, lambda: False)
+    try:
+        with closing(chunks):
+            for stream, data in chunks:
+                said[stream] += data
+    except ProgramError as error:
+        message = WARNING.sub("", said[ERRORS].decode(errors="backslashreplace"))
+        message = message.replace(f"{folder}/", "").strip() or str(error)
+        lines = (each for each in message.splitlines() if each.strip(" ^"))
+        raise InputError(
+            f"MiniZinc: {' '.join(map(str.strip, lines)):.{LONGEST_MESSAGE}}"
+        ) from None
+    return said[OUTPUT].decode(errors="backslashreplace")

@@ -1,0 +1,123 @@
+"""What a model's solutions are, and which models are refused."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.minizinc.models import LATIN, QUEENS, ROTA, SACK, faults
+from vuelta.service import InputError
+
+HIDDEN = """
+var 1..3: x; var 1..3: hidden;
+solve :: int_search([hidden, x], input_order, indomain_min) satisfy;
+output [show(x)];
+"""
+
+
+@pytest.mark.parametrize(
+    ("model", "count"),
+    [
+        (LATIN, 12),
+        (ROTA, 18),
+        (HIDDEN, 3),
+        ("var -2..2: x; var {-7, 0, 5}: y; constraint x != y;", 14),
+        ("var 1..1000: x; constraint x mod 7 = 0;", 142),
+        ("var 1..3: x; var 1..3: y; constraint x = y;", 3),
+        ("var 1..3: x; constraint x = 2;", 1),
+        ("array[1..0] of var 1..3: x; var bool: b;", 2),
+        ("var 1..3: x; constraint x > 3;", 0),
+        ("var 1..2: x; var 1..2: y; var 1..2: z; constraint x != y /\\ y != z /\\ x != z;", 0),
+        ("var 1..2: x; var set of 1..3: s; constraint card(s) = x; output [show(x)];", 2),
+        ('include "globals.mzn"; array[1..4] of var 1..4: x; constraint circuit(x);', 6),
+    ],
+)
+def test_each_value_of_the_output_is_counted_once(solve, model, count):
+    job = solve(model, find="all")
+    assert job.result["count"] == count
+    assert len({str(each["variables"]) for each in job.solutions()}) == count
+    assert not faults(job.verify())
+
+
+def test_variables_keep_their_names_indexes_and_members(db, solve):
+    job = solve(ROTA, find="all")
+    (found,) = job.solutions(where="shift[Mon]=late and shift[Tue]=early and rests")
+    assert found["variables"] == {"shift": ["late", "early", "off"], "rests": True}
+    groups = job.group_solutions("shift[Wed]", where="not rests")
+    assert groups == [{"by": "early", "count": 2}, {"by": "late", "count": 2}]
+    with pytest.raises(InputError, match=r"shift\[Mon\] to shift\[Wed\]; rests"):
+        job.count_solutions(where="shift[Sun]=off")
+
+
+def test_an_array_of_two_dimensions_is_a_board(vuelta):
+    Path("latin.mzn").write_text(LATIN)
+    vuelta("run", "minizinc", "latin.mzn", "--find", "all")
+    where = "--where", "x[1,1]=1 and r1c2=2 and x[2, 1]=3"
+    assert re.findall("[0-9]", vuelta("solutions", 1, *where).stdout)[-9:] == list("123312231")
+    header = vuelta("solutions", 1, "--cells", "--format", "csv").stdout.splitlines()[0]
+    assert '"x[1,1]","x[1,2]"' in header
+
+
+@pytest.mark.parametrize(
+    ("model", "value"),
+    [
+        (SACK, 100),
+        ("var -5..5: x; var -5..5: y; constraint x + y = 3; solve minimize x;", -2),
+        ("var 0..5: x; var 0..5: y; constraint x + y >= 0; solve minimize x + y;", 0),
+        ("var 1..3: x; solve maximize 7;", 7),
+    ],
+)
+def test_a_model_with_an_objective_is_optimised(solve, model, value):
+    job = solve(model)
+    assert job.result["value"] == value
+    assert job.result["exact"]
+    assert not faults(job.verify())
+
+
+def test_first_finds_one_solution(solve):
+    (found,) = solve(QUEENS, D={"n": 6}, find="first").solutions()
+    assert found["variables"] == {"q": [2, 4, 6, 1, 3, 5]}
+
+
+def test_a_range_of_a_parameter_gives_a_b_file(vuelta):
+    Path("queens.mzn").write_text(QUEENS)
+    vuelta("run", "minizinc", "queens.mzn", "-D", "n=3-6")
+    assert vuelta("table", "--format", "bfile").stdout == "3 0\n4 2\n5 10\n6 4\n"
+
+
+def test_data_and_included_files_are_stored_with_the_job(client):
+    Path("parts").mkdir()
+    Path("parts/queens.mzn").write_text(QUEENS)
+    Path("model.mzn").write_text('include "parts/queens.mzn";')
+    Path("five.dzn").write_text("n = 5;")
+    job = client.submit("minizinc", model="model.mzn", data="five.dzn", find="all")
+    for file in ("parts/queens.mzn", "model.mzn", "five.dzn"):
+        Path(file).unlink()
+    job.resume(here=True)
+    assert job.result["count"] == 10
+    assert not faults(job.verify())
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "cause"),
+    [
+        ("var 1..3: x;\nconstraint x > y;", {}, "undefined identifier `y'.*model.mzn:2"),
+        (QUEENS, {}, "`n' must be defined"),
+        ("var 0.0..1.0: share;", {}, "share is of the type float"),
+        ("var 1..3: x; var 0.0..9.0: f; constraint f > x; output [show(x)];", {}, "f is a float"),
+        ("var set of 1..3: s;", {}, "s is a set"),
+        ("var opt 1..3: maybe;", {}, "maybe is optional"),
+        ("var int: x; constraint x > 0;", {}, "x is unbounded"),
+        (SACK, {"find": "count"}, "has an objective"),
+        (LATIN, {"find": "best"}, "needs a model with `solve minimize`"),
+        (QUEENS, {"D": "8"}, "a name and a value"),
+        (QUEENS, {"D": ["n=4", "n=5"]}, "gives n twice"),
+        (QUEENS, {"data": "n=8"}, "write -D n=8"),
+        (LATIN, {"solver": "/usr/bin/fzn-gecode"}, "the id of a registered solver"),
+        (LATIN, {"solver": "absent"}, "no FlatZinc solver absent"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_stores_nothing(client, solve, model, options, cause):
+    with pytest.raises(InputError, match=cause):
+        solve(model, **options)
+    assert not client.jobs()
