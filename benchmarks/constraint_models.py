@@ -10,7 +10,7 @@ import psutil
 from .bench import ROOT, measure, row
 
 MODELS = {
-    ROOT / "benchmarks/models/queens.mzn": (14, 365_596),
+    ROOT / "benchmarks/models/queens.mzn": (15, 2_279_184),
     ROOT / "examples/costas.mzn": (13, 12_828),
     ROOT / "benchmarks/models/langford.mzn": (12, 216_288),
 }

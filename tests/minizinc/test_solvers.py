@@ -151,3 +151,10 @@ def test_descents_average_to_the_count(impatient):
     assert max(each.weight for each in subtrees) > 1
     mean = sum(each.weight * each.found.count for each in subtrees) / rounds
     assert mean == pytest.approx(40, rel=0.05)
+
+
+@pytest.mark.parametrize(("choice", "first"), [("input_order", "y=1"), ("first_fail", "z=1")])
+def test_the_first_move_follows_the_search_annotation(choice, first):
+    search = f"solve :: int_search([y, z], {choice}, indomain_min) satisfy;"
+    flat = flattened(f"var 1..2: x; var 1..4: y; var 1..3: z; {search}")[1]
+    assert ModelTree(flat, solvers.GECODE, "count", reverse=False).label((0,)) == first

@@ -17,6 +17,7 @@ SOLVE = re.compile(r"^solve\b(.*?)(satisfy|minimize|maximize) *(\S*?) *;\s*\Z", 
 RANGE = re.compile(r"(-?[0-9]+)\.\.(-?[0-9]+)")
 INDEX_SETS = re.compile(r"output_array\(\[(.*?)\]\)")
 INTEGER = re.compile(r"-?[0-9]+")
+FEWEST_VALUES_FIRST = {"first_fail", "most_constrained", "dom_w_deg"}
 BOOLEANS = {"false": 0, "true": 1}
 
 
@@ -103,9 +104,16 @@ class FlatModel:
         return [name for name, kind in kinds if re.search(r"float|[0-9]\.[0-9]", kind)]
 
     def searched(self) -> list[str]:
-        """List the variables that the search annotation names, in its order."""
-        words = re.findall(NAME, self._search)
-        return [it for word in words for it in re.findall(NAME, self._arrays.get(word, word))]
+        """List the variables of the search annotation, in the order that it would begin with."""
+        names: list[str] = []
+        for search in self._search.split("_search("):
+            words = re.findall(NAME, search)
+            named = (it for word in words for it in re.findall(NAME, self._arrays.get(word, word)))
+            unknowns = [it for it in map(self._unknowns.get, named) if isinstance(it, Unknown)]
+            if not FEWEST_VALUES_FIRST.isdisjoint(words):
+                unknowns.sort(key=lambda each: len(each.values or ()))
+            names += [each.name for each in unknowns]
+        return names
 
     def showing(self, unknown: Unknown) -> None:
         """Have the solver print a variable, if it does not yet."""

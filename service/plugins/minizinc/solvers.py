@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -30,6 +31,8 @@ NODES = re.compile(rb"^%%%mzn-stat: *nodes=([0-9]+)", re.MULTILINE)
 MOST_BYTES = 100_000_000
 """A subtree whose solutions take more is divided, since they are held until it is complete."""
 SHOWN_BYTES = 1_000
+SMALL_READ_BYTES, NAP_SECONDS = 16_000, 0.005
+"""A solver flushes each solution, and waking for each would cost as much as finding it."""
 
 
 class Answer(NamedTuple):
@@ -67,6 +70,8 @@ class Solver(NamedTuple):
                     for stream, data in chunks:
                         if stream == OUTPUT:
                             output += data
+                            if len(data) < SMALL_READ_BYTES < len(output):
+                                time.sleep(NAP_SECONDS)
                         else:
                             errors = (errors + data)[-SHOWN_BYTES:]
                         if seconds and len(output) > MOST_BYTES:
