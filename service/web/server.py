@@ -5,6 +5,7 @@ import secrets
 import signal
 import socket
 from contextlib import suppress
+from importlib import import_module
 from ipaddress import ip_address
 from urllib.parse import urlencode
 
@@ -83,3 +84,5 @@ def _load_libraries(client: Client) -> None:
     """Load the libraries now, so that no page waits for them and a broken plug-in is reported."""
     client.problems()
     client.stats()
+    for name in ("scipy.stats", "matplotlib.figure"):
+        import_module(name)
