@@ -8,6 +8,12 @@ import pytest
 from tests.minizinc.models import LATIN, QUEENS, ROTA, SACK, faults
 from vuelta.service import InputError
 
+PAIR = "var 1..3: x; var 1..3: y;"
+THROUGH_A_FUNCTION = f"""{PAIR}
+array[0..1, 1..2] of var int: d = array2d(0..1, 1..2, [x - y, y - x, 7, abs(x - y)]);
+function string: row(int: at) = let {{ int: k = at; }} in show(d[k, ..]);
+output [row(0), row(1)];
+"""
 HIDDEN = """
 var 1..3: x; var 1..3: hidden;
 solve :: int_search([hidden, x], input_order, indomain_min) satisfy;
@@ -21,6 +27,17 @@ output [show(x)];
         (LATIN, 12),
         (ROTA, 18),
         (HIDDEN, 3),
+        (PAIR + 'var int: sum = x + y; output ["y \\(sum)"];', 5),
+        (PAIR + "var int: sum :: add_to_output = x + y; int: k :: add_to_output = 4;", 5),
+        (PAIR + "var bool: more = x > y; output [show(x), show(more)];", 5),
+        (PAIR + "var int: same = x; output [show(same)];", 3),
+        (PAIR + "var int: 'a sum' = x + y; output [show('a sum')];", 5),
+        (PAIR + "var int: sum = x + y; constraint sum = 4; output [show(sum)];", 1),
+        (PAIR + "int: twice :: output_only = 2 * fix(x); output [show(twice)];", 3),
+        (THROUGH_A_FUNCTION, 5),
+        ("var 1..3: 'a b'; var bool: c;", 6),
+        (PAIR + "enum E = {a, b}; var E: e = if x > y then a else b endif; output [show(e)];", 2),
+        ("var 1..3: x; var 1..3: y :: no_output; var 1..2: z :: output = 1 + (x > y);", 5),
         ("var -2..2: x; var {-7, 0, 5}: y; constraint x != y;", 14),
         ("var 1..1000: x; constraint x mod 7 = 0;", 142),
         ("var 1..3: x; var 1..3: y; constraint x = y;", 3),
@@ -65,6 +82,7 @@ def test_an_array_of_two_dimensions_is_a_board(vuelta):
         ("var -5..5: x; var -5..5: y; constraint x + y = 3; solve minimize x;", -2),
         ("var 0..5: x; var 0..5: y; constraint x + y >= 0; solve minimize x + y;", 0),
         ("var 1..3: x; solve maximize 7;", 7),
+        (PAIR + "var int: sum = x + y; solve maximize sum; output [show(sum), show(x)];", 6),
     ],
 )
 def test_a_model_with_an_objective_is_optimised(solve, model, value):
@@ -106,6 +124,8 @@ def test_data_and_included_files_are_stored_with_the_job(client):
         ("var 0.0..1.0: share;", {}, "share is of the type float"),
         ("var 1..3: x; var 0.0..9.0: f; constraint f > x; output [show(x)];", {}, "f is a float"),
         ("var set of 1..3: s;", {}, "s is a set"),
+        (PAIR + "var set of 1..3: s = {x, y}; output [show(s)];", {}, "s is a set"),
+        (PAIR + "var int: s = x + y; output [show(s + x) | x in 1..2];", {}, "local name x"),
         ("var opt 1..3: maybe;", {}, "maybe is optional"),
         ("var int: x; constraint x > 0;", {}, "x is unbounded"),
         (SACK, {"find": "count"}, "has an objective"),
@@ -121,3 +141,9 @@ def test_a_refusal_names_its_cause_and_stores_nothing(client, solve, model, opti
     with pytest.raises(InputError, match=cause):
         solve(model, **options)
     assert not client.jobs()
+
+
+def test_a_defined_variable_is_shown_in_place_of_those_that_it_is_made_of(solve):
+    model = "var 1..3: z; constraint z = x; var int: sum = x + y; output [show([x, z, sum])];"
+    (found,) = solve(PAIR + model, find="all").solutions(where="sum=6")
+    assert found["variables"] == {"x": 3, "z": 3, "sum": 6}

@@ -2,7 +2,8 @@
 
 definition.py   the problem and its options
 flattening.py   running MiniZinc, at submission, to turn a model into FlatZinc
-flatzinc.py     reading that, and narrowing it to one subtree
+outputs.py      which variables make up a solution
+flatzinc.py     reading FlatZinc, and narrowing it to one subtree
 solvers.py      finding a solver by its id, running it, and reading its solutions
 tree.py         the tree, which fixes output variables
 patience.py     how long the solver may try a subtree before that is divided

@@ -17,12 +17,14 @@ from ..code.code import MOST_MEGABYTES
 from ..outside import running
 from ..outside.running import ERRORS, OUTPUT, ProgramError
 from .flatzinc import INTEGER, NAME, FlatModel, Output, Unknown
+from .outputs import own_name, printing_only, read_outputs, twins
 from .solvers import Solver
 
 OBJECTIVE = "_objective"
-OWN_OUTPUT = "vuelta-enums.mzn"
+OWN_OUTPUT, TWINS_FILE = "vuelta-enums.mzn", "vuelta-twins.mzn"
 LONGEST_MESSAGE = 1_500
 WARNING = re.compile(r"^(?:.*:[0-9.-]+:\n)?Warning: .*\n(?:[ \t].*\n)*\n*", re.MULTILINE)
+BY_VARIABLES = "Solutions are told apart by the whole of {}, and not by the text of the output."
 ON_STANDARD_LIBRARY = (
     "The library of {} does not suit this MiniZinc, so global constraints are decomposed, as by"
     " `-G std`. That may be slower."
@@ -37,6 +39,10 @@ class Source(NamedTuple):
     given: list[str]
     """The stored paths of the files that MiniZinc is given."""
     definitions: Mapping[str, Any]
+
+    def is_output_only(self, name: str) -> bool:
+        declared = rf"(?<!\w){re.escape(name)}'?\s*(::\s*\w+\s*)*::\s*output_only".encode()
+        return any(re.search(declared, each) for each in self.files.values())
 
     def with_file(self, name: str, text: str) -> "Source":
         return self._replace(files=self.files | {name: text.encode()}, given=[*self.given, name])
@@ -91,19 +97,35 @@ def flatten(source: Source, solver: Solver) -> Flattened:
         words = ["-G", "std", "--model-types-only", *_written(source, Path(name))]
         types = json.loads(_minizinc(solver, words, Path(name)))["var_types"]["vars"]
         words[2] = "--model-interface-only"
-        decided = json.loads(_minizinc(solver, words, Path(name)))["output"]
+        interface = json.loads(_minizinc(solver, words, Path(name)))
+    decided = [name for name in interface["output"] if name in types]
+    wanted = read_outputs(output, source.is_output_only)
+    if wanted.defined:
+        for name in sorted(wanted.defined):
+            _require_plain(name, types)
+        with_twins = source.with_file(TWINS_FILE, twins(wanted, types))
+        flatzinc, output, notes = to_flatzinc(with_twins, solver)
+        flatzinc = printing_only(flatzinc, wanted)
+        decided = [
+            it for it in types if it in wanted.mentioned and it in {*decided, *wanted.defined}
+        ]
     model = FlatModel(flatzinc)
-    outputs = {name.strip("'"): each for name, each in model.outputs.items()}
-    fixed = {name: it for name, it in _fixed_in(output).items() if name in decided.keys() - outputs}
-    _refuse_others(model, outputs, types, [name for name in decided if name in types])
+    outputs = {own_name(name): each for name, each in model.outputs.items()}
+    fixed = {name: it for name, it in _fixed_in(output).items() if name in {*decided} - {*outputs}}
+    _refuse_others(model, outputs, types, decided)
     outputs |= {name: each for name, each in fixed.items() if _is_plain(types[name])}
+    if lost := sorted(wanted.decided - outputs.keys()):
+        raise InputError(f"the solver cannot be made to print the output variable {lost[0]}")
     names = [name for name in types if name in outputs]
     enums = _members(source, solver, {it for name in names for it in _enums_of(types[name])})
     variables = [_variable(outputs[name], types[name], enums) for name in names]
     constants = {name: cast(list[int], outputs[name].entries) for name in names if name in fixed}
+    if interface.get("has_output_item") and not model.sense:
+        notes.append(BY_VARIABLES.format(", ".join(names) or "nothing"))
     objective = None
     if model.sense:
-        alike = (it for it in names if outputs[it][1:] == ([], [model.objective]))
+        scalars = (each.name for each in variables if not each.indexes)
+        alike = (name for name in scalars if outputs[name].entries == [model.objective])
         if (objective := next(alike, OBJECTIVE)) == OBJECTIVE:
             variables.append(Variable(OBJECTIVE))
     return Flattened(flatzinc, variables, constants, objective, notes)
@@ -115,14 +137,8 @@ def _refuse_others(
     """Refuse a model whose solutions cannot be counted, naming the variable."""
     for name, output in outputs.items():
         # An optional variable is printed as others, which have MiniZinc's own names.
-        meant = [name] if name in types else [*decided, *types]
-        if culprit := next((it for it in meant if not _is_plain(types[it])), None):
-            raise InputError(
-                f"the output variable {culprit} is {_kind(types[culprit])}: a solution may have"
-                " only integers, Booleans, enums and arrays of those"
-            )
-        if name not in types:
-            raise InputError(f"the output variable {name} is of a type that is not supported")
+        for meant in [name] if name in types else [*decided, *types, name]:
+            _require_plain(meant, types)
         for entry in output.entries:
             is_free = isinstance(entry, Unknown) and entry.values is None and not entry.is_defined
             if is_free and not model.sense:
@@ -140,10 +156,18 @@ def _refuse_others(
         raise InputError("the objective is a float, which is not supported")
 
 
+def _require_plain(name: str, types: dict[str, Any]) -> None:
+    if name not in types or not _is_plain(types[name]):
+        raise InputError(
+            f"the output variable {name} is {_kind(types.get(name, {}))}: a solution may have only"
+            " integers, Booleans, enums and arrays of those"
+        )
+
+
 def _kind(about: dict[str, Any]) -> str:
     if about.get("optional"):
         return "optional"
-    return "a set" if about.get("set") else f"of the type {about['type']}"
+    return "a set" if about.get("set") else f"of the type {about.get('type', 'unknown')}"
 
 
 def _is_plain(about: dict[str, Any]) -> bool:
@@ -164,7 +188,7 @@ def _fixed_in(output: str) -> dict[str, Output]:
             sets = sets or [range(1, 1 + len(INTEGER.findall(plain)))]
         elif not INTEGER.fullmatch(plain):
             continue
-        found[name.strip("'")] = Output(name, sets, list(map(int, INTEGER.findall(plain))))
+        found[own_name(name)] = Output(name, sets, list(map(int, INTEGER.findall(plain))))
     return found
 
 
@@ -196,7 +220,7 @@ def _variable(output: Output, about: dict[str, Any], enums: dict[str, list[str]]
     for index_set, kind in zip(output.index_sets, about.get("dims", ()), strict=False):
         members = enums.get(kind)
         indexes.append([members[at - 1] if members else at for at in index_set])
-    name = output.name.strip("'")
+    name = own_name(output.name)
     if about["type"] == "bool":
         return Variable(name, indexes, BOOLEANS, 0)
     return Variable(name, indexes, enums.get(about.get("enum_type", "int"), ()))

@@ -35,6 +35,7 @@ from ..outside.running import GivenUp
 from . import solvers
 from .flattening import OBJECTIVE, Flattened
 from .flatzinc import NAME, Bounds, FlatModel, Unknown
+from .outputs import own_name
 from .patience import GLANCE_GROWTH, Patience
 from .solvers import Answer, Solver
 
@@ -65,7 +66,7 @@ class ModelTree(Tree):
     def __init__(self, flat: Flattened, solver_id: str, find: Find, *, reverse: bool) -> None:
         self._flat, self._solver_id, self._find = flat, solver_id, find
         self._model = FlatModel(flat.flatzinc)
-        self._names = {name.strip("'"): name for name in self._model.outputs}
+        self._names = {own_name(name): name for name in self._model.outputs}
         if flat.objective == OBJECTIVE and isinstance(objective := self._model.objective, Unknown):
             self._model.showing(objective)
             self._names[OBJECTIVE] = objective.name
