@@ -42,7 +42,8 @@ def test_modules_that_are_named_in_strings_exist():
 
 
 def test_files_that_the_code_and_its_map_point_to_exist():
-    paths = "\n".join(map(str, [*SOURCES, *TESTS, *ROOT.glob("docs/**/*.md")])) + "\n"
+    others = *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.py")
+    paths = "\n".join(map(str, [*SOURCES, *TESTS, *others])) + "\n"
     pages = [ROOT / f"docs/{name}.md" for name in ("architecture", "development", "glossary")]
     named = {
         (file.name, name)

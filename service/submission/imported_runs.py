@@ -178,7 +178,7 @@ class _Reader:
         values: dict[str, Any] = {
             cell: it for cell, it in numbers.items() if abs(it) != float("inf")
         }
-        if all(each.lower() in BOOLEANS for each in texts):
+        if (numbers or texts) and all(each.lower() in BOOLEANS for each in texts):
             values |= {each: int(BOOLEANS[each.lower()]) for each in texts}
         elif numbers:
             line = self._table.lines[column.cells.index(next(iter(numbers)))]

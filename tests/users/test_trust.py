@@ -108,7 +108,8 @@ def test_nothing_runs_such_a_job(marked, vuelta, monkeypatch, tamper):
     vuelta.start_warm("report", done.id, "-o", "report.html").wait(120)
     server = Dashboard(vuelta.start_warm("serve", "--port", 0))
     for page in ("", "/solutions", "/solutions?where=swaps"):
-        assert "drawn" not in server.http.get(f"/jobs/{done.id}{page}").text
+        shown = server.http.get(f"/jobs/{done.id}{page}").text
+        assert "drawn" not in shown.replace("return [[&#34;drawn&#34;]]", "")  # That is its source.
     server.http.post(f"/api/jobs/{queued.id}/resume")
     assert not marked.mark.exists()
 

@@ -8,6 +8,8 @@ from tests.releases.release_2 import jobs
 
 BUILT_IN = {"queens", "magic", "knight", "knapsack", "sudoku", "cover", "ga-sudoku", "warnsdorff"}
 OF_PLUGINS = [name for name, (problem, _) in jobs.JOBS.items() if problem not in BUILT_IN]
+OF_REAL_GENES = ["dome", "bowl"]
+"""New jobs of these have a newer algorithm, as the changelog says."""
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +19,7 @@ def _inputs(release, tmp_path, monkeypatch):
     monkeypatch.setenv("VUELTA_USER", jobs.OWNER)
 
 
-@pytest.mark.parametrize("name", OF_PLUGINS)
+@pytest.mark.parametrize("name", [name for name in OF_PLUGINS if name not in OF_REAL_GENES])
 def test_a_new_job_ends_as_it_did(client, finish, release, name):
     """Its fingerprint is the same too, on any Python and in any folder."""
     problem, options = jobs.JOBS[name]
@@ -25,6 +27,15 @@ def test_a_new_job_ends_as_it_did(client, finish, release, name):
     finish(client)
     released = without(answer(release.shown("sqlite")[f"{name}, done"]), "version")
     assert_keeps(read(job), any_text(released, "error"))
+
+
+@pytest.mark.parametrize("name", OF_REAL_GENES)
+def test_a_new_job_of_real_genes_has_the_same_code(client, finish, release, name):
+    job = client.submit(*jobs.JOBS[name])
+    finish(client)
+    status, released = job.status(), release.shown("sqlite")[f"{name}, done"]["status"]
+    assert status["tree"] == released["tree"].replace("evolution-1", "evolution-2")
+    assert (status["state"], status["code"]) == ("done", released["code"])
 
 
 def test_properties_and_images(client, stored):
