@@ -23,9 +23,9 @@ class Outputs(NamedTuple):
     mentioned: set[str]
     """The names that the output uses, itself or through functions and `output_only` values."""
     decided: set[str]
-    """Those of them that depend on the solver."""
+    """The mentioned variables whose values depend on the solver."""
     defined: set[str]
-    """Those of these that MiniZinc works out from what the solver prints."""
+    """The mentioned variables that MiniZinc works out from what the solver prints."""
 
 
 def read_outputs(specification: str, is_output_only: Callable[[str], bool]) -> Outputs:
