@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Sequence
 from itertools import cycle
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ MOST_LABELLED = 40
 """On a board with a longer side, numbers are too small to read, and pieces become dots."""
 MOST_ITEMS = 20
 MOST_LINES, LONGEST_LINE = 60, 100
+CAPTION_SIGNS_PER_INCH, CAPTION_LINE_INCHES = 12, 0.2
 MOST_FRAMES = 100
 FRAME_MILLISECONDS = 160
 PAUSE_MILLISECONDS = 2000
@@ -46,12 +48,16 @@ def draw(pictures: Sequence[tuple[str, Picture]], inches: float | None = None) -
     down = math.ceil(len(pictures) / across)
     usual_width = 6 if len(pictures) == 1 else 2.6
     width = inches or (7 if sacks else usual_width)
-    height = max(_height(picture, width) + (0.3 if caption else 0) for caption, picture in pictures)
+    captions = [wrap(caption, int(CAPTION_SIGNS_PER_INCH * width)) for caption, _ in pictures]
+    height = max(_height(picture, width) for _, picture in pictures)
+    if lines := max(map(len, captions)):
+        height += 0.1 + CAPTION_LINE_INCHES * lines
     with styled():
         figure = Figure((across * width, down * height), layout="constrained")
-        for index, (caption, picture) in enumerate(pictures, 1):
-            axes = figure.add_subplot(down, across, index)
-            axes.set_title(caption, fontsize=9)
+        for index, (_, picture) in enumerate(pictures):
+            # Anchored at the top, since the layout leaves a centred board too little room above.
+            axes = figure.add_subplot(down, across, index + 1, anchor="N")
+            axes.set_title("\n".join(captions[index]), fontsize=9)
             if isinstance(picture, Sack):
                 _sack(axes, picture)
             elif isinstance(picture, Listing):

@@ -14,6 +14,7 @@ from PIL import Image
 
 from tests.conftest import require
 from tests.slicing import solve
+from vuelta.service.contract.pictures import Board
 from vuelta.service.render import drawings, study_plot
 
 NAME = '<script>document.title = "$x^$"</script>'
@@ -33,6 +34,14 @@ def test_a_gallery_of_queens(client):
     ]
     assert drawn == [row["solution"] for row in job.solutions(distinct=True)]
     assert len(drawn) == 12
+
+
+def test_long_captions_stay_above_their_own_pictures():
+    figure = drawings.draw([("x = [-3, -2, -1]; " * 8, Board([["1"]]))] * 2)
+    figure.draw_without_rendering()
+    left, right = (axes.title.get_window_extent() for axes in figure.axes)
+    assert 0 <= left.x0 < left.x1 <= right.x0 < right.x1 <= figure.bbox.x1
+    assert left.y1 <= figure.bbox.y1
 
 
 def test_a_sudokus_givens_are_marked(client):
