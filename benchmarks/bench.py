@@ -72,12 +72,14 @@ class Bench:
         self.vuelta("verify", "last")
         return seconds
 
-    def peer(self, name, seconds=lambda measured: measured.cpu, **fields):
+    def peer(self, name, seconds=lambda measured: measured.cpu, repeats=REPEATS, **fields):
         """The time of the quickest peer of this name that can do the work, or None."""
         times = []
         for template in self.peers[name]:
             try:
-                times.append(typical(lambda t=template: seconds(measure(t.format(**fields)))))
+                times.append(
+                    typical(lambda t=template: seconds(measure(t.format(**fields))), repeats)
+                )
             except subprocess.CalledProcessError:
                 continue
         return min(times, default=None)

@@ -35,8 +35,10 @@ def queens(bench):
     row("n", "seconds", "growth", "peer", "ratio")
     before = None
     for n in range(15, 20):
-        ours = bench.in_slices("queens", n, repeats=3 if n < 19 else 1)
-        row(n, ours, ours / before if before else "-", *beside(ours, bench.peer("queens", n=n)))
+        repeats = 3 if n < 19 else 1
+        ours = bench.in_slices("queens", n, repeats=repeats)
+        theirs = bench.peer("queens", repeats=repeats, n=n)
+        row(n, ours, ours / before if before else "-", *beside(ours, theirs))
         before = ours
 
 
