@@ -1,5 +1,6 @@
 """Starting the server: its socket, its token and the link that it prints."""
 
+import gc
 import logging
 import secrets
 import signal
@@ -34,6 +35,7 @@ def serve(quick: Client, slow: Client, host: str, port: int, *, read_only: bool)
         quick.demand()
     _load_libraries(slow)
     app = create_app(quick, slow, token, read_only=read_only)
+    gc.freeze()  # Otherwise each full collection walks all those libraries, in the midst of a page.
     config = uvicorn.Config(
         app,
         access_log=False,  # A link holds the token.
