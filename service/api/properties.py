@@ -69,7 +69,8 @@ class JobProperties:
                 edited, recomputing.class_key, [*enumerate(chunk.texts)], job.spec.params
             )
         if edited or stored.lack_classes(job.database, job.id):
-            remedy = "give the plug-in `images`" if job.spec.code else "leave it out"
+            is_plugin = job.spec.code and not (job.spec.is_bundled or job.spec.runs_words)
+            remedy = "give the plug-in `images`" if is_plugin else "leave it out"
             raise InputError(
                 f"no symmetry is known for job {job.id}, as --distinct needs: {remedy}"
             )

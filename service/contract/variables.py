@@ -66,25 +66,32 @@ class NamedVariables(Problem):
         return list(self._entries)
 
     def entry(self, params: Params, instance: str | None, name: str) -> Entry:
-        """Read such as `x[2,3]`. The first array of two dimensions also has cells, as `r2c3`."""
-        if found := self._entries.get(_tidy(name)):
-            at, variable = found
-            return Entry((at,), is_amount=list(variable.members) == BOOLEANS)
-        if self._board and CELL.fullmatch(name):
-            rows, columns = map(len, self._board.indexes)
-            row, column = parse_cell(name, rows, columns)
-            return Entry((self.places[self._board.name].start + row * columns + column,))
-        raise NotACellError(name)
+        if not (found := self._find(name)):
+            raise NotACellError(name)
+        at, variable = found
+        return Entry((at,), is_amount=list(variable.members) == BOOLEANS)
 
     def variable_of(self, name: str) -> Variable | None:
         """Return the variable of which this name is an entry, if it is one."""
-        found = self._entries.get(_tidy(name))
+        found = self._find(name)
         return found and found[1]
+
+    def _find(self, name: str) -> tuple[int, Variable] | None:
+        """Find the place and the variable of such as `x[2,3]`, or of the board's cell `r2c3`."""
+        if found := self._entries.get(_tidy(name)):
+            return found
+        if not (self._board and CELL.fullmatch(name)):
+            return None
+        rows, columns = map(len, self._board.indexes)
+        row, column = parse_cell(name, rows, columns)
+        return self.places[self._board.name].start + row * columns + column, self._board
 
     @cached_property
     def constants(self) -> dict[str, int]:
         """The integer that each member of an enum stands for, unless two enums differ on it."""
-        pairs = {pair for it in self.variables for pair in enumerate(it.members, it.first)}
+        pairs = dict.fromkeys(
+            pair for it in self.variables for pair in enumerate(it.members, it.first)
+        )
         names = [name for _, name in pairs]
         return {name: value for value, name in pairs if names.count(name) == 1}
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
+from textwrap import shorten
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from ..contract.cells import Entry, NoSuchEntryError, NotACellError, cell_name
 from ..contract.problem import Problem
-from ..contract.variables import NamedVariables
+from ..contract.variables import BOOLEANS, NamedVariables
 from ..errors import InputError
 from ..jobs.kinds.base import JobKind, StoredRows
 from . import terms
@@ -20,6 +21,7 @@ from .syntax import NO_INDEXES
 from .terms import Term
 
 MOST_CELLS = 20_000
+LONGEST_LIST = 120
 UNEQUAL = re.compile(r"(.+?)\s*(?:!=|<>)\s*(.+)")
 
 
@@ -130,6 +132,10 @@ class Names:
         if self._variables:
             ends = (list(map(quoted, each.entry_names())) for each in self._variables.variables)
             listed = [" to ".join(dict.fromkeys([it[0], it[-1]])) for it in ends if it]
+            members = [quoted(it) for it in self._variables.constants if it not in BOOLEANS]
+            listed += (
+                [shorten(", ".join(members), LONGEST_LIST, placeholder=" …")] if members else []
+            )
         listed += [*self._problem.other_names, *(properties or self._properties.stored_names)]
         listed += self._columns
         listed += ["option", "the items"] if self.option_file else []

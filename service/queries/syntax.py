@@ -53,8 +53,8 @@ MISSPELT = {
     r"=\s*!": "write !=",
     r"[<>!]\s+=": "write the sign without a space",
     r"===": "write =",
-    r"&+": "write `and`",
-    r"\|+": "write `or`",
+    r"&+|/\\": "write `and`",
+    r"\|+|\\/": "write `or`",
     r"~": "write `not`",
     r"\*\*|\^": "there are no powers: multiply instead",
     r"(?<!/)/(?!/)": "write // to divide and round down, or multiply the other side",
@@ -64,7 +64,7 @@ MISSPELT = {
     "[\u201c\u201d\u2018\u2019]": "write plain quotes",
 }  # fmt: skip
 """What people write that is not in the language, with the remedy for each."""
-NO_INDEXES = "entries have names, such as x1 or r1c2, which count from 1"
+NO_INDEXES = "entries have fixed names, such as x1 or r1c2, which count from 1, or a model's x[1,2]"
 HABITS = {
     "between": "write such as 1<=x<=5",
     "is": "write =, or a property alone",

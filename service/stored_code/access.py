@@ -64,7 +64,7 @@ def users_copy(job: StoredJob, fingerprint: str) -> Plugin:
         _require_trusted(job)
     if spec.carries_programs:
         raise MissingCodeError(
-            f"job {job.id} ran a program of its own, so it needs its stored code: export it again"
+            f"job {job.id} has a program or a model, so it needs its stored code: export it again"
             " with --with-code"
         )
     if fingerprint.startswith(CLASS_PREFIX) and not named:

@@ -62,7 +62,7 @@ def test_variables_keep_their_names_indexes_and_members(db, solve):
     assert found["variables"] == {"shift": ["late", "early", "off"], "rests": True}
     groups = job.group_solutions("shift[Wed]", where="not rests")
     assert groups == [{"by": "early", "count": 2}, {"by": "late", "count": 2}]
-    with pytest.raises(InputError, match=r"shift\[Mon\] to shift\[Wed\]; rests"):
+    with pytest.raises(InputError, match=r"shift\[Mon\] to shift\[Wed\]; rests; early, late"):
         job.count_solutions(where="shift[Sun]=off")
 
 
@@ -147,3 +147,49 @@ def test_a_defined_variable_is_shown_in_place_of_those_that_it_is_made_of(solve)
     model = "var 1..3: z; constraint z = x; var int: sum = x + y; output [show([x, z, sum])];"
     (found,) = solve(PAIR + model, find="all").solutions(where="sum=6")
     assert found["variables"] == {"x": 3, "z": 3, "sum": 6}
+
+
+@pytest.mark.parametrize("given", ["-2--1", "-2,-1", "-2, -1", "−2 – −1"])
+def test_a_range_of_a_parameter_may_be_negative(client, given):
+    Path("model.mzn").write_text("int: low; var low..0: x;")
+    jobs = client.sweep("minizinc", model="model.mzn", D=f"low={given}")
+    assert [job.status()["params"]["D"] for job in jobs] == [{"low": -2}, {"low": -1}]
+
+
+def test_a_warning_about_the_model_is_passed_on(vuelta):
+    Path("model.mzn").write_text(
+        'include "alldifferent.mzn"; array[1..2] of var 1..2: x;\n'
+        "constraint forall(i in 1..2)(x[i] = 1 -> x[i + 1] = 2);"
+    )
+    done = vuelta("run", "minizinc", "model.mzn")
+    (warning,) = re.findall("MiniZinc warns.*", done.stdout + done.stderr)
+    assert re.search("at model.mzn:2: .*given index is 3", warning)
+
+
+def test_files_may_begin_with_a_byte_order_mark(solve):
+    Path("parts").mkdir()
+    Path("parts/all.mzn").write_text('include "queens.mzn";', "utf-8-sig")
+    Path("parts/queens.mzn").write_text(QUEENS, "utf-8-sig")
+    Path("five.dzn").write_text("n = 5;", "utf-8-sig")
+    assert solve('\ufeffinclude "parts/all.mzn";', data="five.dzn").result["count"] == 10
+
+
+def test_a_file_that_only_a_comment_includes_is_not_stored(solve, vuelta):
+    Path("draft.mzn").write_text("")
+    solve('% include "draft.mzn";\n/* include "draft.mzn";\n*/ var 1..3: x;')
+    listed = vuelta("code", 1).stdout
+    assert "model.mzn" in listed
+    assert "draft.mzn" not in listed
+
+
+def test_a_cell_of_the_board_has_the_type_of_its_array(solve):
+    job = solve("array[1..1, 1..2] of var bool: on;", find="all")
+    groups = job.group_solutions("r1c1", where="r1c2")
+    assert str(groups) == str([{"by": False, "count": 1}, {"by": True, "count": 1}])
+
+
+def test_a_job_that_was_imported_without_its_model_says_so(client):
+    Path("model.mzn").write_text(LATIN)
+    client.export(client.submit("minizinc", model="model.mzn"), path="job.vuelta")
+    (job,) = client.import_jobs("job.vuelta")
+    assert "--with-code" in job.status()["waiting_for"]

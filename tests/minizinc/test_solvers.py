@@ -11,8 +11,9 @@ from tests.slicing import new_process
 from vuelta.service import InputError
 from vuelta.service.contract.tree import Request, allow
 from vuelta.service.plugins.minizinc import checking, solvers
-from vuelta.service.plugins.minizinc.flattening import flatten, read_source
+from vuelta.service.plugins.minizinc.flattening import flatten
 from vuelta.service.plugins.minizinc.patience import Patience
+from vuelta.service.plugins.minizinc.source import read_source
 from vuelta.service.plugins.minizinc.tree import ModelTree
 
 GECODE = 'exec fzn-gecode "$@"'
@@ -21,7 +22,7 @@ GECODE = 'exec fzn-gecode "$@"'
 def flattened(model, **definitions):
     Path("model.mzn").write_text(model)
     solver = solvers.find("gecode")
-    source = read_source(["model.mzn"], definitions, solver)
+    source = read_source(["model.mzn"], definitions)
     return source, flatten(source, solver), solver
 
 

@@ -1,6 +1,7 @@
 """The problem `minizinc`, which drives other people's solvers over a constraint model.
 
 definition.py   the problem and its options
+source.py       a model's files, with those that they include
 flattening.py   running MiniZinc, at submission, to turn a model into FlatZinc
 outputs.py      which variables make up a solution
 flatzinc.py     reading FlatZinc, and narrowing it to one subtree

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 
 from ...contract.tree import Solution
 from ...contract.variables import NamedVariables
-from .flattening import OBJECTIVE, Flattened, Source, to_flatzinc
+from .flattening import OBJECTIVE, Flattened, to_flatzinc
 from .flatzinc import FlatModel, Unknown
 from .solvers import Solver
+from .source import Source
 
 ROW = "vuelta_row"
 PICKED = re.compile(rf"^{ROW} = ([0-9]+);".encode(), re.MULTILINE)

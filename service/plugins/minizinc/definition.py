@@ -18,16 +18,15 @@ from ...inputs import ranges
 from ...option_names import DEFINITIONS
 from ..code.bundled import OURS
 from . import checking, solvers
-from .flattening import Flattened, Source, flatten, read_source
+from .flattening import Flattened, flatten
 from .flatzinc import FlatModel
+from .source import Source, read_source
 from .tree import ModelTree
 
 FLATZINC, DESCRIPTION = f"{OURS}model.fzn", f"{OURS}model.json"
 IN_ORDER, REVERSED, BY_OTHER_SOLVER = "model-1", "model-reversed-1", "model-1-by-"
 """The names of the trees. The last is followed by a solver's id."""
 PAIR = re.compile(r"\s*([A-Za-z]\w*)\s*=\s*(.+?)[\s;]*", re.DOTALL)
-RANGES = re.compile(r"[0-9]+(-[0-9]+)?(,[0-9]+(-[0-9]+)?)*")
-"""The values that make a job for each. `1..5` is not among them, as that is a set."""
 MOST_JOBS = 1_000
 
 
@@ -102,7 +101,7 @@ class MiniZinc(Search):
             solver = solvers.find(options.solver)
             params["solver"] = solver.id
             paths = [options.model, *(options.data or ())]
-            source = read_source(paths, options.D or {}, solver)
+            source = read_source(paths, options.D or {})
             self._read[json.dumps(params)] = _Model(source, flatten(source, solver))
         flat = self._model(params).flat
         return ParsedInput(params, notes=flat.notes, find="best" if flat.objective else None)
@@ -196,7 +195,7 @@ def _pairs(given: Any) -> dict[str, Any]:
                 raise InputError(f"-D takes a name and a value, as n=8, not {part!r:.60}")
             if found[1] in pairs:
                 raise InputError(
-                    f"-D gives {found[1]} twice: for a job with each, write {found[1]}=4,6"
+                    f"-D gives {found[1]} twice: a list with commas makes a job for each"
                 )
             pairs[found[1]] = _as_typed(found[1], found[2])
     return pairs
@@ -215,7 +214,10 @@ def _as_typed(name: str, value: Any) -> Any:
 
 
 def _is_ranged(value: Any) -> bool:
-    return isinstance(value, range) or bool(isinstance(value, str) and RANGES.fullmatch(value))
+    """Tell whether a value makes a job for each of its numbers. `1..5` does not, as it is a set."""
+    if not isinstance(value, str) or ".." in value:
+        return isinstance(value, range)
+    return all(ranges.ONE_OR_RANGE.fullmatch(part.strip()) for part in value.split(","))
 
 
 def _values(value: Any) -> Sequence[Any]:

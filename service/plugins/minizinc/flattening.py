@@ -1,10 +1,9 @@
 """Running MiniZinc on a model's files, for its FlatZinc and the variables of its solutions."""
 
 import json
-import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,33 +18,19 @@ from ..outside.running import ERRORS, OUTPUT, ProgramError
 from .flatzinc import INTEGER, NAME, FlatModel, Output, Unknown
 from .outputs import own_name, printing_only, read_outputs, twins
 from .solvers import Solver
+from .source import Source
 
 OBJECTIVE = "_objective"
 OWN_OUTPUT, TWINS_FILE = "vuelta-enums.mzn", "vuelta-twins.mzn"
 LONGEST_MESSAGE = 1_500
 WARNING = re.compile(r"^(?:.*:[0-9.-]+:\n)?Warning: .*\n(?:[ \t].*\n)*\n*", re.MULTILINE)
+CAUSE_AND_LINE = re.compile(r"^Warning: (.*(?:\n +\(.*)?)\n(.*\.mzn:[0-9]+)", re.MULTILINE)
+MOST_WARNINGS = 3
 BY_VARIABLES = "Solutions are told apart by the whole of {}, and not by the text of the output."
 ON_STANDARD_LIBRARY = (
     "The library of {} does not suit this MiniZinc, so global constraints are decomposed, as by"
     " `-G std`. That may be slower."
 )
-
-
-class Source(NamedTuple):
-    """A model as its user gave it."""
-
-    files: dict[str, bytes]
-    """The model, its data and what they include of the user's, by their stored paths."""
-    given: list[str]
-    """The stored paths of the files that MiniZinc is given."""
-    definitions: Mapping[str, Any]
-
-    def is_output_only(self, name: str) -> bool:
-        declared = rf"(?<!\w){re.escape(name)}'?\s*(::\s*\w+\s*)*::\s*output_only".encode()
-        return any(re.search(declared, each) for each in self.files.values())
-
-    def with_file(self, name: str, text: str) -> "Source":
-        return self._replace(files=self.files | {name: text.encode()}, given=[*self.given, name])
 
 
 class Flattened(NamedTuple):
@@ -58,23 +43,6 @@ class Flattened(NamedTuple):
     notes: list[str]
 
 
-def read_source(paths: Sequence[str], definitions: Mapping[str, Any], solver: Solver) -> Source:
-    """Read a model's files, and those of the user's that they include."""
-    given = [Path(os.path.abspath(each)) for each in paths]
-    texts = {path: read_text(path, MOST_MEGABYTES) for path in given}
-    words = ["--model-interface-only", *map(str, given), *_defining(definitions)]
-    interface = json.loads(_minizinc(solver, ["-G", "std", *words], Path.cwd()))
-    included = (Path(os.path.abspath(each)) for each in interface.get("included_files", ()))
-    texts |= {path: read_text(path, MOST_MEGABYTES) for path in included}
-    models = [path for path in texts if path.suffix == ".mzn"]
-    top = Path(os.path.commonpath([path.parent for path in models]))
-    stored = {path: str(path.relative_to(top)) if path in models else path.name for path in texts}
-    if len(set(stored.values())) < len(stored):
-        raise InputError("two of these files have the same name: rename one")
-    files = {stored[path]: text.encode() for path, text in texts.items()}
-    return Source(files, list(dict.fromkeys(stored[path] for path in given)), definitions)
-
-
 def to_flatzinc(source: Source, solver: Solver) -> tuple[str, str, list[str]]:
     """Return a model's FlatZinc, its specification of output, and notes for the user."""
     with TemporaryDirectory(prefix="vuelta-") as name:
@@ -83,12 +51,22 @@ def to_flatzinc(source: Source, solver: Solver) -> tuple[str, str, list[str]]:
         words = ["-c", *_written(source, folder)]
         words += ["--fzn", str(results[0]), "--ozn", str(results[1])]
         try:
-            _minizinc(solver, words, folder)
+            said = _minizinc(solver, words, folder, ERRORS)
         except InputError:  # Debian's library for Gecode is older than its MiniZinc.
-            _minizinc(solver, ["-G", "std", *words], folder)
+            said = _minizinc(solver, ["-G", "std", *words], folder, ERRORS)
             notes.append(ON_STANDARD_LIBRARY.format(solver.id))
         flatzinc, output = (read_text(each, MOST_MEGABYTES) for each in results)
-    return flatzinc, output, notes
+    return flatzinc, output, notes + _warnings(said.replace(f"{folder}/", ""), source)
+
+
+def _warnings(said: str, source: Source) -> list[str]:
+    """Word MiniZinc's first warnings about the user's files, such as of an index out of range."""
+    worded = (
+        f"MiniZinc warns at {place}: {' '.join(cause.split())}."
+        for cause, place in CAUSE_AND_LINE.findall(said)
+        if place.rpartition(":")[0] in source.files
+    )
+    return list(dict.fromkeys(worded))[:MOST_WARNINGS]
 
 
 def flatten(source: Source, solver: Solver) -> Flattened:
@@ -238,8 +216,8 @@ def _defining(definitions: Mapping[str, Any]) -> list[str]:
     return [word for name, value in definitions.items() for word in ("-D", f"{name}={value};")]
 
 
-def _minizinc(solver: Solver, words: list[str], folder: Path) -> str:
-    """Run MiniZinc and return its output, or raise its message. `folder` is cut from its paths."""
+def _minizinc(solver: Solver, words: list[str], folder: Path, stream: int = OUTPUT) -> str:
+    """Run MiniZinc and return one of its streams, or raise its message without `folder` in it."""
     if not (program := shutil.which("minizinc")):
         raise MissingProgramError(
             "MiniZinc is not installed: on Debian or Ubuntu, `apt install minizinc flatzinc`"
@@ -248,8 +226,8 @@ def _minizinc(solver: Solver, words: list[str], folder: Path) -> str:
     chunks = running.run([program, "--solver", str(solver.file), *words], None, lambda: False)
     try:
         with closing(chunks):
-            for stream, data in chunks:
-                said[stream] += data
+            for each, data in chunks:
+                said[each] += data
     except ProgramError as error:
         message = WARNING.sub("", said[ERRORS].decode(errors="backslashreplace"))
         message = message.replace(f"{folder}/", "").strip() or str(error)
@@ -257,4 +235,4 @@ def _minizinc(solver: Solver, words: list[str], folder: Path) -> str:
         raise InputError(
             f"MiniZinc: {' '.join(map(str.strip, lines)):.{LONGEST_MESSAGE}}"
         ) from None
-    return said[OUTPUT].decode(errors="backslashreplace")
+    return said[stream].decode(errors="backslashreplace")

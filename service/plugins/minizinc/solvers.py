@@ -115,12 +115,12 @@ def find(name: str) -> Solver:
         raise MissingProgramError(
             "the solver Gecode is not installed: on Debian or Ubuntu, `apt install flatzinc`"
         )
+    ids = ", ".join(each.id for each in solvers) or "none"
     if meant or not re.fullmatch(r"[\w.+-]+", name):
-        ids = ", ".join(each.id for each in solvers) or "none"
         raise InputError(f"--solver takes the id of a registered solver. Here there are: {ids}")
     raise MissingProgramError(
         f"no FlatZinc solver {name} that can list all solutions is registered: install it, or name"
-        " the folder of its .msc file in MZN_SOLVER_PATH"
+        f" the folder of its .msc file in MZN_SOLVER_PATH. Here there are: {ids}"
     )
 
 

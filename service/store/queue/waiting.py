@@ -89,6 +89,8 @@ def _lacking(job_id: int, spec: Spec, workers: list[Abilities]) -> str:
     if spec.code.startswith(CLASS_PREFIX) and not spec.code_hash:
         call = f"client.job({job_id}).resume(here=True, problem=TheClass)"
         return f"a program that passes its class again, which is not stored: `{call}`"
+    if spec.carries_programs and not spec.code_hash:
+        return "its stored code, which was not imported: export it again --with-code"
     if not workers:
         return f"a worker: start `vuelta worker`, or run `vuelta resume {job_id} --here`"
     if causes := {(each.declined or {}).get(spec.code_needed) for each in workers} - {None}:
@@ -99,8 +101,6 @@ def _lacking(job_id: int, spec: Spec, workers: list[Abilities]) -> str:
             f"a worker with its key ({spec.key_id}): give the workers the VUELTA_KEY that it was"
             f" submitted with, or sign it with theirs by `vuelta resume {job_id} --trust`"
         )
-    if spec.carries_programs:
-        return "its code, which has a program and was not imported: export it again --with-code"
     others = set[str]().union(*(each.trees_of(spec.problem) for each in workers))
     if spec.tree in others:
         return (
