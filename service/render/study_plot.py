@@ -11,18 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.cbook import boxplot_stats
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import (
-    EngFormatter,
-    LogLocator,
-    MaxNLocator,
-    NullFormatter,
-    NullLocator,
-    PercentFormatter,
-)
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from ..contract.fitness import worst_fitness
 from ..errors import InputError
@@ -285,7 +279,9 @@ def _box(finals: Any) -> dict[str, Any]:
 
 def _evaluations_axis(axes: Axes) -> None:
     axes.set(xlabel="evaluations", xscale="log")
-    axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
+    least, most = axes.get_xlim()
+    _place_log_ticks(axes.xaxis, most / least)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def _fitness_axis(axes: Axes, measure: str, *, minimize: bool, gaps: bool) -> None:
@@ -298,17 +294,22 @@ def _fitness_axis(axes: Axes, measure: str, *, minimize: bool, gaps: bool) -> No
     factor = positive.max() / positive.min() if falls else 1
     if factor >= 2 and not (values == 0).any():
         axes.set_yscale("log")
-        if factor >= 8:
-            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if factor < 100 else (1,)))
-        else:
-            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_minor_locator(NullLocator())
+        _place_log_ticks(axes.yaxis, factor)
     elif factor >= 100:
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())))
         axes.set_ylim(bottom=0)
     else:
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(lambda value, _: _tick(value, as_power=factor >= 10_000))
+
+
+def _place_log_ticks(axis: Axis, factor: float) -> None:
+    """Put several round ticks on a logarithmic axis whose ends differ by this factor."""
+    if factor >= 8:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if factor < 100 else (1,)))
+    else:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_minor_locator(NullLocator())  # Minor ticks would take a third of the drawing's time.
 
 
 def _tick(value: float, *, as_power: bool) -> str:

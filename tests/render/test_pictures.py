@@ -77,6 +77,13 @@ def test_the_run_length_curve_levels_off_at_the_success_rate(client):
     assert figure.axes[0].lines[0].get_ydata()[-1] == job.result["solved"] / 50 < 1
 
 
+def test_short_runs_have_several_labels_on_the_axis_of_evaluations(client):
+    job = solve(client, "warnsdorff", board=8, seeds="1-5")
+    axes = study_plot.draw(client.study(job).run_sets).axes[0]
+    least, most = axes.get_xlim()
+    assert sum(least <= tick <= most for tick in axes.get_xticks()) >= 3
+
+
 @pytest.fixture
 def page(client, tmp_path):
     jobs = [
