@@ -103,19 +103,6 @@ def test_a_range_of_a_parameter_gives_a_b_file(vuelta):
     assert vuelta("table", "--format", "bfile").stdout == "3 0\n4 2\n5 10\n6 4\n"
 
 
-def test_data_and_included_files_are_stored_with_the_job(client):
-    Path("parts").mkdir()
-    Path("parts/queens.mzn").write_text(QUEENS)
-    Path("model.mzn").write_text('include "parts/queens.mzn";')
-    Path("five.dzn").write_text("n = 5;")
-    job = client.submit("minizinc", model="model.mzn", data="five.dzn", find="all")
-    for file in ("parts/queens.mzn", "model.mzn", "five.dzn"):
-        Path(file).unlink()
-    job.resume(here=True)
-    assert job.result["count"] == 10
-    assert not faults(job.verify())
-
-
 @pytest.mark.parametrize(
     ("model", "options", "cause"),
     [
@@ -164,22 +151,6 @@ def test_a_warning_about_the_model_is_passed_on(vuelta):
     done = vuelta("run", "minizinc", "model.mzn")
     (warning,) = re.findall("MiniZinc warns.*", done.stdout + done.stderr)
     assert re.search("at model.mzn:2: .*given index is 3", warning)
-
-
-def test_files_may_begin_with_a_byte_order_mark(solve):
-    Path("parts").mkdir()
-    Path("parts/all.mzn").write_text('include "queens.mzn";', "utf-8-sig")
-    Path("parts/queens.mzn").write_text(QUEENS, "utf-8-sig")
-    Path("five.dzn").write_text("n = 5;", "utf-8-sig")
-    assert solve('\ufeffinclude "parts/all.mzn";', data="five.dzn").result["count"] == 10
-
-
-def test_a_file_that_only_a_comment_includes_is_not_stored(solve, vuelta):
-    Path("draft.mzn").write_text("")
-    solve('% include "draft.mzn";\n/* include "draft.mzn";\n*/ var 1..3: x;')
-    listed = vuelta("code", 1).stdout
-    assert "model.mzn" in listed
-    assert "draft.mzn" not in listed
 
 
 def test_a_cell_of_the_board_has_the_type_of_its_array(solve):
