@@ -9,6 +9,7 @@ from tests.minizinc.models import LATIN, QUEENS, ROTA, SACK, faults
 from vuelta.service import InputError
 
 PAIR = "var 1..3: x; var 1..3: y;"
+FIXED = "constraint x = 1 /\\ y = 2;"
 THROUGH_A_FUNCTION = f"""{PAIR}
 array[0..1, 1..2] of var int: d = array2d(0..1, 1..2, [x - y, y - x, 7, abs(x - y)]);
 function string: row(int: at) = let {{ int: k = at; }} in show(d[k, ..]);
@@ -134,6 +135,25 @@ def test_a_defined_variable_is_shown_in_place_of_those_that_it_is_made_of(solve)
     model = "var 1..3: z; constraint z = x; var int: sum = x + y; output [show([x, z, sum])];"
     (found,) = solve(PAIR + model, find="all").solutions(where="sum=6")
     assert found["variables"] == {"x": 3, "z": 3, "sum": 6}
+
+
+@pytest.mark.parametrize(
+    ("items", "variables"),
+    [
+        ("var 1..3: z; constraint z = 3 /\\ x = y /\\ x * y = 4;", {"x": 2, "y": 2, "z": 3}),
+        (FIXED + "int: n = 5; var int: sum = x + y; output [show([sum, n])];", {"sum": 3}),
+        (FIXED + "var int: sum :: add_to_output = x + y;", {"sum": 3}),
+        (FIXED + "array[0..1] of var int: both = array1d(0..1, [x, y]); output [show(both)];",
+         {"both": [1, 2]}),
+        (FIXED + "var bool: less = x < y; output [show(less), show(x)];", {"x": 1, "less": True}),
+        ("enum E = {a}; array[E] of var E: e; constraint x = y /\\ x * y = 4;",
+         {"x": 2, "y": 2, "e": ["a"]}),
+    ],
+)  # fmt: skip
+def test_an_output_variable_is_shown_though_flattening_has_fixed_it(solve, items, variables):
+    job = solve(PAIR + items, find="all")
+    assert [each["variables"] for each in job.solutions()] == [variables]
+    assert not faults(job.verify())
 
 
 @pytest.mark.parametrize("given", ["-2--1", "-2,-1", "-2, -1", "−2 – −1"])

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from ...contract.variables import BOOLEANS, Variable
 from ...errors import InputError, MissingProgramError
@@ -15,8 +15,8 @@ from ...inputs.files import read_text
 from ..code.code import MOST_MEGABYTES
 from ..outside import running
 from ..outside.running import ERRORS, OUTPUT, ProgramError
-from .flatzinc import INTEGER, NAME, FlatModel, Output, Unknown
-from .outputs import own_name, printing_only, read_outputs, twins
+from .flatzinc import FlatModel, Output, Unknown
+from .outputs import own_name, printing_only, read_outputs, showing_only, twins
 from .solvers import Solver
 from .source import Source
 
@@ -27,6 +27,7 @@ WARNING = re.compile(r"^(?:.*:[0-9.-]+:\n)?Warning: .*\n(?:[ \t].*\n)*\n*", re.M
 CAUSE_AND_LINE = re.compile(r"^Warning: (.*(?:\n +\(.*)?)\n(.*\.mzn:[0-9]+)", re.MULTILINE)
 MOST_WARNINGS = 3
 BY_VARIABLES = "Solutions are told apart by the whole of {}, and not by the text of the output."
+NO_VARIABLES = "The output mentions no variable, so the count is 1 if there is any solution."
 ON_STANDARD_LIBRARY = (
     "The library of {} does not suit this MiniZinc, so global constraints are decomposed, as by"
     " `-G std`. That may be slower."
@@ -36,8 +37,6 @@ ON_STANDARD_LIBRARY = (
 class Flattened(NamedTuple):
     flatzinc: str
     variables: list[Variable]
-    constants: dict[str, list[int]]
-    """The entries of each variable that flattening has fixed, which the solver never prints."""
     objective: str | None
     """The name of the variable that is optimised, if one is."""
     notes: list[str]
@@ -76,46 +75,43 @@ def flatten(source: Source, solver: Solver) -> Flattened:
         types = json.loads(_minizinc(solver, words, Path(name)))["var_types"]["vars"]
         words[2] = "--model-interface-only"
         interface = json.loads(_minizinc(solver, words, Path(name)))
-    decided = [name for name in interface["output"] if name in types]
-    wanted = read_outputs(output, source.is_output_only)
+    default_output = [name for name in interface["output"] if name in types]
+    if not (has_output_item := interface.get("has_output_item")):
+        output = showing_only(output, default_output)
+    plain = {name for name in default_output if _is_plain(types[name])}
+    wanted = read_outputs(output, plain, source.is_output_only)
     if wanted.defined:
         for name in sorted(wanted.defined):
             _require_plain(name, types)
         with_twins = source.with_file(TWINS_FILE, twins(wanted, types))
-        flatzinc, output, notes = to_flatzinc(with_twins, solver)
+        flatzinc, _, notes = to_flatzinc(with_twins, solver)
         flatzinc = printing_only(flatzinc, wanted)
-        decided = [
-            it for it in types if it in wanted.mentioned and it in {*decided, *wanted.defined}
-        ]
     model = FlatModel(flatzinc)
     outputs = {own_name(name): each for name, each in model.outputs.items()}
-    fixed = {name: it for name, it in _fixed_in(output).items() if name in {*decided} - {*outputs}}
-    _refuse_others(model, outputs, types, decided)
-    outputs |= {name: each for name, each in fixed.items() if _is_plain(types[name])}
-    if lost := sorted(wanted.decided - outputs.keys()):
+    _refuse_others(model, outputs, types, default_output)
+    if lost := sorted(wanted.variables - outputs.keys()):
         raise InputError(f"the solver cannot be made to print the output variable {lost[0]}")
     names = [name for name in types if name in outputs]
     enums = _members(source, solver, {it for name in names for it in _enums_of(types[name])})
     variables = [_variable(outputs[name], types[name], enums) for name in names]
-    constants = {name: cast(list[int], outputs[name].entries) for name in names if name in fixed}
-    if interface.get("has_output_item") and not model.sense:
-        notes.append(BY_VARIABLES.format(", ".join(names) or "nothing"))
+    if has_output_item and not model.sense:
+        notes.append(BY_VARIABLES.format(", ".join(names)) if names else NO_VARIABLES)
     objective = None
     if model.sense:
         scalars = (each.name for each in variables if not each.indexes)
         alike = (name for name in scalars if outputs[name].entries == [model.objective])
         if (objective := next(alike, OBJECTIVE)) == OBJECTIVE:
             variables.append(Variable(OBJECTIVE))
-    return Flattened(flatzinc, variables, constants, objective, notes)
+    return Flattened(flatzinc, variables, objective, notes)
 
 
 def _refuse_others(
-    model: FlatModel, outputs: dict[str, Output], types: dict[str, Any], decided: list[str]
+    model: FlatModel, outputs: dict[str, Output], types: dict[str, Any], default_output: list[str]
 ) -> None:
     """Refuse a model whose solutions cannot be counted, naming the variable."""
     for name, output in outputs.items():
         # An optional variable is printed as others, which have MiniZinc's own names.
-        for meant in [name] if name in types else [*decided, *types, name]:
+        for meant in [name] if name in types else [*default_output, *types, name]:
             _require_plain(meant, types)
         for entry in output.entries:
             is_free = isinstance(entry, Unknown) and entry.values is None and not entry.is_defined
@@ -150,24 +146,6 @@ def _kind(about: dict[str, Any]) -> str:
 
 def _is_plain(about: dict[str, Any]) -> bool:
     return about["type"] in ("int", "bool") and not (about.get("set") or about.get("optional"))
-
-
-def _fixed_in(output: str) -> dict[str, Output]:
-    """Read the variables to which the specification of output gives plain values."""
-    found = {}
-    declared = rf"^(?:array \[.*?\] of )?[^:\n]+: ({NAME})(?: ?::[^=\n]*)? = (.*);$"
-    for name, value in re.findall(declared, output, re.MULTILINE):
-        plain = value.replace("true", "1").replace("false", "0")
-        sets: list[range] = []
-        if array := re.fullmatch(r"(?:array[0-9]d\(([-0-9., ]*))?\[([-0-9, ]*)\]\)?", plain):
-            plain = array[2]
-            ends = re.findall(r"(-?[0-9]+)\.\.(-?[0-9]+)", array[1] or "")
-            sets = [range(int(low), int(high) + 1) for low, high in ends]
-            sets = sets or [range(1, 1 + len(INTEGER.findall(plain)))]
-        elif not INTEGER.fullmatch(plain):
-            continue
-        found[own_name(name)] = Output(name, sets, list(map(int, INTEGER.findall(plain))))
-    return found
 
 
 def _enums_of(about: dict[str, Any]) -> set[str]:

@@ -1,12 +1,13 @@
 """Which variables does a model output? MiniZinc's specification of output has the answer.
 
 The solver is not asked for a variable that is defined by `=`, as in `var int: sum = x + y`. It is
-asked for `x` and `y`, which would be counted in its place. So such a variable gets a twin with no
-definition, and the solver prints that.
+asked for `x` and `y`, which would be counted in its place. Nor is it asked for one that flattening
+has fixed, or found equal to another. So each of those gets a twin with no definition, and the
+solver prints that.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...errors import InputError
@@ -20,15 +21,22 @@ DECLARATION = re.compile(rf"(function |predicate |test )?(?:[^:(]*:)? *({NAME})(
 
 
 class Outputs(NamedTuple):
-    mentioned: set[str]
-    """The names that the output uses, itself or through functions and `output_only` values."""
-    decided: set[str]
-    """The mentioned variables whose values depend on the solver."""
+    variables: set[str]
+    """The variables that the output uses, itself or through functions and `output_only` values."""
     defined: set[str]
-    """The mentioned variables that MiniZinc works out from what the solver prints."""
+    """Those that the solver does not print, as MiniZinc knows their values or works them out."""
 
 
-def read_outputs(specification: str, is_output_only: Callable[[str], bool]) -> Outputs:
+def showing_only(specification: str, names: Iterable[str]) -> str:
+    """Replace the output item that MiniZinc has made up, whose local names could hide variables."""
+    shown = ", ".join(f"show('{name}')" for name in names)
+    return re.sub(r"^output\b.*", lambda _: f"output [{shown}];", specification, flags=re.MULTILINE)
+
+
+def read_outputs(
+    specification: str, known_variables: set[str], is_output_only: Callable[[str], bool]
+) -> Outputs:
+    """Find the output variables. Only `known_variables` tells a fixed one from a parameter."""
     uses: dict[str, set[str]] = {}
     """The names in each declaration, after its own."""
     roots, functions, printed = set[str](), set[str](), set[str]()
@@ -55,13 +63,15 @@ def read_outputs(specification: str, is_output_only: Callable[[str], bool]) -> O
         return name in functions or is_output_only(name)
 
     mentioned = {name for name in reached(roots, is_helper) if not is_helper(name)}
-    defined = {name for name in mentioned - printed if reached({name}, lambda _: True) & printed}
-    decided = defined | (mentioned & printed)
+    known = printed | known_variables
+    variables = {name for name in mentioned if reached({name}, lambda _: True) & known}
+    defined = variables - printed
+    ingredients = reached({it for name in defined for it in uses[name]}, lambda _: True)
     declared = re.findall(rf": *({NAME})", " ".join(LET.findall(text)))
     local = _names(" ".join(declared + GENERATED.findall(text)))
-    if defined and (unclear := sorted(local & decided)):
+    if unclear := sorted(local & variables & ingredients):
         raise InputError(f"the output has a local name {unclear[0]}, as a variable has: rename one")
-    return Outputs(mentioned, decided, defined)
+    return Outputs(variables, defined)
 
 
 def twins(outputs: Outputs, types: Mapping[str, Any]) -> str:
@@ -82,7 +92,7 @@ def twins(outputs: Outputs, types: Mapping[str, Any]) -> str:
         else:  # A twin that is no array might itself become defined, by an equal variable.
             lines += [f"array[1..1] of var {kind}: {twin};", f"constraint {twin}[1] = {own};"]
     # An output item replaces the default output, so it has to name the others too.
-    shown = [_twin(it) if it in outputs.defined else it for it in sorted(outputs.decided)]
+    shown = [_twin(it) if it in outputs.defined else it for it in sorted(outputs.variables)]
     return "\n".join([*lines, *(f"output [show('{name}')];" for name in shown)])
 
 
@@ -90,7 +100,7 @@ def printing_only(flatzinc: str, outputs: Outputs) -> str:
     """Stop the solver from printing the variables that serve only to work out others."""
 
     def declaration(found: re.Match[str]) -> str:
-        return found[0] if own_name(found[2]) in outputs.mentioned else found[1]
+        return found[0] if own_name(found[2]) in outputs.variables else found[1]
 
     marked = rf"^((?:var|array) [^:\n]*: *({NAME}).*?):: *output_(?:var|array\(.*?\))"
     return re.sub(marked, declaration, flatzinc, flags=re.MULTILINE)

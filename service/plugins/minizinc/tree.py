@@ -247,11 +247,10 @@ class ModelTree(Tree):
             columns = dict(zip(printed, np.split(table, np.cumsum(sizes)[:-1], 1), strict=False))
             parts = [table[:, :0]]
             for variable in self._flat.variables:
-                fixed = self._flat.constants.get(variable.name, [self._model.objective])
-                name = self._names.get(variable.name)
-                parts.append(
-                    columns[name] if name else np.tile(np.array(fixed, np.int64), (len(texts), 1))
-                )
+                if name := self._names.get(variable.name):
+                    parts.append(columns[name])
+                else:  # An objective that flattening has fixed is not printed.
+                    parts.append(np.full((len(texts), 1), self._model.objective, np.int64))
         except (KeyError, ValueError) as error:
             raise PartError(
                 f"the solutions of {self._solver_id} cannot be read: {error}\n{texts[0]!r:.500}"
