@@ -68,6 +68,8 @@ def look_up(given: Given) -> Handle:
     if os.path.isfile(file := f"{name}.py"):
         raise InputError(f"no problem is called {name!r}: did you mean the file {file}?")
     known = list(everything())
+    if os.path.isfile(name):
+        raise InputError(f"name the problem before the file {name}: there are {', '.join(known)}")
     close = get_close_matches(name.lower(), known, n=1)
     hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}"
     raise InputError(f"no problem is called {name!r}: {hint} (for your own, give its .py file)")

@@ -6,6 +6,7 @@ The job stores the variables as plain data, so that readers need no code to show
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
@@ -18,6 +19,7 @@ from .tree import Solution
 
 BOOLEANS = ["false", "true"]
 INDEXED = re.compile(r"(.+?)\s*\[(.*)\]")
+INDEX = re.compile(r"(?:^|,)((?:'[^']*'|[^,])*)")
 
 
 class Variable(NamedTuple):
@@ -87,13 +89,13 @@ class NamedVariables(Problem):
         return self.places[self._board.name].start + row * columns + column, self._board
 
     @cached_property
-    def constants(self) -> dict[str, int]:
-        """The integer that each member of an enum stands for, unless two enums differ on it."""
-        pairs = dict.fromkeys(
-            pair for it in self.variables for pair in enumerate(it.members, it.first)
-        )
-        names = [name for _, name in pairs]
-        return {name: value for value, name in pairs if names.count(name) == 1}
+    def constants(self) -> dict[str, tuple[int, Sequence[str]]]:
+        """The integer and the enum of each member, unless two enums differ on its integer."""
+        enums = {
+            pair: it.members for it in self.variables for pair in enumerate(it.members, it.first)
+        }
+        times = Counter(name for _, name in enums)
+        return {name: (value, enum) for (value, name), enum in enums.items() if times[name] == 1}
 
     def captioned_picture(self, solution: Solution) -> tuple[str, Picture]:
         """Show the first array of two dimensions as a board, under the other variables."""
@@ -101,7 +103,9 @@ class NamedVariables(Problem):
         if not self._board:
             return "", Listing([(None, f"{name} = {as_text(it)}") for name, it in values.items()])
         rows = values.pop(self._board.name)
-        caption = [f"{name} = {as_text(it)}" for name, it in values.items()] + [self._board.name]
+        caption = [f"{name} = {as_text(it)}" for name, it in values.items()]
+        ranges = ", ".join(f"{each[0]}..{each[-1]}" for each in self._board.indexes)
+        caption.append(f"{self._board.name}[{ranges}] =")
         cells = [
             ["" if it is False else "■" if it is True else str(it) for it in row] for row in rows
         ]
@@ -123,7 +127,8 @@ def _nested(values: list[Any], lengths: list[int]) -> Any:
 def _tidy(name: str) -> str:
     if not (found := INDEXED.fullmatch(name)):
         return name
-    return f"{found[1]}[{','.join(map(str.strip, found[2].split(',')))}]"
+    indexes = (each.strip().strip("'") for each in INDEX.findall(found[2]))
+    return f"{found[1]}[{','.join(indexes)}]"
 
 
 def as_text(value: Any) -> str:

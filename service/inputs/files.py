@@ -47,7 +47,7 @@ def read_text(path: str | os.PathLike[str], most_megabytes: int) -> str:
         if os.fspath(path).lower().endswith(WORKBOOK_SUFFIXES):
             cause = "is a workbook, as of Excel, which is not supported: save the sheet as CSV"
         else:
-            cause = "is not UTF-8 text: save it as UTF-8 text or CSV"
+            cause = "is not UTF-8 text: save it with that encoding"
         raise InputError(f"{path} {cause}") from None
 
 

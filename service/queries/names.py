@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
-from textwrap import shorten
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -21,7 +21,6 @@ from .syntax import NO_INDEXES
 from .terms import Term
 
 MOST_CELLS = 20_000
-LONGEST_LIST = 120
 UNEQUAL = re.compile(r"(.+?)\s*(?:!=|<>)\s*(.+)")
 
 
@@ -101,7 +100,8 @@ class Names:
             if not isinstance(error, NotACellError):
                 raise
         if self._variables and name in self._variables.constants:
-            return terms.constant(self._variables.constants[name])
+            value, members = self._variables.constants[name]
+            return replace(terms.constant(value), members=members)
         if "[" in name and not self._variables:
             raise InputError(f"there is no [: {NO_INDEXES}")
         if name.lower() in ("true", "false"):
@@ -133,9 +133,7 @@ class Names:
             ends = (list(map(quoted, each.entry_names())) for each in self._variables.variables)
             listed = [" to ".join(dict.fromkeys([it[0], it[-1]])) for it in ends if it]
             members = [quoted(it) for it in self._variables.constants if it not in BOOLEANS]
-            listed += (
-                [shorten(", ".join(members), LONGEST_LIST, placeholder=" …")] if members else []
-            )
+            listed += [terms.short_list(members)] if members else []
         listed += [*self._problem.other_names, *(properties or self._properties.stored_names)]
         listed += self._columns
         listed += ["option", "the items"] if self.option_file else []
@@ -223,7 +221,9 @@ class Names:
             holds = terms.comparison([_entry(at), terms.constant(implied)], ["="]).holds
             assert holds
             return terms.condition(holds, stands_alone=True)
-        return terms.amount(_entry(at).values) if is_amount else _entry(at)
+        term = terms.amount(_entry(at).values) if is_amount else _entry(at)
+        variable = self._variables and self._variables.variable_of(name)
+        return replace(term, members=variable.members) if variable else term
 
     def _entry(self, name: str) -> Entry:
         entries, errors = [], []

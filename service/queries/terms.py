@@ -10,11 +10,13 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from .chunks import Chunk, Flags, Values, objects
 from .syntax import Place
 
@@ -27,6 +29,7 @@ ARITHMETIC = {
     "//": operator.floordiv, "%": operator.mod,
 }  # fmt: skip
 INTEGERS = range(-(2**63), 2**63)
+LONGEST_LIST = 120
 SAFE = 2**31
 """The size below which no operation on two integers can overflow."""
 
@@ -45,6 +48,8 @@ class Term:
     """Whether it looks like a cell and is a condition, so that comparing it must be a mistake."""
     instances: range = INTEGERS
     """The instances outside which the condition cannot hold, so that they need not be read."""
+    members: Sequence[str] = ()
+    """The members of the enum whose values it takes, unless it is a plain number."""
 
 
 def condition(holds: Test, **options: Any) -> Term:
@@ -103,6 +108,7 @@ def any_of(tests: Sequence[Test]) -> Term:
 
 def comparison(operands: Sequence[Term], signs: Sequence[str], **options: Any) -> Term:
     """Compare each operand with the next. A comparison with a missing number is false."""
+    _common_members(operands)
 
     def holds(chunk: Chunk, active: Flags) -> Flags:
         left = operands[0].values(chunk, active)
@@ -116,6 +122,8 @@ def comparison(operands: Sequence[Term], signs: Sequence[str], **options: Any) -
 
 
 def membership(term: Term, members: Sequence[Term], *, wanted: bool) -> Term:
+    _common_members([term, *members])
+
     def holds(chunk: Chunk, active: Flags) -> Flags:
         left, is_member = term.values(chunk, active), np.zeros(len(chunk), np.bool_)
         is_other = ~is_member
@@ -154,7 +162,22 @@ def extreme(terms: Sequence[Term], *, least: bool) -> Term:
         pick: Any = np.minimum if least else np.maximum
         return Values(reduce(pick, (each.numbers for each in found)), _missing(*found))
 
-    return Term(values)
+    return Term(values, members=_common_members(terms))
+
+
+def _common_members(terms: Sequence[Term]) -> Sequence[str]:
+    """Return the members of the enum of some terms. Two enums would match by mere position."""
+    first, *others = [each.members for each in terms if each.members] or [()]
+    for other in others:
+        if set(first).isdisjoint(other):
+            raise InputError(
+                f"one of ({short_list(first)}) cannot be compared with one of ({short_list(other)})"
+            )
+    return first
+
+
+def short_list(names: Sequence[str]) -> str:
+    return shorten(", ".join(names), LONGEST_LIST, placeholder=" …")
 
 
 def _apply(sign: str, a: Values, b: Values, place: Place, chunk: Chunk, active: Flags) -> Values:

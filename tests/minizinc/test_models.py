@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.minizinc.models import LATIN, QUEENS, ROTA, SACK, faults
+from tests.slicing import new_process
 from vuelta.service import InputError
 
 PAIR = "var 1..3: x; var 1..3: y;"
@@ -67,11 +68,30 @@ def test_variables_keep_their_names_indexes_and_members(db, solve):
         job.count_solutions(where="shift[Sun]=off")
 
 
+TWO_ENUMS = "enum S = {off, on}; enum T = {lo, mid}; var S: s; var T: t; var bool: flag;"
+
+
+def test_different_enums_are_not_compared_by_position(solve):
+    job = solve(TWO_ENUMS, find="all")
+    for where in ("s=mid", "s!=t", "s in (on, mid)", "max(s, off)=mid", "flag=lo", "s=true"):
+        with pytest.raises(InputError, match="cannot be compared with one of"):
+            job.count_solutions(where=where)
+    assert job.count_solutions(where="s=on and lo<t and flag=true and s=2") == 1
+
+
+def test_an_index_may_be_quoted_as_in_the_model(solve):
+    job = solve("enum E = {'a b', 'c, d'}; array[E] of var 0..1: take;", find="all")
+    assert job.count_solutions(where="take['a b']=1") == 2
+    assert job.count_solutions(where="take['a b'] + take[ 'c, d' ] = 2 and take[a b]=1") == 1
+
+
 def test_an_array_of_two_dimensions_is_a_board(vuelta):
     Path("latin.mzn").write_text(LATIN)
     vuelta("run", "minizinc", "latin.mzn", "--find", "all")
     where = "--where", "x[1,1]=1 and r1c2=2 and x[2, 1]=3"
-    assert re.findall("[0-9]", vuelta("solutions", 1, *where).stdout)[-9:] == list("123312231")
+    caption, _, board = vuelta("solutions", 1, *where).stdout.partition("=")
+    assert "x[1..3, 1..3]" in caption
+    assert re.findall("[0-9]", board) == list("123312231")
     header = vuelta("solutions", 1, "--cells", "--format", "csv").stdout.splitlines()[0]
     assert '"x[1,1]","x[1,2]"' in header
 
@@ -161,6 +181,21 @@ def test_a_range_of_a_parameter_may_be_negative(client, given):
     Path("model.mzn").write_text("int: low; var low..0: x;")
     jobs = client.sweep("minizinc", model="model.mzn", D=f"low={given}")
     assert [job.status()["params"]["D"] for job in jobs] == [{"low": -2}, {"low": -1}]
+
+
+def test_a_list_of_booleans_or_members_makes_a_job_for_each(client):
+    Path("model.mzn").write_text("enum E = {a, b}; E: e; bool: on; var 0..e + on: x;")
+    jobs = client.sweep("minizinc", model="model.mzn", D=["on=true, false", "e=a,b"])
+    new_process(client).drain()
+    assert [job.result["count"] for job in jobs] == [3, 4, 2, 3]
+    with pytest.raises(InputError, match=r"at on=true, e=c: .*undefined identifier"):
+        client.sweep("minizinc", model="model.mzn", D=["on=true", "e=a,c"])
+
+
+def test_a_model_in_place_of_the_problem_gets_the_right_form(client):
+    Path("rota.mzn").write_text(ROTA)
+    with pytest.raises(InputError, match=r"name the problem before the file rota.mzn: .*minizinc"):
+        client.submit("rota.mzn")
 
 
 def test_a_warning_about_the_model_is_passed_on(vuelta):

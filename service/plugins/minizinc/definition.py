@@ -27,6 +27,8 @@ FLATZINC, DESCRIPTION = f"{OURS}model.fzn", f"{OURS}model.json"
 IN_ORDER, REVERSED, BY_OTHER_SOLVER = "model-1", "model-reversed-1", "model-1-by-"
 """The names of the trees. The last is followed by a solver's id."""
 PAIR = re.compile(r"\s*([A-Za-z]\w*)\s*=\s*(.+?)[\s;]*", re.DOTALL)
+NAMES = re.compile(r"[A-Za-z]\w*(\s*,\s*[A-Za-z]\w*)+")
+"""A list of Booleans or of an enum's members, which is no single value in MiniZinc's language."""
 MOST_JOBS = 1_000
 
 
@@ -214,14 +216,17 @@ def _as_typed(name: str, value: Any) -> Any:
 
 
 def _is_ranged(value: Any) -> bool:
-    """Tell whether a value makes a job for each of its numbers. `1..5` does not, as it is a set."""
+    """Tell whether a value makes a job for each of its parts. `1..5` does not, as it is a set."""
     if not isinstance(value, str) or ".." in value:
         return isinstance(value, range)
-    return all(ranges.ONE_OR_RANGE.fullmatch(part.strip()) for part in value.split(","))
+    numbers = (ranges.ONE_OR_RANGE.fullmatch(part.strip()) for part in value.split(","))
+    return all(numbers) or bool(NAMES.fullmatch(value))
 
 
 def _values(value: Any) -> Sequence[Any]:
     if not _is_ranged(value):
         return [value]
+    if isinstance(value, str) and NAMES.fullmatch(value):
+        return list(dict.fromkeys(ranges.parts_of(value)))
     parts = [value] if isinstance(value, range) else map(ranges.numbers_in, ranges.parts_of(value))
     return list(dict.fromkeys(each for part in parts for each in (part or ())[: MOST_JOBS + 1]))
