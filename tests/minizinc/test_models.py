@@ -16,6 +16,12 @@ array[0..1, 1..2] of var int: d = array2d(0..1, 1..2, [x - y, y - x, 7, abs(x - 
 function string: row(int: at) = let {{ int: k = at; }} in show(d[k, ..]);
 output [row(0), row(1)];
 """
+REFUTED_BY_ITS_TWIN = """
+var 1..3: x; var 2..3: z; array[0..1] of var 1..2: u; array[0..1] of var 1..2: v;
+var bool: less = x < z; var int: product = u[0] * z;
+constraint v[0] = x; constraint less; constraint u = v; constraint x = 2; constraint product = 2;
+output [show(product)];
+"""
 HIDDEN = """
 var 1..3: x; var 1..3: hidden;
 solve :: int_search([hidden, x], input_order, indomain_min) satisfy;
@@ -29,6 +35,7 @@ output [show(x)];
         (LATIN, 12),
         (ROTA, 18),
         (HIDDEN, 3),
+        (REFUTED_BY_ITS_TWIN, 0),
         (PAIR + 'var int: sum = x + y; output ["y \\(sum)"];', 5),
         (PAIR + "var int: sum :: add_to_output = x + y; int: k :: add_to_output = 4;", 5),
         (PAIR + "var bool: more = x > y; output [show(x), show(more)];", 5),

@@ -15,7 +15,7 @@ from ...inputs.files import read_text
 from ..code.code import MOST_MEGABYTES
 from ..outside import running
 from ..outside.running import ERRORS, OUTPUT, ProgramError
-from .flatzinc import FlatModel, Output, Unknown
+from .flatzinc import IMPOSSIBLE, FlatModel, Output, Unknown
 from .outputs import own_name, printing_only, read_outputs, showing_only, twins
 from .solvers import Solver
 from .source import Source
@@ -89,12 +89,12 @@ def flatten(source: Source, solver: Solver) -> Flattened:
     model = FlatModel(flatzinc)
     outputs = {own_name(name): each for name, each in model.outputs.items()}
     _refuse_others(model, outputs, types, default_output)
-    if lost := sorted(wanted.variables - outputs.keys()):
+    if IMPOSSIBLE not in flatzinc and (lost := sorted(wanted.variables - outputs.keys())):
         raise InputError(f"the solver cannot be made to print the output variable {lost[0]}")
     names = [name for name in types if name in outputs]
     enums = _members(source, solver, {it for name in names for it in _enums_of(types[name])})
     variables = [_variable(outputs[name], types[name], enums) for name in names]
-    if has_output_item and not model.sense:
+    if has_output_item and not model.sense and IMPOSSIBLE not in flatzinc:
         notes.append(BY_VARIABLES.format(", ".join(names)) if names else NO_VARIABLES)
     objective = None
     if model.sense:

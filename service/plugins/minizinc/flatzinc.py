@@ -19,6 +19,8 @@ INDEX_SETS = re.compile(r"output_array\(\[(.*?)\]\)")
 INTEGER = re.compile(r"-?[0-9]+")
 FEWEST_VALUES_FIRST = {"first_fail", "most_constrained", "dom_w_deg"}
 BOOLEANS = {"false": 0, "true": 1}
+IMPOSSIBLE = "constraint bool_eq(false,true);\n"
+"""What MiniZinc writes, with no variable, when flattening shows that there is no solution."""
 
 
 class Unknown(NamedTuple):

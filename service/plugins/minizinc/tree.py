@@ -34,7 +34,7 @@ from ...errors import PartError
 from ..outside.running import GivenUp
 from . import solvers
 from .flattening import OBJECTIVE, Flattened
-from .flatzinc import NAME, Bounds, FlatModel, Unknown
+from .flatzinc import IMPOSSIBLE, NAME, Bounds, FlatModel, Unknown
 from .outputs import own_name
 from .patience import GLANCE_GROWTH, Patience
 from .solvers import Answer, Solver
@@ -43,7 +43,6 @@ MOST_FIRST_MOVES = 200
 """A first variable with more values has ranges of them as its first moves."""
 OVERRUN_SECONDS = 3.0
 """So long after its slice, a try lets other processes have the work that follows it."""
-IMPOSSIBLE = "constraint bool_eq(false,true);\n"
 ASSIGNED = re.compile(rf"^({NAME}) *= *(?:array[0-9]+d\([^\[]*)?".encode(), re.MULTILINE)
 PUNCTUATION = bytes.maketrans(b"[](),;", b" " * 6)
 
