@@ -173,6 +173,7 @@ def test_a_defined_variable_is_shown_in_place_of_those_that_it_is_made_of(solve)
         (FIXED + "array[0..1] of var int: both = array1d(0..1, [x, y]); output [show(both)];",
          {"both": [1, 2]}),
         (FIXED + "var bool: less = x < y; output [show(less), show(x)];", {"x": 1, "less": True}),
+        (FIXED + "var bool: marked :: add_to_output; output [show(x)];", {"x": 1}),
         ("enum E = {a}; array[E] of var E: e; constraint x = y /\\ x * y = 4;",
          {"x": 2, "y": 2, "e": ["a"]}),
     ],

@@ -22,6 +22,7 @@ from .source import Source
 
 OBJECTIVE = "_objective"
 OWN_OUTPUT, TWINS_FILE = "vuelta-enums.mzn", "vuelta-twins.mzn"
+INTERFACE = "--model-interface-only"
 LONGEST_MESSAGE = 1_500
 WARNING = re.compile(r"^(?:.*:[0-9.-]+:\n)?Warning: .*\n(?:[ \t].*\n)*\n*", re.MULTILINE)
 CAUSE_AND_LINE = re.compile(r"^Warning: (.*(?:\n +\(.*)?)\n(.*\.mzn:[0-9]+)", re.MULTILINE)
@@ -70,14 +71,14 @@ def _warnings(said: str, source: Source) -> list[str]:
 
 def flatten(source: Source, solver: Solver) -> Flattened:
     flatzinc, output, notes = to_flatzinc(source, solver)
-    with TemporaryDirectory(prefix="vuelta-") as name:
-        words = ["-G", "std", "--model-types-only", *_written(source, Path(name))]
-        types = json.loads(_minizinc(solver, words, Path(name)))["var_types"]["vars"]
-        words[2] = "--model-interface-only"
-        interface = json.loads(_minizinc(solver, words, Path(name)))
+    types = _described(source, solver, "--model-types-only")["var_types"]["vars"]
+    interface = _described(source, solver, INTERFACE)
     default_output = [name for name in interface["output"] if name in types]
     if not (has_output_item := interface.get("has_output_item")):
         output = showing_only(output, default_output)
+    elif (unmarked := source.without_output_marks()) != source:  # An item overrides the marks.
+        listed = _described(unmarked, solver, INTERFACE)["output"]
+        default_output += [name for name in listed if name in types]
     plain = {name for name in default_output if _is_plain(types[name])}
     wanted = read_outputs(output, plain, source.is_output_only)
     if wanted.defined:
@@ -103,6 +104,13 @@ def flatten(source: Source, solver: Solver) -> Flattened:
         if (objective := next(alike, OBJECTIVE)) == OBJECTIVE:
             variables.append(Variable(OBJECTIVE))
     return Flattened(flatzinc, variables, objective, notes)
+
+
+def _described(source: Source, solver: Solver, option: str) -> Any:
+    """Return the JSON in which MiniZinc describes a model when it is given this option."""
+    with TemporaryDirectory(prefix="vuelta-") as name:
+        words = ["-G", "std", option, *_written(source, Path(name))]
+        return json.loads(_minizinc(solver, words, Path(name)))
 
 
 def _refuse_others(

@@ -13,6 +13,7 @@ from ..code.code import MOST_MEGABYTES
 
 INCLUDE = re.compile(r'\binclude\s*"([^"\n]*)"|%[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 """An `include` item, or else a comment or a string, within which there is none."""
+MARK = re.compile(rb"::\s*(?:add_to_output|no_output)\b")
 SAME_NAME = "two of these files are called {}: rename one"
 
 
@@ -28,6 +29,9 @@ class Source(NamedTuple):
     def is_output_only(self, name: str) -> bool:
         declared = rf"(?<!\w){re.escape(name)}'?\s*(::\s*\w+\s*)*::\s*output_only".encode()
         return any(re.search(declared, each) for each in self.files.values())
+
+    def without_output_marks(self) -> "Source":
+        return self._replace(files={at: MARK.sub(b"", each) for at, each in self.files.items()})
 
     def with_file(self, name: str, text: str) -> "Source":
         return self._replace(files=self.files | {name: text.encode()}, given=[*self.given, name])
