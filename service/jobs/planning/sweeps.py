@@ -10,6 +10,7 @@ from ...contract.input_file import InputFile
 from ...contract.problem import Problem, Search
 from ...errors import InputError
 from ...inputs.files import MEGABYTE
+from ...option_names import with_definitions
 from .options import SearchOptions, read_files, split, takes_files
 from .plans import Plan, plan_for
 from .ranged_options import expand, is_ranged, kinds_of
@@ -44,20 +45,12 @@ def plan_sweep(found: Found, options: Mapping[str, Any]) -> list[Plan]:
         try:
             plans.append(plan_for(found, shared | chosen))
         except InputError as error:
-            place = _as_text(chosen)
+            place = ", ".join(f"{name}={value}" for name, value in with_definitions(chosen).items())
             raise InputError(f"at {place}: {error}" if place else str(error)) from None
         stored_bytes += sum(len(each.data) for each in plans[-1].files)
         if stored_bytes > MOST_MEGABYTES * MEGABYTE:
             raise InputError(f"these jobs' files are over the limit of {MOST_MEGABYTES} MB in all")
     return plans
-
-
-def _as_text(chosen: Mapping[str, Any]) -> str:
-    """Write chosen values as `n=8, m=3`, also those within an option of named values."""
-    return ", ".join(
-        _as_text(value) if isinstance(value, Mapping) else f"{name}={value}"
-        for name, value in chosen.items()
-    )
 
 
 def _values(problem: Search, name: str, given: Any) -> Sequence[Any] | None:

@@ -24,7 +24,7 @@ class Outputs(NamedTuple):
     variables: set[str]
     """The variables that the output uses, itself or through functions and `output_only` values."""
     defined: set[str]
-    """Those that the solver does not print, as MiniZinc knows their values or works them out."""
+    """The output variables that the solver does not print, being fixed or defined by others."""
 
 
 def showing_only(specification: str, names: Iterable[str]) -> str:
@@ -36,7 +36,10 @@ def showing_only(specification: str, names: Iterable[str]) -> str:
 def read_outputs(
     specification: str, known_variables: set[str], is_output_only: Callable[[str], bool]
 ) -> Outputs:
-    """Find the output variables. Only `known_variables` tells a fixed one from a parameter."""
+    """Find a model's output variables in its specification of output.
+
+    That declares a fixed variable just as it does a parameter, so `known_variables` must name it.
+    """
     uses: dict[str, set[str]] = {}
     """The names in each declaration, after its own."""
     roots, functions, printed = set[str](), set[str](), set[str]()
